@@ -1,0 +1,76 @@
+"""A disposable host's own containerd and dockerd."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import subprocess
+import time
+
+SOCKET = "/run/docker.sock"
+CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
+LOG = "/run/engine.log"
+CONTAINERD_CONFIG = """
+version = 2
+disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]
+"""
+PATIENCE_S = 90
+
+
+class Engine:
+    def __init__(self, outer_socket: str, group: int, cgroup: str) -> None:
+        self._daemons: dict[str, subprocess.Popen[bytes]] = {}
+        settings = {
+            "hosts": [f"unix://{SOCKET}", f"unix://{outer_socket}"],
+            "group": str(group),
+            "containerd": CONTAINERD_SOCKET,
+            "cgroup-parent": f"/{cgroup}",
+            "exec-opts": ["native.cgroupdriver=cgroupfs"],
+            "storage-driver": "overlay2",
+        }
+        for path, text in (("/run/daemon.json", json.dumps(settings)), ("/run/containerd.toml", CONTAINERD_CONFIG)):
+            with open(path, "w") as file:
+                file.write(text)
+
+    def start(self) -> None:
+        """Return when the engine answers, which is after it has applied the restart policies."""
+        self._start(["containerd", "--config", "/run/containerd.toml"], CONTAINERD_SOCKET, b"")
+        self._start(["dockerd", "--config-file", "/run/daemon.json"], SOCKET, b"GET /_ping HTTP/1.0\r\n\r\n")
+
+    def stop(self) -> None:
+        """Stop dockerd as an init system would; it stops the containers."""
+        daemon = self._daemons["dockerd"]
+        daemon.terminate()
+        deadline = time.monotonic() + PATIENCE_S
+        while daemon.poll() is None:
+            if time.monotonic() > deadline:
+                daemon.kill()
+            time.sleep(0.003)
+
+    def _start(self, argv: list[str], path: str, greeting: bytes) -> None:
+        name = argv[0]
+        if name not in self._daemons or self._daemons[name].poll() is not None:
+            with open(LOG, "ab") as log:
+                self._daemons[name] = subprocess.Popen(
+                    argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+                )
+        deadline = time.monotonic() + PATIENCE_S
+        while not _answers(path, greeting):
+            if self._daemons[name].poll() is not None or time.monotonic() > deadline:
+                with open(LOG, errors="replace") as file:
+                    raise OSError(f"{name} did not start: {''.join(file.readlines()[-2:]).strip()}")
+            time.sleep(0.003)
+
+
+def _answers(path: str, greeting: bytes) -> bool:
+    if not os.path.exists(path):
+        return False
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(PATIENCE_S)
+            connection.connect(path)
+            connection.sendall(greeting)
+            return not greeting or b" 200 " in connection.recv(64)
+    except OSError:
+        return False

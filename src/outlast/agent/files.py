@@ -1,0 +1,160 @@
+"""Reading and changing the host's files."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import fnmatch
+import hashlib
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from typing import Any
+
+TEXT_LIMIT = 64 << 10  # larger files are compared by digest and not shown in a diff
+CHUNK = 1 << 20
+FILLER = ".outlast-filler"
+KINDS = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "link", stat.S_IFSOCK: "socket"}
+
+
+def read(path: str, limit: int) -> bytes | None:
+    """The file's bytes, or None if it is not there."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    try:
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EISDIR, "not a regular file", path)
+        with open(descriptor, "rb", closefd=False) as file:
+            data = file.read(limit + 1)
+    finally:
+        os.close(descriptor)
+    if len(data) > limit:
+        raise OSError(errno.EFBIG, f"larger than the limit of {limit >> 20} MiB", path)
+    return data
+
+
+def write(path: str, data: bytes = b"", mode: int | None = None, append: bool = False, durable: bool = True) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "ab" if append else "wb") as file:
+        file.write(data)
+        if mode is not None:
+            os.fchmod(file.fileno(), mode)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def remove(path: str, durable: bool = False) -> bool:
+    """Remove a file or a tree. False if it was not there."""
+    if not os.path.lexists(path):
+        return False
+    if os.path.isdir(path) and not os.path.islink(path):
+        for folder in walk(path, []):
+            if os.path.isdir(folder) and not os.path.islink(folder) and not os.access(folder, os.R_OK | os.W_OK):
+                os.chmod(folder, 0o700)
+        shutil.rmtree(path)
+    else:
+        os.unlink(path)
+    if durable:
+        parent = os.open(os.path.dirname(path), os.O_RDONLY)
+        os.fsync(parent)
+        os.close(parent)
+    return True
+
+
+def link(path: str, target: str) -> None:
+    """Make `path` a symbolic link in one step, whatever it was."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    os.symlink(target, path + ".new")
+    os.replace(path + ".new", path)
+
+
+def resolve(path: str) -> str:
+    return os.path.realpath(path)
+
+
+def size(path: str) -> int:
+    return os.stat(path).st_size
+
+
+def which(program: str, path: str) -> str | None:
+    return shutil.which(program, path=path)
+
+
+def walk(root: str, ignore: list[str]) -> Iterator[str]:
+    """`root` and everything below it. Links are followed only at the root."""
+    waiting = [root]
+    while waiting:
+        path = waiting.pop()
+        if path.endswith(FILLER) or any(fnmatch.fnmatchcase(path, pattern) for pattern in ignore):
+            continue
+        yield path
+        if path == root or not os.path.islink(path):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                waiting += (os.path.join(path, name) for name in os.listdir(path))
+
+
+def scan(roots: list[str], ignore: list[str]) -> dict[str, dict[str, Any]]:
+    """Describe every file at or below `roots`."""
+    found = {}
+    for root in roots:
+        for path in walk(root, ignore):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                found[path] = _describe(path, follow=path == root and os.path.exists(path))
+    return found
+
+
+def _describe(path: str, follow: bool) -> dict[str, Any]:
+    status = os.stat(path, follow_symlinks=follow)
+    kind = KINDS.get(stat.S_IFMT(status.st_mode), "special file")
+    found: dict[str, Any] = {"kind": kind, "mode": f"{stat.S_IMODE(status.st_mode):04o}"}
+    if kind == "link":
+        found["target"] = os.readlink(path)
+    if kind == "file":
+        with open(path, "rb", buffering=0) as file:
+            first = file.read(TEXT_LIMIT + 1)
+            digest = hashlib.sha256(first)
+            while chunk := file.read(CHUNK):
+                digest.update(chunk)
+        found.update(size=status.st_size, sha256=digest.hexdigest())
+        if len(first) <= TEXT_LIMIT:
+            found["text"] = first.decode(errors="replace")
+    return found
+
+
+def fill(folder: str) -> bool:
+    """Use up the free space of the file system that holds `folder`. True if it now refuses a write."""
+    with open(os.path.join(folder, FILLER), "ab", buffering=0) as file:
+        # Blocks that a deletion freed are not offered again until the journal is committed.
+        os.fsync(file.fileno())
+        step = 1 << 34
+        while step >= 1024:
+            try:
+                os.posix_fallocate(file.fileno(), os.fstat(file.fileno()).st_size, step)
+            except OSError as error:
+                if error.errno not in (errno.ENOSPC, errno.EFBIG):
+                    raise
+                step //= 4
+        try:
+            for _ in range(4096):
+                file.write(bytes(4096))
+        except OSError as error:
+            return error.errno == errno.ENOSPC
+    return False
+
+
+def search(roots: list[str], ignore: list[str], needles: list[str]) -> list[tuple[str, int]]:
+    """Where each needle occurs, as (place, index of the needle). Looks inside gzip, tar and zip files too."""
+    from . import archives
+
+    wanted = [needle.encode("latin-1") for needle in needles]
+    found = []
+    for root in roots:
+        for path in walk(root, ignore):
+            if os.path.isfile(path) and (path == root or not os.path.islink(path)):
+                with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
+                    found += list(archives.search(path, file, wanted))
+    return found

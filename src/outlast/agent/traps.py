@@ -1,0 +1,33 @@
+"""Traps: rules that pick out the Nth matching API call or system call, tell the harness, and may hold the call."""
+
+from __future__ import annotations
+
+import re
+import threading
+from typing import Any
+
+from .wire import Wire
+
+
+class Trap:
+    def __init__(self, wire: Wire, topic: str, rule: dict[str, Any]) -> None:
+        self._wire, self._topic = wire, topic
+        self._pattern = re.compile(rule["pattern"], re.DOTALL)
+        self._seen = 0
+        self._counting = threading.Lock()
+        self.rule = rule
+        self.lifted = threading.Event()
+
+    def catches(self, call: str) -> bool:
+        """Count `call` if it matches, and say whether it is one to act on."""
+        if self.lifted.is_set() or not self._pattern.fullmatch(call):
+            return False
+        with self._counting:
+            self._seen += 1
+            return bool(self._seen == self.rule["nth"] or (self.rule["onward"] and self._seen > self.rule["nth"]))
+
+    def spring(self, call: str) -> None:
+        """Report the call; under the action `hold`, return only when the trap is lifted."""
+        self._wire.emit(self._topic, "sprung", call=call)
+        if self.rule["action"] == "hold":
+            self.lifted.wait()

@@ -1,0 +1,86 @@
+"""What all hosts have in common, and the answers of a host that offers nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from docker import APIClient
+
+from outlast.errors import Inconclusive, Skipped
+from outlast.hosts.channel import Agent
+from outlast.hosts.ledger import Claim
+from outlast.hosts.protocol import Luggage
+
+PYTHON = os.path.realpath(sys.executable)
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+class BaseHost:
+    name: str
+    shared: bool
+    offers: frozenset[str]
+    agent: Agent
+    docker: APIClient
+    engine_env: dict[str, str]
+    home: str
+    work: str
+    own_home = True
+    remote = False
+
+    def __init__(self, luggage: Luggage) -> None:
+        self.luggage = luggage
+        self.path = os.pathsep.join(map(os.path.abspath, os.environ.get("PATH", SYSTEM_PATH).split(os.pathsep)))
+        self._undo = contextlib.ExitStack()
+        self._claim = Claim.new()
+        self._undo.callback(self._claim.release)
+        self.token = self._claim.token
+
+    @classmethod
+    def describe(cls) -> str:
+        return cls.name
+
+    @contextlib.contextmanager
+    def _starting(self) -> Iterator[None]:
+        """A host that fails to start leaves nothing behind, and the first error is the one reported."""
+        try:
+            yield
+        except BaseException:
+            with contextlib.suppress(Exception):
+                self.close()
+            raise
+
+    def place(self, path: Path) -> str:
+        return str(path)
+
+    def own(self, labels: dict[str, str]) -> None:
+        pass
+
+    def sync(self) -> None:
+        pass
+
+    def reboot(self) -> None:
+        raise self._not_offered("reboot")
+
+    def power_cut(self, lose: str) -> None:
+        raise self._not_offered("power-cut")
+
+    def stop_engine(self) -> None:
+        raise self._not_offered("engine-faults")
+
+    def start_engine(self) -> None:
+        raise self._not_offered("engine-faults")
+
+    def close(self) -> None:
+        self._undo.close()
+
+    def _not_offered(self, need: str) -> Inconclusive:
+        return Inconclusive(f"the host '{self.name}' does not offer {need}")
+
+
+def require(name: str, offers: frozenset[str], needs: frozenset[str]) -> None:
+    if lacking := sorted(needs - offers):
+        raise Skipped(f"needs {', '.join(lacking)}, which the host '{name}' does not offer")

@@ -1,0 +1,91 @@
+"""The `container` host: the isolated host's keeper, in a container that testcontainers starts. It needs no root.
+
+The container sees the machine's files read-only and runs the machine's own Python and dockerd from them, so no image
+has to be pulled or built.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from outlast.errors import Inconclusive
+from outlast.hosts import engine, images
+from outlast.hosts.base import PYTHON
+from outlast.hosts.channel import agent_command
+from outlast.hosts.disposable import DisposableHost
+
+# The container's cgroups are the keeper's to use. Under cgroup v2 a cgroup with children may hold no process itself.
+ENTER_MACHINE = """
+set -e
+for path in /sys/fs/cgroup /sys/fs/cgroup/*/; do
+    if grep -q " ${path%/} " /proc/mounts; then mount -o remount,bind,rw "$path"; fi
+done
+if [ -f /sys/fs/cgroup/cgroup.controllers ]; then
+    mkdir /sys/fs/cgroup/keeper && echo $$ > /sys/fs/cgroup/keeper/cgroup.procs
+    for name in $(cat /sys/fs/cgroup/cgroup.controllers); do echo "+$name" > /sys/fs/cgroup/cgroup.subtree_control; done
+fi
+mount -o rprivate /
+mount -t proc proc /machine/proc
+mount -o rbind /sys /machine/sys
+mount -o rbind /dev /machine/dev
+mount -t tmpfs tmpfs /machine/run
+for name in link store; do mkdir /machine/run/$name && mount -o bind /$name /machine/run/$name; done
+export PATH="$MACHINE_PATH"
+exec /bin/chroot /machine "$@"
+"""
+LOOP_DEVICES = ["b 7:* rwm", "c 10:237 rwm"]
+
+
+class ContainerHost(DisposableHost):
+    name = "container"
+
+    @classmethod
+    def problem(cls) -> str | None:
+        if missing := super().problem():
+            return missing
+        try:
+            endpoint = engine.machine_endpoint()
+            engine.connect(endpoint, limit=10).close()
+        except Inconclusive as error:
+            return f"{error}; start it, and join its group with `sudo usermod -aG docker $USER`"
+        on_this_machine = endpoint["DOCKER_HOST"].startswith("unix://")
+        return None if on_this_machine else "it needs an engine on this machine: unset DOCKER_HOST"
+
+    def _start_keeper(self, link: Path, env: dict[str, str]) -> Callable[[], str | None]:
+        from docker.types import Mount
+        from testcontainers.core.config import testcontainers_config
+        from testcontainers.core.container import DockerContainer
+
+        testcontainers_config.ryuk_disabled = True  # Ryuk needs a registry; the lifeline and the ledger do its job
+        endpoint, labels = engine.machine_endpoint(), {"outlast.owner": self.token}
+        with engine.connect(endpoint) as client:
+            images.provide_busybox_once(client)
+        self._claim.own_objects(endpoint, labels)
+        container = DockerContainer(images.BUSYBOX, docker_client_kw={"environment": endpoint})
+        container.with_name(f"outlast-{self.token}").with_env("MACHINE_PATH", env["PATH"])
+        container.with_command(
+            ["sh", "-c", ENTER_MACHINE, "sh", *agent_command(PYTHON, "keeper", "/run/link", "/run/store")]
+        )
+        container.with_kwargs(
+            labels=labels,
+            network_mode="none",
+            cgroupns="private",
+            cap_add=["SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE"],
+            security_opt=["seccomp=unconfined", "apparmor=unconfined", "label=disable"],
+            device_cgroup_rules=[] if os.environ.get("OUTLAST_NO_LOOP_DEVICES") else LOOP_DEVICES,
+            mounts=[
+                Mount("/machine", "/", type="bind", read_only=True),
+                Mount("/link", str(link), type="bind"),
+                Mount("/store", None, labels=labels),
+            ],
+        )
+        self._undo.callback(container.get_docker_client().client.close)
+        started = container.start().get_wrapped_container()
+
+        def last_words() -> str | None:
+            started.reload()
+            return str(started.logs(tail=1).decode(errors="replace").strip()) if started.status == "exited" else None
+
+        return last_words

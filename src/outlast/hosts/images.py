@@ -1,0 +1,112 @@
+"""Putting images on a host without a registry."""
+
+from __future__ import annotations
+
+import functools
+import io
+import os
+import platform
+import shutil
+import struct
+import subprocess
+import tarfile
+from pathlib import Path
+
+from docker import APIClient
+from docker.errors import NotFound
+from filelock import FileLock
+
+from outlast.errors import Inconclusive
+from outlast.hosts import engine, ledger
+
+BUSYBOX = "outlast/busybox"
+PT_INTERP = 3
+
+
+def present(client: APIClient, image: str) -> bool:
+    try:
+        client.inspect_image(image)
+    except NotFound:
+        return False
+    return True
+
+
+def provide_busybox(client: APIClient, program: bytes | None = None) -> None:
+    """Import `outlast/busybox`, made of this machine's static busybox unless another is given."""
+    archive = _root_archive(program) if program else _machine_archive()
+    client.import_image_from_data(archive, repository=BUSYBOX, changes=['CMD ["sh"]', "ENV PATH=/bin"])
+    if not present(client, BUSYBOX):
+        raise Inconclusive(f"the engine did not import {BUSYBOX}")
+
+
+def provide_busybox_once(client: APIClient) -> None:
+    """The same for an engine that outlives the scenario and that other workers use."""
+    if not present(client, BUSYBOX):
+        with FileLock(ledger.root() / "images.lock", timeout=120):
+            if not present(client, BUSYBOX):
+                provide_busybox(client)
+
+
+def load(client: APIClient, image: Path | str) -> None:
+    """Load an archive, or copy a named image from this machine's engine if the host lacks it."""
+    if isinstance(image, Path):
+        with image.open("rb") as archive:
+            replies = list(client.load_image(archive))
+    elif present(client, image):
+        return
+    else:
+        with engine.connect(engine.machine_endpoint()) as source:
+            if not present(source, image):
+                raise Inconclusive(f"the image {image} is not on this machine; pull it first")
+            replies = list(client.load_image(source.get_image(image)))
+    if problems := [reply["error"] for reply in replies if "error" in reply]:
+        raise Inconclusive(f"cannot load the image {image}: {problems[0]}")
+
+
+def static_busybox() -> Path | None:
+    places = (shutil.which(name, path=f"{os.environ.get('PATH', '')}:/usr/bin:/bin") for name in NAMES)
+    return next((Path(place) for place in places if place and is_static(Path(place).read_bytes())), None)
+
+
+NAMES = ("busybox", "busybox.static", "/usr/bin/busybox", "/bin/busybox")
+
+
+def is_static(program: bytes) -> bool:
+    """Whether a 64-bit ELF program runs without a loader."""
+    if not program.startswith(b"\x7fELF\x02"):
+        return False
+    offset, size, count = struct.unpack_from("<Q14xHH", program, 32)
+    return all(struct.unpack_from("<I", program, offset + index * size)[0] != PT_INTERP for index in range(count))
+
+
+@functools.cache
+def _machine_archive() -> bytes:
+    return _root_archive(_machine_busybox().read_bytes())
+
+
+def _machine_busybox() -> Path:
+    if found := static_busybox():
+        return found
+    raise Inconclusive(f"{BUSYBOX} needs a static {platform.machine()} busybox: sudo apt-get install busybox-static")
+
+
+def _root_archive(program: bytes) -> bytes:
+    listing = subprocess.run([_machine_busybox(), "--list"], capture_output=True, text=True, timeout=30, check=True)
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as tar:
+
+        def add(name: str, kind: bytes, mode: int = 0o755, data: bytes = b"", target: str = "") -> None:
+            member = tarfile.TarInfo(name)
+            member.type, member.mode, member.size, member.linkname = kind, mode, len(data), target
+            tar.addfile(member, io.BytesIO(data))
+
+        for folder in ("bin", "etc", "root", "run", "usr", "var"):
+            add(folder, tarfile.DIRTYPE)
+        add("tmp", tarfile.DIRTYPE, 0o1777)
+        add("usr/bin", tarfile.SYMTYPE, target="../bin")
+        add("etc/passwd", tarfile.REGTYPE, 0o644, b"root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n")
+        add("etc/group", tarfile.REGTYPE, 0o644, b"root:x:0:\nnogroup:x:65534:\n")
+        add("bin/busybox", tarfile.REGTYPE, data=program)
+        for applet in sorted(set(listing.stdout.split()) - {"busybox"}):
+            add(f"bin/{applet}", tarfile.SYMTYPE, target="busybox")
+    return buffer.getvalue()

@@ -1,0 +1,51 @@
+"""The `isolated` host: namespaces, disks and a Docker engine of its own, on this machine."""
+
+from __future__ import annotations
+
+import contextlib
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from outlast.hosts.base import PYTHON
+from outlast.hosts.channel import agent_command
+from outlast.hosts.disposable import DisposableHost
+
+CAP_SYS_ADMIN = 21
+
+
+class IsolatedHost(DisposableHost):
+    name = "isolated"
+
+    @classmethod
+    def problem(cls) -> str | None:
+        return super().problem() or (None if _may_mount() else "it needs root: run it with sudo")
+
+    def _start_keeper(self, link: Path, env: dict[str, str]) -> Callable[[], str | None]:
+        log = self._claim.folder / "keeper.log"
+        with log.open("wb") as output:
+            # A session of its own keeps Ctrl-C away from it; it learns of the end through its lifeline.
+            keeper = subprocess.Popen(
+                agent_command(PYTHON, "keeper", str(link), str(self._claim.folder / "store")),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=env,
+                cwd="/",
+                start_new_session=True,
+            )
+        self._undo.callback(_reap, keeper)
+        return lambda: None if keeper.poll() is None else "".join(log.read_text().splitlines()[-1:])
+
+
+def _reap(keeper: subprocess.Popen[bytes]) -> None:
+    """By now it has dropped the lifeline, or never had one. Its loop devices are free once it has exited."""
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        keeper.wait(1)
+    keeper.kill()
+    keeper.wait(30)
+
+
+def _may_mount() -> bool:
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return bool(int(status["CapEff"], 16) >> CAP_SYS_ADMIN & 1)

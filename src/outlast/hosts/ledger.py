@@ -1,0 +1,115 @@
+"""What each host of each run owns, written down before it is made, so that it can be removed even after SIGKILL.
+
+A claim is a folder with a record and a lock that its owner holds for as long as it lives. An orderly end and
+`outlast clean` release a claim in the same way.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import secrets
+import signal
+import time
+from pathlib import Path
+from typing import Any
+
+from outlast.agent import files, processes
+from outlast.agent.keeper import remove_cgroups
+from outlast.errors import Inconclusive
+from outlast.hosts import engine
+
+MARKER = "OUTLAST_OWNER"
+
+
+def root() -> Path:
+    """The folder of this user's claims. It is short, because sockets live below it."""
+    folder = Path(os.environ.get("OUTLAST_STATE_DIR") or f"/var/tmp/outlast-{os.geteuid()}").absolute()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if folder.lstat().st_uid != os.geteuid():
+        raise Inconclusive(f"{folder} belongs to another user; set OUTLAST_STATE_DIR to a folder of your own")
+    return folder.resolve()
+
+
+class _Locked:
+    """An flock on a folder. The kernel drops it when its holder dies."""
+
+    def __init__(self, folder: Path, flags: int) -> None:
+        self._descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            fcntl.flock(self._descriptor, flags)
+        except OSError:
+            os.close(self._descriptor)
+            raise
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._descriptor)
+
+
+class Claim:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.token = folder.name.removeprefix("claim-")
+        self._lock = _Locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        self._record = folder / "record.jsonl"
+
+    @classmethod
+    def new(cls) -> Claim:
+        folder = root() / f"claim-{secrets.token_hex(6)}"
+        with _Locked(folder.parent, fcntl.LOCK_SH):  # or a sweep could take it before it is locked
+            folder.mkdir(mode=0o700)
+            return cls(folder)
+
+    @property
+    def env(self) -> dict[str, str]:
+        """What marks a process as this claim's."""
+        return {MARKER: self.token}
+
+    @property
+    def cgroup(self) -> str:
+        return f"outlast-{self.token}"
+
+    def own_objects(self, endpoint: dict[str, str], labels: dict[str, str]) -> None:
+        with self._record.open("a") as file:
+            file.write(json.dumps({"endpoint": endpoint, "labels": labels}) + "\n")
+
+    def release(self) -> None:
+        """Remove everything that the claim covers. If something cannot be removed, the claim stays for later."""
+        with self._lock:
+            deadline = time.monotonic() + 10
+            while living := processes.marked(f"{MARKER}={self.token}"):
+                if time.monotonic() > deadline:
+                    raise Inconclusive(f"process {living[0]} does not end")
+                processes.send(living, signal.SIGKILL)
+                time.sleep(0.01)
+            for owned in self._owned():
+                with engine.connect(owned["endpoint"]) as client:
+                    engine.remove_labelled(client, owned["labels"])
+            remove_cgroups(self.cgroup)
+            files.remove(str(self.folder))
+
+    def _owned(self) -> list[dict[str, Any]]:
+        lines = self._record.read_text().splitlines(keepends=True) if self._record.exists() else []
+        return [json.loads(line) for line in lines if line.endswith("\n")]
+
+
+def sweep() -> tuple[int, list[str]]:
+    """Release the claims whose owners are dead. Returns how many, and what could not be removed."""
+    abandoned = []
+    with _Locked(root(), fcntl.LOCK_EX):
+        for folder in root().glob("claim-*"):
+            try:
+                abandoned.append(Claim(folder))
+            except OSError:
+                continue  # its owner lives, or has just released it
+    troubles = []
+    for claim in abandoned:
+        try:
+            claim.release()
+        except Exception as error:
+            troubles.append(f"{claim.folder}: {engine.explain(error)}")
+    return len(abandoned) - len(troubles), troubles

@@ -1,0 +1,74 @@
+"""The `local` host: this machine and the engine that its Docker CLI would use, with a fresh HOME."""
+
+from __future__ import annotations
+
+import contextlib
+import subprocess
+from typing import Self
+
+from outlast.errors import Inconclusive
+from outlast.hosts import engine, images
+from outlast.hosts.base import PYTHON, BaseHost, require
+from outlast.hosts.channel import Agent, agent_command
+from outlast.hosts.protocol import Luggage
+
+
+class LocalHost(BaseHost):
+    name = "local"
+    shared = True
+
+    @classmethod
+    def open(cls, needs: frozenset[str], luggage: Luggage) -> Self:
+        endpoint = engine.machine_endpoint()
+        proxy = ["api-proxy"] if endpoint["DOCKER_HOST"].startswith("unix://") else []
+        offers = frozenset({"network", "tracing", "argument-watch", *proxy})
+        require(cls.name, offers, needs)
+        host = cls(luggage)
+        host.offers, host.engine_env = offers, endpoint
+        with host._starting():
+            host._start()
+        return host
+
+    @classmethod
+    def describe(cls) -> str:
+        return f"{cls.name}, with the engine at {engine.machine_endpoint()['DOCKER_HOST']}"
+
+    @classmethod
+    def problem(cls) -> str | None:
+        try:
+            engine.connect(engine.machine_endpoint(), limit=10).close()
+        except Inconclusive as error:
+            return f"{error}; start it with `sudo systemctl start docker`, or set DOCKER_HOST"
+        return None
+
+    def _start(self) -> None:
+        self.work, self.home = str(self._claim.folder), str(self._claim.folder / "home")
+        (self._claim.folder / "home").mkdir()
+        process = subprocess.Popen(
+            agent_command(PYTHON, "server"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=self._claim.env,
+            cwd="/",
+            start_new_session=True,
+        )
+        self._undo.callback(dismiss, process)
+        self.docker = self._undo.enter_context(engine.connect(self.engine_env))
+        images.provide_busybox_once(self.docker)
+        assert process.stdout and process.stdin
+        self.agent = Agent(process.stdout, process.stdin)
+
+    def own(self, labels: dict[str, str]) -> None:
+        self._claim.own_objects(self.engine_env, labels)
+
+
+def dismiss(process: subprocess.Popen[bytes]) -> None:
+    """Close an agent's input, upon which it ends what it started, and wait for it."""
+    assert process.stdin
+    with contextlib.suppress(OSError):
+        process.stdin.close()
+    try:
+        process.wait(15)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
