@@ -1,0 +1,102 @@
+"""Every command and flag."""
+
+from __future__ import annotations
+
+import argparse
+
+EXIT_CODES = """exit codes:
+  0    something ran, and everything selected passed or is a known failure
+  1    an invariant failed
+  2    bad usage or an invalid file; nothing was run
+  3    could not tell: something was inconclusive or skipped, or nothing ran
+  130  interrupted; results so far are kept"""
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
+    return int(text)
+
+
+def _workers(text: str) -> str:
+    return text if text in ("auto", "0") else str(count(text))
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"outlast {version('outlast')}")
+        parser.exit()
+
+
+def _selecting(command: argparse.ArgumentParser, what: str = "ID|PATH") -> None:
+    command.add_argument("targets", nargs="*", metavar=what, help="scenario ids, manifests or catalogues")
+    command.add_argument("--tool", metavar="NAME|PATH", help="a tool's name, or the path of its profile")
+    command.add_argument("--suite", action="append", default=[], metavar="S", help="only the scenarios of this suite")
+
+
+def _hosting(command: argparse.ArgumentParser) -> None:
+    hosts = "auto (the default), isolated, container, local, ssh://..., or a runner or label of the inventory"
+    command.add_argument("--host", default="auto", metavar="H", help=hosts)
+    command.add_argument("--inventory", metavar="FILE", help="the runners (default: inventory.yaml in the suite)")
+    command.add_argument(
+        "--allow", action="append", default=[], metavar="FAULT", help="for ssh://: reboot, engine-faults or fill-disk"
+    )
+
+
+def _running(command: argparse.ArgumentParser) -> None:
+    _hosting(command)
+    command.add_argument("-n", "--workers", type=_workers, metavar="WORKERS", help="run in parallel: a number, or auto")
+    _reports(command)
+
+
+def _reports(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--reports", metavar="DIR", help="where run folders go (default: reports/ in the suite)")
+
+
+def _building(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--exe", metavar="PATH", help="test this executable instead of the profile's command")
+    command.add_argument("--build", metavar="NAME", help="test this build of the profile")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="outlast",
+        description="Drive a real CLI through reboots and crashes, then ask the host what survived.",
+        epilog=EXIT_CODES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    run = add("run", "run scenarios")
+    _selecting(run)
+    _building(run)
+    _running(run)
+    run.add_argument("--allow-skips", action="store_true", help="a skipped scenario does not make the run red")
+    run.add_argument("--repeat", type=count, default=1, metavar="N", help="run each scenario N times")
+    run.add_argument("--shell-on-failure", action="store_true", help="open a shell on the host before cleanup")
+
+    listing = add("list", "list scenarios")
+    _selecting(listing)
+    listing.add_argument("--json", action="store_true", help="print JSON")
+
+    validate = add("validate", "check manifests, profiles and catalogues without running anything")
+    validate.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: the whole suite)")
+    validate.add_argument("--tool", metavar="NAME|PATH", help="check manifests against this tool's profile")
+
+    prove = add("prove", "show that guards fail on broken builds and pass on good ones")
+    _selecting(prove)
+    _running(prove)
+    prove.add_argument(
+        "--bad", metavar="EXE", help="a broken build (default: each that the catalogue's `catches` names)"
+    )
+    prove.add_argument("--good", metavar="EXE", help="a good build")
+    prove.add_argument("--at", metavar="PHASE/PROBE", help="where --bad must fail (default: as the catalogue says)")
+
+    add("clean", "remove what killed runs have left on this machine")
+    return top

@@ -1,0 +1,1 @@
+"""Profiles, manifests and catalogues: reading them, checking them and finding them."""

@@ -1,0 +1,41 @@
+"""The `one-of` probe."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from outlast.errors import Failed, Inconclusive, NotApplicable
+from outlast.files.manifest import nested_calls
+from outlast.runner import looking
+from outlast.runner.context import Context
+from outlast.vocabulary import ProbeOptions, probe
+
+
+class OneOfOptions(ProbeOptions):
+    main = "lists"
+    lists: list[Annotated[list[Any], Field(min_length=1)]] = Field(min_length=2, description="Lists of probes.")
+
+    def nested(self) -> list[list[Any]]:
+        return self.lists
+
+
+@probe("one-of")
+def one_of(context: Context, options: OneOfOptions) -> str:
+    """All the probes of at least one list hold: all old or all new, say."""
+    assert context.call
+    outcomes: list[Exception] = []
+    for number, calls in enumerate(nested_calls(context.words, context.call, options), 1):
+        try:
+            looking.ask_all(context, calls)
+        except (AssertionError, Inconclusive, NotApplicable) as error:
+            outcomes.append(error)
+        else:
+            return f"list {number} holds"
+    reasons = "\n".join(f"list {number}: {outcome}" for number, outcome in enumerate(outcomes, 1))
+    if any(isinstance(outcome, Inconclusive) for outcome in outcomes):
+        raise Inconclusive(f"no list holds, and not all could be checked:\n{reasons}")
+    if all(isinstance(outcome, NotApplicable) for outcome in outcomes):
+        raise outcomes[0]
+    raise Failed("none of the lists holds", expected="one list to hold", observed=reasons)

@@ -1,0 +1,1 @@
+"""Reports. Each is a reader of the event logs, by way of `results`."""

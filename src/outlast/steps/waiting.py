@@ -1,0 +1,78 @@
+"""Steps that finish what an earlier one began: `wait` and `lift`."""
+
+from __future__ import annotations
+
+from pydantic import Field
+
+from outlast.errors import Failed, Inconclusive, unknown
+from outlast.files.manifest import Scope
+from outlast.files.types import Duration, Word
+from outlast.runner.command import Command
+from outlast.runner.context import Context
+from outlast.vocabulary import Options, step
+
+PATIENCE_S = 120.0
+
+
+class WaitOptions(Options):
+    main = "for"
+    for_: Word | None = Field(None, description="The id of a background command or a trap. By default, every command.")
+    timeout: Duration = Field(PATIENCE_S, description="How long to wait.")
+    required: bool = Field(True, description="If false, go on when the time is up; a later `wait` judges the command.")
+
+    def check(self, scope: Scope) -> None:
+        waitable = {*filter(None, scope.background), *scope.traps}
+        if self.for_ and self.for_ not in waitable:
+            raise ValueError(unknown("background command or trap", self.for_, waitable), "for")
+        if not self.for_ and not scope.background:
+            raise ValueError("no background command has been started; to wait for a condition, use `eventually`")
+        for name in [name for name in scope.unwaited if self.required and self.for_ in (None, name)]:
+            del scope.unwaited[name]
+
+
+@step("wait")
+def wait(context: Context, options: WaitOptions) -> str:
+    """Wait until a background command ends, and judge it; or until the tool walks into a trap."""
+    trap = context.faults.find(options.for_) if options.for_ else None
+    if trap and trap.sprung:
+        sprung = trap.sprung
+        context.wait_for(lambda: sprung() or all(one.done for one in context.pending), options.timeout, poll=0.05)
+        if not sprung() and options.required:
+            raise Inconclusive(f"the tool never walked into {trap.what}")
+        return "sprung" if sprung() else "not sprung yet"
+    named = context.commands.get(options.for_) if options.for_ else None
+    commands = [command for command in context.pending if command is named or not options.for_]
+    if not commands:
+        raise Inconclusive("there is no such background command left to wait for")
+    finished = context.wait_for(lambda: all(command.done for command in commands), options.timeout)
+    if not options.required:
+        return "ended" if finished else "still running"
+    return "; ".join(_settle(context, command, options.timeout) for command in commands)
+
+
+def _settle(context: Context, command: Command, waited: float) -> str:
+    context.commands[None] = command
+    if not command.done:
+        command.agent.call("end", topic=command.topic)
+        raise Failed(f"`{command.invocation}` did not return within {waited:g}s of the wait")
+    return context.pending.pop(command)()
+
+
+class LiftOptions(Options):
+    main = "fault"
+    fault: Word = Field(description="The id of the step that began the fault.")
+
+    def check(self, scope: Scope) -> None:
+        if self.fault not in scope.faults:
+            raise ValueError(unknown("fault", self.fault, scope.faults), "fault")
+
+
+@step("lift")
+def lift(context: Context, options: LiftOptions) -> None:
+    """End a fault early."""
+    fault = context.faults.find(options.fault)
+    if not fault or not fault.in_force:
+        raise Inconclusive(f"the fault '{options.fault}' is not in force: it was lifted, or a reboot ended it")
+    if fault.missed():
+        raise Inconclusive(f"the tool never walked into {fault.what}")
+    context.faults.lift(fault)
