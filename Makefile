@@ -1,0 +1,25 @@
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
+
+.PHONY: setup run test test-full lint
+
+# What to install for: run, or test and vm, which need more programs.
+setup: FOR ?= run
+setup:
+	@sh scripts/setup.sh $(FOR)
+
+run: setup
+	$(BIN)/outlast run --suite pr -n auto
+
+test test-full: FOR = test
+
+test: setup
+	$(BIN)/pytest tests -n 2 -m "not full and not vm"
+
+test-full: setup
+	$(BIN)/pytest tests -n 2 -m "not vm"
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy

@@ -1,0 +1,16 @@
+version: 1
+title: With the engine down, status returns in time, exits non-zero and says something
+phases:
+  - name: onboard
+    do:
+      - tool: create
+    require:
+      - registry-entry: present
+      - container: running
+  - name: engine down
+    do:
+      - stop-engine
+      - tool: {verb: status, exit: nonzero, within: 30s}
+    expect:
+      - output: {empty: false}
+      - registry-entry: preserved

@@ -1,0 +1,17 @@
+version: 1
+title: With the engine hung, status returns in time, exits non-zero and says something
+phases:
+  - name: onboard
+    do:
+      - tool: create
+    require:
+      - registry-entry: present
+      - container: running
+  - name: engine hung
+    do:
+      - break-api: {call: "*", action: hold, onward: true}
+      - tool: {verb: status, exit: nonzero, within: 30s}
+    expect:
+      - output: {empty: false}
+      - registry-entry: preserved
+      - container: preserved

@@ -1,0 +1,17 @@
+version: 1
+title: Status preserves the registry entry and the container after a simulated reboot
+phases:
+  - name: onboard
+    do:
+      - tool: create
+    require:
+      - registry-entry: present
+      - container: running
+  - name: simulated reboot
+    do:
+      - stop-container
+      - tool: {verb: status, exit: any, within: 30s}
+    expect:
+      - cli-installed
+      - registry-entry: preserved
+      - container: preserved

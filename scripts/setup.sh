@@ -1,0 +1,88 @@
+#!/bin/sh
+# Install the Debian or Ubuntu packages whose programs are missing, then make .venv from uv.lock.
+# It removes nothing, starts no service, and leaves an existing Docker as it is.
+set -eu
+cd "$(dirname "$0")/.."
+PATH="$PWD/.venv/bin:$PATH:/usr/sbin:/sbin"
+purpose=${1:-run}
+missing=""
+
+has() { command -v "$1" >/dev/null 2>&1; }
+# Of several packages that would do, written a/b, the first that apt knows is taken.
+want() { missing="$missing $1"; }
+need() { has "$1" || want "$2"; }
+
+compose_plugin() {
+    for folder in /usr/local/lib /usr/local/libexec /usr/lib /usr/libexec; do
+        if [ -x "$folder/docker/cli-plugins/docker-compose" ]; then
+            echo "$folder/docker/cli-plugins/docker-compose"
+            return
+        fi
+    done
+}
+
+python3 -c 'import ensurepip' 2>/dev/null || has uv || want python3-venv
+need dockerd docker.io
+need docker docker-cli/docker.io
+has docker-compose || [ -n "$(compose_plugin)" ] || want docker-compose-v2/docker-compose
+{ has busybox && ! ldd "$(command -v busybox)" >/dev/null 2>&1; } || want busybox-static
+need iptables iptables
+need mkfs.ext4 e2fsprogs
+need ps procps
+need git git
+need tmux tmux
+if [ "$purpose" != run ]; then
+    need ssh openssh-client
+    need sshd openssh-server
+    need sudo sudo
+    need ip iproute2
+    need chromium chromium
+fi
+if [ "$purpose" = vm ]; then
+    need qemu-system-x86_64 qemu-system-x86
+    need debootstrap debootstrap
+fi
+[ "$purpose" != bench ] || need bats bats
+
+choose() {
+    for choices in $missing; do
+        for package in $(echo "$choices" | tr / ' '); do
+            if apt-cache policy "$package" 2>/dev/null | grep -q 'Candidate: [0-9]'; then break; fi
+        done
+        echo "$package"
+    done | sort -u | xargs
+}
+
+if [ -n "$missing" ]; then
+    echo "Missing system packages: $(choose)"
+    root=""
+    if [ "$(id -u)" != 0 ]; then root="sudo -n"; fi
+    if ! has apt-get || ! $root true 2>/dev/null; then
+        echo "Install them with this command, then run make again:"
+        echo "  sudo apt-get update && sudo apt-get install --no-install-recommends --no-remove $(choose)"
+        exit 1
+    fi
+    $root apt-get update -qq
+    packages=$(choose)
+    # Debian's packages start their services unless this script forbids it.
+    if [ ! -e /usr/sbin/policy-rc.d ]; then
+        trap '$root rm -f /usr/sbin/policy-rc.d' EXIT
+        trap 'exit 130' INT TERM
+        printf '#!/bin/sh\nexit 101\n' | $root tee /usr/sbin/policy-rc.d >/dev/null
+        $root chmod 755 /usr/sbin/policy-rc.d
+    fi
+    # shellcheck disable=SC2086
+    $root env DEBIAN_FRONTEND=noninteractive LC_ALL=C.UTF-8 \
+        apt-get install -y -qq --no-install-recommends --no-remove $packages
+    # The tests start an sshd of their own, inside a test host. This one should not come up at the next boot.
+    case " $packages " in *" openssh-server "*) $root systemctl disable ssh.service ssh.socket 2>/dev/null || true ;; esac
+fi
+
+uv=$(command -v uv || echo .tools/bin/uv)
+if [ ! -x "$uv" ]; then
+    python3 -m venv .tools
+    .tools/bin/pip install --quiet uv
+fi
+"$uv" sync --quiet --compile-bytecode
+if ! has docker-compose; then ln -sf "$(compose_plugin)" .venv/bin/docker-compose; fi
+.venv/bin/python -m compileall -q src fixtures >/dev/null
