@@ -8,6 +8,7 @@ scenarios:
       wipes-registry: simulated reboot/registry-entry
       truncates-registry: simulated reboot/registry-entry
       swaps-container: simulated reboot/container
+      status-hangs: simulated reboot/tool
   - manifest: real-reboot-recovery
     suites: [pr, nightly]
     paths: [fixtures/boxctl/**]
@@ -117,7 +118,6 @@ scenarios:
     suites: [nightly]
     paths: [fixtures/boxctl/**]
     catches:
-      status-hangs: probe hangs/tool
       kills-only-the-child: probe hangs/leftovers
   - manifest: status-when-pipes-are-held
     suites: [nightly]

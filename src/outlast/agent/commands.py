@@ -71,6 +71,10 @@ class Command:
             return False
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, number)
+            deadline = time.monotonic() + 2 * processes.GRACE_S
+            while number == signal.SIGKILL and time.monotonic() < deadline:  # so a call that is held dies with it
+                time.sleep(0.002)
+                os.killpg(self.pid, 0)
         return True
 
     def _follow(self, timeout: float | None, until_closed: bool) -> None:

@@ -32,7 +32,7 @@ class Claim:
             return NOT_PROVED, "the broken build passes"
         if bad.verdict == "failed" and bad.failure and self.places:
             at = (bad.failure.phase, bad.failure.id or bad.failure.probe)
-            if at not in map(self.bad.scenario.locate, self.places):
+            if not any(at == self.bad.scenario.locate(place) for place in self.places):
                 return NOT_PROVED, f"it fails elsewhere, not at {' or '.join(self.places)}: {bad.summary}"
         for side, result in (("broken", bad), ("good", good)):
             if result.verdict not in ("passed", "failed"):

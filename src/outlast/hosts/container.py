@@ -6,7 +6,6 @@ has to be pulled or built.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -26,7 +25,7 @@ if [ -f /sys/fs/cgroup/cgroup.controllers ]; then
     mkdir /sys/fs/cgroup/keeper && echo $$ > /sys/fs/cgroup/keeper/cgroup.procs
     for name in $(cat /sys/fs/cgroup/cgroup.controllers); do echo "+$name" > /sys/fs/cgroup/cgroup.subtree_control; done
 fi
-mount -o rprivate /
+mount --make-rprivate /
 mount -t proc proc /machine/proc
 mount -o rbind /sys /machine/sys
 mount -o rbind /dev /machine/dev
@@ -74,7 +73,7 @@ class ContainerHost(DisposableHost):
             cgroupns="private",
             cap_add=["SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE"],
             security_opt=["seccomp=unconfined", "apparmor=unconfined", "label=disable"],
-            device_cgroup_rules=[] if os.environ.get("OUTLAST_NO_LOOP_DEVICES") else LOOP_DEVICES,
+            device_cgroup_rules=LOOP_DEVICES,
             mounts=[
                 Mount("/machine", "/", type="bind", read_only=True),
                 Mount("/link", str(link), type="bind"),

@@ -1,0 +1,198 @@
+"""What the tests share: the command line, a private engine, and a look at what a run has left on the machine."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import textwrap
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+from outlast.agent import processes
+from outlast.agent.keeper import remove_cgroups
+from outlast.files.scenario import Scenario
+from outlast.hosts.isolated import IsolatedHost
+from outlast.reports import reading
+from outlast.reports.results import Result
+from outlast.runner.job import Job
+from outlast.runner.player import Player
+
+ROOT = Path(__file__).resolve().parents[1]
+TOY = ROOT / "tests/toy/tool.yaml"
+BOXCTL = ROOT / "fixtures/boxctl/tool.yaml"
+STORY = ROOT / "manifests/post-reboot-recovery.yaml"
+OUTLAST = [sys.executable, "-m", "outlast"]
+
+
+def build(name):
+    return ROOT / "fixtures/boxctl/builds" / f"{name}.py"
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(text).lstrip("\n"))
+    return path
+
+
+def story(path, do, expect=("cli-installed",), given=()):
+    """Write a manifest of one phase, after a set-up phase if there is anything `given`."""
+    phases = [{"name": "given", "do": list(given)}] if given else []
+    phases.append({"name": "main", "do": list(do), "expect": list(expect)})
+    return write(path, json.dumps({"version": 1, "phases": phases}, indent=1))
+
+
+def copy_suite(target):
+    for name in ("fixtures", "manifests", "scenarios", "probes"):
+        shutil.copytree(ROOT / name, target / name, symlinks=True)
+    shutil.copy(ROOT / "conftest.py", target)
+    return target
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.01)
+    return value
+
+
+def play(manifest, folder, profile=TOY, backend=IsolatedHost):
+    """Run one manifest as the plugin does, without the cost of starting pytest."""
+    job = Job(Scenario.unlisted(manifest, profile))
+    job.scenario.check()
+    player, error = Player(job, folder / job.folder), None
+    try:
+        player.start(backend)
+        player.play()
+    except Exception as raised:
+        error = raised
+    try:
+        player.conclude(error)
+    finally:
+        player.close()
+        player.end()
+    return reading.result_of(job, folder, backend.name)
+
+
+class Cli:
+    """Runs `outlast` with reports and a ledger of its own."""
+
+    def __init__(self, folder, state):
+        self.folder, self.state, self.reports = folder, state, folder / "reports"
+        unwanted = ("PYTEST_", "DOCKER_", "GITHUB_")
+        self.env = {key: value for key, value in os.environ.items() if not key.startswith(unwanted) and key != "CI"}
+        self.env["OUTLAST_STATE_DIR"] = str(state)
+
+    def argv(self, *words):
+        reporting = words[0] in ("run", "prove", "sweep", "logs") and "--reports" not in words
+        return [*OUTLAST, *map(str, words), *["--reports", str(self.reports)] * reporting]
+
+    def __call__(self, *words, code=0, cwd=ROOT, env=None, prefix=()):
+        return self.execute([*prefix, *self.argv(*words)], code, cwd, env)
+
+    def pytest(self, *words, code=0, cwd=ROOT, env=None):
+        argv = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *map(str, words), f"--reports={self.reports}"]
+        return self.execute(argv, code, cwd, env)
+
+    def execute(self, argv, code=0, cwd=ROOT, env=None):
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        done = subprocess.run(argv, cwd=cwd, env={**self.env, **(env or {})}, timeout=3000, **options)
+        assert "Traceback" not in done.stdout, done.stdout
+        assert done.returncode == code, done.stdout
+        return done.stdout
+
+    def start(self, *words, cwd=ROOT, env=None):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
+        return subprocess.Popen(self.argv(*words), cwd=cwd, env={**self.env, **(env or {})}, **options)
+
+    @property
+    def latest(self):
+        return (self.reports / "latest").resolve()
+
+    @property
+    def results(self):
+        return json.loads((self.latest / "results.json").read_text())
+
+    @property
+    def only(self):
+        (result,) = self.results["scenarios"]
+        return result
+
+    def logged(self, text):
+        """How many event logs of the latest run hold this text."""
+        return sum(text in path.read_text() for path in self.latest.glob("scenarios/*/events.jsonl"))
+
+    def tokens(self):
+        return {path.name.removeprefix("claim-") for path in self.state.glob("claim-*")}
+
+    def left_behind(self, tokens):
+        """The processes, mounts, loop devices, cgroups and files of these claims."""
+        left = [f"process {pid}" for token in tokens for pid in processes.marked(f"OUTLAST_OWNER={token}")]
+        cgroups = Path("/sys/fs/cgroup")
+        left += [path for one in tokens for below in ("", "*/") for path in cgroups.glob(f"{below}outlast-{one}")]
+        for backing in Path("/sys/block").glob("loop*/loop/backing_file"):
+            with contextlib.suppress(OSError):
+                left += [backing] * (str(self.state) in backing.read_text())
+        left += [line for line in Path("/proc/self/mountinfo").read_text().splitlines() if str(self.state) in line]
+        return left + list(self.state.glob("claim-*"))
+
+
+ENGINE = """
+mount -t tmpfs none /run; mount -t tmpfs none /etc/docker; ip link set lo up
+printf 'version = 2\\ndisabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]' > /run/c.toml
+containerd --config /run/c.toml --root "$1/containerd" &
+until [ -S /run/containerd/containerd.sock ]; do sleep 0.02; done
+exec dockerd --containerd /run/containerd/containerd.sock --data-root "$1/data" --cgroup-parent "/$2" \\
+    --exec-opt native.cgroupdriver=cgroupfs -G 4242 -H "unix://$1/sock"
+"""
+DOCKER_GROUP = 4242
+
+
+@contextlib.contextmanager
+def private_engine():
+    """A dockerd in namespaces of its own that sees the machine's files, as a user's engine does. Yields its URL."""
+    folder = Path(tempfile.mkdtemp(prefix="outlast-engine-", dir="/var/tmp"))
+    folder.chmod(0o755)
+    unshare = ["setpriv", "--pdeathsig", "KILL", "unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--net"]
+    with (folder / "log").open("w") as log:
+        argv = [*unshare, "docker-init", "--", "sh", "-ec", ENGINE, "sh", str(folder), folder.name]
+        process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    try:
+        url = f"unix://{folder}/sock"
+        until(lambda: process.poll() is not None or docker(url, "version", check=False) is not None)
+        assert process.poll() is None, (folder / "log").read_text()
+        yield url
+    finally:
+        first = [one.pid for one in processes.table().values() if one.parent == process.pid]
+        processes.send(first, 9)
+        process.wait()
+        remove_cgroups(folder.name)
+        shutil.rmtree(folder)
+
+
+def docker(url, *words, check=True):
+    done = subprocess.run(["docker", "-H", url, *words], capture_output=True, text=True, timeout=120)
+    assert not check or done.returncode == 0, done.stderr
+    return done.stdout.strip() if done.returncode == 0 else None
+
+
+def assert_reports_agree(cli):
+    """JUnit, Allure, the summary and the page give each scenario the verdict that results.json gives it."""
+    counted = [one for one in cli.results["scenarios"] if not one["retried"]]
+    verdicts = {Result(**one).name: one["verdict"] for one in counted}
+    cases = ElementTree.parse(cli.latest / "junit.xml").findall(".//testcase[@classname!='outlast']")
+    assert {case.get("name"): case[0].get("type") if len(case) else "passed" for case in cases} == verdicts
+    entries = [json.loads(path.read_text()) for path in (cli.latest / "allure-results").glob("*-result.json")]
+    statuses = {"inconclusive": "broken", "cancelled": "broken", "known-failure": "skipped"}
+    assert sorted((one["name"], one["status"]) for one in entries) == sorted(
+        (name, statuses.get(verdict, verdict)) for name, verdict in verdicts.items()
+    )
+    assert len({one["historyId"] for one in entries}) == len(entries)
+    summary, page = ((cli.latest / name).read_text() for name in ("summary.md", "report.html"))
+    for name, verdict in verdicts.items():
+        assert f" {verdict} | `{name}` |" in summary
+        assert f">{verdict}</span> <b>{name}</b>" in page

@@ -1,0 +1,66 @@
+"""Steps and probes, tested by small manifests in tests/cases, each on an isolated host with the toy tool.
+
+A case has `do`, `require` and `expect`, after the steps `given`; or whole `phases`. It must pass unless it says what it
+`gives`, such as "failed at tool". A probe whose id starts with a word of STATUSES must have that status, and every
+other probe must pass. Each pattern in `says` must be found in the result.
+"""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from support import TOY, play
+
+from outlast import vocabulary
+from outlast.files import reader
+from outlast.reports import text
+
+STATUSES = {"fails": "failed", "unsure": "inconclusive", "unasked": "not-run", "moot": "not-applicable"}
+FILES = sorted(Path(__file__).with_name("cases").glob("*.yaml"))
+CASES = {f"{path.stem}: {case['case']}": case for path in FILES for case in reader.read(path)}
+
+
+def phases_of(case):
+    main = {"name": "main", "expect": ["cli-installed"]} | {
+        k: case[k] for k in ("do", "require", "expect") if k in case
+    }
+    return case.get("phases") or [*([{"name": "given", "do": case["given"]}] if "given" in case else []), main]
+
+
+def profile_of(case, folder):
+    if "profile" not in case:
+        return TOY
+    changed = {**reader.read(TOY), "command": str(TOY.with_name("toy")), "helpers": [], "builds": {}, **case["profile"]}
+    (folder / "toy.yaml").write_text(json.dumps(changed))
+    return folder / "toy.yaml"
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_case(name, tmp_path):
+    case = CASES[name]
+    manifest = tmp_path / "case.yaml"
+    manifest.write_text(json.dumps({"version": 1, "vars": case.get("vars", {}), "phases": phases_of(case)}))
+    result = play(manifest, tmp_path / "run", profile_of(case, tmp_path))
+    told = text.explain(result)
+    probe = result.failure and result.failure.probe
+    assert result.verdict + (f" at {probe}" if probe else "") == case.get("gives", "passed"), told
+    items = [item for phase in result.phases for item in phase.items]
+    for item in items:
+        marked = re.search(rf"\bid: ({'|'.join(STATUSES)})\b", item.text)
+        if marked or item.section != "do":
+            assert item.status == (STATUSES[marked[1]] if marked else "passed"), f"{item.text}: {item.message}\n{told}"
+    assert sum(item.status != "passed" for item in items if item.section != "do") >= len(
+        re.findall(rf'"id": "({"|".join(STATUSES)})', json.dumps(case))
+    ), told
+    everything = "\n".join([told, *(f"{item.message}\n{item.observed}" for item in items)])
+    for pattern in case.get("says", []):
+        assert re.search(pattern, everything), everything
+
+
+def test_every_step_and_probe_has_a_green_case_and_a_red_one():
+    green = " ".join(json.dumps(phases_of(case)) for case in CASES.values() if "gives" not in case)
+    red = " ".join(case["gives"] + "." for case in CASES.values() if "gives" in case)
+    for name in {*vocabulary.entries("step"), *vocabulary.entries("probe")}:
+        assert f'"{name}"' in green, name
+        assert f" at {name}." in red, name
