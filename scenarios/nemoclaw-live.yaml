@@ -1,0 +1,7 @@
+version: 1
+tool: nemoclaw-live
+scenarios:
+  - manifest: post-reboot-spark
+    suites: [nemoclaw-live, hardware]
+    needs: [dgx-spark]
+    fails-at: reboot/registry-entry

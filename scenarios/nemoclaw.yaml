@@ -1,0 +1,24 @@
+version: 1
+tool: nemoclaw
+scenarios:
+  - manifest: status-preserves-registry
+    suites: [nemoclaw]
+    paths: [fixtures/nemoclaw/**]
+    fails-at: status/registry-entry
+  - manifest: connect-preserves-registry
+    suites: [nemoclaw]
+    paths: [fixtures/nemoclaw/**]
+    fails-at: connect/registry-entry
+  - manifest: status-is-bounded
+    suites: [nemoclaw]
+    paths: [fixtures/nemoclaw/**]
+    fails-at: status/tool
+  - manifest: recovers-from-labels
+    suites: [nemoclaw]
+    paths: [fixtures/nemoclaw/**]
+    fails-at: restore/container
+  - manifest: after-a-reboot
+    id: post-reboot-recovery
+    suites: [nemoclaw]
+    paths: [fixtures/nemoclaw/**]
+    fails-at: status/registry-entry
