@@ -98,5 +98,14 @@ def parser() -> argparse.ArgumentParser:
     prove.add_argument("--good", metavar="EXE", help="a good build")
     prove.add_argument("--at", metavar="PHASE/PROBE", help="where --bad must fail (default: as the catalogue says)")
 
+    logs = add("logs", "show a run's event logs and output, or pack them for a bug report")
+    logs.add_argument("--run", default="latest", metavar="ID|DIR", help="which run (default: latest)")
+    logs.add_argument("--scenario", metavar="PATTERN", help="an id, or part of one")
+    logs.add_argument("--level", choices=("debug", "info", "warn", "error"), help="at least this (default: info)")
+    logs.add_argument("--grep", default="", metavar="TEXT", help="only events and output lines with this text")
+    logs.add_argument("--json", action="store_true", help="print JSON Lines")
+    logs.add_argument("--export", metavar="FILE", help="write a .tar.gz instead")
+    _reports(logs)
+
     add("clean", "remove what killed runs have left on this machine")
     return top

@@ -61,10 +61,13 @@ class Session:
         with progress.showing():
             code, said = self._pytest(jobs, earlier)
         found = results.load(self.folder / results.FILE)
-        if notes := [line for line in said.splitlines() if line.startswith("outlast: ")]:
-            print("\n".join(notes), file=sys.stderr)
-        if code not in PYTEST_RAN or any("cannot write" in note for note in notes):
+        notes = [line.removeprefix("outlast: ") for line in said.splitlines() if line.startswith("outlast: ")]
+        if unwritten := [note for note in notes if note.startswith("cannot write")]:
+            raise Inconclusive(unwritten[0])
+        if code not in PYTEST_RAN:
             raise Inconclusive(f"the run broke off: {(said.strip().splitlines() or ['no reason was given'])[-1]}")
+        for note in notes:
+            print(f"outlast: {note}", file=sys.stderr)
         progress.finish(found.scenarios)
         return found
 
