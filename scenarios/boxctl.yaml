@@ -1,5 +1,6 @@
 version: 1
 tool: boxctl
+irrelevant: [docs/**, "**/*.md"]
 scenarios:
   - manifest: post-reboot-recovery
     suites: [pr, nightly]

@@ -78,10 +78,10 @@ if [ -n "$missing" ]; then
     case " $packages " in *" openssh-server "*) $root systemctl disable ssh.service ssh.socket 2>/dev/null || true ;; esac
 fi
 
-uv=$(command -v uv || echo .tools/bin/uv)
+uv=$(command -v uv || echo .tools/uv/bin/uv)
 if [ ! -x "$uv" ]; then
-    python3 -m venv .tools
-    .tools/bin/pip install --quiet uv
+    python3 -m venv .tools/uv
+    .tools/uv/bin/pip install --quiet uv
 fi
 "$uv" sync --quiet --compile-bytecode
 if ! has docker-compose; then ln -sf "$(compose_plugin)" .venv/bin/docker-compose; fi

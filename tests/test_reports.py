@@ -25,7 +25,8 @@ printf '\033]0;title\007\033[2J\033[31mred\000\001\377\376]]>\r::warning::after 
 """
 LEAKY = """
 echo "$TOY_TOKEN"; printf %s "$TOY_TOKEN" | base64; printf 'user:%s' "$TOY_TOKEN" | base64 -w 20
-python3 -c 'import json,os,urllib.parse as u; t=os.environ["TOY_TOKEN"]; print(json.dumps(t), u.quote(t), u.quote_plus(t))'
+python3 -c 'import json, os, urllib.parse as u; t = os.environ["TOY_TOKEN"]
+print(json.dumps(t), u.quote(t), u.quote_plus(t))'
 printf %s "$TOY_TOKEN" | head -c 9; sleep 0.2; printf '%s\\n' "$TOY_TOKEN" | tail -c +10
 echo "$TOY_TOKEN" >> ~/.toy/toys.json; echo ghp_$(printf a1B2%.0s 1 2 3 4 5 6 7 8 9)
 docker run --name talker -e TOY_TOKEN --network none outlast/busybox sh -c 'echo "$TOY_TOKEN"' >&2
@@ -65,7 +66,7 @@ def mixed(cli, tmp_path):
     story(home / "manifests/unsure.yaml", ["stop-container"])
     write(
         home / "scenarios/test_it.py",
-        "import os\ndef test_it(scenario):\n    print(os.environ['TOY_TOKEN'])\n    assert os.environ['TOY_TOKEN'] == ''",
+        "from os import environ\ndef test_it(scenario):\n    print(environ)\n    assert environ['TOY_TOKEN'] == ''",
     )
     entries = "green, hostile, leaky, unsure, {manifest: green, id: gpu, needs: gpu}, {test: 'test_it.py::test_it'}"
     entries += ", {manifest: hostile, id: known, suites: pr, known-failure: {at: main/output, reason: '<b>so</b>'}}"

@@ -80,6 +80,10 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("--allow-skips", action="store_true", help="a skipped scenario does not make the run red")
     run.add_argument("--repeat", type=count, default=1, metavar="N", help="run each scenario N times")
     run.add_argument("--shell-on-failure", action="store_true", help="open a shell on the host before cleanup")
+    retry = "run an inconclusive scenario again, at most N times; a failed one is never retried"
+    run.add_argument("--retry-inconclusive", type=count, default=0, metavar="N", help=retry)
+    run.add_argument("--plan", metavar="FILE", help="run a shard of this plan")
+    run.add_argument("--shard", type=count, metavar="K", help="which shard, counting from 1")
 
     listing = add("list", "list scenarios")
     _selecting(listing)
@@ -97,6 +101,30 @@ def parser() -> argparse.ArgumentParser:
     )
     prove.add_argument("--good", metavar="EXE", help="a good build")
     prove.add_argument("--at", metavar="PHASE/PROBE", help="where --bad must fail (default: as the catalogue says)")
+
+    plan = add("plan", "choose scenarios for a CI run, and deal them to shards")
+    _selecting(plan, "ID")
+    plan.add_argument("--changed-since", metavar="REF", help="what the changes since the merge base with REF call for")
+    plan.add_argument("--shards", type=count, default=1, metavar="N", help="at most N shards for each kind of runner")
+    plan.add_argument("--history", action="append", default=[], metavar="RESULTS", help="balance by these durations")
+    plan.add_argument("--runs-on", default="ubuntu-latest", metavar="LABELS", help="the labels of an ordinary runner")
+    plan.add_argument("--route", action="append", default=[], metavar="NEED=LABELS", help="the runner for a need")
+    plan.add_argument("--no-self-hosted", action="store_true", help="dispatch nothing to a self-hosted runner")
+    plan.add_argument("--github-output", metavar="FILE", help="append matrix=, shards= and plan= lines")
+    plan.add_argument("--out", required=True, metavar="FILE", help="where to write the plan")
+
+    gate = add("gate", "pass only if every scenario that a plan requires has passed")
+    gate.add_argument("plan", metavar="PLAN")
+    gate.add_argument("results", nargs="*", metavar="RESULTS", help="results.json files, or folders that hold them")
+    gate.add_argument("--commit", metavar="SHA", help="the commit being gated (default: HEAD of the plan's repository)")
+    gate.add_argument("--summary", metavar="FILE", help="append Markdown for a job summary")
+    gate.add_argument("--comment", metavar="FILE", help="write Markdown for a pull request comment")
+
+    compare = add("compare", "say what is newly failing, fixed, still failing, flaky and slower")
+    compare.add_argument("results", nargs="+", metavar="RESULTS", help="the latest results: files or folders")
+    compare.add_argument("--previous", action="extend", nargs="+", default=[], metavar="RESULTS", help="earlier ones")
+    compare.add_argument("--summary", metavar="FILE", help="append Markdown for a job summary")
+    compare.add_argument("--json", action="store_true", help="print JSON")
 
     logs = add("logs", "show a run's event logs and output, or pack them for a bug report")
     logs.add_argument("--run", default="latest", metavar="ID|DIR", help="which run (default: latest)")

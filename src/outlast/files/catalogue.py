@@ -23,6 +23,7 @@ class Listing(Model):
     id: Id | None = Field(None, description="By default `<tool>/<manifest>`.")
     suites: Many[Word] = Field([], description="The suites that it belongs to.")
     paths: Many[Word] = Field([], description="A change to one of these paths requires this scenario.")
+    optional: bool = Field(False, description="When only a change selects it, it runs but the gate does not need it.")
     vars: dict[Word, str] = Field({}, description="Values for the manifest's placeholders.")
     needs: Many[Word] = Field([], description="More that a host must offer.")
     catches: dict[Word, Word] = Field({}, description="For each broken build, the `phase/probe` where it must fail.")

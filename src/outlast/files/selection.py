@@ -76,6 +76,13 @@ def select(targets: Sequence[str], tool: str | None = None, suites: Sequence[str
     return list(unique.values())
 
 
+def by_ids(ids: Sequence[str], tool: str | None) -> list[Scenario]:
+    """As `select`, for a plan, which is read on other machines and so holds no paths."""
+    if paths := [name for name in ids if _is_path(name)]:
+        raise Invalid(f"{paths[0]} is a path; a plan takes the ids that `outlast list` shows")
+    return select(ids, tool) if ids else []
+
+
 def why_nothing(suites: Sequence[str]) -> str:
     known = {CONTRACT_SUITE, *(name for scenario in listed(suite.here()) for name in scenario.listing.suites)}
     if misspelt := [name for name in suites if name not in known]:

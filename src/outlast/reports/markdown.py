@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from outlast.reports import text
 from outlast.reports.results import GREEN, Result, Results, Tested
 
-SUMMARY_LIMIT = 1_000_000  # bytes; GitHub drops a step summary over 1 MiB
+SUMMARY_LIMIT = 500_000  # bytes; GitHub drops a step summary over 1 MiB, and a step may write two
 COMMENT_LIMIT = 60_000  # and refuses a comment over 65,536 characters
 MARKS = {"passed": "✅", "known-failure": "☑️", "failed": "❌", "skipped": "⏭️"}
 
@@ -48,6 +49,11 @@ def fit(blocks: list[str], limit: int) -> str:
             )
         kept.append(block)
     return "\n".join(kept)
+
+
+def append(path: Path, content: str) -> None:
+    with path.open("a", encoding="utf-8") as file:
+        file.write(content + "\n\n")
 
 
 def tested(tools: Iterable[Tested]) -> list[str]:

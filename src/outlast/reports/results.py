@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from outlast.errors import Invalid
 
+M = TypeVar("M", bound=BaseModel)
 VERSION = 1
 FILE = "results.json"
 Verdict = Literal["failed", "inconclusive", "cancelled", "skipped", "known-failure", "passed"]
@@ -154,14 +156,17 @@ def overall(results: list[Result], allow_skips: bool, interrupted: bool, trouble
 
 
 def load(path: Path) -> Results:
+    return load_versioned(path, Results, "results file", VERSION)
+
+
+def load_versioned(path: Path, model: type[M], kind: str, newest: int) -> M:
     """Raises Invalid if the file is missing, cut short or from a newer Outlast."""
     try:
-        results = Results.model_validate_json(path.read_bytes())
+        data = json.loads(path.read_bytes())
+        if (version := data["version"]) > newest:
+            raise Invalid(f"{path} has the format version {version}; upgrade Outlast to read it")
+        return model.model_validate(data)
     except OSError as error:
         raise Invalid(f"{path}: {error.strerror}") from None
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise Invalid(f"{path} is truncated or not a results file: {first['msg']}") from None
-    if results.version > VERSION:
-        raise Invalid(f"{path} has the format version {results.version}; upgrade Outlast to read it")
-    return results
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise Invalid(f"{path} is truncated, or is not a {kind}") from None

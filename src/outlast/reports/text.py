@@ -17,7 +17,7 @@ def explain(result: Result) -> str:
     """The phases that passed are folded to a line each."""
     lines = [result.title] if result.title else []
     for phase in result.phases:
-        lines += _phase(phase)
+        lines += _phase(phase, result.failure.message if result.failure else "")
     if failure := result.failure:
         lines += ["", *_quoted(": ".join(filter(None, (failure.where, failure.at, failure.message))), "", "  | ")]
         lines += _field("expected", failure.expected) + _field("observed", failure.observed)
@@ -31,13 +31,13 @@ def explain(result: Result) -> str:
     return safe("\n".join([*lines, "", f"rerun: {result.rerun}"]).strip("\n"))
 
 
-def _phase(phase: Phase) -> list[str]:
+def _phase(phase: Phase, headline: str) -> list[str]:
     head = f"{MARKS.get(phase.status, '....'):<4} phase {phase.name} ({phase.duration_s:.1f}s)"
-    return [head] if phase.status == "passed" else [head, *map(_item, phase.items)]
+    return [head] if phase.status == "passed" else [head, *(_item(item, headline) for item in phase.items)]
 
 
-def _item(item: Item) -> str:
-    said = item.message.partition("\n")[0][:160] if item.status != "passed" else ""
+def _item(item: Item, headline: str) -> str:
+    said = item.message.partition("\n")[0][:160] if item.status != "passed" and item.message != headline else ""
     return f"     {MARKS.get(item.status, '....'):<4} {item.section} {item.text}" + (f"  [{said}]" if said else "")
 
 

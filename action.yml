@@ -1,0 +1,57 @@
+name: Outlast
+description: Plan, run and gate Outlast scenarios in one job, on a Linux runner that has Docker
+inputs:
+  suite:
+    description: Require this suite
+    default: ""
+  scenarios:
+    description: Require these scenario ids, separated by spaces
+    default: ""
+  changed-since:
+    description: Require what the changes since this ref call for; needs a checkout with fetch-depth 0
+    default: ""
+  exe:
+    description: Test this executable instead of the profile's command
+    default: ""
+  working-directory:
+    description: The suite's folder
+    default: .
+  artifact-name:
+    description: The name under which the reports are uploaded
+    default: outlast-reports
+runs:
+  using: composite
+  steps:
+    - name: Install Outlast
+      shell: bash
+      run: |
+        sudo apt-get update -qq
+        sudo apt-get install -y -qq --no-install-recommends busybox-static python3-venv
+        python3 -m venv "$RUNNER_TEMP/outlast"
+        "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+    - name: Plan, run and gate
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        SUITE: ${{ inputs.suite }}
+        SCENARIOS: ${{ inputs.scenarios }}
+        CHANGED_SINCE: ${{ inputs.changed-since }}
+        EXE: ${{ inputs.exe }}
+      run: |
+        PATH="$PATH:$RUNNER_TEMP/outlast/bin"
+        work="$RUNNER_TEMP/outlast-run"
+        rm -rf "$work" && mkdir -p "$work"
+        read -ra ids <<< "$SCENARIOS"
+        outlast plan ${SUITE:+"--suite=$SUITE"} ${CHANGED_SINCE:+"--changed-since=$CHANGED_SINCE"} \
+          --no-self-hosted --out "$work/plan.json" --github-output "$work/outputs" -- "${ids[@]}"
+        for shard in $(seq "$(sed -n 's/^shards=//p' "$work/outputs")"); do
+          # The gate has the last word.
+          outlast run --plan "$work/plan.json" --shard "$shard" ${EXE:+"--exe=$EXE"} -n auto --reports "$work/reports" || true
+        done
+        outlast gate "$work/plan.json" "$work/reports" --summary "$GITHUB_STEP_SUMMARY"
+    - name: Upload the reports
+      if: always()
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact-name }}
+        path: ${{ runner.temp }}/outlast-run

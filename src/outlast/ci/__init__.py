@@ -1,0 +1,1 @@
+"""Planning a CI run, and judging its results."""
