@@ -1,7 +1,7 @@
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 
-.PHONY: setup run test test-full lint
+.PHONY: setup run test test-full test-vm lint
 
 # What to install for: run, or test and vm, which need more programs.
 setup: FOR ?= run
@@ -18,6 +18,10 @@ test: setup
 
 test-full: setup
 	$(BIN)/pytest tests -n 2 -m "not vm"
+
+test-vm: FOR = vm
+test-vm: setup
+	$(BIN)/pytest tests -m vm -v
 
 lint: setup
 	$(BIN)/ruff check .

@@ -276,3 +276,9 @@ scenarios:
     paths: [fixtures/boxctl/**]
     catches:
       wipes-registry: stop box 0/registry-entry
+
+  - manifest: post-reboot-spark
+    suites: [hardware]
+    needs: [hardware]
+    optional: true
+    fails-at: reboot/registry-entry

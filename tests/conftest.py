@@ -1,8 +1,10 @@
+import contextlib
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
+from runners import Lab
 from support import Cli, private_engine
 
 from outlast.hosts import engine as engines
@@ -22,3 +24,9 @@ def cli(tmp_path):
     state = Path(tempfile.mkdtemp(prefix="ol-", dir="/var/tmp"))  # short, because sockets go below it
     yield Cli(tmp_path, state)
     shutil.rmtree(state)
+
+
+@pytest.fixture
+def lab(tmp_path):
+    with contextlib.closing(Lab(tmp_path / "lab")) as made:
+        yield made

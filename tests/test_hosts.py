@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from support import DOCKER_GROUP, ROOT, STORY, TOY, copy_suite, docker, play, story, until
 
+from outlast import hosts
 from outlast.agent import disk
 from outlast.errors import Skipped
 from outlast.hosts.container import ContainerHost
@@ -18,12 +19,16 @@ from outlast.hosts.isolated import IsolatedHost
 from outlast.hosts.local import LocalHost
 from outlast.hosts.protocol import Luggage
 
-BACKENDS = {"isolated": IsolatedHost, "container": ContainerHost, "local": LocalHost}
+BACKENDS = {"isolated": IsolatedHost, "container": ContainerHost, "local": LocalHost, "ssh": None}
 DISPOSABLE = ("isolated", "container")
 
 
 @pytest.fixture
 def backend(request, monkeypatch):
+    if request.param == "ssh":
+        lab = request.getfixturevalue("lab")
+        lab.add("one")
+        return hosts.choose("one", str(lab.inventory()))
     if request.param != "isolated":
         monkeypatch.setenv("DOCKER_HOST", request.getfixturevalue("engine"))
     return BACKENDS[request.param]
@@ -106,13 +111,14 @@ def test_the_simulated_reboot_story_with_a_broken_api_call(backend, tmp_path):
     assert result.verdict == "passed", result.summary
 
 
-@on(*DISPOSABLE)
+@on(*DISPOSABLE, "ssh")
 def test_reboot_and_power_cut(backend):
     with opened(backend, "reboot", "power-cut") as host:
         sh(host, "docker run -d --init --restart always --network none outlast/busybox sleep 4242; echo kept > kept")
         boots = {host.agent.facts["boot_id"]}
         host.reboot()
         boots.add(host.agent.facts["boot_id"])
+        host.sync()
         sh(host, "echo lost > lost")
         host.power_cut("data")
         boots.add(sh(host, "cat /proc/sys/kernel/random/boot_id")["output"].strip())

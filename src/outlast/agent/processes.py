@@ -79,6 +79,15 @@ def marked(marker: str) -> list[int]:
     return [pid for pid in table() if wanted in _read(f"/proc/{pid}/environ").split(b"\0")]
 
 
+def kill_marked(marker: str) -> None:
+    deadline = time.monotonic() + 10
+    while living := marked(marker):
+        if time.monotonic() > deadline:
+            raise OSError(f"process {living[0]} does not end")
+        send(living, signal.SIGKILL)
+        time.sleep(0.01)
+
+
 def open_files(pid: int) -> set[str]:
     found = set()
     with contextlib.suppress(OSError):

@@ -7,11 +7,13 @@ import os
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
-from . import files, network, processes
+from . import files, network, processes, survey
 from .commands import Command
+from .lease import Lease
 from .proxy import Proxy
 from .syscalls import Watch
 from .terminal import Terminal
@@ -20,7 +22,16 @@ from .wire import Wire
 
 PLAIN_OPERATIONS: list[Callable[..., Any]] = [
     *(files.read, files.write, files.remove, files.link, files.resolve, files.which, files.size),
-    *(files.scan, files.search, network.fetch),
+    *(
+        files.scan,
+        files.search,
+        network.fetch,
+        survey.run,
+        survey.account,
+        survey.survey,
+        processes.kill_marked,
+        os.sync,
+    ),
 ]
 
 
@@ -33,6 +44,8 @@ class Server:
         self._traps: dict[str, Trap] = {}
         self._ports: dict[int, socket.socket] = {}
         self._proxy: Proxy | None = None
+        self._lease = Lease()
+        self.heard = time.monotonic()
 
     def serve(self) -> None:
         """Answer until the harness goes away."""
@@ -40,6 +53,7 @@ class Server:
         operations |= {name[3:]: getattr(self, name) for name in dir(self) if name.startswith("do_")}
         while frame := self._wire.receive():
             header, data = frame
+            self.heard = time.monotonic()
             arguments = {**header["arguments"], **({"data": data} if data else {})}
             work = (header["id"], operations[header["operation"]], arguments)
             threading.Thread(target=self._answer, args=work, daemon=True).start()
@@ -146,6 +160,12 @@ class Server:
             self._proxy = Proxy(path, engine)
         self._proxy.traps.append(self._trap(topic, rule))
 
+    def do_take_lease(self, token: str) -> dict[str, Any]:
+        return self._lease.take(token)
+
+    def do_keep_lease(self, record: dict[str, Any] | None, away_s: float = 0) -> None:
+        self._lease.keep(record, away_s)
+
     def do_lift(self, topic: str) -> None:
         if topic in self._traps:
             self._traps[topic].lifted.set()
@@ -155,9 +175,15 @@ class Server:
         return self._traps[topic]
 
 
-def main() -> None:
-    """Serve over stdio. When the harness goes, however it goes, so does everything that it started here."""
+def main(silence: str | None = None) -> None:
+    """Serve over stdio. When the harness goes, however it goes, so does everything that it started here.
+
+    Over a network a dead harness may never close the channel, so `silence` is how many seconds it may say nothing.
+    """
     server = Server(Wire(sys.stdin.buffer, sys.stdout.buffer))
-    server.serve()
+    serving = threading.Thread(target=server.serve, daemon=True)
+    serving.start()
+    while serving.is_alive() and not (silence and time.monotonic() - server.heard > float(silence)):
+        serving.join(1)
     server.do_end()
     os._exit(0)

@@ -135,5 +135,10 @@ def parser() -> argparse.ArgumentParser:
     logs.add_argument("--export", metavar="FILE", help="write a .tar.gz instead")
     _reports(logs)
 
+    doctor = add("doctor", "say which hosts work here, what they offer and what they would skip")
+    _hosting(doctor)
+    doctor.add_argument("--tool", metavar="NAME|PATH", help="consider only this tool's scenarios")
+    doctor.add_argument("--suite", action="append", default=[], metavar="S", help="consider only this suite")
+
     add("clean", "remove what killed runs have left on this machine")
     return top

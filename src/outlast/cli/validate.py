@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from outlast.errors import Invalid
-from outlast.files import selection, suite
+from outlast.files import inventory, selection, suite
 from outlast.files.scenario import Scenario, load_catalogue, load_manifest, load_profile, suites_of, words_for
 
 
@@ -27,7 +27,10 @@ def main(arguments: argparse.Namespace) -> int:
             problems |= dict.fromkeys(str(error).split("\n"))
     if problems:
         raise Invalid("\n".join(problems))
-    print("valid: " + ", ".join(f"{count} {kind}{'s' * (count > 1)}" for kind, count in sorted(counts.items())))
+    print(
+        "valid: "
+        + ", ".join(f"{count} {kind}{'s' * (count > 1)}".replace("ys", "ies") for kind, count in sorted(counts.items()))
+    )
     return 0
 
 
@@ -46,6 +49,8 @@ def _check(path: Path, profile: Path | None) -> str:
     kind = selection.kind_of(path)
     if kind == "profile":
         load_profile(path)
+    elif kind == "inventory":
+        inventory.load(path)
     elif kind == "catalogue":
         selection.check(load_catalogue(path).scenarios)
         if home := suite.around(path.parent):

@@ -128,8 +128,8 @@ class Profile:
         return [self.folder / image if image.endswith(ARCHIVES) else image for image in self.file.images]
 
     def program(self, written: str) -> Path | str:
-        """A path on this machine, or a bare name to look for on the host's PATH."""
-        if "/" not in written:
+        """A file that comes with the profile; or, as text, a name on the host's PATH or an absolute path there."""
+        if "/" not in written or written.startswith("/"):
             return written
         rendered = placeholders.render(written, {"fixture": str(self.folder)})
         return Path(os.path.abspath(self.folder / os.path.expanduser(rendered)))

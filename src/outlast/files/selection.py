@@ -15,11 +15,12 @@ from outlast.files.scenario import CONTRACT_SUITE, Scenario, contracts_for, load
 
 
 def kind_of(path: Path) -> str:
-    """Whether a file is a manifest, a catalogue or a profile, judged by its keys."""
+    """Whether a file is a manifest, a catalogue, a profile or an inventory, judged by its keys."""
     keys = set(Place.of_file(path).data)
     marks = {
         "manifest": {"phases", "title", "vars"},
         "catalogue": {"scenarios", "tool", "irrelevant"},
+        "inventory": {"runners", "ssh-config", "lease-wait"},
         "profile": {"command", "verbs", "registry", "state", "containers"},
     }
     return max(marks, key=lambda kind: len(keys & marks[kind]))
@@ -129,12 +130,14 @@ def _from_path(path: Path, profile: Path | None) -> list[Scenario]:
         if path == home.root and home.catalogues():
             return _for_tool(listed(home), profile)
         kinds = {inner: kind_of(inner) for inner in suite.yaml_files(path)}
-        return [one for inner in kinds if kinds[inner] != "profile" for one in _from_path(inner, profile)]
+        return [
+            one for inner in kinds if kinds[inner] in ("manifest", "catalogue") for one in _from_path(inner, profile)
+        ]
     if not os.path.exists(file):
         raise Invalid(f"{reader.shown(Path(file))}: no such file")
     kind = "test" if file.endswith(".py") else kind_of(path)
-    if kind == "profile":
-        raise Invalid(f"{reader.shown(path)} is a profile; pass it with --tool")
+    if kind in ("profile", "inventory"):
+        raise Invalid(f"{reader.shown(path)} is not a manifest; pass it with --{kind.replace('profile', 'tool')}")
     if kind == "catalogue":
         return _for_tool(load_catalogue(path).scenarios, profile)
     if profile and (kind == "manifest" or test):

@@ -33,6 +33,7 @@ class BaseHost:
 
     def __init__(self, luggage: Luggage) -> None:
         self.luggage = luggage
+        self.env: dict[str, str] = {}
         self.path = os.pathsep.join(map(os.path.abspath, os.environ.get("PATH", SYSTEM_PATH).split(os.pathsep)))
         self._undo = contextlib.ExitStack()
         self._claim = Claim.new()
@@ -44,7 +45,7 @@ class BaseHost:
         return cls.name
 
     @contextlib.contextmanager
-    def _starting(self) -> Iterator[None]:
+    def starting(self) -> Iterator[None]:
         """A host that fails to start leaves nothing behind, and the first error is the one reported."""
         try:
             yield
@@ -58,6 +59,12 @@ class BaseHost:
 
     def own(self, labels: dict[str, str]) -> None:
         pass
+
+    def owe(self, argv: list[str], env: dict[str, str]) -> None:
+        pass
+
+    def fill(self, folder: str) -> bool:
+        return bool(self.agent.call("fill", folder=folder, patience=600))
 
     def sync(self) -> None:
         pass

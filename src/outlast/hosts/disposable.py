@@ -38,9 +38,9 @@ class DisposableHost(BaseHost):
     def open(cls, needs: frozenset[str], luggage: Luggage) -> Self:
         require(cls.name, OFFERS | DISK_OFFERS, needs)
         if problem := cls.problem():
-            raise Inconclusive(f"the host '{cls.name}' cannot start: {problem}")
+            raise Inconclusive(f"the host '{cls.name}' cannot start: {problem}; `outlast doctor` shows the other hosts")
         host = cls(luggage)
-        with host._starting():
+        with host.starting():
             host._reach_keeper()
             require(cls.name, host.offers, needs)
             host._boot()

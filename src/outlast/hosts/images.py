@@ -20,6 +20,7 @@ from outlast.errors import Inconclusive
 from outlast.hosts import engine, ledger
 
 BUSYBOX = "outlast/busybox"
+NAMES = ("busybox", "busybox.static", "/usr/bin/busybox", "/bin/busybox")
 PT_INTERP = 3
 
 
@@ -31,9 +32,9 @@ def present(client: APIClient, image: str) -> bool:
     return True
 
 
-def provide_busybox(client: APIClient, program: bytes | None = None) -> None:
-    """Import `outlast/busybox`, made of this machine's static busybox unless another is given."""
-    archive = _root_archive(program) if program else _machine_archive()
+def provide_busybox(client: APIClient, other: tuple[bytes, list[str]] | None = None) -> None:
+    """Import `outlast/busybox`, made of this machine's static busybox unless another is given, with its applets."""
+    archive = _root_archive(*other) if other else _machine_archive()
     client.import_image_from_data(archive, repository=BUSYBOX, changes=['CMD ["sh"]', "ENV PATH=/bin"])
     if not present(client, BUSYBOX):
         raise Inconclusive(f"the engine did not import {BUSYBOX}")
@@ -63,12 +64,21 @@ def load(client: APIClient, image: Path | str) -> None:
         raise Inconclusive(f"cannot load the image {image}: {problems[0]}")
 
 
+def empty_as_root(client: APIClient, folder: str) -> None:
+    """Empty a folder of the run's own, in which a container has left files that only root can remove."""
+    settings = client.create_host_config(binds=[f"{folder}:/doomed"], network_mode="none")
+    made = client.create_container(BUSYBOX, ["sh", "-c", "cd /doomed && rm -rf ./* ./.[!.]*"], host_config=settings)
+    try:
+        client.start(made["Id"])
+        client.wait(made["Id"], timeout=120)
+    finally:
+        client.remove_container(made["Id"], force=True)
+
+
+@functools.cache
 def static_busybox() -> Path | None:
     places = (shutil.which(name, path=f"{os.environ.get('PATH', '')}:/usr/bin:/bin") for name in NAMES)
     return next((Path(place) for place in places if place and is_static(Path(place).read_bytes())), None)
-
-
-NAMES = ("busybox", "busybox.static", "/usr/bin/busybox", "/bin/busybox")
 
 
 def is_static(program: bytes) -> bool:
@@ -81,7 +91,9 @@ def is_static(program: bytes) -> bool:
 
 @functools.cache
 def _machine_archive() -> bytes:
-    return _root_archive(_machine_busybox().read_bytes())
+    program = _machine_busybox()
+    listing = subprocess.run([program, "--list"], capture_output=True, text=True, timeout=30, check=True)
+    return _root_archive(program.read_bytes(), listing.stdout.split())
 
 
 def _machine_busybox() -> Path:
@@ -90,8 +102,7 @@ def _machine_busybox() -> Path:
     raise Inconclusive(f"{BUSYBOX} needs a static {platform.machine()} busybox: sudo apt-get install busybox-static")
 
 
-def _root_archive(program: bytes) -> bytes:
-    listing = subprocess.run([_machine_busybox(), "--list"], capture_output=True, text=True, timeout=30, check=True)
+def _root_archive(program: bytes, applets: list[str]) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as tar:
 
@@ -107,6 +118,6 @@ def _root_archive(program: bytes) -> bytes:
         add("etc/passwd", tarfile.REGTYPE, 0o644, b"root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n")
         add("etc/group", tarfile.REGTYPE, 0o644, b"root:x:0:\nnogroup:x:65534:\n")
         add("bin/busybox", tarfile.REGTYPE, data=program)
-        for applet in sorted(set(listing.stdout.split()) - {"busybox"}):
+        for applet in sorted(set(applets) - {"busybox"}):
             add(f"bin/{applet}", tarfile.SYMTYPE, target="busybox")
     return buffer.getvalue()

@@ -10,8 +10,6 @@ import fcntl
 import json
 import os
 import secrets
-import signal
-import time
 from pathlib import Path
 from typing import Any
 
@@ -80,17 +78,28 @@ class Claim:
     def release(self) -> None:
         """Remove everything that the claim covers. If something cannot be removed, the claim stays for later."""
         with self._lock:
-            deadline = time.monotonic() + 10
-            while living := processes.marked(f"{MARKER}={self.token}"):
-                if time.monotonic() > deadline:
-                    raise Inconclusive(f"process {living[0]} does not end")
-                processes.send(living, signal.SIGKILL)
-                time.sleep(0.01)
+            processes.kill_marked(f"{MARKER}={self.token}")
             for owned in self._owned():
                 with engine.connect(owned["endpoint"]) as client:
                     engine.remove_labelled(client, owned["labels"])
             remove_cgroups(self.cgroup)
-            files.remove(str(self.folder))
+            self._remove_folder()
+
+    def _remove_folder(self) -> None:
+        """The record goes last, so that a removal which is cut short can be done again."""
+        owned = self._owned()
+        try:
+            for path in self.folder.iterdir():
+                if path != self._record:
+                    files.remove(str(path))
+        except PermissionError:
+            if not owned:
+                raise
+            from outlast.hosts import images
+
+            with engine.connect(owned[0]["endpoint"]) as client:
+                images.empty_as_root(client, str(self.folder))
+        files.remove(str(self.folder))
 
     def _owned(self) -> list[dict[str, Any]]:
         lines = self._record.read_text().splitlines(keepends=True) if self._record.exists() else []

@@ -10,7 +10,10 @@ from outlast.errors import Inconclusive
 from outlast.hosts import engine, images
 from outlast.hosts.base import PYTHON, BaseHost, require
 from outlast.hosts.channel import Agent, agent_command
+from outlast.hosts.facts import Facts
 from outlast.hosts.protocol import Luggage
+
+MEASURED = frozenset({"network", "gpu", "dgx-spark", "aarch64", "x86_64"})
 
 
 class LocalHost(BaseHost):
@@ -21,12 +24,15 @@ class LocalHost(BaseHost):
     def open(cls, needs: frozenset[str], luggage: Luggage) -> Self:
         endpoint = engine.machine_endpoint()
         proxy = ["api-proxy"] if endpoint["DOCKER_HOST"].startswith("unix://") else []
-        offers = frozenset({"network", "tracing", "argument-watch", *proxy})
-        require(cls.name, offers, needs)
+        offers = frozenset({"tracing", "argument-watch", *proxy})
+        require(cls.name, offers | MEASURED, needs)
         host = cls(luggage)
         host.offers, host.engine_env = offers, endpoint
-        with host._starting():
+        with host.starting():
             host._start()
+            if needs & MEASURED:
+                host.offers |= Facts.measure(host.agent, host.docker, host.path).offers
+                require(cls.name, host.offers, needs)
         return host
 
     @classmethod

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Luggage:
     """The files of this machine that a scenario takes to its host."""
 
-    suite: tuple[Path, ...] = ()  # folders that the tool may read but not change
+    suite: tuple[Path, ...] = ()  # folders that the tool may read but not change; the profile's is first
     programs: tuple[Path, ...] = ()
     real_home: bool = False  # the profile asks for the account's own HOME where a host has one
 
@@ -28,6 +28,7 @@ class Host(Protocol):
     agent: Agent  # commands, files and processes; replaced at each boot
     docker: APIClient  # straight to the engine, past any fault
     engine_env: dict[str, str]  # how a program on the host reaches the engine
+    env: dict[str, str]  # what else the tool is given on this host
     home: str
     own_home: bool  # whether the run made `home`
     work: str  # a folder on the host for the run's own files
@@ -39,6 +40,12 @@ class Host(Protocol):
 
     def own(self, labels: dict[str, str]) -> None:
         """Record that Docker objects with these labels are this run's, before any is made."""
+
+    def owe(self, argv: list[str], env: dict[str, str]) -> None:
+        """Record a command that whoever cleans up must run if this run is killed."""
+
+    def fill(self, folder: str) -> bool:
+        """Fill the disk that holds `folder`. True if it now refuses a write."""
 
     def sync(self) -> None:
         """Make every write so far safe from a power cut."""

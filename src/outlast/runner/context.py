@@ -82,6 +82,9 @@ class Context:
             self.look_again()
         if used and name not in self.used:
             self.used.append(name)
+            if not self.host.own_home and "destroy" in self.tool.profile.file.verbs:
+                destroy = self.tool.invocation(self.tool.verb("destroy"), name)
+                self.host.owe(destroy.argv, {key: destroy.env[key] for key in destroy.env.keys() - self.tool.secrets})
         return name
 
     @property

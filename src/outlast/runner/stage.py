@@ -43,13 +43,17 @@ def open_host(job: Job, backend: Backend) -> Host:
     profile = job.scenario.profile
     written = [job.program, *map(profile.program, profile.file.builds.values())]
     written += [profile.folder / helper for helper in profile.file.helpers.values()]
-    programs = [one if isinstance(one, Path) or backend.remote else shutil.which(one) for one in written]
+    programs = [one if isinstance(one, Path) else None if backend.remote else shutil.which(one) for one in written]
     luggage = Luggage(
         suite=(profile.folder, *(suite.root for suite in job.scenario.suites)),
-        programs=tuple(Path(one) for one in programs if one and os.path.isabs(one)),
+        programs=tuple(Path(one) for one in programs if one and os.path.isabs(one) and os.path.exists(one)),
         real_home=profile.file.home == "account",
     )
-    return backend.open(frozenset(need for need in job.scenario.needs if not need.startswith("env:")), luggage)
+    return backend.open(host_needs(job), luggage)
+
+
+def host_needs(job: Job) -> frozenset[str]:
+    return frozenset(need for need in job.scenario.needs if not need.startswith("env:"))
 
 
 def prepare(job: Job, host: Host, log: EventLog) -> Context:

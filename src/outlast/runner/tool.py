@@ -53,7 +53,12 @@ class Tool:
         host = self._host
         engine = {"DOCKER_HOST": f"unix://{self.socket}"} if "api-proxy" in host.offers else host.engine_env
         base = {"HOME": host.home, "PATH": f"{host.work}/shims:{self.search_path}", "LANG": "C.UTF-8", **engine}
-        merged: dict[str, str | None] = {**base, **self.secrets, **self._rendered(self.profile.file.env, name)}
+        merged: dict[str, str | None] = {
+            **base,
+            **self.secrets,
+            **self._rendered(self.profile.file.env, name),
+            **host.env,
+        }
         for change in changes:
             merged |= change
         return {**{key: value for key, value in merged.items() if value is not None}, MARKER: host.token}
@@ -114,5 +119,5 @@ class Tool:
 
 
 def missing_program(program: Path | str) -> str:
-    where = "is not an executable file" if isinstance(program, Path) else "is not on PATH"
+    where = "is not an executable file" if "/" in str(program) else "is not on PATH"
     return f"the executable {program} {where}; install it, or name it with --exe"

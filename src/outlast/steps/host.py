@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from outlast.errors import Inconclusive
+from outlast.errors import Inconclusive, Skipped
 from outlast.files.manifest import Scope
 from outlast.files.types import Pattern, Signal
 from outlast.hosts.channel import Refused
@@ -110,12 +110,14 @@ class FillDiskOptions(FaultOptions):
 
 def fill(context: Context, written: str, name: str | None) -> None:
     folder = context.path(written)
+    if "fill-disk" not in context.host.offers:
+        raise Skipped(f"needs fill-disk, which the host '{context.host.name}' does not offer")
 
     def empty() -> None:
         context.host.agent.call("unfill", folder=folder)
 
     context.faults.add(Fault(f"the full disk at {written}", name, empty, on_disk=True))
-    if not context.host.agent.call("fill", folder=folder, patience=600):
+    if not context.host.fill(folder):
         raise Inconclusive(f"the disk at {written} still takes writes")
 
 

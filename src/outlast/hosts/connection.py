@@ -1,0 +1,106 @@
+"""One SSH connection, which carries both the agent's channel and the forwarded Docker socket."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import io
+import os
+import shlex
+import subprocess
+import tempfile
+import threading
+import zipfile
+from pathlib import Path
+
+from outlast import agent
+from outlast.errors import Inconclusive
+from outlast.files.inventory import Runner
+from outlast.hosts.channel import Agent, HostLost
+from outlast.hosts.ledger import Claim
+from outlast.hosts.local import dismiss
+
+READY = b"outlast-agent-ready\n"
+# The agent is never written to the runner's disk. Whatever the account's shell prints comes before READY.
+BOOTSTRAP = f"""
+import os, sys
+code = os.memfd_create("agent")
+os.write(code, sys.stdin.buffer.read(int(sys.argv[1])))
+sys.path.append("/proc/self/fd/%d" % code)
+from agent.server import main
+os.write(1, {READY!r})
+main(sys.argv[2])
+"""
+HEARTBEAT_S, SILENCE_S = 10, 90  # an agent that hears nothing for this long ends, and so frees the lease
+CONNECT_LIMIT_S = 90
+OPTIONS = {
+    "BatchMode": "yes",  # so a host key that is unknown is refused, not asked about
+    "ConnectTimeout": 30,
+    "ServerAliveInterval": 15,
+    "ServerAliveCountMax": 4,
+    "ControlPath": "none",  # a master connection of the user's would outlive the run, and hang after a reboot
+    "ExitOnForwardFailure": "yes",
+    "ForwardAgent": "no",
+    "RemoteCommand": "none",
+    "StreamLocalBindUnlink": "yes",
+}
+
+
+@functools.cache
+def _packed_agent() -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as packed:
+        for path in Path(agent.__file__).parent.glob("*.py"):
+            packed.writestr(f"agent/{path.name}", path.read_bytes())
+    return buffer.getvalue()
+
+
+class Connection:
+    def __init__(self, runner: Runner, config: str | None, claim: Claim, limit: float = CONNECT_LIMIT_S) -> None:
+        self.socket = tempfile.mktemp(".sock", "d", claim.folder)  # in a folder that is ours alone
+        remote = shlex.join(["python3", "-I", "-S", "-c", BOOTSTRAP, str(len(_packed_agent())), str(SILENCE_S)])
+        argv = [
+            "ssh",
+            "-T",
+            *(["-F", config] if config else []),
+            *(f"-o{key}={value}" for key, value in OPTIONS.items()),
+        ]
+        argv += ["-L", f"{self.socket}:{runner.docker_socket}", "--", runner.ssh, f"exec {remote}"]
+        self._closed = threading.Event()
+        with tempfile.TemporaryFile(dir=claim.folder) as complaints:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": complaints}
+            try:
+                self._process = subprocess.Popen(argv, **pipes, env={**os.environ, **claim.env}, start_new_session=True)  # type: ignore[call-overload]
+            except FileNotFoundError:
+                raise Inconclusive("ssh is not installed: sudo apt-get install openssh-client") from None
+            try:
+                self.agent = self._greet(limit)
+            except (OSError, HostLost):
+                self.close(politely=False)
+                complaints.seek(0)
+                said = complaints.read().decode(errors="replace").strip().splitlines()[-2:]
+                raise HostLost(f"cannot reach {runner.ssh}: {' '.join(said) or 'no answer'}") from None
+        threading.Thread(target=self._beat, daemon=True).start()
+
+    def _greet(self, limit: float) -> Agent:
+        timer = threading.Timer(limit, self._process.kill)
+        timer.start()
+        try:
+            self._process.stdin.write(_packed_agent())
+            self._process.stdin.flush()
+            if not any(line.endswith(READY) for line in self._process.stdout):
+                raise HostLost
+            return Agent(self._process.stdout, self._process.stdin)
+        finally:
+            timer.cancel()
+
+    def _beat(self) -> None:
+        while not self._closed.wait(HEARTBEAT_S):
+            with contextlib.suppress(Inconclusive):
+                self.agent.call("hello")
+
+    def close(self, politely: bool = True) -> None:
+        self._closed.set()
+        if not politely:
+            self._process.kill()
+        dismiss(self._process)

@@ -1,0 +1,77 @@
+"""A pool of runners. Each scenario leases one that meets its needs; one that fails is set aside for the run."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import random
+import time
+from pathlib import Path
+
+from outlast.errors import Inconclusive, Skipped
+from outlast.files.inventory import InventoryFile
+from outlast.hosts import engine
+from outlast.hosts.base import require
+from outlast.hosts.protocol import Luggage
+from outlast.hosts.ssh import Busy, SshHost
+
+POLL_S = 2.0
+
+
+class Pool:
+    remote = True
+
+    def __init__(self, name: str, inventory: InventoryFile, members: dict[str, str], run_folder: Path | None) -> None:
+        """`members` gives the name in results of each runner of the inventory that belongs to the pool."""
+        self.name, self.members, self._inventory = name, members, inventory
+        self._aside = run_folder and run_folder / "set-aside"  # on disk, so that every worker knows
+        self._offers: dict[str, frozenset[str]] = {}
+
+    def describe(self) -> str:
+        return self.name if list(self.members.values()) == [self.name] else f"{self.name} ({', '.join(self.members)})"
+
+    def connect(self, key: str, luggage: Luggage) -> SshHost:
+        broke = functools.partial(self._set_aside, key)
+        return SshHost(self.members[key], self._inventory.runners[key], self._inventory.ssh_config, luggage, broke)
+
+    def open(self, needs: frozenset[str], luggage: Luggage) -> SshHost:
+        deadline = time.monotonic() + self._inventory.lease_wait
+        while True:
+            refusals: list[Exception] = []
+            for key in random.sample(list(self.members), len(self.members)):
+                try:
+                    return self._try(key, needs, luggage)
+                except (Skipped, Inconclusive) as refusal:
+                    refusals.append(refusal)
+            reasons = "; ".join(sorted(map(str, refusals)))
+            if all(isinstance(refusal, Skipped) for refusal in refusals):
+                raise Skipped(reasons)
+            if not any(isinstance(refusal, Busy) for refusal in refusals) or time.monotonic() > deadline:
+                raise Inconclusive(f"no runner could be had: {reasons}")
+            time.sleep(random.uniform(POLL_S / 4, POLL_S))
+
+    def _try(self, key: str, needs: frozenset[str], luggage: Luggage) -> SshHost:
+        if key in self._offers:
+            require(self.members[key], self._offers[key], needs)
+        if self._aside and (self._aside / key).exists():
+            raise Inconclusive(f"set aside: {(self._aside / key).read_text()}")
+        try:
+            host = self.connect(key, luggage)
+            with host.starting():
+                host.lease()
+                host.measure()
+                self._offers[key] = host.offers
+                require(host.name, host.offers, needs)
+                host.furnish()
+        except (Skipped, Busy):
+            raise
+        except Exception as error:
+            self._set_aside(key, engine.explain(error))
+            raise Inconclusive(engine.explain(error)) from None
+        return host
+
+    def _set_aside(self, key: str, why: str) -> None:
+        if self._aside:
+            self._aside.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(FileExistsError), (self._aside / key).open("x") as file:
+                file.write(why)

@@ -1,0 +1,134 @@
+"""Runners for the ssh host: isolated hosts, each with a real sshd and an account that is not root.
+
+Its `systemctl` asks the test, through the folder that the host shares with the machine, to do what systemd would.
+"""
+
+import contextlib
+import json
+import subprocess
+import threading
+from pathlib import Path
+
+from support import until, write
+
+from outlast.agent import processes
+from outlast.hosts.isolated import IsolatedHost
+from outlast.hosts.protocol import Luggage
+
+SYSTEMCTL = """#!/bin/sh
+echo "$1" > /run/outlast/order.new && mv /run/outlast/order.new /run/outlast/order
+[ "$1" = reboot ] || while [ -e /run/outlast/order ]; do sleep 0.05; done
+"""
+SET_UP = """
+useradd --create-home --home-dir /var/lib/ci --shell /bin/sh --groups root --password '*' ci
+echo 'ci ALL=(root) NOPASSWD: /usr/local/sbin/systemctl' > /etc/sudoers.d/ci
+echo 'PATH=$HOME/bin:$PATH; echo "Welcome to the runner"' > /var/lib/ci/.profile
+chmod 600 /etc/runner/host_key
+"""
+SSHD = "HostKey /etc/runner/host_key\nAuthorizedKeysFile /etc/runner/key.pub\nUsePAM no\nLogLevel ERROR\n"
+
+
+class Runner:
+    def __init__(self, name, folder):
+        self.name, self.folder = name, folder
+        self.comes_back = threading.Event()
+        self.comes_back.set()
+        self.host = IsolatedHost.open(frozenset(), Luggage())
+        self.orders = self.host._link / "engine/order"
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._obey, daemon=True)
+        for file, text in {
+            "sshd_config": SSHD,
+            **{key: (folder / key).read_text() for key in ("host_key", "key.pub")},
+        }.items():
+            self.host.agent.write(f"/etc/runner/{file}", text.encode())
+        self.install("/usr/local/sbin/systemctl", SYSTEMCTL)
+        self.sh(SET_UP)
+        self.host.sync()
+        self._booted()
+        self._thread.start()
+
+    def install(self, path, script):
+        self.host.agent.write(path, script.encode(), 0o755)
+
+    def sh(self, script):
+        code, said = self.host.agent.call("run", argv=["sh", "-ec", script])
+        assert code == 0, said
+        return said
+
+    def _booted(self):
+        self.sh("mkdir -p /run/sshd")
+        ours = processes.marked(f"OUTLAST_OWNER={self.host.token}")
+        (init,) = [pid for pid in ours if f"NSpid:\t{pid}\t1\n" in _status(pid)]
+        write(self.folder / f"{self.name}.pid", str(init))
+
+    def _obey(self):
+        while not self._stop.wait(0.02):
+            if self.orders.exists() and (order := self.orders.read_text().strip()):
+                if order in ("reboot", "cut"):
+                    (self.folder / f"{self.name}.pid").unlink()
+                    self.host.reboot() if order == "reboot" else self.host.power_cut("data")
+                    self.orders.unlink()
+                    self.comes_back.wait()
+                    self._booted()
+                else:
+                    self.host.start_engine() if order == "start" else self.host.stop_engine()
+                    self.orders.unlink()
+
+    def entry(self, **more):
+        power = ["sh", "-c", f"echo cut > {self.orders}"]
+        return {
+            "ssh": f"ci@{self.name}",
+            "allow": ["reboot", "engine-faults"],
+            "power-cut": power,
+            "boot-timeout": "60s",
+            **more,
+        }
+
+    def assert_clean(self):
+        assert self.host.docker.containers(all=True) == []
+        assert self.sh("ls -A /var/lib/ci/.outlast") == "lease.lock"
+        until(lambda: not self.sh("pgrep -u ci || true"), 10)
+
+    def close(self):
+        self._stop.set()
+        self.comes_back.set()
+        self._thread.join()
+        self.host.close()
+
+
+def _status(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/status").read_text()
+    return ""
+
+
+class Lab:
+    """Keys, an SSH config whose ProxyCommand starts each runner's sshd inside it, and inventories."""
+
+    def __init__(self, folder):
+        self.folder, self.runners = folder, []
+        folder.mkdir()
+        for key in ("key", "host_key"):
+            subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)
+        write(folder / "known_hosts", f"* {(folder / 'host_key.pub').read_text()}")
+        # With setsid the host's own init is sshd's parent, so nothing outside can hold up a power cut.
+        sshd = "setsid --fork /usr/sbin/sshd -i -e -f /etc/runner/sshd_config"
+        enter = f'nsenter --all --target "$(cat {folder}/%h.pid)" {sshd}'
+        settings = f"IdentityFile {folder}/key\nUserKnownHostsFile {folder}/known_hosts\nProxyCommand {enter}\n"
+        self.config = write(folder / "config", settings)
+
+    def add(self, name):
+        self.runners.append(Runner(name, self.folder))
+        return self.runners[-1]
+
+    def inventory(self, entries=None, **more):
+        runners = entries or {runner.name: runner.entry() for runner in self.runners}
+        return write(
+            self.folder / "inventory.yaml",
+            json.dumps({"version": 1, "ssh-config": "config", "runners": runners, **more}),
+        )
+
+    def close(self):
+        for runner in self.runners:
+            runner.close()
