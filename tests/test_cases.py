@@ -55,7 +55,7 @@ def test_case(name, tmp_path):
     ), told
     everything = "\n".join([told, *(f"{item.message}\n{item.observed}" for item in items)])
     for pattern in case.get("says", []):
-        assert re.search(pattern, everything), everything
+        assert re.search(pattern, everything, re.MULTILINE), everything
 
 
 def test_every_step_and_probe_has_a_green_case_and_a_red_one():

@@ -117,3 +117,8 @@
   do: [tool: {verb: register, interrupt: {by: KILL, rename: "${{ registry_file }}", nth: 2}}]
   gives: inconclusive at tool
   says: [without reaching the point]
+- case: a verb is recorded
+  do: [record: create]
+  expect: [registry-entry]
+  says: [^4 changes]
+- {case: a verb that fails is not recorded, profile: {verbs: {create: nonsense}}, do: [record: create], gives: failed at record}

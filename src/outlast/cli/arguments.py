@@ -102,6 +102,19 @@ def parser() -> argparse.ArgumentParser:
     prove.add_argument("--good", metavar="EXE", help="a good build")
     prove.add_argument("--at", metavar="PHASE/PROBE", help="where --bad must fail (default: as the catalogue says)")
 
+    sweep = add("sweep", "inject a fault at each point where a verb changes state, and write a manifest for each bug")
+    sweep.add_argument(
+        "verb", nargs="+", metavar="VERB", help="a verb of the profile; `resources set` is resources-set"
+    )
+    sweep.add_argument("--tool", required=True, metavar="NAME|PATH", help="a tool's name, or the path of its profile")
+    _building(sweep)
+    _running(sweep)
+    sweep.set_defaults(workers="auto")
+    sweep.add_argument("--budget", default="15m", metavar="TIME", help="start no fault after this long (default: 15m)")
+    sweep.add_argument(
+        "--with", dest="with_", metavar="MANIFEST", help="its phases set up, and its `sweep` key applies"
+    )
+
     plan = add("plan", "choose scenarios for a CI run, and deal them to shards")
     _selecting(plan, "ID")
     plan.add_argument("--changed-since", metavar="REF", help="what the changes since the merge base with REF call for")

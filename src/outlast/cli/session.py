@@ -42,7 +42,7 @@ class Session:
         )
         self.jobs: list[Job] = []
 
-    def execute(self, jobs: list[Job], detail: str = "explain") -> Results:
+    def execute(self, jobs: list[Job], detail: str = "explain", deadline: float | None = None) -> Results:
         """Run these jobs in one pytest session. The results cover those of earlier calls too."""
         earlier, self.jobs = len(self.jobs), self.jobs + jobs
         try:
@@ -59,7 +59,7 @@ class Session:
         shell = getattr(self._arguments, "shell_on_failure", False)
         progress = terminal.Progress(self.folder, jobs, self.run.host, detail, live=not shell)
         with progress.showing():
-            code, said = self._pytest(jobs, earlier)
+            code, said = self._pytest(jobs, earlier, deadline)
         found = results.load(self.folder / results.FILE)
         notes = [line.removeprefix("outlast: ") for line in said.splitlines() if line.startswith("outlast: ")]
         if unwritten := [note for note in notes if note.startswith("cannot write")]:
@@ -77,7 +77,7 @@ class Session:
         print(f"\n{terminal.coloured(found.verdict, sys.stdout)}: {found.tally}, in {found.duration_s:.1f}s")
         print(f"report: {reader.shown(self.folder / 'report.html')}")
 
-    def _pytest(self, jobs: list[Job], earlier: int) -> tuple[int, str]:
+    def _pytest(self, jobs: list[Job], earlier: int, deadline: float | None) -> tuple[int, str]:
         import pytest
 
         arguments = self._arguments
@@ -103,6 +103,7 @@ class Session:
         ]
         words += [f"--host={self.backend.name}", *(f"--allow={fault}" for fault in arguments.allow)]
         words += [f"--inventory={os.path.abspath(arguments.inventory)}"] if arguments.inventory else []
+        words += [f"--outlast-deadline={deadline}"] if deadline else []
         words += ["--shell-on-failure"] * getattr(arguments, "shell_on_failure", False)
         parallel = arguments.workers not in (None, "0", "1") and len(jobs) > 1
         words += ["-n", arguments.workers, f"--maxprocesses={len(jobs)}", "--maxschedchunk=1"] if parallel else []

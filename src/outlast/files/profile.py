@@ -54,6 +54,9 @@ class Containers(Model):
 
 
 class Sweep(Model):
+    after: dict[Word, Word] = Field(
+        {}, description="For a verb, the verb that first makes its instance; or itself, if it does."
+    )
     waive: dict[Word, Word] = Field({}, description="Checks that the tool does not owe, each with the reason.")
     expect: list[Any] = Field([], description="Further probes, checked right after each fault.")
 

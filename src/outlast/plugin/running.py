@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import textwrap
+import time
 from collections.abc import Generator, Iterator
 from typing import Any
 
@@ -18,6 +19,7 @@ from outlast.plugin import state
 from outlast.reports import reading, text
 from outlast.runner import shell
 from outlast.runner.player import Player
+from outlast.runner.stage import OUT_OF_TIME
 from outlast.runner.tool import Tool
 
 _REPORTED = pytest.StashKey[str | None]()
@@ -28,6 +30,8 @@ def scenario(request: pytest.FixtureRequest) -> Iterator[Player]:
     """A clean host with the tool on it, and the steps and probes of a manifest."""
     known, player = state.of(request.config), request.node.stash[state.PLAYER]
     try:
+        if known.option.outlast_deadline and time.time() > known.option.outlast_deadline:
+            raise Skipped(OUT_OF_TIME)
         player.start(known.backend)
     except Exception as error:
         player.conclude(error)

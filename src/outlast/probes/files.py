@@ -49,7 +49,7 @@ def _below(things: Things, path: str) -> Things:
 def content_changes(before: Things, after: Things) -> list[snapshot.Change]:
     """What differs between two scans, permissions aside."""
     old, new = (
-        Snapshot([], {"files": {key: {**thing, "mode": None} for key, thing in one.items()}}) for one in (before, after)
+        Snapshot("", {"files": {key: {**thing, "mode": None} for key, thing in one.items()}}) for one in (before, after)
     )
     return snapshot.changes(old, new, ("files",))
 

@@ -27,12 +27,11 @@ class Moment(NamedTuple):
     phase: str
     step: str | None
     snapshot: Snapshot
-    boot: str
     busy: bool  # a background command was running
 
     @classmethod
     def of(cls, context: Context, phase: str, step: str | None) -> Moment:
-        return cls(phase, step, context.now, context.host.agent.facts["boot_id"], bool(context.pending))
+        return cls(phase, step, context.now, bool(context.pending))
 
 
 def gather(context: Context, history: list[Moment], subject: Subject | None) -> None:
@@ -98,9 +97,9 @@ def _causes(context: Context, history: list[Moment]) -> Iterator[str]:
 
 def _gone(context: Context, history: list[Moment]) -> Iterator[str]:
     """Processes of this boot that have ended, apart from those of commands that were still running."""
-    now, boot = context.now, context.host.agent.facts["boot_id"]
+    now = context.now
     lives = " while the container lives" * any(one["state"] == "running" for one in now["containers"].values())
-    for earlier in [moment.snapshot for moment in history if moment.boot == boot and not moment.busy]:
+    for earlier in [moment.snapshot for moment in history if moment.snapshot.boot == now.boot and not moment.busy]:
         for key in earlier.parts.get("processes", {}).keys() - now["processes"].keys():
             yield f"process {earlier['processes'][key]['name']} is gone{lives}"
         for key, container in now["containers"].items():

@@ -6,6 +6,7 @@ import contextlib
 import difflib
 import json
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -33,7 +34,7 @@ MOST_DIFF_LINES = 40
 class Snapshot:
     """A part that could not be read is remembered as such, so that only a probe that needs it is inconclusive."""
 
-    names: list[str]  # the instances that it covers
+    boot: str
     parts: dict[str, Things] = field(default_factory=dict)
     troubles: dict[str, str] = field(default_factory=dict)
     extras: dict[Any, Any] = field(default_factory=dict)  # see ProbeOptions.remember
@@ -79,7 +80,7 @@ def take(host: Host, tool: Tool, names: list[str]) -> Snapshot:
             for address, owner in agent.call("listeners", everything=not host.shared).items()
         },
     }
-    snapshot = Snapshot(list(names))
+    snapshot = Snapshot(agent.facts["boot_id"])
     for part, read in readers.items():
         if part in DOCKER_PARTS and "containers" in snapshot.troubles:
             snapshot.troubles[part] = snapshot.troubles["containers"]
@@ -157,9 +158,22 @@ def changes(before: Snapshot, after: Snapshot, parts: tuple[str, ...] = PARTS) -
     found = []
     for part in parts:
         old, new = before[part], after[part]
+        if part == "processes" and before.boot != after.boot:
+            old, new = _by_command(old), _by_command(new)
         for key in sorted(old.keys() | new.keys()):
             if key not in old or key not in new or _essence(part, old[key]) != _essence(part, new[key]):
                 found.append(Change(part, key, old.get(key), new.get(key)))
+    return found
+
+
+def _by_command(processes: Things) -> Things:
+    """Across a reboot no pid means anything, so a process that came back counts as the same."""
+    seen: Counter[str] = Counter()
+    found = {}
+    for process in processes.values():
+        command = process["name"].partition(" ")[2]
+        seen[command] += 1
+        found[f"{command} {seen[command]}"] = process
     return found
 
 

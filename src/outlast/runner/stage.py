@@ -21,6 +21,7 @@ from outlast.runner.tool import Tool, missing_program
 
 DESTROY_LIMIT_S = 60.0
 VERSION_LIMIT_S = 15.0
+OUT_OF_TIME = "the time budget was spent"
 NAME_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 _versions: dict[tuple[str, str], str] = {}

@@ -1,5 +1,5 @@
 """The built-in steps. Importing a module registers its steps."""
 
-from outlast.steps import commands, containers, engine, files, host, shim, waiting
+from outlast.steps import commands, containers, engine, files, host, record, shim, waiting
 
-__all__ = ["commands", "containers", "engine", "files", "host", "shim", "waiting"]
+__all__ = ["commands", "containers", "engine", "files", "host", "record", "shim", "waiting"]

@@ -135,6 +135,8 @@ class StepRunning(Running):
     def check(self, scope: Scope) -> None:
         scope.commands.add(self.id)
         scope.values |= dict.fromkeys(self.capture)
+        if self.id and self.interrupt and self.interrupt.by == "fill-disk":
+            scope.faults.add(self.id)
         if self.background:
             scope.background.add(self.id)
             if self.given("exit", "within", "capture") and scope.place:

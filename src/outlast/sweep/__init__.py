@@ -1,0 +1,1 @@
+"""Finding crash bugs from a profile alone: record a verb, inject a fault at each point, replay what fails."""

@@ -1,0 +1,110 @@
+"""`outlast sweep`."""
+
+import json
+
+import pytest
+from support import BOXCTL, story, write
+
+from outlast.sweep.recording import Point, Recording
+
+
+def report(cli):
+    return json.loads((cli.latest / "sweep.json").read_text())
+
+
+def replay(cli, manifest, bug, times):
+    words = ("run", manifest, "--tool", "boxctl", "-n", "2")
+    cli(*words, "--build", bug, "--repeat", times, code=1)
+    assert [one["verdict"] for one in cli.results["scenarios"]] == ["failed"] * times
+    cli(*words)
+
+
+def test_it_finds_an_in_place_write_and_writes_a_guard_for_it(cli):
+    cli("sweep", "create", "--tool", "boxctl", "--build", "in-place-write", code=1)
+    (cause,) = report(cli)["causes"]
+    assert cause["words"] == "the registry ~/.boxctl/boxes.json is damaged"
+    assert "kill at write ~/.boxctl/boxes.json" in cause["cells"]
+    assert report(cli)["grid"][2] == {
+        "point": "POST /containers/create",
+        "faults": {fault: {"status": "passed", "why": ""} for fault in ("kill", "power-cut", "api-error")},
+    }
+    assert "truncate ~/.boxctl/boxes.json" in (cli.latest / "sweep.html").read_text()
+    (manifest,) = (cli.latest / "found").iterdir()
+    assert manifest.read_text().count("- name:") == 2
+    replay(cli, manifest, "in-place-write", 1)
+
+
+def test_what_the_budget_leaves_untried_is_not_a_pass(cli):
+    assert "the budget left 19 untried" in cli("sweep", "create", "--tool", "boxctl", "--budget", "1ms", code=3)
+
+
+def test_a_verb_that_changes_nothing_is_not_a_pass(cli):
+    assert "no point to try" in cli("sweep", "list", "--tool", "boxctl", code=3)
+    assert "did you mean 'resources-set'" in cli("sweep", "resource", "set", "--tool", "boxctl", code=2)
+
+
+def test_a_manifest_sets_up_adds_a_check_and_waives_others(cli, tmp_path):
+    """The verb only appends to a file of its own, so a power cut loses the line, and a kill comes before it."""
+    text = BOXCTL.read_text().partition("builds:")[0].replace("./boxctl", str(BOXCTL.with_name("boxctl")))
+    profile = write(
+        tmp_path / "noting.yaml", text.replace("verbs:", "verbs:\n  note: {run: [sh, -c, echo a >> .boxctl/notes]}")
+    )
+    manifest = story(tmp_path / "with.yaml", [{"tool": "create"}, {"write-file": "~/.boxctl/notes"}])
+    settings = {
+        "waive": dict.fromkeys(("rerun", "destroy"), "not now"),
+        "expect": [{"file": {"path": "~/.boxctl/notes", "empty": False}}],
+    }
+    manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "sweep": settings}))
+    said = cli("sweep", "note", "--tool", profile, "--with", manifest, code=1)
+    assert "waived: rerun: not now" in said
+    assert [cause["at"] for cause in report(cli)["causes"]] == ["fault/file"]
+    assert "destroy" not in (cli.latest / "sweep/001-kill.yaml").read_text()
+
+
+def test_what_differs_between_two_recordings_becomes_a_wildcard():
+    def recorded(name, draft, digest, port):
+        calls = ["write /h/s/log", f"write /h/s/.{name}.tmp-{draft}", f"write /h/s/.{name}.tmp-{draft}"]
+        calls += [f"POST /containers/{digest}/start", f"POST /containers/{digest[::-1]}/start"]
+        entry = {"name": name, "net": {"port": port, "kind": "tcp"}, "at": "2026-01-01", "seen": port}
+        sides = {"before": {"entry": None, "limits": {}}, "after": {"entry": entry, "limits": {}}}
+        return {"instance": name, "home": "/h", "ignored": ["/h/s/log"], "calls": calls, **sides}
+
+    found = Recording.of(recorded("oaaa", "x1y", "ab12" * 16, 1), recorded("obbb", "x9y", "cd34" * 16, 2), ["seen"])
+    assert found.points == [
+        Point("write", "~/s/.${{ name }}.tmp-*", 1),
+        Point("write", "~/s/.${{ name }}.tmp-*", 2),
+        Point("api", "POST /containers/*/start", 1),
+        Point("api", "POST /containers/*/start", 2),
+        Point("end"),
+    ]
+    assert found.new_entry == {
+        "name": "${{ name }}",
+        "net.port != `null`": True,
+        "net.kind": "tcp",
+        "at != `null`": True,
+    }
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("verb", ["create", "destroy", "resources set"])
+def test_good_boxctl_comes_out_clean(cli, verb):
+    cli("sweep", *verb.split(), "--tool", "boxctl")
+    assert len(report(cli)["grid"]) > 3
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("verb", "bug", "at"),
+    [
+        ("create", "in-place-write", "fault/neighbour's entry"),
+        ("create", "no-fsync", "fault/neighbour's entry"),
+        ("create", "registers-last", "rerun/rerun"),
+        ("resources-set", "half-applied-limits", "status/limits"),
+    ],
+)
+def test_each_bug_is_found_and_its_manifest_fails_every_time(cli, verb, bug, at):
+    cli("sweep", verb, "--tool", "boxctl", "--build", bug, code=1)
+    causes = report(cli)["causes"]
+    assert at in [cause["at"] for cause in causes]
+    for cause in causes:
+        replay(cli, cause["manifest"], bug, 10)
