@@ -1,9 +1,9 @@
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 
-.PHONY: setup run test test-full test-vm lint
+.PHONY: setup run test test-full test-vm lint docs bench
 
-# What to install for: run, or test and vm, which need more programs.
+# What to install for: run; or test, vm or bench, which need more programs.
 setup: FOR ?= run
 setup:
 	@sh scripts/setup.sh $(FOR)
@@ -22,6 +22,13 @@ test-full: setup
 test-vm: FOR = vm
 test-vm: setup
 	$(BIN)/pytest tests -m vm -v
+
+docs: setup
+	$(BIN)/python scripts/reference.py > docs/reference.md
+
+bench: FOR = bench
+bench: setup
+	$(BIN)/python benchmarks/bench.py
 
 lint: setup
 	$(BIN)/ruff check .

@@ -28,14 +28,14 @@ has docker-compose || [ -n "$(compose_plugin)" ] || want docker-compose-v2/docke
 { has busybox && ! ldd "$(command -v busybox)" >/dev/null 2>&1; } || want busybox-static
 need iptables iptables
 need mkfs.ext4 e2fsprogs
+need ip iproute2
 need ps procps
 need git git
 need tmux tmux
-if [ "$purpose" != run ]; then
+if [ "$purpose" = test ] || [ "$purpose" = vm ]; then
     need ssh openssh-client
     need sshd openssh-server
     need sudo sudo
-    need ip iproute2
     need chromium chromium
 fi
 if [ "$purpose" = vm ]; then
@@ -83,6 +83,8 @@ if [ ! -x "$uv" ]; then
     python3 -m venv .tools/uv
     .tools/uv/bin/pip install --quiet uv
 fi
-"$uv" sync --quiet --compile-bytecode
+group=dev
+[ "$purpose" != bench ] || group=bench
+"$uv" sync --quiet --inexact --compile-bytecode --group $group
 if ! has docker-compose; then ln -sf "$(compose_plugin)" .venv/bin/docker-compose; fi
 .venv/bin/python -m compileall -q src fixtures >/dev/null

@@ -13,6 +13,7 @@ from typing import Any
 MASK = "[redacted]"
 SHORTEST_FORM = 6  # a shorter fragment or encoding of a secret would match ordinary text
 ESCAPES = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]")
+COLOURS = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # Each shape's first group, if it has one, is the part that stays.
 SHAPES = [
@@ -89,6 +90,7 @@ class Redactor:
         """The names of the secrets that occur in `data`."""
         if not self.needles:
             return set()
+        data = COLOURS.sub(b"", data) if b"\x1b" in data else data
         unwrapped = data.translate(None, b"\r\n")
         return {name for needle, name in self.needles.items() if needle in (data if b"\n" in needle else unwrapped)}
 

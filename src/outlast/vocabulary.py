@@ -100,6 +100,10 @@ class Entry:
     runtime: bool
     suite: Path | None  # the suite whose files defined it; None for one that every suite has
 
+    @property
+    def summary(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
+
     def __call__(self, context: Context, options: Options) -> Any:
         return self.function(context, options) if self.takes_options else self.function(context)
 

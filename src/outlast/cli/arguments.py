@@ -148,6 +148,14 @@ def parser() -> argparse.ArgumentParser:
     logs.add_argument("--export", metavar="FILE", help="write a .tar.gz instead")
     _reports(logs)
 
+    init = add("init", "write a new suite")
+    init.add_argument("folder", nargs="?", default=".", metavar="DIR", help="where (default: here)")
+    init.add_argument("--tool", metavar="NAME", help="a bundled profile, or a new tool (default: a worked example)")
+
+    schema = add("schema", "print or write JSON Schemas for editors")
+    schema.add_argument("kind", nargs="?", choices=("manifest", "profile", "catalogue", "inventory"), help="which")
+    schema.add_argument("--out", metavar="DIR", help="write them all into this folder")
+
     doctor = add("doctor", "say which hosts work here, what they offer and what they would skip")
     _hosting(doctor)
     doctor.add_argument("--tool", metavar="NAME|PATH", help="consider only this tool's scenarios")

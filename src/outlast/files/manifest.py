@@ -44,7 +44,7 @@ class Words:
     """The steps and probes that some suites can use."""
 
     def __init__(self, suites: tuple[Path, ...]) -> None:
-        self._known = {kind: vocabulary.entries(kind, suites) for kind in SECTIONS.values()}
+        self.known = {kind: vocabulary.entries(kind, suites) for kind in SECTIONS.values()}
 
     def call(self, kind: Kind, place: Place) -> Call:
         """Read a bare name, `name: value` or `name: {options}`."""
@@ -57,12 +57,12 @@ class Words:
         if not written or not isinstance(written, dict | str):
             raise place.invalid(f"expected a {kind}: a name, `name: value` or `name: {{options}}`")
         name = written if isinstance(written, str) else next(iter(written))
-        if name not in self._known[kind]:
+        if name not in self.known[kind]:
             other = "a probe: put it under `require` or `expect`" if kind == "step" else "a step: put it under `do`"
-            misplaced = any(name in known for known in self._known.values())
-            raise place.invalid(f"'{name}' is {other}" if misplaced else unknown(kind, name, self._known[kind]))
+            misplaced = any(name in known for known in self.known.values())
+            raise place.invalid(f"'{name}' is {other}" if misplaced else unknown(kind, name, self.known[kind]))
         value = Place(place.path, place.line, None) if isinstance(written, str) else place.at(name)
-        return Call(self._known[kind][name], value)
+        return Call(self.known[kind][name], value)
 
 
 @dataclass(frozen=True)

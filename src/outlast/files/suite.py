@@ -38,10 +38,10 @@ def is_yaml(path: Path) -> bool:
 
 
 def yaml_files(folder: Path) -> list[Path]:
-    return [path for path in _files(folder) if is_yaml(path)]
+    return [path for path in files_below(folder) if is_yaml(path)]
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def files_below(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in NOT_ENTERED)
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
@@ -104,7 +104,9 @@ class Suite:
     @functools.cached_property
     def modules(self) -> list[ModuleType]:
         """Import each Python file under probes/ and fixtures/ that imports Outlast. The rest are the tools' own."""
-        paths = [path for name in ("probes", "fixtures") for path in _files(self.root / name) if path.suffix == ".py"]
+        paths = [
+            path for name in ("probes", "fixtures") for path in files_below(self.root / name) if path.suffix == ".py"
+        ]
         with vocabulary.defining_for(self.root):
             return [_import(path) for path in paths if IMPORTS_OUTLAST.search(path.read_bytes())]
 

@@ -1,0 +1,97 @@
+"""Outlast as a new user meets it: installed outside the checkout, with `init`, `doctor` and `schema`."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+from support import ROOT, write
+
+from outlast.files import schema, selection, suite
+
+UV = [sys.executable, "-m", "uv", "--quiet"]
+
+
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.full)])
+def test_an_installed_outlast_writes_a_suite_that_passes(cli, tmp_path, source):
+    if source == "wheel":
+        subprocess.run([*UV, "build", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
+    target = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
+    subprocess.run([*UV, "venv", "--python", sys.executable, tmp_path / "venv"], check=True)
+    subprocess.run([*UV, "pip", "install", "--python", tmp_path / "venv/bin/python", target], check=True)
+    outlast, home = tmp_path / "venv/bin/outlast", tmp_path / "my suite"
+    cli.execute([outlast, "init", home], cwd=tmp_path)
+    cli.execute([outlast, "run", "-n", "2", *["--suite", "pr"] * (source == "wheel")], cwd=home)
+    results = json.loads((home / "reports/latest/results.json").read_text())
+    assert "boxctl/survives-power-cut" in [one["id"] for one in results["scenarios"]]
+    assert "1 of 1 proved" in cli.execute([outlast, "prove", "boxctl/real-reboot-recovery"], cwd=home)
+
+    write(
+        tmp_path / "other/test_other.py",
+        "def test_it(request):\n    assert not request.config.pluginmanager.has_plugin('outlast.plugin')",
+    )
+    cli.execute([tmp_path / "venv/bin/pytest"], cwd=tmp_path / "other")
+    assert not (tmp_path / "other/reports").exists()
+
+
+@pytest.mark.parametrize("tool", [*suite.Suite(ROOT).profiles(), "my-tool"])
+def test_init_for_each_tool_is_valid_and_has_the_contracts(cli, tmp_path, tool):
+    cli("init", tmp_path / "new", "--tool", tool)
+    cli("validate", cwd=tmp_path / "new")
+    assert f"{tool}/survives-power-cut" in cli("list", "--suite", "contracts", cwd=tmp_path / "new")
+
+
+def test_init_overwrites_nothing(cli, tmp_path):
+    mine = write(tmp_path / "new/conftest.py", "# mine")
+    assert "nothing was written" in cli("init", tmp_path / "new", code=2)
+    assert list((tmp_path / "new").iterdir()) == [mine]
+    assert mine.read_text() == "# mine"
+
+
+def test_doctor(cli, engine, tmp_path):
+    said = cli("doctor", env={"DOCKER_HOST": engine})
+    assert [line for line in said.splitlines() if line[0] != " "] == [
+        *(f"{host}: works" for host in ("isolated", "container", "local")),
+        "auto takes: isolated",
+    ]
+    assert "boxctl/real-reboot-recovery, boxctl/survives-reboot" in said.partition("local: works")[2]
+    powerless = ["setpriv", "--bounding-set=-sys_admin"]
+    said = cli("doctor", code=3, env={"DOCKER_HOST": f"unix://{tmp_path}/none"}, prefix=powerless)
+    for fix in ("run it with sudo", "sudo usermod -aG docker", "sudo systemctl start docker"):
+        assert fix in said
+
+
+def test_the_schemas_accept_every_bundled_file_and_refuse_a_misspelling(cli, tmp_path):
+    assert "manifests/**/*.y*ml" in cli("schema", "--out", tmp_path)
+    validators = {}
+    for kind in schema.MODELS:
+        loaded = json.loads((tmp_path / f"{kind}.json").read_text())
+        jsonschema.Draft202012Validator.check_schema(loaded)
+        validators[kind] = jsonschema.Draft202012Validator(loaded)
+    home = suite.Suite(ROOT)
+    for path in [*home.catalogues(), *home.profiles().values(), *suite.yaml_files(ROOT / "manifests")]:
+        validators[selection.kind_of(path)].validate(yaml.safe_load(path.read_text()))
+    validators["inventory"].validate(
+        {"version": 1, "runners": {"a": "me@a", "b": {"ssh": "b", "power-cut": "pdu off"}}}
+    )
+    good = (ROOT / "manifests/post-reboot-recovery.yaml").read_text()
+    validators["manifest"].validate(yaml.safe_load(good.replace("cli-installed", "private: a")))
+    for right, wrong in [("within", "withn"), ("stop-container", "stop"), ("running", "runing"), ("expect", "expects")]:
+        assert not validators["manifest"].is_valid(yaml.safe_load(good.replace(right, wrong)))
+
+
+def test_setup_without_the_right_to_install_prints_the_command(cli):
+    folder = cli.state / "checkout"
+    shutil.copytree(ROOT / "scripts", folder / "scripts")
+    cli.state.chmod(0o755)
+    hide = 'mount --bind /dev/null "$(command -v tmux)" && exec "$@"'
+    argv = ["unshare", "--mount", "sh", "-c", hide, "sh", "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    said = cli.execute([*argv, "sh", "scripts/setup.sh"], code=1, cwd=folder, env={"PATH": path})
+    assert "sudo apt-get install --no-install-recommends --no-remove" in said
+    assert "tmux" in said.splitlines()[-1]
