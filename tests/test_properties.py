@@ -121,6 +121,12 @@ def test_cleaned_text_has_no_escape_and_no_workflow_command(value):
     assert not re.search(r"(?m)^\s*::|##\[|[\x00-\x08\x0b-\x1f\x7f-\x9f]", inert(plain(value)))
 
 
+def test_the_ends_of_a_shortened_secret_are_redacted():
+    redactor = Redactor()
+    redactor.add("it", "abcdefghijklmnopqrstuvwxyz0123456789")
+    assert redactor.text("assert 'abcdefghijkl...xyz0123456789' == ''") == "assert '[redacted]...[redacted]' == ''"
+
+
 def test_token_shapes_are_redacted_and_ordinary_text_is_not():
     key = "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter22\n-----END OPENSSH PRIVATE KEY-----"
     for leak in (
@@ -128,5 +134,5 @@ def test_token_shapes_are_redacted_and_ordinary_text_is_not():
         *("https://me:hunter22@example.invalid/", "nvapi-hunter22hunter22hunter", "sk-hunter22hunter22hunter", key),
     ):
         assert "hunter22" not in Redactor().text(leak)
-    ordinary = "secrets: hidden; the token is missing; task-0123456789abcdef0123 at http://127.0.0.1:8080/a@b"
+    ordinary = "secrets: hidden; the token is missing; bearer authentication realms; task-0123456789abcdef0123 at http://127.0.0.1:8080/a@b"
     assert Redactor().text(ordinary) == ordinary

@@ -1,5 +1,5 @@
 version: 1
-title: A corrupt registry is reported and left as it is, and the containers stay
+title: A corrupt registry is left as it is, and the containers stay
 phases:
   - name: onboard
     do:

@@ -12,6 +12,7 @@ from typing import Any
 
 MASK = "[redacted]"
 SHORTEST_FORM = 6  # a shorter fragment or encoding of a secret would match ordinary text
+LONGEST_END = 120
 ESCAPES = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]")
 COLOURS = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -24,7 +25,7 @@ SHAPES = [
         r"()\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
         r"()\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]*",
         r"(?i)(\b(?:authorization|cookie)\\?[\"']?: *\\?[\"']?)[^\n\"'\\]{8,}",
-        r"(?i)(\bbearer +)[\w.~+/=-]{8,}",
+        r"(?i)(\bbearer +)(?![a-z]+\b[^\w.~+/=-])[\w.~+/=-]{8,}",
         r"(?i)((?:token|secret|password|passwd|api[_-]?key|access[_-]?key)\\?[\"']? *[=:] *\\?[\"']?)"
         r"(?!\[redacted)[^\s\"'\\,&}]{8,}",
         r"(://[^\s/:@]{1,200}:)[^\s/@]{1,500}(?=@)",
@@ -79,6 +80,9 @@ class Redactor:
         self.needles = {**self.needles, **{form.encode(errors="replace"): name for form in forms | encoded}}
         choices = [re.escape(form) for form in sorted(forms, key=len, reverse=True)]
         choices += [r"\n?".join(map(re.escape, form)) for form in sorted(encoded, key=len, reverse=True)]  # wrapped
+        # pytest shortens a long value in a failed assertion to its two ends.
+        ends = range(min(len(secret), LONGEST_END), SHORTEST_FORM - 1, -1)
+        choices += [rf"{re.escape(secret[:size])}(?=\.\.\.)|(?<=\.\.\.){re.escape(secret[-size:])}" for size in ends]
         self._patterns = [*self._patterns, re.compile("|".join(choices))]
 
     @property

@@ -130,3 +130,9 @@
   expect: [leftovers: {id: fails, kind: pipes}]
   gives: failed at leftovers
   says: ['process \d+ \(sleep 4242\) holds its output pipes']
+- case: a straggler of an earlier phase is no change, but a daemon that dies is
+  phases:
+    - {name: given, do: [shell: sleep 0.2 >/dev/null 2>&1 & sleep 4242 >/dev/null 2>&1 &]}
+    - {name: quiet, do: [shell: sleep 0.5], expect: [unchanged]}
+    - {name: death, do: [kill-process: sleep 4242], expect: [unchanged: {id: fails}]}
+  gives: failed at unchanged

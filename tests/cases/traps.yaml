@@ -42,6 +42,10 @@
   do: [break-api: POST /never, tool: status]
   gives: inconclusive
   says: [never walked into the trap on POST /never]
+- case: a probe does not count as walking into a trap
+  do: [break-api: GET /containers/json]
+  expect: [command: {verb: status}]
+  gives: inconclusive
 - case: a failure means nothing if the trap was missed
   do: [break-api: POST /never, tool: {verb: status, exit: nonzero}]
   gives: inconclusive at tool
@@ -73,9 +77,11 @@
         - process: helper pipes
         - process: {matches: helper hang, stays: 200ms}
     - name: lifted
-      do: [lift: stuck, wait: hang, lift: failing]
-      expect: [output: {equals: helped hang}, command: helper fail]
-    - {name: rebooted, do: [reboot], expect: [command: {run: helper junk, lacks: helped}]}
+      do: [lift: failing, run: helper fail, lift: stuck, wait: hang]
+      expect: [output: {equals: helped hang}]
+    - name: rebooted
+      do: [reboot, run: helper junk]
+      expect: [output: {lacks: helped}, command: {run: helper junk, equals: helped junk}]
 - {case: a shim that is never run, do: [shim: {program: helper, args: never}, run: helper other], gives: inconclusive}
 - {case: no program to shim, do: [shim: no-such-program], gives: inconclusive at shim}
 - case: interrupted at a line

@@ -5,12 +5,15 @@ from __future__ import annotations
 import contextlib
 import errno
 import fnmatch
+import glob
 import hashlib
 import os
 import shutil
 import stat
 from collections.abc import Iterator
 from typing import Any
+
+from . import linux
 
 TEXT_LIMIT = 64 << 10  # larger files are compared by digest and not shown in a diff
 CHUNK = 1 << 20
@@ -147,13 +150,14 @@ def fill(folder: str) -> bool:
 
 
 def search(roots: list[str], ignore: list[str], needles: list[str]) -> list[tuple[str, int]]:
-    """Where each needle occurs, as (place, index of the needle). Looks inside gzip, tar and zip files too."""
+    """Where each needle occurs, as (place, index of the needle). Looks inside archives, but not into other mounts."""
     from . import archives
 
     wanted = [needle.encode("latin-1") for needle in needles]
     found = []
     for root in roots:
-        for path in walk(root, ignore):
+        mounted = [glob.escape(point) for point in linux.mounts() if point.startswith(f"{root}/")]
+        for path in walk(root, [*ignore, *mounted]):
             if os.path.isfile(path) and (path == root or not os.path.islink(path)):
                 with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
                     found += list(archives.search(path, file, wanted))

@@ -36,7 +36,8 @@ def main(arguments: argparse.Namespace) -> int:
             path.write_bytes(content)
             path.chmod(path.stat().st_mode | 0o111 * content.startswith(b"#!"))
     advice = "" if known else f"edit fixtures/{tool}/tool.yaml, then "
-    print(f"wrote a suite for {tool} in {folder}\nnext: cd {shlex.quote(str(folder))}, {advice}outlast run")
+    enter = "" if folder == Path() else f"cd {shlex.quote(str(folder))}, "
+    print(f"wrote a suite for {tool} in {folder}\nnext: {enter}{advice}outlast run")
     return 0
 
 

@@ -100,6 +100,8 @@ class Scenario:
     def check(self) -> Scope:
         """Raise Invalid unless the manifest, the profile and the catalogue entry fit together."""
         manifest, profile = self.manifest, self.profile
+        if self.place and manifest and not profile.file.registry and _damages_registry(self.story):
+            raise self.place.invalid(f"{self.story.stem} needs a registry, and {self.tool} has none; remove this entry")
         scope = manifest.check(profile, self.listing.vars) if manifest else Scope(self.words, profile)
         scope.needs |= {*self.listing.needs, *profile.file.needs}
         if self.place:

@@ -28,6 +28,7 @@ def bundled() -> Path:
     return package / "bundled" if (package / "bundled").is_dir() else package.parents[1]
 
 
+@functools.cache
 def contracts() -> dict[str, Path]:
     """The standard contracts, by name."""
     return {path.stem: path for path in yaml_files(bundled() / "manifests" / "contracts")}

@@ -25,6 +25,7 @@ OFFERS = frozenset({"disposable", "reboot", "engine-faults", "api-proxy", "traci
 DISK_OFFERS = frozenset({"power-cut", "fill-disk"})
 # The flags of EXT4_IOC_SHUTDOWN: with and without a last flush of the journal.
 CUT_FLAGS = {"data": 1, "everything": 2}
+STORE_ARCHIVE = "/run/images.tar"
 START_LIMIT_S = 120.0
 SYSTEM_FOLDERS = ("/usr", "/usr/local", "/etc", "/opt")
 PACKAGES = {"dockerd": "docker.io", "containerd": "docker.io", "iptables": "iptables", "mkfs.ext4": "e2fsprogs"}
@@ -33,6 +34,7 @@ PACKAGES = {"dockerd": "docker.io", "containerd": "docker.io", "iptables": "ipta
 class DisposableHost(BaseHost):
     shared = False
     home, work = rootfs.HOME, rootfs.WORK
+    _image_store: bytes | None = None
 
     @classmethod
     def open(cls, needs: frozenset[str], luggage: Luggage) -> Self:
@@ -43,8 +45,7 @@ class DisposableHost(BaseHost):
         with host.starting():
             host._reach_keeper()
             require(cls.name, host.offers, needs)
-            host._boot()
-            images.provide_busybox(host.docker)
+            host._first_boot()
         return host
 
     @classmethod
@@ -91,13 +92,38 @@ class DisposableHost(BaseHost):
         connection.connect(str(self._link / "keeper.sock"))
         return connection
 
+    def _first_boot(self) -> None:
+        """The engine's image store is kept from this process's first host, since unpacking it beats importing."""
+        self._power_on()
+        if store := DisposableHost._image_store:
+            self.agent.call("write", store, path=STORE_ARCHIVE, durable=False)
+            self.agent.call("run", argv=["tar", "-xf", STORE_ARCHIVE, "-C", "/var/lib/docker"])
+        self.start_engine()
+        if not images.present(self.docker, images.BUSYBOX):
+            images.provide_busybox(self.docker)
+            packing = [
+                "tar",
+                "-cf",
+                STORE_ARCHIVE,
+                "-C",
+                "/var/lib/docker",
+                "--exclude=backingFsBlockDev",
+                "image",
+                "overlay2",
+            ]
+            if self.agent.call("run", argv=packing)[0] == 0:
+                DisposableHost._image_store = self.agent.read(STORE_ARCHIVE)
+
     def _boot(self) -> None:
+        self._power_on()
+        self.start_engine()
+
+    def _power_on(self) -> None:
         """Connecting ends the boot before, if there is one, and begins the next."""
         channel = self._connect()
         writer = channel.makefile("wb")
         self._undo.callback(_close_quietly, writer)
         self.agent = Agent(channel.makefile("rb"), writer)
-        self.start_engine()
 
     def sync(self) -> None:
         self.agent.call("sync")

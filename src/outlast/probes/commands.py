@@ -91,8 +91,6 @@ def command(context: Context, options: CommandOptions) -> str:
         invocations = [
             commands.of_line(context, options, ["docker", "exec", "-i", one["id"], *options.run]) for one in found
         ]
-        for invocation in invocations:
-            invocation.env.update(context.host.engine_env, PATH=context.tool.search_path)  # past any fault
     else:
         invocations = [commands.of_line(context, options, options.run) if options.run else options.of_tool(context)]
     for invocation in invocations:

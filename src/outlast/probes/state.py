@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import time
 from collections.abc import Callable
 from typing import Literal, get_args
 
@@ -20,6 +21,7 @@ from outlast.vocabulary import SinceOptions, probe
 Part = Literal["files", "containers", "volumes", "networks", "processes", "listeners"]
 # A process that was told to end, or a daemon that is just letting go of its pipes, gets this long to do so.
 SETTLE_S = 1.0
+CALM_S = 0.3
 
 
 class Comparing(SinceOptions):
@@ -51,6 +53,18 @@ def _settled(context: Context, differences: Callable[[], list[Change]]) -> list[
 class UnchangedOptions(Comparing):
     main = "parts"
     parts: Many[Part] = Field(list(get_args(Part)), min_length=1, description="What to compare; by default, all.")
+
+    def remember(self, context: Context) -> None:
+        """Let an earlier command's stragglers end first, or their going would count as a change."""
+        extras, deadline = context.now.extras, time.monotonic() + 3 * SETTLE_S
+        while "processes" in self.parts and "calm" not in extras and time.monotonic() < deadline:
+            before = context.now.parts.get("processes")
+            if before:
+                context.wait_for(lambda: False, CALM_S)
+                context.look_again()
+            if context.now.parts.get("processes") == before:
+                extras["calm"] = True
+        context.now.extras.update(extras)
 
 
 @probe("unchanged")

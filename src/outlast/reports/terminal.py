@@ -113,7 +113,8 @@ class Progress:
         if self._detail == "bar":
             return
         why = result.summary.partition("\n")[0][:200] if result.verdict != "passed" else ""
-        explained = self._detail == "explain" and result.failure and result.verdict not in GREEN
+        has_story = result.failure and (result.phases or "\n" in result.summary or len(result.summary) > 200)
+        explained = self._detail == "explain" and has_story and result.verdict not in GREEN
         line = f"{result.name} ({result.duration_s:.1f}s)" + (f": {why}" if why and not explained else "")
         self._say(f"{coloured(result.verdict, self._stream, 13)} {text.safe(line)}")
         if explained:

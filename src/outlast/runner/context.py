@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import fnmatch
 import re
 import threading
@@ -127,6 +128,8 @@ class Context:
 
     def start(self, invocation: Invocation, traps: Sequence[Trap] = (), awaited: str | None = None) -> Command:
         """Start a command, with its output going through the sink."""
+        if self.call and self.call.entry.kind == "probe":
+            invocation = dataclasses.replace(invocation, env=self.tool.past_traps(invocation.env))
         spent = sum(command.stdout.kept + command.stderr.kept for command in self.started)
         keep = output.KEEP if spent < output.BUDGET else output.KEEP_WHEN_SPENT
         stem = self.log.folder / f"{len(self.started) + 1:03d}"

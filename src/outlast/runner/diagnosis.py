@@ -101,7 +101,8 @@ def _gone(context: Context, history: list[Moment]) -> Iterator[str]:
     lives = " while the container lives" * any(one["state"] == "running" for one in now["containers"].values())
     for earlier in [moment.snapshot for moment in history if moment.snapshot.boot == now.boot and not moment.busy]:
         for key in earlier.parts.get("processes", {}).keys() - now["processes"].keys():
-            yield f"process {earlier['processes'][key]['name']} is gone{lives}"
+            if not (name := earlier["processes"][key]["name"]).endswith("()"):  # it was already on its way out
+                yield f"process {name} is gone{lives}"
         for key, container in now["containers"].items():
             was = earlier.parts.get("containers", {}).get(key)
             if was and container["state"] == "running" and was["started"] == container["started"]:

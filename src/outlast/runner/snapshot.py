@@ -72,7 +72,7 @@ def take(host: Host, tool: Tool, names: list[str]) -> Snapshot:
             if network["Name"] not in BUILT_IN_NETWORKS
         },
         "processes": lambda: {
-            f"{one['pid']}@{one['started']}": {"name": f"{one['pid']} ({one['command']})"}
+            f"{one['pid']}@{one['started']}": {"name": f"{one['pid']} ({' '.join(one['command'].split())})"}
             for one in agent.call("processes")
         },
         "listeners": lambda: {
@@ -93,7 +93,10 @@ def take(host: Host, tool: Tool, names: list[str]) -> Snapshot:
     pids = {key: one.pop("pid") for key, one in snapshot.parts.get("containers", {}).items()}
     if not host.shared and any(pids.values()):
         with contextlib.suppress(Inconclusive):
-            snapshot.inside = {key: set(commands) for key, commands in agent.call("inside", pids=pids).items()}
+            snapshot.inside = {
+                key: {command for command in commands if command and not command.startswith("runc ")}
+                for key, commands in agent.call("inside", pids=pids).items()
+            }
     return snapshot
 
 

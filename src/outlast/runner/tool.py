@@ -63,6 +63,12 @@ class Tool:
             merged |= change
         return {**{key: value for key, value in merged.items() if value is not None}, MARKER: host.token}
 
+    def past_traps(self, env: dict[str, str]) -> dict[str, str]:
+        """`env` without the proxy and the shims. A probe must neither suffer a fault nor count as springing it."""
+        direct = self._host.engine_env if env.get("DOCKER_HOST") == f"unix://{self.socket}" else {}
+        path = {"PATH": env["PATH"].removeprefix(f"{self._host.work}/shims:")} if "PATH" in env else {}
+        return {**env, **direct, **path}
+
     @property
     def socket(self) -> str:
         """The tool's DOCKER_HOST: a link to the engine, which `break-api` turns to the proxy."""

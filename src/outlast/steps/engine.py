@@ -74,7 +74,7 @@ class BreakApiOptions(TrapOptions):
 
 @step("break-api", needs={"api-proxy"})
 def break_api(context: Context, options: BreakApiOptions) -> None:
-    """Fail or hold a call that the tool makes to the Docker API. Steps and host-side probes are not affected."""
+    """Fail or hold a call that the tool makes to the Docker API. Probes and container steps go past it."""
     trap = Trap(api_pattern(options.call), options.action, options.nth, options.onward, options.when)
     trap.status, trap.message = options.status, options.message
     context.trap_api(trap)

@@ -5,7 +5,8 @@ version: 1
 command: TOOL
 
 # The arguments after the command. ${{ name }} is an instance name that is new for each scenario.
-# The standard contracts need these three, and the tool must ask no questions.
+# The standard contracts need these three, and the tool must ask no questions. For a verb that it lacks,
+# `{run: [program, argument]}` starts another program. ${{ fixture }} is this file's folder.
 verbs:
   create: create ${{ name }}
   status: status ${{ name }}
@@ -15,7 +16,8 @@ verbs:
 state: [~/.TOOL]
 # ignore: [~/.TOOL/*.log, ~/.TOOL/*.lock]
 
-# Where the tool records its instances: JSON, YAML, TOML or KEY=VALUE. If it does not, write `registry: none`.
+# Where the tool records its instances: JSON, YAML, TOML or KEY=VALUE. If it does not, write `registry: none`
+# and take corrupt-registry out of the catalogue.
 registry:
   file: ~/.TOOL/registry.json
   entry: instances."${{ name }}"   # JMESPath; leave it out if each instance has a file of its own

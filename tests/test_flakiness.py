@@ -1,0 +1,21 @@
+import os
+import subprocess
+from collections import Counter
+
+import pytest
+
+
+@pytest.mark.full
+def test_the_pr_suite_keeps_its_verdicts_under_load(cli):
+    """Twenty times over, with two workers and a busy loop for each core."""
+    busy = [
+        subprocess.Popen(["setpriv", "--pdeathsig", "KILL", "sh", "-c", "while :; do :; done"])
+        for _ in range(os.cpu_count())
+    ]
+    try:
+        cli("run", "--suite", "pr", "--repeat", "20", "-n", "2")
+    finally:
+        for process in busy:
+            process.kill()
+            process.wait()
+    assert set(Counter((one["id"], one["verdict"]) for one in cli.results["scenarios"]).values()) == {20}
