@@ -1,6 +1,7 @@
 """`outlast sweep`."""
 
 import json
+from pathlib import Path
 
 import pytest
 from support import BOXCTL, story, write
@@ -19,6 +20,7 @@ def replay(cli, manifest, bug, times):
     cli(*words)
 
 
+@pytest.mark.full
 def test_it_finds_an_in_place_write_and_writes_a_guard_for_it(cli):
     cli("sweep", "create", "--tool", "boxctl", "--build", "in-place-write", code=1)
     (cause,) = report(cli)["causes"]
@@ -31,7 +33,7 @@ def test_it_finds_an_in_place_write_and_writes_a_guard_for_it(cli):
     assert "truncate ~/.boxctl/boxes.json" in (cli.latest / "sweep.html").read_text()
     (manifest,) = (cli.latest / "found").iterdir()
     assert manifest.read_text().count("- name:") == 2
-    replay(cli, manifest, "in-place-write", 1)
+    replay(cli, manifest, "in-place-write", 10)
 
 
 def test_what_the_budget_leaves_untried_is_not_a_pass(cli):
@@ -57,7 +59,9 @@ def test_a_manifest_sets_up_adds_a_check_and_waives_others(cli, tmp_path):
     manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "sweep": settings}))
     said = cli("sweep", "note", "--tool", profile, "--with", manifest, code=1)
     assert "waived: rerun: not now" in said
-    assert [cause["at"] for cause in report(cli)["causes"]] == ["fault/file"]
+    (cause,) = report(cli)["causes"]
+    assert (cause["at"], cause["cells"][0]) == ("fault/file", "power-cut after it has returned")
+    assert "neighbour" not in Path(cause["manifest"]).read_text()
     assert "destroy" not in (cli.latest / "sweep/001-kill.yaml").read_text()
 
 
@@ -96,7 +100,6 @@ def test_good_boxctl_comes_out_clean(cli, verb):
 @pytest.mark.parametrize(
     ("verb", "bug", "at"),
     [
-        ("create", "in-place-write", "fault/neighbour's entry"),
         ("create", "no-fsync", "fault/neighbour's entry"),
         ("create", "registers-last", "rerun/rerun"),
         ("resources-set", "half-applied-limits", "status/limits"),

@@ -42,7 +42,7 @@ def main(arguments: argparse.Namespace) -> int:
     recording = sweep.record()
     cells = sweep.inject(recording, deadline)
     causes = findings.causes(cells)
-    sweep.replay(causes)
+    sweep.replay(recording, causes)
     report = _report(profile.name, author.verb, cells, causes, waived)
     folder = sweep.session.folder
     (folder / "sweep.json").write_text(json.dumps(report, indent=1), encoding="utf-8")
@@ -115,19 +115,24 @@ class Sweep:
     def inject(self, recording: Recording, deadline: float) -> list[Cell]:
         """One fault at every point before the next fault, so that a short budget still covers the whole verb."""
         cells = [
-            Cell(number, point, fault, self._author.injection(recording, point, fault))
+            Cell(number, point, fault)
             for fault in FAULTS
             for number, point in enumerate(recording.points, 1)
             if stories.fits(fault, point)
         ]
-        manifests = [self._write(f"{cell.number:03d}-{cell.fault}", str(cell), cell.phases) for cell in cells]
+        manifests = [
+            self._write(
+                f"{cell.number:03d}-{cell.fault}", str(cell), self._author.injection(recording, cell.point, cell.fault)
+            )
+            for cell in cells
+        ]
         results = self._run(manifests, deadline=deadline)
         for cell, manifest in zip(cells, manifests, strict=True):
             (cell.result,) = results[manifest]
             cell.status = UNTRIED if cell.result.reason == OUT_OF_TIME else cell.result.verdict
         return cells
 
-    def replay(self, causes: list[Cause]) -> None:
+    def replay(self, recording: Recording, causes: list[Cause]) -> None:
         """A cause is confirmed by the smallest manifest that fails at the same place in every replay."""
         for choice in range(CELLS_TO_REPLAY):
             candidates = [
@@ -135,7 +140,7 @@ class Sweep:
                 for number, cause in enumerate(causes, 1)
                 if not cause.manifest
                 for cell in cause.cells[choice : choice + 1]
-                for size, phases in enumerate(stories.shrunk(cell.phases, *cause.at.rsplit("/", 1)))
+                for size, phases in enumerate(self._guards(recording, cause, cell))
             ]
             results = self._run([manifest for *_, manifest in candidates], repeat=REPLAYS) if candidates else {}
             for cause, cell, phases, manifest in candidates:
@@ -144,6 +149,10 @@ class Sweep:
                 )
                 if again and not cause.manifest:
                     cause.manifest = self._keep(causes.index(cause) + 1, cause, cell, phases)
+
+    def _guards(self, recording: Recording, cause: Cause, cell: Cell) -> list[list[Phase]]:
+        phases = self._author.injection(recording, cell.point.lasting or cell.point, cell.fault)
+        return stories.shrunk(phases, *cause.at.rsplit("/", 1))
 
     def _keep(self, number: int, cause: Cause, cell: Cell, phases: list[Phase]) -> str:
         slug = re.sub(r"\W+", "-", f"{self._author.verb} {cell.fault} {cause.at.rpartition('/')[2]}".replace("'s", ""))

@@ -74,7 +74,8 @@ def unchanged(context: Context, options: UnchangedOptions) -> None:
     if parts == ("files",) and not profile.state and not profile.registry:
         raise NotApplicable(f"{profile.command} declares no state files")
     if found := _settled(context, lambda: options.differences(context, context.now, parts)):
-        subject = Subject(context.short(found[0].name), lambda one: one[found[0].part].get(found[0].key), options.since)
+        what = f"the {snapshot.SINGULAR[found[0].part]} {context.short(found[0].name)}"
+        subject = Subject(what, lambda one: one[found[0].part].get(found[0].key), options.since)
         message = f"{len(found)} thing{'s' * (len(found) > 1)} changed, starting with {subject.what}"
         raise Failed(message, expected="no change", observed=context.show(found), subject=subject)
 

@@ -6,10 +6,11 @@ import re
 from dataclasses import dataclass, field
 
 from outlast.reports.results import Result
-from outlast.sweep.recording import Point
-from outlast.sweep.stories import Phase
+from outlast.sweep.recording import API, END, Point
 
 UNTRIED = "untried"
+# A guard must still reach its point once the bug is fixed. A fix is likelier to keep the earlier of these.
+LASTING_FIRST = (END, API, "write", "rename", "unlink", "truncate")
 ONE_OF = {
     "entry": "the entry is neither wholly old nor wholly new",
     "limits": "the limits are neither wholly old nor wholly new",
@@ -22,12 +23,11 @@ class Cell:
     number: int
     point: Point
     fault: str
-    phases: list[Phase]
     status: str = UNTRIED  # or a verdict
     result: Result | None = None
 
     def __str__(self) -> str:
-        return f"{self.fault} at {self.point}"
+        return f"{self.fault} {'' if self.point.kind == END else 'at '}{self.point}"
 
 
 @dataclass
@@ -51,7 +51,7 @@ def signature(result: Result) -> tuple[str, str]:
 
 def causes(cells: list[Cell]) -> list[Cause]:
     found: dict[tuple[str, str], Cause] = {}
-    for cell in cells:
+    for cell in sorted(cells, key=lambda cell: LASTING_FIRST.index(cell.point.kind)):
         if cell.status == "failed" and cell.result:
             key = signature(cell.result)
             found.setdefault(key, Cause(*key)).cells.append(cell)

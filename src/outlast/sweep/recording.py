@@ -11,7 +11,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from outlast.redact import MASK
@@ -28,6 +28,7 @@ class Point:
     kind: str  # a file event, API, or END for the moment after the verb has returned
     pattern: str = ""
     nth: int = 1
+    lasting: Point | None = field(default=None, compare=False)  # the same point, named so as to outlast a fix
 
     def __str__(self) -> str:
         what = (
@@ -112,6 +113,10 @@ def _calls(recorded: dict[str, Any]) -> Iterator[tuple[str, str, bool]]:
             yield kind, subject.replace(recorded["home"], "~", 1).replace(recorded["instance"], NAME), ignored
 
 
+def _count(calls: list[tuple[str, str]], kind: str, pattern: str) -> int:
+    return sum(was == kind and fnmatch.fnmatchcase(subject, pattern) for was, subject in calls)
+
+
 def _points(first: dict[str, Any], second: dict[str, Any]) -> list[Point]:
     points, earlier = [], list[tuple[str, str]]()
     others = list(_calls(second))
@@ -120,8 +125,10 @@ def _points(first: dict[str, Any], second: dict[str, Any]) -> list[Point]:
         if not ignored:
             counterparts = [theirs for their_kind, theirs, _ in others if their_kind == kind]
             pattern = _general(subject, list(dict.fromkeys(counterparts))).replace("\0", "*")
-            nth = sum(was == kind and fnmatch.fnmatchcase(path, pattern) for was, path in earlier)
-            points.append(Point(kind, pattern, nth))
+            # The fix for a write in place writes another file, so a guard names only the folder.
+            folder = pattern.rpartition("/")[0] + "/*"
+            lasting = Point(kind, folder, _count(earlier, kind, folder)) if kind == "write" else None
+            points.append(Point(kind, pattern, _count(earlier, kind, pattern), lasting))
     return [*points, Point(END)] if points else []
 
 
