@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from typing import Any, NamedTuple
@@ -44,7 +45,7 @@ class Skipped(Exception):
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """The message for a failed look-up, with the nearest valid name."""
     names = sorted(known)
-    nearest = get_close_matches(str(name), names, n=1, cutoff=0.5)
+    nearest = get_close_matches(unicodedata.normalize("NFKC", str(name)).lower(), names, n=1, cutoff=0.5)
     if nearest:
         return f"unknown {kind} '{name}'; did you mean '{nearest[0]}'?"
     listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")

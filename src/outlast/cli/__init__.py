@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import io
 import os
 import sys
 
@@ -13,6 +14,8 @@ INVALID, COULD_NOT_TELL, INTERRUPTED = 2, 3, 130
 
 
 def main(argv: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a title may not fit the terminal's encoding
     arguments = parser().parse_args(argv)
     try:
         code: int = importlib.import_module(f"outlast.cli.{arguments.command}").main(arguments)

@@ -82,6 +82,10 @@ def _syntax_problem(path: Path, text: str, error: yaml.MarkedYAMLError) -> Inval
     line, message = lines[number], f"not valid YAML: {error.problem}"
     if "\t" in line[: len(line) - len(line.lstrip())]:
         message = "a tab in the indentation; YAML needs spaces"
+    elif any("\xa0" in near for near in lines[max(number - 1, 0) : number + 1]):
+        message += "; there is a no-break space on or just above this line, as in text copied from a web page"
+    elif line.startswith("```"):
+        message = "a Markdown fence; remove the lines with ```"
     elif "${{" in line and "flow" in (error.context or ""):
         message = 'inside {...} or [...] a placeholder must be quoted, like "${{ name }}"'
     elif error.context and error.context_mark:
