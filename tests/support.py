@@ -102,6 +102,7 @@ class Cli:
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         done = subprocess.run(argv, cwd=cwd, env={**self.env, **(env or {})}, timeout=3000, **options)
         assert "Traceback" not in done.stdout, done.stdout
+        assert "internal error" not in done.stdout, done.stdout
         assert done.returncode == code, done.stdout
         return done.stdout
 

@@ -91,3 +91,6 @@
     - records: {id: fails 6, path: empty, all: {t: a}}
     - records: {id: fails 7, path: missing, none: {t: a}}
   gives: failed at records
+- case: a file outside the state is remembered from the first phase, beside a second instance
+  do: [tool: register]
+  expect: [file: {path: /etc/hosts, state: preserved}, registry-entry: {state: absent, name: other}]

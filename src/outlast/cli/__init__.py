@@ -30,6 +30,10 @@ def main(argv: list[str] | None = None) -> int:
         return COULD_NOT_TELL
     except (Inconclusive, OSError) as error:
         return _complain(str(error), COULD_NOT_TELL)
+    except Exception as error:  # left to Python, it would exit 1, which says that an invariant failed
+        if os.environ.get("OUTLAST_DEBUG"):
+            raise
+        return _complain(f"internal error: {error!r}; set OUTLAST_DEBUG=1 to see where", COULD_NOT_TELL)
 
 
 def _complain(message: str, code: int, prefix: str = "outlast: ") -> int:

@@ -18,9 +18,7 @@ from outlast.hosts.disposable import DisposableHost
 # The container's cgroups are the keeper's to use. Under cgroup v2 a cgroup with children may hold no process itself.
 ENTER_MACHINE = """
 set -e
-for path in /sys/fs/cgroup /sys/fs/cgroup/*/; do
-    if grep -q " ${path%/} " /proc/mounts; then mount -o remount,bind,rw "$path"; fi
-done
+for path in $(cut -d' ' -f2 /proc/mounts | grep ^/sys/fs/cgroup); do mount -o remount,bind,rw "$path"; done
 if [ -f /sys/fs/cgroup/cgroup.controllers ]; then
     mkdir /sys/fs/cgroup/keeper && echo $$ > /sys/fs/cgroup/keeper/cgroup.procs
     for name in $(cat /sys/fs/cgroup/cgroup.controllers); do echo "+$name" > /sys/fs/cgroup/cgroup.subtree_control; done

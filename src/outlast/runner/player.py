@@ -194,11 +194,13 @@ class Player:
     def _remembered(self) -> Snapshot:
         if self.job.scenario.test:
             self.context.look_again()
+        known = len(self.context.names)
         for call in self._watched:
             with contextlib.suppress(Invalid):  # it uses a value that has not been captured yet
                 for one in looking.with_nested(self.context, call):
                     looking.options_of(self.context, one).remember(self.context)
-        return self.context.now
+        # A probe that names a new instance widens the snapshot, and what was put in the old one is gone.
+        return self.context.now if len(self.context.names) == known else self._remembered()
 
     def _check(self, section: str, calls: list[Call]) -> None:
         """All the host-side probes are asked. Runtime probes can repair damage, so each waits for all before it."""
