@@ -77,6 +77,9 @@ def test_commands_files_and_docker(backend):
         script = f"docker run --label contract={host.token} --network none outlast/busybox echo inside"
         assert sh(host, script)["output"] == "inside\n"
         assert len(host.docker.containers(all=True, filters={"label": f"contract={host.token}"})) == 1
+        flags = f"-d --init --label contract={host.token} --network none --hostname its-own"
+        script = f"docker exec $(docker run {flags} outlast/busybox sleep 4242) cat /etc/hostname"
+        assert sh(host, script)["output"] == "its-own\n"
     with opened(backend) as second:
         assert sh(second, "ls -A")["output"] == ""
         assert second.docker.containers(all=True, filters={"label": f"contract={host.token}"}) == []

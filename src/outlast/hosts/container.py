@@ -16,6 +16,7 @@ from outlast.hosts.channel import agent_command
 from outlast.hosts.disposable import DisposableHost
 
 # The container's cgroups are the keeper's to use. Under cgroup v2 a cgroup with children may hold no process itself.
+# It takes pivot_root: after a chroot, `docker exec` would land in this container's own root.
 ENTER_MACHINE = """
 set -e
 for path in $(cut -d' ' -f2 /proc/mounts | grep ^/sys/fs/cgroup); do mount -o remount,bind,rw "$path"; done
@@ -29,8 +30,10 @@ mount -o rbind /sys /machine/sys
 mount -o rbind /dev /machine/dev
 mount -t tmpfs tmpfs /machine/run
 for name in link store; do mkdir /machine/run/$name && mount -o bind /$name /machine/run/$name; done
+cd /machine && mkdir run/old && pivot_root . run/old && cd /
+/run/old/bin/busybox umount -l /run/old
 export PATH="$MACHINE_PATH"
-exec /bin/chroot /machine "$@"
+exec "$@"
 """
 LOOP_DEVICES = ["b 7:* rwm", "c 10:237 rwm"]
 
