@@ -3,15 +3,11 @@ export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 
 .PHONY: setup run test test-full test-vm lint docs bench
 
-# What to install for: run; or test, vm or bench, which need more programs.
-setup: FOR ?= run
 setup:
-	@sh scripts/setup.sh $(FOR)
+	@sh scripts/setup.sh $(MAKECMDGOALS)
 
 run: setup
 	$(BIN)/outlast run --suite pr -n auto
-
-test test-full: FOR = test
 
 test: setup
 	$(BIN)/pytest tests -n 2 -m "not full and not vm"
@@ -19,14 +15,12 @@ test: setup
 test-full: setup
 	$(BIN)/pytest tests -n 2 -m "not vm"
 
-test-vm: FOR = vm
 test-vm: setup
 	$(BIN)/pytest tests -m vm -v
 
 docs: setup
 	$(BIN)/python scripts/reference.py > docs/reference.md
 
-bench: FOR = bench
 bench: setup
 	$(BIN)/python benchmarks/bench.py
 

@@ -1,12 +1,14 @@
 #!/bin/sh
 # Install the Debian or Ubuntu packages whose programs are missing, then make .venv from uv.lock.
 # It removes nothing, starts no service, and leaves an existing Docker as it is.
+# Its arguments are the make goals to prepare for; the tests and the benchmark need more programs.
 set -eu
 cd "$(dirname "$0")/.."
 PATH="$PWD/.venv/bin:$PATH:/usr/sbin:/sbin"
-purpose=${1:-run}
+goals=" $* "
 missing=""
 
+goal() { case $goals in *" $1 "*) ;; *) false ;; esac; }
 has() { command -v "$1" >/dev/null 2>&1; }
 # Of several packages that would do, written a/b, the first that apt knows is taken.
 want() { missing="$missing $1"; }
@@ -32,17 +34,18 @@ need ip iproute2
 need ps procps
 need git git
 need tmux tmux
-if [ "$purpose" = test ] || [ "$purpose" = vm ]; then
+if goal test || goal test-full; then
     need ssh openssh-client
     need sshd openssh-server
     need sudo sudo
     need chromium chromium
 fi
-if [ "$purpose" = vm ]; then
+if goal test-vm; then
+    need ssh openssh-client
     need qemu-system-x86_64 qemu-system-x86
     need debootstrap debootstrap
 fi
-[ "$purpose" != bench ] || need bats bats
+if goal bench; then need bats bats; fi
 
 choose() {
     for choices in $missing; do
@@ -84,7 +87,7 @@ if [ ! -x "$uv" ]; then
     .tools/uv/bin/pip install --quiet uv
 fi
 group=dev
-[ "$purpose" != bench ] || group=bench
+if goal bench; then group=bench; fi
 "$uv" sync --quiet --inexact --compile-bytecode --group $group
 if ! has docker-compose; then ln -sf "$(compose_plugin)" .venv/bin/docker-compose; fi
 .venv/bin/python -m compileall -q src fixtures >/dev/null
