@@ -6,7 +6,7 @@ phases:
       - tool: {verb: create, args: --agent-cpus 2 --executor-cpus 1}
   - name: query
     do:
-      - tool: {verb: logs, args: --json --source agent}
+      - tool: {verb: logs, args: --json --source agent --tail 2000}
     expect:
       - records: {all: {schema: tx9.event.v1, source: agent}, any: {type: process_start}}
   - name: export

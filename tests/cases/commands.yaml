@@ -118,8 +118,13 @@
     - output: {id: unsure 2, contains: needle}
   gives: inconclusive at output
 - case: absence is not concluded while the command runs
-  do: [shell: {script: sleep 5; echo needle, background: true}]
-  expect: [output: {id: unsure, lacks: needle}]
+  do: [shell: {script: "echo '{\"n\": 1}'; sleep 4242; echo needle", background: true}]
+  expect:
+    - records: {any: {n: 1}, eventually: 20s}
+    - output: {id: unsure 1, lacks: needle}
+    - output: {id: unsure 2, equals: '{"n": 1}'}
+    - records: {id: unsure 3, none: {n: 2}}
+    - records: {id: unsure 4, count: 1}
   gives: inconclusive at output
 - case: the command probe
   given: [tool: create]

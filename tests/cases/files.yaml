@@ -94,3 +94,13 @@
 - case: a file outside the state is remembered from the first phase, beside a second instance
   do: [tool: register]
   expect: [file: {path: /etc/hosts, state: preserved}, registry-entry: {state: absent, name: other}]
+- case: a misspelt `state` hides no change
+  profile: {state: [~/.tyo]}
+  given: [tool: register]
+  do: [shell: touch ~/.toy/new]
+  expect: [unchanged: {id: unsure}]
+  gives: inconclusive at unchanged
+  says: ["none of the profile's `state` does: ~/.tyo"]
+- case: before any instance, no state is no change
+  do: [tool: status]
+  expect: [unchanged]

@@ -23,3 +23,7 @@
 - case: no secret was ever given
   expect: [secrets: {id: unsure}]
   gives: inconclusive at secrets
+- case: a path to search that is not there
+  do: [shell: {script: "true", env: {KEY: "${{ canary }}"}}]
+  expect: [secrets: {id: unsure, paths: /var/log/tyo}]
+  gives: inconclusive at secrets

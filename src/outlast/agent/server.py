@@ -22,16 +22,8 @@ from .wire import Wire
 
 PLAIN_OPERATIONS: list[Callable[..., Any]] = [
     *(files.read, files.write, files.remove, files.link, files.resolve, files.which, files.size),
-    *(
-        files.scan,
-        files.search,
-        network.fetch,
-        survey.run,
-        survey.account,
-        survey.survey,
-        processes.kill_marked,
-        os.sync,
-    ),
+    *(files.exists, files.scan, files.search, network.fetch, processes.kill_marked, os.sync),
+    *(survey.run, survey.account, survey.survey),
 ]
 
 

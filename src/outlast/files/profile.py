@@ -13,7 +13,19 @@ from pydantic import BeforeValidator, Field, model_validator
 from outlast.errors import unknown
 from outlast.files import placeholders
 from outlast.files.document import Place
-from outlast.files.types import Arguments, Duration, Environment, Many, Model, Pattern, Query, Variable, Word, at
+from outlast.files.types import (
+    Arguments,
+    Duration,
+    Environment,
+    HostPath,
+    Many,
+    Model,
+    Pattern,
+    Query,
+    Variable,
+    Word,
+    at,
+)
 
 ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.xz")
 
@@ -42,7 +54,7 @@ class Boot(Verb):
 
 class Registry(Model):
     main = "file"
-    file: Word = Field(description="The file that records instances.")
+    file: HostPath = Field(description="The file that records instances.")
     entry: Query | None = Field(None, description="JMESPath of one instance's entry. Left out, the whole file is.")
     format: Literal["json", "yaml", "toml", "env"] | None = Field(None, description="By default, told from the file.")
     ignore: Many[Word] = Field([], description="Fields of the entry that comparisons leave out, as `a` or `a.b`.")
@@ -72,7 +84,7 @@ class ProfileFile(Model):
     env: Environment = Field({}, description="Environment variables for every command.")
     secrets: Many[Variable] = Field([], description="Variables passed in from the caller and redacted everywhere.")
     verbs: dict[Word, Verb] = Field(min_length=1, description="What the `tool` step can run, by name.")
-    state: Many[Word] = Field([], description="The files and folders that snapshots watch.")
+    state: Many[HostPath] = Field([], description="The files and folders that snapshots watch.")
     ignore: Many[Word] = Field(
         [], description="Paths, such as logs and locks, that comparisons leave out; `*` matches."
     )

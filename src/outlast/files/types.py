@@ -8,7 +8,7 @@ import re
 import signal
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 from pydantic_core import PydanticCustomError
 
 from outlast.errors import unknown
@@ -117,6 +117,22 @@ def _pattern(value: Any) -> str:
     return pattern
 
 
+def _failable(pattern: str) -> str:
+    if re.match(pattern, "") and re.compile(pattern).match("\0\0", 1):
+        raise ValueError(f"/{pattern}/ is found in any text, so this check cannot fail")
+    return pattern
+
+
+def _one_path(value: Any) -> str:
+    """What a shell would expand is refused. Taken as typed it would name nothing, and nothing is always `absent`."""
+    template = placeholders.PLACEHOLDER.sub("x", placeholders.source(_text(value))[0])
+    if re.search(r"[*?]", template):
+        raise ValueError("this is one path, so `*` and `?` match nothing; name a file or its folder")
+    if found := re.search(r"\$\{?\w+\}?|^~[^/]+", template):
+        raise ValueError(f"{found[0]} is not expanded in a path; write ~/ for the tool's HOME, or use a placeholder")
+    return _text(value)
+
+
 def _glob(value: Any) -> str:
     return placeholders.render(*placeholders.source(_text(value)), quote=glob.escape)
 
@@ -168,9 +184,11 @@ Arguments = Annotated[
 Variable = Annotated[str, BeforeValidator(_variable)]
 Environment = dict[Variable, Annotated[str, BeforeValidator(_with_home)] | None]
 Pattern = Annotated[str, BeforeValidator(_pattern)]
+Wanted = Annotated[Pattern, AfterValidator(_failable)]
 Glob = Annotated[str, BeforeValidator(_glob)]
 Query = Annotated[str, BeforeValidator(_query)]
 Mode = Annotated[str, BeforeValidator(_mode)]
 Signal = Annotated[str, BeforeValidator(signal_name)]
 Word = Annotated[str, Field(min_length=1)]
+HostPath = Annotated[Word, BeforeValidator(_one_path)]
 Many = Annotated[list[T], BeforeValidator(_listed), Field(json_schema_extra={"one-or-many": True})]

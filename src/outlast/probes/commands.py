@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from outlast.errors import Failed, Inconclusive, Subject
 from outlast.files.manifest import Scope
 from outlast.files.types import Pattern, Word, at
-from outlast.probes.matching import TextChecks
+from outlast.probes.matching import STILL_RUNNING, TextChecks
 from outlast.runner.command import Command
 from outlast.runner.context import Context
 from outlast.steps import commands
@@ -49,9 +49,11 @@ class OutputOptions(ProbeOptions, OutputChecks):
 def output(context: Context, options: OutputOptions) -> None:
     """Read what a command step printed, without its colours."""
     command = context.command(options.of)
+    done = command.done  # read first: it may print more and end while its output is being checked
     options.check_output(command)
-    if not command.done and not options.stays and (options.lacks or options.lacks_match or options.empty):
-        raise Inconclusive("the command is still running, so it may yet print that; `wait` for it first")
+    whole = options.empty or options.given("lacks", "lacks_match", "equals", "json_")
+    if whole and not done and not options.stays:
+        raise Inconclusive(STILL_RUNNING)
 
 
 class CommandOptions(ProbeOptions, commands.ToolCall, OutputChecks):

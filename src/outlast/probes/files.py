@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive, Subject
 from outlast.files.manifest import Scope
-from outlast.files.types import Mode, Word, at
-from outlast.probes.matching import TEXT_CHECKS, Fields, TextChecks, as_json, mismatch
+from outlast.files.types import HostPath, Mode, at
+from outlast.probes.matching import STILL_RUNNING, TEXT_CHECKS, Fields, TextChecks, as_json, mismatch
 from outlast.runner import snapshot
 from outlast.runner.context import Context
 from outlast.runner.snapshot import Snapshot, Things
@@ -19,7 +19,7 @@ from outlast.vocabulary import ProbeOptions, SinceOptions, probe
 
 class FileOptions(SinceOptions, TextChecks):
     main = "path"
-    path: Word = Field(description="A file or folder. `~` and relative paths start at the tool's HOME.")
+    path: HostPath = Field(description="A file or folder. `~` and relative paths start at the tool's HOME.")
     state: Literal["present", "absent", "preserved"] = Field("present", description="Preserved is the same content.")
     mode: Mode | None = Field(None, description="Its permissions, such as 0600.")
 
@@ -86,7 +86,7 @@ def file(context: Context, options: FileOptions) -> str:
 
 class RecordsOptions(ProbeOptions):
     main = "path"
-    path: Word | None = Field(None, description="A JSON Lines file. Left out, the last command's standard output.")
+    path: HostPath | None = Field(None, description="A JSON Lines file. Left out, the last command's standard output.")
     where: Fields = Field({}, description="Consider only the records with these values, each named by a JMESPath.")
     any: Fields = Field({}, description="Some record, wherever it is, has these values.")
     all: Fields = Field({}, description="Every record has these values, and there is at least one.")
@@ -102,6 +102,9 @@ class RecordsOptions(ProbeOptions):
 @probe("records")
 def records(context: Context, options: RecordsOptions) -> str:
     """Read JSON Lines. With no further option, there must be a record and every line must parse."""
+    whole = options.given("all", "none", "count") and not options.stays
+    if whole and not options.path and not context.command(None).done:
+        raise Inconclusive(STILL_RUNNING)
     what, lines = _lines(context, options.path)
     found = []
     for number, line in enumerate(lines, 1):

@@ -11,10 +11,11 @@ import jmespath
 from pydantic import Field
 
 from outlast.errors import Failed, Inconclusive
-from outlast.files.types import Many, Model, Pattern, Query, Word
+from outlast.files.types import Many, Model, Pattern, Query, Wanted, Word
 
 Fields = Annotated[dict[Query, Any], Field(min_length=1)]
 TEXT_CHECKS = ("contains", "lacks", "matches", "lacks_match", "equals", "empty", "json_")
+STILL_RUNNING = "the command is still running, so it may yet print more; `wait` for it first"
 
 
 def as_json(value: Any) -> str:
@@ -54,7 +55,7 @@ def mismatch(fields: Mapping[str, Any], data: Any) -> tuple[str, str] | None:
 class TextChecks(Model):
     contains: Many[Word] = Field([], min_length=1, description="Text that must be there.")
     lacks: Many[Word] = Field([], min_length=1, description="Text that must not be there.")
-    matches: Many[Pattern] = Field([], min_length=1, description="Regular expressions that must be found.")
+    matches: Many[Wanted] = Field([], min_length=1, description="Regular expressions that must be found.")
     lacks_match: Many[Pattern] = Field([], min_length=1, description="Regular expressions that must not be found.")
     equals: str | None = Field(None, description="All of the text, but for white space at its ends.")
     empty: bool | None = Field(None, description="Whether there must be nothing but white space, or must be more.")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import glob
 from collections.abc import Iterator, Set
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive
-from outlast.files.types import Glob, Many, Word
+from outlast.files.types import Glob, HostPath, Many, at
 from outlast.runner.context import Context
 from outlast.runner.output import Scanner
 from outlast.vocabulary import ProbeOptions, probe
@@ -23,8 +23,14 @@ class SecretsOptions(ProbeOptions):
     in_: Many[Where] = Field(
         ["output", "files", "logs", "arguments"], min_length=1, description="Where to look; by default, everywhere."
     )
-    paths: Many[Word] = Field([], description="More files and folders to search, besides HOME and `state`.")
+    paths: Many[HostPath] = Field([], description="More files and folders to search, besides HOME and `state`.")
     allow: Many[Glob] = Field([], description="Paths where a secret belongs, such as the tool's credentials file.")
+
+    @model_validator(mode="after")
+    def _files_are_searched(self) -> Self:
+        if "files" not in self.in_ and (given := self.given("paths", "allow")):
+            raise at(given[0], f"`{given[0]}` has an effect only when `in` has `files`")
+        return self
 
     def needs(self) -> Set[str]:
         return {"argument-watch"} if "arguments" in self.in_ else set()
@@ -41,6 +47,9 @@ def secrets(context: Context, options: SecretsOptions) -> str:
     leaks = list(dict.fromkeys(leak for where in options.in_ for leak in searches[where](context, options)))
     if leaks:
         raise Failed(leaks[0], expected="no secret anywhere", observed="\n".join(leaks))
+    for written in options.paths:
+        if not context.host.agent.call("exists", path=context.path(written)):
+            raise Inconclusive(f"there is no {written} to search")
     return f"looked for {', '.join(sorted(context.planted))}"
 
 

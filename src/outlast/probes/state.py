@@ -78,6 +78,17 @@ def unchanged(context: Context, options: UnchangedOptions) -> None:
         subject = Subject(what, lambda one: one[found[0].part].get(found[0].key), options.since)
         message = f"{len(found)} thing{'s' * (len(found) > 1)} changed, starting with {subject.what}"
         raise Failed(message, expected="no change", observed=context.show(found), subject=subject)
+    if "files" in parts and profile.state and _blind(context):
+        raise Inconclusive(f"an instance exists, but none of the profile's `state` does: {', '.join(profile.state)}")
+
+
+def _blind(context: Context) -> bool:
+    """Whether `state` is likely misspelt, in which case no change to the real files could have been seen."""
+    roots = context.tool.paths(context.tool.profile.file.state, context.names)
+    if any(context.host.agent.call("exists", path=root) for root in roots):
+        return False
+    registered = any(file["data"] for file in context.now["registries"].values())
+    return registered or bool(context.now.parts.get("containers"))
 
 
 class LeftoversOptions(Comparing):

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from outlast.errors import Inconclusive
-from outlast.files.types import Mode, Word
+from outlast.files.types import HostPath, Mode
 from outlast.runner.context import Context
 from outlast.runner.faults import Fault
 from outlast.vocabulary import FaultOptions, step
@@ -24,7 +24,7 @@ DAMAGE: dict[str, Callable[[bytes], bytes]] = {
 
 class FileOptions(FaultOptions):
     main = "path"
-    path: Word = Field(description="`~` and relative paths start at the tool's HOME.")
+    path: HostPath = Field(description="`~` and relative paths start at the tool's HOME.")
 
 
 def _keep_for_lifting(context: Context, options: FileOptions, path: str) -> None:
