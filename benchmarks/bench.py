@@ -94,14 +94,15 @@ def stories(folder: Path, rounds: int, count: int) -> None:
         }
 
     times: dict[str, list[float]] = {}
-    for size in [2, *[count] * rounds]:
-        for name, argv in contenders(size).items():
+    for turn, size in enumerate([2, *[count] * rounds]):
+        for name, argv in list(contenders(size).items())[:: -1 if turn % 2 else 1]:  # so a drift in speed favours none
             took, _ = measure(argv, folder, STORIES=str(size), BOXCTL=str(BOXCTL.with_name("boxctl")))
             times.setdefault(name, []).append(took)
-    floor = statistics.median(next(iter(times.values()))[1:])
-    head(f"{count} stories", "Median, s", "Range, s", "Times the floor")
+    _, *floors = next(iter(times.values()))
+    head(f"{count} stories", "Median, s", "Times that round's floor", "Range")
     for name, (_, *took) in times.items():
-        row(name, statistics.median(took), f"{min(took):.1f} to {max(took):.1f}", statistics.median(took) / floor)
+        ratios = [one / floor for one, floor in zip(took, floors, strict=True)]
+        row(name, statistics.median(took), statistics.median(ratios), f"{min(ratios):.2f} to {max(ratios):.2f}")
 
 
 @contextlib.contextmanager
@@ -220,7 +221,7 @@ PARTS = {part.__name__: part for part in (stories, hosts, commands, scale, flood
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--stories", type=int, default=20)
     arguments = parser.parse_args()
     with private_engine() as url, tempfile.TemporaryDirectory(dir="/var/tmp") as folder:

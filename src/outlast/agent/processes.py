@@ -97,18 +97,21 @@ def open_files(pid: int) -> set[str]:
     return found
 
 
-def listeners() -> dict[str, str]:
-    """The listening sockets, as /proc names an open socket, each with its address."""
-    found = {}
+def listeners(held: set[str] | None = None) -> dict[str, str]:
+    """The listening sockets, as /proc names an open socket, each with its address; at least those among `held`.
+
+    Reading a TCP table walks the kernel's whole hash, for 5 ms or so, and is left out where it could add nothing.
+    """
+    unix = {f"socket:[{fields[6]}]": fields for fields in _rows("unix") if len(fields) > 6}
+    found = {name: "unix " + " ".join(row[7:]) for name, row in unix.items() if row[7:] and row[3] == UNIX_LISTENING}
+    if held is not None and all(name in unix for name in held if name.startswith("socket:")):
+        return found
     for name, family in (("tcp", socket.AF_INET), ("tcp6", socket.AF_INET6)):
         for fields in _rows(name):
             if fields[3] == TCP_LISTENING:
                 address, port = fields[1].split(":")
                 words = b"".join(bytes.fromhex(address[i : i + 8])[::-1] for i in range(0, len(address), 8))
                 found[f"socket:[{fields[9]}]"] = f"tcp {socket.inet_ntop(family, words)}:{int(port, 16)}"
-    for fields in _rows("unix"):
-        if len(fields) > 7 and fields[3] == UNIX_LISTENING:
-            found[f"socket:[{fields[6]}]"] = "unix " + " ".join(fields[7:])
     return found
 
 

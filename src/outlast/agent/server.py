@@ -126,11 +126,11 @@ class Server:
     def do_listeners(self, everything: bool = False) -> dict[str, str]:
         """Each address that the commands' processes listen on, with its owner; with `everything`, any TCP port."""
         tree = processes.descendants(self._supervisors())
-        sockets = processes.listeners() if tree or everything else {}
+        holders = {name: process for process in tree for name in processes.open_files(process.pid)}
+        sockets = processes.listeners(None if everything else set(holders))
         found = {address: "" for address in sockets.values() if everything and address.startswith("tcp")}
-        for process in tree:
-            for name in processes.open_files(process.pid) & sockets.keys():
-                found[sockets[name]] = processes.describe(process)["command"]
+        for name in holders.keys() & sockets.keys():
+            found[sockets[name]] = processes.describe(holders[name])["command"]
         return found
 
     def do_fill(self, folder: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
@@ -44,18 +45,29 @@ class Agent:
         self.facts: dict[str, Any] = self.call("hello", patience=limit)
 
     def call(self, operation: str, /, data: bytes = b"", patience: float = CALL_LIMIT_S, **arguments: Any) -> Any:
+        return self.begin(operation, data, patience, **arguments)()
+
+    def begin(
+        self, operation: str, /, data: bytes = b"", patience: float = CALL_LIMIT_S, **arguments: Any
+    ) -> Callable[[], Any]:
+        """Send a call without waiting. The function returned gives the answer, or raises."""
         answer: Future[Any] = Future()
+        number, deadline = next(self._numbers), time.monotonic() + patience
         with self._lock:
             if self.lost:
-                raise HostLost(self.lost)
-            number = next(self._numbers)
+                answer.set_exception(HostLost(self.lost))
+                return answer.result
             self._pending[number] = answer
         with contextlib.suppress(OSError, ValueError):  # the receiving thread is about to learn why
             self._wire.send({"id": number, "operation": operation, "arguments": arguments}, data)
-        try:
-            return answer.result(patience)
-        except TimeoutError:
-            raise HostLost(f"the host did not answer '{operation}' within {patience:g}s") from None
+
+        def wait() -> Any:
+            try:
+                return answer.result(deadline - time.monotonic())
+            except TimeoutError:
+                raise HostLost(f"the host did not answer '{operation}' within {patience:g}s") from None
+
+        return wait
 
     def listen(self, listener: Listener) -> str:
         """A new topic, whose events go to `listener`. It hears `lost` if the agent goes."""

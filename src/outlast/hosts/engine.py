@@ -12,6 +12,7 @@ from typing import Any
 
 import docker
 import requests
+from docker.constants import MINIMUM_DOCKER_API_VERSION
 from docker.errors import APIError, DockerException, NotFound
 from docker.utils import kwargs_from_env
 
@@ -49,12 +50,19 @@ def _json(path: Path) -> dict[str, Any]:
 
 
 def connect(endpoint: dict[str, str], limit: int = CALL_LIMIT_S) -> docker.APIClient:
+    """The API version comes from a ping. The SDK would ask `/version`, for which the engine runs several programs."""
+
+    def client(version: str) -> docker.APIClient:
+        made = docker.APIClient(version=version, timeout=limit, **kwargs_from_env(endpoint))
+        made.trust_env = False
+        return made
+
     try:
-        client = docker.APIClient(version="auto", timeout=limit, **kwargs_from_env(endpoint))
-    except DockerException as error:
+        with client(MINIMUM_DOCKER_API_VERSION) as first:
+            ping = first.get(f"{first.base_url}/_ping", timeout=limit)
+        return client(ping.headers.get("Api-Version", "auto") if ping.ok else "auto")
+    except (DockerException, requests.RequestException) as error:
         raise Inconclusive(f"cannot reach the Docker engine at {endpoint['DOCKER_HOST']}: {_cause(error)}") from None
-    client.trust_env = False
-    return client
 
 
 def label_filter(labels: dict[str, str]) -> dict[str, Any]:

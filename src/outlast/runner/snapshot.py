@@ -16,6 +16,7 @@ from docker.errors import NotFound
 
 from outlast.errors import Inconclusive
 from outlast.hosts import engine
+from outlast.hosts.channel import READ_LIMIT
 from outlast.hosts.protocol import Host
 from outlast.redact import Redactor
 from outlast.runner import registry
@@ -54,11 +55,12 @@ def take(host: Host, tool: Tool, names: list[str]) -> Snapshot:
     if host.shared:
         selectors = [engine.label_filter(tool.labels(name)) for name in names if profile.containers]
     registries = sorted({tool.registry_file(name) for name in names if profile.registry})
+    # The agent works on these while the engine is being asked.
+    contents = {path: agent.begin("read", path=path, limit=READ_LIMIT) for path in registries}
+    roots = [*tool.paths(profile.state, names), *registries]
+    files = agent.begin("scan", roots=roots, ignore=tool.paths(profile.ignore, names))
+    processes, listeners = agent.begin("processes"), agent.begin("listeners", everything=not host.shared)
     readers: dict[str, Callable[[], Things]] = {
-        "registries": lambda: {path: {"data": agent.read(path)} for path in registries},
-        "files": lambda: agent.call(
-            "scan", roots=[*tool.paths(profile.state, names), *registries], ignore=tool.paths(profile.ignore, names)
-        ),
         "containers": lambda: dict(_containers(host.docker, selectors)),
         "volumes": lambda: {
             volume["Name"]: {"name": volume["Name"], "labels": volume["Labels"] or {}, "made": volume.get("CreatedAt")}
@@ -71,13 +73,14 @@ def take(host: Host, tool: Tool, names: list[str]) -> Snapshot:
             for network in host.docker.networks(filters=selector)
             if network["Name"] not in BUILT_IN_NETWORKS
         },
+        "registries": lambda: {path: {"data": content()} for path, content in contents.items()},
+        "files": files,
         "processes": lambda: {
             f"{one['pid']}@{one['started']}": {"name": f"{one['pid']} ({' '.join(one['command'].split())})"}
-            for one in agent.call("processes")
+            for one in processes()
         },
         "listeners": lambda: {
-            address: {"name": f"{address} ({owner})" if owner else address}
-            for address, owner in agent.call("listeners", everything=not host.shared).items()
+            address: {"name": f"{address} ({owner})" if owner else address} for address, owner in listeners().items()
         },
     }
     snapshot = Snapshot(agent.facts["boot_id"])

@@ -42,7 +42,6 @@ class Selector(InstanceOptions):
 
     def targets(self, context: Context, states: tuple[str, ...] | None = None) -> list[Container]:
         """The matching containers that the step can affect. There must be one."""
-        context.look_again()
         found = self.find(context)
         if not found:
             raise Inconclusive(f"no container matches {self.described(context)}")
