@@ -29,7 +29,7 @@ version: 1
 tool: compose
 scenarios:
   - {manifest: private, suites: nightly}
-  - {manifest: survives-reboot, needs: gpu, optional: true, paths: [lib/*.c]}
+  - {manifest: survives-reboot, needs: gpu, optional: true, paths: [lib/*.c, gpu]}
 """
 
 
@@ -147,12 +147,13 @@ def test_what_a_change_selects(repository):
         repository.commit()
 
     assert selected_by(lambda: repository.change("src/new.py")) == dict.fromkeys(BOTH, True)
-    assert "no scenario claims src/new.py" in repository.said
+    assert "no required scenario claims src/new.py" in repository.said
     assert selected_by(lambda: repository.change("lib/b.md")) == dict.fromkeys(BOTH, True)
     assert selected_by(lambda: repository.change("probes/private_state.py")) == {"compose/private": True}
     assert selected_by(lambda: repository.change("manifests/post-reboot-recovery.yaml")) == {min(BOTH): True}
     optional = {"compose/survives-reboot": False}
     assert selected_by(lambda: repository.change("fixtures/compose/tool.yaml")) == {"compose/private": True, **optional}
+    assert selected_by(lambda: repository.change("gpu/driver.c")) == {**dict.fromkeys(BOTH, True), **optional}
     assert selected_by(moved) == {max(BOTH): True, **optional}
     matrix = json.loads(repository.file.read_text())["matrix"]
     assert matrix == {

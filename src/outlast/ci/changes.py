@@ -75,24 +75,23 @@ def assess(home: suite.Suite, scenarios: list[Scenario], top: Path, changed: lis
         def matches(patterns: list[str], spellings: tuple[str, str] = spellings) -> bool:
             return any(_pattern(pattern).fullmatch(one) for pattern in patterns for one in spellings)
 
-        claims = {one.id: f"{name} is in its paths" for one in scenarios if matches(one.listing.paths)}
-        claims |= {
-            one.id: f"its {role} {name} changed"
-            for place in (*path.parents, path)
-            for one, role in users.get(place, [])
-        }
+        watching = [one for one in scenarios if matches(one.listing.paths)]
+        using = [pair for place in (*path.parents, path) for pair in users.get(place, [])]
+        claims = {one.id: f"{name} is in its paths" for one in watching}
+        claims |= {one.id: f"its {role} {name} changed" for one, role in using}
         for identity, reason in claims.items():
             impact.reasons.setdefault(identity, []).append(reason)
-        if not claims:
+        # Code that only optional scenarios watch would otherwise pass the gate with nothing required of it.
+        if not using and all(one.listing.optional for one in watching):
             (impact.irrelevant if matches(irrelevant) else impact.unclaimed).append(name)
     if impact.unclaimed:
         fallback = [one for one in scenarios if selection.in_suite(one, FALLBACK_SUITE)]
         if not fallback:
             raise Invalid(
-                f"no scenario claims {impact.unclaimed[0]}, and there is no `{FALLBACK_SUITE}` suite to fall back on"
+                f"no required scenario claims {impact.unclaimed[0]}, and there is no `{FALLBACK_SUITE}` suite to run"
             )
         for one in fallback:
-            reason = f"no scenario claims {impact.unclaimed[0]}, so the whole {FALLBACK_SUITE} suite runs"
+            reason = f"no required scenario claims {impact.unclaimed[0]}, so the whole {FALLBACK_SUITE} suite runs"
             impact.reasons.setdefault(one.id, []).append(reason)
     return impact
 
