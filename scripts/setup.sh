@@ -65,7 +65,8 @@ if [ -n "$missing" ]; then
         echo "  sudo apt-get update && sudo apt-get install --no-install-recommends --no-remove $(choose)"
         exit 1
     fi
-    $root apt-get update -qq
+    # One stale or unreachable source fails the update. The install says whether that matters.
+    $root apt-get update -qq || true
     packages=$(choose)
     # Debian's packages start their services unless this script forbids it.
     if [ ! -e /usr/sbin/policy-rc.d ]; then
