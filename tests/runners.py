@@ -22,6 +22,7 @@ echo "$1" > /run/outlast/order.new && mv /run/outlast/order.new /run/outlast/ord
 SET_UP = """
 useradd --create-home --home-dir /var/lib/ci --shell /bin/sh --groups root --password '*' ci
 echo 'ci ALL=(root) NOPASSWD: /usr/local/sbin/systemctl' > /etc/sudoers.d/ci
+echo 'Defaults:ci secure_path=/usr/local/sbin:/usr/bin:/bin' >> /etc/sudoers.d/ci
 echo 'PATH=$HOME/bin:$PATH; echo "Welcome to the runner"' > /var/lib/ci/.profile
 chmod 600 /etc/runner/host_key
 """
