@@ -23,7 +23,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "tests"))
 
-from support import BOXCTL, STORY, TOY, docker, private_engine, story, until  # noqa: E402
+from support import BOXCTL, INIT, STORY, TOY, docker, private_engine, story, until  # noqa: E402
 
 from outlast.agent import processes  # noqa: E402
 from outlast.agent.keeper import remove_cgroups  # noqa: E402
@@ -112,7 +112,7 @@ def bare_dockerd(folder: Path) -> Iterator[str]:
         mount -t tmpfs none /run; mount -t tmpfs none /etc/docker; mount -t tmpfs none /opt; ip link set lo up
         exec dockerd --data-root "$1/data" --cgroup-parent /outlast-bench -H "unix://$1/sock"
     """
-    unshare = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--net", "docker-init", "--"]
+    unshare = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--net", INIT, "--"]
     process = subprocess.Popen([*unshare, "sh", "-ec", script, "sh", folder], stderr=subprocess.DEVNULL)
 
     def answers() -> bool:

@@ -151,6 +151,8 @@ exec dockerd --containerd /run/containerd/containerd.sock --data-root "$1/data" 
     --exec-opt native.cgroupdriver=cgroupfs -G 4242 -H "unix://$1/sock"
 """
 DOCKER_GROUP = 4242
+# Docker's own packages keep it off PATH.
+INIT = shutil.which("docker-init") or "/usr/libexec/docker/docker-init"
 
 
 @contextlib.contextmanager
@@ -160,7 +162,7 @@ def private_engine():
     folder.chmod(0o755)
     unshare = ["setpriv", "--pdeathsig", "KILL", "unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--net"]
     with (folder / "log").open("w") as log:
-        argv = [*unshare, "docker-init", "--", "sh", "-ec", ENGINE, "sh", str(folder), folder.name]
+        argv = [*unshare, INIT, "--", "sh", "-ec", ENGINE, "sh", str(folder), folder.name]
         process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
     try:
         url = f"unix://{folder}/sock"

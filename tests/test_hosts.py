@@ -183,10 +183,12 @@ def test_a_user_in_the_docker_group_gets_the_container_host(cli, engine):
 def test_what_a_shared_host_lacks_is_skipped(cli, engine):
     env = {"DOCKER_HOST": engine}
     both = ("boxctl/post-reboot-recovery", "boxctl/real-reboot-recovery", "--host", "local")
-    assert "needs reboot, which the host 'local' does not offer" in cli("run", *both, code=3, env=env)
+    said = cli("run", *both, code=3, env=env)
+    assert "needs reboot, which the host 'local' does not offer" in said
+    assert "pass --allow-skips" in said
     assert [one["verdict"] for one in cli.results["scenarios"]] == ["passed", "skipped"]
     cli("run", *both, "--allow-skips", env=env)
-    cli("run", *both[1:], "--allow-skips", code=3, env=env)
+    assert "pass --allow-skips" not in cli("run", *both[1:], "--allow-skips", code=3, env=env)
     assert docker(engine, "ps", "-aq", "--filter", "label=boxctl.dev/box") == ""
 
 

@@ -74,7 +74,8 @@ class Session:
     def conclude(self, found: Results) -> None:
         for problem in found.problems:
             print(text.safe(problem), file=sys.stderr)
-        print(f"\n{terminal.coloured(found.verdict, sys.stdout)}: {found.tally}, in {found.duration_s:.1f}s")
+        verdict = terminal.coloured(found.verdict, sys.stdout)
+        print(f"\n{verdict}: {found.tally}, in {found.duration_s:.1f}s{found.advice}")
         print(f"report: {reader.shown(self.folder / 'report.html')}")
 
     def _pytest(self, jobs: list[Job], earlier: int, deadline: float | None) -> tuple[int, str]:

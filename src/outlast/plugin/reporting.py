@@ -137,7 +137,7 @@ def pytest_unconfigure(config: pytest.Config) -> None:
     known = state.of(config)
     lines = [f"outlast: {note}" for note in known.notes]
     if (finished := config.stash.get(_RESULTS, None)) and not known.option.outlast_run:
-        lines.append(f"outlast: {finished.verdict} on {finished.host}: {finished.tally}")
+        lines.append(f"outlast: {finished.verdict} on {finished.host}: {finished.tally}{finished.advice}")
         lines.append(f"outlast: report: {reader.shown(known.folder / 'report.html')}")
     for line in lines:
         print(line)

@@ -79,7 +79,8 @@ def unchanged(context: Context, options: UnchangedOptions) -> None:
         message = f"{len(found)} thing{'s' * (len(found) > 1)} changed, starting with {subject.what}"
         raise Failed(message, expected="no change", observed=context.show(found), subject=subject)
     if "files" in parts and profile.state and _blind(context):
-        raise Inconclusive(f"an instance exists, but none of the profile's `state` does: {', '.join(profile.state)}")
+        paths = ", ".join(profile.state)
+        raise Inconclusive(f"an instance exists, but none of the profile's `state` does: {paths}; correct or remove it")
 
 
 def _blind(context: Context) -> bool:

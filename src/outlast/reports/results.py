@@ -141,6 +141,12 @@ class Results(Run):
         retried = len(self.scenarios) - len(self.counted)
         return (", ".join(parts) or "nothing ran") + f" ({retried} inconclusive and retried)" * bool(retried)
 
+    @property
+    def advice(self) -> str:
+        """What to add to the tally where skips alone keep the run from passing."""
+        would_pass = overall(self.scenarios, True, False, bool(self.problems)) == "passed"
+        return "; pass --allow-skips to accept skips" * (self.verdict == "inconclusive" and would_pass)
+
     def worst_first(self) -> list[Result]:
         return sorted(self.scenarios, key=lambda result: (result.retried, WORST_FIRST.index(result.verdict)))
 
