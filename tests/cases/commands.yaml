@@ -86,6 +86,10 @@
 - case: wait judges the exit
   do: [shell: {script: exit 2, background: true}, wait]
   gives: failed at wait
+- case: a background command that could not start, and that no wait judges
+  do: [run: {command: no-such-program, background: true}, wait: {required: false}]
+  gives: inconclusive
+  says: [the background command `no-such-program` exited 127]
 - case: wait is bounded
   do: [shell: {script: sleep 4242, background: true}, wait: {timeout: 200ms}]
   gives: failed at wait

@@ -15,6 +15,7 @@ from outlast.redact import plain
 from outlast.runner.output import Capture
 
 LONGEST_LINE = 64 << 10
+CANNOT_RUN = (126, 127)
 
 
 @dataclass(frozen=True)

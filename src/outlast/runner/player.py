@@ -21,6 +21,7 @@ from outlast.hosts import engine
 from outlast.hosts.protocol import Backend, Host
 from outlast.redact import Redactor
 from outlast.runner import diagnosis, looking, snapshot, stage
+from outlast.runner.command import CANNOT_RUN
 from outlast.runner.context import Context
 from outlast.runner.events import EventLog
 from outlast.runner.job import Job
@@ -274,9 +275,12 @@ class Player:
         self.log.emit(event, verdict, level, verdict=verdict, failure=failure)
 
     def _doubt(self) -> None:
-        """A story whose trap was never sprung, or that checked nothing, proves nothing either way."""
+        """A story whose trap or background command never acted, or that checked nothing, proves nothing."""
         try:
             self.context.faults.check_traps()
+            for command in self.context.pending:
+                if command.done and command.code in CANNOT_RUN:
+                    raise Inconclusive(f"the background command `{command.invocation}` {command.ending}")
         except Inconclusive as error:
             headline = self.troubles[0] if self.troubles else Trouble("inconclusive", "")
             message = f"{error}, so this may mean nothing: {headline.message}" if self.troubles else str(error)

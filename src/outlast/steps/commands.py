@@ -15,12 +15,10 @@ from outlast.files import placeholders
 from outlast.files.manifest import Scope
 from outlast.files.profile import Verb
 from outlast.files.types import Arguments, Duration, Environment, Pattern, Word, arguments, at
-from outlast.runner.command import Command, Invocation, name_holders
+from outlast.runner.command import CANNOT_RUN, Command, Invocation, name_holders
 from outlast.runner.context import Context
 from outlast.steps.interrupts import Interrupt
 from outlast.vocabulary import InstanceOptions, step
-
-CANNOT_RUN = (126, 127)
 
 
 def _exits(value: Any) -> list[int] | str:
