@@ -52,15 +52,19 @@ class Disk:
     """The loop device frees itself when this process and every mount of it have gone."""
 
     def __init__(self, image: str, size: int, node: str) -> None:
-        self._node = node
+        self._image, self._node = image, node
         self._mounted = -1
         with open(image, "w+b") as file:
             file.truncate(size)
             self._device = _attach(file.fileno(), node)
-        made = subprocess.run([*MKFS.split(), "-E", MKFS_EXTENDED, image], capture_output=True, text=True)
-        if made.returncode:
-            raise RuntimeError(f"mkfs.ext4 failed: {made.stderr.strip()}")
-        os.unlink(image)  # the device keeps it, and nothing is left to remove after a kill
+        argv = [*MKFS.split(), "-E", MKFS_EXTENDED, image]
+        self._mkfs = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+
+    def wait_until_formatted(self) -> None:
+        said = self._mkfs.communicate()[1]
+        if self._mkfs.returncode:
+            raise RuntimeError(f"mkfs.ext4 failed: {said.strip()}")
+        os.unlink(self._image)  # the device keeps it, and nothing is left to remove after a kill
 
     def mount(self, target: str) -> None:
         fcntl.ioctl(self._device, BLKFLSBUF)

@@ -10,6 +10,7 @@ import time
 
 SOCKET = "/run/docker.sock"
 CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
+DATA = "/var/lib/docker"
 LOG = "/run/engine.log"
 CONTAINERD_CONFIG = """
 version = 2
@@ -33,10 +34,17 @@ class Engine:
             with open(path, "w") as file:
                 file.write(text)
 
-    def start(self) -> None:
-        """Return when the engine answers, which is after it has applied the restart policies."""
-        self._start(["containerd", "--config", "/run/containerd.toml"], CONTAINERD_SOCKET, b"")
-        self._start(["dockerd", "--config-file", "/run/daemon.json"], SOCKET, b"GET /_ping HTTP/1.0\r\n\r\n")
+    def start(self, store: bytes = b"") -> None:
+        """Return when the engine answers, which is after it has applied the restart policies.
+
+        `store` is an archive to unpack into the engine's data, while containerd starts.
+        """
+        self._spawn("containerd", "--config", "/run/containerd.toml")
+        if store:
+            subprocess.run(["tar", "-xf", "-", "-C", DATA], input=store, timeout=PATIENCE_S, check=True)
+        self._await("containerd", CONTAINERD_SOCKET, b"")
+        self._spawn("dockerd", "--config-file", "/run/daemon.json")
+        self._await("dockerd", SOCKET, b"GET /_ping HTTP/1.0\r\n\r\n")
 
     def stop(self) -> None:
         """Stop dockerd as an init system would; it stops the containers."""
@@ -48,13 +56,14 @@ class Engine:
                 daemon.kill()
             time.sleep(0.003)
 
-    def _start(self, argv: list[str], path: str, greeting: bytes) -> None:
-        name = argv[0]
+    def _spawn(self, name: str, *arguments: str) -> None:
         if name not in self._daemons or self._daemons[name].poll() is not None:
             with open(LOG, "ab") as log:
                 self._daemons[name] = subprocess.Popen(
-                    argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+                    [name, *arguments], stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
                 )
+
+    def _await(self, name: str, path: str, greeting: bytes) -> None:
         deadline = time.monotonic() + PATIENCE_S
         while not _answers(path, greeting):
             if self._daemons[name].poll() is not None or time.monotonic() > deadline:

@@ -36,8 +36,8 @@ class HostServer(Server):
         super().__init__(wire)
         self._disks, self._engine = disks, engine
 
-    def do_start_engine(self) -> None:
-        self._engine.start()
+    def do_start_engine(self, data: bytes = b"") -> None:
+        self._engine.start(data)
 
     def do_stop_engine(self) -> None:
         self._engine.stop()
@@ -110,7 +110,10 @@ def _make_disks(store: str) -> list[Disk | Folder]:
     os.makedirs(stage)
     linux.mount("tmpfs", stage, "tmpfs")
     if loop_devices_work(stage):
-        return [Disk(f"{store}/{name}.img", size, f"{stage}/{name}.dev") for name, size in DISK_SIZES.items()]
+        disks = [Disk(f"{store}/{name}.img", size, f"{stage}/{name}.dev") for name, size in DISK_SIZES.items()]
+        for disk in disks:
+            disk.wait_until_formatted()
+        return [*disks]
     return [Folder(f"{store}/{name}") for name in DISK_SIZES]
 
 

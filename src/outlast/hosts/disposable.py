@@ -34,7 +34,7 @@ PACKAGES = {"dockerd": "docker.io", "containerd": "docker.io", "iptables": "ipta
 class DisposableHost(BaseHost):
     shared = False
     home, work = rootfs.HOME, rootfs.WORK
-    _image_store: bytes | None = None
+    _image_store = b""
 
     @classmethod
     def open(cls, needs: frozenset[str], luggage: Luggage) -> Self:
@@ -95,24 +95,12 @@ class DisposableHost(BaseHost):
     def _first_boot(self) -> None:
         """The engine's image store is kept from this process's first host, since unpacking it beats importing."""
         self._power_on()
-        if store := DisposableHost._image_store:
-            self.agent.call("write", store, path=STORE_ARCHIVE, durable=False)
-            self.agent.call("run", argv=["tar", "-xf", STORE_ARCHIVE, "-C", "/var/lib/docker"])
-        self.start_engine()
+        self._start_engine(DisposableHost._image_store)
         if not images.present(self.docker, images.BUSYBOX):
             images.provide_busybox(self.docker)
-            packing = [
-                "tar",
-                "-cf",
-                STORE_ARCHIVE,
-                "-C",
-                "/var/lib/docker",
-                "--exclude=backingFsBlockDev",
-                "image",
-                "overlay2",
-            ]
-            if self.agent.call("run", argv=packing)[0] == 0:
-                DisposableHost._image_store = self.agent.read(STORE_ARCHIVE)
+            packing = ["tar", "-cf", STORE_ARCHIVE, "-C", host_engine.DATA, "--exclude=backingFsBlockDev"]
+            if self.agent.call("run", argv=[*packing, "image", "overlay2"])[0] == 0:
+                DisposableHost._image_store = self.agent.read(STORE_ARCHIVE) or b""
 
     def _boot(self) -> None:
         self._power_on()
@@ -147,7 +135,10 @@ class DisposableHost(BaseHost):
         self.agent.call("stop_engine", patience=START_LIMIT_S)
 
     def start_engine(self) -> None:
-        self.agent.call("start_engine", patience=START_LIMIT_S)
+        self._start_engine(b"")
+
+    def _start_engine(self, store: bytes) -> None:
+        self.agent.call("start_engine", store, patience=START_LIMIT_S)
         endpoint = {"DOCKER_HOST": f"unix://{self._link}/engine/docker.sock"}
         self.docker = self._undo.enter_context(engine.connect(endpoint))
 
