@@ -1,7 +1,7 @@
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 
-.PHONY: setup run test test-full test-vm lint docs bench
+.PHONY: setup run test test-full test-vm lint docs bench lock
 
 setup:
 	@sh scripts/setup.sh $(MAKECMDGOALS)
@@ -23,6 +23,11 @@ docs: setup
 
 bench: setup
 	$(BIN)/python benchmarks/bench.py
+
+# Versions and hashes without addresses, so that any package index serves. A pin stays until its line is removed.
+lock: setup
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-annotate \
+		--custom-compile-command "make lock" pyproject.toml --group dev --group bench --output-file requirements.lock
 
 lint: setup
 	$(BIN)/ruff check .

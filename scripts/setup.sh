@@ -1,5 +1,5 @@
 #!/bin/sh
-# Install the Debian or Ubuntu packages whose programs are missing, then make .venv from uv.lock.
+# Install the Debian or Ubuntu packages whose programs are missing, and make .venv from requirements.lock.
 # It removes nothing, starts no service, and leaves an existing Docker as it is.
 # Its arguments are the make goals to prepare for; the tests and the benchmark need more programs.
 set -eu
@@ -87,8 +87,10 @@ if [ ! -x "$uv" ]; then
     python3 -m venv .tools/uv
     .tools/uv/bin/pip install --quiet uv
 fi
-group=dev
-if goal bench; then group=bench; fi
-"$uv" sync --quiet --inexact --compile-bytecode --group $group
+bench=""
+if goal bench; then bench=--group=bench; fi
+[ -x .venv/bin/python ] || "$uv" venv --quiet --clear .venv
+"$uv" pip install --quiet --python .venv/bin/python --compile-bytecode --constraint requirements.lock \
+    --editable . --group dev $bench
 if ! has docker-compose; then ln -sf "$(compose_plugin)" .venv/bin/docker-compose; fi
 .venv/bin/python -m compileall -q src fixtures >/dev/null
