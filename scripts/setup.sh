@@ -90,7 +90,12 @@ fi
 bench=""
 if goal bench; then bench=--group=bench; fi
 [ -x .venv/bin/python ] || "$uv" venv --quiet --clear .venv
-"$uv" pip install --quiet --python .venv/bin/python --compile-bytecode --constraint requirements.lock \
-    --editable . --group dev $bench
+# Installing asks the index even when nothing is new, and a machine that is set up should work offline.
+wanted="$PWD $(cat requirements.lock pyproject.toml | cksum) $bench"
+if [ "$wanted" != "$(cat .venv/installed 2>/dev/null)" ]; then
+    "$uv" pip install --quiet --python .venv/bin/python --compile-bytecode --constraint requirements.lock \
+        --editable . --group dev $bench
+    echo "$wanted" > .venv/installed
+fi
 if ! has docker-compose; then ln -sf "$(compose_plugin)" .venv/bin/docker-compose; fi
 .venv/bin/python -m compileall -q src fixtures >/dev/null
