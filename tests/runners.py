@@ -67,7 +67,7 @@ class Runner:
         while not self._stop.wait(0.02):
             if self.orders.exists() and (order := self.orders.read_text().strip()):
                 if order in ("reboot", "cut"):
-                    (self.folder / f"{self.name}.pid").unlink()
+                    (self.folder / f"{self.name}.pid").unlink(missing_ok=True)
                     self.host.reboot() if order == "reboot" else self.host.power_cut("data")
                     self.orders.unlink()
                     self.comes_back.wait()
@@ -77,7 +77,8 @@ class Runner:
                     self.orders.unlink()
 
     def entry(self, **more):
-        power = ["sh", "-c", f"echo cut > {self.orders}"]
+        # No connection may start from here on: a cut would freeze its nsenter, and the host could then never end.
+        power = ["sh", "-c", f"rm {self.folder}/{self.name}.pid; echo cut > {self.orders}"]
         return {
             "ssh": f"ci@{self.name}",
             "allow": ["reboot", "engine-faults"],
