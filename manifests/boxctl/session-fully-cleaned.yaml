@@ -5,7 +5,7 @@ phases:
     do:
       - tool: make-repo
       - tool: {verb: create, args: --repo repo --port auto --session, capture: {port: 'port (\d+)'}}
-      - tool: {verb: send, args: "'echo unsaved > /work/notes'"}
+      - tool: {verb: send, args: "'echo unsaved > /repo/notes'"}
     require:
       - file: {path: "~/.boxctl/worktrees/${{ name }}/notes", contains: unsaved, eventually: 10s}
   - name: drop
@@ -27,6 +27,6 @@ phases:
   - name: recover
     do:
       - run: ${{ hint }}
-      - tool: {verb: send, args: "'cat /work/notes'"}
+      - tool: {verb: send, args: "'cat /repo/notes'"}
     expect:
       - command: {verb: output, matches: ^unsaved, eventually: 10s}
