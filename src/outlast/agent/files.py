@@ -79,10 +79,6 @@ def resolve(path: str) -> str:
     return os.path.realpath(path)
 
 
-def exists(path: str) -> bool:
-    return os.path.exists(path)
-
-
 def size(path: str) -> int:
     return os.stat(path).st_size
 

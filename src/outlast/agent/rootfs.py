@@ -9,7 +9,7 @@ import socket
 import stat
 import struct
 
-from . import linux
+from . import engine, linux
 from .disk import Disk, Folder
 from .linux import MS_BIND, MS_RDONLY, MS_REC, MS_REMOUNT, mount
 
@@ -40,7 +40,7 @@ def enter(stage: str, system: Disk | Folder, home: Disk | Folder, engine_link: s
         mount("tmpfs", _made(root + folder), "tmpfs", options="mode=755" if folder == "/run" else "mode=1777")
     for path in _to_reveal(shared):
         _bind(path, root + path, read_only=True)
-    _bind(_made(f"{disk}/docker"), f"{root}/var/lib/docker")
+    _bind(_made(f"{disk}/docker"), root + engine.DATA)
     _bind(_made(f"{disk}/containerd"), f"{root}/var/lib/containerd")
     _bind(_made(f"{disk}/work"), root + WORK)
     _bind(engine_link, root + ENGINE_LINK)

@@ -22,7 +22,7 @@ from .wire import Wire
 
 PLAIN_OPERATIONS: list[Callable[..., Any]] = [
     *(files.read, files.write, files.remove, files.link, files.resolve, files.which, files.size),
-    *(files.exists, files.scan, files.search, network.fetch, processes.kill_marked, os.sync),
+    *(files.scan, files.search, network.fetch, processes.kill_marked, os.path.exists, os.sync),
     *(survey.run, survey.account, survey.survey),
 ]
 

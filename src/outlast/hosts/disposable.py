@@ -95,7 +95,7 @@ class DisposableHost(BaseHost):
     def _first_boot(self) -> None:
         """The engine's image store is kept from this process's first host, since unpacking it beats importing."""
         self._power_on()
-        self._start_engine(DisposableHost._image_store)
+        self.start_engine(DisposableHost._image_store)
         if not images.present(self.docker, images.BUSYBOX):
             images.provide_busybox(self.docker)
             packing = ["tar", "-cf", STORE_ARCHIVE, "-C", host_engine.DATA, "--exclude=backingFsBlockDev"]
@@ -134,10 +134,7 @@ class DisposableHost(BaseHost):
     def stop_engine(self) -> None:
         self.agent.call("stop_engine", patience=START_LIMIT_S)
 
-    def start_engine(self) -> None:
-        self._start_engine(b"")
-
-    def _start_engine(self, store: bytes) -> None:
+    def start_engine(self, store: bytes = b"") -> None:
         self.agent.call("start_engine", store, patience=START_LIMIT_S)
         endpoint = {"DOCKER_HOST": f"unix://{self._link}/engine/docker.sock"}
         self.docker = self._undo.enter_context(engine.connect(endpoint))
