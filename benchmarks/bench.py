@@ -29,7 +29,7 @@ from outlast.agent import processes  # noqa: E402
 from outlast.agent.keeper import remove_cgroups  # noqa: E402
 from outlast.hosts import engine, images  # noqa: E402
 from outlast.hosts.isolated import IsolatedHost  # noqa: E402
-from outlast.hosts.protocol import Luggage  # noqa: E402
+from outlast.hosts.protocol import HostFiles  # noqa: E402
 
 BIN = Path(sys.executable).parent
 Argv = list[str | Path]
@@ -144,7 +144,7 @@ def hosts(folder: Path, rounds: int, _: int) -> None:
         with bare_dockerd(data):
             bare_restart = time.perf_counter() - began
         began = time.perf_counter()
-        with contextlib.closing(IsolatedHost.open(frozenset(), Luggage())) as host:
+        with contextlib.closing(IsolatedHost.open(frozenset(), HostFiles())) as host:
             start = time.perf_counter() - began
             host.agent.call("run", argv=["docker", "run", "-d", *KEEPER])
             host.sync()

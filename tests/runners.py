@@ -13,7 +13,7 @@ from support import until, write
 
 from outlast.agent import processes
 from outlast.hosts.isolated import IsolatedHost
-from outlast.hosts.protocol import Luggage
+from outlast.hosts.protocol import HostFiles
 
 SYSTEMCTL = """#!/bin/sh
 echo "$1" > /run/outlast/order.new && mv /run/outlast/order.new /run/outlast/order
@@ -34,7 +34,7 @@ class Runner:
         self.name, self.folder = name, folder
         self.comes_back = threading.Event()
         self.comes_back.set()
-        self.host = IsolatedHost.open(frozenset(), Luggage())
+        self.host = IsolatedHost.open(frozenset(), HostFiles())
         self.orders = self.host._link / "engine/order"
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._obey, daemon=True)

@@ -14,12 +14,12 @@ from xml.etree import ElementTree
 
 from outlast.agent import processes
 from outlast.agent.keeper import remove_cgroups
-from outlast.files.scenario import Scenario
 from outlast.hosts.isolated import IsolatedHost
+from outlast.model.results import Result
 from outlast.reports import reading
-from outlast.reports.results import Result
 from outlast.runner.job import Job
 from outlast.runner.player import Player
+from outlast.runner.scenario import Scenario
 
 ROOT = Path(__file__).resolve().parents[1]
 TOY = ROOT / "tests/toy/tool.yaml"

@@ -11,12 +11,14 @@ import importlib
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outlast.errors import Failed, Inconclusive, NotApplicable
+    from outlast.files.calls import Options
     from outlast.files.types import Duration
     from outlast.hosts.protocol import Host
-    from outlast.runner.context import Context
     from outlast.runner.player import Player
-    from outlast.runner.tool import Tool
-    from outlast.vocabulary import InstanceOptions, Options, ProbeOptions, probe, step
+    from outlast.runtime.context import Context
+    from outlast.runtime.tool import Tool
+    from outlast.vocabulary.options import InstanceOptions, ProbeOptions
+    from outlast.vocabulary.registration import probe, step
 
 __all__ = [
     "Context",
@@ -33,11 +35,24 @@ __all__ = [
     "probe",
     "step",
 ]
-_MODULES = ("errors", "vocabulary", "files.types", "hosts.protocol", "runner.tool", "runner.context", "runner.player")
+_HOMES = {
+    "Context": "runtime.context",
+    "Duration": "files.types",
+    "Failed": "errors",
+    "Host": "hosts.protocol",
+    "Inconclusive": "errors",
+    "InstanceOptions": "vocabulary.options",
+    "NotApplicable": "errors",
+    "Options": "files.calls",
+    "Player": "runner.player",
+    "ProbeOptions": "vocabulary.options",
+    "Tool": "runtime.tool",
+    "probe": "vocabulary.registration",
+    "step": "vocabulary.registration",
+}
 
 
 def __getattr__(name: str) -> object:
-    for module in _MODULES if name in __all__ else ():
-        if found := getattr(importlib.import_module(f"outlast.{module}"), name, None):
-            return found
-    raise AttributeError(f"module 'outlast' has no attribute '{name}'")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'outlast' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"outlast.{_HOMES[name]}"), name)

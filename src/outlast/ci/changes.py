@@ -10,8 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from outlast.errors import Invalid
-from outlast.files import selection, suite
-from outlast.files.scenario import Scenario, load_catalogue
+from outlast.files import suite
+from outlast.runner import selection
+from outlast.runner.loading import modules_of
+from outlast.runner.scenario import Scenario, load_catalogue
 
 FALLBACK_SUITE = "pr"
 WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -99,8 +101,8 @@ def assess(home: suite.Suite, scenarios: list[Scenario], top: Path, changed: lis
 def _files_of(scenario: Scenario) -> dict[Path, str]:
     folder = scenario.profile.folder
     files = {folder: "fixture"} if folder.parent.name == "fixtures" else {}
-    files |= {Path(entry.function.__code__.co_filename): entry.kind for entry in scenario.check().used if entry.suite}
+    files |= {entry.source: entry.kind for entry in scenario.check().used if entry.suite}
     if scenario.test:  # what a Python scenario uses cannot be told without running it
-        files |= {Path(module.__file__ or ""): "probe" for home in scenario.suites for module in home.modules}
+        files |= {Path(module.__file__ or ""): "probe" for home in scenario.suites for module in modules_of(home)}
     files |= {scenario.profile_path: "profile", scenario.story: "test" if scenario.test else "manifest"}
     return files | ({scenario.place.path: "catalogue"} if scenario.place else {})

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from outlast.ci.gathering import Gathered
 from outlast.ci.plan import Plan, Planned
+from outlast.model.results import Result, Tested
+from outlast.model.verdicts import GREEN, WORST_FIRST, RunVerdict
 from outlast.reports import markdown
 from outlast.reports.markdown import code, marked
-from outlast.reports.results import GREEN, WORST_FIRST, Result, Tested
 
 COMMENT_MARK = "<!-- outlast-gate -->"
 
@@ -38,7 +39,7 @@ class Decision:
         return [finding for finding in self.findings if finding.planned.required]
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> RunVerdict:
         if any(finding.status == "failed" for finding in self.required):
             return "failed"
         return "inconclusive" if self.problems or not all(finding.green for finding in self.required) else "passed"

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from outlast.errors import Invalid
-from outlast.reports import results
-from outlast.reports.results import Results
+from outlast.model import results
+from outlast.model.results import Results
 
 
 @dataclass

@@ -10,8 +10,9 @@ from typing import Any
 from pydantic import BaseModel, computed_field
 
 from outlast.hosts.disposable import DISK_OFFERS, OFFERS
-from outlast.reports import results
-from outlast.reports.results import Results
+from outlast.model import results
+from outlast.model.results import Results
+from outlast.model.verdicts import GREEN
 
 VERSION = 1
 MOST_SHARDS = 256  # GitHub Actions does not start a larger matrix
@@ -71,7 +72,7 @@ def durations(history: Iterable[Results]) -> dict[str, float]:
     """The median time of each scenario's runs that went all the way."""
     times: dict[str, list[float]] = {}
     for result in (result for earlier in history for result in earlier.scenarios):
-        if result.verdict in results.GREEN and not result.build:
+        if result.verdict in GREEN and not result.build:
             times.setdefault(result.id, []).append(result.duration_s)
     return {name: statistics.median(values) for name, values in times.items()}
 

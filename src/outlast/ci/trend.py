@@ -6,7 +6,8 @@ import itertools
 import statistics
 from collections.abc import Iterable
 
-from outlast.reports.results import GREEN, Result, Results
+from outlast.model.results import Result, Results
+from outlast.model.verdicts import GREEN
 
 KINDS = ("newly failing", "still failing", "flaky", "not run", "slower", "fixed")
 SLOWER_BY, SLOWER_BY_AT_LEAST_S = 1.5, 1.0

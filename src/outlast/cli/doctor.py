@@ -6,30 +6,28 @@ import argparse
 import contextlib
 import sys
 
-from outlast import hosts
 from outlast.errors import Inconclusive, Invalid, Skipped
-from outlast.files import selection
-from outlast.hosts import engine
+from outlast.hosts import choice, engine
 from outlast.hosts.base import require
 from outlast.hosts.facts import Facts
 from outlast.hosts.pool import Pool
-from outlast.hosts.protocol import Backend, Host, Luggage
+from outlast.hosts.protocol import Backend, Host, HostFiles
 from outlast.reports import text
-from outlast.runner import stage
+from outlast.runner import selection, stage
 from outlast.runner.job import Job
-from outlast.runner.tool import missing_program
+from outlast.runtime.tool import missing_program
 
 
 def main(arguments: argparse.Namespace) -> int:
     if sys.platform != "linux":
         raise Inconclusive("Outlast's hosts need Linux")
-    names = [arguments.host] if arguments.host != "auto" else hosts.NAMES[1:]
+    names = [arguments.host] if arguments.host != "auto" else choice.NAMES[1:]
     working = []
-    for backend in (hosts.choose(name, arguments.inventory, arguments.allow) for name in names):
+    for backend in (choice.choose(name, arguments.inventory, arguments.allow) for name in names):
         for key in backend.members if isinstance(backend, Pool) else [backend.name]:
             working.append(_examine(backend, key, arguments))
     if arguments.host == "auto":
-        print(f"auto takes: {hosts.choose('auto').name}" if any(working[:2]) else "auto has no host to take")
+        print(f"auto takes: {choice.choose('auto').name}" if any(working[:2]) else "auto has no host to take")
         return 0 if any(working[:2]) else 3
     return 0 if all(working) else 3
 
@@ -41,12 +39,12 @@ def _examine(backend: Backend, key: str, arguments: argparse.Namespace) -> bool:
         with contextlib.ExitStack() as stack:
             host: Host
             if isinstance(backend, Pool):
-                host = stack.enter_context(contextlib.closing(runner := backend.connect(key, Luggage())))
+                host = stack.enter_context(contextlib.closing(runner := backend.connect(key, HostFiles())))
                 runner.measure()
             elif problem := backend.problem():  # type: ignore[attr-defined]
                 raise Inconclusive(problem)
             else:
-                host = stack.enter_context(contextlib.closing(backend.open(frozenset(), Luggage())))
+                host = stack.enter_context(contextlib.closing(backend.open(frozenset(), HostFiles())))
             facts = Facts.measure(host.agent, host.docker, host.path)
             offers = host.offers | facts.offers if host.shared else host.offers
             lines = [f"{fact}: {value}" for fact, value in facts.described().items() if host.shared or fact == "Docker"]

@@ -10,8 +10,8 @@ from pathlib import Path
 from outlast.ci import changes, gate, gathering, plan
 from outlast.cli.tables import print_table
 from outlast.errors import Invalid
+from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import markdown, terminal, text
-from outlast.reports.results import EXIT_CODES
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -13,7 +13,8 @@ import yaml
 from outlast.cli.schema import settings
 from outlast.errors import Invalid
 from outlast.files import schema, suite
-from outlast.files.scenario import Scenario, load_catalogue
+from outlast.runner.loading import vocabulary_for
+from outlast.runner.scenario import Scenario, load_catalogue
 
 EXAMPLE = "boxctl"
 STORIES = ("post-reboot-recovery", "real-reboot-recovery")
@@ -88,6 +89,9 @@ def _layout(bundled: suite.Suite) -> Files:
         "reports/README.md": "Each run writes a folder here, and `latest` points at the newest.\n",
         "probes/README.md": "A Python file here that imports `outlast` can add probes and steps to this suite.\n",
         ".vscode/settings.json": settings(Path(".outlast"), list(schema.MODELS)) + "\n",
-        **{f".outlast/{kind}.json": json.dumps(schema.of(kind, own=False), indent=1) + "\n" for kind in schema.MODELS},
+        **{
+            f".outlast/{kind}.json": json.dumps(schema.of(kind, vocabulary_for()), indent=1) + "\n"
+            for kind in schema.MODELS
+        },
     }
     return {name: text.encode() for name, text in texts.items()} | _copies(bundled, [bundled.root / "conftest.py"])

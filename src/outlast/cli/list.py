@@ -7,7 +7,7 @@ import json
 import sys
 
 from outlast.cli.tables import print_table
-from outlast.files import selection
+from outlast.runner import selection
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -15,9 +15,11 @@ from typing import Any
 from outlast.cli.session import reports_folder
 from outlast.errors import Invalid, unknown
 from outlast.files import reader
-from outlast.reports import folder, results, text
-from outlast.reports.results import Result
-from outlast.runner import events
+from outlast.model import results
+from outlast.model.events import LEVELS
+from outlast.model.results import Result
+from outlast.reports import folder, text
+from outlast.runtime import event_log
 
 Event = dict[str, Any]
 
@@ -25,12 +27,12 @@ Event = dict[str, Any]
 def main(arguments: argparse.Namespace) -> int:
     run = _find_run(reports_folder(arguments), arguments.run)
     chosen = _scenarios(results.load(run / results.FILE).scenarios, arguments.scenario)
-    least = events.LEVELS.index(arguments.level or ("debug" if arguments.grep or arguments.export else "info"))
+    least = LEVELS.index(arguments.level or ("debug" if arguments.grep or arguments.export else "info"))
     wanted = (
         event
         for result in chosen
         for event in _events(result, run / result.folder)
-        if events.LEVELS.index(event["level"]) >= least and arguments.grep.lower() in event["message"].lower()
+        if LEVELS.index(event["level"]) >= least and arguments.grep.lower() in event["message"].lower()
     )
     if arguments.export:
         _export(Path(arguments.export), run, chosen, wanted, whole=not (arguments.level or arguments.grep))
@@ -58,7 +60,7 @@ def _scenarios(found: list[Result], pattern: str | None) -> list[Result]:
 
 def _events(result: Result, place: Path) -> Iterator[Event]:
     """Each command's output follows its start, a line to an event, so a command that never ended has it too."""
-    for event in events.read(place):
+    for event in (typed.model_dump(exclude_unset=True) for typed in event_log.read(place)):
         yield {"scenario": result.name, **event}
         for stream in ("out", "err") if event["event"] == "command-start" else ():
             path = place / f"{event['file']}.{stream}.txt"
@@ -78,7 +80,7 @@ def _export(target: Path, run: Path, chosen: list[Result], wanted: Iterator[Even
     if target.exists():
         raise Invalid(f"{target} is already there; it was left as it is")
     with tarfile.open(target, "x:gz") as archive:
-        member = tarfile.TarInfo(f"{run.name}/{events.FILE}")
+        member = tarfile.TarInfo(f"{run.name}/{event_log.FILE}")
         member.size, member.mtime = len(lines), int(time.time())
         archive.addfile(member, io.BytesIO(lines))
         for name in [results.FILE, *(["report.html", "summary.md", *(one.folder for one in chosen)] if whole else [])]:

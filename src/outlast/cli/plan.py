@@ -12,8 +12,9 @@ from outlast.ci import changes, gathering, plan
 from outlast.ci.plan import Plan, Planned
 from outlast.cli.tables import print_table
 from outlast.errors import Invalid
-from outlast.files import selection, suite
+from outlast.files import suite
 from outlast.reports import folder, text
+from outlast.runner import selection
 
 MOST_REASONS = 3
 

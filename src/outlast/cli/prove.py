@@ -10,11 +10,12 @@ from pathlib import Path
 from outlast.cli.session import Session
 from outlast.cli.tables import print_table
 from outlast.errors import Invalid
-from outlast.files import reader, selection, suite
-from outlast.files.scenario import Scenario
-from outlast.reports.results import EXIT_CODES, Result
-from outlast.runner import job
+from outlast.files import reader, suite
+from outlast.model.results import Result
+from outlast.model.verdicts import EXIT_CODES
+from outlast.runner import job, selection
 from outlast.runner.job import Job
+from outlast.runner.scenario import Scenario
 
 PROVED, NOT_PROVED, UNKNOWN = "proved", "not proved", "could not tell"
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from outlast.ci import plan, trend
 from outlast.cli.session import Session
 from outlast.errors import Invalid
-from outlast.files import selection
-from outlast.files.scenario import Scenario
-from outlast.reports.results import EXIT_CODES, Results
-from outlast.runner import job, shell
+from outlast.model.results import Results
+from outlast.model.verdicts import EXIT_CODES
+from outlast.runner import job, selection, shell
 from outlast.runner.job import Job
+from outlast.runner.scenario import Scenario
 
 
 def main(arguments: argparse.Namespace) -> int:

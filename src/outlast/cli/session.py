@@ -10,12 +10,12 @@ import sys
 import time
 from pathlib import Path
 
-from outlast import hosts
 from outlast.errors import Inconclusive
 from outlast.files import reader, suite
-from outlast.hosts import ledger
-from outlast.reports import folder, results, terminal, text
-from outlast.reports.results import Results, Run
+from outlast.hosts import choice, ledger
+from outlast.model import results
+from outlast.model.results import Results, Run
+from outlast.reports import folder, terminal, text
 from outlast.runner import job
 from outlast.runner.job import Job
 
@@ -30,7 +30,7 @@ class Session:
     def __init__(self, arguments: argparse.Namespace, plan: str | None = None, shard: int | None = None) -> None:
         self._arguments = arguments
         self.folder = reports_folder(arguments) / folder.new_id()
-        self.backend = hosts.choose(arguments.host, arguments.inventory, arguments.allow, self.folder)
+        self.backend = choice.choose(arguments.host, arguments.inventory, arguments.allow, self.folder)
         self.run = Run(
             run=self.folder.name,
             host=self.backend.name,

@@ -15,13 +15,14 @@ from typing import Any
 from outlast.cli.session import Session
 from outlast.cli.tables import print_table
 from outlast.errors import Inconclusive, Invalid, unknown
-from outlast.files import reader, selection, types
+from outlast.files import reader, types
 from outlast.files.profile import Profile
-from outlast.files.scenario import CONTRACT_VERBS, Scenario, load_profile
+from outlast.model.results import Result
+from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import html, terminal, text
-from outlast.reports.results import EXIT_CODES, Result
-from outlast.runner import events, job
-from outlast.runner.stage import OUT_OF_TIME
+from outlast.runner import job, selection
+from outlast.runner.scenario import CONTRACT_VERBS, Scenario, load_profile
+from outlast.runtime import event_log
 from outlast.sweep import findings, stories
 from outlast.sweep.findings import UNTRIED, Cause, Cell
 from outlast.sweep.recording import NAME, Recording
@@ -101,7 +102,9 @@ class Sweep:
                 print(text.explain(result))
                 raise Inconclusive(f"`{self._author.verb}` could not be recorded: {result.summary}")
             recordings += [
-                one for one in events.read(self.session.folder / result.folder) if one["event"] == "recording"
+                one.model_dump()
+                for one in event_log.read(self.session.folder / result.folder)
+                if one.event == "recording"
             ]
         registry = self._profile.file.registry
         recording = Recording.of(recordings[-2], recordings[-1], registry.ignore if registry else [])
@@ -129,7 +132,7 @@ class Sweep:
         results = self._run(manifests, deadline=deadline)
         for cell, manifest in zip(cells, manifests, strict=True):
             (cell.result,) = results[manifest]
-            cell.status = UNTRIED if cell.result.reason == OUT_OF_TIME else cell.result.verdict
+            cell.status = UNTRIED if cell.result.out_of_time else cell.result.verdict
         return cells
 
     def replay(self, recording: Recording, causes: list[Cause]) -> None:

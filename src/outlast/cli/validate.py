@@ -9,8 +9,10 @@ from collections import Counter
 from pathlib import Path
 
 from outlast.errors import Invalid
-from outlast.files import inventory, selection, suite
-from outlast.files.scenario import Scenario, load_catalogue, load_manifest, load_profile, suites_of, words_for
+from outlast.files import inventory, suite
+from outlast.runner import selection
+from outlast.runner.loading import vocabulary_for
+from outlast.runner.scenario import Scenario, load_catalogue, load_manifest, load_profile, suites_of
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -60,7 +62,7 @@ def _check(path: Path, profile: Path | None) -> str:
     elif using := _users(suite.around(path.parent)).get(path):
         selection.check(using)
     else:
-        load_manifest(path, words_for(*suites_of(path))).check(None, {})
+        load_manifest(path, vocabulary_for(*suites_of(path))).check(None, {})
     return kind
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,13 +10,13 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from outlast import vocabulary
 from outlast.errors import unknown
 from outlast.files import placeholders
+from outlast.files.calls import Call, Definition, Kind, Options, Vocabulary
 from outlast.files.document import Place
 from outlast.files.profile import Profile, Sweep
+from outlast.files.scope import Scope
 from outlast.files.types import Many, Model, Word
-from outlast.vocabulary import Entry, Kind, Options, ProbeOptions
 
 SECTIONS: dict[str, Kind] = {"do": "step", "require": "probe", "expect": "probe"}
 # What stands in for a value that is known only on the host. The second suits an option that wants a number.
@@ -40,63 +39,6 @@ class ManifestFile(Model):
     sweep: Sweep = Field(Sweep(), description="Read by `outlast sweep --with`; see the profile's key of this name.")
 
 
-class Words:
-    """The steps and probes that some suites can use."""
-
-    def __init__(self, suites: tuple[Path, ...]) -> None:
-        self.known = {kind: vocabulary.entries(kind, suites) for kind in SECTIONS.values()}
-
-    def call(self, kind: Kind, place: Place) -> Call:
-        """Read a bare name, `name: value` or `name: {options}`."""
-        written = place.data
-        if isinstance(written, dict) and len(written) > 1:
-            first, second = list(written)[:2]
-            raise place.at(second).invalid(
-                f"one {kind} to a list item: indent '{second}' under '{first}', or add a dash"
-            )
-        if not written or not isinstance(written, dict | str):
-            raise place.invalid(f"expected a {kind}: a name, `name: value` or `name: {{options}}`")
-        name = written if isinstance(written, str) else next(iter(written))
-        if name not in self.known[kind]:
-            other = "a probe: put it under `require` or `expect`" if kind == "step" else "a step: put it under `do`"
-            misplaced = any(name in known for known in self.known.values())
-            raise place.invalid(f"'{name}' is {other}" if misplaced else unknown(kind, name, self.known[kind]))
-        value = Place(place.path, place.line, None) if isinstance(written, str) else place.at(name)
-        return Call(self.known[kind][name], value)
-
-
-@dataclass(frozen=True)
-class Call:
-    """One step or probe as written. Its options are built when their values are known."""
-
-    entry: Entry
-    place: Place
-
-    @property
-    def id(self) -> str | None:
-        return self.place.data.get("id") if isinstance(self.place.data, dict) else None
-
-    @property
-    def label(self) -> str:
-        return self.id or self.entry.name
-
-    def text(self, values: Mapping[str, str]) -> str:
-        data = placeholders.fill(self.place.data, values)
-        return self.entry.name if data is None else f"{self.entry.name}: {_inline(data)}"
-
-    def options(self, values: Mapping[str, str]) -> Options:
-        self.place.check_placeholders(dict(values))
-        return self.place.validate(self.entry.options, placeholders.fill(self.place.data, values), self.entry.name)
-
-
-def _inline(data: Any) -> str:
-    if isinstance(data, dict):
-        return "{" + ", ".join(f"{key}: {_inline(value)}" for key, value in data.items()) + "}"
-    if isinstance(data, list):
-        return "[" + ", ".join(map(_inline, data)) + "]"
-    return data if isinstance(data, str) and data and "\n" not in data else json.dumps(data, default=str)
-
-
 @dataclass(frozen=True)
 class Phase:
     name: str
@@ -114,17 +56,17 @@ class Manifest:
     place: Place
     file: ManifestFile
     phases: list[Phase]
-    words: Words
+    vocabulary: Vocabulary
 
     @classmethod
-    def load(cls, path: Path, words: Words) -> Manifest:
+    def load(cls, path: Path, vocabulary: Vocabulary) -> Manifest:
         top = Place.of_file(path)
         file = top.validate(ManifestFile, top.data)
         phases: list[Phase] = []
         for index, phase in enumerate(file.phases):
             place = top.at("phases", index)
             calls = [
-                [words.call(kind, place.at(section, row)) for row in range(len(getattr(phase, section)))]
+                [vocabulary.call(kind, place.at(section, row)) for row in range(len(getattr(phase, section)))]
                 for section, kind in SECTIONS.items()
             ]
             if any(phase.name == earlier.name for earlier in phases):
@@ -132,15 +74,16 @@ class Manifest:
             if not any(calls):
                 raise place.invalid(f"the phase '{phase.name}' does nothing and checks nothing")
             phases.append(Phase(phase.name, place, *calls))
-        return cls(top, file, phases, words)
+        return cls(top, file, phases, vocabulary)
 
     @property
     def path(self) -> Path:
         return self.place.path
 
-    def check(self, profile: Profile | None, variables: Mapping[str, str]) -> Scope:
+    def check(self, profile: Profile | None, variables: Mapping[str, str]) -> Checker:
         """Walk through the story without running it. Returns what was learnt, such as its needs."""
-        scope = Scope(self.words, profile)
+        scope = Scope(profile)
+        checker = Checker(self.vocabulary, scope)
         for name in self.file.vars:
             if name in placeholders.BUILT_IN:
                 raise self.place.at("vars", name).invalid(f"'{name}' is built in; give the variable another name")
@@ -160,16 +103,16 @@ class Manifest:
                 profile.place.at(key).check_placeholders(set(scope.values))
         for phase in self.phases:
             for call in phase.calls():
-                scope.admit(call)
+                checker.admit(call)
             scope.phases.append(phase.name)
-            scope.ids = {name: entry for name, entry in scope.ids.items() if entry.kind == "step"}
+            checker.ids = {name: entry for name, entry in checker.ids.items() if entry.kind == "step"}
         if profile and "destroy" in profile.file.verbs:
             scope.verb("destroy")
         for place in scope.unwaited.values():
             raise place.invalid("`exit`, `within` and `capture` take effect at a `wait`, and none follows")
         if not any(phase.expect for phase in self.phases):
             raise self.place.at("phases").invalid("the manifest checks nothing: no phase has an `expect`")
-        return scope
+        return checker
 
     def locate(self, reference: str) -> tuple[str, str]:
         """The phase and label that `phase/probe` means. Raises ValueError unless it means exactly one."""
@@ -179,7 +122,9 @@ class Manifest:
             raise ValueError(f"write phase/probe: {unknown('phase', name or reference, phases)}")
         phase = phases[name]
         calls = [*phase.do, *phase.expect] if phase.expect else []
-        found = [call for call in calls if call.label == label] or [call for call in calls if call.entry.name == label]
+        found = [call for call in calls if call.label == label] or [
+            call for call in calls if call.definition.name == label
+        ]
         if not found:
             raise ValueError(f"in the phase '{name}': {unknown('step or probe', label, {c.label for c in calls})}")
         if len(found) > 1:
@@ -188,90 +133,45 @@ class Manifest:
 
 
 @dataclass
-class Scope:
-    """What is known at one point of a manifest. `Options.check` asks it, and tells it what it adds."""
+class Checker:
+    """Checks a manifest's steps and probes one by one."""
 
-    words: Words
-    profile: Profile | None
-    values: dict[str, str | None] = field(default_factory=lambda: dict.fromkeys(placeholders.BUILT_IN))
-    phases: list[str] = field(default_factory=list)
-    ids: dict[str, Entry] = field(default_factory=dict)  # a probe's id lasts only for its phase
-    needs: set[str] = field(default_factory=set)
-    used: list[Entry] = field(default_factory=list)
-    commands: set[str | None] = field(default_factory=set)
-    background: set[str | None] = field(default_factory=set)
-    faults: set[str] = field(default_factory=set)
-    traps: set[str] = field(default_factory=set)
-    unwaited: dict[str | None, Place] = field(default_factory=dict)
-    place: Place | None = None
+    vocabulary: Vocabulary
+    scope: Scope
+    ids: dict[str, Definition] = field(default_factory=dict)  # a probe's id lasts only for its phase
+    used: list[Definition] = field(default_factory=list)
 
     def admit(self, call: Call) -> None:
-        call.place.check_placeholders(set(self.values))
-        self.used.append(call.entry)
-        self.needs |= call.entry.needs
-        self.place = call.place
+        call.place.check_placeholders(set(self.scope.values))
+        self.used.append(call.definition)
+        self.scope.needs |= call.definition.needs
+        self.scope.place = call.place
         if call.id in self.ids:
             raise call.place.at("id").invalid(f"the id '{call.id}' is already in use")
         if options := self._sample(call):
             try:
-                options.check(self)
+                options.check(self.scope)
             except ValueError as error:
-                raise call.place.at(*error.args[1:]).invalid(f"{call.entry.name}: {error.args[0]}") from None
-            self.needs |= options.needs()
-            if isinstance(options, ProbeOptions):
-                for inner in itertools.chain(*nested_calls(self.words, call, options)):
-                    self.admit(inner)
+                raise call.place.at(*error.args[1:]).invalid(f"{call.definition.name}: {error.args[0]}") from None
+            self.scope.needs |= options.needs()
+            for inner in itertools.chain(*self.vocabulary.nested_calls(call, options)):
+                self.admit(inner)
         if call.id:
-            self.ids[call.id] = call.entry
+            self.ids[call.id] = call.definition
 
     def _sample(self, call: Call) -> Options | None:
         """The options with stand-ins for values not yet known. None if only the real values could tell."""
         errors = []
         for sample in SAMPLES:
-            values = {name: sample if value is None else value for name, value in self.values.items()}
+            values = {name: sample if value is None else value for name, value in self.scope.values.items()}
             try:
-                return call.entry.options.model_validate(placeholders.fill(call.place.data, values))
+                return call.definition.options.model_validate(placeholders.fill(call.place.data, values))
             except ValidationError as error:
                 errors = error.errors()
         if certain := [error for error in errors if not self._unknowable(error["input"])]:
-            raise call.place.explain(certain, call.entry.name)
+            raise call.place.explain(certain, call.definition.name)
         return None
 
     def _unknowable(self, value: object) -> bool:
         names = [name for _, name in placeholders.uses(getattr(value, "template", None))]
-        return any(self.values[name] is None and name not in placeholders.BUILT_IN for name in names if name)
-
-    def verb(self, name: str) -> None:
-        if self.profile:
-            if name not in self.profile.file.verbs:
-                raise ValueError(unknown("verb", name, self.profile.file.verbs), "verb")
-            self.profile.place.at("verbs", name).check_placeholders(set(self.values))
-
-    def containers(self, role: str | None) -> None:
-        if self.profile:
-            if not self.profile.file.containers:
-                raise ValueError(f"the profile {self.profile.name} has no `containers` to find them by")
-            if role and role not in self.profile.file.containers.roles:
-                raise ValueError(unknown("role", role, self.profile.file.containers.roles), "role")
-
-    def earlier_phase(self, name: str) -> None:
-        if name not in self.phases:
-            raise ValueError(unknown("earlier phase", name, self.phases), "since")
-
-    def command(self, name: str | None) -> None:
-        """Check that a command with this id, or any command, has been started."""
-        if name and name not in self.commands:
-            raise ValueError(unknown("command id", name, filter(None, self.commands)), "of")
-        if not self.commands:
-            raise ValueError("no command has run before this")
-
-
-def nested_calls(words: Words, call: Call, options: ProbeOptions) -> list[list[Call]]:
-    """The probe lists inside `call`, read from the text as written so that they keep their lines and placeholders."""
-    if not options.nested():
-        return []
-    lists = call.place.at(options.main) if isinstance(call.place.data, dict) else call.place
-    return [
-        [words.call("probe", lists.at(index, row)) for row in range(len(group))]
-        for index, group in enumerate(options.nested())
-    ]
+        return any(self.scope.values[name] is None and name not in placeholders.BUILT_IN for name in names if name)

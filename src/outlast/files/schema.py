@@ -7,12 +7,11 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 
-from outlast.files import suite
+from outlast.files.calls import Vocabulary
 from outlast.files.catalogue import CatalogueFile
 from outlast.files.inventory import InventoryFile
 from outlast.files.manifest import SECTIONS, ManifestFile
 from outlast.files.profile import ProfileFile
-from outlast.files.scenario import words_for
 from outlast.files.types import SCALAR
 
 MODELS: dict[str, type[BaseModel]] = {
@@ -60,9 +59,9 @@ class _AsTyped(GenerateJsonSchema):
         )
 
 
-def of(kind: str, own: bool = True) -> dict[str, Any]:
-    """With `own`, a manifest's schema also has the steps and probes of the current folder's suite."""
-    words = words_for(*[suite.here()] * own).known if kind == "manifest" else {}
+def of(kind: str, vocabulary: Vocabulary) -> dict[str, Any]:
+    """A manifest's schema has the steps and probes of `vocabulary`."""
+    words = vocabulary.known if kind == "manifest" else {}
     models = dict.fromkeys([MODELS[kind], *(entry.options for entries in words.values() for entry in entries.values())])
     references, top = models_json_schema([(model, "validation") for model in models], schema_generator=_AsTyped)
     definitions = top["$defs"]

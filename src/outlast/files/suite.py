@@ -3,22 +3,14 @@
 from __future__ import annotations
 
 import functools
-import hashlib
-import importlib.util
 import os
-import re
-import sys
-import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
 
-from outlast import vocabulary
-from outlast.errors import Invalid, unknown
+from outlast.errors import unknown
 from outlast.files import reader
 
 EXTENSIONS = (".yaml", ".yml")
-IMPORTS_OUTLAST = re.compile(rb"^(from|import) outlast\b", re.MULTILINE)
 NOT_ENTERED = ("node_modules", "__pycache__", "site-packages")
 
 
@@ -102,35 +94,8 @@ class Suite:
             raise ValueError(unknown("manifest", written, {*(path.stem for path in yaml_files(folder)), *contracts()}))
         return _only(written, found)
 
-    @functools.cached_property
-    def modules(self) -> list[ModuleType]:
-        """Import each Python file under probes/ and fixtures/ that imports Outlast. The rest are the tools' own."""
-        paths = [
-            path for name in ("probes", "fixtures") for path in files_below(self.root / name) if path.suffix == ".py"
-        ]
-        with vocabulary.defining_for(self.root):
-            return [_import(path) for path in paths if IMPORTS_OUTLAST.search(path.read_bytes())]
-
 
 def _only(written: str, found: list[Path]) -> Path:
     if len(found) > 1:
         raise ValueError(f"'{written}' is ambiguous: it could be {' or '.join(map(reader.shown, found))}")
     return found[0]
-
-
-def _import(path: Path) -> ModuleType:
-    name = f"outlast_suite_{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
-    if name in sys.modules:
-        return sys.modules[name]
-    specification = importlib.util.spec_from_file_location(name, path)
-    assert specification and specification.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(specification)
-    try:
-        specification.loader.exec_module(module)
-    except Exception as error:
-        del sys.modules[name]
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        line = (lines[-1] if lines else getattr(error, "lineno", None)) or 1
-        message = str(error) if isinstance(error, Invalid) else f"{type(error).__name__}: {error}"
-        raise reader.problem(path, line, message) from None
-    return module

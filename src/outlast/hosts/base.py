@@ -13,7 +13,7 @@ from docker import APIClient
 from outlast.errors import Inconclusive, Skipped
 from outlast.hosts.channel import Agent
 from outlast.hosts.ledger import Claim
-from outlast.hosts.protocol import Luggage
+from outlast.hosts.protocol import HostFiles
 
 PYTHON = os.path.realpath(sys.executable)
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -31,7 +31,7 @@ class BaseHost:
     own_home = True
     remote = False
 
-    def __init__(self, luggage: Luggage) -> None:
+    def __init__(self, luggage: HostFiles) -> None:
         self.luggage = luggage
         self.env: dict[str, str] = {}
         self.path = os.pathsep.join(map(os.path.abspath, os.environ.get("PATH", SYSTEM_PATH).split(os.pathsep)))
@@ -60,7 +60,7 @@ class BaseHost:
     def own(self, labels: dict[str, str]) -> None:
         pass
 
-    def owe(self, argv: list[str], env: dict[str, str]) -> None:
+    def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         pass
 
     def fill(self, folder: str) -> bool:

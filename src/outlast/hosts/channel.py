@@ -12,23 +12,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from outlast.agent.wire import Wire
-from outlast.errors import Inconclusive
+from outlast.hosts.errors import HostLost, Refused
 
 Listener = Callable[[dict[str, Any], bytes], None]
 CALL_LIMIT_S = 60.0
 READ_LIMIT = 64 << 20
-
-
-class HostLost(Inconclusive):
-    """The agent has gone or does not answer."""
-
-
-class Refused(Inconclusive):
-    """The agent answered with an error."""
-
-    def __init__(self, message: str, errno: int | None) -> None:
-        super().__init__(message)
-        self.errno = errno
 
 
 class Agent:

@@ -16,7 +16,8 @@ from pathlib import Path
 from outlast import agent
 from outlast.errors import Inconclusive
 from outlast.files.inventory import Runner
-from outlast.hosts.channel import Agent, HostLost
+from outlast.hosts.channel import Agent
+from outlast.hosts.errors import HostLost
 from outlast.hosts.ledger import Claim
 from outlast.hosts.local import dismiss
 

@@ -19,7 +19,7 @@ from outlast.errors import Inconclusive
 from outlast.hosts import engine, images
 from outlast.hosts.base import PYTHON, SYSTEM_PATH, BaseHost, require
 from outlast.hosts.channel import Agent
-from outlast.hosts.protocol import Luggage
+from outlast.hosts.protocol import HostFiles
 
 OFFERS = frozenset({"disposable", "reboot", "engine-faults", "api-proxy", "tracing", "argument-watch"})
 DISK_OFFERS = frozenset({"power-cut", "fill-disk"})
@@ -37,7 +37,7 @@ class DisposableHost(BaseHost):
     _image_store = b""
 
     @classmethod
-    def open(cls, needs: frozenset[str], luggage: Luggage) -> Self:
+    def open(cls, needs: frozenset[str], luggage: HostFiles) -> Self:
         require(cls.name, OFFERS | DISK_OFFERS, needs)
         if problem := cls.problem():
             raise Inconclusive(f"the host '{cls.name}' cannot start: {problem}; `outlast doctor` shows the other hosts")

@@ -11,7 +11,7 @@ from outlast.hosts import engine, images
 from outlast.hosts.base import PYTHON, BaseHost, require
 from outlast.hosts.channel import Agent, agent_command
 from outlast.hosts.facts import Facts
-from outlast.hosts.protocol import Luggage
+from outlast.hosts.protocol import HostFiles
 
 MEASURED = frozenset({"network", "gpu", "dgx-spark", "aarch64", "x86_64"})
 
@@ -21,7 +21,7 @@ class LocalHost(BaseHost):
     shared = True
 
     @classmethod
-    def open(cls, needs: frozenset[str], luggage: Luggage) -> Self:
+    def open(cls, needs: frozenset[str], luggage: HostFiles) -> Self:
         endpoint = engine.machine_endpoint()
         proxy = ["api-proxy"] if endpoint["DOCKER_HOST"].startswith("unix://") else []
         offers = frozenset({"tracing", "argument-watch", *proxy})

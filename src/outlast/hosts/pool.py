@@ -12,7 +12,7 @@ from outlast.errors import Inconclusive, Skipped
 from outlast.files.inventory import InventoryFile
 from outlast.hosts import engine
 from outlast.hosts.base import require
-from outlast.hosts.protocol import Luggage
+from outlast.hosts.protocol import HostFiles
 from outlast.hosts.ssh import Busy, SshHost
 
 POLL_S = 2.0
@@ -30,11 +30,11 @@ class Pool:
     def describe(self) -> str:
         return self.name if list(self.members.values()) == [self.name] else f"{self.name} ({', '.join(self.members)})"
 
-    def connect(self, key: str, luggage: Luggage) -> SshHost:
+    def connect(self, key: str, luggage: HostFiles) -> SshHost:
         broke = functools.partial(self._set_aside, key)
         return SshHost(self.members[key], self._inventory.runners[key], self._inventory.ssh_config, luggage, broke)
 
-    def open(self, needs: frozenset[str], luggage: Luggage) -> SshHost:
+    def open(self, needs: frozenset[str], luggage: HostFiles) -> SshHost:
         deadline = time.monotonic() + self._inventory.lease_wait
         while True:
             refusals: list[Exception] = []
@@ -50,7 +50,7 @@ class Pool:
                 raise Inconclusive(f"no runner could be had: {reasons}")
             time.sleep(random.uniform(POLL_S / 4, POLL_S))
 
-    def _try(self, key: str, needs: frozenset[str], luggage: Luggage) -> SshHost:
+    def _try(self, key: str, needs: frozenset[str], luggage: HostFiles) -> SshHost:
         if key in self._offers:
             require(self.members[key], self._offers[key], needs)
         if self._aside and (self._aside / key).exists():

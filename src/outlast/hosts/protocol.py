@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Luggage:
+class HostFiles:
     """The files of this machine that a scenario takes to its host."""
 
     suite: tuple[Path, ...] = ()  # folders that the tool may read but not change; the profile's is first
@@ -41,7 +41,7 @@ class Host(Protocol):
     def own(self, labels: dict[str, str]) -> None:
         """Record that Docker objects with these labels are this run's, before any is made."""
 
-    def owe(self, argv: list[str], env: dict[str, str]) -> None:
+    def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         """Record a command that whoever cleans up must run if this run is killed."""
 
     def fill(self, folder: str) -> bool:
@@ -70,5 +70,5 @@ class Backend(Protocol):
     def describe(self) -> str:
         """Its name, with whatever else a person needs to know where the run will act."""
 
-    def open(self, needs: frozenset[str], luggage: Luggage) -> Host:
+    def open(self, needs: frozenset[str], luggage: HostFiles) -> Host:
         """A running host. Raises Skipped if it cannot meet the needs."""

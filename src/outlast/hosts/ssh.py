@@ -17,11 +17,11 @@ from outlast.errors import Inconclusive
 from outlast.files.inventory import Runner
 from outlast.hosts import engine, images
 from outlast.hosts.base import BaseHost
-from outlast.hosts.channel import HostLost
 from outlast.hosts.connection import CONNECT_LIMIT_S, Connection
+from outlast.hosts.errors import HostLost
 from outlast.hosts.facts import Facts
 from outlast.hosts.ledger import MARKER
-from outlast.hosts.protocol import Luggage
+from outlast.hosts.protocol import HostFiles
 
 OFFERS = frozenset({"hardware", "api-proxy", "tracing", "argument-watch"})
 ENGINE_LIMIT_S = 120
@@ -37,7 +37,7 @@ class Busy(Inconclusive):
 class SshHost(BaseHost):
     shared = True
 
-    def __init__(self, name: str, runner: Runner, config: str | None, luggage: Luggage, broke: Callable[[str], None]):
+    def __init__(self, name: str, runner: Runner, config: str | None, luggage: HostFiles, broke: Callable[[str], None]):
         """Connect and measure. `broke` is told if the runner fails later on."""
         super().__init__(luggage)
         self.name, self._runner, self._config, self._broke = name, runner, config, broke
@@ -107,7 +107,7 @@ class SshHost(BaseHost):
     def own(self, labels: dict[str, str]) -> None:
         self._note("labels", labels)
 
-    def owe(self, argv: list[str], env: dict[str, str]) -> None:
+    def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         self._note("commands", {"argv": argv, "env": {**env, **self.engine_env}})
 
     def sync(self) -> None:

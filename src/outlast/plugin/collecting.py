@@ -11,12 +11,13 @@ from typing import Any
 import pytest
 
 from outlast.errors import Invalid
-from outlast.files import selection, suite
-from outlast.files.scenario import Scenario
+from outlast.files import suite
 from outlast.plugin import state
-from outlast.runner import job
+from outlast.runner import job, selection
 from outlast.runner.job import Job
+from outlast.runner.loading import modules_of
 from outlast.runner.player import Player
+from outlast.runner.scenario import Scenario
 
 
 @contextlib.contextmanager
@@ -30,7 +31,7 @@ def _plain_errors() -> Iterator[None]:
 def pytest_configure(config: pytest.Config) -> None:
     """The suite's own modules are pytest plugins too, so they can define fixtures."""
     try:
-        for module in state.of(config).suite.modules:
+        for module in modules_of(state.of(config).suite):
             if not config.pluginmanager.is_registered(module):
                 config.pluginmanager.register(module)
     except Invalid as error:

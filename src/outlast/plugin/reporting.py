@@ -15,9 +15,10 @@ import pytest
 from outlast.errors import Inconclusive, Invalid
 from outlast.files import reader
 from outlast.hosts import ledger
+from outlast.model import results
 from outlast.plugin import state
 from outlast.redact import Redactor
-from outlast.reports import allure, folder, reading, results
+from outlast.reports import allure, folder, reading
 from outlast.runner import job
 from outlast.runner.player import Player
 

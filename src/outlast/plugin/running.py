@@ -15,12 +15,12 @@ from outlast.errors import Skipped
 from outlast.files import reader
 from outlast.hosts import engine
 from outlast.hosts.protocol import Host
+from outlast.model.events import OutOfTime
 from outlast.plugin import state
 from outlast.reports import reading, text
 from outlast.runner import shell
 from outlast.runner.player import Player
-from outlast.runner.stage import OUT_OF_TIME
-from outlast.runner.tool import Tool
+from outlast.runtime.tool import Tool
 
 _REPORTED = pytest.StashKey[str | None]()
 
@@ -31,7 +31,9 @@ def scenario(request: pytest.FixtureRequest) -> Iterator[Player]:
     known, player = state.of(request.config), request.node.stash[state.PLAYER]
     try:
         if known.option.outlast_deadline and time.time() > known.option.outlast_deadline:
-            raise Skipped(OUT_OF_TIME)
+            spent = OutOfTime()
+            player.log.write(spent)
+            raise Skipped(spent.message)
         player.start(known.backend)
     except Exception as error:
         player.conclude(error)
@@ -56,7 +58,7 @@ def _close(known: state.State, player: Player) -> None:
         try:
             player.close()
         except Exception as error:
-            player.spoil(f"the host could not be cleared: {engine.explain(error)}")
+            player.mark_inconclusive(f"the host could not be cleared: {engine.explain(error)}")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -93,7 +95,7 @@ def pytest_runtest_makereport(
     report.sections = [(title, player.redactor.text(content)) for title, content in report.sections]
     if call.when == "teardown":
         if error:
-            player.spoil(f"a fixture's teardown failed: {engine.explain(error)}")
+            player.mark_inconclusive(f"a fixture's teardown failed: {engine.explain(error)}")
         player.end()
         if not error and player.verdict == item.stash.get(_REPORTED, None):
             return report

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from outlast import hosts
 from outlast.files import suite
+from outlast.hosts import choice
 from outlast.hosts.protocol import Backend
+from outlast.model import results
+from outlast.model.results import Run
 from outlast.plugin.interrupts import Interrupts
-from outlast.reports import folder, results
-from outlast.reports.results import Run
+from outlast.reports import folder
 from outlast.runner import job
 from outlast.runner.job import Job
 from outlast.runner.player import Player
@@ -38,7 +39,7 @@ class State:
 
     @functools.cached_property
     def backend(self) -> Backend:
-        return hosts.choose(self.option.host, self.option.inventory, self.option.allow, self.folder)
+        return choice.choose(self.option.host, self.option.inventory, self.option.allow, self.folder)
 
     @functools.cached_property
     def run(self) -> Run:

@@ -8,15 +8,16 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive, Subject
-from outlast.files.manifest import Scope
+from outlast.files.scope import Scope
 from outlast.files.types import Pattern, Word, at
 from outlast.probes.matching import STILL_RUNNING, TextChecks
-from outlast.runner.command import Command
-from outlast.runner.context import Context
+from outlast.runtime.command import Command
+from outlast.runtime.context import Context
 from outlast.steps import commands
 from outlast.steps.containers import Selector
 from outlast.steps.host import find_processes
-from outlast.vocabulary import ProbeOptions, probe
+from outlast.vocabulary.options import ProbeOptions
+from outlast.vocabulary.registration import probe
 
 
 class OutputChecks(TextChecks):

@@ -11,10 +11,11 @@ from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive, Subject
 from outlast.files.types import Glob, Many, Model, Size, at
-from outlast.runner.context import Context
-from outlast.runner.snapshot import Snapshot
+from outlast.runtime.context import Context
+from outlast.runtime.snapshot import Snapshot
 from outlast.steps.containers import AT_REST, Container, Selector
-from outlast.vocabulary import SinceOptions, probe
+from outlast.vocabulary.options import SinceOptions
+from outlast.vocabulary.registration import probe
 
 Compared = Literal["name", "state", "limits", "restarts", "restart-policy", "started", "mounts"]
 STATES = {"running": ("running",), "stopped": AT_REST, "paused": ("paused",)}

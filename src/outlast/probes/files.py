@@ -8,13 +8,14 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive, Subject
-from outlast.files.manifest import Scope
+from outlast.files.scope import Scope
 from outlast.files.types import HostPath, Mode, at
 from outlast.probes.matching import STILL_RUNNING, TEXT_CHECKS, Fields, TextChecks, as_json, mismatch
-from outlast.runner import snapshot
-from outlast.runner.context import Context
-from outlast.runner.snapshot import Snapshot, Things
-from outlast.vocabulary import ProbeOptions, SinceOptions, probe
+from outlast.runtime import snapshot
+from outlast.runtime.context import Context
+from outlast.runtime.snapshot import Snapshot, Things
+from outlast.vocabulary.options import ProbeOptions, SinceOptions
+from outlast.vocabulary.registration import probe
 
 
 class FileOptions(SinceOptions, TextChecks):

@@ -9,8 +9,9 @@ from pydantic import Field
 from outlast.errors import Failed, Subject
 from outlast.files.types import Duration, Many
 from outlast.probes.matching import TextChecks
-from outlast.runner.context import Context
-from outlast.vocabulary import ProbeOptions, probe
+from outlast.runtime.context import Context
+from outlast.vocabulary.options import ProbeOptions
+from outlast.vocabulary.registration import probe
 
 
 class PortOptions(ProbeOptions):

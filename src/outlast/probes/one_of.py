@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from outlast.errors import Failed, Inconclusive, NotApplicable
-from outlast.files.manifest import nested_calls
-from outlast.runner import looking
-from outlast.runner.context import Context
-from outlast.vocabulary import ProbeOptions, probe
+from outlast.runtime.context import Context
+from outlast.vocabulary import probing
+from outlast.vocabulary.options import ProbeOptions
+from outlast.vocabulary.registration import probe
 
 
 class OneOfOptions(ProbeOptions):
@@ -26,9 +26,9 @@ def one_of(context: Context, options: OneOfOptions) -> str:
     """All the probes of at least one list hold: all old or all new, say."""
     assert context.call
     outcomes: list[Exception] = []
-    for number, calls in enumerate(nested_calls(context.words, context.call, options), 1):
+    for number, calls in enumerate(context.vocabulary.nested_calls(context.call, options), 1):
         try:
-            looking.ask_all(context, calls)
+            probing.ask_all(context, calls)
         except (AssertionError, Inconclusive, NotApplicable) as error:
             outcomes.append(error)
         else:

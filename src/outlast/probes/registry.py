@@ -9,10 +9,11 @@ from pydantic import Field, model_validator
 from outlast.errors import Failed, Inconclusive, Subject
 from outlast.files.types import at
 from outlast.probes.matching import Fields, as_json, mismatch
-from outlast.runner import registry
-from outlast.runner.context import Context
-from outlast.runner.snapshot import Snapshot
-from outlast.vocabulary import InstanceOptions, SinceOptions, probe
+from outlast.runtime import registry
+from outlast.runtime.context import Context
+from outlast.runtime.snapshot import Snapshot
+from outlast.vocabulary.options import InstanceOptions, SinceOptions
+from outlast.vocabulary.registration import probe
 
 
 @probe("cli-installed")

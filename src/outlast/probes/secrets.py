@@ -10,9 +10,10 @@ from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive
 from outlast.files.types import Glob, HostPath, Many, at
-from outlast.runner.context import Context
-from outlast.runner.output import Scanner
-from outlast.vocabulary import ProbeOptions, probe
+from outlast.runtime.context import Context
+from outlast.runtime.output import Scanner
+from outlast.vocabulary.options import ProbeOptions
+from outlast.vocabulary.registration import probe
 
 Where = Literal["output", "files", "logs", "arguments"]
 

@@ -10,13 +10,14 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from outlast.errors import Failed, Inconclusive, NotApplicable, Subject
-from outlast.files.manifest import Scope
+from outlast.files.scope import Scope
 from outlast.files.types import Glob, Many
-from outlast.runner import snapshot
-from outlast.runner.command import name_holders
-from outlast.runner.context import Context
-from outlast.runner.snapshot import Change, Snapshot
-from outlast.vocabulary import SinceOptions, probe
+from outlast.runtime import snapshot
+from outlast.runtime.command import name_holders
+from outlast.runtime.context import Context
+from outlast.runtime.snapshot import Change, Snapshot
+from outlast.vocabulary.options import SinceOptions
+from outlast.vocabulary.registration import probe
 
 Part = Literal["files", "containers", "volumes", "networks", "processes", "listeners"]
 # A process that was told to end, or a daemon that is just letting go of its pipes, gets this long to do so.

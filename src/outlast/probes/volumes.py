@@ -11,14 +11,15 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive
-from outlast.files.manifest import Scope
+from outlast.files.scope import Scope
 from outlast.files.types import Glob, Word, at
 from outlast.hosts import images
 from outlast.probes.files import content_changes
 from outlast.probes.matching import TEXT_CHECKS, TextChecks
-from outlast.runner.context import Context
-from outlast.runner.snapshot import Snapshot, Things
-from outlast.vocabulary import InstanceOptions, SinceOptions, probe
+from outlast.runtime.context import Context
+from outlast.runtime.snapshot import Snapshot, Things
+from outlast.vocabulary.options import InstanceOptions, SinceOptions
+from outlast.vocabulary.registration import probe
 
 TEXT_LIMIT = 1 << 20
 

@@ -11,8 +11,8 @@ from typing import Any
 from allure_commons import plugin_manager
 from allure_commons.model2 import Attachment, Label, Parameter, StatusDetails, TestResult, TestStepResult
 
+from outlast.model.results import Item, Phase, Result, Results
 from outlast.reports import text
-from outlast.reports.results import Item, Phase, Result, Results
 
 STATUSES = {"passed": "passed", "failed": "failed", "inconclusive": "broken", "cancelled": "broken"}
 CATEGORIES = {

@@ -12,8 +12,9 @@ import time
 from pathlib import Path
 
 from outlast.errors import Invalid
-from outlast.reports import html, junit, markdown, reading, results
-from outlast.reports.results import Results, Run
+from outlast.model import results
+from outlast.model.results import Results, Run
+from outlast.reports import html, junit, markdown, reading
 from outlast.runner import job
 from outlast.runner.job import Job
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import jinja2
 
-from outlast.reports.results import GREEN, Result, Results
+from outlast.model.results import Result, Results
+from outlast.model.verdicts import GREEN
 
 SHOWN_OF_A_FILE = 24 << 10
 SHOWN_IN_ALL = 8 << 20

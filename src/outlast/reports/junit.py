@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from xml.etree import ElementTree
 
+from outlast.model.results import Results
 from outlast.redact import plain
 from outlast.reports import text
-from outlast.reports.results import Results
 
 ELEMENTS = {
     "failed": "failure",

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from outlast.model.results import Result, Results, Tested
+from outlast.model.verdicts import GREEN
 from outlast.reports import text
-from outlast.reports.results import GREEN, Result, Results, Tested
 
 SUMMARY_LIMIT = 500_000  # bytes; GitHub drops a step summary over 1 MiB, and a step may write two
 COMMENT_LIMIT = 60_000  # and refuses a comment over 65,536 characters

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from outlast.files import reader, suite
-from outlast.reports.results import Failure, Item, Output, Phase, Result, Tested
-from outlast.runner import events
+from outlast.model.results import Failure, Item, Output, Phase, Result, Tested
 from outlast.runner.job import Job
+from outlast.runtime import event_log
 
 
 def result_of(job: Job, run_folder: Path, host: str, interrupted: bool = False, concluded: bool = False) -> Result:
@@ -28,8 +28,8 @@ def result_of(job: Job, run_folder: Path, host: str, interrupted: bool = False, 
         folder=job.folder,
     )
     story = _Story(result, run_folder / job.folder)
-    for event in events.read(run_folder / job.folder):
-        story.hear(event)
+    for event in event_log.read(run_folder / job.folder):
+        story.hear(event.model_dump())
     if result.start and not (story.ended or concluded) and result.verdict not in ("failed", "inconclusive"):
         result.verdict = "cancelled" if interrupted else "inconclusive"
         result.failure = None if interrupted else story.cut_short()
@@ -80,6 +80,9 @@ class _Story:
 
     def _scenario_start(self, _: str, event: dict[str, Any]) -> None:
         self._result.title = event["title"]
+
+    def _out_of_time(self, *_: object) -> None:
+        self._result.out_of_time = True
 
     def _host(self, name: str, _: dict[str, Any]) -> None:
         self._result.host = name

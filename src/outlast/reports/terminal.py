@@ -11,10 +11,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
+from outlast.model.results import Result
+from outlast.model.verdicts import GREEN
 from outlast.reports import reading, text
-from outlast.reports.results import GREEN, Result
-from outlast.runner import events
 from outlast.runner.job import Job
+from outlast.runtime import event_log
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -84,7 +85,7 @@ class Progress:
         running = []
         for name in sorted(f"scenarios/{name}" for name in os.listdir(self._folder / "scenarios")):
             if name in self._waiting:
-                if events.has_ended(self._folder / name):
+                if event_log.has_ended(self._folder / name):
                     self._show(reading.result_of(self._waiting.pop(name), self._folder, self._host))
                 else:
                     running.append(name)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from outlast.model.results import Item, Phase, Result
 from outlast.redact import inert, plain
-from outlast.reports.results import Item, Phase, Result
 
 MARKS = {"passed": "ok", "failed": "FAIL", "inconclusive": "????", "not-applicable": "n/a", "not-run": "-"}
 MOST_LINES = 30

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from outlast.errors import Inconclusive, Subject
 from outlast.hosts import engine
-from outlast.runner import snapshot
-from outlast.runner.command import name_holders
-from outlast.runner.context import Context
-from outlast.runner.snapshot import Snapshot
+from outlast.runtime import snapshot
+from outlast.runtime.command import name_holders
+from outlast.runtime.context import Context
+from outlast.runtime.snapshot import Snapshot
 
 MOST_CONTAINERS = 8
 LOG_BYTES = 256 << 10

@@ -13,7 +13,7 @@ from typing import Any
 
 from outlast.errors import Invalid
 from outlast.files.catalogue import Listing
-from outlast.files.scenario import Scenario, load_catalogue
+from outlast.runner.scenario import Scenario, load_catalogue
 
 FILE = "jobs.json"
 

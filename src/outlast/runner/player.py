@@ -15,19 +15,20 @@ from pathlib import Path
 from typing import Any
 
 from outlast.errors import Failed, Inconclusive, Invalid, NotApplicable, Skipped, Subject
+from outlast.files.calls import Call, Kind
 from outlast.files.document import Place
-from outlast.files.manifest import Call
 from outlast.hosts import engine
 from outlast.hosts.protocol import Backend, Host
 from outlast.redact import Redactor
-from outlast.runner import diagnosis, looking, snapshot, stage
-from outlast.runner.command import CANNOT_RUN
-from outlast.runner.context import Context
-from outlast.runner.events import EventLog
+from outlast.runner import diagnosis, stage
 from outlast.runner.job import Job
-from outlast.runner.snapshot import Snapshot
-from outlast.runner.tool import Tool
-from outlast.vocabulary import Kind
+from outlast.runtime import snapshot
+from outlast.runtime.command import CANNOT_RUN
+from outlast.runtime.context import Context
+from outlast.runtime.event_log import EventLog
+from outlast.runtime.snapshot import Snapshot
+from outlast.runtime.tool import Tool
+from outlast.vocabulary import probing
 
 Written = Call | str | dict[str, Any]
 
@@ -154,7 +155,7 @@ class Player:
         self._emit_verdict("verdict")
         return self.verdict
 
-    def spoil(self, message: str) -> None:
+    def mark_inconclusive(self, message: str) -> None:
         """Something went wrong around the story. That cannot leave the scenario green, nor replace its failure."""
         self.log.emit("note", message, "error")
         if self.verdict in (None, "passed", "known-failure"):
@@ -185,10 +186,10 @@ class Player:
             raise Inconclusive('steps and probes go inside `with scenario.phase("name"):`')
         self.context.look_again()  # Python code may have changed the host since the last call
         caller = inspect.stack(0)[2]
-        words = self.context.words
-        calls = [words.call(kind, Place(Path(caller.filename), caller.lineno, one)) for one in written]
+        vocabulary = self.context.vocabulary
+        calls = [vocabulary.call(kind, Place(Path(caller.filename), caller.lineno, one)) for one in written]
         for call in calls:
-            if lacking := sorted({*call.entry.needs} - self.host.offers):
+            if lacking := sorted({*call.definition.needs} - self.host.offers):
                 raise Skipped(f"needs {', '.join(lacking)}, which the host '{self.host.name}' does not offer")
         return calls
 
@@ -198,16 +199,16 @@ class Player:
         known = len(self.context.names)
         for call in self._watched:
             with contextlib.suppress(Invalid):  # it uses a value that has not been captured yet
-                for one in looking.with_nested(self.context, call):
-                    looking.options_of(self.context, one).remember(self.context)
+                for one in probing.with_nested(self.context, call):
+                    probing.options_of(self.context, one).remember(self.context)
         # A probe that names a new instance widens the snapshot, and what was put in the old one is gone.
         return self.context.now if len(self.context.names) == known else self._remembered()
 
     def _check(self, section: str, calls: list[Call]) -> None:
         """All the host-side probes are asked. Runtime probes can repair damage, so each waits for all before it."""
         troubles: list[Trouble] = []
-        for call in sorted(calls, key=lambda call: looking.is_runtime(self.context, call)):
-            if troubles and looking.is_runtime(self.context, call):
+        for call in sorted(calls, key=lambda call: probing.is_runtime(self.context, call)):
+            if troubles and probing.is_runtime(self.context, call):
                 self._announce(section, call)
                 self.log.emit("item-end", "an earlier probe did not pass", status="not-run")
             elif trouble := self._attempt(section, call):
@@ -216,7 +217,7 @@ class Player:
 
     def _announce(self, section: str, call: Call) -> str:
         text = self.redactor.brief(call.text(self.tool.values()), 300)
-        self.log.emit("item-start", text, section=section, name=call.entry.name, where=str(call.place))
+        self.log.emit("item-start", text, section=section, name=call.definition.name, where=str(call.place))
         return text
 
     def _attempt(self, section: str, call: Call) -> Trouble | None:
@@ -225,9 +226,9 @@ class Player:
         try:
             if section == "do":
                 context.call = call
-                seen = call.entry(context, call.options(self.tool.values()))
+                seen = str(probing.invoke(context, call, call.options(self.tool.values())) or "")
             else:
-                seen = looking.ask(context, call)
+                seen = probing.ask(context, call)
             self.checks += section == "expect"
         except NotApplicable as reason:
             status, seen = "not-applicable", str(reason)
@@ -258,7 +259,7 @@ class Player:
             verdict, message = "inconclusive", str(error) if isinstance(error, Invalid) else engine.explain(error)
         sides = [getattr(error, side, None) for side in ("expected", "observed")]
         expected, observed = (self.redactor.brief(str(side)) if side else None for side in sides)
-        name, label, where = (call.entry.name, call.id, str(call.place)) if call else (None, None, None)
+        name, label, where = (call.definition.name, call.id, str(call.place)) if call else (None, None, None)
         return Trouble(verdict, self.redactor.brief(message), self._phase, name, label, where, expected, observed)
 
     def _stop_at(self, troubles: list[Trouble]) -> None:
@@ -272,7 +273,7 @@ class Player:
         headline = self.troubles[0] if self.troubles and self.verdict else None
         failure = headline and {key: value for key, value in dataclasses.asdict(headline).items() if key != "verdict"}
         level = "debug" if event == "verdict" else {"passed": "info", "failed": "error"}.get(verdict, "warn")
-        self.log.emit(event, verdict, level, verdict=verdict, failure=failure)
+        self.log.emit(event, verdict, level, verdict=verdict, failure=failure)  # type: ignore[arg-type]
 
     def _doubt(self) -> None:
         """A story whose trap or background command never acted, or that checked nothing, proves nothing."""

@@ -11,7 +11,7 @@ import tty
 from typing import Any
 
 from outlast.redact import plain
-from outlast.runner.context import Context
+from outlast.runtime.context import Context
 
 TERMINAL = "/dev/tty"
 

@@ -13,15 +13,14 @@ from outlast.errors import Failed, Inconclusive, Skipped
 from outlast.files import placeholders
 from outlast.files.profile import Verb
 from outlast.hosts import engine, images
-from outlast.hosts.protocol import Backend, Host, Luggage
-from outlast.runner.context import Context
-from outlast.runner.events import EventLog
+from outlast.hosts.protocol import Backend, Host, HostFiles
 from outlast.runner.job import Job
-from outlast.runner.tool import Tool, missing_program
+from outlast.runtime.context import Context
+from outlast.runtime.event_log import EventLog
+from outlast.runtime.tool import Tool, missing_program
 
 DESTROY_LIMIT_S = 60.0
 VERSION_LIMIT_S = 15.0
-OUT_OF_TIME = "the time budget was spent"
 NAME_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 _versions: dict[tuple[str, str], str] = {}
@@ -45,7 +44,7 @@ def open_host(job: Job, backend: Backend) -> Host:
     written = [job.program, *map(profile.program, profile.file.builds.values())]
     written += [profile.folder / helper for helper in profile.file.helpers.values()]
     programs = [one if isinstance(one, Path) else None if backend.remote else shutil.which(one) for one in written]
-    luggage = Luggage(
+    luggage = HostFiles(
         suite=(profile.folder, *(suite.root for suite in job.scenario.suites)),
         programs=tuple(Path(one) for one in programs if one and os.path.isabs(one) and os.path.exists(one)),
         real_home=profile.file.home == "account",
@@ -69,7 +68,7 @@ def prepare(job: Job, host: Host, log: EventLog) -> Context:
     values |= {name: tool.render(value) for name, value in job.scenario.variables.items()}
     for image in profile.images:
         images.load(host.docker, image)
-    context = Context(host, tool, values, log, job.scenario.words)
+    context = Context(host, tool, values, log, job.scenario.vocabulary)
     context.watch_arguments = "argument-watch" in job.scenario.needs
     return context
 

@@ -12,13 +12,14 @@ from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
 from outlast.errors import Failed, Inconclusive, unknown
 from outlast.files import placeholders
-from outlast.files.manifest import Scope
 from outlast.files.profile import Verb
+from outlast.files.scope import Scope
 from outlast.files.types import Arguments, Duration, Environment, Pattern, Word, arguments, at
-from outlast.runner.command import CANNOT_RUN, Command, Invocation, name_holders
-from outlast.runner.context import Context
+from outlast.runtime.command import CANNOT_RUN, Command, Invocation, name_holders
+from outlast.runtime.context import Context
 from outlast.steps.interrupts import Interrupt
-from outlast.vocabulary import InstanceOptions, step
+from outlast.vocabulary.options import InstanceOptions
+from outlast.vocabulary.registration import step
 
 
 def _exits(value: Any) -> list[int] | str:

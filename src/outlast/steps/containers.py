@@ -11,11 +11,12 @@ from docker.errors import APIError
 from pydantic import Field, model_validator
 
 from outlast.errors import Inconclusive
-from outlast.files.manifest import Scope
+from outlast.files.scope import Scope
 from outlast.files.types import Duration, Glob, Signal, Word
-from outlast.runner.context import Context
-from outlast.runner.faults import Fault
-from outlast.vocabulary import FaultOptions, InstanceOptions, step
+from outlast.runtime.context import Context
+from outlast.runtime.faults import Fault
+from outlast.vocabulary.options import FaultOptions, InstanceOptions
+from outlast.vocabulary.registration import step
 
 Container = dict[str, Any]
 LIVE = ("running", "paused", "restarting")

@@ -10,10 +10,11 @@ from pydantic import AfterValidator, Field, model_validator
 
 from outlast.errors import Inconclusive
 from outlast.files.types import Glob, at
-from outlast.runner.command import Trap
-from outlast.runner.context import Context
-from outlast.runner.faults import Fault
-from outlast.vocabulary import FaultOptions, TrapOptions, step
+from outlast.runtime.command import Trap
+from outlast.runtime.context import Context
+from outlast.runtime.faults import Fault
+from outlast.vocabulary.options import FaultOptions, TrapOptions
+from outlast.vocabulary.registration import step
 
 
 def _api_call(call: str) -> str:

@@ -9,9 +9,10 @@ from pydantic import Field
 
 from outlast.errors import Inconclusive
 from outlast.files.types import HostPath, Mode
-from outlast.runner.context import Context
-from outlast.runner.faults import Fault
-from outlast.vocabulary import FaultOptions, step
+from outlast.runtime.context import Context
+from outlast.runtime.faults import Fault
+from outlast.vocabulary.options import FaultOptions
+from outlast.vocabulary.registration import step
 
 DAMAGE: dict[str, Callable[[bytes], bytes]] = {
     "truncate": lambda data: data[: len(data) // 2],

@@ -9,12 +9,14 @@ from typing import Any, Literal
 from pydantic import Field
 
 from outlast.errors import Inconclusive, Skipped
-from outlast.files.manifest import Scope
+from outlast.files.calls import Options
+from outlast.files.scope import Scope
 from outlast.files.types import Pattern, Signal
-from outlast.hosts.channel import Refused
-from outlast.runner.context import Context
-from outlast.runner.faults import Fault
-from outlast.vocabulary import FaultOptions, Options, step
+from outlast.hosts.errors import Refused
+from outlast.runtime.context import Context
+from outlast.runtime.faults import Fault
+from outlast.vocabulary.options import FaultOptions
+from outlast.vocabulary.registration import step
 
 Loss = Literal["data", "everything"]
 CONFIRM_S = 10.0

@@ -12,8 +12,8 @@ from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from outlast.errors import Inconclusive
 from outlast.files.types import Glob, Model, Pattern, at, signal_name
-from outlast.runner.command import Command, Invocation, Trap
-from outlast.runner.context import REPORT_LIMIT_S, Context
+from outlast.runtime.command import Command, Invocation, Trap
+from outlast.runtime.context import REPORT_LIMIT_S, Context
 from outlast.steps import host
 from outlast.steps.engine import ApiCall, api_pattern
 

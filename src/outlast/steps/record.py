@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import Field
 
-from outlast.files.manifest import Scope
+from outlast.files.scope import Scope
 from outlast.files.types import Word
-from outlast.runner.command import Trap
-from outlast.runner.context import Context
+from outlast.runtime.command import Trap
+from outlast.runtime.context import Context
 from outlast.steps.commands import ToolCall
 from outlast.steps.interrupts import FILE_EVENTS, file_trap
-from outlast.vocabulary import step
+from outlast.vocabulary.registration import step
 
 CHANGING_CALLS = r"(POST|PUT|DELETE) (?!.*/(wait|attach|resize|session|grpc|auth)$).*"
 

@@ -11,9 +11,10 @@ from pydantic import Field, model_validator
 
 from outlast.errors import Inconclusive
 from outlast.files.types import Pattern, at
-from outlast.runner.context import Context
-from outlast.runner.faults import Fault
-from outlast.vocabulary import TrapOptions, step
+from outlast.runtime.context import Context
+from outlast.runtime.faults import Fault
+from outlast.vocabulary.options import TrapOptions
+from outlast.vocabulary.registration import step
 
 JUNK = "\x1b[31m}{ \ufffd <html>this is not the answer</html>\n"
 

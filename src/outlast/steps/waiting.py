@@ -5,11 +5,12 @@ from __future__ import annotations
 from pydantic import Field
 
 from outlast.errors import Failed, Inconclusive, unknown
-from outlast.files.manifest import Scope
+from outlast.files.calls import Options
+from outlast.files.scope import Scope
 from outlast.files.types import Duration, Word
-from outlast.runner.command import Command
-from outlast.runner.context import Context
-from outlast.vocabulary import Options, step
+from outlast.runtime.command import Command
+from outlast.runtime.context import Context
+from outlast.vocabulary.registration import step
 
 PATIENCE_S = 120.0
 

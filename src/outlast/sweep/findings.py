@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from outlast.reports.results import Result
+from outlast.model.results import Result
 from outlast.sweep.recording import API, END, Point
 
 UNTRIED = "untried"

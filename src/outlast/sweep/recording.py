@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from outlast.redact import MASK
-from outlast.runner import registry
+from outlast.runtime import registry
 
 NAME = "${{ name }}"
 API, END = "api", "end"

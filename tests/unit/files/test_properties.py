@@ -13,10 +13,11 @@ from support import BOXCTL, STORY
 
 from outlast.errors import Invalid
 from outlast.files import placeholders, reader, types
-from outlast.files.manifest import Manifest, Words
-from outlast.files.scenario import load_profile
+from outlast.files.manifest import Manifest
 from outlast.redact import Redactor, inert, plain
-from outlast.runner.output import Capture
+from outlast.runner.loading import vocabulary_for
+from outlast.runner.scenario import load_profile
+from outlast.runtime.output import Capture
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 text = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=30)
@@ -58,7 +59,7 @@ def test_a_mangled_manifest_loads_or_is_refused_with_a_line(tmp_path_factory, st
     good = STORY.read_bytes()
     path = read(tmp_path_factory, good[:start] + junk + good[start + length :])
     try:
-        Manifest.load(path, Words(())).check(load_profile(BOXCTL), {})
+        Manifest.load(path, vocabulary_for()).check(load_profile(BOXCTL), {})
     except Invalid as error:
         assert re.match(rf"{path}:\d+: ", str(error))
 

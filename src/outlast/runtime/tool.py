@@ -16,8 +16,8 @@ from outlast.files.profile import Profile, Verb
 from outlast.files.types import in_query
 from outlast.hosts.ledger import MARKER
 from outlast.hosts.protocol import Host
-from outlast.runner import registry
-from outlast.runner.command import Invocation
+from outlast.runtime import registry
+from outlast.runtime.command import Invocation
 
 
 class Tool:

@@ -5,19 +5,16 @@ from __future__ import annotations
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel
 
 from outlast.errors import Invalid
+from outlast.model.verdicts import GREEN, WORST_FIRST, RunVerdict, Verdict
 
 M = TypeVar("M", bound=BaseModel)
 VERSION = 1
 FILE = "results.json"
-Verdict = Literal["failed", "inconclusive", "cancelled", "skipped", "known-failure", "passed"]
-WORST_FIRST: tuple[Verdict, ...] = ("failed", "inconclusive", "cancelled", "skipped", "known-failure", "passed")
-GREEN = ("passed", "known-failure")
-EXIT_CODES = {"passed": 0, "failed": 1, "inconclusive": 3, "cancelled": 130}
 
 
 class Failure(BaseModel):
@@ -83,6 +80,7 @@ class Result(BaseModel):
     duration_s: float = 0
     failure: Failure | None = None
     reason: str | None = None  # why it was skipped or cancelled, or what the known failure is
+    out_of_time: bool = False  # it was skipped because its campaign had spent its time budget
     build: str | None = None
     attempt: int = 1
     retried: bool = False  # it was inconclusive, and a later attempt counts in its place
@@ -124,7 +122,7 @@ class Run(BaseModel):
 
 class Results(Run):
     version: int = VERSION
-    verdict: Literal["passed", "failed", "inconclusive", "cancelled"]
+    verdict: RunVerdict
     duration_s: float = 0
     problems: list[str] = []  # trouble with the run itself
     tools: list[Tested] = []

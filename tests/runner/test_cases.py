@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 from support import TOY, play
 
-from outlast import vocabulary
 from outlast.files import reader
 from outlast.reports import text
+from outlast.runner.loading import vocabulary_for
 
 STATUSES = {"fails": "failed", "unsure": "inconclusive", "unasked": "not-run", "moot": "not-applicable"}
 FILES = sorted(Path(__file__).with_name("cases").glob("*.yaml"))
@@ -61,6 +61,6 @@ def test_case(name, tmp_path):
 def test_every_step_and_probe_has_a_green_case_and_a_red_one():
     green = " ".join(json.dumps(phases_of(case)) for case in CASES.values() if "gives" not in case)
     red = " ".join(case["gives"] + "." for case in CASES.values() if "gives" in case)
-    for name in {*vocabulary.entries("step"), *vocabulary.entries("probe")}:
+    for name in {*vocabulary_for().known["step"], *vocabulary_for().known["probe"]}:
         assert f'"{name}"' in green, name
         assert f" at {name}." in red, name

@@ -19,8 +19,8 @@ from outlast.hosts import engine
 from outlast.hosts.channel import READ_LIMIT
 from outlast.hosts.protocol import Host
 from outlast.redact import Redactor
-from outlast.runner import registry
-from outlast.runner.tool import Tool
+from outlast.runtime import registry
+from outlast.runtime.tool import Tool
 
 Things = dict[str, dict[str, Any]]
 DOCKER_PARTS = ("containers", "volumes", "networks")

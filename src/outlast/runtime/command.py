@@ -12,7 +12,7 @@ from typing import Any
 
 from outlast.hosts.channel import Agent
 from outlast.redact import plain
-from outlast.runner.output import Capture
+from outlast.runtime.output import Capture
 
 LONGEST_LINE = 64 << 10
 CANNOT_RUN = (126, 127)

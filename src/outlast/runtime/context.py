@@ -13,23 +13,23 @@ from typing import Any
 from docker import APIClient
 
 from outlast.errors import Failed, Inconclusive, unknown
-from outlast.files.manifest import Call, Words
+from outlast.files.calls import Call, Vocabulary
 from outlast.files.profile import Boot
 from outlast.hosts.protocol import Host
-from outlast.runner import output, snapshot
-from outlast.runner.command import Command, Invocation, Trap, name_holders
-from outlast.runner.events import EventLog
-from outlast.runner.faults import Faults
-from outlast.runner.snapshot import Snapshot
-from outlast.runner.tool import Tool
+from outlast.runtime import output, snapshot
+from outlast.runtime.command import Command, Invocation, Trap, name_holders
+from outlast.runtime.event_log import EventLog
+from outlast.runtime.faults import Faults
+from outlast.runtime.snapshot import Snapshot
+from outlast.runtime.tool import Tool
 
 FLUSH_EVERY_S = 1.0
 REPORT_LIMIT_S = 30.0  # how long after a command's own limit the agent may take to report on it
 
 
 class Context:
-    def __init__(self, host: Host, tool: Tool, values: dict[str, str], log: EventLog, words: Words) -> None:
-        self.host, self.tool, self.values, self.log, self.words = host, tool, values, log, words
+    def __init__(self, host: Host, tool: Tool, values: dict[str, str], log: EventLog, vocabulary: Vocabulary) -> None:
+        self.host, self.tool, self.values, self.log, self.vocabulary = host, tool, values, log, vocabulary
         self.redactor = log.redactor
         self.faults = Faults()
         self.changed = threading.Event()  # set whenever the host reports something
@@ -85,7 +85,9 @@ class Context:
             self.used.append(name)
             if not self.host.own_home and "destroy" in self.tool.profile.file.verbs:
                 destroy = self.tool.invocation(self.tool.verb("destroy"), name)
-                self.host.owe(destroy.argv, {key: destroy.env[key] for key in destroy.env.keys() - self.tool.secrets})
+                self.host.defer_cleanup(
+                    destroy.argv, {key: destroy.env[key] for key in destroy.env.keys() - self.tool.secrets}
+                )
         return name
 
     @property
@@ -128,7 +130,7 @@ class Context:
 
     def start(self, invocation: Invocation, traps: Sequence[Trap] = (), awaited: str | None = None) -> Command:
         """Start a command, with its output going through the sink."""
-        if self.call and self.call.entry.kind == "probe":
+        if self.call and self.call.definition.kind == "probe":
             invocation = dataclasses.replace(invocation, env=self.tool.past_traps(invocation.env))
         spent = sum(command.stdout.kept + command.stderr.kept for command in self.started)
         keep = output.KEEP if spent < output.BUDGET else output.KEEP_WHEN_SPENT

@@ -6,8 +6,9 @@ import pytest
 from support import BOXCTL, STORY, TOY, story, write
 
 from outlast.errors import Invalid
-from outlast.files import reader, selection
-from outlast.files.scenario import Scenario, load_catalogue, load_profile
+from outlast.files import reader
+from outlast.runner import selection
+from outlast.runner.scenario import Scenario, load_catalogue, load_profile
 
 GOOD = STORY.read_text()
 

@@ -11,7 +11,7 @@ from outlast.errors import Invalid, unknown
 from outlast.files import reader, suite
 from outlast.files.document import Place
 from outlast.files.profile import tool_name
-from outlast.files.scenario import CONTRACT_SUITE, Scenario, contracts_for, load_catalogue
+from outlast.runner.scenario import CONTRACT_SUITE, Scenario, contracts_for, load_catalogue
 
 
 def kind_of(path: Path) -> str:

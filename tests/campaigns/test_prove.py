@@ -7,7 +7,8 @@ from collections import Counter
 import pytest
 from support import BOXCTL, ROOT, STORY, TOY, build
 
-from outlast.files import selection, suite
+from outlast.files import suite
+from outlast.runner import selection
 
 GOOD = BOXCTL.with_name("boxctl")
 GUARD = "boxctl/post-reboot-recovery"

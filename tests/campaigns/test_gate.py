@@ -13,8 +13,9 @@ from support import ROOT, TOY, assert_reports_agree, copy_suite, story, until, w
 
 from outlast.ci import gate, plan, trend
 from outlast.ci.gathering import Gathered
-from outlast.reports import markdown, results
-from outlast.reports.results import Failure, Result, Results
+from outlast.model import results
+from outlast.model.results import Failure, Result, Results
+from outlast.reports import markdown
 
 CATALOGUE = """
 version: 1

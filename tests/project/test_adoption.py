@@ -12,7 +12,8 @@ import pytest
 import yaml
 from support import ROOT, write
 
-from outlast.files import schema, selection, suite
+from outlast.files import schema, suite
+from outlast.runner import selection
 
 UV = [sys.executable, "-m", "uv", "--quiet"]
 

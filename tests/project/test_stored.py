@@ -1,10 +1,9 @@
 """What each format version looked like. These files never change; a new version adds a folder."""
 
-from pathlib import Path
-
 import pytest
+from support import ROOT
 
-VERSIONS = sorted(Path(__file__).with_name("stored").iterdir())
+VERSIONS = sorted((ROOT / "tests/stored").iterdir())
 
 
 @pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)

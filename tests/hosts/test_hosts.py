@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 from support import DOCKER_GROUP, ROOT, STORY, TOY, copy_suite, docker, play, story, until
 
-from outlast import hosts
 from outlast.agent import disk
 from outlast.errors import Skipped
+from outlast.hosts import choice
 from outlast.hosts.container import ContainerHost
 from outlast.hosts.isolated import IsolatedHost
 from outlast.hosts.local import LocalHost
-from outlast.hosts.protocol import Luggage
+from outlast.hosts.protocol import HostFiles
 
 BACKENDS = {"isolated": IsolatedHost, "container": ContainerHost, "local": LocalHost, "ssh": None}
 DISPOSABLE = ("isolated", "container")
@@ -28,7 +28,7 @@ def backend(request, monkeypatch):
     if request.param == "ssh":
         lab = request.getfixturevalue("lab")
         lab.add("one")
-        return hosts.choose("one", str(lab.inventory()))
+        return choice.choose("one", str(lab.inventory()))
     if request.param != "isolated":
         monkeypatch.setenv("DOCKER_HOST", request.getfixturevalue("engine"))
     return BACKENDS[request.param]
@@ -39,7 +39,7 @@ def on(*names):
 
 
 def opened(backend, *needs):
-    return contextlib.closing(backend.open(frozenset(needs), Luggage(suite=(TOY.parent,))))
+    return contextlib.closing(backend.open(frozenset(needs), HostFiles(suite=(TOY.parent,))))
 
 
 def sh(host, script, limit=30, until_closed=False):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 
 from outlast.errors import Failed, Inconclusive, NotApplicable
-from outlast.files.manifest import Call, nested_calls
-from outlast.runner.context import Context
-from outlast.vocabulary import ProbeOptions
+from outlast.files.calls import Call
+from outlast.runtime.context import Context
+from outlast.vocabulary.options import ProbeOptions
 
 POLL_S = 0.1
 
@@ -18,13 +18,20 @@ def options_of(context: Context, call: Call) -> ProbeOptions:
     return options
 
 
+def invoke(context: Context, call: Call, options: object) -> object:
+    function = call.definition.function
+    return function(context, options) if call.definition.takes_options else function(context)
+
+
 def with_nested(context: Context, call: Call) -> list[Call]:
-    groups = nested_calls(context.words, call, options_of(context, call)) if call.entry.name == "one-of" else []
+    groups = (
+        context.vocabulary.nested_calls(call, options_of(context, call)) if call.definition.name == "one-of" else []
+    )
     return [call, *(deep for group in groups for inner in group for deep in with_nested(context, inner))]
 
 
 def is_runtime(context: Context, call: Call) -> bool:
-    return any(one.entry.runtime for one in with_nested(context, call))
+    return any(one.definition.runtime for one in with_nested(context, call))
 
 
 def ask(context: Context, call: Call) -> str:
@@ -34,9 +41,9 @@ def ask(context: Context, call: Call) -> str:
     def look() -> str:
         context.call = call
         try:
-            seen = call.entry(context, options)
+            seen = invoke(context, call, options)
         finally:
-            if call.entry.runtime:
+            if call.definition.runtime:
                 context.look_again()
         if seen is False:
             raise Failed("the probe returned False")

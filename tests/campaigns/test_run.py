@@ -181,7 +181,7 @@ def test_misspelt(scenario):
         scenario.do("rebot")
 
 @pytest.fixture
-def spoiler(scenario):
+def mark_inconclusiveer(scenario):
     yield
     raise RuntimeError("no way out")
 

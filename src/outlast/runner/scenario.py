@@ -9,22 +9,18 @@ from pathlib import Path
 
 from outlast.errors import unknown
 from outlast.files import placeholders, suite
+from outlast.files.calls import Vocabulary
 from outlast.files.catalogue import CatalogueFile, Listing
 from outlast.files.document import Place
-from outlast.files.manifest import Manifest, Scope, Words
+from outlast.files.manifest import Checker, Manifest
 from outlast.files.profile import Profile, tool_name
+from outlast.files.scope import Scope
+from outlast.runner.loading import vocabulary_for
 
 CONTRACT_SUITE = "contracts"
 CONTRACT_VERBS = {"create", "status", "destroy"}
 
 load_profile = functools.cache(Profile.load)
-
-
-@functools.cache
-def words_for(*suites: suite.Suite) -> Words:
-    for one in suites:
-        one.modules  # noqa: B018  (loads them)
-    return Words(tuple(one.root for one in suites))
 
 
 def suites_of(*paths: Path) -> tuple[suite.Suite, ...]:
@@ -34,8 +30,8 @@ def suites_of(*paths: Path) -> tuple[suite.Suite, ...]:
 
 
 @functools.lru_cache(maxsize=64)
-def load_manifest(path: Path, words: Words) -> Manifest:
-    return Manifest.load(path, words)
+def load_manifest(path: Path, vocabulary: Vocabulary) -> Manifest:
+    return Manifest.load(path, vocabulary)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +70,12 @@ class Scenario:
         return suites_of(*own, *[self.story] * (not contract), self.profile_path)
 
     @property
-    def words(self) -> Words:
-        return words_for(*self.suites)
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_for(*self.suites)
 
     @property
     def manifest(self) -> Manifest | None:
-        return None if self.test else load_manifest(self.story, self.words)
+        return None if self.test else load_manifest(self.story, self.vocabulary)
 
     @property
     def title(self) -> str:
@@ -91,22 +87,22 @@ class Scenario:
 
     @functools.cached_property
     def needs(self) -> frozenset[str]:
-        return frozenset(self.check().needs)
+        return frozenset(self.check().scope.needs)
 
     def locate(self, reference: str) -> tuple[str, str]:
         phase, _, label = reference.rpartition("/")
         return self.manifest.locate(reference) if self.manifest else (phase, label)
 
-    def check(self) -> Scope:
+    def check(self) -> Checker:
         """Raise Invalid unless the manifest, the profile and the catalogue entry fit together."""
         manifest, profile = self.manifest, self.profile
         if self.place and manifest and not profile.file.registry and _damages_registry(self.story):
             raise self.place.invalid(f"{self.story.stem} needs a registry, and {self.tool} has none; remove this entry")
-        scope = manifest.check(profile, self.listing.vars) if manifest else Scope(self.words, profile)
-        scope.needs |= {*self.listing.needs, *profile.file.needs}
+        checker = manifest.check(profile, self.listing.vars) if manifest else Checker(self.vocabulary, Scope(profile))
+        checker.scope.needs |= {*self.listing.needs, *profile.file.needs}
         if self.place:
             self._check_listing(self.place)
-        return scope
+        return checker
 
     def _check_listing(self, place: Place) -> None:
         references = {("catches", build): reference for build, reference in self.listing.catches.items()}

@@ -1,0 +1,1 @@
+"""Plain typed data that the other layers pass around. Nothing here talks to a host."""

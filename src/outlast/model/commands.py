@@ -1,0 +1,79 @@
+"""Commands and traps as the harness asks for them, and the notices that a host sends about them."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass
+from typing import Literal
+
+from outlast.model.processes import Process
+
+Stream = Literal["stdout", "stderr"]
+SystemCall = Literal["write", "truncate", "rename", "unlink", "exec"]
+
+
+@dataclass(frozen=True)
+class Invocation:
+    argv: list[str]
+    env: dict[str, str]
+    cwd: str
+    stdin: str = ""
+    limit: float | None = 120.0  # After this many seconds its whole process tree is ended.
+    until_closed: bool = False  # If true, the limit also covers the closing of its output pipes.
+
+    def __str__(self) -> str:
+        return shlex.join(self.argv)
+
+
+@dataclass(frozen=True)
+class TrapRule:
+    """Which Docker API calls or system calls a trap catches, and what happens to them."""
+
+    pattern: str  # A regular expression for the whole call, such as "POST /containers/create" or "write /a/b".
+    action: Literal["hold", "fail", "note"] = "hold"
+    nth: int = 1
+    onward: bool = False  # If true, every matching call after the nth is caught too.
+    when: Literal["before", "after"] = "before"  # Whether the engine acts on an API call first.
+    kinds: tuple[SystemCall, ...] = ()  # The system calls to watch.
+    status: int = 500  # The HTTP status of an API call that is made to fail.
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Printed:
+    """A command wrote to one of its pipes. What a terminal shows counts as stdout."""
+
+    stream: Stream
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Done:
+    """A command has exited, or was ended at its limit."""
+
+    code: int | None  # It is negative if a signal killed the command.
+    timed_out: bool
+    exit_s: float | None  # How long the command took to exit, or None if it had not by its limit.
+    holders: list[Process]  # The processes that still held its output pipes.
+
+
+@dataclass(frozen=True)
+class Closed:
+    """No process holds a command's output pipes any more."""
+
+
+@dataclass(frozen=True)
+class Sprung:
+    """A trap has caught a call."""
+
+    call: str
+
+
+@dataclass(frozen=True)
+class Lost:
+    """The agent has gone, so no more notices will come."""
+
+    reason: str
+
+
+Notice = Printed | Done | Closed | Sprung | Lost

@@ -1,0 +1,90 @@
+"""Docker's objects, with the fields that Outlast compares."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+ContainerState = Literal["created", "running", "paused", "restarting", "removing", "exited", "dead"]
+LIVE: tuple[ContainerState, ...] = ("running", "paused", "restarting")
+AT_REST: tuple[ContainerState, ...] = ("exited", "created", "dead")
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """A value of zero or less means that there is no limit."""
+
+    cpus: float
+    memory: int
+    memory_swap: int
+    pids: int
+
+    def as_dict(self) -> dict[str, float]:
+        return {"cpus": self.cpus, "memory": self.memory, "memory-swap": self.memory_swap, "pids": self.pids}
+
+
+@dataclass(frozen=True, slots=True)
+class Container:
+    id: str
+    name: str
+    state: ContainerState
+    exit_code: int
+    out_of_memory: bool
+    started: str
+    restarts: int
+    restart_policy: str
+    image: str
+    labels: dict[str, str]
+    limits: Limits
+    mounts: list[str]  # Each is "source:destination", sorted. The source is a volume's name or a path.
+    pid: int = dataclasses.field(default=0, compare=False)  # Its first process, or zero if it has none.
+
+    def has_labels(self, labels: Mapping[str, str]) -> bool:
+        return labels.items() <= self.labels.items()
+
+    def as_dict(self) -> dict[str, Any]:
+        """Its fields under the names that manifests use."""
+        return {
+            "id": self.id,
+            "name": self.name,
+            "state": self.state,
+            "exit-code": self.exit_code,
+            "out-of-memory": self.out_of_memory,
+            "started": self.started,
+            "restarts": self.restarts,
+            "restart-policy": self.restart_policy,
+            "image": self.image,
+            "labels": self.labels,
+            "limits": self.limits.as_dict(),
+            "mounts": self.mounts,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Volume:
+    name: str
+    labels: dict[str, str]
+    made: str | None  # This tells it from an earlier volume of the same name.
+
+    def as_dict(self) -> dict[str, object]:
+        return {"name": self.name, "labels": self.labels, "made": self.made}
+
+
+@dataclass(frozen=True, slots=True)
+class Network:
+    id: str
+    name: str
+    labels: dict[str, str]
+
+    def as_dict(self) -> dict[str, object]:
+        return {"name": self.name, "labels": self.labels}
+
+
+@dataclass(frozen=True, slots=True)
+class EngineEvent:
+    time: int
+    kind: str  # The kind of object, such as "container".
+    action: str
+    attributes: dict[str, str]

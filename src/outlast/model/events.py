@@ -1,0 +1,184 @@
+"""The events in a scenario's log. Every report is made from them."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from outlast.model.results import Failure
+from outlast.model.verdicts import Status, Verdict
+
+VERSION = 1
+Level = Literal["debug", "info", "warn", "error"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+Section = Literal["do", "require", "expect"]
+
+
+class Event(BaseModel):
+    """What every event has. An event of a kind that this release does not know is read as this class."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+
+    version: int = VERSION
+    time: float = Field(default_factory=lambda: round(time.time(), 3))
+    level: Level = "info"
+    event: str
+    message: str
+
+
+class ScenarioStart(Event):
+    """The message is the job's name."""
+
+    event: str = "scenario-start"
+    title: str
+
+
+class OutOfTime(Event):
+    """The scenario is not played, because its campaign has spent its time budget."""
+
+    event: str = "out-of-time"
+    level: Level = "debug"
+    message: str = "the time budget was spent"
+
+
+class HostOpened(Event):
+    """The message is the host's name."""
+
+    event: str = "host"
+    boot_id: str
+
+
+class ToolFound(Event):
+    """The message is the path of the executable under test."""
+
+    event: str = "tool"
+    level: Level = "debug"
+    version_text: str
+
+
+class PhaseStart(Event):
+    """The message is the phase's name."""
+
+    event: str = "phase-start"
+
+
+class PhaseEnd(Event):
+    event: str = "phase-end"
+
+
+class ItemStart(Event):
+    """A step or probe starts. The message is how it was written, with the placeholders filled in."""
+
+    event: str = "item-start"
+    section: Section
+    name: str
+    where: str
+
+
+class ItemEnd(Event):
+    """The message is what the step or probe saw, or why it did not pass."""
+
+    event: str = "item-end"
+    status: Status
+    diff: str = ""
+    expected: str | None = None
+    observed: str | None = None
+
+
+class CommandStart(Event):
+    """The message is the command line. Its output goes to `<file>.out.txt` and `<file>.err.txt`."""
+
+    event: str = "command-start"
+    level: Level = "debug"
+    file: str
+
+
+class CommandEnd(Event):
+    """The message says how the command ended."""
+
+    event: str = "command-end"
+    level: Level = "debug"
+    file: str
+    code: int | None
+    tail: str
+
+
+class Booted(Event):
+    event: str = "boot"
+    boot_id: str
+
+
+class RecordedState(BaseModel):
+    """An instance's registry entry, and the limits of each of its containers by the container's name."""
+
+    entry: Any
+    limits: dict[str, dict[str, int | float]]
+
+
+class Recorded(Event):
+    """What the `record` step saw a verb do."""
+
+    event: str = "recording"
+    calls: list[str]
+    before: RecordedState
+    after: RecordedState
+    instance: str
+    home: str
+    ignored: list[str]
+
+
+class Diagnosis(Event):
+    event: str = "diagnosis"
+    level: Level = "warn"
+
+
+class Diff(Event):
+    """The message shows what changed on the host."""
+
+    event: str = "diff"
+    level: Level = "warn"
+
+
+class Note(Event):
+    event: str = "note"
+    level: Level = "warn"
+
+
+class Attachment(Event):
+    """A piece of evidence was saved as `file`, beside the log."""
+
+    event: str = "attachment"
+    level: Level = "debug"
+    file: str
+
+
+class Teardown(Event):
+    event: str = "teardown"
+    level: Level = "debug"
+
+
+class Concluded(Event):
+    """The verdict as it stands before the host is cleared."""
+
+    event: str = "verdict"
+    level: Level = "debug"
+    verdict: Verdict
+    failure: Failure | None
+
+
+class ScenarioEnd(Event):
+    """The final verdict. A log without this event was cut short."""
+
+    event: str = "scenario-end"
+    verdict: Verdict
+    failure: Failure | None
+
+
+_KINDS = {kind.model_fields["event"].default: kind for kind in Event.__subclasses__()}
+
+
+def from_record(record: dict[str, Any]) -> Event:
+    """The event that one line of a log holds."""
+    return _KINDS.get(record["event"], Event).model_validate(record)

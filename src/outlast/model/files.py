@@ -1,0 +1,24 @@
+"""A file on a host."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+FileKind = Literal["file", "directory", "link", "socket", "special file"]
+
+
+@dataclass(frozen=True, slots=True)
+class FileInfo:
+    kind: FileKind
+    mode: str | None = None  # The permissions in octal, such as "0600".
+    target: str | None = None  # Where a link points.
+    size: int | None = None
+    sha256: str | None = None
+    text: str | None = None  # Only a small file has its text here.
+    content: str | None = None  # For a registry with ignored fields, this is compared in place of the bytes.
+
+    def as_dict(self) -> dict[str, object]:
+        """The fields that apply to this kind of file, by name."""
+        fields = {name: getattr(self, name) for name in ("kind", "mode", "target", "size", "sha256", "text", "content")}
+        return {name: value for name, value in fields.items() if value is not None}

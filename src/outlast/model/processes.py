@@ -1,0 +1,44 @@
+"""A host's processes, and the sockets that they listen on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    pid: int
+    parent: int
+    state: str  # The letter that `ps` shows.
+    started: int  # Clock ticks since the boot.
+    command: str  # It is empty while the process is exiting.
+
+    @property
+    def key(self) -> str:
+        """What identifies it within one boot, even if its pid is used again."""
+        return f"{self.pid}@{self.started}"
+
+    @property
+    def line(self) -> str:
+        """The command line, with its white space folded."""
+        return " ".join(self.command.split())
+
+    @property
+    def name(self) -> str:
+        return f"{self.pid} ({self.line})"
+
+    def as_dict(self) -> dict[str, object]:
+        return {"name": self.name}
+
+
+@dataclass(frozen=True, slots=True)
+class Listener:
+    address: str  # Such as "tcp 127.0.0.1:8080" or "unix /run/tool.sock".
+    owner: str  # The command line of its process, or empty if no command of the scenario started that.
+
+    @property
+    def name(self) -> str:
+        return f"{self.address} ({self.owner})" if self.owner else self.address
+
+    def as_dict(self) -> dict[str, object]:
+        return {"name": self.name}

@@ -1,0 +1,70 @@
+"""A scenario's event log: JSON Lines, redacted, and written as things happen."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from outlast.model import events
+from outlast.model.events import Event
+from outlast.redact import Redactor
+
+FILE = "events.jsonl"
+LARGEST_ATTACHMENT = 256 << 10
+LONGEST_LAST_LINE = 64 << 10
+# These fields never hold the tool's text, and readers depend on their exact values.
+UNREDACTED = ("level", "event", "verdict", "status", "section", "file")
+
+
+class EventLog:
+    def __init__(self, folder: Path, redactor: Redactor) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.redactor = redactor
+        self._file = (folder / FILE).open("ab", buffering=0)
+        self._writing = threading.Lock()
+
+    def write(self, event: Event) -> None:
+        record = event.model_dump()
+        for key in record.keys() - UNREDACTED:
+            record[key] = self.redactor.data(record[key])
+        with self._writing:
+            self._file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+
+    def emit(self, event: str, message: str, level: events.Level = "info", **fields: object) -> None:
+        self.write(Event.model_validate({"event": event, "message": message, "level": level, **fields}))
+
+    def attach(self, name: str, text: str) -> None:
+        """Keep a piece of evidence as a file beside the log."""
+        file = re.sub(r"[^\w.]", "-", name)
+        (self.folder / file).write_text(self.redactor.brief(text, LARGEST_ATTACHMENT), encoding="utf-8")
+        self.write(events.Attachment(message=name, file=file))
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def read(folder: Path) -> Iterator[Event]:
+    """The events so far. A line that was cut short by a kill is left out."""
+    if not (folder / FILE).is_file():
+        return
+    with (folder / FILE).open("rb") as file:
+        for line in file:
+            try:
+                record = json.loads(line)
+            except ValueError:
+                continue
+            yield events.from_record(record)
+
+
+def has_ended(folder: Path) -> bool:
+    """Whether the last whole line is the scenario's end. Only the tail is read, since progress asks often."""
+    with (folder / FILE).open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - LONGEST_LAST_LINE, 0))
+        lines = file.read().split(b"\n")
+    return len(lines) > 1 and b'"event": "scenario-end"' in lines[-2]

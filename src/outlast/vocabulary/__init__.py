@@ -1,0 +1,1 @@
+"""What steps and probes are built from: the decorators, and the options that several of them share."""
