@@ -11,8 +11,8 @@ import pytest
 import yaml
 from support import ROOT, TOY, assert_reports_agree, copy_suite, story, until, write
 
-from outlast.ci import gate, plan, trend
-from outlast.ci.gathering import Gathered
+from outlast.campaigns.ci import gate, plan, trend
+from outlast.campaigns.ci.gathering import Gathered
 from outlast.model import results
 from outlast.model.results import Failure, Result, Results
 from outlast.reports import markdown

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import BOXCTL, story, write
 
-from outlast.sweep.recording import Point, Recording
+from outlast.campaigns.sweep.recording import Point, Recording
 
 
 def report(cli):

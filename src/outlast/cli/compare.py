@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from outlast.ci import gathering, trend
+from outlast.campaigns.ci import gathering, trend
 from outlast.cli.tables import print_table
 from outlast.errors import Invalid
 from outlast.reports import markdown

@@ -7,7 +7,7 @@ import contextlib
 import sys
 from pathlib import Path
 
-from outlast.ci import changes, gate, gathering, plan
+from outlast.campaigns.ci import changes, gate, gathering, plan
 from outlast.cli.tables import print_table
 from outlast.errors import Invalid
 from outlast.model.verdicts import EXIT_CODES

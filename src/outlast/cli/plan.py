@@ -8,8 +8,8 @@ import secrets
 import shlex
 from pathlib import Path
 
-from outlast.ci import changes, gathering, plan
-from outlast.ci.plan import Plan, Planned
+from outlast.campaigns.ci import changes, gathering, plan
+from outlast.campaigns.ci.plan import Plan, Planned
 from outlast.cli.tables import print_table
 from outlast.errors import Invalid
 from outlast.files import suite

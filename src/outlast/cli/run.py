@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-from outlast.ci import plan, trend
+from outlast.campaigns.ci import plan, trend
 from outlast.cli.session import Session
 from outlast.errors import Invalid
 from outlast.model.results import Results

@@ -12,6 +12,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from outlast.campaigns.sweep import findings, stories
+from outlast.campaigns.sweep.findings import UNTRIED, Cause, Cell
+from outlast.campaigns.sweep.recording import NAME, Recording
+from outlast.campaigns.sweep.stories import FAULTS, Author, Phase
 from outlast.cli.session import Session
 from outlast.cli.tables import print_table
 from outlast.errors import Inconclusive, Invalid, unknown
@@ -23,10 +27,6 @@ from outlast.reports import html, terminal, text
 from outlast.runner import job, selection
 from outlast.runner.scenario import CONTRACT_VERBS, Scenario, load_profile
 from outlast.runtime import event_log
-from outlast.sweep import findings, stories
-from outlast.sweep.findings import UNTRIED, Cause, Cell
-from outlast.sweep.recording import NAME, Recording
-from outlast.sweep.stories import FAULTS, Author, Phase
 
 REPLAYS = 2
 CELLS_TO_REPLAY = 2

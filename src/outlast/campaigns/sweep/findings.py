@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from outlast.campaigns.sweep.recording import API, END, Point
 from outlast.model.results import Result
-from outlast.sweep.recording import API, END, Point
 
 UNTRIED = "untried"
 # A guard must still reach its point once the bug is fixed. A fix is likelier to keep the earlier of these.

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from outlast.ci.gathering import Gathered
-from outlast.ci.plan import Plan, Planned
+from outlast.campaigns.ci.gathering import Gathered
+from outlast.campaigns.ci.plan import Plan, Planned
 from outlast.model.results import Result, Tested
 from outlast.model.verdicts import GREEN, WORST_FIRST, RunVerdict
 from outlast.reports import markdown

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from outlast.sweep.recording import API, END, NAME, Point, Recording
+from outlast.campaigns.sweep.recording import API, END, NAME, Point, Recording
 
 Phase = dict[str, Any]
 NEIGHBOUR = f"n{NAME}"
