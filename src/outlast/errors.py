@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
+_MAX_CHOICES_SHOWN = 30
+
 
 class Subject(NamedTuple):
     """The thing that a probe found wrong. With it, diagnosis can say which step first changed that thing."""
 
     what: str
-    view: Callable[[Any], object]  # picks it out of a snapshot
-    since: str | None = None
+    view: Callable[[Any], object]  # This picks the thing out of a snapshot.
+    since: str | None = None  # This is the phase that the probe compared with, if it named one.
 
 
 class Invalid(Exception):
@@ -27,7 +29,9 @@ class Failed(AssertionError):
         self, message: str, *, expected: str | None = None, observed: str | None = None, subject: Subject | None = None
     ) -> None:
         super().__init__(message)
-        self.expected, self.observed, self.subject = expected, observed, subject
+        self.expected = expected
+        self.observed = observed
+        self.subject = subject
 
 
 class Inconclusive(Exception):
@@ -42,11 +46,16 @@ class Skipped(Exception):
     """The host lacks something that the scenario needs."""
 
 
-def unknown(kind: str, name: object, known: Iterable[str]) -> str:
-    """The message for a failed look-up, with the nearest valid name."""
-    names = sorted(known)
-    nearest = get_close_matches(unicodedata.normalize("NFKC", str(name)).lower(), names, n=1, cutoff=0.5)
-    if nearest:
-        return f"unknown {kind} '{name}'; did you mean '{nearest[0]}'?"
-    listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
-    return f"unknown {kind} '{name}'; " + (f"choose from: {listed}" if names else "none is defined")
+def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
+    """The message for a failed look-up. It suggests the nearest valid name, or else lists them."""
+    names = sorted(choices)
+    problem = f"unknown {kind} '{name}'"
+    if not names:
+        return f"{problem}; none is defined"
+    # Capitals and full-width letters should not hide a name that is otherwise right.
+    normalised = unicodedata.normalize("NFKC", str(name)).lower()
+    if nearest := get_close_matches(normalised, names, n=1, cutoff=0.5):
+        return f"{problem}; did you mean '{nearest[0]}'?"
+    if len(names) > _MAX_CHOICES_SHOWN:
+        names = [*names[:_MAX_CHOICES_SHOWN], "..."]
+    return f"{problem}; choose from: {', '.join(names)}"

@@ -5,29 +5,43 @@ from __future__ import annotations
 import base64
 import html
 import json
+import math
 import re
 import shlex
 import urllib.parse
 from typing import Any
 
 MASK = "[redacted]"
-SHORTEST_FORM = 6  # a shorter fragment or encoding of a secret would match ordinary text
-LONGEST_END = 120
-ESCAPES = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]")
-COLOURS = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
+MIN_FORM_LENGTH = 6  # A shorter fragment or encoding of a secret would match ordinary text.
+MAX_END_LENGTH = 120  # This is how much of each end of a shortened secret is looked for.
+
+TERMINAL_ESCAPE = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # A control sequence, such as a colour.
+    r"|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # A control string, such as a window title.
+    r"|\x1b[ -/]*[0-~]"  # Any other escape.
+)
+COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-# Each shape's first group, if it has one, is the part that stays.
-SHAPES = [
+
+# These find credentials that nobody declared. The first group of each, which may be empty, is the part that stays.
+CREDENTIAL_SHAPES = [
     re.compile(pattern)
     for pattern in (
         r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]*(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?",
+        # Tokens whose issuer gives them a prefix.
         r"()\b(?:gh[pousr]_|github_pat_|glpat-|nvapi-|sk-|hf_|xox[abprs]-|npm_)[\w-]{16,}",
+        # AWS access key ids.
         r"()\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
+        # JSON web tokens.
         r"()\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]*",
+        # HTTP headers, also inside JSON.
         r"(?i)(\b(?:authorization|cookie)\\?[\"']?: *\\?[\"']?)[^\n\"'\\]{8,}",
+        # Bearer tokens, but not an ordinary word after "bearer".
         r"(?i)(\bbearer +)(?![a-z]+\b[^\w.~+/=-])[\w.~+/=-]{8,}",
+        # Settings whose name says that they are secret.
         r"(?i)((?:token|secret|password|passwd|api[_-]?key|access[_-]?key)\\?[\"']? *[=:] *\\?[\"']?)"
         r"(?!\[redacted)[^\s\"'\\,&}]{8,}",
+        # Passwords in URLs.
         r"(://[^\s/:@]{1,200}:)[^\s/@]{1,500}(?=@)",
     )
 ]
@@ -35,91 +49,141 @@ SHAPES = [
 
 def plain(text: str) -> str:
     """`text` without terminal escapes or control characters; it is also safe in XML."""
-    text = ESCAPES.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    text = TERMINAL_ESCAPE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     return UNPRINTABLE.sub("\ufffd", text)
 
 
 def inert(text: str) -> str:
     """`text` with nothing that a CI runner would take for a command, such as `::error::` at the start of a line."""
-    return re.sub(r"(?m)^(\s*:):", r"\1 :", re.sub(r"##(vso)?\[", r"## \1[", text))
-
-
-def _forms(secret: str) -> set[str]:
-    """The ways in which a secret gets written, but for base64."""
-    quoted = {urllib.parse.quote(secret, safe, errors="replace") for safe in ("", "/", "!'()*")}
-    quoted |= {form.replace("%20", "+") for form in quoted}
-    quoted |= {re.sub(r"%[0-9A-F]{2}", lambda found: found[0].lower(), form) for form in quoted}
-    escaped = {json.dumps(secret, ensure_ascii=ascii_only)[1:-1] for ascii_only in (True, False)}
-    escaped |= {re.sub("[<>&]", lambda found: f"\\u{ord(found[0]):04x}", form) for form in escaped}  # as Go writes it
-    escaped |= {form.replace("/", "\\/") for form in escaped} | {json.dumps(form)[1:-1] for form in escaped}
-    others = {repr(secret)[1:-1], shlex.quote(secret).strip("'"), html.escape(secret), re.escape(secret), plain(secret)}
-    lines = {line.strip() for line in secret.splitlines()}
-    return {secret} | {form for form in quoted | escaped | others | lines if len(form) >= SHORTEST_FORM}
-
-
-def _base64_forms(secret: str) -> set[str]:
-    """Its base64 alone, and the characters that it alone decides at each of the three offsets in longer data."""
-    raw = secret.encode(errors="replace")
-    forms = {base64.b64encode(raw).decode()}
-    for offset in range(3):
-        encoded = base64.b64encode(bytes(offset) + raw).decode()
-        forms.add(encoded[(offset * 8 + 5) // 6 : (offset + len(raw)) * 8 // 6])
-    forms |= {form.translate(str.maketrans("+/", "-_")) for form in forms}
-    return {form for form in forms if len(form) >= SHORTEST_FORM}
+    text = re.sub(r"##(vso)?\[", r"## \1[", text)
+    return re.sub(r"(?m)^(\s*:):", r"\1 :", text)
 
 
 class Redactor:
+    """Finds and masks the secrets that it has been told of, in each form in which a program may write them."""
+
     def __init__(self) -> None:
-        self.needles: dict[bytes, str] = {}  # each form of each secret, with the secret's name
+        # Other threads read these while a secret is added, so they are replaced and never changed in place.
+        self.needles: dict[bytes, str] = {}  # This maps each form of each secret to the secret's name.
         self._patterns: list[re.Pattern[str]] = []
 
     def add(self, name: str, secret: str) -> None:
         if not secret or secret.encode(errors="replace") in self.needles:
             return
-        forms, encoded = _forms(secret), _base64_forms(secret)
-        self.needles = {**self.needles, **{form.encode(errors="replace"): name for form in forms | encoded}}
-        choices = [re.escape(form) for form in sorted(forms, key=len, reverse=True)]
-        choices += [r"\n?".join(map(re.escape, form)) for form in sorted(encoded, key=len, reverse=True)]  # wrapped
-        # pytest shortens a long value in a failed assertion to its two ends.
-        ends = range(min(len(secret), LONGEST_END), SHORTEST_FORM - 1, -1)
-        choices += [rf"{re.escape(secret[:size])}(?=\.\.\.)|(?<=\.\.\.){re.escape(secret[-size:])}" for size in ends]
-        self._patterns = [*self._patterns, re.compile("|".join(choices))]
+        text_forms = _text_forms(secret)
+        base64_forms = _base64_forms(secret)
+        self.needles = self.needles | {form.encode(errors="replace"): name for form in text_forms | base64_forms}
+        self._patterns = [*self._patterns, _pattern_for(secret, text_forms, base64_forms)]
 
     @property
     def reach(self) -> int:
-        """How far into a text a secret can reach that was cut at its edge."""
-        return max(map(len, self.needles), default=0) * 2 + 256
+        """How far into a text a secret can reach that was cut at its edge, allowing for line breaks and colours."""
+        longest_form = max(map(len, self.needles), default=0)
+        return longest_form * 2 + 256
 
     def leaks(self, data: bytes) -> set[str]:
-        """The names of the secrets that occur in `data`."""
+        """The names of the secrets that occur in `data`, even if coloured or wrapped over several lines."""
         if not self.needles:
             return set()
-        data = COLOURS.sub(b"", data) if b"\x1b" in data else data
-        unwrapped = data.translate(None, b"\r\n")
-        return {name for needle, name in self.needles.items() if needle in (data if b"\n" in needle else unwrapped)}
+        if b"\x1b" in data:
+            data = COLOUR.sub(b"", data)
+        without_line_breaks = data.translate(None, b"\r\n")
+        leaked = set()
+        for needle, name in self.needles.items():
+            haystack = data if b"\n" in needle else without_line_breaks
+            if needle in haystack:
+                leaked.add(name)
+        return leaked
 
     def text(self, text: str) -> str:
-        text = plain(text)
-        # Every secret is looked for in the same text, so that masking one cannot break up another that overlaps it.
-        spans = sorted(found.span() for pattern in self._patterns for found in pattern.finditer(text))
-        pieces, position = [], 0
-        for start, end in spans:
-            if start >= position:
-                pieces += [text[position:start], MASK]
-            position = max(position, end)
-        text = "".join(pieces) + text[position:]
-        for shape in SHAPES:
+        """`text` made plain, with every secret and everything shaped like a credential masked."""
+        text = self._mask_secrets(plain(text))
+        for shape in CREDENTIAL_SHAPES:
             text = shape.sub(rf"\1{MASK}", text)
         return text
 
     def data(self, value: Any) -> Any:
+        """A copy of JSON-like data with its text redacted. Keys stay as they are."""
+        if isinstance(value, str):
+            return self.text(value)
         if isinstance(value, dict):
-            return {key: self.data(inner) for key, inner in value.items()}
+            return {key: self.data(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [self.data(inner) for inner in value]
-        return self.text(value) if isinstance(value, str) else value
+            return [self.data(item) for item in value]
+        return value
 
-    def brief(self, text: str, most: int = 2000) -> str:
-        """Redact, then shorten; the other way round could leave half a secret."""
+    def brief(self, text: str, limit: int = 2000) -> str:
+        """Redact, then shorten. The other way round could leave half a secret."""
         text = self.text(text)
-        return text if len(text) <= most else f"{text[: most // 2]}\n[...]\n{text[-most // 2 :]}"
+        if len(text) <= limit:
+            return text
+        return f"{text[: limit // 2]}\n[...]\n{text[-limit // 2 :]}"
+
+    def _mask_secrets(self, text: str) -> str:
+        # Every secret is looked for in the same text, so that masking one cannot break up another that overlaps it.
+        spans = sorted(match.span() for pattern in self._patterns for match in pattern.finditer(text))
+        pieces = []
+        masked_up_to = 0
+        for start, end in spans:
+            if start >= masked_up_to:
+                pieces += [text[masked_up_to:start], MASK]
+            masked_up_to = max(masked_up_to, end)
+        pieces.append(text[masked_up_to:])
+        return "".join(pieces)
+
+
+def _pattern_for(secret: str, text_forms: set[str], base64_forms: set[str]) -> re.Pattern[str]:
+    # The first alternative that matches wins, so longer forms come first.
+    alternatives = [re.escape(form) for form in sorted(text_forms, key=len, reverse=True)]
+    # Base64 is often wrapped, and the line may break after any character.
+    alternatives += [r"\n?".join(map(re.escape, form)) for form in sorted(base64_forms, key=len, reverse=True)]
+    # pytest shortens a long value in a failed assertion to its two ends, with "..." between them.
+    for length in range(min(len(secret), MAX_END_LENGTH), MIN_FORM_LENGTH - 1, -1):
+        alternatives.append(rf"{re.escape(secret[:length])}(?=\.\.\.)")
+        alternatives.append(rf"(?<=\.\.\.){re.escape(secret[-length:])}")
+    return re.compile("|".join(alternatives))
+
+
+def _text_forms(secret: str) -> set[str]:
+    """The secret itself, however short, and each way of escaping it."""
+    forms = _url_forms(secret) | _json_forms(secret)
+    forms |= {repr(secret)[1:-1], shlex.quote(secret).strip("'"), html.escape(secret), re.escape(secret), plain(secret)}
+    # One line of a secret that has several is a leak too.
+    forms |= {line.strip() for line in secret.splitlines()}
+    return {secret} | _long_enough(forms)
+
+
+def _url_forms(secret: str) -> set[str]:
+    # Encoders differ in which characters they leave alone, in how they write a space, and in the case of hex digits.
+    forms = {urllib.parse.quote(secret, safe, errors="replace") for safe in ("", "/", "!'()*")}
+    forms |= {form.replace("%20", "+") for form in forms}
+    forms |= {re.sub(r"%[0-9A-F]{2}", lambda match: match[0].lower(), form) for form in forms}
+    return forms
+
+
+def _json_forms(secret: str) -> set[str]:
+    forms = {json.dumps(secret, ensure_ascii=ascii_only)[1:-1] for ascii_only in (True, False)}
+    # Go also escapes the characters that are special in HTML.
+    forms |= {re.sub("[<>&]", lambda match: f"\\u{ord(match[0]):04x}", form) for form in forms}
+    with_escaped_slashes = {form.replace("/", "\\/") for form in forms}
+    escaped_twice = {json.dumps(form)[1:-1] for form in forms}
+    return forms | with_escaped_slashes | escaped_twice
+
+
+def _base64_forms(secret: str) -> set[str]:
+    """The secret in base64, both on its own and as a part of longer data."""
+    raw = secret.encode(errors="replace")
+    forms = {base64.b64encode(raw).decode()}
+    # Base64 works on groups of three bytes, so there is a form for each offset in a group. A character holds six
+    # bits, and only those characters count whose bits all come from the secret.
+    for offset in range(3):
+        encoded = base64.b64encode(bytes(offset) + raw).decode()
+        start = math.ceil(offset * 8 / 6)
+        end = (offset + len(raw)) * 8 // 6
+        forms.add(encoded[start:end])
+    url_safe = {form.replace("+", "-").replace("/", "_") for form in forms}
+    return _long_enough(forms | url_safe)
+
+
+def _long_enough(forms: set[str]) -> set[str]:
+    return {form for form in forms if len(form) >= MIN_FORM_LENGTH}

@@ -81,7 +81,7 @@ class Call:
         return f"{self.definition.name}: {_on_one_line(data)}"
 
     def options(self, values: Mapping[str, str]) -> Options:
-        self.place.check_placeholders(dict(values))
+        self.place.check_placeholders(values)
         data = placeholders.fill(self.place.data, values)
         return self.place.validate(self.definition.options, data, self.definition.name)
 

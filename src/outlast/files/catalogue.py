@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+import os
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from outlast.errors import unknown
+from outlast.files import placeholders, suite
+from outlast.files.document import Place
+from outlast.files.manifest import Manifest
+from outlast.files.profile import Profile, tool_name
 from outlast.files.types import Many, Model, Word
 
-Id = Annotated[str, Field(pattern=r"^[^\s/:\[\]]+(/[^\s/:\[\]]+)?$")]
+# An id is `name` or `tool/name`. It has no colon or bracket, because it becomes part of a pytest node id.
+ScenarioId = Annotated[str, Field(pattern=r"^[^\s/:\[\]]+(/[^\s/:\[\]]+)?$")]
 
 
 class KnownFailure(Model):
@@ -20,7 +29,7 @@ class Listing(Model):
     main = "manifest"
     manifest: Word | None = Field(None, description="A name under manifests/, or a path from the suite's root.")
     test: Word | None = Field(None, description="A Python scenario instead, as `test_file.py::test_name`.")
-    id: Id | None = Field(None, description="By default `<tool>/<manifest>`.")
+    id: ScenarioId | None = Field(None, description="By default `<tool>/<manifest>`.")
     suites: Many[Word] = Field([], description="The suites that it belongs to.")
     paths: Many[Word] = Field([], description="A change to one of these paths requires this scenario.")
     optional: bool = Field(False, description="When only a change selects it, it runs but the gate does not need it.")
@@ -31,10 +40,15 @@ class Listing(Model):
     known_failure: KnownFailure | None = Field(None, description="It must fail, and at this place only.")
 
     @model_validator(mode="after")
-    def _one_story(self) -> Self:
+    def _check_manifest_or_test(self) -> Self:
         if len(self.given("manifest", "test")) != 1:
             raise ValueError("give either `manifest` or `test`")
         return self
+
+    @property
+    def test_name(self) -> str | None:
+        """The name of the test function, if this lists a Python scenario."""
+        return self.test.partition("::")[2] if self.test else None
 
 
 class CatalogueFile(Model):
@@ -42,3 +56,89 @@ class CatalogueFile(Model):
     tool: Word = Field(description="A folder under fixtures/, or the path of a profile relative to this file.")
     irrelevant: Many[Word] = Field([], description="Paths, such as docs, whose changes require no scenario.")
     scenarios: list[Listing] = Field(min_length=1, description="One entry for each scenario.")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A listing with its full id, and with the files that it names looked up."""
+
+    id: str
+    profile_path: Path
+    story: Path  # This is the manifest, or the Python file.
+    listing: Listing
+    place: Place
+
+
+def find_entries(top: Place, file: CatalogueFile) -> list[Entry]:
+    """Look up the profile and each story. None of them is read yet."""
+    folder = top.path.parent
+    own_suite = suite.around(folder) or suite.Suite(folder)
+    try:
+        profile_path = own_suite.profile(file.tool, folder)
+    except ValueError as error:
+        raise top.at("tool").invalid(str(error)) from None
+    tool = tool_name(profile_path)
+
+    entries: dict[str, Entry] = {}
+    for index, listing in enumerate(file.scenarios):
+        place = top.at("scenarios", index)
+        try:
+            story = own_suite.manifest(listing.manifest, tool) if listing.manifest else _test_file(listing, folder)
+        except ValueError as error:
+            raise place.at("manifest" if listing.manifest else "test").invalid(str(error)) from None
+        scenario_id = _full_id(listing, story, tool)
+        if scenario_id in entries:
+            raise place.invalid(f"the id '{scenario_id}' is already in use; give this entry an `id`")
+        entries[scenario_id] = Entry(scenario_id, profile_path, story, listing, place)
+    return list(entries.values())
+
+
+def _test_file(listing: Listing, folder: Path) -> Path:
+    file_name, _, test_name = (listing.test or "").partition("::")
+    path = Path(os.path.abspath(folder / file_name))
+    if not test_name or not path.is_file():
+        raise ValueError(f"there is no Python test at '{listing.test}'; write test_file.py::test_name")
+    return path
+
+
+def _full_id(listing: Listing, story: Path, tool: str) -> str:
+    if listing.id:
+        name = listing.id
+    elif listing.test_name:
+        name = listing.test_name.removeprefix("test_").replace("_", "-")
+    else:
+        name = story.stem
+    return name if "/" in name else f"{tool}/{name}"
+
+
+def check_listing(listing: Listing, place: Place, profile: Profile, manifest: Manifest | None) -> None:
+    """Raise Invalid if the listing names a build, probe or variable that is not there.
+
+    A Python scenario has no manifest, so only its builds can be checked.
+    """
+
+    def check_failure(key: str, at: Place, reference: str, build: str | None = None) -> None:
+        try:
+            profile.build(build)
+            if manifest:
+                manifest.locate(reference)
+        except ValueError as error:
+            raise at.invalid(f"{key}: {error}") from None
+
+    for build, reference in listing.catches.items():
+        check_failure("catches", place.at("catches", build), reference, build)
+    for reference in listing.fails_at:
+        check_failure("fails-at", place.at("fails-at"), reference)
+    if listing.known_failure:
+        check_failure("known-failure", place.at("known-failure", "at"), listing.known_failure.at)
+    if manifest and listing.vars:
+        _check_variables(listing, place.at("vars"), profile, manifest)
+
+
+def _check_variables(listing: Listing, place: Place, profile: Profile, manifest: Manifest) -> None:
+    place.check_placeholders(placeholders.BUILT_IN)
+    names_in_use = placeholders.names_in([manifest.place.data, profile.place.data])
+    variables = names_in_use.difference(placeholders.BUILT_IN)
+    for name in listing.vars:
+        if name not in variables:
+            raise place.at(name).invalid(f"vars: {unknown('variable', name, variables)}")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-import re
+import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,20 +13,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from outlast.errors import Invalid, unknown
-from outlast.files import placeholders, reader
+from outlast.files import placeholders, reader, validation_errors
 
 VERSION = 1
-M = TypeVar("M", bound=BaseModel)
-PLAINER = {
-    "dict_type": "expected a mapping",
-    "list_type": "expected a list; start each item with a dash",
-    "string_type": "expected text; quote it if it has a colon or brackets",
-    "int_parsing": "expected a whole number",
-    "float_parsing": "expected a number",
-    "bool_parsing": "expected true or false",
-    "too_short": "must not be empty",
-    "string_too_short": "must not be empty",
-}
+
+ModelType = TypeVar("ModelType", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -39,59 +32,71 @@ class Place:
     def of_file(cls, path: Path) -> Place:
         """The top of a file, whose format version is checked before anything else."""
         top = cls(path, 1, reader.read(path))
-        if not isinstance(top.data, dict):
-            raise top.invalid("expected a mapping that starts with `version: 1`")
-        if "version" not in top.data:
-            near = [key for key in top.data if "did you mean" in unknown("key", key, ["version"])]
-            raise top.at(*near[:1]).invalid(
-                unknown("key", near[0], ["version"]) if near else "the key 'version' is missing; add `version: 1`"
-            )
-        if (version := str(top.data["version"])) != str(VERSION):
-            newer = version.isdecimal() and len(version) < 9 and int(version) > VERSION
-            advice = "upgrade Outlast" if newer else f"write `version: {VERSION}`"
-            raise top.at("version").invalid(f"this Outlast reads version {VERSION}, not '{version}'; {advice}")
+        _check_version(top)
         return top
 
     def __str__(self) -> str:
         return f"{reader.shown(self.path)}:{self.line}"
 
     def at(self, *keys: Any) -> Place:
-        """The place of a value below this one, or as near to it as the data goes."""
-        line, data = self.line, self.data
+        """The place of a value below this one. A key that is not there is skipped, as a short form leaves keys out."""
+        line = self.line
+        data = self.data
         for key in keys:
-            listed = isinstance(data, list) and isinstance(key, int) and key < len(data)
-            if listed or (isinstance(data, dict) and key in data):
-                line, data = getattr(data, "lines", {}).get(key, line), data[key]
+            if _has_key(data, key):
+                # Data that comes from a Python scenario has no lines.
+                line = getattr(data, "lines", {}).get(key, line)
+                data = data[key]
         return Place(self.path, line, data)
 
     def invalid(self, message: str) -> Invalid:
         return reader.problem(self.path, self.line, message)
 
-    def check_placeholders(self, known: set[str] | dict[str, str]) -> None:
-        for where, name in placeholders.uses(self.data):
-            if name is None:
-                raise self.at(*where).invalid("a placeholder is one name, like ${{ name }}; there are no expressions")
-            if name not in known:
-                raise self.at(*where).invalid(unknown("placeholder", name, known))
+    def check_placeholders(self, names: Collection[str]) -> None:
+        """Raise Invalid unless every placeholder in the data is one of `names`."""
+        for use in placeholders.uses(self.data):
+            self.check_placeholder(use, names)
 
-    def validate(self, model: type[M], data: Any, about: str = "") -> M:
+    def check_placeholder(self, use: placeholders.Use, names: Collection[str]) -> None:
+        if use.name is None:
+            raise self.at(*use.keys).invalid("a placeholder is one name, like ${{ name }}; there are no expressions")
+        if use.name not in names:
+            raise self.at(*use.keys).invalid(unknown("placeholder", use.name, names))
+
+    def validate(self, model: type[ModelType], data: Any, about: str = "") -> ModelType:
+        """Build the model from `data`, which is the data of this place, perhaps with its placeholders filled."""
         try:
             return model.model_validate(data)
         except ValidationError as error:
             raise self.explain(error.errors(), about) from None
 
     def explain(self, errors: list[ErrorDetails], about: str = "") -> Invalid:
-        return Invalid("\n".join(dict.fromkeys(str(self._explain(error, about)) for error in errors[:10])))
+        """One Invalid with a line for each distinct error."""
+        lines = [f"{self.at(*keys)}: {message}" for keys, message in validation_errors.explain(errors, about)]
+        return Invalid("\n".join(dict.fromkeys(lines)))
 
-    def _explain(self, error: ErrorDetails, about: str) -> Invalid:
-        where, kind, context = list(error["loc"]), error["type"], error.get("ctx", {})
-        keys = [key for key in where if isinstance(key, str) and "[" not in key]
-        subject = ": ".join(filter(None, [about, *keys[-1:]]))
-        message = PLAINER.get(kind) or error["msg"].removeprefix("Value error, ").replace("Input should", "must")
-        if kind == "at_key":
-            where.append(context["key"])
-        elif kind == "missing":
-            subject, message = about, f"the key '{keys[-1]}' is missing"
-        elif kind == "literal_error":
-            message = unknown("value", error["input"], re.findall(r"'([^']*)'", context["expected"]))
-        return self.at(*where).invalid(f"{subject}: {message}" if subject else message)
+
+def _has_key(data: Any, key: Any) -> bool:
+    if isinstance(data, dict):
+        return key in data
+    return isinstance(data, list) and isinstance(key, int) and key < len(data)
+
+
+def _check_version(top: Place) -> None:
+    if not isinstance(top.data, dict):
+        raise top.invalid("expected a mapping that starts with `version: 1`")
+    if "version" not in top.data:
+        misspelt = [key for key in top.data if _resembles_version(key)]
+        if misspelt:
+            raise top.at(misspelt[0]).invalid(unknown("key", misspelt[0], ["version"]))
+        raise top.invalid("the key 'version' is missing; add `version: 1`")
+    version = str(top.data["version"])
+    if version != str(VERSION):
+        # The length comes first because `int` refuses a very long number.
+        is_newer = version.isdecimal() and len(version) < 9 and int(version) > VERSION
+        advice = "upgrade Outlast" if is_newer else f"write `version: {VERSION}`"
+        raise top.at("version").invalid(f"this Outlast reads version {VERSION}, not '{version}'; {advice}")
+
+
+def _resembles_version(key: str) -> bool:
+    return bool(get_close_matches(unicodedata.normalize("NFKC", key).lower(), ["version"], cutoff=0.5))

@@ -6,51 +6,63 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from outlast.errors import Invalid
-from outlast.files import suite
+from outlast.files import suite, validation_errors
 from outlast.files.document import Place
 from outlast.files.types import Duration, Many, Model, Variable, Word, arguments
 
 Permission = Literal["reboot", "engine-faults", "fill-disk"]
+
 # These are measured on the runner, or follow from what is allowed. A label must not be able to claim them.
-NOT_LABELS = {
-    *("gpu", "dgx-spark", "network", "hardware", "aarch64", "x86_64", "disposable", "tracing", "argument-watch"),
-    *(
-        "api-proxy",
-        "reboot",
-        "power-cut",
-        "engine-faults",
-        "fill-disk",
-        "auto",
-        "isolated",
-        "container",
-        "local",
-        "pool",
-    ),
+RESERVED_LABELS = {
+    # Facts about the machine.
+    "aarch64",
+    "dgx-spark",
+    "gpu",
+    "hardware",
+    "network",
+    "x86_64",
+    # What Outlast can do on it.
+    "api-proxy",
+    "argument-watch",
+    "disposable",
+    "engine-faults",
+    "fill-disk",
+    "power-cut",
+    "reboot",
+    "tracing",
+    # The built-in values of `--host`.
+    "auto",
+    "container",
+    "isolated",
+    "local",
+    "pool",
 }
 
 
-def _label(label: str) -> str:
-    if label in NOT_LABELS:
+def _check_label(label: str) -> str:
+    if label in RESERVED_LABELS:
         raise ValueError(f"'{label}' is measured or built in, so it cannot be declared")
     return label
 
 
-def _destination(written: str) -> str:
+def _check_destination(written: str) -> str:
+    # The ssh command would take a leading dash for an option.
     if written.startswith("-") or len(written.split()) != 1:
         raise ValueError(f"'{written}' is not an SSH destination such as user@host or ssh://user@host:2222")
     return written
 
 
-Label = Annotated[Word, AfterValidator(_label)]
+Destination = Annotated[Word, AfterValidator(_check_destination)]
+Label = Annotated[Word, AfterValidator(_check_label)]
 CommandLine = Annotated[list[str], BeforeValidator(arguments), Field(json_schema_extra={"type": ["string", "array"]})]
 
 
 class Runner(Model):
     main = "ssh"
-    ssh: Annotated[Word, AfterValidator(_destination)] = Field(description="`user@host`, an alias or an ssh:// URL.")
+    ssh: Destination = Field(description="`user@host`, an alias or an ssh:// URL.")
     labels: Many[Label] = Field([], description="Names for `--host`, and needs that this runner meets.")
     allow: Many[Permission] = Field([], description="What may be done to it.")
     power_cut: CommandLine = Field([], description="Run on the controller: it must cut the power and restore it.")
@@ -75,6 +87,7 @@ class InventoryFile(Model):
 
 
 def load(path: Path) -> InventoryFile:
+    """Read an inventory. In the result, `ssh_config` no longer depends on where the inventory is."""
     top = Place.of_file(path)
     file = top.validate(InventoryFile, top.data)
     if not file.ssh_config:
@@ -86,16 +99,19 @@ def load(path: Path) -> InventoryFile:
 
 
 def find(given: str | None) -> InventoryFile | None:
-    """The one named, or in OUTLAST_INVENTORY, or the suite's own."""
+    """The inventory at this path, or else the one that OUTLAST_INVENTORY names, or else the suite's own."""
     named = given or os.environ.get("OUTLAST_INVENTORY")
-    paths = [Path(os.path.abspath(named))] if named else sorted(suite.here().root.glob("inventory.y*ml"))
-    return load(paths[0]) if paths else None
+    if named:
+        return load(Path(os.path.abspath(named)))
+    in_suite = sorted(suite.here().root.glob("inventory.y*ml"))
+    return load(in_suite[0]) if in_suite else None
 
 
 def of_url(url: str, allowed: list[str]) -> InventoryFile:
-    """What `--host ssh://...` and `--allow` stand for."""
-    data = {"version": 1, "runners": {"runner": {"ssh": url, "allow": allowed}}}
+    """The inventory of one runner that `--host ssh://...` and `--allow` stand for."""
     try:
-        return Place(Path("--host"), 0, data).validate(InventoryFile, data)
-    except Invalid as error:
-        raise Invalid(str(error).replace("--host:0: ", "--")) from None
+        return InventoryFile.model_validate({"version": 1, "runners": {"runner": {"ssh": url, "allow": allowed}}})
+    except ValidationError as error:
+        # Each message begins with its key, which is shown as a flag because there is no file to point at.
+        lines = [f"--{explanation.message}" for explanation in validation_errors.explain(error.errors())]
+        raise Invalid("\n".join(dict.fromkeys(lines))) from None

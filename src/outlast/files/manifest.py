@@ -1,26 +1,24 @@
-"""A manifest: phases of steps and probes, and the checks that need no host."""
+"""A manifest: a story told in phases of steps and probes."""
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from outlast.errors import unknown
-from outlast.files import placeholders
-from outlast.files.calls import Call, Definition, Kind, Options, Vocabulary
+from outlast.files.calls import Call, Kind, Vocabulary
+from outlast.files.checker import Checker
 from outlast.files.document import Place
 from outlast.files.profile import Profile, Sweep
 from outlast.files.scope import Scope
 from outlast.files.types import Many, Model, Word
 
+# The lists of a phase, and what each holds.
 SECTIONS: dict[str, Kind] = {"do": "step", "require": "probe", "expect": "probe"}
-# What stands in for a value that is known only on the host. The second suits an option that wants a number.
-SAMPLES = ("sample", "1")
 
 
 class PhaseFile(Model):
@@ -39,6 +37,18 @@ class ManifestFile(Model):
     sweep: Sweep = Field(Sweep(), description="Read by `outlast sweep --with`; see the profile's key of this name.")
 
 
+class Location(NamedTuple):
+    """One step or probe of a manifest, which a catalogue writes as `phase/probe`."""
+
+    phase: str
+    label: str
+
+    @classmethod
+    def parse(cls, reference: str) -> Location:
+        phase, _, label = reference.rpartition("/")
+        return cls(phase, label)
+
+
 @dataclass(frozen=True)
 class Phase:
     name: str
@@ -46,6 +56,14 @@ class Phase:
     do: list[Call]
     require: list[Call]
     expect: list[Call]
+
+    @classmethod
+    def read(cls, file: PhaseFile, place: Place, vocabulary: Vocabulary) -> Phase:
+        def calls_in(section: str) -> list[Call]:
+            count = len(getattr(file, section))
+            return [vocabulary.call(SECTIONS[section], place.at(section, index)) for index in range(count)]
+
+        return cls(file.name, place, calls_in("do"), calls_in("require"), calls_in("expect"))
 
     def calls(self) -> list[Call]:
         return [*self.do, *self.require, *self.expect]
@@ -62,116 +80,52 @@ class Manifest:
     def load(cls, path: Path, vocabulary: Vocabulary) -> Manifest:
         top = Place.of_file(path)
         file = top.validate(ManifestFile, top.data)
-        phases: list[Phase] = []
-        for index, phase in enumerate(file.phases):
-            place = top.at("phases", index)
-            calls = [
-                [vocabulary.call(kind, place.at(section, row)) for row in range(len(getattr(phase, section)))]
-                for section, kind in SECTIONS.items()
-            ]
-            if any(phase.name == earlier.name for earlier in phases):
-                raise place.invalid(f"two phases are named '{phase.name}'")
-            if not any(calls):
-                raise place.invalid(f"the phase '{phase.name}' does nothing and checks nothing")
-            phases.append(Phase(phase.name, place, *calls))
-        return cls(top, file, phases, vocabulary)
+        phases: dict[str, Phase] = {}
+        for index, phase_file in enumerate(file.phases):
+            phase = Phase.read(phase_file, top.at("phases", index), vocabulary)
+            if phase.name in phases:
+                raise phase.place.invalid(f"two phases are named '{phase.name}'")
+            if not phase.calls():
+                raise phase.place.invalid(f"the phase '{phase.name}' does nothing and checks nothing")
+            phases[phase.name] = phase
+        return cls(top, file, list(phases.values()), vocabulary)
 
     @property
     def path(self) -> Path:
         return self.place.path
 
     def check(self, profile: Profile | None, variables: Mapping[str, str]) -> Checker:
-        """Walk through the story without running it. Returns what was learnt, such as its needs."""
+        """Walk through the story without running it. `variables` replace those of the manifest."""
         scope = Scope(profile)
+        scope.values.update(self.file.vars)
+        scope.values.update(variables)
+        scope.needs.update(self.file.needs)
+
         checker = Checker(self.vocabulary, scope)
-        for name in self.file.vars:
-            if name in placeholders.BUILT_IN:
-                raise self.place.at("vars", name).invalid(f"'{name}' is built in; give the variable another name")
-        if self.file.vars:
-            self.place.at("vars").check_placeholders(set(placeholders.BUILT_IN))
-        scope.values |= {**self.file.vars, **variables}
-        scope.needs |= set(self.file.needs)
-        if profile:
-            scope.needs |= set(profile.file.needs)
-            if not profile.file.registry:
-                for where, used in placeholders.uses(self.place.data):
-                    if used == "registry_file":
-                        raise self.place.at(*where).invalid(
-                            f"{profile.name} has no registry, so no ${{{{ registry_file }}}}"
-                        )
-            for key in profile.place.data.keys() - {"verbs", "sweep"}:
-                profile.place.at(key).check_placeholders(set(scope.values))
+        checker.check_variables(self.place, self.file.vars)
+        checker.check_profile(self.place)
         for phase in self.phases:
-            for call in phase.calls():
-                checker.admit(call)
-            scope.phases.append(phase.name)
-            checker.ids = {name: entry for name, entry in checker.ids.items() if entry.kind == "step"}
-        if profile and "destroy" in profile.file.verbs:
-            scope.verb("destroy")
-        for place in scope.unwaited.values():
-            raise place.invalid("`exit`, `within` and `capture` take effect at a `wait`, and none follows")
+            checker.check_phase(phase.name, phase.calls())
+        checker.check_end()
         if not any(phase.expect for phase in self.phases):
             raise self.place.at("phases").invalid("the manifest checks nothing: no phase has an `expect`")
         return checker
 
-    def locate(self, reference: str) -> tuple[str, str]:
-        """The phase and label that `phase/probe` means. Raises ValueError unless it means exactly one."""
-        name, _, label = reference.rpartition("/")
+    def locate(self, reference: str) -> Location:
+        """The step or probe that `phase/probe` means. Raises ValueError unless it means exactly one."""
+        wanted = Location.parse(reference)
         phases = {phase.name: phase for phase in self.phases}
-        if name not in phases:
-            raise ValueError(f"write phase/probe: {unknown('phase', name or reference, phases)}")
-        phase = phases[name]
-        calls = [*phase.do, *phase.expect] if phase.expect else []
-        found = [call for call in calls if call.label == label] or [
-            call for call in calls if call.definition.name == label
-        ]
-        if not found:
-            raise ValueError(f"in the phase '{name}': {unknown('step or probe', label, {c.label for c in calls})}")
-        if len(found) > 1:
-            raise ValueError(f"'{reference}' is ambiguous: give one of the {len(found)} an `id` and name that")
-        return name, found[0].label
-
-
-@dataclass
-class Checker:
-    """Checks a manifest's steps and probes one by one."""
-
-    vocabulary: Vocabulary
-    scope: Scope
-    ids: dict[str, Definition] = field(default_factory=dict)  # a probe's id lasts only for its phase
-    used: list[Definition] = field(default_factory=list)
-
-    def admit(self, call: Call) -> None:
-        call.place.check_placeholders(set(self.scope.values))
-        self.used.append(call.definition)
-        self.scope.needs |= call.definition.needs
-        self.scope.place = call.place
-        if call.id in self.ids:
-            raise call.place.at("id").invalid(f"the id '{call.id}' is already in use")
-        if options := self._sample(call):
-            try:
-                options.check(self.scope)
-            except ValueError as error:
-                raise call.place.at(*error.args[1:]).invalid(f"{call.definition.name}: {error.args[0]}") from None
-            self.scope.needs |= options.needs()
-            for inner in itertools.chain(*self.vocabulary.nested_calls(call, options)):
-                self.admit(inner)
-        if call.id:
-            self.ids[call.id] = call.definition
-
-    def _sample(self, call: Call) -> Options | None:
-        """The options with stand-ins for values not yet known. None if only the real values could tell."""
-        errors = []
-        for sample in SAMPLES:
-            values = {name: sample if value is None else value for name, value in self.scope.values.items()}
-            try:
-                return call.definition.options.model_validate(placeholders.fill(call.place.data, values))
-            except ValidationError as error:
-                errors = error.errors()
-        if certain := [error for error in errors if not self._unknowable(error["input"])]:
-            raise call.place.explain(certain, call.definition.name)
-        return None
-
-    def _unknowable(self, value: object) -> bool:
-        names = [name for _, name in placeholders.uses(getattr(value, "template", None))]
-        return any(self.scope.values[name] is None and name not in placeholders.BUILT_IN for name in names if name)
+        if wanted.phase not in phases:
+            raise ValueError(f"write phase/probe: {unknown('phase', wanted.phase or reference, phases)}")
+        phase = phases[wanted.phase]
+        # Only these can fail a scenario. Trouble in a `require`, or in a phase with no `expect`, is inconclusive.
+        candidates = [*phase.do, *phase.expect] if phase.expect else []
+        matches = [call for call in candidates if call.label == wanted.label]
+        if not matches:
+            matches = [call for call in candidates if call.definition.name == wanted.label]
+        if not matches:
+            labels = {call.label for call in candidates}
+            raise ValueError(f"in the phase '{phase.name}': {unknown('step or probe', wanted.label, labels)}")
+        if len(matches) > 1:
+            raise ValueError(f"'{reference}' is ambiguous: give one of the {len(matches)} an `id` and name that")
+        return Location(phase.name, matches[0].label)

@@ -5,22 +5,54 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from outlast.files.shell_quoting import QuoteTracker
+
+OPENING = "${{"
 PLACEHOLDER = re.compile(r"\$\{\{\s*([\w-]+)\s*\}\}")
 BUILT_IN = ("name", "fixture", "registry_file", "home", "tool", "canary")
-SHELL_TOKEN = re.compile(rf"{PLACEHOLDER.pattern}|<<-?\s*['\"]?\w+['\"]?|\\.|\$\(|(?<!\S)#|.", re.DOTALL)
+
+# The keys and list indexes that lead to a value inside nested data.
+Keys = tuple[str | int, ...]
+
+
+class Use(NamedTuple):
+    """One placeholder in some data."""
+
+    keys: Keys
+    name: str | None  # This is None for a `${{` that begins no valid placeholder.
+
+
+class Source(NamedTuple):
+    """Text as it was written, and the values for its placeholders."""
+
+    template: str
+    values: Mapping[str, str]
+
+
+class Script(NamedTuple):
+    """A shell script, and the environment variables that it reads its values from."""
+
+    text: str
+    variables: dict[str, str]
 
 
 class Filled(str):
-    """Text with its values in. It keeps its template for the types that put values in their own way."""
+    """Text with its values put in. It keeps its source, for the types that must quote a value as they put it in."""
 
     template: str
     values: Mapping[str, str]
 
 
 def render(template: str, values: Mapping[str, str], quote: Callable[[str], str] = str) -> str:
-    return PLACEHOLDER.sub(lambda found: quote(values[found[1]]) if found[1] in values else found[0], template)
+    """Put the values in, each passed through `quote`. A placeholder that has no value stays as it is."""
+
+    def replacement(placeholder: re.Match[str]) -> str:
+        name = placeholder[1]
+        return quote(values[name]) if name in values else placeholder[0]
+
+    return PLACEHOLDER.sub(replacement, template)
 
 
 def fill(data: Any, values: Mapping[str, str]) -> Any:
@@ -28,77 +60,70 @@ def fill(data: Any, values: Mapping[str, str]) -> Any:
     if isinstance(data, dict):
         return {fill(key, values): fill(value, values) for key, value in data.items()}
     if isinstance(data, list | tuple):
-        return [fill(value, values) for value in data]
-    if isinstance(data, str) and "${{" in data:
+        return [fill(item, values) for item in data]
+    if isinstance(data, str) and OPENING in data:
         filled = Filled(render(data, values))
-        filled.template, filled.values = data, values
+        filled.template = data
+        filled.values = values
         return filled
     return data
 
 
-def source(text: str) -> tuple[str, Mapping[str, str]]:
-    """The template of `text`, and the values for it."""
-    return (text.template, text.values) if isinstance(text, Filled) else (text, {})
+def source(text: str) -> Source:
+    """What `text` was before `fill`. Text that was never filled is its own template."""
+    if isinstance(text, Filled):
+        return Source(text.template, text.values)
+    return Source(text, {})
 
 
-def uses(data: Any, where: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], str | None]]:
-    """Each placeholder in `data` with its place. A `${{` that begins no placeholder is given as None."""
-    if isinstance(data, dict):
+def uses(data: Any, keys: Keys = ()) -> Iterator[Use]:
+    """Each placeholder in `data`, in keys too."""
+    if isinstance(data, str):
+        if OPENING in data:
+            for name in PLACEHOLDER.findall(data):
+                yield Use(keys, name)
+            if OPENING in PLACEHOLDER.sub("", data):
+                yield Use(keys, None)
+    elif isinstance(data, dict):
         for key, value in data.items():
-            yield from uses(key, (*where, key))
-            yield from uses(value, (*where, key))
+            yield from uses(key, (*keys, key))
+            yield from uses(value, (*keys, key))
     elif isinstance(data, list | tuple):
-        for index, value in enumerate(data):
-            yield from uses(value, (*where, index))
-    elif isinstance(data, str) and "${{" in data:
-        yield from ((where, name) for name in PLACEHOLDER.findall(data))
-        if "${{" in PLACEHOLDER.sub("", data):
-            yield where, None
+        for index, item in enumerate(data):
+            yield from uses(item, (*keys, index))
+
+
+def names_in(data: Any) -> set[str]:
+    return {use.name for use in uses(data) if use.name}
 
 
 def with_home(template: str) -> str:
-    return "${{ home }}" + template[1:] if template == "~" or template.startswith("~/") else template
+    """Turn a leading `~` into the placeholder for the tool's HOME."""
+    if template == "~" or template.startswith("~/"):
+        return "${{ home }}" + template.removeprefix("~")
+    return template
 
 
 def split(template: str) -> list[str]:
     """Split a command line into arguments, leaving each placeholder whole."""
-    return shlex.split(PLACEHOLDER.sub(r"${{\1}}", template))
+    without_inner_spaces = PLACEHOLDER.sub(r"${{\1}}", template)
+    return shlex.split(without_inner_spaces)
 
 
-def for_shell(template: str, values: Mapping[str, str]) -> tuple[str, dict[str, str]]:
-    """A script that reads each value from a variable, quoted to suit where it stands, and those variables."""
+def for_shell(template: str, values: Mapping[str, str]) -> Script:
+    """Replace each placeholder with a variable, quoted to suit where it stands, so that no value is read as code."""
+    quotes = QuoteTracker(template)
     variables: dict[str, str] = {}
-    pieces, inside, documents = [], [""], list[str]()  # inside: the open quotes, brackets, comment or here-document
+    pieces = []
     position = 0
-    while found := SHELL_TOKEN.match(template, position):
-        token, position, where = found[0], found.end(), inside[-1]
-        if found[1]:
+    while position < len(template):
+        if placeholder := PLACEHOLDER.match(template, position):
             variable = f"OUTLAST_VALUE_{len(variables)}"
-            variables[variable] = values.get(found[1], token)
-            reference = "${" + variable + "}"
-            if where == "<<" and documents[0][-1] in "'\"":
-                raise ValueError("a placeholder cannot be filled in a here-document whose end word is quoted")
-            token = reference if where in ('"', "<<") else f"'\"{reference}\"'" if where == "'" else f'"{reference}"'
-        elif token == "\n" and where in ("", "(", "#", "<<"):
-            if where == "<<" and template[: position - 1].rpartition("\n")[2].strip() == _end_word(documents[0]):
-                documents.pop(0)
-            inside[-1:] = [] if where in ("#", "<<") else [where]
-            inside += ["<<"] if documents else []
-        elif where == "'" and token[0] != "'" and len(token) > 1:
-            token, position = token[0], found.start() + 1  # nothing is special in single quotes
-        elif where in ("#", "<<") or (where == "'" and token != "'"):
-            pass
-        elif token == where != "(" or (token == ")" and where == "("):
-            inside.pop()
-        elif token == "$(" or (where != '"' and token in ("'", '"', "(", "#")):
-            inside.append(token[-1])
-        elif token.startswith("<<") and where != '"':
-            documents.append(token)
-        elif token.startswith("<<"):
-            token, position = "<<", found.start() + 2
-        pieces.append(token)
-    return "".join(pieces), variables
-
-
-def _end_word(redirection: str) -> str:
-    return redirection.lstrip("<- \t").strip("'\"")
+            variables[variable] = values.get(placeholder[1], placeholder[0])
+            pieces.append(quotes.reference(variable))
+            position = placeholder.end()
+        else:
+            token = quotes.read_token(position)
+            pieces.append(token)
+            position += len(token)
+    return Script("".join(pieces), variables)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -27,7 +28,7 @@ from outlast.files.types import (
     at,
 )
 
-ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.xz")
+ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz")
 
 
 class Verb(Model):
@@ -40,7 +41,7 @@ class Verb(Model):
     timeout: Duration = Field(120, description="When the command is ended.")
 
     @model_validator(mode="after")
-    def _one_program(self) -> Self:
+    def _check_args_or_run(self) -> Self:
         if len(self.given("args", "run")) > 1:
             raise at("run", "give `args` or `run`, not both")
         return self
@@ -73,9 +74,17 @@ class Sweep(Model):
     expect: list[Any] = Field([], description="Further probes, checked right after each fault.")
 
 
-def _by_name(value: Any) -> Any:
-    listed = [value] if isinstance(value, str) else value
-    return {os.path.basename(str(path)): path for path in listed} if isinstance(listed, list) else value
+def _read_none(value: Any) -> Any:
+    return None if value == "none" else value
+
+
+def _helpers_by_name(value: Any) -> Any:
+    """A helper that is given only as a path is named after its file."""
+    if isinstance(value, str):
+        value = [value]
+    if isinstance(value, list):
+        return {os.path.basename(str(path)): path for path in value}
+    return value
 
 
 class ProfileFile(Model):
@@ -88,12 +97,12 @@ class ProfileFile(Model):
     ignore: Many[Word] = Field(
         [], description="Paths, such as logs and locks, that comparisons leave out; `*` matches."
     )
-    registry: Annotated[Registry | None, BeforeValidator(lambda value: None if value == "none" else value)] = Field(
+    registry: Annotated[Registry | None, BeforeValidator(_read_none)] = Field(
         description="Where instances are recorded, or `none`."
     )
     containers: Containers | None = Field(None, description="How to find an instance's containers.")
     boot: Many[Boot] = Field([], description="What the init system starts at each boot; each is written like a verb.")
-    helpers: Annotated[dict[Word, Word], BeforeValidator(_by_name)] = Field(
+    helpers: Annotated[dict[Word, Word], BeforeValidator(_helpers_by_name)] = Field(
         {}, description="Programs to put on PATH: a list of paths, or paths by name."
     )
     images: Many[Word] = Field([], description="Images to load: archives, or names known to this machine's engine.")
@@ -112,18 +121,8 @@ class Profile:
     def load(cls, path: Path) -> Profile:
         top = Place.of_file(path)
         profile = cls(top, top.validate(ProfileFile, top.data))
-        for where, name in placeholders.uses(top.data):
-            # Any other name may be a manifest's; that is checked when the two are put together.
-            if name not in placeholders.BUILT_IN and (
-                not name or get_close_matches(name, ["name", "fixture"], 1, 0.74)
-            ):
-                top.at(*where).check_placeholders(set(placeholders.BUILT_IN))
-        for name, helper in profile.file.helpers.items():
-            if not (profile.folder / helper).is_file():
-                raise top.at("helpers", name).invalid(f"the helper {helper} is not there")
-        for index, image in enumerate(profile.images):
-            if isinstance(image, Path) and not image.is_file():
-                raise top.at("images", index).invalid(f"the image archive {image} is not there")
+        profile._check_placeholder_spelling()
+        profile._check_files_exist()
         return profile
 
     @property
@@ -140,7 +139,13 @@ class Profile:
 
     @property
     def images(self) -> list[Path | str]:
-        return [self.folder / image if image.endswith(ARCHIVES) else image for image in self.file.images]
+        """The path of each archive, and the name of each image that comes from the engine."""
+        return [self.folder / image if image.endswith(ARCHIVE_SUFFIXES) else image for image in self.file.images]
+
+    @functools.cached_property
+    def placeholders_needed_at_start(self) -> list[placeholders.Use]:
+        """All but those under `verbs` and `sweep`, which can wait for a value that a step records."""
+        return [use for use in placeholders.uses(self.place.data) if use.keys[0] not in ("verbs", "sweep")]
 
     def program(self, written: str) -> Path | str:
         """A file that comes with the profile; or, as text, a name on the host's PATH or an absolute path there."""
@@ -150,10 +155,35 @@ class Profile:
         return Path(os.path.abspath(self.folder / os.path.expanduser(rendered)))
 
     def build(self, name: str | None) -> Path | str:
-        if name is not None and name not in self.file.builds:
+        """The program of this build, or the profile's own `command`. Raises ValueError if there is no such build."""
+        if name is None:
+            return self.program(self.file.command)
+        if name not in self.file.builds:
             raise ValueError(unknown("build", name, self.file.builds))
-        return self.program(self.file.command if name is None else self.file.builds[name])
+        return self.program(self.file.builds[name])
+
+    def _check_placeholder_spelling(self) -> None:
+        """Refuse only what is plainly a slip. Any other name may be a manifest's, and is checked with that manifest."""
+        for use in placeholders.uses(self.place.data):
+            if use.name is None or _is_misspelt_built_in(use.name):
+                self.place.at(*use.keys).check_placeholders(placeholders.BUILT_IN)
+
+    def _check_files_exist(self) -> None:
+        for name, helper in self.file.helpers.items():
+            if not (self.folder / helper).is_file():
+                raise self.place.at("helpers", name).invalid(f"the helper {helper} is not there")
+        for index, image in enumerate(self.images):
+            if isinstance(image, Path) and not image.is_file():
+                raise self.place.at("images", index).invalid(f"the image archive {image} is not there")
+
+
+def _is_misspelt_built_in(name: str) -> bool:
+    if name in placeholders.BUILT_IN:
+        return False
+    # Two swapped letters in a word of four, as in `nmae`, score 0.75.
+    return bool(get_close_matches(name, ["name", "fixture"], cutoff=0.74))
 
 
 def tool_name(path: Path) -> str:
+    """A profile called tool.yaml is named after its folder, and any other after its file."""
     return path.parent.name if path.stem == "tool" else path.stem

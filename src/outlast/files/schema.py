@@ -7,12 +7,12 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 
-from outlast.files.calls import Vocabulary
+from outlast.files.calls import Definition, Vocabulary
 from outlast.files.catalogue import CatalogueFile
 from outlast.files.inventory import InventoryFile
 from outlast.files.manifest import SECTIONS, ManifestFile
 from outlast.files.profile import ProfileFile
-from outlast.files.types import SCALAR
+from outlast.files.types import ONE_OR_MANY, SCALAR
 
 MODELS: dict[str, type[BaseModel]] = {
     "manifest": ManifestFile,
@@ -20,7 +20,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "catalogue": CatalogueFile,
     "inventory": InventoryFile,
 }
-# Which files each applies to, for the YAML language server.
+# These tell the YAML language server which files each schema applies to.
 GLOBS = {
     "manifest": "manifests/**/*.y*ml",
     "profile": "fixtures/*/tool.y*ml",
@@ -30,8 +30,11 @@ GLOBS = {
 PLACEHOLDER = {"type": "string", "pattern": r"\$\{\{"}
 
 
-class _AsTyped(GenerateJsonSchema):
-    """An editor reads `8080` as a number where Outlast reads text, and knows nothing of short forms."""
+class _EditorSchema(GenerateJsonSchema):
+    """Describes a file as it is typed.
+
+    An editor reads `8080` as a number where Outlast reads text, and knows nothing of placeholders or short forms.
+    """
 
     def str_schema(self, schema: Any) -> JsonSchemaValue:
         return dict(SCALAR)
@@ -50,32 +53,52 @@ class _AsTyped(GenerateJsonSchema):
         return False
 
     def model_schema(self, schema: Any) -> JsonSchemaValue:
-        whole, main = super().model_schema(schema), schema["cls"].main
-        for name, field in whole.get("properties", {}).items():
-            if field.pop("one-or-many", False):
-                whole["properties"][name] = {"description": field.get("description"), "anyOf": [field, field["items"]]}
-        return (
-            {"anyOf": [whole, {"allOf": [{"not": {"type": "object"}}, whole["properties"][main]]}]} if main else whole
-        )
+        long_form = super().model_schema(schema)
+        properties = long_form.get("properties", {})
+        for name, field in properties.items():
+            if field.pop(ONE_OR_MANY, False):
+                properties[name] = {"description": field.get("description"), "anyOf": [field, field["items"]]}
+        main_key = schema["cls"].main
+        if not main_key:
+            return long_form
+        short_form = {"allOf": [{"not": {"type": "object"}}, properties[main_key]]}
+        return {"anyOf": [long_form, short_form]}
 
 
-def of(kind: str, vocabulary: Vocabulary) -> dict[str, Any]:
-    """A manifest's schema has the steps and probes of `vocabulary`."""
-    words = vocabulary.known if kind == "manifest" else {}
-    models = dict.fromkeys([MODELS[kind], *(entry.options for entries in words.values() for entry in entries.values())])
-    references, top = models_json_schema([(model, "validation") for model in models], schema_generator=_AsTyped)
-    definitions = top["$defs"]
-    for word, entries in words.items():
-        options = {
-            name: {"description": entry.summary, "anyOf": [references[entry.options, "validation"], {"type": "null"}]}
-            for name, entry in entries.items()
-        }
-        single = {"type": "object", "properties": options, "additionalProperties": False, "maxProperties": 1}
-        definitions[word] = {"anyOf": [{"enum": sorted(entries)}, single]}
-    for section, word in SECTIONS.items() if words else ():
-        definitions["PhaseFile"]["properties"][section]["items"] = {"$ref": f"#/$defs/{word}"}
-    root = definitions.pop(MODELS[kind].__name__)
-    if kind == "profile":
-        root["properties"]["registry"]["anyOf"].append({"const": "none"})
-        root["properties"]["helpers"] = {**root["properties"]["helpers"], "type": ["object", "array", "string"]}
-    return {"$schema": _AsTyped.schema_dialect, **root, "title": f"Outlast {kind}", "$defs": definitions}
+def of(kind: str, vocabulary: Vocabulary) -> JsonSchemaValue:
+    """The schema for one of `MODELS`. A manifest's has the steps and probes of `vocabulary`."""
+    models = [MODELS[kind]]
+    if kind == "manifest":
+        for definitions in vocabulary.known.values():
+            models += [definition.options for definition in definitions.values()]
+    references, generated = models_json_schema(
+        [(model, "validation") for model in dict.fromkeys(models)], schema_generator=_EditorSchema
+    )
+    parts = generated["$defs"]
+    root = parts.pop(MODELS[kind].__name__)
+
+    if kind == "manifest":
+        reference_to = {model: references[model, "validation"] for model in models}
+        for call_kind, definitions in vocabulary.known.items():
+            parts[call_kind] = _call_schema(definitions, reference_to)
+        for section, call_kind in SECTIONS.items():
+            parts["PhaseFile"]["properties"][section]["items"] = {"$ref": f"#/$defs/{call_kind}"}
+    elif kind == "profile":
+        # The validators of these two keys accept more than their types show.
+        properties = root["properties"]
+        properties["registry"]["anyOf"].append({"const": "none"})
+        properties["helpers"] = {**properties["helpers"], "type": ["object", "array", "string"]}
+    return {"$schema": _EditorSchema.schema_dialect, **root, "title": f"Outlast {kind}", "$defs": parts}
+
+
+def _call_schema(
+    definitions: dict[str, Definition], reference_to: dict[type[BaseModel], JsonSchemaValue]
+) -> JsonSchemaValue:
+    """A step or probe is written as a bare name, or as a mapping from one name to its options."""
+    options = {
+        name: {"description": definition.summary, "anyOf": [reference_to[definition.options], {"type": "null"}]}
+        for name, definition in definitions.items()
+    }
+    bare_name = {"enum": sorted(definitions)}
+    with_options = {"type": "object", "properties": options, "additionalProperties": False, "maxProperties": 1}
+    return {"anyOf": [bare_name, with_options]}

@@ -37,7 +37,7 @@ class Scope:
             return
         if name not in self.profile.file.verbs:
             raise ValueError(unknown("verb", name, self.profile.file.verbs), "verb")
-        self.profile.place.at("verbs", name).check_placeholders(set(self.values))
+        self.profile.place.at("verbs", name).check_placeholders(self.values)
 
     def containers(self, role: str | None) -> None:
         """Check that the profile says how to find containers, and knows this role."""

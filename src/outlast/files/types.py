@@ -6,6 +6,7 @@ import glob
 import json
 import re
 import signal
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
@@ -15,9 +16,19 @@ from outlast.errors import unknown
 from outlast.files import placeholders
 
 T = TypeVar("T")
-TIME_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
-SIZE_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
+
+SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+BYTES_PER_UNIT = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
+MAX_SECONDS = 24 * 3600
+
+AT_KEY = "at_key"  # This is the type of the errors that `at` makes.
+ONE_OR_MANY = "one-or-many"  # In a JSON schema, this marks a list that may be written as its only item.
 SCALAR = {"type": ["string", "number", "boolean"]}
+
+
+def _key_for_field(name: str) -> str:
+    """The field `fails_at` is written `fails-at`, and `in_`, whose name is a Python keyword, is written `in`."""
+    return name.removesuffix("_").replace("_", "-")
 
 
 class Model(BaseModel):
@@ -26,10 +37,10 @@ class Model(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
-        alias_generator=lambda name: name.removesuffix("_").replace("_", "-"),
+        alias_generator=_key_for_field,
         use_attribute_docstrings=False,
         coerce_numbers_to_str=True,
-        defer_build=True,
+        defer_build=True,  # A run uses few of the models, and building all of them would slow its start.
     )
     main: ClassVar[str | None] = None
 
@@ -38,10 +49,12 @@ class Model(BaseModel):
     def _known_keys(cls, data: Any) -> Any:
         if isinstance(data, cls):
             return data
+        if data is None:
+            return {}
         if not isinstance(data, dict):
-            if data is not None and cls.main is None:
+            if cls.main is None:
                 raise ValueError(f"expected a mapping with some of these keys: {', '.join(cls.keys())}")
-            return {} if data is None else {cls.main: data}
+            return {cls.main: data}
         keys = cls.keys()
         for key, value in data.items():
             if key not in keys:
@@ -52,34 +65,20 @@ class Model(BaseModel):
 
     @classmethod
     def keys(cls) -> list[str]:
+        """The fields, as they are written in a file."""
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     def given(self, *names: str) -> list[str]:
-        """Which of these fields were written."""
+        """Those of these fields that were written, and not left to their defaults."""
         return [name for name in names if name in self.model_fields_set]
 
 
 def at(key: str, message: str) -> PydanticCustomError:
     """An error that points at one key of the model being checked."""
-    return PydanticCustomError("at_key", "{message}", {"key": key, "message": message})
+    return PydanticCustomError(AT_KEY, "{message}", {"key": key, "message": message})
 
 
-def seconds(value: Any) -> float:
-    if isinstance(value, int | float):
-        amount = float(value)
-    elif found := re.fullmatch(r"(\d+(?:\.\d+)?) ?(ms|s|m|h)?", str(value), re.ASCII):
-        amount = float(found[1]) * TIME_UNITS[found[2] or "s"]
-    else:
-        raise ValueError(f"'{value}' is not a duration such as 500ms, 30s, 5m or 1h")
-    if not 0 < amount <= 86400:
-        raise ValueError("a duration is more than zero and at most 24h")
-    return amount
-
-
-def _bytes(value: Any) -> int:
-    if found := re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", str(value).lower(), re.ASCII):
-        return int(float(found[1]) * SIZE_UNITS[found[2]])
-    raise ValueError(f"'{value}' is not a size such as 512k, 64m or 2g")
+# Text and lists.
 
 
 def _text(value: Any) -> str:
@@ -92,24 +91,114 @@ def _text(value: Any) -> str:
     return value
 
 
-def _with_home(value: Any) -> str:
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Word = Annotated[str, Field(min_length=1)]
+Many = Annotated[list[T], BeforeValidator(_as_list), Field(json_schema_extra={ONE_OR_MANY: True})]
+
+
+# Amounts, modes and signals.
+
+
+def seconds(value: Any) -> float:
+    """Read a duration such as `500ms` or `5m`. A bare number means seconds."""
+    if isinstance(value, int | float):
+        amount = float(value)
+    elif match := re.fullmatch(r"(?P<number>\d+(?:\.\d+)?) ?(?P<unit>ms|s|m|h)?", str(value), re.ASCII):
+        amount = float(match["number"]) * SECONDS_PER_UNIT[match["unit"] or "s"]
+    else:
+        raise ValueError(f"'{value}' is not a duration such as 500ms, 30s, 5m or 1h")
+    if not 0 < amount <= MAX_SECONDS:
+        raise ValueError("a duration is more than zero and at most 24h")
+    return amount
+
+
+def _size_in_bytes(value: Any) -> int:
+    match = re.fullmatch(r"(?P<number>\d+(?:\.\d+)?) ?(?P<unit>[kmgt]?)(?:i?b)?", str(value).lower(), re.ASCII)
+    if not match:
+        raise ValueError(f"'{value}' is not a size such as 512k, 64m or 2g")
+    return int(float(match["number"]) * BYTES_PER_UNIT[match["unit"]])
+
+
+def _file_mode(value: Any) -> str:
+    if not isinstance(value, str) or not re.fullmatch(r"(0o)?[0-7]{3,4}", value):
+        raise ValueError(f"'{value}' is not a file mode such as 0600")
+    return f"{int(value, 8):04o}"
+
+
+def signal_name(value: Any) -> str:
+    """Read `term` or `SIGTERM` as `TERM`."""
+    name = str(value).upper().removeprefix("SIG")
+    valid_names = [member.name.removeprefix("SIG") for member in signal.Signals]
+    if name not in valid_names:
+        raise ValueError(unknown("signal", value, valid_names))
+    return name
+
+
+Duration = Annotated[float, BeforeValidator(seconds), WithJsonSchema({"type": ["string", "number"]})]
+Size = Annotated[int, BeforeValidator(_size_in_bytes), WithJsonSchema({"type": ["string", "integer"]})]
+Mode = Annotated[str, BeforeValidator(_file_mode)]
+Signal = Annotated[str, BeforeValidator(signal_name)]
+
+
+# Arguments, the environment and paths. These work on the text as written, so a `~` or a space in a value stays data.
+
+
+def _expand_home(value: Any) -> str:
     template, values = placeholders.source(_text(value))
     return placeholders.render(placeholders.with_home(template), values)
 
 
 def arguments(value: Any) -> list[str]:
+    """Read a list of arguments, or a command line that is split as a shell would split it."""
     if isinstance(value, list):
-        return [_with_home(word) for word in value]
+        return [_expand_home(argument) for argument in value]
     template, values = placeholders.source(_text(value))
     try:
-        words = placeholders.split(template)
+        templates = placeholders.split(template)
     except ValueError as error:
         raise ValueError(f"cannot split this into arguments: {str(error).lower()}") from None
-    return [placeholders.render(placeholders.with_home(word), values) for word in words]
+    return [placeholders.render(placeholders.with_home(argument), values) for argument in templates]
+
+
+def _variable_name(value: Any) -> str:
+    if not re.fullmatch(r"[^=\0\s]+", str(value)):
+        raise ValueError(f"'{value}' is not the name of an environment variable")
+    return str(value)
+
+
+def _single_path(value: Any) -> str:
+    """Refuse what a shell would expand. Taken as typed it would name nothing, and nothing is always `absent`."""
+    path = _text(value)
+    without_placeholders = placeholders.PLACEHOLDER.sub("x", placeholders.source(path).template)
+    if "*" in without_placeholders or "?" in without_placeholders:
+        raise ValueError("this is one path, so `*` and `?` match nothing; name a file or its folder")
+    # This finds $NAME, ${NAME} and ~user.
+    if match := re.search(r"\$\{?\w+\}?|^~[^/]+", without_placeholders):
+        raise ValueError(f"{match[0]} is not expanded in a path; write ~/ for the tool's HOME, or use a placeholder")
+    return path
+
+
+Arguments = Annotated[
+    list[str], BeforeValidator(arguments), WithJsonSchema({"anyOf": [SCALAR, {"type": "array", "items": SCALAR}]})
+]
+Variable = Annotated[str, BeforeValidator(_variable_name)]
+Environment = dict[Variable, Annotated[str, BeforeValidator(_expand_home)] | None]
+HostPath = Annotated[Word, BeforeValidator(_single_path)]
+
+
+# Patterns and queries. A placeholder's value is quoted, so that it matches only itself.
+
+
+def _with_quoted_values(value: Any, quote: Callable[[str], str]) -> str:
+    template, values = placeholders.source(_text(value))
+    return placeholders.render(template, values, quote)
 
 
 def _pattern(value: Any) -> str:
-    pattern = placeholders.render(*placeholders.source(_text(value)), quote=re.escape)
+    pattern = _with_quoted_values(value, re.escape)
     try:
         re.compile(pattern)
     except re.error as error:
@@ -117,24 +206,16 @@ def _pattern(value: Any) -> str:
     return pattern
 
 
-def _failable(pattern: str) -> str:
-    if re.match(pattern, "") and re.compile(pattern).match("\0\0", 1):
+def _check_can_fail(pattern: str) -> str:
+    compiled = re.compile(pattern)
+    # A pattern such as `^$` matches empty text too, but not the middle of other text.
+    if compiled.match("") and compiled.match("\0\0", pos=1):
         raise ValueError(f"/{pattern}/ is found in any text, so this check cannot fail")
     return pattern
 
 
-def _one_path(value: Any) -> str:
-    """What a shell would expand is refused. Taken as typed it would name nothing, and nothing is always `absent`."""
-    template = placeholders.PLACEHOLDER.sub("x", placeholders.source(_text(value))[0])
-    if re.search(r"[*?]", template):
-        raise ValueError("this is one path, so `*` and `?` match nothing; name a file or its folder")
-    if found := re.search(r"\$\{?\w+\}?|^~[^/]+", template):
-        raise ValueError(f"{found[0]} is not expanded in a path; write ~/ for the tool's HOME, or use a placeholder")
-    return _text(value)
-
-
 def _glob(value: Any) -> str:
-    return placeholders.render(*placeholders.source(_text(value)), quote=glob.escape)
+    return _with_quoted_values(value, glob.escape)
 
 
 def in_query(value: str) -> str:
@@ -143,52 +224,18 @@ def in_query(value: str) -> str:
 
 
 def _query(value: Any) -> str:
-    import jmespath
+    import jmespath  # It is imported here so that a command that meets no query starts sooner.
 
-    query = placeholders.render(*placeholders.source(_text(value)), quote=in_query)
+    query = _with_quoted_values(value, in_query)
     try:
+        # A profile's query still has its placeholders when it is checked.
         jmespath.compile(placeholders.PLACEHOLDER.sub("x", query))
     except jmespath.exceptions.JMESPathError:
         raise ValueError(f"'{query}' is not valid JMESPath; a key with a dash needs double quotes") from None
     return query
 
 
-def _mode(value: Any) -> str:
-    if not isinstance(value, str) or not re.fullmatch(r"(0o)?[0-7]{3,4}", value):
-        raise ValueError(f"'{value}' is not a file mode such as 0600")
-    return f"{int(value, 8):04o}"
-
-
-def signal_name(value: Any) -> str:
-    name, names = str(value).upper().removeprefix("SIG"), [known.name[3:] for known in signal.Signals]
-    if name not in names:
-        raise ValueError(unknown("signal", value, names))
-    return name
-
-
-def _variable(value: Any) -> str:
-    if not re.fullmatch(r"[^=\0\s]+", str(value)):
-        raise ValueError(f"'{value}' is not the name of an environment variable")
-    return str(value)
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-Duration = Annotated[float, BeforeValidator(seconds), WithJsonSchema({"type": ["string", "number"]})]
-Size = Annotated[int, BeforeValidator(_bytes), WithJsonSchema({"type": ["string", "integer"]})]
-Arguments = Annotated[
-    list[str], BeforeValidator(arguments), WithJsonSchema({"anyOf": [SCALAR, {"type": "array", "items": SCALAR}]})
-]
-Variable = Annotated[str, BeforeValidator(_variable)]
-Environment = dict[Variable, Annotated[str, BeforeValidator(_with_home)] | None]
 Pattern = Annotated[str, BeforeValidator(_pattern)]
-Wanted = Annotated[Pattern, AfterValidator(_failable)]
+Wanted = Annotated[Pattern, AfterValidator(_check_can_fail)]  # This is a pattern that a check demands to find.
 Glob = Annotated[str, BeforeValidator(_glob)]
 Query = Annotated[str, BeforeValidator(_query)]
-Mode = Annotated[str, BeforeValidator(_mode)]
-Signal = Annotated[str, BeforeValidator(signal_name)]
-Word = Annotated[str, Field(min_length=1)]
-HostPath = Annotated[Word, BeforeValidator(_one_path)]
-Many = Annotated[list[T], BeforeValidator(_listed), Field(json_schema_extra={"one-or-many": True})]

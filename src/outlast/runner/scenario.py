@@ -3,35 +3,21 @@
 from __future__ import annotations
 
 import functools
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from outlast.errors import unknown
-from outlast.files import placeholders, suite
+from outlast.files import catalogue, placeholders, suite
 from outlast.files.calls import Vocabulary
 from outlast.files.catalogue import CatalogueFile, Listing
+from outlast.files.checker import Checker
 from outlast.files.document import Place
-from outlast.files.manifest import Checker, Manifest
+from outlast.files.manifest import Location, Manifest
 from outlast.files.profile import Profile, tool_name
 from outlast.files.scope import Scope
 from outlast.runner.loading import vocabulary_for
 
 CONTRACT_SUITE = "contracts"
 CONTRACT_VERBS = {"create", "status", "destroy"}
-
-load_profile = functools.cache(Profile.load)
-
-
-def suites_of(*paths: Path) -> tuple[suite.Suite, ...]:
-    """The suites that these files are in; for files outside any, the suite of the current folder."""
-    found = [suite.around(path.parent) or suite.around(Path.cwd()) for path in paths]
-    return tuple(dict.fromkeys(one for one in found if one))
-
-
-@functools.lru_cache(maxsize=64)
-def load_manifest(path: Path, vocabulary: Vocabulary) -> Manifest:
-    return Manifest.load(path, vocabulary)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +26,15 @@ class Scenario:
 
     id: str
     profile_path: Path
-    story: Path  # the manifest, or the Python file
+    story: Path  # This is the manifest, or the Python file.
     listing: Listing
-    place: Place | None = None  # its catalogue entry
+    place: Place | None = None  # This is its catalogue entry, if it has one.
 
     @classmethod
     def unlisted(cls, story: Path, profile: Path, test: str | None = None, suites: tuple[str, ...] = ()) -> Scenario:
-        written = {"test": f"{story.name}::{test}"} if test else {"manifest": str(story)}
-        listing = Listing.model_validate({**written, "suites": list(suites)})
+        """A scenario that no catalogue lists. With `test`, the story is the Python file that has this test."""
+        source = {"test": f"{story.name}::{test}"} if test else {"manifest": str(story)}
+        listing = Listing.model_validate({**source, "suites": list(suites)})
         return cls(f"{tool_name(profile)}/{test or story.stem}", profile, story, listing)
 
     @property
@@ -57,7 +44,7 @@ class Scenario:
     @property
     def test(self) -> str | None:
         """The name of the Python test, if it is one."""
-        return self.listing.test.partition("::")[2] if self.listing.test else None
+        return self.listing.test_name
 
     @property
     def profile(self) -> Profile:
@@ -65,9 +52,15 @@ class Scenario:
 
     @property
     def suites(self) -> tuple[suite.Suite, ...]:
-        own = [self.place.path] if self.place else []
-        contract = self.story.is_relative_to(suite.bundled() / "manifests" / "contracts")
-        return suites_of(*own, *[self.story] * (not contract), self.profile_path)
+        """The suites whose steps and probes it can use."""
+        paths = []
+        if self.place:
+            paths.append(self.place.path)
+        # A standard contract belongs to every suite, so it does not bring in the one that ships with Outlast.
+        if not self.story.is_relative_to(suite.contracts_folder()):
+            paths.append(self.story)
+        paths.append(self.profile_path)
+        return suites_of(*paths)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -79,49 +72,44 @@ class Scenario:
 
     @property
     def title(self) -> str:
-        return self.manifest.file.title if self.manifest else ""
+        manifest = self.manifest
+        return manifest.file.title if manifest else ""
 
     @property
     def variables(self) -> dict[str, str]:
-        return {**(self.manifest.file.vars if self.manifest else {}), **self.listing.vars}
+        manifest = self.manifest
+        defaults = manifest.file.vars if manifest else {}
+        return defaults | self.listing.vars
 
-    @functools.cached_property
+    @property
     def needs(self) -> frozenset[str]:
+        """What a host must offer. Finding that out checks the scenario, so this can raise Invalid."""
         return frozenset(self.check().scope.needs)
 
-    def locate(self, reference: str) -> tuple[str, str]:
-        phase, _, label = reference.rpartition("/")
-        return self.manifest.locate(reference) if self.manifest else (phase, label)
+    def locate(self, reference: str) -> Location:
+        """The step or probe that `phase/probe` means. For a Python scenario, it is taken as written."""
+        manifest = self.manifest
+        return manifest.locate(reference) if manifest else Location.parse(reference)
 
     def check(self) -> Checker:
         """Raise Invalid unless the manifest, the profile and the catalogue entry fit together."""
-        manifest, profile = self.manifest, self.profile
-        if self.place and manifest and not profile.file.registry and _damages_registry(self.story):
-            raise self.place.invalid(f"{self.story.stem} needs a registry, and {self.tool} has none; remove this entry")
-        checker = manifest.check(profile, self.listing.vars) if manifest else Checker(self.vocabulary, Scope(profile))
-        checker.scope.needs |= {*self.listing.needs, *profile.file.needs}
-        if self.place:
-            self._check_listing(self.place)
-        return checker
+        return self._checker
 
-    def _check_listing(self, place: Place) -> None:
-        references = {("catches", build): reference for build, reference in self.listing.catches.items()}
-        references |= {("fails-at", str(index)): reference for index, reference in enumerate(self.listing.fails_at)}
-        if self.listing.known_failure:
-            references["known-failure", "at"] = self.listing.known_failure.at
-        for where, reference in references.items():
-            try:
-                self.profile.build(where[1] if where[0] == "catches" else None)
-                self.locate(reference)
-            except ValueError as error:
-                raise place.at(*where).invalid(f"{where[0]}: {error}") from None
-        if self.manifest and self.listing.vars:
-            place.at("vars").check_placeholders(set(placeholders.BUILT_IN))
-            used = {name for _, name in placeholders.uses([self.manifest.place.data, self.profile.place.data]) if name}
-            for name in self.listing.vars.keys() - (used - set(placeholders.BUILT_IN)):
-                raise place.at("vars", name).invalid(
-                    f"vars: {unknown('variable', name, used - set(placeholders.BUILT_IN))}"
-                )
+    @functools.cached_property
+    def _checker(self) -> Checker:
+        manifest = self.manifest
+        profile = self.profile
+        if manifest:
+            if self.place and _lacks_registry_for(self.story, profile):
+                message = f"{self.story.stem} needs a registry, and {self.tool} has none; remove this entry"
+                raise self.place.invalid(message)
+            checker = manifest.check(profile, self.listing.vars)
+        else:
+            checker = Checker(self.vocabulary, Scope(profile))
+        checker.scope.needs.update(self.listing.needs, profile.file.needs)
+        if self.place:
+            catalogue.check_listing(self.listing, self.place, profile, manifest)
+        return checker
 
 
 @dataclass(frozen=True)
@@ -139,47 +127,49 @@ class Catalogue:
 def load_catalogue(path: Path) -> Catalogue:
     top = Place.of_file(path)
     file = top.validate(CatalogueFile, top.data)
-    home = suite.around(path.parent) or suite.Suite(path.parent)
-    try:
-        profile = home.profile(file.tool, path.parent)
-    except ValueError as error:
-        raise top.at("tool").invalid(str(error)) from None
-    tool = tool_name(profile)
-    scenarios: dict[str, Scenario] = {}
-    for index, listing in enumerate(file.scenarios):
-        place = top.at("scenarios", index)
-        try:
-            story, name = _story(listing, home, tool, path.parent)
-        except ValueError as error:
-            raise place.at("manifest", "test").invalid(str(error)) from None
-        name = listing.id or name
-        name = name if "/" in name else f"{tool}/{name}"
-        if name in scenarios:
-            raise place.invalid(f"the id '{name}' is already in use; give this entry an `id`")
-        scenarios[name] = Scenario(name, profile, story, listing, place)
-    return Catalogue(top, file, scenarios)
+    by_id = {
+        entry.id: Scenario(entry.id, entry.profile_path, entry.story, entry.listing, entry.place)
+        for entry in catalogue.find_entries(top, file)
+    }
+    return Catalogue(top, file, by_id)
 
 
-def _story(listing: Listing, home: suite.Suite, tool: str, beside: Path) -> tuple[Path, str]:
-    if listing.manifest:
-        path = home.manifest(listing.manifest, tool)
-        return path, path.stem
-    file, _, test = (listing.test or "").partition("::")
-    path = Path(os.path.abspath(beside / file))
-    if not test or not path.is_file():
-        raise ValueError(f"there is no Python test at '{listing.test}'; write test_file.py::test_name")
-    return path, test.removeprefix("test_").replace("_", "-")
+@functools.cache
+def load_profile(path: Path) -> Profile:
+    return Profile.load(path)
 
 
-def contracts_for(profile: Path, listed: list[Scenario]) -> list[Scenario]:
+@functools.lru_cache(maxsize=64)
+def load_manifest(path: Path, vocabulary: Vocabulary) -> Manifest:
+    return Manifest.load(path, vocabulary)
+
+
+def suites_of(*paths: Path) -> tuple[suite.Suite, ...]:
+    """The suites that these files are in. For a file outside any, it is the suite of the current folder."""
+    suites = []
+    for path in paths:
+        found = suite.around(path.parent) or suite.around(Path.cwd())
+        if found and found not in suites:
+            suites.append(found)
+    return tuple(suites)
+
+
+def contracts_for(profile_path: Path, listed: list[Scenario]) -> list[Scenario]:
     """The standard contracts that a tool gets without asking: those that its catalogue does not list itself."""
-    file = load_profile(profile).file
-    if not file.verbs.keys() >= CONTRACT_VERBS or not file.containers:
+    profile = load_profile(profile_path)
+    if not CONTRACT_VERBS.issubset(profile.file.verbs) or not profile.file.containers:
         return []
-    taken = {scenario.id for scenario in listed}
-    free = [Scenario.unlisted(path, profile, suites=(CONTRACT_SUITE,)) for path in suite.contracts().values()]
-    return [one for one in free if one.id not in taken and (file.registry or not _damages_registry(one.story))]
+    listed_ids = {scenario.id for scenario in listed}
+    contracts = []
+    for path in suite.contracts().values():
+        contract = Scenario.unlisted(path, profile_path, suites=(CONTRACT_SUITE,))
+        if contract.id not in listed_ids and not _lacks_registry_for(path, profile):
+            contracts.append(contract)
+    return contracts
 
 
-def _damages_registry(manifest: Path) -> bool:
-    return any(name == "registry_file" for _, name in placeholders.uses(Place.of_file(manifest).data))
+def _lacks_registry_for(manifest_path: Path, profile: Profile) -> bool:
+    """Whether the manifest works on the registry's file, though the profile has no registry."""
+    if profile.file.registry:
+        return False
+    return "registry_file" in placeholders.names_in(Place.of_file(manifest_path).data)
