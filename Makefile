@@ -1,13 +1,17 @@
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 
-.PHONY: setup run test test-full test-vm lint docs bench lock
+.PHONY: setup run test-unit test test-full test-vm lint docs bench lock
 
 setup:
 	@sh scripts/setup.sh $(MAKECMDGOALS)
 
 run: setup
 	$(BIN)/outlast run --suite pr -n auto
+
+# These need no root, no capabilities and no Docker. `make test` runs them too.
+test-unit: setup
+	$(BIN)/pytest tests/unit -n 2 --dist worksteal
 
 test: setup
 	$(BIN)/pytest tests -n 2 -m "not full and not vm"

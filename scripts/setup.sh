@@ -1,7 +1,7 @@
 #!/bin/sh
 # Install the Debian or Ubuntu packages whose programs are missing, and make .venv from requirements.lock.
 # It removes nothing, starts no service, and leaves an existing Docker as it is.
-# Its arguments are the make goals to prepare for; the tests and the benchmark need more programs.
+# Its arguments are the make goals to prepare for; the tests and the benchmark need more programs, the unit tests fewer.
 set -eu
 cd "$(dirname "$0")/.."
 PATH="$PWD/.venv/bin:$PATH:/usr/sbin:/sbin"
@@ -9,6 +9,8 @@ goals=" $* "
 missing=""
 
 goal() { case $goals in *" $1 "*) ;; *) false ;; esac; }
+# Every goal but the unit tests may start a host.
+needs_hosts() { [ "$goals" != " test-unit " ]; }
 has() { command -v "$1" >/dev/null 2>&1; }
 # Of several packages that would do, written a/b, the first that apt knows is taken.
 want() { missing="$missing $1"; }
@@ -24,16 +26,18 @@ compose_plugin() {
 }
 
 python3 -c 'import ensurepip' 2>/dev/null || has uv || want python3-venv
-need dockerd docker.io
-need docker docker-cli/docker.io
-has docker-compose || [ -n "$(compose_plugin)" ] || want docker-compose-v2/docker-compose
-{ has busybox && ! ldd "$(command -v busybox)" >/dev/null 2>&1; } || want busybox-static
-need iptables iptables
-need mkfs.ext4 e2fsprogs
-need ip iproute2
-need ps procps
+if needs_hosts; then
+    need dockerd docker.io
+    need docker docker-cli/docker.io
+    has docker-compose || [ -n "$(compose_plugin)" ] || want docker-compose-v2/docker-compose
+    { has busybox && ! ldd "$(command -v busybox)" >/dev/null 2>&1; } || want busybox-static
+    need iptables iptables
+    need mkfs.ext4 e2fsprogs
+    need ip iproute2
+    need ps procps
+    need tmux tmux
+fi
 need git git
-need tmux tmux
 if goal test || goal test-full; then
     need ssh openssh-client
     need sshd openssh-server
@@ -97,5 +101,7 @@ if [ "$wanted" != "$(cat .venv/installed 2>/dev/null)" ]; then
         --editable . --group dev $bench
     echo "$wanted" > .venv/installed
 fi
-if ! has docker-compose; then ln -sf "$(compose_plugin)" .venv/bin/docker-compose; fi
-.venv/bin/python -m compileall -q src fixtures >/dev/null
+if needs_hosts; then
+    if ! has docker-compose; then ln -sf "$(compose_plugin)" .venv/bin/docker-compose; fi
+    .venv/bin/python -m compileall -q src fixtures >/dev/null
+fi
