@@ -19,6 +19,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from . import linux, processes
+from .messages import ProcessRecord
 from .wire import Wire
 
 READ_SIZE = 1 << 16
@@ -58,7 +59,7 @@ class Command:
     def follow(self, timeout: float | None, until_closed: bool) -> None:
         threading.Thread(target=self._follow, args=(timeout, until_closed), daemon=True).start()
 
-    def holders(self) -> list[dict[str, Any]]:
+    def holders(self) -> list[ProcessRecord]:
         """The processes that hold the output pipes open."""
         if not self._pipes or not self.alive:
             return []
@@ -76,6 +77,10 @@ class Command:
                 time.sleep(0.002)
                 os.killpg(self.pid, 0)
         return True
+
+    def end_tree(self) -> None:
+        if self.alive:
+            processes.end_trees([self.supervisor])
 
     def _follow(self, timeout: float | None, until_closed: bool) -> None:
         def unfinished() -> bool:

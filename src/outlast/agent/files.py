@@ -11,14 +11,19 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator
-from typing import Any
 
 from . import linux
+from .messages import FileKind, FileRecord
 
 TEXT_LIMIT = 64 << 10  # larger files are compared by digest and not shown in a diff
 CHUNK = 1 << 20
 FILLER = ".outlast-filler"
-KINDS = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "link", stat.S_IFSOCK: "socket"}
+KINDS: dict[int, FileKind] = {
+    stat.S_IFREG: "file",
+    stat.S_IFDIR: "directory",
+    stat.S_IFLNK: "link",
+    stat.S_IFSOCK: "socket",
+}
 
 
 def read(path: str, limit: int) -> bytes | None:
@@ -75,18 +80,6 @@ def link(path: str, target: str) -> None:
     os.replace(path + ".new", path)
 
 
-def resolve(path: str) -> str:
-    return os.path.realpath(path)
-
-
-def size(path: str) -> int:
-    return os.stat(path).st_size
-
-
-def which(program: str, path: str) -> str | None:
-    return shutil.which(program, path=path)
-
-
 def walk(root: str, ignore: list[str]) -> Iterator[str]:
     """`root` and everything below it. Links are followed only at the root."""
     waiting = [root]
@@ -100,7 +93,7 @@ def walk(root: str, ignore: list[str]) -> Iterator[str]:
                 waiting += (os.path.join(path, name) for name in os.listdir(path))
 
 
-def scan(roots: list[str], ignore: list[str]) -> dict[str, dict[str, Any]]:
+def scan(roots: list[str], ignore: list[str]) -> dict[str, FileRecord]:
     """Describe every file at or below `roots`."""
     found = {}
     for root in roots:
@@ -110,10 +103,10 @@ def scan(roots: list[str], ignore: list[str]) -> dict[str, dict[str, Any]]:
     return found
 
 
-def _describe(path: str, follow: bool) -> dict[str, Any]:
+def _describe(path: str, follow: bool) -> FileRecord:
     status = os.stat(path, follow_symlinks=follow)
     kind = KINDS.get(stat.S_IFMT(status.st_mode), "special file")
-    found: dict[str, Any] = {"kind": kind, "mode": f"{stat.S_IMODE(status.st_mode):04o}"}
+    found: FileRecord = {"kind": kind, "mode": f"{stat.S_IMODE(status.st_mode):04o}"}
     if kind == "link":
         found["target"] = os.readlink(path)
     if kind == "file":
@@ -122,7 +115,8 @@ def _describe(path: str, follow: bool) -> dict[str, Any]:
             digest = hashlib.sha256(first)
             while chunk := file.read(CHUNK):
                 digest.update(chunk)
-        found.update(size=status.st_size, sha256=digest.hexdigest())
+        found["size"] = status.st_size
+        found["sha256"] = digest.hexdigest()
         if len(first) <= TEXT_LIMIT:
             found["text"] = first.decode(errors="replace")
     return found
@@ -149,16 +143,15 @@ def fill(folder: str) -> bool:
     return False
 
 
-def search(roots: list[str], ignore: list[str], needles: list[str]) -> list[tuple[str, int]]:
+def search(roots: list[str], ignore: list[str], needles: list[bytes]) -> list[tuple[str, int]]:
     """Where each needle occurs, as (place, index of the needle). Looks inside archives, but not into other mounts."""
     from . import archives
 
-    wanted = [needle.encode("latin-1") for needle in needles]
     found = []
     for root in roots:
         mounted = [glob.escape(point) for point in linux.mounts() if point.startswith(f"{root}/")]
         for path in walk(root, [*ignore, *mounted]):
             if os.path.isfile(path) and (path == root or not os.path.islink(path)):
                 with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
-                    found += list(archives.search(path, file, wanted))
+                    found += list(archives.search(path, file, needles))
     return found

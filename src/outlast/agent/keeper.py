@@ -20,6 +20,7 @@ from typing import Any
 from . import linux, rootfs
 from .disk import Disk, Folder, loop_devices_work
 from .engine import Engine
+from .operations import Operations
 from .server import Server
 from .wire import Wire
 
@@ -29,43 +30,43 @@ DISK_SIZES = {"system": 32 << 30, "home": 4 << 30}
 NAMESPACES = linux.NEW_MOUNTS | linux.NEW_PIDS | linux.NEW_NETWORK | linux.NEW_UTS | linux.NEW_IPC
 
 
-class HostServer(Server):
+class MachineOperations(Operations):
     """The agent of one boot, with the operations of an init system and a power switch."""
 
     def __init__(self, wire: Wire, disks: list[Disk | Folder], engine: Engine) -> None:
         super().__init__(wire)
         self._disks, self._engine = disks, engine
 
-    def do_start_engine(self, data: bytes = b"") -> None:
+    def start_engine(self, data: bytes = b"") -> None:
         self._engine.start(data)
 
-    def do_stop_engine(self) -> None:
+    def stop_engine(self) -> None:
         self._engine.stop()
 
-    def do_sync(self) -> None:
+    def sync(self) -> None:
         for disk in self._disks:
             disk.sync()
 
-    def do_fill(self, folder: str) -> bool:
+    def fill(self, folder: str) -> bool:
         if f"{os.path.realpath(folder)}/".startswith(tuple(f"{fresh}/" for fresh in (*rootfs.FRESH, "/dev"))):
             raise OSError(f"{folder} is in memory, not on a disk")
-        full = super().do_fill(folder)
+        full = super().fill(folder)
         self._disk_of(folder).reserve(everything=True)
         return full
 
-    def do_unfill(self, folder: str) -> None:
+    def unfill(self, folder: str) -> None:
         self._disk_of(folder).reserve(everything=False)
-        super().do_unfill(folder)
+        super().unfill(folder)
 
     def _disk_of(self, folder: str) -> Disk | Folder:
         return self._disks[os.stat(folder).st_dev == os.stat(rootfs.HOME).st_dev]
 
-    def do_shut_down(self) -> None:
-        self.do_end()
+    def shut_down(self) -> None:
+        self.end()
         self._engine.stop()
-        self.do_sync()
+        self.sync()
 
-    def do_cut_power(self, flag: int) -> None:
+    def cut_power(self, flag: int) -> None:
         """Freeze everything first, so that no program sees the disks fail and reacts."""
         if os.getppid() != 1 or socket.gethostname() != rootfs.HOSTNAME:
             raise OSError("refusing to cut the power outside a disposable host")
@@ -145,7 +146,7 @@ def _boot(
         rootfs.enter(f"{store}/stage", disks[0], disks[1], f"{link}/engine", settings["shared"])
         rootfs.protect(settings["suite"])
         engine = Engine(f"{rootfs.ENGINE_LINK}/docker.sock", settings["group"], settings["cgroup"])
-        agent = _fork(HostServer(wire, disks, engine).serve)
+        agent = _fork(Server(wire, MachineOperations(wire, disks, engine)).serve)
         while os.wait()[0] != agent:
             pass
 

@@ -11,9 +11,9 @@ import fcntl
 import json
 import os
 import time
-from typing import Any
 
 from . import files
+from .messages import LeaseAnswer, LeaseRecord
 
 
 class Lease:
@@ -22,7 +22,7 @@ class Lease:
         self._record = f"{self.folder}/lease.json"
         self._lock: int | None = None
 
-    def take(self, token: str) -> dict[str, Any]:
+    def take(self, token: str) -> LeaseAnswer:
         """Whether it is now ours, and the record of its last owner, who may be us, or dead."""
         os.makedirs(self.folder, mode=0o700, exist_ok=True)
         lock = os.open(f"{self.folder}/lease.lock", os.O_RDWR | os.O_CREAT, 0o600)
@@ -38,7 +38,7 @@ class Lease:
             os.close(lock)
         return {"taken": self._lock is not None, "record": record, "folder": self.folder}
 
-    def keep(self, record: dict[str, Any] | None, away_s: float = 0) -> None:
+    def keep(self, record: LeaseRecord | None, away_s: float = 0) -> None:
         """Replace the record, safe from a power cut. None gives the lease up."""
         if self._lock is None:
             raise OSError("the lease is not ours")

@@ -1,72 +1,115 @@
-"""Reading /proc: process trees, who holds a pipe, who listens."""
+"""Finding, describing and ending processes, by reading /proc."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import signal
-import socket
 import time
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-GRACE_S = 1.0  # between TERM and KILL
-TCP_LISTENING = "0A"
-UNIX_LISTENING = "00010000"
+from .messages import ProcessRecord
+
+GRACE_S = 1.0  # The time between TERM and KILL.
+KILL_MARKED_LIMIT_S = 10
+DEAD_STATES = ("Z", "X")
 
 
 class Process(NamedTuple):
     pid: int
     parent: int
     state: str
-    started: int  # clock ticks since boot; with the pid it identifies a process
+    started: int  # Clock ticks since the boot. With the pid, it identifies a process.
+
+
+def read_proc(path: str) -> bytes:
+    """Read a file below /proc. The result is empty if the process has gone, or if we may not look at it."""
+    try:
+        with open(f"/proc/{path}", "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""
 
 
 def table() -> dict[int, Process]:
-    """Every live process."""
+    """Return every live process, by pid."""
     found = {}
     for entry in os.listdir("/proc"):
-        if entry.isdigit() and (stat := _read(f"/proc/{entry}/stat")):
-            fields = stat.rpartition(b")")[2].split()
-            # A process whose first thread has ended reads as a zombie while its other threads run.
-            if fields[0] not in b"ZX" or int(fields[17]) > 1:
-                found[int(entry)] = Process(int(entry), int(fields[1]), fields[0].decode(), int(fields[19]))
+        if entry.isdigit() and (process := parse_stat(int(entry), read_proc(f"{entry}/stat"))):
+            found[process.pid] = process
     return found
 
 
+def parse_stat(pid: int, stat: bytes) -> Process | None:
+    """Parse /proc/PID/stat. The result is None for a process that is dead."""
+    if not stat:
+        return None
+    fields = stat.rpartition(b")")[2].split()  # The name before these fields may hold spaces and brackets.
+    state, parent, threads, started = fields[0].decode(), int(fields[1]), int(fields[17]), int(fields[19])
+    # A process whose first thread has ended reads as a zombie while its other threads run.
+    if state in DEAD_STATES and threads <= 1:
+        return None
+    return Process(pid, parent, state, started)
+
+
 def descendants(roots: Iterable[int]) -> list[Process]:
-    waiting = list(roots)
-    if not waiting:
+    """Return everything below these processes, but not the processes themselves."""
+    parents = list(roots)
+    if not parents:
         return []
     children: dict[int, list[Process]] = {}
     for process in table().values():
         children.setdefault(process.parent, []).append(process)
     found = []
-    while waiting:
-        for child in children.pop(waiting.pop(), []):
+    while parents:
+        for child in children.pop(parents.pop(), []):
             found.append(child)
-            waiting.append(child.pid)
+            parents.append(child.pid)
     return found
 
 
-def describe(process: Process) -> dict[str, Any]:
-    arguments = _read(f"/proc/{process.pid}/cmdline").rstrip(b"\0").replace(b"\0", b" ")
-    return {**process._asdict(), "command": arguments.decode(errors="replace")}
+def command_line(pid: int) -> str:
+    return read_proc(f"{pid}/cmdline").rstrip(b"\0").replace(b"\0", b" ").decode(errors="replace")
+
+
+def describe(process: Process) -> ProcessRecord:
+    return {
+        "pid": process.pid,
+        "parent": process.parent,
+        "state": process.state,
+        "started": process.started,
+        "command": command_line(process.pid),
+    }
+
+
+def open_files(pid: int) -> set[str]:
+    """Return what a process has open, as /proc names it: a path, "pipe:[INODE]" or "socket:[INODE]"."""
+    found = set()
+    with contextlib.suppress(OSError):  # The process may exit, and any descriptor may close, while we look.
+        for descriptor in os.listdir(f"/proc/{pid}/fd"):
+            with contextlib.suppress(OSError):
+                found.add(os.readlink(f"/proc/{pid}/fd/{descriptor}"))
+    return found
 
 
 def send(pids: Iterable[int], number: int) -> None:
+    """Send a signal to each of these processes that is still there and that we may signal."""
     for pid in pids:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.kill(pid, number)
 
 
 def end_trees(roots: list[int]) -> None:
-    """TERM, then KILL, for everything below `roots`, again and again in case it forks."""
+    """Send TERM to everything below `roots`, and then KILL, which is repeated in case something forks."""
     living = [process.pid for process in descendants(roots)]
     send(living, signal.SIGTERM)
-    send(living, signal.SIGCONT)
+    send(living, signal.SIGCONT)  # A stopped process acts on TERM only once it runs again.
     began = time.monotonic()
-    while living and (waited := time.monotonic() - began) < 2 * GRACE_S:
+    while living:
+        waited = time.monotonic() - began
+        if waited >= 2 * GRACE_S:
+            return
         if waited >= GRACE_S:
             send(living, signal.SIGKILL)
         time.sleep(0.003)
@@ -74,54 +117,16 @@ def end_trees(roots: list[int]) -> None:
 
 
 def marked(marker: str) -> list[int]:
-    """The processes whose environment holds this NAME=VALUE."""
+    """Return the processes whose environment holds this NAME=VALUE."""
     wanted = marker.encode()
-    return [pid for pid in table() if wanted in _read(f"/proc/{pid}/environ").split(b"\0")]
+    return [pid for pid in table() if wanted in read_proc(f"{pid}/environ").split(b"\0")]
 
 
 def kill_marked(marker: str) -> None:
-    deadline = time.monotonic() + 10
+    """Kill the processes whose environment holds this NAME=VALUE, and wait until they have gone."""
+    deadline = time.monotonic() + KILL_MARKED_LIMIT_S
     while living := marked(marker):
         if time.monotonic() > deadline:
             raise OSError(f"process {living[0]} does not end")
         send(living, signal.SIGKILL)
         time.sleep(0.01)
-
-
-def open_files(pid: int) -> set[str]:
-    found = set()
-    with contextlib.suppress(OSError):
-        for descriptor in os.listdir(f"/proc/{pid}/fd"):
-            with contextlib.suppress(OSError):
-                found.add(os.readlink(f"/proc/{pid}/fd/{descriptor}"))
-    return found
-
-
-def listeners(held: set[str] | None = None) -> dict[str, str]:
-    """The listening sockets, as /proc names an open socket, each with its address; at least those among `held`.
-
-    Reading a TCP table walks the kernel's whole hash, for 5 ms or so, and is left out where it could add nothing.
-    """
-    unix = {f"socket:[{fields[6]}]": fields for fields in _rows("unix") if len(fields) > 6}
-    found = {name: "unix " + " ".join(row[7:]) for name, row in unix.items() if row[7:] and row[3] == UNIX_LISTENING}
-    if held is not None and all(name in unix for name in held if name.startswith("socket:")):
-        return found
-    for name, family in (("tcp", socket.AF_INET), ("tcp6", socket.AF_INET6)):
-        for fields in _rows(name):
-            if fields[3] == TCP_LISTENING:
-                address, port = fields[1].split(":")
-                words = b"".join(bytes.fromhex(address[i : i + 8])[::-1] for i in range(0, len(address), 8))
-                found[f"socket:[{fields[9]}]"] = f"tcp {socket.inet_ntop(family, words)}:{int(port, 16)}"
-    return found
-
-
-def _rows(name: str) -> list[list[str]]:
-    return [line.split() for line in _read(f"/proc/net/{name}").decode(errors="replace").splitlines()[1:]]
-
-
-def _read(path: str) -> bytes:
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
-    except OSError:
-        return b""

@@ -8,7 +8,8 @@ import platform
 import pwd
 import shutil
 import subprocess
-from typing import Any
+
+from .messages import AccountRecord, GpuRecord, SurveyRecord
 
 PATH_MARK = "outlast-path="
 NVIDIA_HOOKS = ("nvidia-container-runtime", "nvidia-container-runtime-hook", "nvidia-ctk")
@@ -25,7 +26,7 @@ def run(argv: list[str], env: dict[str, str] | None = None, limit: float = 60) -
     return done.returncode, done.stdout.decode(errors="replace").strip()
 
 
-def account() -> dict[str, str]:
+def account() -> AccountRecord:
     """A command run over SSH gets a bare PATH; a login shell knows where the user's tools are."""
     user = pwd.getpwuid(os.geteuid())
     said = run([user.pw_shell, "-lc", f"printf '\\n{PATH_MARK}%s\\n' \"$PATH\""])[1]
@@ -34,7 +35,7 @@ def account() -> dict[str, str]:
     return {"user": user.pw_name, "home": home, "path": paths[-1] if paths else os.environ.get("PATH", os.defpath)}
 
 
-def survey(path: str) -> dict[str, Any]:
+def survey(path: str) -> SurveyRecord:
     system = platform.system()
     with contextlib.suppress(OSError):
         system = platform.freedesktop_os_release()["PRETTY_NAME"]
@@ -52,7 +53,7 @@ def survey(path: str) -> dict[str, Any]:
     }
 
 
-def gpus(listing: str) -> list[dict[str, Any]]:
+def gpus(listing: str) -> list[GpuRecord]:
     """GB10 shares the system's memory, and gives `[N/A]` or `Not Supported` for its size."""
     rows = [[field.strip() for field in line.rsplit(",", 2)] for line in listing.splitlines() if line.count(",") >= 2]
     return [

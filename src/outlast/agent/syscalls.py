@@ -63,7 +63,8 @@ AT_FDCWD = -100
 class Watch:
     """Made in the agent before the fork. The child calls `install`, the agent `follow`."""
 
-    def __init__(self, traps: list[Trap], kinds: list[str]) -> None:
+    def __init__(self, traps: list[Trap]) -> None:
+        kinds = {kind for trap in traps for kind in trap.rule["kinds"]}
         machine = os.uname().machine
         if machine not in MACHINES:
             raise OSError(errno.ENOSYS, f"system calls cannot be watched on {machine}")

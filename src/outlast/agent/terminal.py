@@ -17,9 +17,9 @@ from .wire import Wire
 class Terminal:
     """Emits `output` as it comes, and `done` when the shell has exited."""
 
-    def __init__(self, wire: Wire, topic: str, env: dict[str, str], cwd: str, size: list[int]) -> None:
+    def __init__(self, wire: Wire, topic: str, env: dict[str, str], cwd: str, columns: int, rows: int) -> None:
         self._master, slave = os.openpty()
-        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", size[1], size[0], 0, 0))
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
 
         def attach() -> None:
             fcntl.ioctl(slave, termios.TIOCSCTTY, 0)

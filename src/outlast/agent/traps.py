@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 import threading
-from typing import Any
 
+from .messages import TrapRecord
 from .wire import Wire
 
 
 class Trap:
-    def __init__(self, wire: Wire, topic: str, rule: dict[str, Any]) -> None:
+    def __init__(self, wire: Wire, topic: str, rule: TrapRecord) -> None:
         self._wire, self._topic = wire, topic
         self._pattern = re.compile(rule["pattern"], re.DOTALL)
         self._seen = 0

@@ -11,7 +11,8 @@ from pathlib import Path
 from docker import APIClient
 
 from outlast.errors import Inconclusive, Skipped
-from outlast.hosts.channel import Agent
+from outlast.hosts.agent import Agent
+from outlast.hosts.engine import DockerEngine
 from outlast.hosts.ledger import Claim
 from outlast.hosts.protocol import HostFiles
 
@@ -24,7 +25,7 @@ class BaseHost:
     shared: bool
     offers: frozenset[str]
     agent: Agent
-    docker: APIClient
+    engine: DockerEngine
     engine_env: dict[str, str]
     home: str
     work: str
@@ -39,6 +40,11 @@ class BaseHost:
         self._claim = Claim.new()
         self._undo.callback(self._claim.release)
         self.token = self._claim.token
+        self.marker = self._claim.env
+
+    @property
+    def docker(self) -> APIClient:
+        return self.engine.client
 
     @classmethod
     def describe(cls) -> str:
@@ -63,8 +69,11 @@ class BaseHost:
     def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         pass
 
+    def owe(self, argv: list[str], env: dict[str, str]) -> None:
+        self.defer_cleanup(argv, env)
+
     def fill(self, folder: str) -> bool:
-        return bool(self.agent.call("fill", folder=folder, patience=600))
+        return self.agent.fill(folder)
 
     def sync(self) -> None:
         pass

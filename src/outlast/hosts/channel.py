@@ -1,4 +1,4 @@
-"""The harness's end of the channel to an agent."""
+"""The harness's end of the channel to an agent: requests, replies and notices, as JSON."""
 
 from __future__ import annotations
 
@@ -11,88 +11,100 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import IO, Any
 
-from outlast.agent.wire import Wire
+from outlast.agent.wire import Frame, Wire
 from outlast.hosts.errors import HostLost, Refused
 
-Listener = Callable[[dict[str, Any], bytes], None]
+RawListener = Callable[[dict[str, Any], bytes], None]
 CALL_LIMIT_S = 60.0
 READ_LIMIT = 64 << 20
 
 
-class Agent:
-    """Calls the agent's operations and hands its events to listeners, on a thread of its own."""
+class Channel:
+    """Any thread may send a request. One thread of the channel's own receives, and runs the listeners.
 
-    def __init__(self, reader: IO[bytes], writer: IO[bytes], limit: float = CALL_LIMIT_S) -> None:
+    Outlast itself uses the typed methods of `outlast.hosts.agent.Agent`. `call` and `listen` are for users' code.
+    """
+
+    def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
+        self.lost: str | None = None  # Why the agent has gone, once it has.
         self._wire = Wire(reader, writer)
         self._numbers = itertools.count()
         self._pending: dict[int, Future[Any]] = {}
-        self._listeners: dict[str, Listener] = {}
+        self._listeners: dict[str, RawListener] = {}
         self._lock = threading.Lock()
-        self.lost: str | None = None
         threading.Thread(target=self._receive, daemon=True).start()
-        self.facts: dict[str, Any] = self.call("hello", patience=limit)
 
     def call(self, operation: str, /, data: bytes = b"", patience: float = CALL_LIMIT_S, **arguments: Any) -> Any:
+        """Call an operation by name, and return its JSON result. `patience` is the timeout, in seconds."""
         return self.begin(operation, data, patience, **arguments)()
 
     def begin(
         self, operation: str, /, data: bytes = b"", patience: float = CALL_LIMIT_S, **arguments: Any
     ) -> Callable[[], Any]:
-        """Send a call without waiting. The function returned gives the answer, or raises."""
-        answer: Future[Any] = Future()
-        number, deadline = next(self._numbers), time.monotonic() + patience
-        with self._lock:
-            if self.lost:
-                answer.set_exception(HostLost(self.lost))
-                return answer.result
-            self._pending[number] = answer
-        with contextlib.suppress(OSError, ValueError):  # the receiving thread is about to learn why
-            self._wire.send({"id": number, "operation": operation, "arguments": arguments}, data)
+        """Send a request without waiting. The function that is returned waits for the result."""
+        deadline = time.monotonic() + patience
+        reply = self._send(operation, arguments, data)
 
         def wait() -> Any:
             try:
-                return answer.result(deadline - time.monotonic())
+                return reply.result(deadline - time.monotonic())
             except TimeoutError:
                 raise HostLost(f"the host did not answer '{operation}' within {patience:g}s") from None
 
         return wait
 
-    def listen(self, listener: Listener) -> str:
-        """A new topic, whose events go to `listener`. It hears `lost` if the agent goes."""
-        topic = f"t{next(self._numbers)}"
-        self._listeners[topic] = listener
+    def listen(self, listener: RawListener) -> str:
+        """Return a new topic, whose notices go to `listener`. It hears the event `lost` if the agent goes."""
+        with self._lock:
+            topic = f"t{next(self._numbers)}"
+            self._listeners[topic] = listener
         return topic
 
-    def read(self, path: str) -> bytes | None:
-        """A file's bytes, or None if it is not there."""
-        data: bytes | None = self.call("read", path=path, limit=READ_LIMIT)
-        return data
-
-    def write(self, path: str, data: bytes, mode: int | None = None) -> None:
-        self.call("write", data, path=path, mode=mode)
+    def _send(self, operation: str, arguments: dict[str, object], data: bytes) -> Future[Any]:
+        reply: Future[Any] = Future()
+        with self._lock:
+            if self.lost:
+                reply.set_exception(HostLost(self.lost))
+                return reply
+            number = next(self._numbers)
+            self._pending[number] = reply
+        with contextlib.suppress(OSError, ValueError):  # The receiving thread is about to learn why, and to say so.
+            self._wire.send({"id": number, "operation": operation, "arguments": arguments}, data)
+        return reply
 
     def _receive(self) -> None:
         reason = "the connection to the host was lost"
         try:
             while frame := self._wire.receive():
-                header, data = frame
-                if "fatal" in header:
-                    reason = header["fatal"]
+                if "fatal" in frame.header:
+                    reason = frame.header["fatal"]
                     break
-                if "topic" in header:
-                    self._listeners[header["topic"]](header, data)
-                elif "error" in header:
-                    self._pending.pop(header["id"]).set_exception(Refused(header["error"], header["errno"]))
-                else:
-                    self._pending.pop(header["id"]).set_result(data if "raw" in header else header["result"])
+                self._deliver(frame)
         except Exception as error:
             reason = f"the host's output could not be taken in: {error}"
         with self._lock:
             self.lost = reason
-        for answer in self._pending.values():
-            answer.set_exception(HostLost(reason))
-        for listener in list(self._listeners.values()):
+            listeners = list(self._listeners.values())
+        for reply in self._pending.values():
+            reply.set_exception(HostLost(reason))
+        for listener in listeners:
             listener({"event": "lost", "reason": reason}, b"")
+
+    def _deliver(self, frame: Frame) -> None:
+        header, data = frame
+        if "topic" in header:
+            self._listeners[header["topic"]](header, data)
+            return
+        reply = self._pending.pop(header["id"])
+        if "error" in header:
+            reply.set_exception(Refused(header["error"], header["errno"]))
+        elif "raw" in header:
+            reply.set_result(data)
+        else:
+            reply.set_result(header["result"])
+
+
+Agent = Channel
 
 
 def agent_command(python: str, module: str, *arguments: str) -> list[str]:

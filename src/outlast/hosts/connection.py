@@ -16,7 +16,7 @@ from pathlib import Path
 from outlast import agent
 from outlast.errors import Inconclusive
 from outlast.files.inventory import Runner
-from outlast.hosts.channel import Agent
+from outlast.hosts.agent import Agent
 from outlast.hosts.errors import HostLost
 from outlast.hosts.ledger import Claim
 from outlast.hosts.local import dismiss
@@ -98,7 +98,7 @@ class Connection:
     def _beat(self) -> None:
         while not self._closed.wait(HEARTBEAT_S):
             with contextlib.suppress(Inconclusive):
-                self.agent.call("hello")
+                self.agent.hello()
 
     def close(self, politely: bool = True) -> None:
         self._closed.set()

@@ -14,6 +14,7 @@ from outlast.hosts import engine, images
 from outlast.hosts.base import PYTHON
 from outlast.hosts.channel import agent_command
 from outlast.hosts.disposable import DisposableHost
+from outlast.hosts.endpoint import machine_endpoint
 
 # The container's cgroups are the keeper's to use. Under cgroup v2 a cgroup with children may hold no process itself.
 # It takes pivot_root: after a chroot, `docker exec` would land in this container's own root.
@@ -46,8 +47,8 @@ class ContainerHost(DisposableHost):
         if missing := super().problem():
             return missing
         try:
-            endpoint = engine.machine_endpoint()
-            engine.connect(endpoint, limit=10).close()
+            endpoint = machine_endpoint()
+            engine.connect(endpoint, limit_s=10).close()
         except Inconclusive as error:
             return f"{error}; start it, and join its group with `sudo usermod -aG docker $USER`"
         on_this_machine = endpoint["DOCKER_HOST"].startswith("unix://")
@@ -59,7 +60,7 @@ class ContainerHost(DisposableHost):
         from testcontainers.core.container import DockerContainer
 
         testcontainers_config.ryuk_disabled = True  # Ryuk needs a registry; the lifeline and the ledger do its job
-        endpoint, labels = engine.machine_endpoint(), {"outlast.owner": self.token}
+        endpoint, labels = machine_endpoint(), {"outlast.owner": self.token}
         with engine.connect(endpoint) as client:
             images.provide_busybox_once(client)
         self._claim.own_objects(endpoint, labels)

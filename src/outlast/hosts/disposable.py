@@ -17,8 +17,8 @@ from outlast.agent import engine as host_engine
 from outlast.agent import rootfs
 from outlast.errors import Inconclusive
 from outlast.hosts import engine, images
+from outlast.hosts.agent import Agent
 from outlast.hosts.base import PYTHON, SYSTEM_PATH, BaseHost, require
-from outlast.hosts.channel import Agent
 from outlast.hosts.protocol import HostFiles
 
 OFFERS = frozenset({"disposable", "reboot", "engine-faults", "api-proxy", "tracing", "argument-watch"})
@@ -96,8 +96,8 @@ class DisposableHost(BaseHost):
         """The engine's image store is kept from this process's first host, since unpacking it beats importing."""
         self._power_on()
         self.start_engine(DisposableHost._image_store)
-        if not images.present(self.docker, images.BUSYBOX):
-            images.provide_busybox(self.docker)
+        if not self.engine.has_image(images.BUSYBOX):
+            images.provide_busybox(self.engine)
             packing = ["tar", "-cf", STORE_ARCHIVE, "-C", host_engine.DATA, "--exclude=backingFsBlockDev"]
             if self.agent.call("run", argv=[*packing, "image", "overlay2"])[0] == 0:
                 DisposableHost._image_store = self.agent.read(STORE_ARCHIVE) or b""
@@ -137,7 +137,7 @@ class DisposableHost(BaseHost):
     def start_engine(self, store: bytes = b"") -> None:
         self.agent.call("start_engine", store, patience=START_LIMIT_S)
         endpoint = {"DOCKER_HOST": f"unix://{self._link}/engine/docker.sock"}
-        self.docker = self._undo.enter_context(engine.connect(endpoint))
+        self.engine = self._undo.enter_context(engine.connect(endpoint))
 
 
 def _daemon_path() -> str:

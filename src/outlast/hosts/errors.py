@@ -27,3 +27,10 @@ class EngineRefused(Inconclusive):
     def __init__(self, message: str, status: int | None) -> None:
         super().__init__(message)
         self.status = status
+
+
+def one_line(error: BaseException) -> str:
+    """Describe an error. One that nobody foresaw is named by its type as well."""
+    if isinstance(error, Inconclusive | OSError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"

@@ -1,55 +1,80 @@
-"""A shared host's facts, and the needs that they meet. They are measured, never declared."""
+"""A host's facts, and the needs that they meet. They are measured, never declared."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
-from docker import APIClient
-
-from outlast.hosts.channel import Agent
+from outlast.hosts.agent import Agent
+from outlast.hosts.protocol import Host
+from outlast.model.containers import EngineInfo
 
 SPARK_GPU = "GB10"
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    driver: str
+    memory_mib: int | None
 
 
 @dataclass(frozen=True)
 class Facts:
     architecture: str
     os: str
-    gpus: list[dict[str, Any]]
+    gpus: list[Gpu]
     nvidia_runtime: bool
-    network: bool
-    busybox: str | None
-    docker: str
+    network: bool  # Whether it has a default route.
+    busybox: str | None  # The path of its busybox.
+    docker: str  # The engine's version.
 
     @classmethod
-    def measure(cls, agent: Agent, docker: APIClient, path: str) -> Facts:
-        found, engine = agent.call("survey", path=path, patience=120), docker.info()
-        runtime = found.pop("nvidia_hook") or "nvidia" in (engine.get("Runtimes") or {})
-        return cls(**found, nvidia_runtime=runtime, docker=engine["ServerVersion"])
+    def of(cls, host: Host) -> Self:
+        return cls._of(host.agent, host.engine.info(), host.path)
+
+    @classmethod
+    def measure(cls, agent: Agent, docker: Any, path: str) -> Self:
+        info = docker.info()
+        return cls._of(agent, EngineInfo(info["ServerVersion"], frozenset(info.get("Runtimes") or ())), path)
+
+    @classmethod
+    def _of(cls, agent: Agent, engine: EngineInfo, path: str) -> Self:
+        survey = agent.survey(path)
+        return cls(
+            architecture=survey["architecture"],
+            os=survey["os"],
+            gpus=[Gpu(**gpu) for gpu in survey["gpus"]],
+            nvidia_runtime=survey["nvidia_hook"] or "nvidia" in engine.runtimes,
+            network=survey["network"],
+            busybox=survey["busybox"],
+            docker=engine.version,
+        )
 
     @property
     def offers(self) -> frozenset[str]:
-        """`gpu` is one that a container can use."""
-        measured = {
-            self.architecture: True,
-            "network": self.network,
-            "gpu": bool(self.gpus) and self.nvidia_runtime,
-            "dgx-spark": any(SPARK_GPU in gpu["name"] for gpu in self.gpus),
-        }
-        return frozenset(need for need, met in measured.items() if met)
+        offers = {self.architecture}
+        if self.network:
+            offers.add("network")
+        if self.gpus and self.nvidia_runtime:  # A GPU counts only if a container can use it.
+            offers.add("gpu")
+        if any(SPARK_GPU in gpu.name for gpu in self.gpus):
+            offers.add("dgx-spark")
+        return frozenset(offers)
 
     def described(self) -> dict[str, str]:
-        gpu = "none"
-        if self.gpus:
-            first = self.gpus[0]
-            memory = f"{first['memory_mib']} MiB" if first["memory_mib"] else "memory not reported"
-            gpu = f"{len(self.gpus)} x {first['name']}, driver {first['driver']}, {memory}"
-        runtime = "present" if self.nvidia_runtime else "absent"
+        """Return the facts as `outlast doctor` prints them."""
         return {
             "architecture": self.architecture,
             "OS": self.os,
-            "GPU": gpu,
-            "NVIDIA runtime": runtime,
+            "GPU": self._describe_gpus(),
+            "NVIDIA runtime": "present" if self.nvidia_runtime else "absent",
             "Docker": self.docker,
         }
+
+    def _describe_gpus(self) -> str:
+        if not self.gpus:
+            return "none"
+        first = self.gpus[0]
+        memory = f"{first.memory_mib} MiB" if first.memory_mib else "memory not reported"
+        return f"{len(self.gpus)} x {first.name}, driver {first.driver}, {memory}"

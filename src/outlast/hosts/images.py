@@ -13,66 +13,51 @@ import tarfile
 from pathlib import Path
 
 from docker import APIClient
-from docker.errors import NotFound
 from filelock import FileLock
 
 from outlast.errors import Inconclusive
-from outlast.hosts import engine, ledger
+from outlast.hosts import ledger
+from outlast.hosts.endpoint import machine_endpoint
+from outlast.hosts.engine import DockerEngine, connect
+from outlast.hosts.protocol import BUSYBOX as BUSYBOX
+from outlast.hosts.protocol import Engine
 
-BUSYBOX = "outlast/busybox"
 NAMES = ("busybox", "busybox.static", "/usr/bin/busybox", "/bin/busybox")
 PT_INTERP = 3
 
 
-def present(client: APIClient, image: str) -> bool:
-    try:
-        client.inspect_image(image)
-    except NotFound:
-        return False
-    return True
-
-
-def provide_busybox(client: APIClient, other: tuple[bytes, list[str]] | None = None) -> None:
+def provide_busybox(client: Engine, other: tuple[bytes, list[str]] | None = None) -> None:
     """Import `outlast/busybox`, made of this machine's static busybox unless another is given, with its applets."""
     archive = _root_archive(*other) if other else _machine_archive()
-    client.import_image_from_data(archive, repository=BUSYBOX, changes=['CMD ["sh"]', "ENV PATH=/bin"])
-    if not present(client, BUSYBOX):
+    client.import_image(BUSYBOX, archive, changes=['CMD ["sh"]', "ENV PATH=/bin"])
+    if not client.has_image(BUSYBOX):
         raise Inconclusive(f"the engine did not import {BUSYBOX}")
 
 
-def provide_busybox_once(client: APIClient) -> None:
+def provide_busybox_once(client: Engine) -> None:
     """The same for an engine that outlives the scenario and that other workers use."""
-    if not present(client, BUSYBOX):
+    if not client.has_image(BUSYBOX):
         with FileLock(ledger.root() / "images.lock", timeout=120):
-            if not present(client, BUSYBOX):
+            if not client.has_image(BUSYBOX):
                 provide_busybox(client)
 
 
-def load(client: APIClient, image: Path | str) -> None:
+def load(engine: Engine | APIClient, image: Path | str) -> None:
     """Load an archive, or copy a named image from this machine's engine if the host lacks it."""
+    if isinstance(engine, APIClient):
+        engine = DockerEngine(engine)
     if isinstance(image, Path):
         with image.open("rb") as archive:
-            replies = list(client.load_image(archive))
-    elif present(client, image):
+            problems = engine.load_image(archive)
+    elif engine.has_image(image):
         return
     else:
-        with engine.connect(engine.machine_endpoint()) as source:
-            if not present(source, image):
+        with connect(machine_endpoint()) as source:
+            if not source.has_image(image):
                 raise Inconclusive(f"the image {image} is not on this machine; pull it first")
-            replies = list(client.load_image(source.get_image(image)))
-    if problems := [reply["error"] for reply in replies if "error" in reply]:
+            problems = engine.load_image(source.save_image(image))
+    if problems:
         raise Inconclusive(f"cannot load the image {image}: {problems[0]}")
-
-
-def empty_as_root(client: APIClient, folder: str) -> None:
-    """Empty a folder of the run's own, in which a container has left files that only root can remove."""
-    settings = client.create_host_config(binds=[f"{folder}:/doomed"], network_mode="none")
-    made = client.create_container(BUSYBOX, ["sh", "-c", "cd /doomed && rm -rf ./* ./.[!.]*"], host_config=settings)
-    try:
-        client.start(made["Id"])
-        client.wait(made["Id"], timeout=120)
-    finally:
-        client.remove_container(made["Id"], force=True)
 
 
 @functools.cache

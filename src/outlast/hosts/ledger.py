@@ -81,7 +81,7 @@ class Claim:
             processes.kill_marked(f"{MARKER}={self.token}")
             for owned in self._owned():
                 with engine.connect(owned["endpoint"]) as client:
-                    engine.remove_labelled(client, owned["labels"])
+                    client.remove_labelled(owned["labels"])
             remove_cgroups(self.cgroup)
             self._remove_folder()
 
@@ -95,10 +95,8 @@ class Claim:
         except PermissionError:
             if not owned:
                 raise
-            from outlast.hosts import images
-
             with engine.connect(owned[0]["endpoint"]) as client:
-                images.empty_as_root(client, str(self.folder))
+                client.empty_as_root(str(self.folder))
         files.remove(str(self.folder))
 
     def _owned(self) -> list[dict[str, Any]]:

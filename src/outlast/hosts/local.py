@@ -8,8 +8,10 @@ from typing import Self
 
 from outlast.errors import Inconclusive
 from outlast.hosts import engine, images
+from outlast.hosts.agent import Agent
 from outlast.hosts.base import PYTHON, BaseHost, require
-from outlast.hosts.channel import Agent, agent_command
+from outlast.hosts.channel import agent_command
+from outlast.hosts.endpoint import machine_endpoint
 from outlast.hosts.facts import Facts
 from outlast.hosts.protocol import HostFiles
 
@@ -22,7 +24,7 @@ class LocalHost(BaseHost):
 
     @classmethod
     def open(cls, needs: frozenset[str], luggage: HostFiles) -> Self:
-        endpoint = engine.machine_endpoint()
+        endpoint = machine_endpoint()
         proxy = ["api-proxy"] if endpoint["DOCKER_HOST"].startswith("unix://") else []
         offers = frozenset({"tracing", "argument-watch", *proxy})
         require(cls.name, offers | MEASURED, needs)
@@ -31,18 +33,18 @@ class LocalHost(BaseHost):
         with host.starting():
             host._start()
             if needs & MEASURED:
-                host.offers |= Facts.measure(host.agent, host.docker, host.path).offers
+                host.offers |= Facts.of(host).offers
                 require(cls.name, host.offers, needs)
         return host
 
     @classmethod
     def describe(cls) -> str:
-        return f"{cls.name}, with the engine at {engine.machine_endpoint()['DOCKER_HOST']}"
+        return f"{cls.name}, with the engine at {machine_endpoint()['DOCKER_HOST']}"
 
     @classmethod
     def problem(cls) -> str | None:
         try:
-            engine.connect(engine.machine_endpoint(), limit=10).close()
+            engine.connect(machine_endpoint(), limit_s=10).close()
         except Inconclusive as error:
             return f"{error}; start it with `sudo systemctl start docker`, or set DOCKER_HOST"
         return None
@@ -59,8 +61,8 @@ class LocalHost(BaseHost):
             start_new_session=True,
         )
         self._undo.callback(dismiss, process)
-        self.docker = self._undo.enter_context(engine.connect(self.engine_env))
-        images.provide_busybox_once(self.docker)
+        self.engine = self._undo.enter_context(engine.connect(self.engine_env))
+        images.provide_busybox_once(self.engine)
         assert process.stdout and process.stdin
         self.agent = Agent(process.stdout, process.stdin)
 

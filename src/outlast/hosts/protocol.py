@@ -1,74 +1,170 @@
-"""What steps and probes may ask of a host. They know nothing else about it."""
+"""What steps and probes may ask of a host. They know nothing else about it.
+
+Checking a manifest loads this module, so it must not import the Docker SDK, which is slow to load.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import IO, TYPE_CHECKING, Protocol
+
+from outlast.hosts.agent import Agent
+from outlast.model.containers import Container, EngineEvent, EngineInfo, Network, Volume
 
 if TYPE_CHECKING:
     from docker import APIClient
 
-    from outlast.hosts.channel import Agent
+BUSYBOX = "outlast/busybox"  # The image that Outlast puts on each host's engine.
 
 
 @dataclass(frozen=True)
 class HostFiles:
     """The files of this machine that a scenario takes to its host."""
 
-    suite: tuple[Path, ...] = ()  # folders that the tool may read but not change; the profile's is first
+    suite: tuple[Path, ...] = ()  # Folders that the tool may read but not change. The profile's folder is first.
     programs: tuple[Path, ...] = ()
-    real_home: bool = False  # the profile asks for the account's own HOME where a host has one
+    real_home: bool = False  # Whether the profile asks for the account's own HOME, where a host has one.
+
+
+class Engine(Protocol):
+    """A host's Docker engine, reached directly, so that no trap on the tool's API calls is in the way.
+
+    Every call has a deadline. A call raises `EngineUnreachable` if the engine is down or too slow, and `EngineRefused`
+    if it answers with an error. Where a method takes labels, it covers the objects that have all of them.
+    """
+
+    def info(self) -> EngineInfo: ...
+
+    def containers(self, labels: Mapping[str, str] | None = None) -> list[Container]:
+        """Return the containers, whether they run or not."""
+
+    def volumes(self, labels: Mapping[str, str] | None = None) -> list[Volume]: ...
+
+    def networks(self, labels: Mapping[str, str] | None = None) -> list[Network]:
+        """Return the networks, except the built-in ones, which the engine makes anew whenever it starts."""
+
+    def command_lines(self, container_id: str) -> list[str]:
+        """Return the command line of each process in a running container."""
+
+    def entry_command(self, container_id: str) -> str:
+        """Return the command line that a container starts with."""
+
+    def inspect_text(self, container_id: str) -> str:
+        """Return what `docker inspect` says of a container, for a person to read."""
+
+    def logs(self, container_id: str, tail: int | None = None) -> Iterator[bytes]:
+        """Yield what a container has logged so far, or only its last `tail` lines."""
+
+    def events(self) -> list[EngineEvent]:
+        """Return the events so far. The engine keeps only its last 256, and only in memory."""
+
+    def volume_archive(self, volume: str, labels: Mapping[str, str]) -> AbstractContextManager[IO[bytes]]:
+        """Open a tar file of a volume's data, whose members are below `data`.
+
+        A container with these labels exists for a moment, so pass them to `Host.own` first.
+        """
+
+    def start(self, container_id: str) -> None: ...
+
+    def stop(self, container_id: str, grace_s: int) -> None:
+        """Send TERM and, after `grace_s`, KILL."""
+
+    def kill(self, container_id: str, signal: str | int) -> None: ...
+
+    def pause(self, container_id: str) -> None: ...
+
+    def unpause(self, container_id: str) -> None: ...
+
+    def rename(self, container_id: str, name: str) -> None: ...
+
+    def remove(self, container_id: str, volumes: bool = False) -> None:
+        """Remove a container, even if it runs. With `volumes`, its anonymous volumes go too."""
+
+    def clone(self, container_id: str, name: str) -> str:
+        """Create a container with the same image, labels and settings, and return its id. It is not started."""
+
+    def has_image(self, name: str) -> bool: ...
+
+    def import_image(self, name: str, root_archive: bytes, changes: list[str]) -> None:
+        """Make an image from a tar file of its root. `changes` are Dockerfile instructions, such as CMD."""
+
+    def save_image(self, name: str) -> Iterator[bytes]:
+        """Yield what `docker save` writes."""
+
+    def load_image(self, archive: Iterable[bytes]) -> list[str]:
+        """Load what `docker save` wrote, and return the errors that the engine reports."""
+
+    def remove_labelled(self, labels: Mapping[str, str]) -> None:
+        """Remove the containers, networks and volumes that have these labels."""
+
+    def empty_as_root(self, folder: str) -> None:
+        """Empty a folder of the run's own, in which a container has left files that only root can remove."""
 
 
 class Host(Protocol):
     name: str
-    shared: bool  # others use it too, so the safety rules apply
-    offers: frozenset[str]  # the needs that it meets
-    agent: Agent  # commands, files and processes; replaced at each boot
-    docker: APIClient  # straight to the engine, past any fault
-    engine_env: dict[str, str]  # how a program on the host reaches the engine
-    env: dict[str, str]  # what else the tool is given on this host
+    shared: bool  # Whether others use it too, in which case the safety rules apply.
+    offers: frozenset[str]  # The needs that it meets.
+    agent: Agent  # Commands, files and processes. Each boot has a new agent.
+    engine_env: dict[str, str]  # The variables by which a program on the host reaches the engine.
+    env: dict[str, str]  # The other variables that the tool gets on this host.
     home: str
-    own_home: bool  # whether the run made `home`
-    work: str  # a folder on the host for the run's own files
-    path: str  # PATH
-    token: str  # marks the processes that this run started
+    own_home: bool  # Whether the run made `home`.
+    work: str  # A folder on the host for the run's own files.
+    path: str  # The host's PATH.
+    token: str  # What tells this host's processes and helper containers from those of any other.
+    marker: dict[str, str]  # The environment variable that marks a process as this run's, so that it gets cleaned up.
+
+    @property
+    def engine(self) -> Engine:
+        """Outlast's own Docker client. It is replaced whenever the engine starts."""
+
+    @property
+    def docker(self) -> APIClient:
+        """The Docker SDK's client for the same engine, for users' code."""
 
     def place(self, path: Path) -> str:
-        """Where a file of the luggage is on the host."""
+        """Return where one of the `HostFiles` is on the host."""
 
     def own(self, labels: dict[str, str]) -> None:
-        """Record that Docker objects with these labels are this run's, before any is made."""
+        """Record that Docker objects with these labels are this run's. Call it before any is made."""
 
     def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         """Record a command that whoever cleans up must run if this run is killed."""
 
+    def owe(self, argv: list[str], env: dict[str, str]) -> None:
+        """This is the earlier name of `defer_cleanup`."""
+
     def fill(self, folder: str) -> bool:
-        """Fill the disk that holds `folder`. True if it now refuses a write."""
+        """Fill the disk that holds `folder`. Return True if it now refuses a write."""
 
     def sync(self) -> None:
         """Make every write so far safe from a power cut."""
 
     def reboot(self) -> None: ...
 
-    def power_cut(self, lose: str) -> None: ...
+    def power_cut(self, lose: str) -> None:
+        """Cut the power and boot again. `lose` is "data" or "everything"."""
 
     def stop_engine(self) -> None: ...
 
     def start_engine(self) -> None: ...
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Remove everything that the run has made on the host."""
 
 
 class Backend(Protocol):
     """What `--host` names: a source of clean hosts."""
 
     name: str
-    remote: bool  # its hosts do not have this machine's files
+    remote: bool  # Whether its hosts lack this machine's files.
 
     def describe(self) -> str:
-        """Its name, with whatever else a person needs to know where the run will act."""
+        """Return its name, with whatever else a person needs in order to know where the run will act."""
 
-    def open(self, needs: frozenset[str], luggage: HostFiles) -> Host:
-        """A running host. Raises Skipped if it cannot meet the needs."""
+    def open(self, needs: frozenset[str], files: HostFiles, /) -> Host:
+        """Return a running host. Raise Skipped if it cannot meet the needs."""

@@ -55,7 +55,7 @@ class SshHost(BaseHost):
 
     def measure(self) -> None:
         self._reach_engine()
-        self.facts = Facts.measure(self.agent, self.docker, self.path)
+        self.facts = Facts.of(self)
         faults = {*self._runner.allow, *["power-cut"] * bool(self._runner.power_cut)}
         if self.agent.facts["boot_id"] == _own_boot_id():
             faults -= {"reboot", "power-cut"}  # it is the controller's own machine
@@ -87,16 +87,16 @@ class SshHost(BaseHost):
         self.agent.write(f"{self.work}/files.tar", buffer.getvalue())
         unpack = 'mkdir -p "$1/files" "$1/home" && tar -xf "$1/files.tar" -C "$1/files" && rm "$1/files.tar"'
         self._must(["sh", "-c", unpack, "sh", self.work])
-        if not images.present(self.docker, images.BUSYBOX):
+        if not self.engine.has_image(images.BUSYBOX):
             self._import_busybox()
 
     def _import_busybox(self) -> None:
         """From the runner's own busybox or else ours. With neither, only a tool that uses the image is held up."""
         program = self.facts.busybox and self.agent.read(self.facts.busybox)
         if self.facts.busybox and program and images.is_static(program):
-            images.provide_busybox(self.docker, (program, self._must([self.facts.busybox, "--list"]).split()))
+            images.provide_busybox(self.engine, (program, self._must([self.facts.busybox, "--list"]).split()))
         elif self.facts.architecture == os.uname().machine and images.static_busybox():
-            images.provide_busybox(self.docker)
+            images.provide_busybox(self.engine)
 
     def place(self, path: Path) -> str:
         for source, target in self._placed.items():
@@ -214,7 +214,7 @@ class SshHost(BaseHost):
             raise Inconclusive(
                 f"cannot reach Docker at {self._runner.docker_socket} on {self.name}; {advice}"
             ) from None
-        self.docker = self._undo.enter_context(client)
+        self.engine = self._undo.enter_context(client)
 
     def _must(self, argv: list[str]) -> str:
         code, said = self.agent.call("run", argv=argv, limit=POWER_LIMIT_S, patience=POWER_LIMIT_S + 30)
@@ -260,11 +260,11 @@ class SshHost(BaseHost):
         self.agent.call("kill_marked", marker=marker)
         self._reach_engine()
         for labels in record["labels"]:
-            engine.remove_labelled(self.docker, labels)
+            self.engine.remove_labelled(labels)
         try:
             self.agent.call("remove", path=record["work"])
         except Inconclusive:
-            images.empty_as_root(self.docker, record["work"])
+            self.engine.empty_as_root(record["work"])
             self.agent.call("remove", path=record["work"])
 
 

@@ -88,3 +88,9 @@ class EngineEvent:
     kind: str  # The kind of object, such as "container".
     action: str
     attributes: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class EngineInfo:
+    version: str
+    runtimes: frozenset[str]  # Such as "runc" and "nvidia".

@@ -1,0 +1,108 @@
+"""The shapes of the JSON that the agent and the harness exchange.
+
+The agent cannot import `outlast.model`, so these are plain dictionaries, which `outlast.hosts.agent` converts. Users'
+code sees them as the results of `agent.call`, so a key must keep its name.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, TypedDict
+
+FileKind = Literal["file", "directory", "link", "socket", "special file"]
+
+
+class Greeting(TypedDict):
+    boot_id: str
+    python: str
+    uid: int
+    machine: str
+
+
+class _AnyFile(TypedDict):
+    kind: FileKind
+    mode: str
+
+
+class FileRecord(_AnyFile, total=False):
+    target: str  # Only a link has this.
+    size: int  # Only a regular file has a size and a digest.
+    sha256: str
+    text: str  # Only a small regular file has this.
+
+
+class ProcessRecord(TypedDict):
+    pid: int
+    parent: int
+    state: str
+    started: int
+    command: str
+
+
+class TrapRecord(TypedDict):
+    """See `outlast.model.commands.TrapRule` for what each key means."""
+
+    pattern: str
+    action: Literal["hold", "fail", "note"]
+    nth: int
+    onward: bool
+    when: Literal["before", "after"]
+    kinds: list[str]
+    status: int
+    message: str
+
+
+class FetchRecord(TypedDict, total=False):
+    """It has either `error` or the other three keys."""
+
+    error: str
+    status: int
+    body: str
+    cut: bool
+
+
+class AccountRecord(TypedDict):
+    user: str
+    home: str
+    path: str
+
+
+class GpuRecord(TypedDict):
+    name: str
+    driver: str
+    memory_mib: int | None
+
+
+class SurveyRecord(TypedDict):
+    architecture: str
+    os: str
+    gpus: list[GpuRecord]
+    nvidia_hook: bool
+    network: bool
+    busybox: str | None
+
+
+class CleanupCommand(TypedDict):
+    argv: list[str]
+    env: dict[str, str]
+
+
+class _AnyLease(TypedDict):
+    token: str
+    owner: str  # Who holds the lease, in words.
+    work: str  # The folder of the owner's files.
+    labels: list[dict[str, str]]  # Each is a selector of Docker objects that are the owner's.
+    commands: list[CleanupCommand]  # These are run only if the owner has died.
+
+
+class LeaseRecord(_AnyLease, total=False):
+    """Who holds a runner, and what has to be undone after them. It is stored on the runner."""
+
+    engine_stopped: bool
+    filled: list[str]  # The folders whose disks were filled.
+    away_until: float  # Until this time the lease holds with no connection, as during a reboot.
+
+
+class LeaseAnswer(TypedDict):
+    taken: bool
+    record: LeaseRecord | None  # The record of the last owner, who may be the caller, alive or dead.
+    folder: str

@@ -1,0 +1,213 @@
+"""What the harness can ask of any host."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import socket
+import sys
+
+from . import files, network, processes, survey
+from .commands import Command
+from .lease import Lease
+from .messages import (
+    AccountRecord,
+    FetchRecord,
+    FileRecord,
+    Greeting,
+    LeaseAnswer,
+    LeaseRecord,
+    ProcessRecord,
+    SurveyRecord,
+    TrapRecord,
+)
+from .proxy import Proxy
+from .syscalls import Watch
+from .terminal import Terminal
+from .traps import Trap
+from .wire import Wire
+
+
+class Operations:
+    """Each public method is an operation, and `outlast.hosts.agent.Agent` documents it under the same name.
+
+    Arguments and results travel as JSON, except that an argument named `data` and a result may be bytes. Each request
+    runs in a thread of its own.
+    """
+
+    def __init__(self, wire: Wire) -> None:
+        self._wire = wire
+        self._commands: dict[str, Command] = {}  # By topic.
+        self._traps: dict[str, Trap] = {}  # By topic.
+        self._held_ports: dict[int, socket.socket] = {}
+        self._proxy: Proxy | None = None
+        self._terminal: Terminal | None = None
+        self._lease = Lease()
+
+    # The host
+
+    def hello(self) -> Greeting:
+        with open("/proc/sys/kernel/random/boot_id") as file:
+            boot_id = file.read().strip()
+        return {"boot_id": boot_id, "python": sys.executable, "uid": os.geteuid(), "machine": os.uname().machine}
+
+    def account(self) -> AccountRecord:
+        return survey.account()
+
+    def survey(self, path: str) -> SurveyRecord:
+        return survey.survey(path)
+
+    def take_lease(self, token: str) -> LeaseAnswer:
+        return self._lease.take(token)
+
+    def keep_lease(self, record: LeaseRecord | None, away_s: float = 0) -> None:
+        self._lease.keep(record, away_s)
+
+    # Files
+
+    def read(self, path: str, limit: int) -> bytes | None:
+        return files.read(path, limit)
+
+    def write(
+        self, path: str, data: bytes = b"", mode: int | None = None, append: bool = False, durable: bool = True
+    ) -> None:
+        files.write(path, data, mode, append, durable)
+
+    def remove(self, path: str, durable: bool = False) -> bool:
+        return files.remove(path, durable)
+
+    def link(self, path: str, target: str) -> None:
+        files.link(path, target)
+
+    def resolve(self, path: str) -> str:
+        return os.path.realpath(path)
+
+    def which(self, program: str, path: str) -> str | None:
+        return shutil.which(program, path=path)
+
+    def size(self, path: str) -> int:
+        return os.stat(path).st_size
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(path)
+
+    def scan(self, roots: list[str], ignore: list[str]) -> dict[str, FileRecord]:
+        return files.scan(roots, ignore)
+
+    def search(self, roots: list[str], ignore: list[str], needles: list[str]) -> list[tuple[str, int]]:
+        """JSON cannot hold bytes, so each needle comes decoded as Latin-1."""
+        return files.search(roots, ignore, [needle.encode("latin-1") for needle in needles])
+
+    def sync(self) -> None:
+        os.sync()
+
+    def fill(self, folder: str) -> bool:
+        return files.fill(folder)
+
+    def unfill(self, folder: str) -> None:
+        files.remove(os.path.join(folder, files.FILLER), durable=True)
+
+    # Commands
+
+    def run(self, argv: list[str], env: dict[str, str] | None = None, limit: float = 60) -> tuple[int, str]:
+        return survey.run(argv, env, limit)
+
+    def spawn(
+        self,
+        topic: str,
+        argv: list[str],
+        env: dict[str, str],
+        cwd: str,
+        limit: float | None,
+        until_closed: bool,
+        traps: dict[str, TrapRecord],
+        data: bytes = b"",
+    ) -> int:
+        """`data` is the command's standard input."""
+        watch = Watch([self._add_trap(name, rule) for name, rule in traps.items()]) if traps else None
+        command = Command(self._wire, topic, argv, env, cwd, data, before_exec=watch.install if watch else None)
+        self._commands[topic] = command
+        command.follow(limit, until_closed)
+        if watch:
+            watch.follow()
+        return command.pid
+
+    def signal(self, topic: str, number: int) -> bool:
+        return self._commands[topic].signal(number)
+
+    def holders(self, topic: str) -> list[ProcessRecord]:
+        return self._commands[topic].holders() if topic in self._commands else []
+
+    def end(self, topic: str | None = None) -> None:
+        if not topic:
+            processes.end_trees(self._supervisors())
+        elif topic in self._commands:
+            self._commands[topic].end_tree()
+
+    def open_terminal(self, topic: str, env: dict[str, str], cwd: str, size: list[int]) -> None:
+        columns, rows = size
+        self._terminal = Terminal(self._wire, topic, env, cwd, columns, rows)
+        self._commands[topic] = self._terminal.command
+
+    def type(self, data: bytes) -> None:
+        if self._terminal is None:
+            raise OSError("no terminal is open")
+        self._terminal.type(data)
+
+    # Processes
+
+    def processes(self, everything: bool = False) -> list[ProcessRecord]:
+        supervisors = self._supervisors()
+        agents_own = {1, os.getpid(), *supervisors}
+        found = processes.table().values() if everything else processes.descendants(supervisors)
+        return [processes.describe(process) for process in found if process.pid not in agents_own]
+
+    def inside(self, pids: dict[str, int]) -> dict[str, list[str]]:
+        table = processes.table()
+        found = {}
+        for container, pid in pids.items():
+            if pid in table:
+                # What `docker exec` starts is not below the container's first process, but below the same shim.
+                shim = table[pid].parent
+                found[container] = [processes.command_line(process.pid) for process in processes.descendants([shim])]
+        return found
+
+    def kill(self, pids: list[int], number: int) -> None:
+        processes.send(pids, number)
+
+    def kill_marked(self, marker: str) -> None:
+        processes.kill_marked(marker)
+
+    # The network
+
+    def listeners(self, everything: bool = False) -> dict[str, str]:
+        return network.listeners(processes.descendants(self._supervisors()), everything)
+
+    def hold_port(self, port: int) -> None:
+        self._held_ports[port] = network.listen(port)
+
+    def free_port(self, port: int) -> None:
+        self._held_ports.pop(port).close()
+
+    def fetch(self, url: str, seconds: float) -> FetchRecord:
+        return network.fetch(url, seconds)
+
+    # Traps
+
+    def trap_api(self, topic: str, rule: TrapRecord, path: str, engine: str) -> None:
+        if self._proxy is None:
+            files.remove(path)
+            self._proxy = Proxy(path, engine)
+        self._proxy.traps.append(self._add_trap(topic, rule))
+
+    def lift(self, topic: str) -> None:
+        if topic in self._traps:
+            self._traps[topic].lifted.set()
+
+    def _add_trap(self, topic: str, rule: TrapRecord) -> Trap:
+        self._traps[topic] = Trap(self._wire, topic, rule)
+        return self._traps[topic]
+
+    def _supervisors(self) -> list[int]:
+        commands = list(self._commands.values())  # Another thread may add one meanwhile.
+        return [command.supervisor for command in commands if command.alive]
