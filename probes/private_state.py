@@ -11,10 +11,10 @@ class PrivateOptions(ProbeOptions):
 @probe("private")
 def private(context: Context, options: PrivateOptions) -> str:
     """Nothing at or below a path can be read by another user."""
-    found = context.host.agent.call("scan", roots=[context.path(options.path)], ignore=[])
+    found = context.host.agent.scan([context.path(options.path)])
     if not found:
         raise Inconclusive(f"there is nothing at {options.path} to look at")
     for path, file in sorted(found.items()):
-        if int(file["mode"], 8) & 0o077:
-            raise Failed(f"{context.short(path)} is open to others", expected="0600 or 0700", observed=file["mode"])
+        if file.mode and int(file.mode, 8) & 0o077:
+            raise Failed(f"{context.short(path)} is open to others", expected="0600 or 0700", observed=file.mode)
     return f"{len(found)} files and folders"

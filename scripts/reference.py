@@ -15,9 +15,10 @@ from outlast.files.calls import Definition
 from outlast.files.types import Model
 from outlast.probes.matching import TextChecks
 from outlast.runner.loading import vocabulary_for
-from outlast.steps.commands import Running, StepRunning
-from outlast.steps.containers import Selector
+from outlast.steps.commands import StepRunning
 from outlast.steps.interrupts import Interrupt
+from outlast.vocabulary.commands import Running
+from outlast.vocabulary.containers import Selector
 
 HEAD = """# Reference
 

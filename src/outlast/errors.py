@@ -46,16 +46,22 @@ class Skipped(Exception):
     """The host lacks something that the scenario needs."""
 
 
+def nearest(name: object, choices: Iterable[str]) -> str | None:
+    """The choice that `name` is probably a misspelling of."""
+    # Capitals and full-width letters should not hide a name that is otherwise right.
+    normalised = unicodedata.normalize("NFKC", str(name)).lower()
+    matches = get_close_matches(normalised, sorted(choices), n=1, cutoff=0.5)
+    return matches[0] if matches else None
+
+
 def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     """The message for a failed look-up. It suggests the nearest valid name, or else lists them."""
     names = sorted(choices)
     problem = f"unknown {kind} '{name}'"
     if not names:
         return f"{problem}; none is defined"
-    # Capitals and full-width letters should not hide a name that is otherwise right.
-    normalised = unicodedata.normalize("NFKC", str(name)).lower()
-    if nearest := get_close_matches(normalised, names, n=1, cutoff=0.5):
-        return f"{problem}; did you mean '{nearest[0]}'?"
+    if suggestion := nearest(name, names):
+        return f"{problem}; did you mean '{suggestion}'?"
     if len(names) > _MAX_CHOICES_SHOWN:
         names = [*names[:_MAX_CHOICES_SHOWN], "..."]
     return f"{problem}; choose from: {', '.join(names)}"

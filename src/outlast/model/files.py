@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,3 +23,11 @@ class FileInfo:
         """The fields that apply to this kind of file, by name."""
         fields = {name: getattr(self, name) for name in ("kind", "mode", "target", "size", "sha256", "text", "content")}
         return {name: value for name, value in fields.items() if value is not None}
+
+
+def is_at_or_below(path: str, top: str) -> bool:
+    return path == top or path.startswith(f"{top}/")
+
+
+def at_or_below(files: Mapping[str, FileInfo], top: str) -> dict[str, FileInfo]:
+    return {path: file for path, file in files.items() if is_at_or_below(path, top)}

@@ -19,6 +19,10 @@ class Process:
         return f"{self.pid}@{self.started}"
 
     @property
+    def frozen(self) -> bool:
+        return self.state == "T"
+
+    @property
     def line(self) -> str:
         """The command line, with its white space folded."""
         return " ".join(self.command.split())
@@ -35,6 +39,10 @@ class Process:
 class Listener:
     address: str  # Such as "tcp 127.0.0.1:8080" or "unix /run/tool.sock".
     owner: str  # The command line of its process, or empty if no command of the scenario started that.
+
+    @property
+    def tcp_port(self) -> int | None:
+        return int(self.address.rpartition(":")[2]) if self.address.startswith("tcp ") else None
 
     @property
     def name(self) -> str:

@@ -1,5 +1,15 @@
 """The built-in probes. Importing a module registers its probes."""
 
-from outlast.probes import commands, containers, files, network, one_of, registry, secrets, state, volumes
-
-__all__ = ["commands", "containers", "files", "network", "one_of", "registry", "secrets", "state", "volumes"]
+from outlast.probes import (  # noqa: F401
+    commands,
+    containers,
+    files,
+    network,
+    one_of,
+    processes,
+    records,
+    registry,
+    secrets,
+    state,
+    volumes,
+)

@@ -5,20 +5,22 @@ from __future__ import annotations
 import fnmatch
 import math
 from collections.abc import Iterator
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive, Subject
 from outlast.files.types import Glob, Many, Model, Size, at
+from outlast.model.containers import AT_REST, Container, ContainerState
+from outlast.model.snapshots import Snapshot
 from outlast.runtime.context import Context
-from outlast.runtime.snapshot import Snapshot
-from outlast.steps.containers import AT_REST, Container, Selector
+from outlast.vocabulary.containers import Selector
 from outlast.vocabulary.options import SinceOptions
 from outlast.vocabulary.registration import probe
 
 Compared = Literal["name", "state", "limits", "restarts", "restart-policy", "started", "mounts"]
-STATES = {"running": ("running",), "stopped": AT_REST, "paused": ("paused",)}
+# These are the engine's states that satisfy each state that the probe can ask for.
+STATES: dict[str, tuple[ContainerState, ...]] = {"running": ("running",), "stopped": AT_REST, "paused": ("paused",)}
 
 
 class Limits(Model):
@@ -39,7 +41,7 @@ class ContainerOptions(Selector, SinceOptions):
     fields: Many[Compared] = Field([], description="With `preserved`: what else must be as it was.")
 
     @model_validator(mode="after")
-    def _options_fit_the_state(self) -> Self:
+    def _check_options_fit_the_state(self) -> Self:
         if self.state == "absent" and (given := self.given("count", "named", "limits", "restarts")):
             raise at(given[0], f"`{given[0]}` has no effect with `absent`")
         if self.fields and not self.compares():
@@ -55,75 +57,99 @@ class ContainerOptions(Selector, SinceOptions):
         context.instance(self.name)
 
 
-def _listed(containers: list[Container]) -> str:
-    return ", ".join(f"{one['name']} ({one['id'][:12]}, {one['state']})" for one in containers) or "no container"
-
-
 @probe("container")
 def container(context: Context, options: ContainerOptions) -> str:
     """Ask the engine about the instance's containers. At least one must match, unless the state is `absent`."""
-    found, expected = options.find(context), str(options.state)
-    problems: list[str] = []
-    if options.compares():
-        baseline = context.baseline(options.since)
-        before = context.containers(options.name, options.role, options.matching, baseline)
-        if not before:
-            raise Inconclusive(
-                f"no container matched {options.described(context)} in the snapshot, so none can be preserved"
-            )
-        expected, found = _listed(before), context.containers(options.name, options.role)
-        problems += _not_preserved(before, context.now["containers"], list(options.fields))
-        held = [one for one in found if one in options.find(context) or any(one["id"] == was["id"] for was in before)]
-        problems += _wrong(options, held)
-    elif bool(found) == (options.state == "absent"):
-        problems.append(
-            f"{found[0]['name']} is still there" if found else f"no container matches {options.described(context)}"
-        )
+    if options.state == "preserved":
+        return _check_preserved(context, options)
+    found = options.find(context)
+    if options.state == "absent":
+        problems = [f"{container.name} is still there" for container in found[:1]]
+    elif not found:
+        problems = [f"no container matches {options.describe(context)}"]
     else:
-        problems += _wrong(options, found)
-    if context.first_look:
-        problems += _flapped(options, context.first_look, found)
+        problems = list(_unmet_options(options, found))
+    if context.snapshots.first_look and options.state in STATES:
+        problems += _restarted_since(context.snapshots.first_look, found)
     if problems:
-        fields = ["id", *options.fields, *options.given("limits", "restarts")]
-        fields += ["state"] * (options.state in STATES) + ["name"] * bool(options.named)
-
-        def view(snapshot: Snapshot) -> list[list[Any]]:
-            matched = context.containers(options.name, options.role, at=snapshot)
-            return sorted(([one[field] for field in fields] for one in matched), key=str)
-
-        subject = Subject("the container", view, options.since)
-        raise Failed("; ".join(problems), expected=expected, observed=_listed(found), subject=subject)
+        raise _failure(context, options, problems, options.state, found)
     return _listed(found)
 
 
-def _not_preserved(before: list[Container], now: dict[str, Container], fields: list[str]) -> Iterator[str]:
-    for was in before:
-        if was["id"] not in now:
-            twin = any(one["name"] == was["name"] for one in now.values())
-            yield f"the container {was['name']} is gone" + ("; the one under its name has another id" if twin else "")
+def _check_preserved(context: Context, options: ContainerOptions) -> str:
+    before = options.find(context, context.baseline(options.since))
+    if not before:
+        selector = options.describe(context)
+        raise Inconclusive(f"no container matched {selector} in the snapshot, so none can be preserved")
+    # A container that has been renamed no longer fits `matching`, but the other options still apply to it.
+    whatever_their_names = context.find_containers(options.name, options.role)
+    ids_to_check = {container.id for container in [*before, *options.find(context)]}
+    problems = [
+        *_not_preserved(before, context.now.containers, options.fields),
+        *_unmet_options(options, [container for container in whatever_their_names if container.id in ids_to_check]),
+    ]
+    if problems:
+        raise _failure(context, options, problems, _listed(before), whatever_their_names)
+    return _listed(whatever_their_names)
+
+
+def _not_preserved(before: list[Container], now: dict[str, Container], fields: list[Compared]) -> Iterator[str]:
+    for old in before:
+        if old.id not in now:
+            problem = f"the container {old.name} is gone"
+            if any(container.name == old.name for container in now.values()):
+                problem += "; the one under its name has another id"
+            yield problem
             continue
+        old_fields, new_fields = old.as_dict(), now[old.id].as_dict()
         for field in fields:
-            if was[field] != now[was["id"]][field]:
-                yield f"{was['name']}: {field} changed from {was[field]} to {now[was['id']][field]}"
+            if old_fields[field] != new_fields[field]:
+                yield f"{old.name}: {field} changed from {old_fields[field]} to {new_fields[field]}"
 
 
-def _wrong(options: ContainerOptions, found: list[Container]) -> Iterator[str]:
+def _unmet_options(options: ContainerOptions, found: list[Container]) -> Iterator[str]:
     if options.count is not None and len(found) != options.count:
         yield f"{len(found)} containers match, not {options.count}"
-    for one in found:
-        if one["state"] not in STATES.get(options.state, (one["state"],)):
-            yield f"{one['name']} is {one['state']}, not {options.state}"
-        if options.named and not fnmatch.fnmatchcase(one["name"], options.named):
-            yield f"{one['name']} is not named {options.named}"
-        if options.restarts is not None and one["restarts"] != options.restarts:
-            yield f"{one['name']} has been restarted {one['restarts']} times, not {options.restarts}"
-        for name, limit in options.limits.model_dump(exclude_none=True).items() if options.limits else ():
-            if not math.isclose(max(one["limits"][name], 0), limit):
-                yield f"{one['name']} has the limit {name} = {one['limits'][name]}, not {limit}"
+    wanted_limits = options.limits.model_dump(exclude_none=True) if options.limits else {}
+    for container in found:
+        if options.state in STATES and container.state not in STATES[options.state]:
+            yield f"{container.name} is {container.state}, not {options.state}"
+        if options.named and not fnmatch.fnmatchcase(container.name, options.named):
+            yield f"{container.name} is not named {options.named}"
+        if options.restarts is not None and container.restarts != options.restarts:
+            yield f"{container.name} has been restarted {container.restarts} times, not {options.restarts}"
+        for name, wanted in wanted_limits.items():
+            actual = container.limits.as_dict()[name]
+            # The engine writes "no limit" as 0 or as -1.
+            if not math.isclose(max(actual, 0), wanted):
+                yield f"{container.name} has the limit {name} = {actual}, not {wanted}"
 
 
-def _flapped(options: ContainerOptions, first_look: Snapshot, found: list[Container]) -> Iterator[str]:
-    """A container can stop and start again between two looks; its start time tells."""
-    for one in found if options.state in STATES else ():
-        if one["started"] != first_look["containers"].get(one["id"], {}).get("started"):
-            yield f"{one['name']} was started again"
+def _restarted_since(first_look: Snapshot, found: list[Container]) -> Iterator[str]:
+    """A container can stop and start again between two looks. Its start time shows that."""
+    for container in found:
+        earlier = first_look.containers.get(container.id)
+        if earlier is None or earlier.started != container.started:
+            yield f"{container.name} was started again"
+
+
+def _failure(
+    context: Context, options: ContainerOptions, problems: list[str], expected: str, found: list[Container]
+) -> Failed:
+    checked_fields = ["id", *options.fields, *options.given("limits", "restarts")]
+    if options.state in STATES:
+        checked_fields.append("state")
+    if options.named:
+        checked_fields.append("name")
+
+    def view(snapshot: Snapshot) -> dict[str, list[object]]:
+        containers = context.find_containers(options.name, options.role, at=snapshot)
+        return {container.id: [container.as_dict()[field] for field in checked_fields] for container in containers}
+
+    subject = Subject("the container", view, options.since)
+    return Failed("; ".join(problems), expected=expected, observed=_listed(found), subject=subject)
+
+
+def _listed(containers: list[Container]) -> str:
+    described = [f"{container.name} ({container.id[:12]}, {container.state})" for container in containers]
+    return ", ".join(described) or "no container"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import jmespath
 from pydantic import Field
@@ -18,18 +18,26 @@ TEXT_CHECKS = ("contains", "lacks", "matches", "lacks_match", "equals", "empty",
 STILL_RUNNING = "the command is still running, so it may yet print more; `wait` for it first"
 
 
+class Mismatch(NamedTuple):
+    expected: str
+    observed: str
+
+
 def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def key_name(field: str) -> str:
+    """The key by which a manifest writes this field of an options class."""
+    return field.strip("_").replace("_", "-")
 
 
 def same(expected: Any, actual: Any) -> bool:
     """A manifest's scalars are text, so `3` and `true` also equal the number and the boolean."""
     if isinstance(expected, dict):
-        return (
-            isinstance(actual, dict)
-            and expected.keys() == actual.keys()
-            and all(same(expected[key], actual[key]) for key in actual)
-        )
+        if not isinstance(actual, dict) or expected.keys() != actual.keys():
+            return False
+        return all(same(expected[key], actual[key]) for key in actual)
     if isinstance(expected, list):
         return isinstance(actual, list) and len(expected) == len(actual) and all(map(same, expected, actual))
     if isinstance(expected, str) and isinstance(actual, int | float):
@@ -37,18 +45,17 @@ def same(expected: Any, actual: Any) -> bool:
             expected = json.loads(expected)
         except ValueError:
             return False
+    # In Python True equals 1, but in JSON it does not.
     return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
 
 
-def mismatch(fields: Mapping[str, Any], data: Any) -> tuple[str, str] | None:
-    """The first field that differs, as (expected, observed)."""
+def mismatch(fields: Mapping[str, Any], data: Any) -> Mismatch | None:
+    """The first of the fields whose value in `data` is not the expected one."""
     for query, expected in fields.items():
         actual = jmespath.search(query, data)
         if not same(expected, actual):
-            return (
-                f"{query} = {expected if isinstance(expected, str) else as_json(expected)}",
-                f"{query} = {as_json(actual)}",
-            )
+            written = expected if isinstance(expected, str) else as_json(expected)
+            return Mismatch(f"{query} = {written}", f"{query} = {as_json(actual)}")
     return None
 
 
@@ -64,34 +71,44 @@ class TextChecks(Model):
     def checks_text(self) -> bool:
         return bool(self.given(*TEXT_CHECKS))
 
-    def check_text(self, what: str, parts: list[str], cut: bool = False) -> None:
-        """`parts` are the pieces that were kept. If some was `cut`, what rests on its absence is inconclusive."""
-        text = "\n".join(parts)
+    def needs_whole_text(self) -> bool:
+        """Whether more text could turn a pass into a failure."""
+        return bool(self.empty or self.given("lacks", "lacks_match", "equals", "json_"))
 
-        def found(pattern: str) -> bool:
+    def check_text(self, what: str, parts: list[str], cut: bool = False) -> None:
+        """`parts` are the pieces that were kept. If some was `cut`, a check that depends on that is inconclusive."""
+        text = "\n".join(parts).strip()
+
+        def is_found(pattern: str) -> bool:
             return any(re.search(pattern, part, re.MULTILINE) for part in parts)
 
-        def fail(claim: str, expected: str) -> Failed:
-            return Failed(f"{what} {claim}", expected=expected, observed=text.strip() or "(nothing)")
+        def failure(claim: str, expected: str) -> Failed:
+            return Failed(f"{what} {claim}", expected=expected, observed=text or "(nothing)")
 
-        unwanted = {re.escape(one): repr(one) for one in self.lacks} | {one: f"/{one}/" for one in self.lacks_match}
-        wanted = {re.escape(one): repr(one) for one in self.contains} | {one: f"/{one}/" for one in self.matches}
-        for pattern, shown in unwanted.items():
-            if found(pattern):
-                raise fail(f"contains {shown}", f"no {shown}")
-        if self.empty is not None and self.empty == bool(text.strip()):
-            raise fail("is not empty" if self.empty else "is empty", "nothing" if self.empty else "some text")
-        missing = [shown for pattern, shown in wanted.items() if not found(pattern)]
-        if cut and (missing or unwanted or self.empty or self.given("equals", "json_")):
+        for pattern, shown in _patterns(self.lacks, self.lacks_match).items():
+            if is_found(pattern):
+                raise failure(f"contains {shown}", f"no {shown}")
+        if self.empty is True and text:
+            raise failure("is not empty", "nothing")
+        if self.empty is False and not text:
+            raise failure("is empty", "some text")
+        missing = [shown for pattern, shown in _patterns(self.contains, self.matches).items() if not is_found(pattern)]
+        if cut and (missing or self.needs_whole_text()):
             raise Inconclusive(f"{what} was too long to keep whole, and the part that was cut could change the answer")
         if missing:
-            raise fail(f"lacks {missing[0]}", missing[0])
-        if self.equals is not None and text.strip() != self.equals.strip():
-            raise fail("is not the expected text", self.equals)
+            raise failure(f"lacks {missing[0]}", missing[0])
+        if self.equals is not None and text != self.equals.strip():
+            raise failure("is not the expected text", self.equals)
         if self.json_:
             try:
-                differing = mismatch(self.json_, json.loads(text))
+                data = json.loads(text)
             except json.JSONDecodeError as error:
-                raise fail(f"is not JSON: {error}", "JSON") from None
-            if differing:
-                raise Failed(f"{what} has {differing[1]}", expected=differing[0], observed=differing[1])
+                raise failure(f"is not JSON: {error}", "JSON") from None
+            if wrong := mismatch(self.json_, data):
+                raise Failed(f"{what} has {wrong.observed}", expected=wrong.expected, observed=wrong.observed)
+
+
+def _patterns(texts: list[str], expressions: list[str]) -> dict[str, str]:
+    """A regular expression for each of these, with the way in which a message shows it."""
+    patterns = {re.escape(text): repr(text) for text in texts}
+    return patterns | {expression: f"/{expression}/" for expression in expressions}

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
 
 from outlast.errors import Failed, Subject
 from outlast.files.types import Duration, Many
+from outlast.model.http import NoAnswer
+from outlast.model.processes import Listener
 from outlast.probes.matching import TextChecks
 from outlast.runtime.context import Context
 from outlast.vocabulary.options import ProbeOptions
@@ -24,15 +27,17 @@ class PortOptions(ProbeOptions):
 def port(context: Context, options: PortOptions) -> str:
     """Look in the host's socket table. Nothing is connected to."""
 
-    def on_port(addresses: dict[str, object]) -> list[str]:
-        return [one for one in addresses if one.startswith("tcp ") and one.endswith(f":{options.port}")]
+    def on_port(listeners: Iterable[Listener]) -> list[str]:
+        return [listener.address for listener in listeners if listener.tcp_port == options.port]
 
-    found = on_port(context.host.agent.call("listeners", everything=True))
-    if bool(found) != (options.state == "listening"):
-        observed = ", ".join(found) or "free"
-        subject = Subject(f"port {options.port}", lambda look: on_port(look["listeners"]))
+    found = on_port(context.host.agent.listeners(everything=True))
+    state = "listening" if found else "free"
+    if state != options.state:
         raise Failed(
-            f"port {options.port} is not {options.state}", expected=options.state, observed=observed, subject=subject
+            f"port {options.port} is not {options.state}",
+            expected=options.state,
+            observed=", ".join(found) or "free",
+            subject=Subject(f"port {options.port}", lambda snapshot: on_port(snapshot.listeners.values())),
         )
     return ", ".join(found)
 
@@ -47,11 +52,11 @@ class HttpOptions(ProbeOptions, TextChecks):
 @probe("http", runtime=True)
 def http(context: Context, options: HttpOptions) -> str:
     """GET a URL, and check the status and the body."""
-    answer = context.host.agent.call("fetch", url=options.url, seconds=options.within, patience=options.within * 3 + 10)
+    answer = context.host.agent.fetch(options.url, options.within)
     expected = " or ".join(map(str, options.status))
-    if "error" in answer:
-        raise Failed(f"{options.url} did not answer", expected=expected, observed=answer["error"])
-    if answer["status"] not in options.status:
-        raise Failed(f"{options.url} answered {answer['status']}", expected=expected, observed=answer["body"])
-    options.check_text("the body", [answer["body"]], answer["cut"])
-    return str(answer["status"])
+    if isinstance(answer, NoAnswer):
+        raise Failed(f"{options.url} did not answer", expected=expected, observed=answer.error)
+    if answer.status not in options.status:
+        raise Failed(f"{options.url} answered {answer.status}", expected=expected, observed=answer.body)
+    options.check_text("the body", [answer.body], answer.cut)
+    return str(answer.status)

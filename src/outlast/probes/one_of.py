@@ -28,7 +28,7 @@ def one_of(context: Context, options: OneOfOptions) -> str:
     outcomes: list[Exception] = []
     for number, calls in enumerate(context.vocabulary.nested_calls(context.call, options), 1):
         try:
-            probing.ask_all(context, calls)
+            probing.run_probes(context, calls)
         except (AssertionError, Inconclusive, NotApplicable) as error:
             outcomes.append(error)
         else:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive, Subject
 from outlast.files.types import at
-from outlast.probes.matching import Fields, as_json, mismatch
+from outlast.model.registry import Damaged, Entry, Missing, RegistryState
+from outlast.model.snapshots import Snapshot
+from outlast.probes.matching import Fields, mismatch
 from outlast.runtime import registry
 from outlast.runtime.context import Context
-from outlast.runtime.snapshot import Snapshot
 from outlast.vocabulary.options import InstanceOptions, SinceOptions
 from outlast.vocabulary.registration import probe
 
@@ -19,8 +20,9 @@ from outlast.vocabulary.registration import probe
 @probe("cli-installed")
 def cli_installed(context: Context) -> str:
     """The tool's executable is on the host, can be run and is not empty. The tool is not started."""
-    agent, path = context.host.agent, context.tool.executable
-    if not agent.call("which", program=path, path="") or not agent.call("size", path=path):
+    agent = context.host.agent
+    path = context.tool.executable
+    if not agent.which(path, "") or not agent.size(path):
         raise Failed(f"{path} is missing, empty or not executable", expected="an executable file")
     return path
 
@@ -31,7 +33,7 @@ class EntryOptions(InstanceOptions, SinceOptions):
     fields: Fields = Field({}, description="JMESPath expressions within the entry, each with its value.")
 
     @model_validator(mode="after")
-    def _fields_of_something(self) -> Self:
+    def _check_fields_of_something(self) -> Self:
         if self.fields and self.state == "absent":
             raise at("fields", "an absent entry has no fields")
         return self
@@ -43,52 +45,51 @@ class EntryOptions(InstanceOptions, SinceOptions):
         context.instance(self.name)
 
 
-def entry_in(context: Context, snapshot: Snapshot, name: str) -> Any:
-    """The entry, without its ignored fields; None if it, or the file, is missing. Raises Damaged."""
-    path, declared = context.tool.registry_file(name), context.tool.profile.file.registry
-    if path not in snapshot["registries"]:
-        raise Inconclusive(f"the instance '{name}' was not known when the snapshot was taken")
-    data = snapshot["registries"][path]["data"]
-    assert declared
-    return None if data is None else registry.without(context.tool.entry(data, name), declared.ignore)
-
-
 @probe("registry-entry")
 def registry_entry(context: Context, options: EntryOptions) -> str:
     """Read the instance's entry from the registry file. An empty or unparseable file satisfies nothing."""
     name = context.instance(options.name)
-    path = context.tool.registry_file(name)
 
-    def view(snapshot: Snapshot) -> str:
-        try:
-            entry = entry_in(context, snapshot, name)
-        except registry.Damaged as damage:
-            return f"(the registry {damage})"
-        missing = snapshot["registries"][path]["data"] is None
-        return "(no registry file)" if missing else "(no entry)" if entry is None else as_json(entry)
+    def view(snapshot: Snapshot) -> RegistryState:
+        return _without_ignored_fields(context, context.tool.registry_state(snapshot, name))
 
-    after, expected = view(context.now), str(options.state)
-    if options.state == "preserved":
-        expected = view(context.baseline(options.since))
-        if expected.startswith("("):
-            raise Inconclusive(f"there was no entry of {name} to preserve: the snapshot has {expected}")
-    subject = Subject(f"the registry entry of {name}", view, options.since)
+    subject = Subject(f"the registry entry of {name}", lambda snapshot: str(view(snapshot)), options.since)
+    after = view(context.now)
+    before = view(context.baseline(options.since)) if options.compares() else None
+    if isinstance(before, Damaged | Missing):
+        raise Inconclusive(f"there was no entry of {name} to preserve: the snapshot has {before}")
 
-    def fail(claim: str) -> Failed:
-        sides = f"; before: {expected}; after: {after}" if options.state == "preserved" else ""
-        return Failed(claim + context.redactor.brief(sides, 800), expected=expected, observed=after, subject=subject)
+    if problem := _problem(context, options, name, before, after):
+        if before:
+            problem += context.redactor.brief(f"; before: {before}; after: {after}", 800)
+        raise Failed(problem, expected=str(before or options.state), observed=str(after), subject=subject)
 
-    if after.startswith("(the registry"):
-        raise fail(f"the registry {context.short(path)} is damaged")
-    if after.startswith("(") != (options.state == "absent"):
-        how = {"absent": "still there", "preserved": "gone", "present": "missing"}[options.state]
-        raise fail(f"the registry entry of {name} is {how}")
-    if options.state == "preserved" and after != expected:
-        raise fail(f"the registry entry of {name} changed")
-    if options.fields and (differing := mismatch(options.fields, _whole(context, name))):
-        raise Failed(f"the entry of {name} has {differing[1]}", expected=differing[0], observed=after, subject=subject)
+    # A field that comparisons ignore can still be asked for by name.
+    whole = context.tool.registry_state(context.now, name)
+    if isinstance(whole, Entry) and (wrong := mismatch(options.fields, whole.value)):
+        message = f"the entry of {name} has {wrong.observed}"
+        raise Failed(message, expected=wrong.expected, observed=str(after), subject=subject)
     return options.state
 
 
-def _whole(context: Context, name: str) -> Any:
-    return context.tool.entry(context.now["registries"][context.tool.registry_file(name)]["data"], name)
+def _problem(
+    context: Context, options: EntryOptions, name: str, before: Entry | None, after: RegistryState
+) -> str | None:
+    match after:
+        case Damaged():
+            return f"the registry {context.short(context.tool.registry_file(name))} is damaged"
+        case Missing() if options.state == "present":
+            return f"the registry entry of {name} is missing"
+        case Missing() if options.state == "preserved":
+            return f"the registry entry of {name} is gone"
+        case Entry() if options.state == "absent":
+            return f"the registry entry of {name} is still there"
+        case Entry() if before and not before.same_as(after):
+            return f"the registry entry of {name} changed"
+    return None
+
+
+def _without_ignored_fields(context: Context, state: RegistryState) -> RegistryState:
+    if isinstance(state, Entry):
+        return Entry(registry.without(state.value, context.tool.registry.ignore))
+    return state

@@ -12,6 +12,7 @@ from outlast.errors import Failed, Inconclusive
 from outlast.files.types import Glob, HostPath, Many, at
 from outlast.runtime.context import Context
 from outlast.runtime.output import Scanner
+from outlast.runtime.secrets import MAX_COMMAND_LINE_SHOWN
 from outlast.vocabulary.options import ProbeOptions
 from outlast.vocabulary.registration import probe
 
@@ -28,7 +29,7 @@ class SecretsOptions(ProbeOptions):
     allow: Many[Glob] = Field([], description="Paths where a secret belongs, such as the tool's credentials file.")
 
     @model_validator(mode="after")
-    def _files_are_searched(self) -> Self:
+    def _check_files_are_searched(self) -> Self:
         if "files" not in self.in_ and (given := self.given("paths", "allow")):
             raise at(given[0], f"`{given[0]}` has an effect only when `in` has `files`")
         return self
@@ -40,59 +41,59 @@ class SecretsOptions(ProbeOptions):
 @probe("secrets")
 def secrets(context: Context, options: SecretsOptions) -> str:
     """No secret is in any command's output, a file or archive, a container's log, or any process's arguments."""
-    if not context.planted:
+    if not context.secrets.given:
         raise Inconclusive(
             "the tool was never given a secret: set one of the profile's `secrets`, or pass ${{ canary }}"
         )
-    searches = {"output": _output, "files": _files, "logs": _logs, "arguments": _arguments}
-    leaks = list(dict.fromkeys(leak for where in options.in_ for leak in searches[where](context, options)))
+    searches = {"output": _in_output, "files": _in_files, "logs": _in_logs, "arguments": _in_arguments}
+    leaks = [leak for where in options.in_ for leak in searches[where](context, options)]
     if leaks:
-        raise Failed(leaks[0], expected="no secret anywhere", observed="\n".join(leaks))
+        raise Failed(leaks[0], expected="no secret anywhere", observed="\n".join(dict.fromkeys(leaks)))
     for written in options.paths:
-        if not context.host.agent.call("exists", path=context.path(written)):
+        if not context.host.agent.exists(context.path(written)):
             raise Inconclusive(f"there is no {written} to search")
-    return f"looked for {', '.join(sorted(context.planted))}"
+    return f"looked for {', '.join(sorted(context.secrets.given))}"
 
 
-def _output(context: Context, _: SecretsOptions) -> Iterator[str]:
-    for command in context.started:
+def _in_output(context: Context, _: SecretsOptions) -> Iterator[str]:
+    for command in context.commands.all:
         for stream, capture in (("stdout", command.stdout), ("stderr", command.stderr)):
-            yield from (f"{name} is in the {stream} of `{command.invocation}`" for name in sorted(capture.leaked))
+            for name in sorted(capture.leaked):
+                yield f"{name} is in the {stream} of `{command.invocation}`"
 
 
-def _files(context: Context, options: SecretsOptions) -> Iterator[str]:
-    host, needles = context.host, list(context.redactor.needles.items())
-    own = [host.home] * host.own_home + ["/tmp"] * (not host.shared)
-    roots = [
-        *own,
-        *context.tool.paths(context.tool.profile.file.state, context.names),
-        *map(context.path, options.paths),
-    ]
-    skipped = [*map(context.path, options.allow), *map(glob.escape, context.seeded)]
-    wanted = [needle.decode("latin-1") for needle, _ in needles]
-    for place, index in host.agent.call(
-        "search", roots=sorted(set(roots)), ignore=skipped, needles=wanted, patience=300
-    ):
-        yield f"{needles[index][1]} is in {context.short(place)}"
+def _in_files(context: Context, options: SecretsOptions) -> Iterator[str]:
+    host = context.host
+    roots = {*context.tool.paths(context.tool.profile.file.state, context.names), *map(context.path, options.paths)}
+    if host.own_home:
+        roots.add(host.home)
+    if not host.shared:
+        roots.add("/tmp")
+    allowed = [*map(context.path, options.allow), *map(glob.escape, context.secrets.seeded_files)]
+    names_by_needle = context.redactor.needles
+    needles = list(names_by_needle)
+    for place, index in host.agent.search(sorted(roots), allowed, needles):
+        yield f"{names_by_needle[needles[index]]} is in {context.short(place)}"
 
 
-def _logs(context: Context, _: SecretsOptions) -> Iterator[str]:
-    for container in context.now["containers"].values():
+def _in_logs(context: Context, _: SecretsOptions) -> Iterator[str]:
+    for container in context.now.containers.values():
         scanner = Scanner(context.redactor)
-        for chunk in context.docker.logs(container["id"], stream=True, follow=False):
+        for chunk in context.host.engine.logs(container.id):
             scanner.feed(chunk)
-        yield from (f"{name} is in the log of the container {container['name']}" for name in sorted(scanner.leaked))
+        for name in sorted(scanner.leaked):
+            yield f"{name} is in the log of the container {container.name}"
 
 
-def _arguments(context: Context, _: SecretsOptions) -> Iterator[str]:
+def _in_arguments(context: Context, _: SecretsOptions) -> Iterator[str]:
     """Every exec below a command was seen as it happened. Containers' command lines are read from the engine."""
-    if not context.watch_arguments:
+    if not context.secrets.watching_arguments:
         raise Inconclusive("arguments were not watched: give this Python scenario `needs: [argument-watch]`")
-    yield from (f"{name} is in the arguments of `{line}`" for name, line in context.argument_leaks.items())
-    lines = [process["command"] for process in context.host.agent.call("processes", everything=not context.host.shared)]
-    for container in context.now["containers"]:
-        inspected = context.docker.inspect_container(container)
-        lines.append(" ".join([inspected["Path"], *inspected["Args"]]))
+    for name, line in context.secrets.argument_leaks.items():
+        yield f"{name} is in the arguments of `{line}`"
+    host = context.host
+    lines = [process.command for process in host.agent.processes(everything=not host.shared)]
+    lines += [host.engine.entry_command(container_id) for container_id in context.now.containers]
     for line in lines:
-        for name in sorted(context.redactor.leaks(line.encode(errors="replace"))):
-            yield f"{name} is in the arguments of `{context.redactor.brief(line, 300)}`"
+        for name in sorted(context.secrets.found_in(line)):
+            yield f"{name} is in the arguments of `{context.redactor.brief(line, MAX_COMMAND_LINE_SHOWN)}`"

@@ -1,4 +1,4 @@
-"""Playing a scenario: phases of steps and probes, in the design's order, down to one verdict.
+"""Playing a scenario: phases of steps and probes, down to one verdict.
 
 A manifest is played through the same methods that a Python scenario calls on its `scenario` fixture.
 """
@@ -10,45 +10,35 @@ import dataclasses
 import inspect
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from outlast.errors import Failed, Inconclusive, Invalid, NotApplicable, Skipped, Subject
+from outlast.errors import Failed, Inconclusive, Invalid, NotApplicable, Skipped
 from outlast.files.calls import Call, Kind
 from outlast.files.document import Place
-from outlast.hosts import engine
+from outlast.hosts.engine import explain
 from outlast.hosts.protocol import Backend, Host
+from outlast.model import events
+from outlast.model.events import Level, Section
+from outlast.model.results import Failure
+from outlast.model.snapshots import Snapshot
+from outlast.model.verdicts import Verdict
 from outlast.redact import Redactor
 from outlast.runner import diagnosis, stage
+from outlast.runner.diagnosis import Moment
 from outlast.runner.job import Job
-from outlast.runtime import snapshot
-from outlast.runtime.command import CANNOT_RUN
+from outlast.runner.outcome import ExpectedFailure, Outcome, Problem, ProblemVerdict
+from outlast.runtime import diffs
 from outlast.runtime.context import Context
 from outlast.runtime.event_log import EventLog
-from outlast.runtime.snapshot import Snapshot
 from outlast.runtime.tool import Tool
 from outlast.vocabulary import probing
 
+# This is a step or probe, either from a manifest or as a Python scenario writes it.
 Written = Call | str | dict[str, Any]
 
-
-@dataclass(frozen=True)
-class Trouble:
-    """Something that keeps a scenario from passing."""
-
-    verdict: str
-    message: str
-    phase: str | None = None
-    probe: str | None = None  # the name of the step or probe
-    id: str | None = None
-    where: str | None = None
-    expected: str | None = None
-    observed: str | None = None
-
-    @property
-    def at(self) -> tuple[str | None, str | None]:
-        return self.phase, self.id or self.probe
+MAX_ITEM_TEXT = 300
+LEVEL_OF_VERDICT: dict[Verdict, Level] = {"passed": "info", "failed": "error"}
 
 
 class Player:
@@ -58,18 +48,16 @@ class Player:
         for name in job.scenario.profile.file.secrets:
             self.redactor.add(name, os.environ.get(name, ""))
         self.log = EventLog(folder, self.redactor)
-        self.troubles: list[Trouble] = []  # the first is the headline
-        self.verdict: str | None = None
+        self.checks = 0  # This counts the `expect` probes that had something to say, and a Python scenario's asserts.
+        self._outcome = Outcome()
         self._host: Host | None = None
         self._context: Context | None = None
         self._phase: str | None = None
-        self._set_up = False
-        self.checks = 0  # how many `expect` probes had something to say; a Python scenario's asserts count too
+        self._in_set_up = False
         self._watched: list[Call] = []
-        self._history: list[diagnosis.Moment] = []
-        self._subjects: dict[Trouble, Subject] = {}
+        self._history: list[Moment] = []
         self._ended = False
-        self.log.emit("scenario-start", job.name, title=job.scenario.title)
+        self.log.write(events.ScenarioStart(message=job.name, title=job.scenario.title))
 
     # What a Python scenario uses.
 
@@ -95,29 +83,33 @@ class Player:
     @contextlib.contextmanager
     def phase(self, name: str, set_up: bool = False) -> Iterator[None]:
         """In a `set_up` phase, as in a manifest's phase with no `expect`, a step that goes wrong is inconclusive."""
-        if self._phase is not None or name in self.context.baselines:
+        baselines = self.context.snapshots.baselines
+        if self._phase is not None or name in baselines:
             raise Inconclusive(f"the phase '{name}' is inside another, or its name is already in use")
-        self._phase, self._set_up = name, set_up
-        self.log.emit("phase-start", name)
+        self._phase = name
+        self._in_set_up = set_up
+        self.log.write(events.PhaseStart(message=name))
         self.host.sync()
-        self.context.baselines[None] = self._remembered()
-        self._history.append(diagnosis.Moment.of(self.context, name, None))
+        baselines[None] = self._take_baseline()
+        self._history.append(Moment.of(self.context, name, None))
         yield
-        self.context.baselines[name] = self._remembered()
-        self.log.emit("phase-end", name)
+        baselines[name] = self._take_baseline()
+        self.log.write(events.PhaseEnd(message=name))
         self._phase = None
 
     def do(self, *steps: Written) -> None:
         """Run steps, each written as in a manifest: `"reboot"` or `{"tool": "create"}`."""
         for call in self._calls("step", steps):
-            trouble = self._attempt("do", call)
-            self._stop_at([trouble] if trouble else [])
+            if problem := self._run_step(call):
+                self._stop_at([problem])
 
     def require(self, *probes: Written) -> None:
-        self._check("require", self._calls("probe", probes))
+        """Check what the story relies on. If a probe fails, the scenario is inconclusive."""
+        self._run_probes("require", self._calls("probe", probes))
 
     def expect(self, *probes: Written) -> None:
-        self._check("expect", self._calls("probe", probes))
+        """Check what the tool promises. If a probe fails, so does the scenario."""
+        self._run_probes("expect", self._calls("probe", probes))
 
     def watch(self, *probes: Written) -> None:
         """Announce probes that compare something which snapshots do not hold, such as a volume's data."""
@@ -125,11 +117,22 @@ class Player:
 
     # What the plugin uses.
 
+    @property
+    def verdict(self) -> Verdict | None:
+        return self._outcome.verdict
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What keeps the scenario from passing. The first is the headline."""
+        return self._outcome.problems
+
+    troubles = problems  # This is its earlier name.
+
     def start(self, backend: Backend) -> None:
         self._host = stage.open_host(self.job, backend)
-        self.log.emit("host", self._host.name, boot_id=self._host.agent.facts["boot_id"])
+        self.log.write(events.HostOpened(message=self._host.name, boot_id=self._host.agent.boot_id))
         self._context = stage.prepare(self.job, self._host, self.log)
-        self.log.emit("tool", self.tool.executable, "debug", version_text="unknown")
+        self.log.write(events.ToolFound(message=self.tool.executable, version_text="unknown"))
         stage.first_boot(self._context)
 
     def play(self) -> None:
@@ -142,165 +145,203 @@ class Player:
                 self.require(*phase.require)
                 self.expect(*phase.expect)
 
-    def conclude(self, error: BaseException | None, where: str | None = None) -> str:
+    def conclude(self, error: BaseException | None, where: str | None = None) -> Verdict:
         """Settle the verdict, given how the story ended, and gather evidence while the host is still there."""
-        if error and not self.troubles:
-            self.troubles.append(dataclasses.replace(self._trouble(error, None), where=where))
-        if self._context and all(trouble.verdict == "failed" for trouble in self.troubles):
-            self._doubt()
-        self.verdict = self.troubles[0].verdict if self.troubles else "passed"
-        if self._context and self.verdict in ("failed", "inconclusive"):
-            diagnosis.gather(self._context, self._history, self._subjects.get(self.troubles[0]))
-        self._apply_known_failure()
-        self._emit_verdict("verdict")
-        return self.verdict
+        outcome = self._outcome
+        if error and not outcome.problems:
+            outcome.problems.append(dataclasses.replace(self._problem(error), where=where))
+        if self._context and outcome.blames_only_the_tool:
+            try:
+                self._context.faults.require_traps_sprung()
+                self._context.commands.require_background_ran()
+            except Inconclusive as doubt:
+                outcome.cast_doubt(str(doubt))
+        if outcome.settle(self.checks) in ("failed", "inconclusive") and self._context:
+            diagnosis.gather(self._context, self._history, outcome.problems[0].subject)
+        if known := self._known_failure():
+            outcome.apply_known_failure(known)
+        verdict = self._verdict_so_far()
+        self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
+        return verdict
 
     def mark_inconclusive(self, message: str) -> None:
         """Something went wrong around the story. That cannot leave the scenario green, nor replace its failure."""
-        self.log.emit("note", message, "error")
-        if self.verdict in (None, "passed", "known-failure"):
-            self.verdict = "inconclusive"
-            self.troubles.insert(0, Trouble("inconclusive", message))
+        self.log.write(events.Note(message=message, level="error"))
+        self._outcome.mark_inconclusive(message)
+
+    spoil = mark_inconclusive  # This is its earlier name.
 
     def close(self) -> None:
         """Clear the host and give it up. After an interrupt, a disposable host is simply dropped."""
-        context, host, self._context, self._host = self._context, self._host, None, None
+        context, host = self._context, self._host
+        self._context = self._host = None
         try:
             if context and host:
-                self.log.emit("teardown", "lifting faults and destroying instances", "debug")
+                self.log.write(events.Teardown(message="lifting faults and destroying instances"))
                 stage.clear(context, tidy=self.verdict is not None or host.shared)
         finally:
             if host:
                 host.close()
 
     def end(self) -> None:
-        if not self._ended:
-            self._ended = True
-            self._emit_verdict("scenario-end")
-            self.log.close()
+        """Write the final verdict and close the log. A second call does nothing."""
+        if self._ended:
+            return
+        self._ended = True
+        verdict = self._verdict_so_far()
+        level = LEVEL_OF_VERDICT.get(verdict, "warn")
+        self.log.write(events.ScenarioEnd(message=verdict, level=level, verdict=verdict, failure=self._failure()))
+        self.log.close()
 
-    def _calls(self, kind: Kind, written: tuple[Written, ...], in_phase: bool = True) -> list[Call]:
-        if all(isinstance(one, Call) for one in written):
-            return [one for one in written if isinstance(one, Call)]
+    # Steps and probes.
+
+    def _calls(self, kind: Kind, items: tuple[Written, ...], in_phase: bool = True) -> list[Call]:
+        from_manifest = [item for item in items if isinstance(item, Call)]
+        if len(from_manifest) == len(items):
+            return from_manifest
         if in_phase and self._phase is None:
             raise Inconclusive('steps and probes go inside `with scenario.phase("name"):`')
-        self.context.look_again()  # Python code may have changed the host since the last call
+        self.context.look_again()  # Python code may have changed the host since the last call.
         caller = inspect.stack(0)[2]
         vocabulary = self.context.vocabulary
-        calls = [vocabulary.call(kind, Place(Path(caller.filename), caller.lineno, one)) for one in written]
+        calls = [vocabulary.call(kind, Place(Path(caller.filename), caller.lineno, item)) for item in items]
         for call in calls:
-            if lacking := sorted({*call.definition.needs} - self.host.offers):
+            if lacking := sorted(call.definition.needs - self.host.offers):
                 raise Skipped(f"needs {', '.join(lacking)}, which the host '{self.host.name}' does not offer")
         return calls
 
-    def _remembered(self) -> Snapshot:
+    def _take_baseline(self) -> Snapshot:
+        """Take a snapshot, with whatever else the watched probes will want to compare with."""
+        context = self.context
         if self.job.scenario.test:
-            self.context.look_again()
-        known = len(self.context.names)
+            context.look_again()
+        instances_before = len(context.names)
         for call in self._watched:
-            with contextlib.suppress(Invalid):  # it uses a value that has not been captured yet
-                for one in probing.with_nested(self.context, call):
-                    probing.options_of(self.context, one).remember(self.context)
-        # A probe that names a new instance widens the snapshot, and what was put in the old one is gone.
-        return self.context.now if len(self.context.names) == known else self._remembered()
+            with contextlib.suppress(Invalid):  # It uses a value that has not been captured yet.
+                for part in probing.with_nested(context, call):
+                    probing.options_of(context, part).remember(context)
+        if len(context.names) > instances_before:
+            # A probe has named a new instance. That takes a new snapshot, without what was put in the old one.
+            return self._take_baseline()
+        return context.now
 
-    def _check(self, section: str, calls: list[Call]) -> None:
-        """All the host-side probes are asked. Runtime probes can repair damage, so each waits for all before it."""
-        troubles: list[Trouble] = []
-        for call in sorted(calls, key=lambda call: probing.is_runtime(self.context, call)):
-            if troubles and probing.is_runtime(self.context, call):
-                self._announce(section, call)
-                self.log.emit("item-end", "an earlier probe did not pass", status="not-run")
-            elif trouble := self._attempt(section, call):
-                troubles.append(trouble)
-        self._stop_at(sorted(troubles, key=lambda trouble: trouble.verdict != "failed"))
+    def _run_step(self, call: Call) -> Problem | None:
+        context = self.context
+        text = self._announce("do", call)
+        problem = None
+        seen = ""
+        try:
+            seen = str(probing.invoke(context, call, call.options(self.tool.values())) or "")
+        except NotApplicable as reason:
+            problem = self._item_problem("do", call, Inconclusive(str(reason)))
+        except Exception as error:
+            problem = self._item_problem("do", call, error)
+        context.look_again()
+        diff = context.show(diffs.readable_changes(self._history[-1].snapshot, context.now))
+        self._history.append(Moment.of(context, self._phase or "", text))
+        if problem:
+            self._log_problem(problem, diff)
+        else:
+            self.log.write(events.ItemEnd(message=seen, status="passed", diff=diff))
+        return problem
 
-    def _announce(self, section: str, call: Call) -> str:
-        text = self.redactor.brief(call.text(self.tool.values()), 300)
-        self.log.emit("item-start", text, section=section, name=call.definition.name, where=str(call.place))
+    def _run_probes(self, section: Section, calls: list[Call]) -> None:
+        """All the host-side probes are run. A runtime probe can repair damage, so it runs only if all has passed."""
+        problems: list[Problem] = []
+        for call in probing.host_side_first(self.context, calls):
+            self._announce(section, call)
+            if problems and probing.is_runtime(self.context, call):
+                self.log.write(events.ItemEnd(message="an earlier probe did not pass", status="not-run"))
+            elif problem := self._run_probe(section, call):
+                problems.append(problem)
+        if problems:
+            failures_first = sorted(problems, key=lambda problem: problem.verdict != "failed")
+            self._stop_at(failures_first)
+
+    def _run_probe(self, section: Section, call: Call) -> Problem | None:
+        try:
+            seen = probing.run_probe(self.context, call)
+        except NotApplicable as reason:
+            self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))
+            return None
+        except Exception as error:
+            problem = self._item_problem(section, call, error)
+            self._log_problem(problem)
+            return problem
+        if section == "expect":
+            self.checks += 1
+        self.log.write(events.ItemEnd(message=seen, status="passed"))
+        return None
+
+    def _announce(self, section: Section, call: Call) -> str:
+        text = self.redactor.brief(call.text(self.tool.values()), MAX_ITEM_TEXT)
+        self.log.write(
+            events.ItemStart(message=text, section=section, name=call.definition.name, where=str(call.place))
+        )
         return text
 
-    def _attempt(self, section: str, call: Call) -> Trouble | None:
-        context, text = self.context, self._announce(section, call)
-        trouble, status, seen, diff = None, "passed", "", ""
-        try:
-            if section == "do":
-                context.call = call
-                seen = str(probing.invoke(context, call, call.options(self.tool.values())) or "")
-            else:
-                seen = probing.ask(context, call)
-            self.checks += section == "expect"
-        except NotApplicable as reason:
-            status, seen = "not-applicable", str(reason)
-            if section == "do":
-                trouble = self._trouble(Inconclusive(seen), call)
-        except Exception as error:
-            trouble = self._trouble(error, call)
-            if trouble.verdict == "failed" and (section == "require" or self._set_up):
-                trouble = dataclasses.replace(trouble, verdict="inconclusive")
-            if isinstance(error, Failed) and error.subject:
-                self._subjects[trouble] = error.subject
-        if section == "do":
-            context.look_again()
-            diff = context.show(snapshot.readable_changes(self._history[-1].snapshot, context.now))
-            self._history.append(diagnosis.Moment.of(context, self._phase or "", text))
-        if trouble:
-            sides = {"expected": trouble.expected, "observed": trouble.observed}
-            self.log.emit("item-end", trouble.message, "error", status=trouble.verdict, diff=diff, **sides)
-        else:
-            self.log.emit("item-end", seen if isinstance(seen, str) else "", status=status, diff=diff)
-        return trouble
+    def _log_problem(self, problem: Problem, diff: str = "") -> None:
+        event = events.ItemEnd(
+            message=problem.message,
+            level="error",
+            status=problem.verdict,
+            diff=diff,
+            expected=problem.expected,
+            observed=problem.observed,
+        )
+        self.log.write(event)
 
-    def _trouble(self, error: BaseException, call: Call | None) -> Trouble:
-        if isinstance(error, AssertionError | Skipped):
-            verdict = "skipped" if isinstance(error, Skipped) else "failed"
-            message = str(error) or "an assertion failed"
-        else:
-            verdict, message = "inconclusive", str(error) if isinstance(error, Invalid) else engine.explain(error)
-        sides = [getattr(error, side, None) for side in ("expected", "observed")]
-        expected, observed = (self.redactor.brief(str(side)) if side else None for side in sides)
-        name, label, where = (call.definition.name, call.id, str(call.place)) if call else (None, None, None)
-        return Trouble(verdict, self.redactor.brief(message), self._phase, name, label, where, expected, observed)
+    def _stop_at(self, problems: list[Problem]) -> None:
+        """The problems stay on record, so a Python scenario that catches the exception is still not green."""
+        self._outcome.problems += problems
+        if problems[0].verdict == "failed":
+            raise Failed(problems[0].message)
+        raise Inconclusive(problems[0].message)
 
-    def _stop_at(self, troubles: list[Trouble]) -> None:
-        """They stay on record, so a Python scenario that catches the exception is still not green."""
-        if troubles:
-            self.troubles += troubles
-            raise (Failed if troubles[0].verdict == "failed" else Inconclusive)(troubles[0].message)
+    # Problems and the verdict.
 
-    def _emit_verdict(self, event: str) -> None:
-        verdict = self.verdict or "cancelled"
-        headline = self.troubles[0] if self.troubles and self.verdict else None
-        failure = headline and {key: value for key, value in dataclasses.asdict(headline).items() if key != "verdict"}
-        level = "debug" if event == "verdict" else {"passed": "info", "failed": "error"}.get(verdict, "warn")
-        self.log.emit(event, verdict, level, verdict=verdict, failure=failure)  # type: ignore[arg-type]
+    def _item_problem(self, section: Section, call: Call, error: Exception) -> Problem:
+        problem = dataclasses.replace(
+            self._problem(error), probe=call.definition.name, id=call.id, where=str(call.place)
+        )
+        if problem.verdict == "failed" and (section == "require" or self._in_set_up):
+            # The story has not got as far as what it is meant to test.
+            return dataclasses.replace(problem, verdict="inconclusive")
+        return problem
 
-    def _doubt(self) -> None:
-        """A story whose trap or background command never acted, or that checked nothing, proves nothing."""
-        try:
-            self.context.faults.check_traps()
-            for command in self.context.pending:
-                if command.done and command.code in CANNOT_RUN:
-                    raise Inconclusive(f"the background command `{command.invocation}` {command.ending}")
-        except Inconclusive as error:
-            headline = self.troubles[0] if self.troubles else Trouble("inconclusive", "")
-            message = f"{error}, so this may mean nothing: {headline.message}" if self.troubles else str(error)
-            self.troubles.insert(0, dataclasses.replace(headline, verdict="inconclusive", message=message))
-        if not self.troubles and not self.checks:
-            self.troubles.append(Trouble("inconclusive", "nothing was checked: no `expect` probe applied to this tool"))
+    def _problem(self, error: BaseException) -> Problem:
+        verdict, message = _classify(error)
+        problem = Problem(verdict, self.redactor.brief(message), self._phase)
+        if not isinstance(error, Failed):
+            return problem
+        return dataclasses.replace(
+            problem,
+            expected=self.redactor.brief(str(error.expected)) if error.expected else None,
+            observed=self.redactor.brief(str(error.observed)) if error.observed else None,
+            subject=error.subject,
+        )
 
-    def _apply_known_failure(self) -> None:
-        known = self.job.scenario.listing.known_failure
-        if not known or self.job.build or self.verdict not in ("passed", "failed"):
-            return
-        place = self.job.scenario.locate(known.at)
-        if elsewhere := [trouble for trouble in self.troubles if trouble.at != place]:
-            message = f"{elsewhere[0].message} (the known failure is at {known.at}, not here)"
-            self.troubles.insert(0, dataclasses.replace(elsewhere[0], message=message))
-        elif self.troubles:
-            self.verdict = "known-failure"
-        else:
-            where = str(self.job.scenario.place) if self.job.scenario.place else None
-            message = f"the known failure at {known.at} did not happen; if it is fixed, remove it from the catalogue"
-            self.verdict = "failed"
-            self.troubles.append(Trouble("failed", message, *place, where=where))
+    def _known_failure(self) -> ExpectedFailure | None:
+        scenario = self.job.scenario
+        known = scenario.listing.known_failure
+        if not known or self.job.build:
+            return None  # A known failure belongs to the profile's own command.
+        return ExpectedFailure(known.at, scenario.locate(known.at), str(scenario.place) if scenario.place else None)
+
+    def _verdict_so_far(self) -> Verdict:
+        return self.verdict or "cancelled"
+
+    def _failure(self) -> Failure | None:
+        headline = self._outcome.headline
+        return headline.as_failure() if headline and self.verdict else None
+
+
+def _classify(error: BaseException) -> tuple[ProblemVerdict, str]:
+    """The verdict and the message for an error. Only an assertion blames the tool."""
+    if isinstance(error, AssertionError):
+        return "failed", str(error) or "an assertion failed"
+    if isinstance(error, Skipped):
+        return "skipped", str(error) or "it was skipped"
+    if isinstance(error, Invalid):
+        return "inconclusive", str(error)
+    return "inconclusive", explain(error)

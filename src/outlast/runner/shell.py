@@ -8,8 +8,9 @@ import select
 import termios
 import threading
 import tty
-from typing import Any
 
+from outlast.model import events
+from outlast.model.commands import Done, Lost, Notice, Printed
 from outlast.redact import plain
 from outlast.runtime.context import Context
 
@@ -29,30 +30,37 @@ def open_on_terminal(context: Context, why: str) -> None:
             finally:
                 termios.tcsetattr(terminal, termios.TCSADRAIN, settings)
     except Exception as error:
-        context.log.emit("note", f"could not open a shell: {error}", "warn")
+        context.log.write(events.Note(message=f"could not open a shell: {error}"))
 
 
 def _relay(context: Context, terminal: int) -> None:
-    agent, ended = context.host.agent, threading.Event()
+    agent = context.host.agent
+    ended = threading.Event()
 
-    def hear(event: dict[str, Any], data: bytes) -> None:
-        with contextlib.suppress(OSError):
-            while data:
-                data = data[os.write(terminal, data) :]
-        if event["event"] in ("done", "lost"):
+    def hear(notice: Notice) -> None:
+        if isinstance(notice, Printed):
+            _write_all(terminal, notice.data)
+        elif isinstance(notice, Done | Lost):
             ended.set()
 
-    topic, name = agent.listen(hear), context.values["name"]
-    extra = {
+    variables = {
         "TERM": os.environ.get("TERM", "xterm"),
         "PS1": "outlast:\\w\\$ ",
-        "NAME": name,
+        "NAME": context.values["name"],
         "TOOL": context.tool.executable,
     }
-    size = list(os.get_terminal_size(terminal))
-    agent.call("open_terminal", topic=topic, env=context.tool.environment(extra), cwd=context.host.home, size=size)
+    env = context.tool.environment(variables)
+    agent.open_terminal(agent.subscribe(hear), env, context.host.home, os.get_terminal_size(terminal))
     while not ended.is_set():
-        if select.select([terminal], [], [], 0.1)[0]:
-            if not (typed := os.read(terminal, 4096)):
+        readable, _, _ = select.select([terminal], [], [], 0.1)
+        if readable:
+            typed = os.read(terminal, 4096)
+            if not typed:
                 return
-            agent.call("type", typed)
+            agent.type(typed)
+
+
+def _write_all(terminal: int, data: bytes) -> None:
+    with contextlib.suppress(OSError):
+        while data:
+            data = data[os.write(terminal, data) :]

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import os
 import secrets
 import shutil
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 from outlast.errors import Failed, Inconclusive, Skipped
 from outlast.files import placeholders
 from outlast.files.profile import Verb
-from outlast.hosts import engine, images
+from outlast.hosts import images
+from outlast.hosts.engine import explain
 from outlast.hosts.protocol import Backend, Host, HostFiles
+from outlast.model import events
 from outlast.runner.job import Job
 from outlast.runtime.context import Context
 from outlast.runtime.event_log import EventLog
@@ -21,90 +24,112 @@ from outlast.runtime.tool import Tool, missing_program
 
 DESTROY_LIMIT_S = 60.0
 VERSION_LIMIT_S = 15.0
+MAX_VERSION_LENGTH = 200
 NAME_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
+VARIABLE_NEED = "env:"  # A need with this prefix names an environment variable, and not something that a host offers.
 
+# The key is a host's name and an executable's path.
 _versions: dict[tuple[str, str], str] = {}
 
 
 def unmet_here(job: Job, backend: Backend) -> str | None:
     """Why the job would be skipped, as far as can be told without a host."""
-    for need in sorted(job.scenario.needs):
-        if need.startswith("env:") and not os.environ.get(need[4:]):
-            return f"needs the environment variable {need[4:]}"
-    program, helpers = job.program, job.scenario.profile.file.helpers
-    if (isinstance(program, Path) or not backend.remote) and program not in helpers and not shutil.which(program):
+    for need in sorted(job.scenario.needs - host_needs(job)):
+        variable = need.removeprefix(VARIABLE_NEED)
+        if not os.environ.get(variable):
+            return f"needs the environment variable {variable}"
+    program = job.program
+    comes_from_here = isinstance(program, Path) or not backend.remote
+    if comes_from_here and program not in job.scenario.profile.file.helpers and not shutil.which(program):
         return missing_program(program)
     return None
+
+
+def host_needs(job: Job) -> frozenset[str]:
+    return frozenset(need for need in job.scenario.needs if not need.startswith(VARIABLE_NEED))
 
 
 def open_host(job: Job, backend: Backend) -> Host:
     if reason := unmet_here(job, backend):
         raise Skipped(reason)
     profile = job.scenario.profile
-    written = [job.program, *map(profile.program, profile.file.builds.values())]
-    written += [profile.folder / helper for helper in profile.file.helpers.values()]
-    programs = [one if isinstance(one, Path) else None if backend.remote else shutil.which(one) for one in written]
-    luggage = HostFiles(
+    files = HostFiles(
         suite=(profile.folder, *(suite.root for suite in job.scenario.suites)),
-        programs=tuple(Path(one) for one in programs if one and os.path.isabs(one) and os.path.exists(one)),
+        programs=tuple(_programs_to_take(job, backend)),
         real_home=profile.file.home == "account",
     )
-    return backend.open(host_needs(job), luggage)
+    return backend.open(host_needs(job), files)
 
 
-def host_needs(job: Job) -> frozenset[str]:
-    return frozenset(need for need in job.scenario.needs if not need.startswith("env:"))
+def _programs_to_take(job: Job, backend: Backend) -> Iterator[Path]:
+    """The programs of this machine that the scenario may run. A remote host looks bare names up on its own PATH."""
+    profile = job.scenario.profile
+    builds = [profile.program(build) for build in profile.file.builds.values()]
+    helpers = [profile.folder / helper for helper in profile.file.helpers.values()]
+    for program in [job.program, *builds, *helpers]:
+        if isinstance(program, str) and not backend.remote and (found := shutil.which(program)):
+            program = Path(found)
+        if isinstance(program, Path) and program.is_absolute() and program.exists():
+            yield program
 
 
 def prepare(job: Job, host: Host, log: EventLog) -> Context:
     profile = job.scenario.profile
     values = {"name": "o" + "".join(secrets.choice(NAME_LETTERS) for _ in range(9))}
-    if any(name == "canary" for _, name in placeholders.uses(_all_text(job))) or job.scenario.test:
+    if _may_use_canary(job):
         values["canary"] = f"canary-{secrets.token_hex(12)}"
         log.redactor.add("the canary", values["canary"])
-    for name, helper in profile.file.helpers.items():
-        host.agent.call("link", path=f"{host.work}/bin/{name}", target=host.place(profile.folder / helper))
     tool = Tool(profile, job.program, host, values)
     values |= {name: tool.render(value) for name, value in job.scenario.variables.items()}
     for image in profile.images:
-        images.load(host.docker, image)
+        images.load(host.engine, image)
     context = Context(host, tool, values, log, job.scenario.vocabulary)
-    context.watch_arguments = "argument-watch" in job.scenario.needs
+    context.secrets.watching_arguments = "argument-watch" in job.scenario.needs
     return context
 
 
-def _all_text(job: Job) -> list[object]:
-    manifest = job.scenario.manifest
-    return [job.scenario.profile.place.data, job.scenario.listing.vars, manifest and manifest.place.data]
+def _may_use_canary(job: Job) -> bool:
+    scenario = job.scenario
+    if scenario.manifest is None:
+        return True  # There is no telling what Python code will use.
+    written = [scenario.profile.place.data, scenario.listing.vars, scenario.manifest.place.data]
+    return "canary" in placeholders.names_in(written)
 
 
 def first_boot(context: Context) -> None:
+    """A boot command that fails before any fault is a mistake in the set-up, and not the tool's failure."""
     try:
-        context.boot()
+        context.boots.start_services()
     except Failed as error:
         raise Inconclusive(f"{error}\n{error.observed}".strip()) from None
 
 
 def clear(context: Context, tidy: bool) -> None:
-    """Lift the faults and, if `tidy`, destroy the instances. Trouble is noted; closing the host does the rest."""
-
-    def attempt(what: str, action: Callable[[], object]) -> None:
-        try:
-            action()
-        except Exception as error:
-            context.log.emit("note", f"{what}: {engine.explain(error)}", "warn")
-
+    """Lift the faults and, if `tidy`, destroy the instances. Trouble is noted, and closing the host does the rest."""
     if not context.host.agent.lost:
-        for command in [command for command in context.pending if not command.done]:
-            attempt("ending a background command", lambda: command.agent.call("end", topic=command.topic))  # noqa: B023
+        for command in context.commands.in_background:
+            if not command.done:
+                with _noting_trouble(context, "ending a background command"):
+                    command.end()
         for fault in context.faults.in_force():
-            attempt(f"lifting {fault.what}", lambda: context.faults.lift(fault))  # noqa: B023
-        context.watch_arguments = False
-        for name in reversed(context.used) if tidy and "destroy" in context.tool.profile.file.verbs else ():
-            attempt(f"destroying {name}", lambda: _destroy(context, name))  # noqa: B023
-        attempt("asking for the version", lambda: _record_version(context, ask=tidy))
-    for command in context.started:
-        command.flush(last=True)
+            with _noting_trouble(context, f"lifting {fault.what}"):
+                fault.lift()
+        context.secrets.watching_arguments = False
+        if tidy and context.tool.has_verb("destroy"):
+            for name in reversed(context.instances.used):
+                with _noting_trouble(context, f"destroying {name}"):
+                    _destroy(context, name)
+        with _noting_trouble(context, "asking for the version"):
+            _record_version(context, may_ask=tidy)
+    context.commands.flush(last=True)
+
+
+@contextlib.contextmanager
+def _noting_trouble(context: Context, what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        context.log.write(events.Note(message=f"{what}: {explain(error)}"))
 
 
 def _destroy(context: Context, name: str) -> None:
@@ -112,17 +137,24 @@ def _destroy(context: Context, name: str) -> None:
     invocation = context.tool.invocation(verb, name)
     if not verb.given("timeout"):
         invocation = dataclasses.replace(invocation, limit=DESTROY_LIMIT_S)
-    if context.finish(context.start(invocation)).timed_out:
+    if context.commands.run(invocation).timed_out:
         raise Inconclusive("`destroy` did not finish")
 
 
-def _record_version(context: Context, ask: bool) -> None:
-    """Asked last, so that it cannot touch the state under test, and once for each executable."""
+def _record_version(context: Context, may_ask: bool) -> None:
+    """The version is asked for last, so that it cannot touch the state under test, and once for each executable."""
     tool = context.tool
     key = (context.host.name, tool.executable)
-    if ask and key not in _versions:
-        verb = tool.profile.file.verbs.get("version") or Verb.model_validate("--version")
-        command = context.finish(context.start(dataclasses.replace(tool.invocation(verb), limit=VERSION_LIMIT_S)))
-        lines = (command.stdout.redacted() or command.stderr.redacted()).strip().splitlines()
-        _versions[key] = lines[0][:200] if lines and command.code == 0 else "unknown"
-    context.log.emit("tool", tool.executable, "debug", version_text=_versions.get(key, "unknown"))
+    if may_ask and key not in _versions:
+        _versions[key] = _ask_version(context)
+    context.log.write(events.ToolFound(message=tool.executable, version_text=_versions.get(key, "unknown")))
+
+
+def _ask_version(context: Context) -> str:
+    tool = context.tool
+    verb = tool.verb("version") if tool.has_verb("version") else Verb.model_validate("--version")
+    command = context.commands.run(dataclasses.replace(tool.invocation(verb), limit=VERSION_LIMIT_S))
+    lines = (command.stdout.redacted() or command.stderr.redacted()).strip().splitlines()
+    if command.code != 0 or not lines:
+        return "unknown"
+    return lines[0][:MAX_VERSION_LENGTH]

@@ -35,9 +35,6 @@ class EventLog:
         with self._writing:
             self._file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
 
-    def emit(self, event: str, message: str, level: events.Level = "info", **fields: object) -> None:
-        self.write(Event.model_validate({"event": event, "message": message, "level": level, **fields}))
-
     def attach(self, name: str, text: str) -> None:
         """Keep a piece of evidence as a file beside the log."""
         file = re.sub(r"[^\w.]", "-", name)

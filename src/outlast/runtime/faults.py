@@ -1,4 +1,4 @@
-"""The faults that are in force. They stack, and are lifted newest first."""
+"""The faults that a scenario has begun. They stack, and are lifted newest first."""
 
 from __future__ import annotations
 
@@ -10,42 +10,46 @@ from outlast.errors import Inconclusive
 
 @dataclass
 class Fault:
-    what: str
+    what: str  # This names it in messages, as in "the pause".
     id: str | None
-    undo: Callable[[], None]
-    on_disk: bool = False  # so it outlasts a reboot
-    sprung: Callable[[], bool] | None = None  # for a trap: whether the tool has walked into it
-    required: bool = True
+    undo: Callable[[], object]
+    on_disk: bool = False  # A fault that is on the disk outlasts a reboot.
+    sprung: Callable[[], bool] | None = None  # For a trap, this says whether the tool has walked into it.
+    required: bool = True  # For a trap, this says whether the tool has to.
     in_force: bool = True
 
-    def missed(self) -> bool:
-        return self.required and self.sprung is not None and not self.sprung()
+    def has_sprung(self) -> bool:
+        return self.sprung is not None and self.sprung()
+
+    def require_sprung(self) -> None:
+        """A trap that the tool never walked into has tested nothing."""
+        if self.required and self.sprung and not self.sprung():
+            raise Inconclusive(f"the tool never walked into {self.what}")
+
+    def lift(self) -> None:
+        self.in_force = False
+        self.undo()
 
 
 class Faults:
     def __init__(self) -> None:
         self._all: list[Fault] = []
 
-    def __len__(self) -> int:
-        return len(self._all)
-
     def add(self, fault: Fault) -> None:
         self._all.append(fault)
 
-    def find(self, name: str) -> Fault | None:
-        return next((fault for fault in self._all if fault.id == name), None)
+    def find(self, fault_id: str) -> Fault | None:
+        return next((fault for fault in self._all if fault.id == fault_id), None)
 
     def in_force(self) -> list[Fault]:
+        """The faults that have not been lifted, newest first."""
         return [fault for fault in reversed(self._all) if fault.in_force]
 
-    def lift(self, fault: Fault) -> None:
-        fault.in_force = False
-        fault.undo()
-
-    def rebooted(self) -> None:
+    def note_reboot(self) -> None:
         for fault in self._all:
-            fault.in_force &= fault.on_disk
+            if not fault.on_disk:
+                fault.in_force = False
 
-    def check_traps(self) -> None:
-        if missed := [fault for fault in self._all if fault.missed()]:
-            raise Inconclusive(f"the tool never walked into {missed[0].what}")
+    def require_traps_sprung(self) -> None:
+        for fault in self._all:
+            fault.require_sprung()

@@ -1,4 +1,4 @@
-"""The tool under test on one host: its profile with this scenario's values in."""
+"""The tool under test on one host: its profile, with this scenario's values put in."""
 
 from __future__ import annotations
 
@@ -12,27 +12,39 @@ import jmespath
 
 from outlast.errors import Inconclusive, NotApplicable, Skipped, unknown
 from outlast.files import placeholders
-from outlast.files.profile import Profile, Verb
+from outlast.files.profile import Profile, Registry, Verb
 from outlast.files.types import in_query
-from outlast.hosts.ledger import MARKER
 from outlast.hosts.protocol import Host
+from outlast.model.commands import Invocation
+from outlast.model.registry import Damaged, Entry, Missing, RegistryState
+from outlast.model.snapshots import Snapshot
 from outlast.runtime import registry
-from outlast.runtime.command import Invocation
 
 
 class Tool:
+    """Wherever a method takes an instance's name, None means the scenario's own instance, `${{ name }}`."""
+
     def __init__(self, profile: Profile, program: Path | str, host: Host, values: dict[str, str]) -> None:
-        """`values` is the scenario's own table; what a step captures later shows here too."""
-        self.profile, self.name = profile, profile.name
-        self._host, self._values = host, values
+        """`values` is the scenario's own table, so what a step captures later shows here too."""
+        self.profile = profile
+        self.name = profile.name
         self.secrets = {name: os.environ[name] for name in profile.file.secrets if os.environ.get(name)}
-        self.search_path = f"{host.work}/bin:{host.path}"
-        written = host.place(program) if isinstance(program, Path) else program
-        found = host.agent.call("which", program=written, path=self.search_path)
-        if not found:
+        self.helper_folder = f"{host.work}/bin"
+        self.shim_folder = f"{host.work}/shims"
+        self.search_path = f"{self.helper_folder}:{host.path}"  # This is the tool's PATH without the shims.
+        self.socket = f"{host.work}/docker.sock"  # This is the tool's DOCKER_HOST; see `ApiProxy`.
+        self._host = host
+        self._values = values
+
+        for name, helper in profile.file.helpers.items():
+            host.agent.link(f"{self.helper_folder}/{name}", host.place(profile.folder / helper))
+        executable = host.agent.which(self._on_host(program), self.search_path)
+        if not executable:
             raise Skipped(missing_program(program))
-        self.executable: str = found
-        values |= {"fixture": host.place(profile.folder), "home": host.home, "tool": found}
+        self.executable = executable
+        values |= {"fixture": host.place(profile.folder), "home": host.home, "tool": executable}
+
+    # Placeholders and paths.
 
     def values(self, name: str | None = None) -> dict[str, str]:
         """The placeholders' values for one instance."""
@@ -46,84 +58,126 @@ class Tool:
 
     def path(self, written: str) -> str:
         """An absolute path on the host. `~` and relative paths start at the tool's HOME."""
-        relative = written[2:] if written == "~" or written.startswith("~/") else written
-        return posixpath.normpath(posixpath.join(self._host.home, relative))
+        if written == "~" or written.startswith("~/"):
+            written = written[2:]
+        return posixpath.normpath(posixpath.join(self._host.home, written))
+
+    def paths(self, written: list[str], names: list[str]) -> list[str]:
+        """Each of these paths from the profile, for each of these instances."""
+        return sorted({self.path(self.render(path, name)) for path in written for name in names})
+
+    # Commands.
 
     def environment(self, *changes: Mapping[str, str | None], name: str | None = None) -> dict[str, str]:
+        """The environment of a command. In `changes`, None unsets a variable."""
         host = self._host
-        engine = {"DOCKER_HOST": f"unix://{self.socket}"} if "api-proxy" in host.offers else host.engine_env
-        base = {"HOME": host.home, "PATH": f"{host.work}/shims:{self.search_path}", "LANG": "C.UTF-8", **engine}
-        merged: dict[str, str | None] = {
-            **base,
-            **self.secrets,
-            **self._rendered(self.profile.file.env, name),
-            **host.env,
+        env: dict[str, str | None] = {
+            "HOME": host.home,
+            "PATH": f"{self.shim_folder}:{self.search_path}",
+            "LANG": "C.UTF-8",
         }
+        env |= {"DOCKER_HOST": f"unix://{self.socket}"} if "api-proxy" in host.offers else host.engine_env
+        env |= self.secrets
+        env |= self._rendered(self.profile.file.env, name)
+        env |= host.env
         for change in changes:
-            merged |= change
-        return {**{key: value for key, value in merged.items() if value is not None}, MARKER: host.token}
+            env |= change
+        # The marker comes last, so that nothing can hide a process from the run's clean-up.
+        return {key: value for key, value in env.items() if value is not None} | host.marker
 
     def past_traps(self, env: dict[str, str]) -> dict[str, str]:
         """`env` without the proxy and the shims. A probe must neither suffer a fault nor count as springing it."""
-        direct = self._host.engine_env if env.get("DOCKER_HOST") == f"unix://{self.socket}" else {}
-        path = {"PATH": env["PATH"].removeprefix(f"{self._host.work}/shims:")} if "PATH" in env else {}
-        return {**env, **direct, **path}
+        env = dict(env)
+        if env.get("DOCKER_HOST") == f"unix://{self.socket}":
+            env |= self._host.engine_env
+        if "PATH" in env:
+            env["PATH"] = env["PATH"].removeprefix(f"{self.shim_folder}:")
+        return env
 
-    @property
-    def socket(self) -> str:
-        """The tool's DOCKER_HOST: a link to the engine, which `break-api` turns to the proxy."""
-        return f"{self._host.work}/docker.sock"
+    def has_verb(self, name: str) -> bool:
+        return name in self.profile.file.verbs
 
     def verb(self, name: str) -> Verb:
-        if name not in self.profile.file.verbs:
+        if not self.has_verb(name):
             raise Inconclusive(unknown("verb", name, self.profile.file.verbs))
         return self.profile.file.verbs[name]
 
     def invocation(self, verb: Verb, name: str | None = None, build: str | None = None) -> Invocation:
-        if verb.run:
-            argv = [self._placed(self.profile.program(verb.run[0]) if verb.run[0][0] == "." else verb.run[0])]
-            argv = [self.render(word, name) for word in [*argv, *verb.run[1:]]]
-        else:
-            program = self._placed(self.profile.build(build)) if build else self.executable
-            argv = [program, *(self.render(word, name) for word in verb.args)]
-        env = self.environment(self._rendered(verb.env, name), name=name)
+        """How to run a verb for one instance. With `build`, that build of the profile is run instead."""
         return Invocation(
-            argv, env, self.path(self.render(verb.cwd, name)), self.render(verb.stdin, name), verb.timeout
+            argv=self._argv(verb, name, build),
+            env=self.environment(self._rendered(verb.env, name), name=name),
+            cwd=self.path(self.render(verb.cwd, name)),
+            stdin=self.render(verb.stdin, name),
+            limit=verb.timeout,
         )
 
-    def labels(self, name: str | None = None, role: str | None = None) -> dict[str, str]:
-        containers = self.profile.file.containers
-        if not containers:
-            raise Inconclusive(f"the profile {self.name} has no `containers` to find them by")
-        if role and role not in containers.roles:
-            raise Inconclusive(unknown("role", role, containers.roles))
-        labels = {**containers.labels, **containers.roles.get(role or "", {})}
-        return {self.render(key, name): self.render(value, name) for key, value in labels.items()}
+    def _argv(self, verb: Verb, name: str | None, build: str | None) -> list[str]:
+        if verb.run:
+            program, *arguments = verb.run
+            if program.startswith("."):
+                program = self._on_host(self.profile.program(program))
+            return [self.render(word, name) for word in [program, *arguments]]
+        program = self._on_host(self.profile.build(build)) if build else self.executable
+        return [program, *(self.render(word, name) for word in verb.args)]
 
-    def paths(self, written: list[str], names: list[str]) -> list[str]:
-        return sorted({self.path(self.render(path, name)) for path in written for name in names})
-
-    def registry_file(self, name: str | None = None) -> str:
-        if not self.profile.file.registry:
-            raise NotApplicable(f"{self.name} has no registry")
-        return self.values(name)["registry_file"]
-
-    def entry(self, data: bytes, name: str | None = None) -> Any:
-        """An instance's entry in these bytes of the registry, or None. Raises Damaged."""
-        declared = self.profile.file.registry
-        assert declared
-        content = registry.parse(data, self.registry_file(name), declared.format)
-        if declared.entry:
-            content = jmespath.search(placeholders.render(declared.entry, self.values(name), in_query), content)
-        return None if content == [] or content is False else content
-
-    def _placed(self, program: Path | str) -> str:
+    def _on_host(self, program: Path | str) -> str:
         return self._host.place(program) if isinstance(program, Path) else program
 
     def _rendered(self, env: Mapping[str, str | None], name: str | None) -> dict[str, str | None]:
-        return {key: value and self.render(value, name) for key, value in env.items()}
+        return {key: None if value is None else self.render(value, name) for key, value in env.items()}
+
+    # Containers.
+
+    def labels(self, name: str | None = None, role: str | None = None) -> dict[str, str]:
+        """The labels of an instance's Docker objects, or of those with one role."""
+        containers = self.profile.file.containers
+        if not containers:
+            raise Inconclusive(f"the profile {self.name} has no `containers` to find them by")
+        labels = containers.labels
+        if role:
+            if role not in containers.roles:
+                raise Inconclusive(unknown("role", role, containers.roles))
+            labels = labels | containers.roles[role]
+        return {self.render(key, name): self.render(value, name) for key, value in labels.items()}
+
+    # The registry.
+
+    @property
+    def registry(self) -> Registry:
+        if not self.profile.file.registry:
+            raise NotApplicable(f"{self.name} has no registry")
+        return self.profile.file.registry
+
+    def registry_file(self, name: str | None = None) -> str:
+        return self.path(self.render(self.registry.file, name))
+
+    def registry_files(self, names: list[str]) -> list[str]:
+        """The files that hold the entries of these instances. A tool with no registry has none."""
+        return self.paths([self.registry.file], names) if self.profile.file.registry else []
+
+    def entry(self, data: bytes, name: str | None = None) -> Any:
+        """An instance's entry in these bytes of the registry, or None. Raises Unparseable."""
+        content = registry.parse(data, self.registry_file(name), self.registry.format)
+        if self.registry.entry:
+            content = jmespath.search(placeholders.render(self.registry.entry, self.values(name), in_query), content)
+        # A filter that selects nothing gives an empty list, and `contains` gives false.
+        return None if content == [] or content is False else content
+
+    def registry_state(self, snapshot: Snapshot, name: str) -> RegistryState:
+        """What the registry said about an instance when the snapshot was taken."""
+        file = snapshot.registries.get(self.registry_file(name))
+        if file is None:
+            raise Inconclusive(f"the instance '{name}' was not known when the snapshot was taken")
+        if file.data is None:
+            return Missing(has_file=False)
+        try:
+            entry = self.entry(file.data, name)
+        except registry.Unparseable as error:
+            return Damaged(str(error))
+        return Missing(has_file=True) if entry is None else Entry(entry)
 
 
 def missing_program(program: Path | str) -> str:
-    where = "is not an executable file" if "/" in str(program) else "is not on PATH"
-    return f"the executable {program} {where}; install it, or name it with --exe"
+    problem = "is not an executable file" if "/" in str(program) else "is not on PATH"
+    return f"the executable {program} {problem}; install it, or name it with --exe"

@@ -5,65 +5,57 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
-from docker.errors import APIError
 from pydantic import Field, model_validator
 
 from outlast.errors import Inconclusive
-from outlast.files.scope import Scope
-from outlast.files.types import Duration, Glob, Signal, Word
+from outlast.files.types import Duration, Signal, Word
+from outlast.hosts.errors import EngineRefused
+from outlast.model.containers import AT_REST, LIVE, Container, ContainerState
 from outlast.runtime.context import Context
 from outlast.runtime.faults import Fault
-from outlast.vocabulary.options import FaultOptions, InstanceOptions
+from outlast.vocabulary.containers import Selector
+from outlast.vocabulary.options import FaultOptions
 from outlast.vocabulary.registration import step
 
-Container = dict[str, Any]
-LIVE = ("running", "paused", "restarting")
-AT_REST = ("exited", "created", "dead")
 CONFIRM_S = 15.0
 
-
-class Selector(InstanceOptions):
-    main = "role"
-    role: Word | None = Field(None, description="Only the containers of this role.")
-    matching: Glob | None = Field(None, description="Only those whose names match this pattern, with `*` and `?`.")
-
-    def check(self, scope: Scope) -> None:
-        scope.containers(self.role)
-        super().check(scope)
-
-    def find(self, context: Context) -> list[Container]:
-        return context.containers(self.name, self.role, self.matching)
-
-    def described(self, context: Context) -> str:
-        labels = context.tool.labels(self.name, self.role)
-        named = f" and a name like {self.matching}" if self.matching else ""
-        return ", ".join(f"{key}={value}" for key, value in labels.items()) + named
-
-    def targets(self, context: Context, states: tuple[str, ...] | None = None) -> list[Container]:
-        """The matching containers that the step can affect. There must be one."""
-        found = self.find(context)
-        if not found:
-            raise Inconclusive(f"no container matches {self.described(context)}")
-        fitting = [container for container in found if states is None or container["state"] in states]
-        if not fitting:
-            raise Inconclusive(f"the step would change nothing: {found[0]['name']} is {found[0]['state']}")
-        return fitting
+# This is given a container as it was before a step, and as it is now or None if it has gone.
+Effect = Callable[[Container, Container | None], bool]
 
 
-def _confirm(context: Context, before: list[Container], done: Callable[[Container, Container | None], bool]) -> str:
-    def pending() -> list[str]:
+def _targets(context: Context, selector: Selector, states: tuple[ContainerState, ...] = ()) -> list[Container]:
+    """The matching containers that are in one of these states, if any are named. There must be one."""
+    found = selector.find(context)
+    if not found:
+        raise Inconclusive(f"no container matches {selector.describe(context)}")
+    targets = [container for container in found if not states or container.state in states]
+    if not targets:
+        raise Inconclusive(f"the step would change nothing: {found[0].name} is {found[0].state}")
+    return targets
+
+
+def _confirm(context: Context, targets: list[Container], took_effect: Effect) -> str:
+    """Wait until the step has had its effect on every target, and return their names."""
+
+    def unaffected() -> list[str]:
         context.look_again()
-        return [one["name"] for one in before if not done(one, context.now["containers"].get(one["id"]))]
+        now = context.now.containers
+        return [container.name for container in targets if not took_effect(container, now.get(container.id))]
 
-    if not context.wait_for(lambda: not pending(), CONFIRM_S, poll=0.05):
-        raise Inconclusive(f"the step had no effect on {', '.join(pending())}")
-    return ", ".join(container["name"] for container in before)
+    if not context.wait_for(lambda: not unaffected(), CONFIRM_S, poll=0.05):
+        raise Inconclusive(f"the step had no effect on {', '.join(unaffected())}")
+    return ", ".join(container.name for container in targets)
+
+
+def _started_again(before: Container, after: Container | None) -> bool:
+    return after is None or after.started != before.started
 
 
 def _went_down(before: Container, after: Container | None) -> bool:
-    return not after or after["state"] not in ("running", "paused") or after["started"] != before["started"]
+    """A restart policy may already have brought it back."""
+    return after is None or after.state not in ("running", "paused") or _started_again(before, after)
 
 
 class StopOptions(Selector):
@@ -73,19 +65,19 @@ class StopOptions(Selector):
 @step("stop-container")
 def stop_container(context: Context, options: StopOptions) -> str:
     """Stop the containers, as `docker stop` does. This is the simulated reboot."""
-    targets = options.targets(context, LIVE)
+    targets = _targets(context, options, LIVE)
     for container in targets:
-        context.docker.stop(container["id"], timeout=math.ceil(options.grace))
+        context.host.engine.stop(container.id, math.ceil(options.grace))
     return _confirm(context, targets, _went_down)
 
 
 @step("start-container")
 def start_container(context: Context, options: Selector) -> str:
     """Start the containers that are stopped."""
-    targets = options.targets(context, AT_REST)
+    targets = _targets(context, options, AT_REST)
     for container in targets:
-        context.docker.start(container["id"])
-    return _confirm(context, targets, lambda before, after: not after or after["started"] != before["started"])
+        context.host.engine.start(container.id)
+    return _confirm(context, targets, _started_again)
 
 
 class KillOptions(Selector):
@@ -95,9 +87,9 @@ class KillOptions(Selector):
 @step("kill-container")
 def kill_container(context: Context, options: KillOptions) -> str:
     """Kill the containers, as `docker kill` does."""
-    targets = options.targets(context, LIVE)
+    targets = _targets(context, options, LIVE)
     for container in targets:
-        context.docker.kill(container["id"], options.signal)
+        context.host.engine.kill(container.id, options.signal)
     return _confirm(context, targets, _went_down)
 
 
@@ -108,17 +100,18 @@ class PauseOptions(Selector, FaultOptions):
 @step("pause-container")
 def pause_container(context: Context, options: PauseOptions) -> str:
     """Freeze the containers until the fault is lifted."""
-    targets = options.targets(context, ("running",))
+    targets = _targets(context, options, ("running",))
 
     def thaw() -> None:
         for container in targets:
-            with contextlib.suppress(APIError):  # the tool has already thawed, stopped or removed it
-                context.docker.unpause(container["id"])
+            # The engine refuses if the tool has already thawed, stopped or removed it.
+            with contextlib.suppress(EngineRefused):
+                context.host.engine.unpause(container.id)
 
     context.faults.add(Fault("the pause", options.id, thaw))
     for container in targets:
-        context.docker.pause(container["id"])
-    return _confirm(context, targets, lambda _, after: after is not None and after["state"] == "paused")
+        context.host.engine.pause(container.id)
+    return _confirm(context, targets, lambda _, after: after is not None and after.state == "paused")
 
 
 class NamingOptions(Selector):
@@ -127,26 +120,29 @@ class NamingOptions(Selector):
     suffix: Word | None = Field(None, description="Or: what to add to each container's name.")
 
     @model_validator(mode="after")
-    def _one_name(self) -> Self:
+    def _check_one_name(self) -> Self:
         if len(self.given("to", "suffix")) != 1:
             raise ValueError("give either `to` or `suffix`")
         return self
 
-    def new_names(self, context: Context) -> list[tuple[Container, str]]:
-        targets = self.targets(context)
+    def targets(self, context: Context) -> list[Container]:
+        targets = _targets(context, self)
         if self.to and len(targets) > 1:
             raise Inconclusive(f"{len(targets)} containers match; narrow it with `role` or `matching`, or use `suffix`")
-        return [(container, self.to or f"{container['name']}{self.suffix}") for container in targets]
+        return targets
+
+    def new_name(self, container: Container) -> str:
+        return self.to or f"{container.name}{self.suffix}"
 
 
 @step("rename-container")
 def rename_container(context: Context, options: NamingOptions) -> str:
     """Rename the containers, as a tool does when it keeps a backup."""
-    renamed = options.new_names(context)
-    for container, name in renamed:
-        context.docker.rename(container["id"], name)
-    _confirm(context, [one for one, _ in renamed], lambda before, after: not after or after["name"] != before["name"])
-    return ", ".join(name for _, name in renamed)
+    targets = options.targets(context)
+    for container in targets:
+        context.host.engine.rename(container.id, options.new_name(container))
+    _confirm(context, targets, lambda before, after: after is None or after.name != before.name)
+    return ", ".join(map(options.new_name, targets))
 
 
 class CloneOptions(NamingOptions):
@@ -156,20 +152,18 @@ class CloneOptions(NamingOptions):
 @step("clone-container")
 def clone_container(context: Context, options: CloneOptions) -> str:
     """Make a look-alike: the same image, labels and settings, under another name and id."""
-    cloned = options.new_names(context)
-    for container, name in cloned:
-        original = context.docker.inspect_container(container["id"])
-        settings = {**original["Config"], "HostConfig": original["HostConfig"]}
-        copy = context.docker.create_container_from_config(settings, name)
+    targets = options.targets(context)
+    for container in targets:
+        copy_id = context.host.engine.clone(container.id, options.new_name(container))
         if options.start:
-            context.docker.start(copy["Id"])
-    return ", ".join(name for _, name in cloned)
+            context.host.engine.start(copy_id)
+    return ", ".join(map(options.new_name, targets))
 
 
 @step("remove-container")
 def remove_container(context: Context, options: Selector) -> str:
     """Remove the containers, running or not. Their volumes stay."""
-    targets = options.targets(context)
+    targets = _targets(context, options)
     for container in targets:
-        context.docker.remove_container(container["id"], force=True)
+        context.host.engine.remove(container.id)
     return _confirm(context, targets, lambda _, after: after is None)

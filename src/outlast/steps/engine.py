@@ -10,38 +10,45 @@ from pydantic import AfterValidator, Field, model_validator
 
 from outlast.errors import Inconclusive
 from outlast.files.types import Glob, at
-from outlast.runtime.command import Trap
+from outlast.model.commands import TrapRule
 from outlast.runtime.context import Context
 from outlast.runtime.faults import Fault
+from outlast.runtime.traps import Trap
 from outlast.vocabulary.options import FaultOptions, TrapOptions
 from outlast.vocabulary.registration import step
 
 
-def _api_call(call: str) -> str:
-    if not re.fullmatch(r"((GET|POST|PUT|DELETE|HEAD|\*) )?[/*]\S*", call) or re.search(r"(^| )/v1\.", call):
+def _check_api_call(call: str) -> str:
+    well_formed = re.fullmatch(r"((GET|POST|PUT|DELETE|HEAD|\*) )?[/*]\S*", call)
+    has_version = re.search(r"(^| )/v1\.", call)
+    if not well_formed or has_version:
         raise ValueError(f"'{call}' is not a call such as `POST /containers/*/start`, with no version and no query")
     return call
 
 
-ApiCall = Annotated[Glob, AfterValidator(_api_call)]
+ApiCall = Annotated[Glob, AfterValidator(_check_api_call)]
 
 
 def api_pattern(call: str) -> str:
+    """A trap's pattern for this call. A path alone stands for every method."""
     return fnmatch.translate(call if " " in call else f"* {call}")
+
+
+def _engine_answers(context: Context) -> bool:
+    context.look_again()
+    return context.now.has("containers")
 
 
 def _stop(context: Context) -> None:
     context.host.stop_engine()
-    context.look_again()
-    if "containers" in context.now.parts:
+    if _engine_answers(context):
         raise Inconclusive("the engine still answers")
 
 
 @step("stop-engine", needs={"engine-faults"})
 def stop_engine(context: Context, options: FaultOptions) -> None:
     """Stop the engine, and so its containers, until the fault is lifted."""
-    context.look_again()
-    if "containers" not in context.now.parts:
+    if not _engine_answers(context):
         raise Inconclusive("the engine is already down")
     context.faults.add(Fault("the stopped engine", options.id, context.host.start_engine))
     _stop(context)
@@ -67,7 +74,7 @@ class BreakApiOptions(TrapOptions):
     message: str = Field("injected by outlast", description="For `fail`: the error message.")
 
     @model_validator(mode="after")
-    def _only_for_fail(self) -> Self:
+    def _check_only_for_fail(self) -> Self:
         if self.action == "hold" and (given := self.given("status", "message")):
             raise at(given[0], f"`{given[0]}` has no effect on a call that is held")
         return self
@@ -76,11 +83,18 @@ class BreakApiOptions(TrapOptions):
 @step("break-api", needs={"api-proxy"})
 def break_api(context: Context, options: BreakApiOptions) -> None:
     """Fail or hold a call that the tool makes to the Docker API. Probes and container steps go past it."""
-    trap = Trap(api_pattern(options.call), options.action, options.nth, options.onward, options.when)
-    trap.status, trap.message = options.status, options.message
-    context.trap_api(trap)
-    agent = context.host.agent
-    what = f"the trap on {options.call}" + f" number {options.nth}" * (options.nth > 1)
-    fault = Fault(what, options.id, lambda: agent.call("lift", topic=trap.topic), required=options.required)
-    fault.sprung = lambda: bool(trap.calls)
-    context.faults.add(fault)
+    rule = TrapRule(
+        api_pattern(options.call),
+        action=options.action,
+        nth=options.nth,
+        onward=options.onward,
+        when=options.when,
+        status=options.status,
+        message=options.message,
+    )
+    trap = Trap(rule)
+    context.proxy.set_trap(trap)
+    what = f"the trap on {options.call}"
+    if options.nth > 1:
+        what += f" number {options.nth}"
+    context.faults.add(Fault(what, options.id, trap.lift, sprung=lambda: bool(trap.calls), required=options.required))

@@ -30,18 +30,19 @@ class FileOptions(FaultOptions):
 
 def _keep_for_lifting(context: Context, options: FileOptions, path: str) -> None:
     """With an id, `lift` puts back what was there. Teardown does the same, so that `destroy` can work."""
-    found = context.host.agent.call("scan", roots=[path], ignore=[]).get(path)
-    if found and found["kind"] != "file":
+    found = context.host.agent.scan([path]).get(path)
+    if found and found.kind != "file":
         if options.id:
-            raise Inconclusive(f"{options.path} is a {found['kind']}; only a file can be put back by `lift`")
+            raise Inconclusive(f"{options.path} is a {found.kind}; only a file can be put back by `lift`")
         return
     data = context.host.agent.read(path)
+    mode = int(found.mode, 8) if found and found.mode else None
 
     def restore() -> None:
         if data is None:
-            context.host.agent.call("remove", path=path, durable=True)
+            context.host.agent.remove(path, durable=True)
         else:
-            context.host.agent.write(path, data, int(found["mode"], 8))
+            context.host.agent.write(path, data, mode)
 
     if options.id or data is not None:
         context.faults.add(Fault(f"the change to {options.path}", options.id, restore, on_disk=True))
@@ -60,9 +61,9 @@ def write_file(context: Context, options: WriteOptions) -> None:
     if options.id:
         _keep_for_lifting(context, options, path)
     mode = int(options.mode, 8) if options.mode else None
-    if context.plant(options.content):
-        context.seeded.add(path)
-    context.host.agent.call("write", options.content.encode(), path=path, mode=mode, append=options.append)
+    if context.secrets.note_given(options.content):
+        context.secrets.seeded_files.add(path)
+    context.host.agent.write(path, options.content.encode(), mode, append=options.append)
 
 
 @step("remove-file")
@@ -70,7 +71,7 @@ def remove_file(context: Context, options: FileOptions) -> None:
     """Remove a file, or a folder with all that is in it."""
     path = context.own_path(options.path)
     _keep_for_lifting(context, options, path)
-    if not context.host.agent.call("remove", path=path, durable=True):
+    if not context.host.agent.remove(path, durable=True):
         raise Inconclusive(f"there is no {options.path} to remove")
 
 
@@ -85,7 +86,10 @@ def damage_file(context: Context, options: DamageOptions) -> None:
     """Damage a file, as a crash can."""
     path = context.own_path(options.path)
     data = context.host.agent.read(path)
-    if data is None or DAMAGE[options.how](data) == data:
-        raise Inconclusive(f"{options.path} is {'missing' if data is None else 'empty'}, so it cannot be damaged")
+    if data is None:
+        raise Inconclusive(f"{options.path} is missing, so it cannot be damaged")
+    damaged = DAMAGE[options.how](data)
+    if damaged == data:
+        raise Inconclusive(f"{options.path} is empty, so it cannot be damaged")
     _keep_for_lifting(context, options, path)
-    context.host.agent.write(path, DAMAGE[options.how](data))
+    context.host.agent.write(path, damaged)

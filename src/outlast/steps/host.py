@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 import signal
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -13,10 +12,13 @@ from outlast.files.calls import Options
 from outlast.files.scope import Scope
 from outlast.files.types import Pattern, Signal
 from outlast.hosts.errors import Refused
+from outlast.model.processes import Process
 from outlast.runtime.context import Context
 from outlast.runtime.faults import Fault
 from outlast.vocabulary.options import FaultOptions
+from outlast.vocabulary.processes import find_processes
 from outlast.vocabulary.registration import step
+from outlast.wording import counted
 
 Loss = Literal["data", "everything"]
 CONFIRM_S = 10.0
@@ -25,7 +27,7 @@ CONFIRM_S = 10.0
 @step("reboot", needs={"reboot"})
 def reboot(context: Context) -> None:
     """Shut the host down cleanly and boot it again. Restart policies and boot commands apply."""
-    context.restart(context.host.reboot)
+    context.boots.restart(context.host.reboot)
 
 
 class PowerCutOptions(Options):
@@ -38,7 +40,7 @@ class PowerCutOptions(Options):
 @step("power-cut", needs={"power-cut"})
 def power_cut(context: Context, options: PowerCutOptions) -> None:
     """Cut the power and boot again. Nothing stops cleanly, and this phase's unsynced writes are lost."""
-    context.restart(lambda: context.host.power_cut(options.lose))
+    context.boots.restart(lambda: context.host.power_cut(options.lose))
 
 
 class KillProcessOptions(FaultOptions):
@@ -51,38 +53,38 @@ class KillProcessOptions(FaultOptions):
             super().check(scope)
 
 
-def find_processes(context: Context, pattern: str, everything: bool) -> list[dict[str, Any]]:
-    listed = context.host.agent.call("processes", everything=everything)
-    return [process for process in listed if re.search(pattern, process["command"])]
-
-
 @step("kill-process")
 def kill_process(context: Context, options: KillProcessOptions) -> str:
     """Signal the processes that match. On a shared host it reaches only what this run started."""
-    agent, everything = context.host.agent, not context.host.shared
-    targets = {(one["pid"], one["started"]) for one in find_processes(context, options.matches, everything)}
+    agent = context.host.agent
+    everything = not context.host.shared
+    targets = find_processes(context, options.matches, everything)
     if not targets:
-        raise Inconclusive(f"no process matches /{options.matches}/" + ("" if everything else " among this run's own"))
+        where = "" if everything else " among this run's own"
+        raise Inconclusive(f"no process matches /{options.matches}/{where}")
+    target_keys = {process.key for process in targets}
     number = signal.Signals[f"SIG{options.signal}"]
 
-    def living() -> list[dict[str, Any]]:
-        return [
-            one for one in agent.call("processes", everything=everything) if (one["pid"], one["started"]) in targets
-        ]
+    def living() -> list[Process]:
+        return [process for process in agent.processes(everything) if process.key in target_keys]
 
-    def send(chosen: int) -> None:
-        agent.call("kill", pids=[one["pid"] for one in living()], number=chosen)
+    def send(signal_number: int) -> None:
+        agent.kill([process.pid for process in living()], signal_number)
 
-    for command in context.pending:
-        if any(command.pid == pid for pid, _ in targets):
+    def unaffected() -> list[Process]:
+        return [process for process in living() if not (number == signal.SIGSTOP and process.frozen)]
+
+    # A background command that dies of this signal has not crashed.
+    for command in context.commands.in_background:
+        if any(command.pid == process.pid for process in targets):
             command.signalled.add(number)
     send(number)
-    frozen = "T" if number == signal.SIGSTOP else None
-    if frozen:
+    if number == signal.SIGSTOP:
         context.faults.add(Fault(f"the freeze of /{options.matches}/", options.id, lambda: send(signal.SIGCONT)))
-    if not context.wait_for(lambda: all(one["state"] == frozen for one in living()), CONFIRM_S, poll=0.02):
-        raise Inconclusive(f"process {living()[0]['pid']} was still running {CONFIRM_S:g}s after {number.name}")
-    return f"{len(targets)} process{'es' * (len(targets) > 1)}"
+    context.wait_for(lambda: not unaffected(), CONFIRM_S, poll=0.02)
+    if survivors := unaffected():
+        raise Inconclusive(f"process {survivors[0].pid} was still running {CONFIRM_S:g}s after {number.name}")
+    return counted(len(targets), "process", "processes")
 
 
 class HoldPortOptions(FaultOptions):
@@ -95,12 +97,10 @@ def hold_port(context: Context, options: HoldPortOptions) -> None:
     """Take a port, as a stranger would, and answer nothing on it."""
     agent = context.host.agent
     try:
-        agent.call("hold_port", port=options.port)
+        agent.hold_port(options.port)
     except Refused as error:
         raise Inconclusive(f"cannot take port {options.port}: {error}") from None
-    context.faults.add(
-        Fault(f"the hold on port {options.port}", options.id, lambda: agent.call("free_port", port=options.port))
-    )
+    context.faults.add(Fault(f"the hold on port {options.port}", options.id, lambda: agent.free_port(options.port)))
 
 
 class FillDiskOptions(FaultOptions):
@@ -110,15 +110,16 @@ class FillDiskOptions(FaultOptions):
     )
 
 
-def fill(context: Context, written: str, name: str | None) -> None:
+def fill(context: Context, written: str, fault_id: str | None) -> None:
+    """Fill the disk that holds this folder, as a fault that can be lifted."""
     folder = context.path(written)
     if "fill-disk" not in context.host.offers:
         raise Skipped(f"needs fill-disk, which the host '{context.host.name}' does not offer")
 
-    def empty() -> None:
-        context.host.agent.call("unfill", folder=folder)
+    def make_room() -> None:
+        context.host.agent.unfill(folder)
 
-    context.faults.add(Fault(f"the full disk at {written}", name, empty, on_disk=True))
+    context.faults.add(Fault(f"the full disk at {written}", fault_id, make_room, on_disk=True))
     if not context.host.fill(folder):
         raise Inconclusive(f"the disk at {written} still takes writes")
 

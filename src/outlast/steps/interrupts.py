@@ -3,31 +3,33 @@
 from __future__ import annotations
 
 import fnmatch
-import re
 import signal
-from collections.abc import Set
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Sequence, Set
+from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from outlast.errors import Inconclusive
 from outlast.files.types import Glob, Model, Pattern, at, signal_name
-from outlast.runtime.command import Command, Invocation, Trap
-from outlast.runtime.context import REPORT_LIMIT_S, Context
+from outlast.model.commands import Invocation, SystemCall, TrapRule
+from outlast.runtime.command import Command
+from outlast.runtime.commands import time_to_report
+from outlast.runtime.context import Context
+from outlast.runtime.traps import Trap
 from outlast.steps import host
 from outlast.steps.engine import ApiCall, api_pattern
 
-FILE_EVENTS = ("write", "truncate", "rename", "unlink")
+FILE_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink")
 EVENTS = ("output", "api", *FILE_EVENTS)
 HOST_FAULTS = ("power-cut", "fill-disk")
 
 
-def _fault(value: Any) -> str:
+def _read_fault(value: Any) -> str:
     return str(value) if value in HOST_FAULTS else signal_name(value)
 
 
 class Interrupt(Model):
-    by: Annotated[str, BeforeValidator(_fault)] = Field(
+    by: Annotated[str, BeforeValidator(_read_fault)] = Field(
         description="A signal for its process group, such as `INT` or `KILL`; `power-cut`; or `fill-disk`."
     )
     output: Pattern | None = Field(None, description="When a line of its output matches this regular expression.")
@@ -39,68 +41,95 @@ class Interrupt(Model):
     nth: int = Field(1, ge=1, description="Which of the matching API calls or file changes.")
     when: Literal["before", "after"] = Field("before", description="For `api`: before or after the engine acts.")
     lose: host.Loss = Field("data", description="For `power-cut`: as in that step.")
-    _trap: Trap | None = PrivateAttr(None)
 
     @model_validator(mode="after")
-    def _one_event(self) -> Self:
+    def _check_one_event(self) -> Self:
         if len(self.given(*EVENTS)) != 1:
             raise ValueError(f"give exactly one event: {', '.join(EVENTS)}")
-        applies = {"nth": not self.output, "when": bool(self.api), "lose": self.by == "power-cut"}
-        for key in self.given(*applies):
-            if not applies[key]:
+        has_effect = {"nth": not self.output, "when": bool(self.api), "lose": self.by == "power-cut"}
+        for key in self.given(*has_effect):
+            if not has_effect[key]:
                 raise at(key, f"`{key}` has no effect with this event and fault")
         return self
 
     @property
-    def _event(self) -> str:
+    def event(self) -> str:
+        """The key of the event that was given."""
         return self.given(*EVENTS)[0]
 
+    @property
+    def point(self) -> str:
+        """The point to strike at, as a message names it."""
+        point = f"{self.event} {getattr(self, self.event)}"
+        return f"{point} number {self.nth}" if self.nth > 1 else point
+
     def needs(self) -> Set[str]:
-        means = {"api-proxy"} if self.api else set() if self.output else {"tracing"}
-        return means | ({self.by} & set(HOST_FAULTS))
-
-    def start(self, context: Context, invocation: Invocation) -> Command:
-        if self.output:
-            return context.start(invocation, awaited=self.output)
+        needs = set()
         if self.api:
-            self._trap = Trap(api_pattern(self.api), nth=self.nth, when=self.when)
-            context.trap_api(self._trap)
-            return context.start(invocation)
-        self._trap = file_trap(context, (self._event,), [getattr(self, self._event)], nth=self.nth)
-        return context.start(invocation, [self._trap])
+            needs.add("api-proxy")
+        if self.event in FILE_EVENTS:
+            needs.add("tracing")
+        if self.by in HOST_FAULTS:
+            needs.add(self.by)
+        return needs
 
-    def strike(self, context: Context, command: Command, name: str | None) -> str:
-        """The call that set it off is held until the fault has landed."""
-        trap, agent = self._trap, context.host.agent
 
-        def event() -> str | None:
-            return next(iter(trap.calls), None) if trap else command.seen_line
+def run_interrupted(
+    context: Context, interrupt: Interrupt, invocation: Invocation, step_id: str | None
+) -> tuple[Command, str]:
+    """Start a command and strike it. Return the command, and the call or the line of output that it was struck at."""
+    command, trap = _start(context, interrupt, invocation)
+    context.commands.note_step(command, step_id)
 
-        try:
-            context.wait_for(
-                lambda: event() is not None or command.done, (command.invocation.limit or 0) + REPORT_LIMIT_S
+    def event_seen() -> str | None:
+        if trap is None:
+            return command.seen_line
+        return trap.calls[0] if trap.calls else None
+
+    try:
+        context.wait_for(lambda: event_seen() is not None or command.done, time_to_report(command))
+        event = event_seen()
+        if event is None:
+            context.commands.report(command)
+            raise Inconclusive(
+                f"the command {command.ending} without reaching the point to interrupt: {interrupt.point}"
             )
-            if event() is None:
-                context.report(command)
-                which = f"{self._event} {getattr(self, self._event)}" + f" number {self.nth}" * (self.nth > 1)
-                raise Inconclusive(f"the command {command.ending} without reaching the point to interrupt: {which}")
-            self._land(context, command, name)
-        finally:
-            if trap and context.host.agent is agent and not agent.lost:
-                agent.call("lift", topic=trap.topic)
-        return f"struck by {self.by} at `{event()}`"
-
-    def _land(self, context: Context, command: Command, name: str | None) -> None:
-        if self.by == "fill-disk":
-            host.fill(context, "~", name)
-        elif self.by == "power-cut" and not command.done:
-            context.restart(lambda: context.host.power_cut(self.lose))
-        elif command.done or not command.signal(signal.Signals[f"SIG{self.by}"]):
-            raise Inconclusive(f"the command had already ended when {self.by} was to strike it")
+        _strike(context, interrupt, command, step_id)
+    finally:
+        # The call that was caught has been held until now, so the fault landed at exactly that point.
+        if trap:
+            trap.lift()
+    return command, event
 
 
-def file_trap(context: Context, kinds: tuple[str, ...], patterns: list[str], **rule: Any) -> Trap:
-    """A trap for changes to the paths that match. The agent reports paths with their links resolved."""
-    paths = [context.host.agent.call("resolve", path=context.path(pattern)) for pattern in patterns]
-    either = "|".join(map(fnmatch.translate, paths))
-    return Trap(f"(?:{'|'.join(map(re.escape, kinds))}) (?:{either})", kinds=kinds, **rule)
+def _start(context: Context, interrupt: Interrupt, invocation: Invocation) -> tuple[Command, Trap | None]:
+    if interrupt.output:
+        return context.start(invocation, awaited=interrupt.output), None
+    if interrupt.api:
+        trap = Trap(TrapRule(api_pattern(interrupt.api), nth=interrupt.nth, when=interrupt.when))
+        context.proxy.set_trap(trap)
+        return context.start(invocation), trap
+    kinds = (cast(SystemCall, interrupt.event),)
+    pattern = file_pattern(context, kinds, [getattr(interrupt, interrupt.event)])
+    trap = Trap(TrapRule(pattern, kinds=kinds, nth=interrupt.nth))
+    return context.start(invocation, [trap]), trap
+
+
+def _strike(context: Context, interrupt: Interrupt, command: Command, step_id: str | None) -> None:
+    too_late = Inconclusive(f"the command had already ended when {interrupt.by} was to strike it")
+    if interrupt.by == "fill-disk":
+        host.fill(context, "~", step_id)
+    elif command.done:
+        raise too_late
+    elif interrupt.by == "power-cut":
+        context.boots.restart(lambda: context.host.power_cut(interrupt.lose))
+    elif not command.signal(signal.Signals[f"SIG{interrupt.by}"]):
+        raise too_late
+
+
+def file_pattern(context: Context, kinds: Sequence[SystemCall], globs: list[str]) -> str:
+    """A trap's pattern for these changes to the paths that match. The agent reports paths with links resolved."""
+    paths = [context.host.agent.resolve(context.path(glob)) for glob in globs]
+    any_kind = "|".join(kinds)
+    any_path = "|".join(map(fnmatch.translate, paths))
+    return f"(?:{any_kind}) (?:{any_path})"

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import glob
 from collections.abc import Set
-from typing import Any
 
 from pydantic import Field
 
 from outlast.files.scope import Scope
 from outlast.files.types import Word
-from outlast.runtime.command import Trap
+from outlast.model import events
+from outlast.model.commands import TrapRule
+from outlast.model.registry import Entry
 from outlast.runtime.context import Context
-from outlast.steps.commands import ToolCall
-from outlast.steps.interrupts import FILE_EVENTS, file_trap
+from outlast.runtime.traps import Trap
+from outlast.steps.interrupts import FILE_EVENTS, file_pattern
+from outlast.vocabulary.commands import ToolCall
 from outlast.vocabulary.registration import step
 
 CHANGING_CALLS = r"(POST|PUT|DELETE) (?!.*/(wait|attach|resize|session|grpc|auth)$).*"
@@ -34,39 +36,50 @@ class RecordOptions(ToolCall):
 @step("record")
 def record(context: Context, options: RecordOptions) -> str:
     """Run a verb, and log each change that it makes under `state` and each Docker API call that changes something."""
-    tool, name = context.tool, context.instance(options.name)
-    watched = [
-        *tool.paths(tool.profile.file.state, [name]),
-        *([tool.registry_file(name)] if tool.profile.file.registry else []),
-    ]
-    patterns = [pattern for path in map(glob.escape, watched) for pattern in (path, f"{path}/*")]
-    calls: list[str] = []
-    api = Trap(CHANGING_CALLS, "note", onward=True, heard=calls.append)
-    traps = (
-        [file_trap(context, FILE_EVENTS, patterns, action="note", onward=True, heard=calls.append)] if patterns else []
-    )
+    tool = context.tool
+    name = context.instance(options.name)
+    calls: list[str] = []  # Both traps add to this, so the calls are in the order in which they happened.
+    api_trap = Trap(TrapRule(CHANGING_CALLS, action="note", onward=True), on_call=calls.append)
+    file_traps = []
+    if globs := _state_globs(context, name):
+        rule = TrapRule(file_pattern(context, FILE_EVENTS, globs), action="note", onward=True, kinds=FILE_EVENTS)
+        file_traps.append(Trap(rule, on_call=calls.append))
+
     before = _state(context, name)
-    context.trap_api(api)
-    command = context.start(options.adjust(context, options.of_tool(context)), traps)
-    context.commands[None] = context.commands[options.id] = command
+    context.proxy.set_trap(api_trap)
+    command = context.start(options.adjust(context, options.tool_invocation(context)), file_traps)
+    context.commands.note_step(command, options.id)
     options.judge(context.finish(command))
-    for trap in (api, *traps):
-        context.host.agent.call("lift", topic=trap.topic)
+    for trap in (api_trap, *file_traps):
+        trap.lift()
     context.look_again()
-    facts: dict[str, Any] = {
-        "instance": name,
-        "home": context.host.home,
-        "ignored": tool.paths(tool.profile.file.ignore, [name]),
-    }
-    context.log.emit("recording", "\n".join(calls), calls=calls, before=before, after=_state(context, name), **facts)
+
+    recording = events.Recorded(
+        message="\n".join(calls),
+        calls=calls,
+        before=before,
+        after=_state(context, name),
+        instance=name,
+        home=context.host.home,
+        ignored=tool.paths(tool.profile.file.ignore, [name]),
+    )
+    context.log.write(recording)
     return f"{len(calls)} changes"
 
 
-def _state(context: Context, name: str) -> dict[str, Any]:
+def _state_globs(context: Context, name: str) -> list[str]:
     tool = context.tool
-    data = context.now["registries"][tool.registry_file(name)]["data"] if tool.profile.file.registry else None
-    containers = context.containers(name) if tool.profile.file.containers else []
-    return {
-        "entry": tool.entry(data, name) if data else None,
-        "limits": {one["name"]: one["limits"] for one in containers},
-    }
+    globs = []
+    for path in [*tool.paths(tool.profile.file.state, [name]), *tool.registry_files([name])]:
+        globs += [glob.escape(path), f"{glob.escape(path)}/*"]
+    return globs
+
+
+def _state(context: Context, name: str) -> events.RecordedState:
+    profile = context.tool.profile.file
+    state = context.tool.registry_state(context.now, name) if profile.registry else None
+    containers = context.find_containers(name) if profile.containers else []
+    return events.RecordedState(
+        entry=state.value if isinstance(state, Entry) else None,
+        limits={container.name: container.limits.as_dict() for container in containers},
+    )

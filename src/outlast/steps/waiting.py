@@ -10,15 +10,16 @@ from outlast.files.scope import Scope
 from outlast.files.types import Duration, Word
 from outlast.runtime.command import Command
 from outlast.runtime.context import Context
+from outlast.runtime.faults import Fault
 from outlast.vocabulary.registration import step
 
-PATIENCE_S = 120.0
+DEFAULT_TIMEOUT_S = 120.0
 
 
 class WaitOptions(Options):
     main = "for"
     for_: Word | None = Field(None, description="The id of a background command or a trap. By default, every command.")
-    timeout: Duration = Field(PATIENCE_S, description="How long to wait.")
+    timeout: Duration = Field(DEFAULT_TIMEOUT_S, description="How long to wait.")
     required: bool = Field(True, description="If false, go on when the time is up; a later `wait` judges the command.")
 
     def check(self, scope: Scope) -> None:
@@ -27,36 +28,48 @@ class WaitOptions(Options):
             raise ValueError(unknown("background command or trap", self.for_, waitable), "for")
         if not self.for_ and not scope.background:
             raise ValueError("no background command has been started; to wait for a condition, use `eventually`")
-        for name in [name for name in scope.unwaited if self.required and self.for_ in (None, name)]:
-            del scope.unwaited[name]
+        if self.required and self.for_:
+            scope.unwaited.pop(self.for_, None)
+        elif self.required:
+            scope.unwaited.clear()
 
 
 @step("wait")
 def wait(context: Context, options: WaitOptions) -> str:
     """Wait until a background command ends, and judge it; or until the tool walks into a trap."""
-    trap = context.faults.find(options.for_) if options.for_ else None
-    if trap and trap.sprung:
-        sprung = trap.sprung
-        context.wait_for(lambda: sprung() or all(one.done for one in context.pending), options.timeout, poll=0.05)
-        if not sprung() and options.required:
-            raise Inconclusive(f"the tool never walked into {trap.what}")
-        return "sprung" if sprung() else "not sprung yet"
-    named = context.commands.get(options.for_) if options.for_ else None
-    commands = [command for command in context.pending if command is named or not options.for_]
+    fault = context.faults.find(options.for_) if options.for_ else None
+    if fault and fault.sprung:
+        return _wait_for_trap(context, options, fault)
+    commands = list(context.commands.in_background)
+    if options.for_:
+        commands = [command for command in commands if command is context.commands.by_id.get(options.for_)]
     if not commands:
         raise Inconclusive("there is no such background command left to wait for")
     finished = context.wait_for(lambda: all(command.done for command in commands), options.timeout)
     if not options.required:
         return "ended" if finished else "still running"
-    return "; ".join(_settle(context, command, options.timeout) for command in commands)
+    return "; ".join(_judge(context, command, options.timeout) for command in commands)
 
 
-def _settle(context: Context, command: Command, waited: float) -> str:
-    context.commands[None] = command
+def _wait_for_trap(context: Context, options: WaitOptions, trap: Fault) -> str:
+    def nothing_more_can_happen() -> bool:
+        return trap.has_sprung() or all(command.done for command in context.commands.in_background)
+
+    context.wait_for(nothing_more_can_happen, options.timeout, poll=0.05)
+    if trap.has_sprung():
+        return "sprung"
+    if options.required:
+        raise Inconclusive(f"the tool never walked into {trap.what}")
+    return "not sprung yet"
+
+
+def _judge(context: Context, command: Command, waited_s: float) -> str:
+    context.commands.last = command
     if not command.done:
-        command.agent.call("end", topic=command.topic)
-        raise Failed(f"`{command.invocation}` did not return within {waited:g}s of the wait")
-    return context.pending.pop(command)()
+        command.end()
+        raise Failed(f"`{command.invocation}` did not return within {waited_s:g}s of the wait")
+    judge = context.commands.in_background.pop(command)
+    return judge()
 
 
 class LiftOptions(Options):
@@ -74,6 +87,5 @@ def lift(context: Context, options: LiftOptions) -> None:
     fault = context.faults.find(options.fault)
     if not fault or not fault.in_force:
         raise Inconclusive(f"the fault '{options.fault}' is not in force: it was lifted, or a reboot ended it")
-    if fault.missed():
-        raise Inconclusive(f"the tool never walked into {fault.what}")
-    context.faults.lift(fault)
+    fault.require_sprung()
+    fault.lift()

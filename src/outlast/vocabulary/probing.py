@@ -1,11 +1,11 @@
-"""Asking one probe, once or over time."""
+"""Running one probe, once or over time."""
 
 from __future__ import annotations
 
 import time
 
 from outlast.errors import Failed, Inconclusive, NotApplicable
-from outlast.files.calls import Call
+from outlast.files.calls import Call, Options
 from outlast.runtime.context import Context
 from outlast.vocabulary.options import ProbeOptions
 
@@ -18,76 +18,98 @@ def options_of(context: Context, call: Call) -> ProbeOptions:
     return options
 
 
-def invoke(context: Context, call: Call, options: object) -> object:
+def invoke(context: Context, call: Call, options: Options) -> object:
+    """Call the function of a step or probe."""
+    context.call = call
     function = call.definition.function
     return function(context, options) if call.definition.takes_options else function(context)
 
 
 def with_nested(context: Context, call: Call) -> list[Call]:
-    groups = (
-        context.vocabulary.nested_calls(call, options_of(context, call)) if call.definition.name == "one-of" else []
-    )
-    return [call, *(deep for group in groups for inner in group for deep in with_nested(context, inner))]
+    """The probe, and all the probes that it is made of."""
+    calls = [call]
+    if call.definition.options.nested is not Options.nested:
+        for group in context.vocabulary.nested_calls(call, options_of(context, call)):
+            for inner in group:
+                calls += with_nested(context, inner)
+    return calls
 
 
 def is_runtime(context: Context, call: Call) -> bool:
-    return any(one.definition.runtime for one in with_nested(context, call))
+    return any(part.definition.runtime for part in with_nested(context, call))
 
 
-def ask(context: Context, call: Call) -> str:
-    """What the probe saw. Raises Failed, Inconclusive or NotApplicable."""
+def host_side_first(context: Context, calls: list[Call]) -> list[Call]:
+    """A runtime probe can repair damage, so the host-side probes must look before it."""
+    return sorted(calls, key=lambda call: is_runtime(context, call))
+
+
+def run_probe(context: Context, call: Call) -> str:
+    """Return what the probe saw. Raises Failed, Inconclusive or NotApplicable."""
     options = options_of(context, call)
-
-    def look() -> str:
-        context.call = call
-        try:
-            seen = invoke(context, call, options)
-        finally:
-            if call.definition.runtime:
-                context.look_again()
-        if seen is False:
-            raise Failed("the probe returned False")
-        return seen if isinstance(seen, str) else ""
-
-    def again() -> None:
-        context.wait_for(lambda: False, POLL_S)
-        context.look_again()
-
-    deadline = time.monotonic() + (options.eventually or 0)
-    while True:
-        try:
-            seen = look()
-            break
-        except (AssertionError, Inconclusive) as error:
-            if time.monotonic() >= deadline:
-                raise _noted(error, f"after {options.eventually:g}s" if options.eventually else "") from None
-        again()
+    seen = _look_until_it_holds(context, call, options)
     if options.stays:
-        began, context.first_look = time.monotonic(), context.now
-        try:
-            while time.monotonic() < began + options.stays:
-                again()
-                seen = look()
-        except AssertionError as error:
-            raise _noted(error, f"it held for only {time.monotonic() - began:.1f}s of {options.stays:g}s") from None
-        finally:
-            context.first_look = None
+        seen = _keep_looking(context, call, options, options.stays)
     return seen
 
 
-def ask_all(context: Context, calls: list[Call]) -> None:
-    """Ask a nested list in order, host-side probes first. It is not applicable only if none of them applies."""
-    reasons = []
-    for call in sorted(calls, key=lambda call: is_runtime(context, call)):
+def run_probes(context: Context, calls: list[Call]) -> None:
+    """Run a nested list, up to the first probe that does not hold. It is not applicable if none of them applies."""
+    not_applicable = []
+    for call in host_side_first(context, calls):
         try:
-            ask(context, call)
-        except NotApplicable as error:
-            reasons.append(error)
-    if len(reasons) == len(calls):
-        raise reasons[0]
+            run_probe(context, call)
+        except NotApplicable as reason:
+            not_applicable.append(reason)
+    if len(not_applicable) == len(calls):
+        raise not_applicable[0]
 
 
-def _noted(error: Exception, note: str) -> Exception:
-    if note:
-        error.args = (f"{error} ({note})",)
-    return error
+def _look(context: Context, call: Call, options: ProbeOptions) -> str:
+    try:
+        seen = invoke(context, call, options)
+    finally:
+        if call.definition.runtime:
+            context.look_again()
+    if seen is False:
+        raise Failed("the probe returned False")
+    return seen if isinstance(seen, str) else ""
+
+
+def _look_until_it_holds(context: Context, call: Call, options: ProbeOptions) -> str:
+    if not options.eventually:
+        return _look(context, call, options)
+    deadline = time.monotonic() + options.eventually
+    while True:
+        try:
+            return _look(context, call, options)
+        except (AssertionError, Inconclusive) as error:
+            if time.monotonic() >= deadline:
+                _add_to_message(error, f"after {options.eventually:g}s")
+                raise
+        _pause(context)
+
+
+def _keep_looking(context: Context, call: Call, options: ProbeOptions, seconds: float) -> str:
+    began = time.monotonic()
+    context.snapshots.first_look = context.now
+    try:
+        while True:
+            _pause(context)
+            seen = _look(context, call, options)
+            if time.monotonic() >= began + seconds:
+                return seen
+    except AssertionError as error:
+        _add_to_message(error, f"it held for only {time.monotonic() - began:.1f}s of {seconds:g}s")
+        raise
+    finally:
+        context.snapshots.first_look = None
+
+
+def _pause(context: Context) -> None:
+    context.waiter.pause(POLL_S)
+    context.look_again()
+
+
+def _add_to_message(error: Exception, remark: str) -> None:
+    error.args = (f"{error} ({remark})",)

@@ -1,0 +1,42 @@
+"""What a tool's registry says about one instance."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Damaged:
+    """The file is there, but it cannot be what the tool meant to write."""
+
+    reason: str  # This completes "the registry ...", as "is empty" does.
+
+    def __str__(self) -> str:
+        return f"(the registry {self.reason})"
+
+
+@dataclass(frozen=True)
+class Missing:
+    """The instance has no entry. The file may be missing too."""
+
+    has_file: bool
+
+    def __str__(self) -> str:
+        return "(no entry)" if self.has_file else "(no registry file)"
+
+
+@dataclass(frozen=True)
+class Entry:
+    value: Any  # This is JSON-like data.
+
+    def same_as(self, other: Entry) -> bool:
+        """They are compared as JSON, because Python takes `True` and `1` to be equal."""
+        return str(self) == str(other)
+
+    def __str__(self) -> str:
+        return json.dumps(self.value, ensure_ascii=False, sort_keys=True)
+
+
+RegistryState = Damaged | Missing | Entry

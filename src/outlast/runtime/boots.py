@@ -1,0 +1,66 @@
+"""Booting a host again, and starting what its init system would start."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+
+from outlast.errors import Failed, Inconclusive
+from outlast.files.profile import Boot
+from outlast.hosts.protocol import Host
+from outlast.model import events
+from outlast.runtime.commands import Commands
+from outlast.runtime.event_log import EventLog
+from outlast.runtime.faults import Faults
+from outlast.runtime.tool import Tool
+from outlast.runtime.traps import ApiProxy
+from outlast.runtime.waiting import Waiter
+
+
+@dataclasses.dataclass
+class Boots:
+    host: Host
+    tool: Tool
+    log: EventLog
+    commands: Commands
+    faults: Faults
+    proxy: ApiProxy
+    waiter: Waiter
+
+    def restart(self, take_down_and_up: Callable[[], object]) -> None:
+        """Restart the host in the given way. Only a new boot id shows that it really went down."""
+        before = self.host.agent.boot_id
+        take_down_and_up()
+        after = self.host.agent.boot_id
+        if after == before:
+            raise Inconclusive("the host did not go down: its boot id is the same")
+        self.log.write(events.Booted(message=f"the boot id changed from {before} to {after}", boot_id=after))
+        self.faults.note_reboot()
+        self.start_services()
+
+    def start_services(self) -> None:
+        """Run the profile's `boot` commands. Raises Failed if one goes wrong."""
+        self.proxy.bypass()
+        for service in self.tool.profile.file.boot:
+            if service.ready:
+                self._start_in_foreground(service)
+            else:
+                self._run_to_its_end(service)
+
+    def _start_in_foreground(self, service: Boot) -> None:
+        invocation = dataclasses.replace(self.tool.invocation(service), limit=None)
+        command = self.commands.start(invocation, awaited=service.ready)
+        self.waiter.wait_for(lambda: command.seen_line is not None or command.done, service.timeout)
+        if command.seen_line is None:
+            self.commands.report(command)
+            raise Failed(f"the boot command `{invocation}` never printed /{service.ready}/", observed=command.tail())
+
+    def _run_to_its_end(self, service: Boot) -> None:
+        command = self.commands.run(self.tool.invocation(service))
+        if command.timed_out:
+            problem = "did not exit; if it stays in the foreground, give it `ready`"
+        elif command.code != 0:
+            problem = command.ending
+        else:
+            return
+        raise Failed(f"the boot command `{command.invocation}` {problem}", observed=command.tail())

@@ -1,0 +1,134 @@
+"""Taking snapshots of a host, and keeping the ones that probes compare with."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from outlast.errors import Inconclusive, unknown
+from outlast.hosts.errors import one_line
+from outlast.hosts.protocol import Host
+from outlast.model.snapshots import DOCKER_PARTS, AnyPart, RegistryFile, Snapshot
+from outlast.runtime import registry
+from outlast.runtime.instances import Instances
+from outlast.runtime.tool import Tool
+
+
+class Snapshots:
+    def __init__(self, host: Host, tool: Tool, instances: Instances) -> None:
+        self._host = host
+        self._tool = tool
+        self._instances = instances
+        self._latest: Snapshot | None = None
+        self._names_in_latest: list[str] = []
+        # The key is the phase that the snapshot ends. None stands for the start of the current phase.
+        self.baselines: dict[str | None, Snapshot] = {}
+        self.first_look: Snapshot | None = None  # This is set while a probe `stays`.
+
+    @property
+    def now(self) -> Snapshot:
+        """The latest snapshot. A new one is taken after `look_again`, and when another instance has been named."""
+        if self._latest is None or self._names_in_latest != self._instances.names:
+            self._names_in_latest = list(self._instances.names)
+            self._latest = take(self._host, self._tool, self._names_in_latest)
+        return self._latest
+
+    def look_again(self) -> None:
+        self._latest = None
+
+    def baseline(self, since: str | None) -> Snapshot:
+        """The host at the start of this phase, or at the end of the phase named."""
+        if since not in self.baselines:
+            raise Inconclusive(unknown("earlier phase", since, filter(None, self.baselines)))
+        return self.baselines[since]
+
+
+def take(host: Host, tool: Tool, names: list[str]) -> Snapshot:
+    """On a shared host, the snapshot covers only the Docker objects of these instances."""
+    snapshot = Snapshot(host.agent.boot_id)
+    # The agent works while the engine is being asked.
+    with ThreadPoolExecutor(max_workers=1) as background:
+        asking_agent = background.submit(_ask_agent, snapshot, host, tool, names)
+        _ask_engine(snapshot, host, tool, names)
+        asking_agent.result()
+    _mark_ignored_fields(snapshot, tool)
+    if not host.shared:
+        _look_inside_containers(snapshot, host)
+    return snapshot
+
+
+@contextlib.contextmanager
+def _reading(snapshot: Snapshot, part: AnyPart) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        snapshot.problems[part] = one_line(error)
+
+
+def _ask_agent(snapshot: Snapshot, host: Host, tool: Tool, names: list[str]) -> None:
+    agent = host.agent
+    profile = tool.profile.file
+    registry_files = tool.registry_files(names)
+    with _reading(snapshot, "registries"):
+        snapshot.parts["registries"] = {path: RegistryFile(agent.read(path)) for path in registry_files}
+    with _reading(snapshot, "files"):
+        roots = [*tool.paths(profile.state, names), *registry_files]
+        snapshot.parts["files"] = agent.scan(roots, tool.paths(profile.ignore, names))
+    with _reading(snapshot, "processes"):
+        snapshot.parts["processes"] = {process.key: process for process in agent.processes(everything=False)}
+    with _reading(snapshot, "listeners"):
+        listeners = agent.listeners(everything=not host.shared)
+        snapshot.parts["listeners"] = {listener.address: listener for listener in listeners}
+
+
+def _ask_engine(snapshot: Snapshot, host: Host, tool: Tool, names: list[str]) -> None:
+    engine = host.engine
+    label_sets = _labels_to_look_for(host, tool, names)
+    with _reading(snapshot, "containers"):
+        containers = [container for labels in label_sets for container in engine.containers(labels)]
+        snapshot.parts["containers"] = {container.id: container for container in containers}
+    if not snapshot.has("containers"):
+        # An engine that hangs would take its whole time limit again for each further part.
+        snapshot.problems |= dict.fromkeys(DOCKER_PARTS, snapshot.problems["containers"])
+        return
+    with _reading(snapshot, "volumes"):
+        volumes = [volume for labels in label_sets for volume in engine.volumes(labels)]
+        snapshot.parts["volumes"] = {volume.name: volume for volume in volumes}
+    with _reading(snapshot, "networks"):
+        networks = [network for labels in label_sets for network in engine.networks(labels)]
+        snapshot.parts["networks"] = {network.id: network for network in networks}
+
+
+def _labels_to_look_for(host: Host, tool: Tool, names: list[str]) -> list[dict[str, str]]:
+    if not host.shared:
+        return [{}]  # With no label to match, everything does.
+    if not tool.profile.file.containers:
+        return []
+    return [tool.labels(name) for name in names]
+
+
+def _mark_ignored_fields(snapshot: Snapshot, tool: Tool) -> None:
+    """Give each registry file a `content` without the fields of `registry.ignore`. That is then what is compared."""
+    declared = tool.profile.file.registry
+    if not declared or not declared.ignore or not snapshot.has("registries") or not snapshot.has("files"):
+        return
+    files = snapshot.files
+    for path, file in snapshot.registries.items():
+        if file.data and path in files:
+            with contextlib.suppress(registry.Unparseable):
+                content = registry.without_anywhere(registry.parse(file.data, path, declared.format), declared.ignore)
+                files[path] = dataclasses.replace(files[path], content=json.dumps(content, indent=1, sort_keys=True))
+
+
+def _look_inside_containers(snapshot: Snapshot, host: Host) -> None:
+    containers = snapshot.parts.get("containers", {}).values()
+    first_pids = {container.id: container.pid for container in containers if container.pid}
+    if not first_pids:
+        return
+    with contextlib.suppress(Inconclusive):
+        for container_id, commands in host.agent.inside(first_pids).items():
+            # A process that is still being started shows as `runc init`, and one that is exiting has no command line.
+            snapshot.inside[container_id] = {line for line in commands if line and not line.startswith("runc ")}

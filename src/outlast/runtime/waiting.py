@@ -1,0 +1,45 @@
+"""Waiting for a condition, with a time limit."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+
+DEFAULT_POLL_S = 1.0
+CHORES_EVERY_S = 1.0
+
+
+class Waiter:
+    def __init__(self) -> None:
+        self._woken = threading.Event()
+        self._chores: list[Callable[[], None]] = []
+
+    def wake(self) -> None:
+        """Say that the host has reported something. Any thread may call this."""
+        self._woken.set()
+
+    def while_waiting(self, chore: Callable[[], None]) -> None:
+        """Have this called about once a second during every wait."""
+        self._chores.append(chore)
+
+    def wait_for(self, condition: Callable[[], object], seconds: float, poll: float = DEFAULT_POLL_S) -> bool:
+        """Whether `condition` came to hold in time. It is checked at each `wake`, and every `poll` seconds."""
+        deadline = time.monotonic() + seconds
+        chores_due = time.monotonic() + CHORES_EVERY_S
+        while True:
+            self._woken.clear()
+            if condition():
+                return True
+            now = time.monotonic()
+            if now >= deadline:
+                return False
+            if now >= chores_due:
+                for chore in self._chores:
+                    chore()
+                chores_due = time.monotonic() + CHORES_EVERY_S
+            self._woken.wait(min(poll, max(deadline - time.monotonic(), 0)))
+
+    def pause(self, seconds: float) -> None:
+        """Let time pass between two looks at the host."""
+        self.wait_for(lambda: False, seconds)

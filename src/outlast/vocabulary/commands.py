@@ -1,0 +1,165 @@
+"""What the steps and probes that run a command share: how it is built, and how its end is judged."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
+
+from outlast.errors import Failed, nearest, unknown
+from outlast.files import placeholders
+from outlast.files.profile import Verb
+from outlast.files.scope import Scope
+from outlast.files.types import Arguments, Duration, Environment, Word, arguments, at
+from outlast.model.commands import Invocation
+from outlast.runtime.command import CANNOT_RUN, Command, name_holders
+from outlast.runtime.context import Context
+from outlast.vocabulary.options import InstanceOptions
+
+EXIT_WORDS = ("any", "nonzero")
+
+
+class ShellScript(NamedTuple):
+    text: str
+    variables: dict[str, str]  # The script reads the placeholders' values from these.
+
+
+def _read_exits(value: Any) -> list[int] | str:
+    if value in EXIT_WORDS:
+        return str(value)
+    codes = [str(code) for code in (value if isinstance(value, list) else [value])]
+    if codes and all(re.fullmatch("[0-9]{1,3}", code) and int(code) < 256 for code in codes):
+        return [int(code) for code in codes]
+    if nearest(value, EXIT_WORDS):
+        raise ValueError(unknown("value", value, EXIT_WORDS))
+    raise ValueError("expected a code from 0 to 255, a list of them, nonzero or any")
+
+
+def _read_script(value: Any) -> ShellScript:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError("expected a shell script; quote it if it has a colon")
+    return ShellScript(*placeholders.for_shell(*placeholders.source(value)))
+
+
+def _read_command_line(value: Any) -> list[str]:
+    if isinstance(value, str):
+        template, _ = placeholders.source(value)
+        if placeholders.PLACEHOLDER.fullmatch(template.strip()):
+            # A line that is one placeholder is a command that the tool printed, so its value is what gets split.
+            value = str(value)
+    words = arguments(value)
+    if not words:
+        raise ValueError("there is no command in it")
+    return words
+
+
+Exits = Annotated[
+    list[int] | str, PlainValidator(_read_exits), WithJsonSchema({"type": ["integer", "array", "string"]})
+]
+Script = Annotated[ShellScript, PlainValidator(_read_script), WithJsonSchema({"type": "string"})]
+CommandLine = Annotated[list[str], PlainValidator(_read_command_line), WithJsonSchema({"type": ["string", "array"]})]
+
+
+class Running(InstanceOptions):
+    """How a command is run and how it must end."""
+
+    exit: Exits = Field([0], description="A code, a list, `nonzero` or `any`.")
+    within: Duration | None = Field(None, description="It must have exited, and its pipes closed, in this time.")
+    timeout: Duration | None = Field(None, description="Without `within`: when it is ended. The verb's, or 120s.")
+    env: Environment = Field({}, description="Changes to the environment; `null` unsets a variable.")
+    stdin: str | None = Field(None, description="Text for standard input.")
+    cwd: str | None = Field(None, description="The working folder; by default HOME.")
+
+    @model_validator(mode="after")
+    def _check_one_limit(self) -> Self:
+        if self.within and self.timeout:
+            raise at("timeout", "`within` is already the limit; give one of the two")
+        return self
+
+    def line_invocation(self, context: Context, argv: list[str]) -> Invocation:
+        """How to run a command line. The tool's own name, as in a hint that it printed, means the build under test."""
+        tool = context.tool
+        if argv[0] in (os.path.basename(tool.profile.file.command), os.path.basename(tool.executable)):
+            argv = [tool.executable, *argv[1:]]
+        name = context.instance(self.name, used=argv[0] == tool.executable or self.name is not None)
+        return Invocation(argv, tool.environment(name=name), context.host.home)
+
+    def script_invocation(self, context: Context, script: ShellScript) -> Invocation:
+        invocation = self.line_invocation(context, ["sh", "-ec", script.text])
+        return dataclasses.replace(invocation, env=invocation.env | script.variables)
+
+    def adjust(self, context: Context, invocation: Invocation) -> Invocation:
+        """Apply these options to a command."""
+        env = {**invocation.env, **self.env}
+        return dataclasses.replace(
+            invocation,
+            env={key: value for key, value in env.items() if value is not None},
+            cwd=context.path(self.cwd) if self.cwd else invocation.cwd,
+            stdin=invocation.stdin if self.stdin is None else self.stdin,
+            limit=self.within or self.timeout or invocation.limit,
+            until_closed=self.within is not None,
+        )
+
+    def judge(self, command: Command) -> str:
+        """Say how a finished command ended. Raises Failed if that is not how it had to."""
+        line = f"`{_without_folder(command.invocation)}`"
+        limit = f"{command.invocation.limit or 0:g}s"
+        if command.timed_out and command.exit_s is None:
+            raise Failed(
+                f"{line} did not return within {limit}", expected=f"an exit within {limit}", observed="still running"
+            )
+        if command.timed_out:
+            raise Failed(
+                f"{line} exited, but its output pipes were still held after {limit}",
+                expected=f"exit and closed pipes within {limit}",
+                observed=f"exited after {command.exit_s:.1f}s; pipes held by {name_holders(command.holders)}",
+            )
+        if not self._accepts(command):
+            wanted = self.exit if isinstance(self.exit, str) else " or ".join(map(str, self.exit))
+            raise Failed(f"{line} {command.ending}", expected=f"exit {wanted}", observed=command.ending)
+        return command.ending
+
+    def _accepts(self, command: Command) -> bool:
+        code = command.code
+        assert code is not None
+        if isinstance(self.exit, list):
+            # As in a shell, a death by a signal has the code 128 plus the signal's number.
+            return (128 - code if code < 0 else code) in self.exit
+        # Not even `any` covers a crash, or a program that could not be run.
+        crashed = code < 0 and -code not in command.signalled
+        if crashed or code in CANNOT_RUN:
+            return False
+        return self.exit == "any" or code != 0
+
+
+def _without_folder(invocation: Invocation) -> str:
+    """A command line with its program's folder left out."""
+    program, *words = invocation.argv
+    return str(dataclasses.replace(invocation, argv=[os.path.basename(program), *words]))
+
+
+class ToolCall(Running):
+    """Options that say how to call the tool."""
+
+    verb: Word | None = Field(None, description="A verb of the profile.")
+    args: Arguments = Field([], description="More arguments; without `verb`, the only ones.")
+    build: Word | None = Field(None, description="Run this build of the profile instead.")
+
+    def check(self, scope: Scope) -> None:
+        if self.verb:
+            scope.verb(self.verb)
+        if scope.profile and self.build:
+            scope.profile.build(self.build)
+            if self.verb and scope.profile.file.verbs[self.verb].run:
+                message = f"`build` has no effect: the verb '{self.verb}' runs a program of the fixture"
+                raise ValueError(message, "build")
+        super().check(scope)
+
+    def tool_invocation(self, context: Context) -> Invocation:
+        name = context.instance(self.name, used=True)
+        verb = context.tool.verb(self.verb) if self.verb else Verb()
+        invocation = context.tool.invocation(verb, name, self.build)
+        return dataclasses.replace(invocation, argv=invocation.argv + self.args)
