@@ -9,13 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import ROOT, TOY, assert_reports_agree, copy_suite, story, until, write
-
-from outlast.campaigns.ci import gate, plan, trend
-from outlast.campaigns.ci.gathering import Gathered
-from outlast.model import results
-from outlast.model.results import Failure, Result, Results
-from outlast.reports import markdown
+from support import ROOT, TOY, assert_reports_agree, copy_suite, run_of, story, until, write
 
 CATALOGUE = """
 version: 1
@@ -179,91 +173,6 @@ def test_bad_requests_for_a_plan(repository, tmp_path):
     assert not (tmp_path / "no.json").exists()
     repository.plan("--suite", "pr")
     assert "no shard 2" in repository("run", "--plan", repository.file, "--shard", "2", code=2)
-
-
-def test_shards_are_balanced_by_past_durations_and_fit_a_matrix():
-    members = [plan.Planned(id=name, required=True, why=[]) for name in "abcde"]
-    shards = plan.deal({(("any",), "auto"): members}, 2, {"a": 10, "b": 10, "c": 40, "d": 10})
-    assert [shard.estimate_s for shard in shards] == [40, 40]
-    many = {
-        ((label,), "auto"): [plan.Planned(id=f"{label}{n}", required=True, why=[]) for n in range(300)]
-        for label in "xy"
-    }
-    assert len(plan.deal(many, 256, {})) == 256
-    assert all(one.shard for group in many.values() for one in group)
-
-
-def run_of(*verdicts, start=0, name="t/a", seconds=1, **more):
-    scenarios = [
-        Result(
-            id=name,
-            verdict=verdict,
-            host="h",
-            attempt=number,
-            duration_s=seconds,
-            tool=results.Tested(name="t", path="/t"),
-        )
-        for number, verdict in enumerate(verdicts, 1)
-    ]
-    return Results(verdict="passed", run=f"run{start}", start=start, scenarios=scenarios, **more)
-
-
-def decide(*runs, names=("t/a",)):
-    made = plan.Plan(
-        plan="p", commit="c", shards=[], scenarios=[plan.Planned(id=n, required=True, why=[], shard=1) for n in names]
-    )
-    stamped = [run.model_copy(update={"plan": "p", "commit": "c"}) for run in runs]
-    return gate.decide(made, Gathered({Path(str(index)): run for index, run in enumerate(stamped)}), "c")
-
-
-@pytest.mark.parametrize(
-    ("runs", "verdict"),
-    [
-        ([["passed"]], "passed"),
-        ([["known-failure"]], "passed"),
-        ([["skipped"]], "inconclusive"),
-        ([["cancelled"]], "inconclusive"),
-        ([["inconclusive"]], "inconclusive"),
-        ([["inconclusive", "passed"]], "inconclusive"),
-        ([["inconclusive"], ["passed"]], "passed"),
-        ([["passed"], ["inconclusive"]], "inconclusive"),
-        ([["failed"], ["passed"]], "failed"),
-        ([["passed", "failed", "passed"]], "failed"),
-        ([[]], "inconclusive"),
-    ],
-)
-def test_the_gate_reads_each_scenario_and_not_a_runs_own_verdict(runs, verdict):
-    assert decide(*(run_of(*verdicts) for verdicts in runs)).verdict == verdict
-
-
-def test_a_comment_keeps_the_verdict_and_the_failures_within_its_limit():
-    names = [f"tool/scenario-{number}" for number in range(3000)]
-    runs = [run_of("failed" if name.endswith("99") else "passed", name=name) for name in names]
-    for run in runs[99::100]:
-        run.scenarios[0].failure = Failure(message="é" * 2000)
-    comment = gate.to_markdown(decide(*runs, names=names), markdown.COMMENT_LIMIT)
-    assert len(comment.encode()) <= 65536
-    assert comment.startswith("## Outlast gate: ❌ failed")
-    assert comment.count("| ❌ failed |") == 30
-    assert comment.endswith("The run's reports have them all.")
-
-
-@pytest.mark.parametrize(
-    ("earlier", "tonight", "news"),
-    [
-        ([["passed"]], ["failed"], ["newly failing"]),
-        ([], ["inconclusive"], ["newly failing"]),
-        ([["failed"]], ["failed"], ["still failing"]),
-        ([["failed"]], ["passed"], ["fixed"]),
-        ([["failed"]], ["skipped"], ["not run"]),
-        ([["passed"]], ["passed", "failed"], ["newly failing", "flaky"]),
-        ([["failed"], ["passed"], ["failed"]], ["passed"], ["flaky", "fixed"]),
-        ([["passed"]], ["passed"], []),
-    ],
-)
-def test_trend(earlier, tonight, news):
-    found = trend.compare([run_of(*tonight)], [run_of(*night, start=start) for start, night in enumerate(earlier)])
-    assert [kind for kind in found if found[kind]] == news
 
 
 def test_compare_reports_what_is_slower(cli, tmp_path):

@@ -6,8 +6,6 @@ from pathlib import Path
 import pytest
 from support import BOXCTL, story, write
 
-from outlast.campaigns.sweep.recording import Point, Recording
-
 
 def report(cli):
     return json.loads((cli.latest / "sweep.json").read_text())
@@ -63,30 +61,6 @@ def test_a_manifest_sets_up_adds_a_check_and_waives_others(cli, tmp_path):
     assert (cause["at"], cause["cells"][0]) == ("fault/file", "power-cut after it has returned")
     assert "neighbour" not in Path(cause["manifest"]).read_text()
     assert "destroy" not in (cli.latest / "sweep/001-kill.yaml").read_text()
-
-
-def test_what_differs_between_two_recordings_becomes_a_wildcard():
-    def recorded(name, draft, digest, port):
-        calls = ["write /h/s/log", f"write /h/s/.{name}.tmp-{draft}", f"write /h/s/.{name}.tmp-{draft}"]
-        calls += [f"POST /containers/{digest}/start", f"POST /containers/{digest[::-1]}/start"]
-        entry = {"name": name, "net": {"port": port, "kind": "tcp"}, "at": "2026-01-01", "seen": port}
-        sides = {"before": {"entry": None, "limits": {}}, "after": {"entry": entry, "limits": {}}}
-        return {"instance": name, "home": "/h", "ignored": ["/h/s/log"], "calls": calls, **sides}
-
-    found = Recording.of(recorded("oaaa", "x1y", "ab12" * 16, 1), recorded("obbb", "x9y", "cd34" * 16, 2), ["seen"])
-    assert found.points == [
-        Point("write", "~/s/.${{ name }}.tmp-*", 1),
-        Point("write", "~/s/.${{ name }}.tmp-*", 2),
-        Point("api", "POST /containers/*/start", 1),
-        Point("api", "POST /containers/*/start", 2),
-        Point("end"),
-    ]
-    assert found.new_entry == {
-        "name": "${{ name }}",
-        "net.port != `null`": True,
-        "net.kind": "tcp",
-        "at != `null`": True,
-    }
 
 
 @pytest.mark.full

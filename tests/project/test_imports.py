@@ -49,3 +49,11 @@ def test_a_planted_import_breaks_its_contract_and_no_other(cli, tmp_path, contra
 
 def test_make_lint_checks_the_imports(cli):
     assert "lint-imports" in cli.execute(["make", "--dry-run", "lint"])
+
+
+@pytest.mark.parametrize(("word", "unwanted"), [("validate", {"docker", "pytest"}), ("--help", {"docker", "pydantic"})])
+def test_a_quick_command_imports_nothing_slow(cli, word, unwanted):
+    said = cli.execute([sys.executable, "-X", "importtime", "-m", "outlast", word])
+    imported = {line.rpartition("|")[2].strip() for line in said.splitlines() if line.startswith("import time:")}
+    assert "outlast.cli" in imported
+    assert not imported & unwanted

@@ -1,4 +1,4 @@
-"""The command line. Only the module of the command that is run gets imported, so `--help` stays quick."""
+"""The command line. Each command has a module that turns its arguments into settings, calls a campaign and prints."""
 
 from __future__ import annotations
 
@@ -10,34 +10,44 @@ import sys
 from outlast.cli.arguments import parser
 from outlast.errors import Inconclusive, Invalid
 
-INVALID, COULD_NOT_TELL, INTERRUPTED = 2, 3, 130
+INVALID = 2
+COULD_NOT_TELL = 3
+INTERRUPTED = 130
 
 
 def main(argv: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a title may not fit the terminal's encoding
+        # A title may have characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parser().parse_args(argv)
     try:
-        code: int = importlib.import_module(f"outlast.cli.{arguments.command}").main(arguments)
+        # Only the command that is run gets imported, so `--help` and `validate` do not wait for pytest or Docker.
+        command = importlib.import_module(f"outlast.cli.{arguments.command}")
+        exit_code: int = command.main(arguments)
         sys.stdout.flush()
-        return code
+        return exit_code
     except KeyboardInterrupt:
-        return _complain("interrupted", INTERRUPTED)
+        _print_error("outlast: interrupted")
+        return INTERRUPTED
     except Invalid as error:
-        return _complain(str(error), INVALID, prefix="")
+        _print_error(str(error))
+        return INVALID
     except BrokenPipeError:
+        # Python flushes stdout again when it exits, which would print a second error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return COULD_NOT_TELL
     except (Inconclusive, OSError) as error:
-        return _complain(str(error), COULD_NOT_TELL)
-    except Exception as error:  # left to Python, it would exit 1, which says that an invariant failed
+        _print_error(f"outlast: {error}")
+        return COULD_NOT_TELL
+    except Exception as error:
+        # Left to itself Python would exit 1, which means that an invariant failed.
         if os.environ.get("OUTLAST_DEBUG"):
             raise
-        return _complain(f"internal error: {error!r}; set OUTLAST_DEBUG=1 to see where", COULD_NOT_TELL)
+        _print_error(f"outlast: internal error: {error!r}; set OUTLAST_DEBUG=1 to see where")
+        return COULD_NOT_TELL
 
 
-def _complain(message: str, code: int, prefix: str = "outlast: ") -> int:
-    from outlast.redact import inert, plain
+def _print_error(message: str) -> None:
+    from outlast.redact import inert, plain  # It compiles many patterns, which `--help` should not wait for.
 
-    print(inert(plain(prefix + message)), file=sys.stderr)
-    return code
+    print(inert(plain(message)), file=sys.stderr)

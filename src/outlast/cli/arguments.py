@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+from argparse import ArgumentParser
+from pathlib import Path
 
 EXIT_CODES = """exit codes:
   0    something ran, and everything selected passed or is a known failure
@@ -10,156 +12,217 @@ EXIT_CODES = """exit codes:
   2    bad usage or an invalid file; nothing was run
   3    could not tell: something was inconclusive or skipped, or nothing ran
   130  interrupted; results so far are kept"""
+TOOL_HELP = "a tool's name, or the path of its profile"
+SUMMARY_HELP = "append Markdown for a job summary"
 
 
-def count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
-    return int(text)
-
-
-def _workers(text: str) -> str:
-    return text if text in ("auto", "0") else str(count(text))
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print(f"outlast {version('outlast')}")
-        parser.exit()
-
-
-def _selecting(command: argparse.ArgumentParser, what: str = "ID|PATH") -> None:
-    command.add_argument("targets", nargs="*", metavar=what, help="scenario ids, manifests or catalogues")
-    command.add_argument("--tool", metavar="NAME|PATH", help="a tool's name, or the path of its profile")
-    command.add_argument("--suite", action="append", default=[], metavar="S", help="only the scenarios of this suite")
-
-
-def _hosting(command: argparse.ArgumentParser) -> None:
-    hosts = "auto (the default), isolated, container, local, ssh://..., or a runner or label of the inventory"
-    command.add_argument("--host", default="auto", metavar="H", help=hosts)
-    command.add_argument("--inventory", metavar="FILE", help="the runners (default: inventory.yaml in the suite)")
-    command.add_argument(
-        "--allow", action="append", default=[], metavar="FAULT", help="for ssh://: reboot, engine-faults or fill-disk"
-    )
-
-
-def _running(command: argparse.ArgumentParser) -> None:
-    _hosting(command)
-    command.add_argument("-n", "--workers", type=_workers, metavar="WORKERS", help="run in parallel: a number, or auto")
-    _reports(command)
-
-
-def _reports(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--reports", metavar="DIR", help="where run folders go (default: reports/ in the suite)")
-
-
-def _building(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--exe", metavar="PATH", help="test this executable instead of the profile's command")
-    command.add_argument("--build", metavar="NAME", help="test this build of the profile")
-
-
-def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
         prog="outlast",
         description="Drive a real CLI through reboots and crashes, then ask the host what survived.",
         epilog=EXIT_CODES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    top.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def add(name: str, summary: str) -> argparse.ArgumentParser:
+    def command(name: str, summary: str) -> ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    run = add("run", "run scenarios")
-    _selecting(run)
-    _building(run)
-    _running(run)
-    run.add_argument("--allow-skips", action="store_true", help="a skipped scenario does not make the run red")
-    run.add_argument("--repeat", type=count, default=1, metavar="N", help="run each scenario N times")
-    run.add_argument("--shell-on-failure", action="store_true", help="open a shell on the host before cleanup")
-    retry = "run an inconclusive scenario again, at most N times; a failed one is never retried"
-    run.add_argument("--retry-inconclusive", type=count, default=0, metavar="N", help=retry)
-    run.add_argument("--plan", metavar="FILE", help="run a shard of this plan")
-    run.add_argument("--shard", type=count, metavar="K", help="which shard, counting from 1")
-
-    listing = add("list", "list scenarios")
-    _selecting(listing)
-    listing.add_argument("--json", action="store_true", help="print JSON")
-
-    validate = add("validate", "check manifests, profiles and catalogues without running anything")
-    validate.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: the whole suite)")
-    validate.add_argument("--tool", metavar="NAME|PATH", help="check manifests against this tool's profile")
-
-    prove = add("prove", "show that guards fail on broken builds and pass on good ones")
-    _selecting(prove)
-    _running(prove)
-    prove.add_argument(
-        "--bad", metavar="EXE", help="a broken build (default: each that the catalogue's `catches` names)"
+    _define_run(command("run", "run scenarios"))
+    _define_list(command("list", "list scenarios"))
+    _define_validate(command("validate", "check manifests, profiles and catalogues without running anything"))
+    _define_prove(command("prove", "show that guards fail on broken builds and pass on good ones"))
+    _define_sweep(
+        command("sweep", "inject a fault at each point where a verb changes state, and write a manifest for each bug")
     )
-    prove.add_argument("--good", metavar="EXE", help="a good build")
-    prove.add_argument("--at", metavar="PHASE/PROBE", help="where --bad must fail (default: as the catalogue says)")
-
-    sweep = add("sweep", "inject a fault at each point where a verb changes state, and write a manifest for each bug")
-    sweep.add_argument(
-        "verb", nargs="+", metavar="VERB", help="a verb of the profile; `resources set` is resources-set"
-    )
-    sweep.add_argument("--tool", required=True, metavar="NAME|PATH", help="a tool's name, or the path of its profile")
-    _building(sweep)
-    _running(sweep)
-    sweep.set_defaults(workers="auto")
-    sweep.add_argument("--budget", default="15m", metavar="TIME", help="start no fault after this long (default: 15m)")
-    sweep.add_argument(
-        "--with", dest="with_", metavar="MANIFEST", help="its phases set up, and its `sweep` key applies"
-    )
-
-    plan = add("plan", "choose scenarios for a CI run, and deal them to shards")
-    _selecting(plan, "ID")
-    plan.add_argument("--changed-since", metavar="REF", help="what the changes since the merge base with REF call for")
-    plan.add_argument("--shards", type=count, default=1, metavar="N", help="at most N shards for each kind of runner")
-    plan.add_argument("--history", action="append", default=[], metavar="RESULTS", help="balance by these durations")
-    plan.add_argument("--runs-on", default="ubuntu-latest", metavar="LABELS", help="the labels of an ordinary runner")
-    plan.add_argument("--route", action="append", default=[], metavar="NEED=LABELS", help="the runner for a need")
-    plan.add_argument("--no-self-hosted", action="store_true", help="dispatch nothing to a self-hosted runner")
-    plan.add_argument("--github-output", metavar="FILE", help="append matrix=, shards= and plan= lines")
-    plan.add_argument("--out", required=True, metavar="FILE", help="where to write the plan")
-
-    gate = add("gate", "pass only if every scenario that a plan requires has passed")
-    gate.add_argument("plan", metavar="PLAN")
-    gate.add_argument("results", nargs="*", metavar="RESULTS", help="results.json files, or folders that hold them")
-    gate.add_argument("--commit", metavar="SHA", help="the commit being gated (default: HEAD of the plan's repository)")
-    gate.add_argument("--summary", metavar="FILE", help="append Markdown for a job summary")
-    gate.add_argument("--comment", metavar="FILE", help="write Markdown for a pull request comment")
-
-    compare = add("compare", "say what is newly failing, fixed, still failing, flaky and slower")
-    compare.add_argument("results", nargs="+", metavar="RESULTS", help="the latest results: files or folders")
-    compare.add_argument("--previous", action="extend", nargs="+", default=[], metavar="RESULTS", help="earlier ones")
-    compare.add_argument("--summary", metavar="FILE", help="append Markdown for a job summary")
-    compare.add_argument("--json", action="store_true", help="print JSON")
-
-    logs = add("logs", "show a run's event logs and output, or pack them for a bug report")
-    logs.add_argument("--run", default="latest", metavar="ID|DIR", help="which run (default: latest)")
-    logs.add_argument("--scenario", metavar="PATTERN", help="an id, or part of one")
-    logs.add_argument("--level", choices=("debug", "info", "warn", "error"), help="at least this (default: info)")
-    logs.add_argument("--grep", default="", metavar="TEXT", help="only events and output lines with this text")
-    logs.add_argument("--json", action="store_true", help="print JSON Lines")
-    logs.add_argument("--export", metavar="FILE", help="write a .tar.gz instead")
-    _reports(logs)
-
-    init = add("init", "write a new suite")
-    init.add_argument("folder", nargs="?", default=".", metavar="DIR", help="where (default: here)")
-    init.add_argument("--tool", metavar="NAME", help="a bundled profile, or a new tool (default: a worked example)")
-
-    schema = add("schema", "print or write JSON Schemas for editors")
-    schema.add_argument("kind", nargs="?", choices=("manifest", "profile", "catalogue", "inventory"), help="which")
-    schema.add_argument("--out", metavar="DIR", help="write them all into this folder")
-
-    doctor = add("doctor", "say which hosts work here, what they offer and what they would skip")
-    _hosting(doctor)
-    doctor.add_argument("--tool", metavar="NAME|PATH", help="consider only this tool's scenarios")
-    doctor.add_argument("--suite", action="append", default=[], metavar="S", help="consider only this suite")
-
-    add("clean", "remove what killed runs have left on this machine")
+    _define_plan(command("plan", "choose scenarios for a CI run, and deal them to shards"))
+    _define_gate(command("gate", "pass only if every scenario that a plan requires has passed"))
+    _define_compare(command("compare", "say what is newly failing, fixed, still failing, flaky and slower"))
+    _define_logs(command("logs", "show a run's event logs and output, or pack them for a bug report"))
+    _define_init(command("init", "write a new suite"))
+    _define_schema(command("schema", "print or write JSON Schemas for editors"))
+    _define_doctor(command("doctor", "say which hosts work here, what they offer and what they would skip"))
+    command("clean", "remove what killed runs have left on this machine")
     return top
+
+
+def _define_run(command: ArgumentParser) -> None:
+    _add_selection(command)
+    _add_build(command)
+    _add_execution(command)
+    add = command.add_argument
+    add("--allow-skips", action="store_true", help="a skipped scenario does not make the run red")
+    add("--repeat", type=_count, default=1, metavar="N", help="run each scenario N times")
+    add("--shell-on-failure", action="store_true", help="open a shell on the host before cleanup")
+    add(
+        "--retry-inconclusive",
+        type=_count,
+        default=0,
+        metavar="N",
+        help="run an inconclusive scenario again, at most N times; a failed one is never retried",
+    )
+    add("--plan", type=_optional_path, metavar="FILE", help="run a shard of this plan")
+    add("--shard", type=_count, metavar="K", help="which shard, counting from 1")
+
+
+def _define_list(command: ArgumentParser) -> None:
+    _add_selection(command)
+    command.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _define_validate(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("paths", nargs="*", type=Path, metavar="PATH", help="files or folders (default: the whole suite)")
+    add("--tool", metavar="NAME|PATH", help="check manifests against this tool's profile")
+
+
+def _define_prove(command: ArgumentParser) -> None:
+    _add_selection(command)
+    _add_execution(command)
+    add = command.add_argument
+    add("--bad", metavar="EXE", help="a broken build (default: each that the catalogue's `catches` names)")
+    add("--good", metavar="EXE", help="a good build")
+    add("--at", metavar="PHASE/PROBE", help="where --bad must fail (default: as the catalogue says)")
+
+
+def _define_sweep(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("verb", nargs="+", metavar="VERB", help="a verb of the profile; `resources set` is resources-set")
+    add("--tool", required=True, metavar="NAME|PATH", help=TOOL_HELP)
+    _add_build(command)
+    _add_execution(command)
+    command.set_defaults(workers="auto")
+    add("--budget", default="15m", metavar="TIME", help="start no fault after this long (default: 15m)")
+    add(
+        "--with",
+        dest="with_manifest",
+        type=_optional_path,
+        metavar="MANIFEST",
+        help="its phases set up, and its `sweep` key applies",
+    )
+
+
+def _define_plan(command: ArgumentParser) -> None:
+    _add_selection(command, targets="ID")
+    add = command.add_argument
+    add("--changed-since", metavar="REF", help="what the changes since the merge base with REF call for")
+    add("--shards", type=_count, default=1, metavar="N", help="at most N shards for each kind of runner")
+    add("--history", action="append", type=Path, default=[], metavar="RESULTS", help="balance by these durations")
+    add("--runs-on", default="ubuntu-latest", metavar="LABELS", help="the labels of an ordinary runner")
+    add("--route", action="append", default=[], metavar="NEED=LABELS", help="the runner for a need")
+    add("--no-self-hosted", action="store_true", help="dispatch nothing to a self-hosted runner")
+    add("--github-output", type=_optional_path, metavar="FILE", help="append matrix=, shards= and plan= lines")
+    add("--out", required=True, metavar="FILE", help="where to write the plan")
+
+
+def _define_gate(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("plan", type=Path, metavar="PLAN")
+    add("results", nargs="*", type=Path, metavar="RESULTS", help="results.json files, or folders that hold them")
+    add("--commit", metavar="SHA", help="the commit being gated (default: HEAD of the plan's repository)")
+    add("--summary", type=_optional_path, metavar="FILE", help=SUMMARY_HELP)
+    add("--comment", type=_optional_path, metavar="FILE", help="write Markdown for a pull request comment")
+
+
+def _define_compare(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("results", nargs="+", type=Path, metavar="RESULTS", help="the latest results: files or folders")
+    add("--previous", action="extend", nargs="+", type=Path, default=[], metavar="RESULTS", help="earlier ones")
+    add("--summary", type=_optional_path, metavar="FILE", help=SUMMARY_HELP)
+    add("--json", action="store_true", help="print JSON")
+
+
+def _define_logs(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--run", default="latest", metavar="ID|DIR", help="which run (default: latest)")
+    add("--scenario", metavar="PATTERN", help="an id, or part of one")
+    add("--level", choices=("debug", "info", "warn", "error"), help="at least this (default: info)")
+    add("--grep", default="", metavar="TEXT", help="only events and output lines with this text")
+    add("--json", action="store_true", help="print JSON Lines")
+    add("--export", type=_optional_path, metavar="FILE", help="write a .tar.gz instead")
+    _add_reports(command)
+
+
+def _define_init(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("folder", nargs="?", type=Path, default=".", metavar="DIR", help="where (default: here)")
+    add("--tool", metavar="NAME", help="a bundled profile, or a new tool (default: a worked example)")
+
+
+def _define_schema(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("kind", nargs="?", choices=("manifest", "profile", "catalogue", "inventory"), help="which")
+    add("--out", type=_optional_path, metavar="DIR", help="write them all into this folder")
+
+
+def _define_doctor(command: ArgumentParser) -> None:
+    _add_host(command)
+    add = command.add_argument
+    add("--tool", metavar="NAME|PATH", help="consider only this tool's scenarios")
+    add("--suite", action="append", default=[], metavar="S", help="consider only this suite")
+
+
+def _add_selection(command: ArgumentParser, targets: str = "ID|PATH") -> None:
+    add = command.add_argument
+    add("targets", nargs="*", metavar=targets, help="scenario ids, manifests or catalogues")
+    add("--tool", metavar="NAME|PATH", help=TOOL_HELP)
+    add("--suite", action="append", default=[], metavar="S", help="only the scenarios of this suite")
+
+
+def _add_build(command: ArgumentParser) -> None:
+    command.add_argument("--exe", metavar="PATH", help="test this executable instead of the profile's command")
+    command.add_argument("--build", metavar="NAME", help="test this build of the profile")
+
+
+def _add_execution(command: ArgumentParser) -> None:
+    _add_host(command)
+    command.add_argument(
+        "-n", "--workers", type=_workers, default=1, metavar="WORKERS", help="run in parallel: a number, or auto"
+    )
+    _add_reports(command)
+
+
+def _add_host(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "--host",
+        default="auto",
+        metavar="H",
+        help="auto (the default), isolated, container, local, ssh://..., or a runner or label of the inventory",
+    )
+    add("--inventory", metavar="FILE", help="the runners (default: inventory.yaml in the suite)")
+    add("--allow", action="append", default=[], metavar="FAULT", help="for ssh://: reboot, engine-faults or fill-disk")
+
+
+def _add_reports(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--reports", type=_optional_path, metavar="DIR", help="where run folders go (default: reports/ in the suite)"
+    )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
+    return int(text)
+
+
+def _workers(text: str) -> int | str:
+    if text == "auto":
+        return text
+    return 1 if text == "0" else _count(text)  # To pytest-xdist, 0 means that everything runs in one process.
+
+
+def _optional_path(text: str) -> Path | None:
+    """An empty value means that the flag was not given, so a script can pass a variable that may be unset."""
+    return Path(text) if text else None
+
+
+class _PrintVersion(argparse.Action):
+    """Unlike argparse's own action, this looks the version up only when it is asked for, because that is slow."""
+
+    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"outlast {version('outlast')}")
+        parser.exit()

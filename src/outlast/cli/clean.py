@@ -9,8 +9,11 @@ from outlast.hosts import ledger
 
 
 def main(_: argparse.Namespace) -> int:
-    removed, troubles = ledger.sweep()
-    print(f"removed {removed} host{'s' * (removed > 1)} left by killed runs" if removed else "nothing to remove")
-    if troubles:
-        raise Inconclusive("\n".join(f"could not clean up {trouble}" for trouble in troubles))
+    removed, problems = ledger.sweep()
+    if removed:
+        print(f"removed {removed} {'host' if removed == 1 else 'hosts'} left by killed runs")
+    else:
+        print("nothing to remove")
+    if problems:
+        raise Inconclusive("\n".join(f"could not clean up {problem}" for problem in problems))
     return 0

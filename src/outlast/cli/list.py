@@ -6,21 +6,29 @@ import argparse
 import json
 import sys
 
-from outlast.cli.tables import print_table
+from outlast.reports import terminal
 from outlast.runner import selection
 
 
 def main(arguments: argparse.Namespace) -> int:
     scenarios = selection.select(arguments.targets, arguments.tool, arguments.suite)
-    rows = [
-        {"id": one.id, "suites": one.listing.suites, "needs": sorted(one.needs), "title": one.title}
-        for one in scenarios
-    ]
     if arguments.json:
-        print(json.dumps(rows, indent=1))
-    elif not rows:
-        print(f"outlast: {selection.why_nothing(arguments.suite)}", file=sys.stderr)
+        records = [
+            {
+                "id": scenario.id,
+                "suites": scenario.listing.suites,
+                "needs": sorted(scenario.needs),
+                "title": scenario.title,
+            }
+            for scenario in scenarios
+        ]
+        print(json.dumps(records, indent=1))
+    elif scenarios:
+        rows = [
+            (scenario.id, ",".join(scenario.listing.suites), ",".join(sorted(scenario.needs)), scenario.title)
+            for scenario in scenarios
+        ]
+        print(terminal.table(("SCENARIO", "SUITES", "NEEDS", "TITLE"), rows))
     else:
-        cells = [[value if isinstance(value, str) else ",".join(value) for value in row.values()] for row in rows]
-        print_table(["SCENARIO", "SUITES", "NEEDS", "TITLE"], cells)
+        print(f"outlast: {selection.why_nothing(arguments.suite)}", file=sys.stderr)
     return 0

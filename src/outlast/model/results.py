@@ -1,4 +1,4 @@
-"""`results.json`: its format, and the rules that turn verdicts into one verdict and an exit code."""
+"""The format of `results.json`, and the rule that turns the scenarios' verdicts into the verdict of the run."""
 
 from __future__ import annotations
 
@@ -10,25 +10,29 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from outlast.errors import Invalid
-from outlast.model.verdicts import GREEN, WORST_FIRST, RunVerdict, Verdict
+from outlast.model.verdicts import GREEN, WORST_FIRST, RunVerdict, Status, Verdict
 
-M = TypeVar("M", bound=BaseModel)
+ModelT = TypeVar("ModelT", bound=BaseModel)
 VERSION = 1
 FILE = "results.json"
 
 
 class Failure(BaseModel):
+    """Why a scenario did not pass, and where."""
+
     phase: str | None = None
-    probe: str | None = None  # the name of the probe, or of the step
+    probe: str | None = None  # This is the name of the probe, or of the step.
     id: str | None = None
     message: str
-    where: str | None = None
+    where: str | None = None  # This is a file and a line, such as "manifests/reboot.yaml:9".
     expected: str | None = None
     observed: str | None = None
 
     @property
     def at(self) -> str:
-        return "/".join(filter(None, (self.phase, self.id or self.probe)))
+        """The place as a catalogue writes it, `phase/probe`. A part that is not known is left out."""
+        parts = (self.phase, self.id or self.probe)
+        return "/".join(part for part in parts if part)
 
 
 class Output(BaseModel):
@@ -37,11 +41,11 @@ class Output(BaseModel):
     line: str
     ending: str = "did not end"
     tail: str = ""
-    files: list[str] = []
+    files: list[str] = []  # These hold its stdout and stderr, and are in the scenario's folder.
 
 
 class Item(BaseModel):
-    """A step or probe."""
+    """A step or probe that was started. It counts as cancelled until it has ended."""
 
     section: str
     name: str
@@ -49,7 +53,7 @@ class Item(BaseModel):
     where: str
     start: float
     duration_s: float = 0
-    status: str = "cancelled"  # or passed, failed, inconclusive, not-applicable, not-run
+    status: Status = "cancelled"
     message: str = ""
     expected: str | None = None
     observed: str | None = None
@@ -58,38 +62,42 @@ class Item(BaseModel):
 
 
 class Phase(BaseModel):
+    """A phase that was started. It counts as cancelled until it has ended."""
+
     name: str
     start: float
     duration_s: float = 0
-    status: str = "cancelled"
+    status: Status = "cancelled"
     items: list[Item] = []
 
 
 class Tested(BaseModel):
+    """The executable under test. It has no path if the scenario ended before it was found."""
+
     name: str
     path: str | None = None
     version: str | None = None
 
 
 class Result(BaseModel):
-    """One job. Its key is `id`, `host`, `build` and `attempt`."""
+    """The result of one job. It is identified by `id`, `host`, `build` and `attempt`."""
 
     id: str
     verdict: Verdict
     host: str
     duration_s: float = 0
     failure: Failure | None = None
-    reason: str | None = None  # why it was skipped or cancelled, or what the known failure is
-    out_of_time: bool = False  # it was skipped because its campaign had spent its time budget
+    reason: str | None = None  # This says why it was skipped or cancelled, or what the known failure is.
+    out_of_time: bool = False  # If true, it was skipped because its campaign had spent its time budget.
     build: str | None = None
     attempt: int = 1
-    retried: bool = False  # it was inconclusive, and a later attempt counts in its place
+    retried: bool = False  # If true, it was inconclusive, and a later attempt counts in its place.
     tool: Tested | None = None
     title: str = ""
     suites: list[str] = []
-    start: float = 0
+    start: float = 0  # This is zero if it never started.
     rerun: str = ""
-    folder: str = ""
+    folder: str = ""  # This holds its event log, and is relative to the run's folder.
     diagnosis: list[str] = []
     diff: str = ""
     notes: list[str] = []
@@ -97,15 +105,22 @@ class Result(BaseModel):
     phases: list[Phase] = []
 
     @property
+    def id_with_build(self) -> str:
+        return f"{self.id}@{self.build}" if self.build else self.id
+
+    @property
     def name(self) -> str:
-        return self.id + (f"@{self.build}" if self.build else "") + f"#{self.attempt}" * (self.attempt > 1)
+        """The name that reports show, such as `boxctl/survives-reboot@no-fsync#2`."""
+        return f"{self.id_with_build}#{self.attempt}" if self.attempt > 1 else self.id_with_build
 
     @property
     def summary(self) -> str:
         """Why it has this verdict, in a line or so."""
-        if self.failure and self.verdict != "known-failure":
-            return (f"{self.failure.at}: " if self.failure.at else "") + self.failure.message
-        return self.reason or ""
+        if not self.failure or self.verdict == "known-failure":
+            return self.reason or ""
+        if self.failure.at:
+            return f"{self.failure.at}: {self.failure.message}"
+        return self.failure.message
 
 
 class Run(BaseModel):
@@ -121,53 +136,70 @@ class Run(BaseModel):
 
 
 class Results(Run):
+    """The whole of `results.json`."""
+
     version: int = VERSION
     verdict: RunVerdict
     duration_s: float = 0
-    problems: list[str] = []  # trouble with the run itself
+    problems: list[str] = []  # These are problems with the run itself, and belong to no scenario.
     tools: list[Tested] = []
     scenarios: list[Result]
 
     @property
     def counted(self) -> list[Result]:
+        """The results that no later attempt has replaced."""
         return [result for result in self.scenarios if not result.retried]
 
     @property
     def tally(self) -> str:
+        """How many scenarios have each verdict, such as "1 failed, 2 passed"."""
         counts = Counter(result.verdict for result in self.counted)
         parts = [f"{counts[verdict]} {verdict}" for verdict in WORST_FIRST if counts[verdict]]
+        tally = ", ".join(parts) or "nothing ran"
         retried = len(self.scenarios) - len(self.counted)
-        return (", ".join(parts) or "nothing ran") + f" ({retried} inconclusive and retried)" * bool(retried)
+        if retried:
+            tally += f" ({retried} inconclusive and retried)"
+        return tally
 
     @property
     def advice(self) -> str:
-        """What to add to the tally where skips alone keep the run from passing."""
-        would_pass = overall(self.scenarios, True, False, bool(self.problems)) == "passed"
-        return "; pass --allow-skips to accept skips" * (self.verdict == "inconclusive" and would_pass)
+        """What to add to the tally if skips alone keep the run from passing."""
+        if self.verdict != "inconclusive":
+            return ""
+        with_skips_allowed = overall(self.scenarios, allow_skips=True, has_problems=bool(self.problems))
+        return "; pass --allow-skips to accept skips" if with_skips_allowed == "passed" else ""
 
     def worst_first(self) -> list[Result]:
+        """The results in the order in which reports list them. Those that were retried go last."""
         return sorted(self.scenarios, key=lambda result: (result.retried, WORST_FIRST.index(result.verdict)))
 
 
-def overall(results: list[Result], allow_skips: bool, interrupted: bool, troubled: bool) -> str:
+def overall(
+    results: list[Result], allow_skips: bool = False, interrupted: bool = False, has_problems: bool = False
+) -> RunVerdict:
+    """The verdict of a run. It passes only if at least one scenario is green and nothing is in doubt."""
     verdicts = {result.verdict for result in results if not result.retried}
+    if allow_skips:
+        verdicts.discard("skipped")
     if interrupted:
         return "cancelled"
     if "failed" in verdicts:
         return "failed"
-    unsure = verdicts - {*GREEN, *["skipped"] * allow_skips}
-    return "inconclusive" if unsure or troubled or not verdicts & set(GREEN) else "passed"
+    if verdicts and verdicts.issubset(GREEN) and not has_problems:
+        return "passed"
+    return "inconclusive"
 
 
 def load(path: Path) -> Results:
     return load_versioned(path, Results, "results file", VERSION)
 
 
-def load_versioned(path: Path, model: type[M], kind: str, newest: int) -> M:
-    """Raises Invalid if the file is missing, cut short or from a newer Outlast."""
+def load_versioned(path: Path, model: type[ModelT], kind: str, newest: int) -> ModelT:
+    """Read a JSON file that has a `version`. Raises Invalid if it is missing, cut short or from a newer Outlast."""
     try:
         data = json.loads(path.read_bytes())
-        if (version := data["version"]) > newest:
+        version = data["version"]
+        if version > newest:
             raise Invalid(f"{path} has the format version {version}; upgrade Outlast to read it")
         return model.model_validate(data)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM. The first ends the run; cleanup is never cut short by it or by another."""
+"""Ctrl-C, SIGTERM and SIGHUP. The first signal ends the run, but no signal cuts cleanup short."""
 
 from __future__ import annotations
 
@@ -7,36 +7,45 @@ import signal
 import threading
 from collections.abc import Iterator
 
-SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
 
 class Interrupts:
     def __init__(self) -> None:
-        self.heard = False
-        self._shielded = False
+        self.received = False
+        self._deferring = False
 
     @contextlib.contextmanager
     def handled(self) -> Iterator[None]:
-        numbers = SIGNALS if threading.current_thread() is threading.main_thread() else ()
-        wanted = [one for one in numbers if one != signal.SIGHUP or signal.getsignal(one) != signal.SIG_IGN]  # nohup
-        earlier = {number: signal.signal(number, self._hear) for number in wanted}
+        """Within this block, the first signal raises KeyboardInterrupt and later ones are ignored."""
+        previous_handlers = {number: signal.signal(number, self._on_signal) for number in _signals_to_handle()}
         try:
             yield
         finally:
-            for number, handler in earlier.items():
+            for number, handler in previous_handlers.items():
                 signal.signal(number, handler)
 
     @contextlib.contextmanager
-    def put_off(self) -> Iterator[None]:
-        heard_before, self._shielded = self.heard, True
+    def deferred(self) -> Iterator[None]:
+        """If the first signal comes within this block, KeyboardInterrupt is raised only when the block ends."""
+        received_before = self.received
+        self._deferring = True
         try:
             yield
         finally:
-            self._shielded = False
-            if self.heard and not heard_before:
+            self._deferring = False
+            if self.received and not received_before:
                 raise KeyboardInterrupt
 
-    def _hear(self, *_: object) -> None:
-        first, self.heard = not self.heard, True
-        if first and not self._shielded:
+    def _on_signal(self, *_: object) -> None:
+        is_first = not self.received
+        self.received = True
+        if is_first and not self._deferring:
             raise KeyboardInterrupt
+
+
+def _signals_to_handle() -> list[signal.Signals]:
+    if threading.current_thread() is not threading.main_thread():
+        return []  # Python lets only the main thread set a handler.
+    signals = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup, SIGHUP must stay ignored.
+        signals.append(signal.SIGHUP)
+    return signals

@@ -1,4 +1,4 @@
-"""The session around the jobs: the run's folder, Allure, and an exit code that is never green for nothing."""
+"""The session around the jobs: the run's folder, its reports, and an exit code that is never green for nothing."""
 
 from __future__ import annotations
 
@@ -6,139 +6,121 @@ import contextlib
 import os
 import signal
 from collections.abc import Generator
-from pathlib import Path
 from typing import Any
 
-import allure_commons
 import pytest
 
 from outlast.errors import Inconclusive, Invalid
 from outlast.files import reader
 from outlast.hosts import ledger
-from outlast.model import results
-from outlast.plugin import state
+from outlast.plugin import allure_results, state
+from outlast.plugin.state import SessionState
 from outlast.redact import Redactor
-from outlast.reports import allure, folder, reading
+from outlast.reports import allure, folder
 from outlast.runner import job
-from outlast.runner.player import Player
 
-_RESULTS = pytest.StashKey[results.Results]()
-_WORKERS = pytest.StashKey[list[int]]()
+FIRST_WORKER = "gw0"
 
 
-class CollectionWatch:
-    def __init__(self, known: state.State) -> None:
-        self._known = known
+class _CollectionErrors:
+    """Keeps a file that could not be collected from going unnoticed in the run's verdict."""
+
+    def __init__(self, shared: SessionState) -> None:
+        self._shared = shared
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            self._known.problems.append(
-                f"{report.nodeid} could not be collected: {Redactor().brief(report.longreprtext)}"
-            )
-
-
-class AllureFiller:
-    """Changes each Allure result just before allure-pytest writes it."""
-
-    def __init__(self, known: state.State) -> None:
-        self._known = known
-        self.player: Player | None = None
-
-    @allure_commons.hookimpl(tryfirst=True)
-    def report_result(self, result: Any) -> None:
-        if self.player:
-            self.player.end()
-            self._redact(result)
-            ours = reading.result_of(self.player.job, self._known.folder, self._known.run.host)
-            allure.fill(result, ours, self._known.folder)
-
-    @allure_commons.hookimpl(tryfirst=True)
-    def report_container(self, container: Any) -> None:
-        for fixture in [*container.befores, *container.afters]:
-            self._redact(fixture)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        self.player = item.stash.get(state.PLAYER, None)
-
-    def _redact(self, entry: Any) -> None:
-        if self.player:
-            entry.name = self.player.redactor.data(entry.name)
-            if details := entry.statusDetails:
-                details.message, details.trace = self.player.redactor.data(details.message), None
-            for parameter in entry.parameters:
-                parameter.value = self.player.redactor.data(parameter.value)
-            for step in entry.steps:
-                self._redact(step)
+            reason = Redactor().brief(report.longreprtext)
+            self._shared.problems.append(f"{report.nodeid} could not be collected: {reason}")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    known = state.of(config)
-    config.pluginmanager.register(CollectionWatch(known))
-    if known.option.host != "auto":
+    shared = state.of(config)
+    config.pluginmanager.register(_CollectionErrors(shared))
+    if shared.options.host != "auto":
         try:
-            known.backend  # noqa: B018  (an unknown host is a usage error)
+            _ = shared.backend  # Choosing it now makes an unknown host a usage error.
         except Invalid as error:
             raise pytest.UsageError(str(error)) from None
-    if getattr(known.option, "allure_report_dir", None):
-        filler = AllureFiller(known)
-        config.pluginmanager.register(filler)
-        allure_commons.plugin_manager.register(filler)
-        config.add_cleanup(lambda: allure_commons.plugin_manager.unregister(filler))
-        known.option.attach_capture = False  # it would attach what a test printed, unredacted
-    handling = contextlib.ExitStack()
-    handling.enter_context(known.interrupts.handled())
-    config.add_cleanup(handling.close)
+    if allure_results.folder_of(config):
+        allure_results.install(config)
+    signal_handling = contextlib.ExitStack()
+    signal_handling.enter_context(shared.interrupts.handled())
+    config.add_cleanup(signal_handling.close)
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
-    node.workerinput["outlast_folder"] = str(state.of(node.config).folder)
-    node.config.option.clean_alluredir = False  # the controller has cleaned it; workers would race
-    node.config.stash.setdefault(_WORKERS, []).append(node.gateway._rinfo().pid)
+    """xdist calls this in the controller for each worker that it starts."""
+    shared = state.of(node.config)
+    node.workerinput[state.WORKER_FOLDER_KEY] = str(shared.folder)
+    node.config.option.clean_alluredir = False  # The controller has cleaned it, and the workers would race.
+    shared.worker_pids.append(node.gateway._rinfo().pid)
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
-    known = state.of(session.config)
+    """Make the run's folder, unless a campaign has. Under xdist only the workers collect, so the first one makes it."""
+    shared = state.of(session.config)
+    if shared.in_campaign or shared.worker_id not in (None, FIRST_WORKER):
+        return
     jobs = [item.stash[state.JOB] for item in session.items if state.JOB in item.stash]
-    first = getattr(session.config, "workerinput", {}).get("workerid", "gw0") == "gw0"
-    if jobs and first and not (known.option.outlast_run or known.option.collectonly or session.testsfailed):
-        try:
-            folder.begin(known.folder, known.run, jobs)
-            ledger.sweep()
-        except (Invalid, Inconclusive, OSError) as error:
-            raise pytest.UsageError(f"cannot start the run: {error}") from None
+    if not jobs or session.config.option.collectonly or session.testsfailed:
+        return
+    try:
+        folder.begin(shared.folder, shared.run, jobs)
+        ledger.sweep()
+    except (Invalid, Inconclusive, OSError) as error:
+        raise pytest.UsageError(f"cannot start the run: {error}") from None
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_sessionfinish(session: pytest.Session) -> Generator[None, None, None]:
-    known = state.of(session.config)
-    for pid in session.config.stash.get(_WORKERS, []) if known.interrupts.heard else ():
-        with contextlib.suppress(ProcessLookupError):  # the signal may have come to this process alone
-            os.kill(pid, signal.SIGINT)
+    shared = state.of(session.config)
+    if shared.interrupts.received:
+        _interrupt_workers(shared)
     yield
-    if known.is_worker or not (known.folder / job.FILE).exists():
+    has_begun = (shared.folder / job.FILE).exists()
+    if shared.worker_id or not has_begun:
         return
-    with contextlib.suppress(KeyboardInterrupt), known.interrupts.put_off():
-        try:
-            for trouble in ledger.sweep()[1]:  # a worker may have died
-                known.notes.append(f"not cleaned up: {trouble}")
-            finished = folder.finish(known.folder, known.run, known.interrupts.heard, known.problems)
-            if directory := getattr(known.option, "allure_report_dir", None):
-                allure.complete(finished, known.folder, Path(directory))
-            session.config.stash[_RESULTS] = finished
-        except (OSError, Inconclusive) as error:
-            known.notes.append(f"cannot write the reports: {error}")
-    verdict = session.config.stash[_RESULTS].verdict if _RESULTS in session.config.stash else None
-    if verdict != "passed" and session.exitstatus == pytest.ExitCode.OK:
+    with contextlib.suppress(KeyboardInterrupt), shared.interrupts.deferred():
+        _finish_run(session.config)
+    passed = shared.results is not None and shared.results.verdict == "passed"
+    if not passed and session.exitstatus == pytest.ExitCode.OK:
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
+def _interrupt_workers(shared: SessionState) -> None:
+    """The signal may have been sent to this process alone, so pass it on."""
+    for pid in shared.worker_pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGINT)
+
+
+def _finish_run(config: pytest.Config) -> None:
+    """Remove the hosts of any worker that died, and write the reports."""
+    shared = state.of(config)
+    try:
+        _, problems = ledger.sweep()
+        shared.warnings += [f"not cleaned up: {problem}" for problem in problems]
+        results = folder.finish(shared.folder, shared.run, shared.interrupts.received, shared.problems)
+        if allure_folder := allure_results.folder_of(config):
+            allure.complete(results, shared.folder, allure_folder)
+    except (OSError, Inconclusive) as error:
+        shared.report_error = f"cannot write the reports: {error}"
+    else:
+        shared.results = results
+
+
 def pytest_unconfigure(config: pytest.Config) -> None:
-    known = state.of(config)
-    lines = [f"outlast: {note}" for note in known.notes]
-    if (finished := config.stash.get(_RESULTS, None)) and not known.option.outlast_run:
-        lines.append(f"outlast: {finished.verdict} on {finished.host}: {finished.tally}{finished.advice}")
-        lines.append(f"outlast: report: {reader.shown(known.folder / 'report.html')}")
+    """Print the verdict last, below pytest's own summary."""
+    shared = state.of(config)
+    if shared.in_campaign:
+        return
+    lines = list(shared.warnings)
+    if shared.report_error:
+        lines.append(shared.report_error)
+    if results := shared.results:
+        lines.append(f"{results.verdict} on {results.host}: {results.tally}{results.advice}")
+        lines.append(f"report: {reader.shown(shared.folder / 'report.html')}")
     for line in lines:
-        print(line)
+        print(f"outlast: {line}")

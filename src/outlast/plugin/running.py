@@ -7,7 +7,6 @@ import inspect
 import textwrap
 import time
 from collections.abc import Generator, Iterator
-from typing import Any
 
 import pytest
 
@@ -17,44 +16,54 @@ from outlast.hosts import engine
 from outlast.hosts.protocol import Host
 from outlast.model.events import OutOfTime
 from outlast.plugin import state
+from outlast.plugin.state import SessionState
 from outlast.reports import reading, text
 from outlast.runner import shell
 from outlast.runner.player import Player
 from outlast.runtime.tool import Tool
 
-_REPORTED = pytest.StashKey[str | None]()
+# This is the verdict that pytest was last told for an item.
+_REPORTED_VERDICT = pytest.StashKey[str | None]()
 
 
 @pytest.fixture
 def scenario(request: pytest.FixtureRequest) -> Iterator[Player]:
     """A clean host with the tool on it, and the steps and probes of a manifest."""
-    known, player = state.of(request.config), request.node.stash[state.PLAYER]
+    shared = state.of(request.config)
+    player = request.node.stash[state.PLAYER]
     try:
-        if known.option.outlast_deadline and time.time() > known.option.outlast_deadline:
-            spent = OutOfTime()
-            player.log.write(spent)
-            raise Skipped(spent.message)
-        player.start(known.backend)
+        _skip_if_out_of_time(shared, player)
+        player.start(shared.backend)
     except Exception as error:
         player.conclude(error)
-        _close(known, player)
+        _close_host(shared, player)
         raise
     yield player
-    _close(known, player)
+    _close_host(shared, player)
 
 
 @pytest.fixture
 def host(scenario: Player) -> Host:
+    """The scenario's host."""
     return scenario.host
 
 
 @pytest.fixture
 def tool(scenario: Player) -> Tool:
+    """The tool under test, on the scenario's host."""
     return scenario.tool
 
 
-def _close(known: state.State, player: Player) -> None:
-    with known.interrupts.put_off():
+def _skip_if_out_of_time(shared: SessionState, player: Player) -> None:
+    deadline = shared.options.deadline
+    if deadline and time.time() > deadline:
+        event = OutOfTime()
+        player.log.write(event)
+        raise Skipped(event.message)
+
+
+def _close_host(shared: SessionState, player: Player) -> None:
+    with shared.interrupts.deferred():
         try:
             player.close()
         except Exception as error:
@@ -63,22 +72,28 @@ def _close(known: state.State, player: Player) -> None:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+    """Give each scenario its player before any fixture runs, and end its log whatever happens."""
     if state.JOB not in item.stash:
         return (yield)
-    known, job = state.of(item.config), item.stash[state.JOB]
-    player = item.stash[state.PLAYER] = Player(job, known.folder / job.folder)
-    player.checks += bool(job.scenario.test) and _asserts(item)
+    shared = state.of(item.config)
+    job = item.stash[state.JOB]
+    player = Player(job, shared.folder / job.folder)
+    item.stash[state.PLAYER] = player
+    if job.scenario.test and _has_assert(item):
+        player.checks += 1  # A scenario that checks nothing is inconclusive, and a plain `assert` is a check.
     try:
         return (yield)
     finally:
         try:
-            _close(known, player)
+            _close_host(shared, player)  # After an interrupt, pytest has not torn the fixtures down yet.
         finally:
             player.end()
             del item.stash[state.PLAYER]
 
 
-def _asserts(item: Any) -> bool:
+def _has_assert(item: pytest.Item) -> bool:
+    if not isinstance(item, pytest.Function):
+        return False
     tree = ast.parse(textwrap.dedent(inspect.getsource(item.function)))
     return any(isinstance(node, ast.Assert) for node in ast.walk(tree))
 
@@ -87,52 +102,65 @@ def _asserts(item: Any) -> bool:
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    """The verdict decides the outcome, and the report carries redacted words in place of a traceback."""
+    """Let the verdict decide pytest's outcome, and put a redacted explanation in place of the traceback."""
     report = yield
-    if (player := item.stash.get(state.PLAYER, None)) is None:
+    player = item.stash.get(state.PLAYER, None)
+    if player is None:
         return report
-    known, error = state.of(item.config), _error(call)
     report.sections = [(title, player.redactor.text(content)) for title, content in report.sections]
+    error = _error_of(call)
+    if call.when == "setup" and error is None:
+        return report
+
     if call.when == "teardown":
         if error:
             player.mark_inconclusive(f"a fixture's teardown failed: {engine.explain(error)}")
         player.end()
-        if not error and player.verdict == item.stash.get(_REPORTED, None):
-            return report
-    elif call.when == "setup" and not error:
-        return report
+        if error is None and player.verdict == item.stash.get(_REPORTED_VERDICT, None):
+            return report  # Cleanup did not change the verdict, so pytest must not count it a second time.
     elif player.verdict is None:
-        player.conclude(error, _where(item, call))
-        if known.option.shell_on_failure and player.verdict in ("failed", "inconclusive") and call.when == "call":
+        player.conclude(error, _failing_line(item, call))
+        wants_shell = state.of(item.config).options.shell_on_failure
+        if wants_shell and call.when == "call" and player.verdict in ("failed", "inconclusive"):
             shell.open_on_terminal(player.context, player.troubles[0].message)
-    item.stash[_REPORTED] = player.verdict
-    _set_outcome(report, item, player, known)
+    item.stash[_REPORTED_VERDICT] = player.verdict
+    _set_outcome(report, item, player)
     return report
 
 
-def _error(call: pytest.CallInfo[None]) -> BaseException | None:
+def _error_of(call: pytest.CallInfo[None]) -> BaseException | None:
+    """Return what the call raised, with `pytest.skip` and `pytest.fail` turned into errors that the player knows."""
     error = call.excinfo.value if call.excinfo else None
     if isinstance(error, pytest.skip.Exception):
         return Skipped(error.msg)
-    return AssertionError(error.msg) if isinstance(error, pytest.fail.Exception) else error
+    if isinstance(error, pytest.fail.Exception):
+        return AssertionError(error.msg)
+    return error
 
 
-def _where(item: pytest.Item, call: pytest.CallInfo[None]) -> str | None:
-    entries = [entry for entry in call.excinfo.traceback if entry.path == item.path] if call.excinfo else []
+def _failing_line(item: pytest.Item, call: pytest.CallInfo[None]) -> str | None:
+    """Return the innermost line of the test's own file in the traceback, as `file:line`."""
+    if call.excinfo is None:
+        return None
+    entries = [entry for entry in call.excinfo.traceback if entry.path == item.path]
     return f"{reader.shown(item.path)}:{entries[-1].lineno + 1}" if entries else None
 
 
-def _set_outcome(report: pytest.TestReport, item: pytest.Item, player: Player, known: state.State) -> None:
-    vars(report).pop("wasxfail", None)
+def _set_outcome(report: pytest.TestReport, item: pytest.Item, player: Player) -> None:
+    vars(report).pop("wasxfail", None)  # An `xfail` marker must not hide the verdict.
     if player.verdict == "passed":
-        report.outcome, report.longrepr = "passed", None
+        report.outcome = "passed"
+        report.longrepr = None
         return
-    result = reading.result_of(player.job, known.folder, known.run.host, concluded=True)
+    shared = state.of(item.config)
+    result = reading.result_of(player.job, shared.folder, shared.run.host, concluded=True)
     if player.verdict in ("skipped", "known-failure"):
         reason = text.safe(result.summary)
-        report.outcome, report.longrepr = "skipped", (str(item.path), 0, reason)
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), 0, reason)
         if player.verdict == "known-failure":
             report.wasxfail = reason
     else:
         headline = text.safe(f"{player.verdict}: {result.summary}".partition("\n")[0])
-        report.outcome, report.longrepr = "failed", f"{headline}\n\n{text.explain(result)}"
+        report.outcome = "failed"
+        report.longrepr = f"{headline}\n\n{text.explain(result)}"

@@ -1,1 +1,1 @@
-"""Reports. Each is a reader of the event logs, by way of `results`."""
+"""The reports. `reading` turns each event log into a result, and the other modules show the results."""

@@ -1,90 +1,106 @@
-"""A run's folder: making it, writing the reports into it, and pruning old ones."""
+"""Makes a run's folder, and writes the reports into it."""
 
 from __future__ import annotations
 
-import contextlib
-import os
 import re
 import secrets
-import shutil
 import subprocess
 import time
 from pathlib import Path
 
-from outlast.errors import Invalid
 from outlast.model import results
-from outlast.model.results import Results, Run
-from outlast.reports import html, junit, markdown, reading
-from outlast.runner import job
+from outlast.model.results import Result, Results, Run, Tested
+from outlast.reports import html, junit, markdown, pruning, reading
+from outlast.runner import job as job_list
 from outlast.runner.job import Job
 
 RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
-KEEP_RUNS = 30
-KEEP_RECENT_S = 3600  # it may be running, or be a shard that a gate has yet to read
 
 
 def new_id() -> str:
+    """A name for a run's folder. It has the fraction of the second too, so that names sort by their time."""
     now = time.time()
-    return time.strftime("%Y%m%d-%H%M%S", time.gmtime(now)) + f"-{int(now % 1 * 256):02x}{secrets.token_hex(2)}"
+    second = time.strftime("%Y%m%d-%H%M%S", time.gmtime(now))
+    fraction = int(now % 1 * 256)
+    return f"{second}-{fraction:02x}{secrets.token_hex(2)}"
 
 
 def head_commit(folder: Path) -> str | None:
-    with contextlib.suppress(OSError, subprocess.SubprocessError):
-        asked = subprocess.run(["git", "rev-parse", "HEAD"], cwd=folder, capture_output=True, text=True, timeout=30)
-        return asked.stdout.strip() if asked.returncode == 0 else None
-    return None
+    """The commit that is checked out in the folder, or None if git cannot tell."""
+    try:
+        git = subprocess.run(
+            ["git", "rev-parse", "HEAD"], cwd=folder, capture_output=True, text=True, timeout=30, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return git.stdout.strip()
 
 
 def runs(reports: Path) -> list[Path]:
-    """Oldest first."""
+    """The folders of the runs, oldest first."""
     return sorted(path for path in reports.glob("*") if RUN_ID.fullmatch(path.name) and not path.is_symlink())
 
 
-def runs_to_keep() -> int:
-    written = os.environ.get("OUTLAST_KEEP_RUNS") or str(KEEP_RUNS)
-    if not written.isdecimal():
-        raise Invalid(f"OUTLAST_KEEP_RUNS is '{written}'; it must be a number of runs, or 0 to keep all")
-    return int(written)
-
-
 def begin(folder: Path, run: Run, jobs: list[Job]) -> None:
-    """`latest` moves first, and the results start as cancelled, so a killed run never shows an older green."""
-    keep = runs_to_keep()
-    job.save(folder, jobs)
-    _write(folder / results.FILE, collect(folder, run, jobs, interrupted=True).model_dump_json(indent=1))
-    link = folder / "latest"
-    link.symlink_to(folder.name)
-    link.replace(folder.parent / "latest")
-    for old in runs(folder.parent)[:-keep] if keep else ():
-        with contextlib.suppress(OSError):
-            newest = max(path.stat().st_mtime for path in (old, *old.glob("scenarios/*")))
-            if old != folder and time.time() - newest > KEEP_RECENT_S:
-                shutil.rmtree(old)
+    """Make the folder of a run that is about to start.
 
-
-def collect(folder: Path, run: Run, jobs: list[Job], interrupted: bool, problems: list[str] | None = None) -> Results:
-    found = [reading.result_of(one, folder, run.host, interrupted) for one in jobs]
-    replaced = {(one.scenario.id, one.build, one.retry_of) for one in jobs}
-    for result in found:
-        result.retried = (result.id, result.build, result.attempt) in replaced
-    tested = sorted((one.tool for one in found if one.tool and one.tool.path), key=lambda one: one.version != "unknown")
-    tools = {(tool.name, tool.path): tool for tool in tested}
-    verdict = results.overall(found, run.allow_skips, interrupted, bool(problems))
-    ended = {"duration_s": round(time.time() - run.start, 3), "problems": problems or [], "tools": list(tools.values())}
-    return Results.model_validate({**run.model_dump(), **ended, "verdict": verdict, "scenarios": found})
+    Its results say "cancelled" and `latest` points at them from now on, so a killed run never shows an older pass.
+    """
+    keep = pruning.runs_to_keep()  # A bad setting is refused before anything is written.
+    job_list.save(folder, jobs)
+    _write_results(folder, collect(folder, run, jobs, interrupted=True))
+    _point_latest_at(folder)
+    pruning.prune(runs(folder.parent), keep, current=folder)
 
 
 def finish(folder: Path, run: Run, interrupted: bool, problems: list[str]) -> Results:
     """Write every report. `results.json` goes last, so it is never green beside reports that could not be written."""
-    collected = collect(folder, run, job.load(folder), interrupted, problems)
-    _write(folder / "junit.xml", junit.render(collected))
-    _write(folder / "summary.md", markdown.summary(collected))
-    _write(folder / "report.html", html.render(collected, folder))
-    _write(folder / results.FILE, collected.model_dump_json(indent=1))
+    collected = collect(folder, run, job_list.load(folder), interrupted, problems)
+    _write_atomically(folder / "junit.xml", junit.render(collected))
+    _write_atomically(folder / "summary.md", markdown.summary(collected))
+    _write_atomically(folder / "report.html", html.render(collected, folder))
+    _write_results(folder, collected)
     return collected
 
 
-def _write(path: Path, text: str) -> None:
+def collect(folder: Path, run: Run, jobs: list[Job], interrupted: bool, problems: list[str] | None = None) -> Results:
+    """Read the results of the run from its jobs' event logs."""
+    scenarios = [reading.result_of(job, folder, run.host, interrupted) for job in jobs]
+    retried = {(job.scenario.id, job.build, job.retry_of) for job in jobs}
+    for result in scenarios:
+        result.retried = (result.id, result.build, result.attempt) in retried
+    return Results(
+        **run.model_dump(include=set(Run.model_fields)),
+        verdict=results.overall(scenarios, run.allow_skips, interrupted, has_problems=bool(problems)),
+        duration_s=round(time.time() - run.start, 3),
+        problems=problems or [],
+        tools=_tools_tested(scenarios),
+        scenarios=scenarios,
+    )
+
+
+def _tools_tested(scenarios: list[Result]) -> list[Tested]:
+    """Each executable once, with its version if any scenario has learnt it."""
+    tools = [result.tool for result in scenarios if result.tool and result.tool.path]
+    without_version = [tool for tool in tools if tool.version == "unknown"]
+    with_version = [tool for tool in tools if tool.version != "unknown"]
+    # Of several entries for one executable, the last is kept.
+    by_executable = {(tool.name, tool.path): tool for tool in without_version + with_version}
+    return list(by_executable.values())
+
+
+def _point_latest_at(folder: Path) -> None:
+    """The link is made aside and then renamed, so that there is never a moment without one."""
+    link = folder / "latest"
+    link.symlink_to(folder.name)
+    link.replace(folder.parent / "latest")
+
+
+def _write_results(folder: Path, collected: Results) -> None:
+    _write_atomically(folder / results.FILE, collected.model_dump_json(indent=1))
+
+
+def _write_atomically(path: Path, text: str) -> None:
     draft = path.with_name(f".{path.name}")
     draft.write_text(text.rstrip("\n") + "\n", encoding="utf-8")
     draft.replace(path)

@@ -1,54 +1,77 @@
-"""`report.html`: one file, with no script and no request to anywhere."""
+"""Renders `report.html`, which is one file with no script and no request to anywhere."""
 
 from __future__ import annotations
 
 import functools
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 
 from outlast.model.results import Result, Results
 from outlast.model.verdicts import GREEN
+from outlast.reports import text
 
-SHOWN_OF_A_FILE = 24 << 10
-SHOWN_IN_ALL = 8 << 20
+# The page includes this many characters of one file, and of all files together.
+SHOWN_OF_A_FILE = 24 * 1024
+SHOWN_IN_ALL = 8 * 1024 * 1024
+
+
+class _Link(NamedTuple):
+    """A result, with the number of its timeline on the page."""
+
+    number: int
+    result: Result
 
 
 @functools.cache
 def template(name: str) -> jinja2.Template:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
-    options = {"autoescape": True, "trim_blocks": True, "lstrip_blocks": True, "undefined": jinja2.StrictUndefined}
-    return jinja2.Environment(loader=loader, **options).get_template(name)  # type: ignore[arg-type]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    return environment.get_template(name)
 
 
-def render(results: Results, folder: Path) -> str:
+def render(results: Results, run_folder: Path) -> str:
     ordered = results.worst_first()
-    grid: dict[str, dict[str, list[tuple[int, Result]]]] = {}
-    for number, result in enumerate(ordered):
-        row = result.id + (f"@{result.build}" if result.build else "")
-        grid.setdefault(row, {}).setdefault(result.host, []).append((number, result))
-    room = SHOWN_IN_ALL
-
-    def content(result: Result, name: str) -> str:
-        nonlocal room
-        path = folder / result.folder / name
-        if room <= 0 or not path.exists():
-            return f"(see {result.folder}/{name})"
-        whole, half = path.read_text("utf-8"), SHOWN_OF_A_FILE // 2
-        room -= min(len(whole), SHOWN_OF_A_FILE)
-        return (
-            whole
-            if len(whole) <= 2 * half
-            else f"{whole[:half]}\n[... more in {result.folder}/{name} ...]\n{whole[-half:]}"
-        )
-
+    links = [_Link(number, result) for number, result in enumerate(ordered)]
     return template("report.html").render(
         results=results,
         ordered=ordered,
-        red=[(number, one) for number, one in enumerate(ordered) if one.verdict not in GREEN],
-        grid=grid,
+        red=[link for link in links if link.result.verdict not in GREEN],
+        grid=_grid(links),
         hosts=sorted({result.host for result in ordered}),
         started=time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(results.start)),
-        content=content,
+        excerpt=_Excerpts(run_folder).read,
     )
+
+
+def _grid(links: list[_Link]) -> dict[str, dict[str, list[_Link]]]:
+    """A row for each scenario and build, with a cell for each host. A cell lists the attempts."""
+    rows: dict[str, dict[str, list[_Link]]] = {}
+    for link in links:
+        cells = rows.setdefault(link.result.id_with_build, {})
+        cells.setdefault(link.result.host, []).append(link)
+    return rows
+
+
+class _Excerpts:
+    """Reads the scenarios' files for the page until it is full. From then on it only says where they are."""
+
+    def __init__(self, run_folder: Path) -> None:
+        self._run_folder = run_folder
+        self._room = SHOWN_IN_ALL
+
+    def read(self, result: Result, name: str) -> str:
+        relative = f"{result.folder}/{name}"
+        path = self._run_folder / result.folder / name
+        if self._room <= 0 or not path.exists():
+            return f"(see {relative})"
+        content = path.read_text("utf-8")
+        self._room -= min(len(content), SHOWN_OF_A_FILE)
+        return text.shortened(content, SHOWN_OF_A_FILE, gap=f"[... more in {relative} ...]")

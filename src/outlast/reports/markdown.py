@@ -1,4 +1,8 @@
-"""Markdown for a job summary or a comment: the verdict first, within a size limit, with the tool's text as text."""
+"""Markdown for a job summary or a comment.
+
+A page is a list of blocks, the most important first, which `fit` joins within a size limit. Whatever came from the
+tool goes through `code` or `fenced`, so that it is shown as text.
+"""
 
 from __future__ import annotations
 
@@ -10,84 +14,105 @@ from outlast.model.results import Result, Results, Tested
 from outlast.model.verdicts import GREEN
 from outlast.reports import text
 
-SUMMARY_LIMIT = 500_000  # bytes; GitHub drops a step summary over 1 MiB, and a step may write two
-COMMENT_LIMIT = 60_000  # and refuses a comment over 65,536 characters
+# These sizes are in bytes. GitHub drops a step summary over 1 MiB, and a step may write two.
+SUMMARY_LIMIT = 500_000
+# GitHub refuses a comment over 65,536 characters.
+COMMENT_LIMIT = 60_000
+ROOM_FOR_THE_LAST_LINE = 200
+
 MARKS = {"passed": "✅", "known-failure": "☑️", "failed": "❌", "skipped": "⏭️"}
+WARNING = "⚠️"
 
 
-def code(value: object, most: int = 300) -> str:
-    """Any text as a code span that is safe in a table. Nothing in a span is a link, a mention or HTML."""
-    line = " ".join(text.safe(str(value)).split())
-    line = (line if len(line) <= most else line[: most - 1] + "…").replace("|", "¦").replace("`", "'")
-    return f"`{line}`" if line else ""
+def summary(results: Results) -> str:
+    """The text of `summary.md`."""
+    ordered = results.worst_first()
+    red = [result for result in ordered if result.verdict not in GREEN]
+    green = [result for result in ordered if result.verdict in GREEN]
+
+    blocks = [f"## Outlast: {marked(results.verdict)}\n\n{results.tally}, in {results.duration_s:.1f}s."]
+    blocks += [f"\n{WARNING} {code(problem)}" for problem in results.problems]
+    blocks += _scenario_table(red)
+    blocks += tested(results.tools)
+    blocks += [details(result) for result in red if result.failure]
+    blocks += _scenario_table(green)
+    return fit(blocks, SUMMARY_LIMIT)
 
 
-def fenced(content: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", content)), default=0))
-    return f"{fence}text\n{text.safe(content)}\n{fence}"
+def _scenario_table(results: list[Result]) -> list[str]:
+    rows = []
+    for result in results:
+        verdict = marked(result.verdict)
+        if result.retried:
+            verdict += ", retried"
+        rows.append((verdict, code(result.name), code(result.host), f"{result.duration_s:.1f}s", code(result.summary)))
+    return table(("Verdict", "Scenario", "Host", "Time", "Why"), rows)
+
+
+def tested(tools: Iterable[Tested]) -> list[str]:
+    """A table of the executables under test, with each shown once."""
+    rows = [(code(tool.name), code(tool.path), code(tool.version)) for tool in tools]
+    return table(("Tool", "Executable", "Version"), dict.fromkeys(rows))
+
+
+def details(result: Result) -> str:
+    """A section that explains one result."""
+    heading = f"### {marked(result.verdict)}: {code(result.name)} on {code(result.host)}"
+    return f"\n{heading}\n\n{fenced(text.explain(result))}"
 
 
 def marked(verdict: str) -> str:
-    return f"{MARKS.get(verdict, '⚠️')} {verdict}"
+    return f"{MARKS.get(verdict, WARNING)} {verdict}"
+
+
+def code(value: object, most: int = 300) -> str:
+    """Any text as a code span that is safe in a table. Nothing in a span becomes a link, a mention or HTML."""
+    line = " ".join(text.safe(str(value)).split())
+    if not line:
+        return ""
+    if len(line) > most:
+        line = line[: most - 1] + "…"
+    # A bar would end the table's cell, and a backtick would end the span.
+    line = line.replace("|", "¦").replace("`", "'")
+    return f"`{line}`"
+
+
+def fenced(content: str) -> str:
+    """Any text as a code block. The fence is longer than any row of backticks in the text, so none can close it."""
+    longest = max((len(backticks) for backticks in re.findall("`+", content)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}text\n{text.safe(content)}\n{fence}"
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    """As blocks for `fit`: the head goes with the first row."""
-    lines = ["| " + " | ".join(row) + " |" for row in rows]
-    return ["\n| " + " | ".join(heads) + " |\n|" + " --- |" * len(heads) + "\n" + lines[0], *lines[1:]] if lines else []
+    """A block for each row. The heading is in the first row's block, so that `fit` never leaves it alone."""
+    blocks = [_table_row(row) for row in rows]
+    if blocks:
+        rule = _table_row(["---" for _ in heads])
+        blocks[0] = f"\n{_table_row(heads)}\n{rule}\n{blocks[0]}"
+    return blocks
+
+
+def _table_row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(cells) + " |"
 
 
 def fit(blocks: list[str], limit: int) -> str:
-    """As many whole blocks as fit, and a line that says what was left out."""
+    """Join as many whole blocks as fit in `limit` bytes, and say how many were left out."""
     kept: list[str] = []
-    size = 200
+    size = ROOM_FOR_THE_LAST_LINE
     for block in blocks:
-        size += len(block.encode()) + 1
+        size += len(block.encode()) + len("\n")
         if size > limit:
-            left_out = len(blocks) - len(kept)
-            return "\n".join(
-                [*kept, f"\n{left_out} more rows or sections were cut to fit. The run's reports have them all."]
-            )
+            break
         kept.append(block)
+    left_out = len(blocks) - len(kept)
+    if left_out:
+        kept.append(f"\n{left_out} more rows or sections were cut to fit. The run's reports have them all.")
     return "\n".join(kept)
 
 
 def append(path: Path, content: str) -> None:
+    """Add to a file that other steps of a CI job also write to."""
     with path.open("a", encoding="utf-8") as file:
         file.write(content + "\n\n")
-
-
-def tested(tools: Iterable[Tested]) -> list[str]:
-    rows = dict.fromkeys((code(tool.name), code(tool.path), code(tool.version)) for tool in tools)
-    return table(("Tool", "Executable", "Version"), rows)
-
-
-def details(result: Result) -> str:
-    return (
-        f"\n### {marked(result.verdict)}: {code(result.name)} on {code(result.host)}\n\n{fenced(text.explain(result))}"
-    )
-
-
-def summary(results: Results) -> str:
-    ordered = results.worst_first()
-    red = [result for result in ordered if result.verdict not in GREEN]
-    heads = ("Verdict", "Scenario", "Host", "Time", "Why")
-
-    def rows(chosen: list[Result]) -> list[Sequence[str]]:
-        return [
-            (
-                marked(one.verdict) + ", retried" * one.retried,
-                code(one.name),
-                code(one.host),
-                f"{one.duration_s:.1f}s",
-                code(one.summary),
-            )
-            for one in chosen
-        ]
-
-    blocks = [f"## Outlast: {marked(results.verdict)}\n\n{results.tally}, in {results.duration_s:.1f}s."]
-    blocks += [f"\n⚠️ {code(problem)}" for problem in results.problems]
-    blocks += table(heads, rows(red)) + tested(results.tools)
-    blocks += [details(result) for result in red if result.failure]
-    blocks += table(heads, rows([result for result in ordered if result.verdict in GREEN]))
-    return fit(blocks, SUMMARY_LIMIT)

@@ -1,24 +1,29 @@
-"""From a job's event log to its result."""
+"""Turns a job's event log into its result."""
 
 from __future__ import annotations
 
-import shlex
 from pathlib import Path
-from typing import Any
 
-from outlast.files import reader, suite
+from outlast.model import events
 from outlast.model.results import Failure, Item, Output, Phase, Result, Tested
+from outlast.reports.rerun import rerun_command
 from outlast.runner.job import Job
 from outlast.runtime import event_log
 
+# A probe that polls can run hundreds of commands, so an item keeps only the latest.
+MOST_COMMANDS = 10
+
 
 def result_of(job: Job, run_folder: Path, host: str, interrupted: bool = False, concluded: bool = False) -> Result:
-    """A log that has no end, or does not exist, never reads as a pass, unless the caller knows it to be `concluded`."""
+    """Read the job's result from its log.
+
+    A log that has no end, or does not exist, never reads as a pass. The exception is a caller who knows that the
+    verdict is `concluded`, and that the log is open only because the host is still to be cleared.
+    """
     scenario = job.scenario
     result = Result(
         id=scenario.id,
         verdict="cancelled",
-        reason="it never started",
         host=host,
         build=job.build,
         attempt=job.attempt,
@@ -27,122 +32,149 @@ def result_of(job: Job, run_folder: Path, host: str, interrupted: bool = False, 
         rerun=rerun_command(job, host),
         folder=job.folder,
     )
-    story = _Story(result, run_folder / job.folder)
+    builder = _ResultBuilder(result, run_folder / job.folder)
     for event in event_log.read(run_folder / job.folder):
-        story.hear(event.model_dump())
-    if result.start and not (story.ended or concluded) and result.verdict not in ("failed", "inconclusive"):
-        result.verdict = "cancelled" if interrupted else "inconclusive"
-        result.failure = None if interrupted else story.cut_short()
+        builder.add(event)
+
+    if not result.start:
+        result.reason = "it never started"
+        return result
+    if not builder.has_ended and not concluded:
+        builder.cut_short(interrupted)
+
     if result.verdict == "known-failure" and scenario.listing.known_failure:
         result.reason = scenario.listing.known_failure.reason
     elif result.verdict == "skipped" and result.failure:
-        result.reason, result.failure = result.failure.message, None
-    elif result.start:
-        result.reason = "the run was interrupted" if result.verdict == "cancelled" else None
+        result.reason = result.failure.message
+        result.failure = None
+    elif result.verdict == "cancelled":
+        result.reason = "the run was interrupted"
     return result
 
 
-def rerun_command(job: Job, host: str) -> str:
-    scenario, home = job.scenario, suite.here()
-    by_id = scenario.place is not None and scenario.place.path.is_relative_to(home.root)
-    story = reader.shown(scenario.story) + (f"::{scenario.test}" if scenario.test else "")
-    words = ["outlast", "run", scenario.id if by_id or scenario.story in suite.contracts().values() else story]
-    if not by_id or home.profiles().get(scenario.tool) != scenario.profile_path:
-        words += ["--tool", reader.shown(scenario.profile_path)]
-    words += ["--exe", job.exe] if job.exe else ["--build", job.build] if job.build else []
-    return shlex.join([*words, "--host", host])
+class _ResultBuilder:
+    """Fills in a result from the events of its log, which it is given in order."""
 
-
-class _Story:
     def __init__(self, result: Result, folder: Path) -> None:
-        self.ended = False
-        self._result, self._folder = result, folder
-        self._phase: Phase | None = None
-        self._item: Item | None = None
-        self._commands: dict[str, Output] = {}
+        self.has_ended = False
+        self._result = result
+        self._folder = folder
+        self._phase: Phase | None = None  # This phase has started and has not ended.
+        self._item: Item | None = None  # So has this step or probe.
+        self._commands_by_file: dict[str, Output] = {}
 
-    def cut_short(self) -> Failure:
-        failure = Failure(message="its worker died before the scenario ended")
+    def add(self, event: events.Event) -> None:
+        """Take in the next event. One that no report shows still counts towards the durations."""
+        self._update_durations(event.time)
+        result = self._result
+        match event:
+            case events.ScenarioStart():
+                result.title = event.title
+            case events.OutOfTime():
+                result.out_of_time = True
+            case events.HostOpened():
+                result.host = event.message
+            case events.ToolFound() if result.tool:
+                result.tool.path = event.message
+                result.tool.version = event.version_text
+            case events.PhaseStart():
+                self._start_phase(event)
+            case events.PhaseEnd():
+                self._end_phase()
+            case events.ItemStart():
+                self._start_item(event)
+            case events.ItemEnd():
+                self._end_item(event)
+            case events.CommandStart():
+                self._start_command(event)
+            case events.CommandEnd():
+                self._end_command(event)
+            case events.Diagnosis():
+                result.diagnosis.append(event.message)
+            case events.Diff():
+                result.diff = event.message
+            case events.Note():
+                result.notes.append(event.message)
+            case events.Attachment():
+                result.attachments.append(event.file)
+            case events.Concluded():
+                self._set_verdict(event)
+            case events.ScenarioEnd():
+                self._set_verdict(event)
+                self.has_ended = True
+
+    def cut_short(self, interrupted: bool) -> None:
+        """Settle the verdict of a log that has no end. A red verdict that it had already reached stands."""
+        result = self._result
+        if result.verdict in ("failed", "inconclusive"):
+            return
+        if interrupted:
+            result.verdict = "cancelled"
+            result.failure = None
+            return
+        result.verdict = "inconclusive"
+        result.failure = Failure(message="its worker died before the scenario ended")
         if self._phase:
-            failure.phase = self._phase.name
+            result.failure.phase = self._phase.name
         if self._item:
-            failure.probe, failure.where = self._item.name, self._item.where
-        return failure
+            result.failure.probe = self._item.name
+            result.failure.where = self._item.where
 
-    def hear(self, event: dict[str, Any]) -> None:
-        result, now = self._result, event["time"]
-        result.start = result.start or now
-        for running in (result, self._phase, self._item):
+    def _update_durations(self, now: float) -> None:
+        if not self._result.start:
+            self._result.start = now
+        for running in (self._result, self._phase, self._item):
             if running:
                 running.duration_s = round(now - running.start, 3)
-        if handler := getattr(self, "_" + event["event"].replace("-", "_"), None):
-            handler(event["message"], event)
 
-    def _scenario_start(self, _: str, event: dict[str, Any]) -> None:
-        self._result.title = event["title"]
-
-    def _out_of_time(self, *_: object) -> None:
-        self._result.out_of_time = True
-
-    def _host(self, name: str, _: dict[str, Any]) -> None:
-        self._result.host = name
-
-    def _tool(self, path: str, event: dict[str, Any]) -> None:
-        assert self._result.tool
-        self._result.tool.path, self._result.tool.version = path, event["version_text"]
-
-    def _phase_start(self, name: str, event: dict[str, Any]) -> None:
-        self._phase = Phase(name=name, start=event["time"])
+    def _start_phase(self, event: events.PhaseStart) -> None:
+        self._phase = Phase(name=event.message, start=event.time)
         self._result.phases.append(self._phase)
 
-    def _phase_end(self, *_: object) -> None:
+    def _end_phase(self) -> None:
         if self._phase and self._phase.status == "cancelled":
             self._phase.status = "passed"
         self._phase = None
 
-    def _item_start(self, text: str, event: dict[str, Any]) -> None:
-        self._item = Item(text=text, start=event["time"], **{key: event[key] for key in ("section", "name", "where")})
+    def _start_item(self, event: events.ItemStart) -> None:
+        self._item = Item(
+            section=event.section, name=event.name, text=event.message, where=event.where, start=event.time
+        )
         if self._phase:
             self._phase.items.append(self._item)
 
-    def _item_end(self, message: str, event: dict[str, Any]) -> None:
-        if item := self._item:
-            item.status, item.message, item.diff = event["status"], message, event.get("diff", "")
-            item.expected, item.observed = event.get("expected"), event.get("observed")
-            if self._phase and item.status in ("failed", "inconclusive") and self._phase.status != "failed":
-                self._phase.status = item.status
+    def _end_item(self, event: events.ItemEnd) -> None:
+        item = self._item
+        if not item:
+            return
+        item.status = event.status
+        item.message = event.message
+        item.diff = event.diff
+        item.expected = event.expected
+        item.observed = event.observed
+        # A phase has the status of its worst item.
+        if self._phase and self._phase.status != "failed" and item.status in ("failed", "inconclusive"):
+            self._phase.status = item.status
         self._item = None
 
-    def _command_start(self, line: str, event: dict[str, Any]) -> None:
-        names = (f"{event['file']}.{stream}.txt" for stream in ("out", "err"))
-        output = Output(line=line, files=[name for name in names if (self._folder / name).exists()])
-        self._commands[event["file"]] = output
+    def _start_command(self, event: events.CommandStart) -> None:
+        names = (f"{event.file}.out.txt", f"{event.file}.err.txt")
+        command = Output(line=event.message, files=[name for name in names if (self._folder / name).exists()])
+        self._commands_by_file[event.file] = command
         if self._item:
-            self._item.commands = [*self._item.commands[-9:], output]
+            self._item.commands = [*self._item.commands, command][-MOST_COMMANDS:]
 
-    def _command_end(self, ending: str, event: dict[str, Any]) -> None:
-        if output := self._commands.get(event["file"]):
-            output.ending, output.tail = ending, event["tail"]
+    def _end_command(self, event: events.CommandEnd) -> None:
+        # A background command ends during a later item, so it is looked up by its file.
+        if command := self._commands_by_file.get(event.file):
+            command.ending = event.message
+            command.tail = event.tail
 
-    def _diagnosis(self, finding: str, _: dict[str, Any]) -> None:
-        self._result.diagnosis.append(finding)
-
-    def _diff(self, text: str, _: dict[str, Any]) -> None:
-        self._result.diff = text
-
-    def _note(self, text: str, _: dict[str, Any]) -> None:
-        self._result.notes.append(text)
-
-    def _attachment(self, _: str, event: dict[str, Any]) -> None:
-        self._result.attachments.append(event["file"])
-
-    def _verdict(self, _: str, event: dict[str, Any]) -> None:
-        self._result.verdict = event["verdict"]
-        self._result.failure = event["failure"] and Failure(**event["failure"])
-        if self._phase and self._phase.status == "cancelled" and event["verdict"] in ("failed", "inconclusive"):
-            self._phase.status = event["verdict"]
-        self._phase = self._item = None
-
-    def _scenario_end(self, message: str, event: dict[str, Any]) -> None:
-        self._verdict(message, event)
-        self.ended = True
+    def _set_verdict(self, event: events.Concluded | events.ScenarioEnd) -> None:
+        self._result.verdict = event.verdict
+        self._result.failure = event.failure
+        # A Python scenario's own `assert` fails between two items, so only the verdict tells how its phase ended.
+        if self._phase and self._phase.status == "cancelled" and event.verdict in ("failed", "inconclusive"):
+            self._phase.status = event.verdict
+        self._phase = None
+        self._item = None

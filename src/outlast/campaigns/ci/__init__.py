@@ -1,1 +1,1 @@
-"""Planning a CI run, and judging its results."""
+"""The parts of the campaigns plan, gate and compare."""

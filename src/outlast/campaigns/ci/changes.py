@@ -1,16 +1,17 @@
-"""From the files that a branch has changed to the scenarios that they call for."""
+"""Working out which scenarios a branch's changed files call for."""
 
 from __future__ import annotations
 
 import functools
 import os
 import re
-import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from outlast.campaigns.ci.git import Changes
 from outlast.errors import Invalid
-from outlast.files import suite
+from outlast.files.suite import Suite
 from outlast.runner import selection
 from outlast.runner.loading import modules_of
 from outlast.runner.scenario import Scenario, load_catalogue
@@ -19,90 +20,96 @@ FALLBACK_SUITE = "pr"
 WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-def git(folder: Path, *arguments: str) -> str:
-    try:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, timeout=120)
-    except (OSError, subprocess.SubprocessError) as error:
-        raise Invalid(f"cannot run git: {error}") from None
-    if done.returncode:
-        raise Invalid(f"git {arguments[0]}: {os.fsdecode(done.stderr).strip() or 'no answer'}")
-    return os.fsdecode(done.stdout).removesuffix("\n")
-
-
-def changed_since(folder: Path, ref: str) -> tuple[Path, str, list[str]]:
-    """The repository's top, the merge base with `ref`, and what differs from it, committed or not.
-
-    A rename counts under both its names, and a deletion under its old one.
-    """
-    top = Path(git(folder, "rev-parse", "--show-toplevel"))
-    if git(top, "rev-parse", "--is-shallow-repository") == "true":
-        raise Invalid(
-            "this is a shallow clone, so the merge base cannot be trusted; fetch all history (fetch-depth: 0)"
-        )
-    try:
-        commit = git(top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-        base = git(top, "merge-base", commit, "HEAD")
-    except Invalid:
-        raise Invalid(f"'{ref}' is not a commit that shares history with HEAD; has it been fetched?") from None
-    names = [git(top, "diff", "--no-renames", "--name-only", "-z", base, *end, "--") for end in (["HEAD"], [])]
-    return top, base, sorted({name for listing in names for name in listing.split("\0") if name})
-
-
-@functools.cache
-def _pattern(written: str) -> re.Pattern[str]:
-    """`*` stays within a folder and `**` crosses them. A folder stands for all that is in it."""
-    pieces = re.split(r"(\*\*/|\*\*|\*|\?)", written.removeprefix("./").strip("/"))
-    return re.compile("".join(WILDCARDS.get(piece) or re.escape(piece) for piece in pieces) + "(?:/.*)?", re.DOTALL)
-
-
 @dataclass
 class Impact:
-    reasons: dict[str, list[str]] = field(default_factory=dict)  # by scenario id
-    irrelevant: list[str] = field(default_factory=list)
-    unclaimed: list[str] = field(default_factory=list)
+    reasons: dict[str, list[str]] = field(default_factory=dict)  # This says why each scenario id is called for.
+    irrelevant: list[str] = field(default_factory=list)  # These changed files call for nothing.
+    unclaimed: list[str] = field(default_factory=list)  # No required scenario claims these changed files.
 
 
-def assess(home: suite.Suite, scenarios: list[Scenario], top: Path, changed: list[str]) -> Impact:
-    """A pattern is matched from the suite's root and from the repository's. A claim outranks `irrelevant`."""
+@dataclass(frozen=True)
+class _Use:
+    """A scenario's use of a file or folder."""
+
+    scenario: Scenario
+    role: str  # This is what the file is to the scenario, such as "manifest" or "probe".
+
+
+def assess(home: Suite, scenarios: list[Scenario], changes: Changes) -> Impact:
+    """Find the scenarios that claim each changed file, by using it or by matching it with their `paths`.
+
+    A claim outranks `irrelevant`. A file that is neither claimed nor irrelevant calls for the whole fallback suite.
+    """
     irrelevant = [pattern for path in home.catalogues() for pattern in load_catalogue(path).file.irrelevant]
-    users: dict[Path, list[tuple[Scenario, str]]] = {}
-    for scenario in scenarios:
-        for path, role in _files_of(scenario).items():
-            users.setdefault(path.resolve(), []).append((scenario, role))
+    uses_by_path = _uses_by_path(scenarios)
     impact = Impact()
-    for name in changed:
-        path = top / name
+    for name in changes.files:
+        path = changes.repository / name
+        # A pattern may start at the repository's root or at the suite's.
         spellings = (name, os.path.relpath(path, home.root.resolve()))
+        watchers = [scenario for scenario in scenarios if matches(scenario.listing.paths, spellings)]
+        uses = [use for place in (*path.parents, path) for use in uses_by_path.get(place, [])]
 
-        def matches(patterns: list[str], spellings: tuple[str, str] = spellings) -> bool:
-            return any(_pattern(pattern).fullmatch(one) for pattern in patterns for one in spellings)
+        claims = {scenario.id: f"{name} is in its paths" for scenario in watchers}
+        claims |= {use.scenario.id: f"its {use.role} {name} changed" for use in uses}
+        for scenario_id, reason in claims.items():
+            impact.reasons.setdefault(scenario_id, []).append(reason)
 
-        watching = [one for one in scenarios if matches(one.listing.paths)]
-        using = [pair for place in (*path.parents, path) for pair in users.get(place, [])]
-        claims = {one.id: f"{name} is in its paths" for one in watching}
-        claims |= {one.id: f"its {role} {name} changed" for one, role in using}
-        for identity, reason in claims.items():
-            impact.reasons.setdefault(identity, []).append(reason)
-        # Code that only optional scenarios watch would otherwise pass the gate with nothing required of it.
-        if not using and all(one.listing.optional for one in watching):
-            (impact.irrelevant if matches(irrelevant) else impact.unclaimed).append(name)
+        # An optional watcher does not count here, or the file could pass the gate with nothing required of it.
+        if uses or any(not scenario.listing.optional for scenario in watchers):
+            continue
+        if matches(irrelevant, spellings):
+            impact.irrelevant.append(name)
+        else:
+            impact.unclaimed.append(name)
     if impact.unclaimed:
-        fallback = [one for one in scenarios if selection.in_suite(one, FALLBACK_SUITE)]
-        if not fallback:
-            raise Invalid(
-                f"no required scenario claims {impact.unclaimed[0]}, and there is no `{FALLBACK_SUITE}` suite to run"
-            )
-        for one in fallback:
-            reason = f"no required scenario claims {impact.unclaimed[0]}, so the whole {FALLBACK_SUITE} suite runs"
-            impact.reasons.setdefault(one.id, []).append(reason)
+        _add_fallback_suite(impact, scenarios)
     return impact
 
 
-def _files_of(scenario: Scenario) -> dict[Path, str]:
-    folder = scenario.profile.folder
-    files = {folder: "fixture"} if folder.parent.name == "fixtures" else {}
-    files |= {entry.source: entry.kind for entry in scenario.check().used if entry.suite}
-    if scenario.test:  # what a Python scenario uses cannot be told without running it
-        files |= {Path(module.__file__ or ""): "probe" for home in scenario.suites for module in modules_of(home)}
-    files |= {scenario.profile_path: "profile", scenario.story: "test" if scenario.test else "manifest"}
-    return files | ({scenario.place.path: "catalogue"} if scenario.place else {})
+def matches(patterns: Iterable[str], paths: tuple[str, ...]) -> bool:
+    """`*` stays within a folder and `**` crosses folders. A folder stands for everything in it."""
+    return any(_compile(pattern).fullmatch(path) for pattern in patterns for path in paths)
+
+
+@functools.cache
+def _compile(pattern: str) -> re.Pattern[str]:
+    pieces = re.split(r"(\*\*/|\*\*|\*|\?)", pattern.removeprefix("./").strip("/"))
+    return re.compile("".join(WILDCARDS.get(piece) or re.escape(piece) for piece in pieces) + "(?:/.*)?", re.DOTALL)
+
+
+def _add_fallback_suite(impact: Impact, scenarios: list[Scenario]) -> None:
+    cause = f"no required scenario claims {impact.unclaimed[0]}"
+    members = [scenario for scenario in scenarios if selection.in_suite(scenario, FALLBACK_SUITE)]
+    if not members:
+        raise Invalid(f"{cause}, and there is no `{FALLBACK_SUITE}` suite to run")
+    for scenario in members:
+        impact.reasons.setdefault(scenario.id, []).append(f"{cause}, so the whole {FALLBACK_SUITE} suite runs")
+
+
+def _uses_by_path(scenarios: list[Scenario]) -> dict[Path, list[_Use]]:
+    uses: dict[Path, list[_Use]] = {}
+    for scenario in scenarios:
+        for path, role in _roles_of_files(scenario).items():
+            uses.setdefault(path.resolve(), []).append(_Use(scenario, role))
+    return uses
+
+
+def _roles_of_files(scenario: Scenario) -> dict[Path, str]:
+    """Return the files and folders that the scenario is made of, each with its role."""
+    roles: dict[Path, str] = {}
+    if scenario.profile.folder.parent.name == "fixtures":
+        roles[scenario.profile.folder] = "fixture"
+    for definition in scenario.check().used:
+        if definition.suite:
+            roles[definition.source] = definition.kind
+    if scenario.test:
+        # What a Python scenario uses cannot be told without running it, so every module of its suites counts.
+        for home in scenario.suites:
+            for module in modules_of(home):
+                roles[Path(module.__file__ or "")] = "probe"
+    roles[scenario.profile_path] = "profile"
+    roles[scenario.story] = "test" if scenario.test else "manifest"
+    if scenario.place:
+        roles[scenario.place.path] = "catalogue"
+    return roles

@@ -14,17 +14,16 @@ from outlast.model.results import Results
 
 @dataclass
 class Gathered:
-    runs: dict[Path, Results] = field(default_factory=dict)  # oldest first
-    unreadable: list[str] = field(default_factory=list)
-    absent: list[str] = field(default_factory=list)
+    runs: dict[Path, Results] = field(default_factory=dict)  # The oldest run comes first.
+    unreadable: list[str] = field(default_factory=list)  # This has a message for each file that could not be read.
+    absent: list[str] = field(default_factory=list)  # These places held no results file.
 
 
-def gather(places: Iterable[str]) -> Gathered:
-    """Each place is a results file, or a folder to search for them."""
-    gathered, found = Gathered(), dict[Path, Results]()
-    for place in map(Path, places):
-        below = [Path(parent, results.FILE) for parent, _, names in os.walk(place) if results.FILE in names]
-        paths = sorted(below) if place.is_dir() else [place] * place.exists()
+def gather(places: Iterable[Path]) -> Gathered:
+    """Read each place, which is a results file or a folder to search for them."""
+    gathered = Gathered()
+    for place in places:
+        paths = _results_files(place)
         if not paths:
             gathered.absent.append(str(place))
         for path in paths:
@@ -33,7 +32,14 @@ def gather(places: Iterable[str]) -> Gathered:
             except Invalid as error:
                 gathered.unreadable.append(str(error))
                 continue
-            if run not in found.values():  # an artifact can hold a run and a copy of it under `latest`
-                found[path] = run
-    gathered.runs = dict(sorted(found.items(), key=lambda pair: pair[1].start))
+            # An artifact can hold both a run and a copy of it under `latest`.
+            if run not in gathered.runs.values():
+                gathered.runs[path] = run
+    gathered.runs = dict(sorted(gathered.runs.items(), key=lambda item: item[1].start))
     return gathered
+
+
+def _results_files(place: Path) -> list[Path]:
+    if place.is_dir():
+        return sorted(Path(parent, results.FILE) for parent, _, names in os.walk(place) if results.FILE in names)
+    return [place] if place.exists() else []

@@ -1,44 +1,28 @@
-"""From two recordings of a verb to what will hold for a third: its points, and the state before and after it.
+"""What two recordings of a verb say about a third: its points, and the state before and after it.
 
-What differs between the two, such as a temporary file's name or a timestamp, becomes a wildcard.
+Whatever differs between the two, such as a temporary file's name or a timestamp, is not expected of the third.
 """
 
 from __future__ import annotations
 
-import fnmatch
-import glob
-import itertools
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
+from pydantic import JsonValue
+
+from outlast.campaigns.sweep.patterns import NAME, generalise
+from outlast.campaigns.sweep.points import Point, find_points
+from outlast.model.events import Recorded, RecordedState
 from outlast.redact import MASK
 from outlast.runtime import registry
 
-NAME = "${{ name }}"
-API, END = "api", "end"
+# Two recordings can fall on the same day or in the same second, so a value like this is never taken as fixed.
 TIME_LIKE = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d|\b1\d{9,18}\b")
-Limits = dict[str, dict[str, Any]]  # by a pattern for the container's name
+WHOLE_ENTRY = "@"  # This is the JMESPath query for the entry itself.
 
-
-@dataclass(frozen=True)
-class Point:
-    kind: str  # a file event, API, or END for the moment after the verb has returned
-    pattern: str = ""
-    nth: int = 1
-    lasting: Point | None = field(default=None, compare=False)  # the same point, named so as to outlast a fix
-
-    def __str__(self) -> str:
-        what = (
-            "after it has returned"
-            if self.kind == END
-            else self.pattern
-            if self.kind == API
-            else f"{self.kind} {self.pattern}"
-        )
-        return what + f" (number {self.nth})" * (self.nth > 1)
+Limits = dict[str, dict[str, int | float]]  # These are the CPU and memory limits, by a pattern for a container's name.
 
 
 @dataclass(frozen=True)
@@ -46,95 +30,68 @@ class Recording:
     points: list[Point]
     had_entry: bool
     entry_changes: bool
-    new_entry: dict[str, Any] | None  # as the `fields` of a probe
+    # This is the entry after the verb, as the `fields` of a `registry-entry` probe. It is None if there is no entry.
+    new_entry: dict[str, JsonValue] | None
     old_limits: Limits
     new_limits: Limits
 
     @classmethod
-    def of(cls, first: dict[str, Any], second: dict[str, Any], ignored_fields: list[str]) -> Recording:
-        (old, new), (_, other) = (
-            [registry.without(_neutral(one[side]["entry"], one), ignored_fields) for side in ("before", "after")]
-            for one in (first, second)
+    def of(cls, first: Recorded, second: Recorded, ignored_fields: list[str]) -> Recording:
+        old_entry = _entry(first, first.before, ignored_fields)
+        new_entry = _entry(first, first.after, ignored_fields)
+        fields = None
+        if new_entry is not None:
+            fields = dict(_stable_fields(WHOLE_ENTRY, new_entry, _entry(second, second.after, ignored_fields)))
+            if isinstance(new_entry, dict) and not ignored_fields:
+                fields["length(@)"] = len(new_entry)
+        return cls(
+            points=find_points(first, second),
+            had_entry=old_entry is not None,
+            entry_changes=old_entry != new_entry,
+            new_entry=fields,
+            old_limits=_general_limits(_limits(first, first.before), _limits(second, second.before)),
+            new_limits=_general_limits(_limits(first, first.after), _limits(second, second.after)),
         )
-        fields = None if new is None else dict(_fields("@", new, other))
-        if fields is not None and isinstance(new, dict) and not ignored_fields:
-            fields["length(@)"] = len(new)
-        limits = [_limits(first, second, side) for side in ("before", "after")]
-        return cls(_points(first, second), old is not None, old != new, fields, *limits)
 
 
-def _neutral(value: Any, recorded: dict[str, Any]) -> Any:
-    """`value` with placeholders for this recording's name and HOME."""
-    text = json.dumps(value).replace("${{", MASK).replace(recorded["home"], "${{ home }}")
-    return json.loads(text.replace(recorded["instance"], NAME))
+def _with_placeholders(text: str, recorded: Recorded) -> str:
+    """Put placeholders for this recording's HOME and name. Text that already looks like a placeholder is masked."""
+    return text.replace("${{", MASK).replace(recorded.home, "${{ home }}").replace(recorded.instance, NAME)
 
 
-def _fields(query: str, value: Any, other: Any) -> Iterator[tuple[str, Any]]:
+def _entry(recorded: Recorded, state: RecordedState, ignored_fields: list[str]) -> JsonValue:
+    entry = json.loads(_with_placeholders(json.dumps(state.entry), recorded))
+    kept: JsonValue = registry.without(entry, ignored_fields)
+    return kept
+
+
+def _stable_fields(query: str, value: JsonValue, other: JsonValue) -> Iterator[tuple[str, JsonValue]]:
+    """Yield a JMESPath query and its expected value for each part of `value` that should be the same next time."""
     text = json.dumps(value)
-    if value == other and not TIME_LIKE.search(text) and MASK not in text and (query != "@" or not value):
+    is_stable = value == other and not TIME_LIKE.search(text) and MASK not in text
+    # The whole entry is compared field by field unless it is empty, because the real one may have ignored fields too.
+    if is_stable and (query != WHOLE_ENTRY or not value):
         yield query, value
     elif isinstance(value, dict) and isinstance(other, dict):
-        for key in [key for key in value if key in other]:
-            step = key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key)
-            yield from _fields(f"{query}.{step}".removeprefix("@."), value[key], other[key])
+        for key in value:
+            if key in other:
+                yield from _stable_fields(_query_for_key(query, key), value[key], other[key])
     elif value is not None and other is not None:
         yield f"{query} != `null`", True
 
 
-def _general(text: str, others: list[str]) -> str:
-    """A pattern for `text` that also matches its counterpart among `others`."""
-    if text in others or not others:
-        return glob.escape(text)
-    words = re.findall(rf"{re.escape(NAME)}|[^\W_]+|.", text)
-
-    def shared(other: str) -> tuple[int, int]:
-        theirs = re.findall(rf"{re.escape(NAME)}|[^\W_]+|.", other)
-        head = _alike(words, theirs)
-        return head, _alike(words[head:][::-1], theirs[head:][::-1])
-
-    head, tail = max(map(shared, others), key=sum)
-    return glob.escape("".join(words[:head])) + "*" + glob.escape("".join(words[len(words) - tail :]))
+def _query_for_key(query: str, key: str) -> str:
+    identifier = key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key)
+    return identifier if query == WHOLE_ENTRY else f"{query}.{identifier}"
 
 
-def _alike(ours: list[str], theirs: list[str]) -> int:
-    return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], zip(ours, theirs, strict=False))))
+def _limits(recorded: Recorded, state: RecordedState) -> Limits:
+    return {_with_placeholders(name, recorded): limits for name, limits in state.limits.items()}
 
 
-def _calls(recorded: dict[str, Any]) -> Iterator[tuple[str, str, bool]]:
-    """Each call's kind and subject, and whether the profile ignores it."""
-    for call in recorded["calls"]:
-        kind, _, subject = call.partition(" ")
-        if kind.isupper():
-            yield API, re.sub(r"\b[0-9a-f]{12,64}\b", "\0", call.replace(recorded["instance"], NAME)), False
-        else:
-            ignored = any(
-                fnmatch.fnmatchcase(subject, one + below) for one in recorded["ignored"] for below in ("", "/*")
-            )
-            yield kind, subject.replace(recorded["home"], "~", 1).replace(recorded["instance"], NAME), ignored
-
-
-def _count(calls: list[tuple[str, str]], kind: str, pattern: str) -> int:
-    return sum(was == kind and fnmatch.fnmatchcase(subject, pattern) for was, subject in calls)
-
-
-def _points(first: dict[str, Any], second: dict[str, Any]) -> list[Point]:
-    points, earlier = [], list[tuple[str, str]]()
-    others = list(_calls(second))
-    for kind, subject, ignored in _calls(first):
-        earlier.append((kind, subject))
-        if not ignored:
-            counterparts = [theirs for their_kind, theirs, _ in others if their_kind == kind]
-            pattern = _general(subject, list(dict.fromkeys(counterparts))).replace("\0", "*")
-            # The fix for a write in place writes another file, so a guard names only the folder.
-            folder = pattern.rpartition("/")[0] + "/*"
-            lasting = Point(kind, folder, _count(earlier, kind, folder)) if kind == "write" else None
-            points.append(Point(kind, pattern, _count(earlier, kind, pattern), lasting))
-    return [*points, Point(END)] if points else []
-
-
-def _limits(first: dict[str, Any], second: dict[str, Any], side: str) -> Limits:
-    ours, theirs = (_neutral(one[side]["limits"], one) for one in (first, second))
+def _general_limits(ours: Limits, theirs: Limits) -> Limits:
+    """Docker may report "no limit" as a negative number, which a manifest writes as 0."""
     return {
-        _general(name, list(theirs)): {key: max(limits[key], 0) for key in ("cpus", "memory")}
+        generalise(name, list(theirs)): {"cpus": max(limits["cpus"], 0), "memory": max(limits["memory"], 0)}
         for name, limits in ours.items()
     }

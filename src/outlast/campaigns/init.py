@@ -1,0 +1,131 @@
+"""Writing a new suite, which is made from the bundled one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from outlast.campaigns import schemas
+from outlast.errors import Invalid
+from outlast.files import suite
+from outlast.files.suite import Suite
+from outlast.runner.scenario import Scenario, load_catalogue
+
+EXAMPLE_TOOL = "boxctl"
+STARTER_MANIFESTS = ("post-reboot-recovery", "real-reboot-recovery")
+PROFILE_TEMPLATE = Path(__file__).parents[1] / "templates" / "tool.yaml"
+# A project may well have its own version of these, which is then left as it is.
+OPTIONAL_FILES = (".gitignore", ".vscode/settings.json")
+
+Files = dict[str, bytes]  # The content of each file, by its path from the suite's root.
+
+
+@dataclass(frozen=True, kw_only=True)
+class InitSettings:
+    folder: Path = Path()
+    tool: str | None = None  # This is a bundled profile or a new tool. Without it, a worked example is written.
+
+
+@dataclass(frozen=True)
+class NewSuite:
+    folder: Path
+    tool: str
+    profile_to_edit: Path | None  # For a new tool, this is its unfinished profile, relative to `folder`.
+
+
+def init(settings: InitSettings) -> NewSuite:
+    """Write the suite. If that would replace a file, write nothing and raise Invalid."""
+    tool = settings.tool or EXAMPLE_TOOL
+    if not re.fullmatch(r"\w[\w.-]*", tool):
+        raise Invalid(f"'{tool}' is not a tool's name; use letters, digits, dots and dashes")
+    bundled = Suite(suite.bundled())
+    profile_to_edit = None
+    if not settings.tool:
+        files = _files_for_example(bundled)
+    elif tool in bundled.profiles():
+        files = _files_for_bundled_tool(bundled, tool)
+    else:
+        profile_to_edit = Path("fixtures", tool, "tool.yaml")
+        files = _files_for_new_tool(bundled, tool, profile_to_edit)
+    _write(settings.folder, files | _common_files(bundled))
+    return NewSuite(settings.folder, tool, profile_to_edit)
+
+
+def _write(folder: Path, files: Files) -> None:
+    for name, content in files.items():
+        if name not in OPTIONAL_FILES and _holds_something_else(folder / name, content):
+            raise Invalid(f"{folder / name} is already there, so nothing was written")
+    for name, content in files.items():
+        path = folder / name
+        if path.exists():
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        if content.startswith(b"#!"):
+            path.chmod(path.stat().st_mode | 0o111)
+
+
+def _holds_something_else(path: Path, content: bytes) -> bool:
+    return path.exists() and (not path.is_file() or path.read_bytes() != content)
+
+
+def _files_for_example(bundled: Suite) -> Files:
+    """The worked example has only the scenarios that would fit any tool."""
+    neutral_folders = (bundled.root / "manifests", bundled.root / "manifests" / "contracts")
+    catalogue = load_catalogue(bundled.root / _catalogue_name(EXAMPLE_TOOL))
+    scenarios = [scenario for scenario in catalogue.scenarios if scenario.story.parent in neutral_folders]
+    entries = [scenario.listing.model_dump(by_alias=True, exclude_unset=True) for scenario in scenarios]
+    return _files_used_by(bundled, EXAMPLE_TOOL, scenarios) | _catalogue(EXAMPLE_TOOL, entries)
+
+
+def _files_for_bundled_tool(bundled: Suite, tool: str) -> Files:
+    catalogue = bundled.root / _catalogue_name(tool)
+    return _files_used_by(bundled, tool, load_catalogue(catalogue).scenarios) | _copies(bundled, [catalogue])
+
+
+def _files_for_new_tool(bundled: Suite, tool: str, profile: Path) -> Files:
+    entries: list[dict[str, object]] = [{"manifest": name, "suites": ["pr", "nightly"]} for name in STARTER_MANIFESTS]
+    entries += [{"manifest": name, "suites": ["nightly"]} for name in suite.contracts()]
+    files = {str(profile): PROFILE_TEMPLATE.read_text().replace("TOOL", tool).encode()}
+    files |= _catalogue(tool, entries)
+    return files | _copies(bundled, [bundled.manifest(name, tool) for name in STARTER_MANIFESTS])
+
+
+def _files_used_by(bundled: Suite, tool: str, scenarios: list[Scenario]) -> Files:
+    """The standard contracts are not copied, because they come with Outlast."""
+    paths = list(suite.files_below(bundled.profiles()[tool].parent))
+    paths += [scenario.story for scenario in scenarios if scenario.story not in suite.contracts().values()]
+    if any(scenario.test for scenario in scenarios):
+        paths += suite.files_below(bundled.root / "probes")
+    return _copies(bundled, paths)
+
+
+def _common_files(bundled: Suite) -> Files:
+    texts = {
+        ".gitignore": "__pycache__/\n/reports/*\n!/reports/README.md\n",
+        "reports/README.md": "Each run writes a folder here, and `latest` points at the newest.\n",
+        "probes/README.md": "A Python file here that imports `outlast` can add probes and steps to this suite.\n",
+        ".vscode/settings.json": schemas.editor_settings(Path(".outlast"), schemas.KINDS) + "\n",
+    }
+    for kind in schemas.KINDS:
+        texts[f".outlast/{kind}.json"] = schemas.as_json(kind)
+    return {name: text.encode() for name, text in texts.items()} | _copies(bundled, [bundled.root / "conftest.py"])
+
+
+def _copies(bundled: Suite, paths: Iterable[Path]) -> Files:
+    return {str(path.relative_to(bundled.root)): path.read_bytes() for path in paths}
+
+
+def _catalogue_name(tool: str) -> str:
+    return f"scenarios/{tool}.yaml"
+
+
+def _catalogue(tool: str, entries: list[dict[str, object]]) -> Files:
+    document = {"version": 1, "tool": tool, "irrelevant": ["docs/**", "**/*.md"], "scenarios": entries}
+    text = "# A manifest that is not under manifests/ is one of the standard contracts, which come with Outlast.\n"
+    text += yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=120)
+    return {_catalogue_name(tool): text.encode()}

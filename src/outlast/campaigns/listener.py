@@ -1,0 +1,50 @@
+"""How a campaign reports its progress."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from outlast.model.results import Result
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a pytest session has come."""
+
+    done: int
+    total: int
+    # This returns the running scenarios as they stand. It is a function because it has to read their event logs.
+    read_running: Callable[[], list[Result]]
+
+
+class Listener:
+    """A listener that ignores everything. Override the methods that you need.
+
+    Between `session_started` and `session_ended`, calls come from another thread and pytest captures the standard
+    streams. To print during that time, write to a copy of the file descriptor that was made beforehand.
+    """
+
+    def warning(self, message: str) -> None:
+        """Something is amiss, but the campaign goes on."""
+
+    def host_chosen(self, description: str, by_auto: bool) -> None:
+        """The first scenario is about to start on this kind of host."""
+
+    def session_started(self) -> None:
+        """A pytest session is about to start. A campaign may have several."""
+
+    def progressed(self, progress: Progress) -> None:
+        """The session is still running. This is called a few times a second."""
+
+    def session_ended(self) -> None:
+        """The session is over, whether it finished or broke off."""
+
+    def scenario_ended(self, result: Result) -> None:
+        """A scenario has its verdict. The last ones are announced after `session_ended`."""
+
+    def retrying(self, count: int) -> None:
+        """This many inconclusive scenarios are about to run again."""
+
+    def recorded(self, points: int) -> None:
+        """A sweep has found this many points at which to inject faults."""

@@ -1,0 +1,49 @@
+"""The listener that shows a campaign's progress on the terminal."""
+
+from __future__ import annotations
+
+import sys
+
+from outlast.campaigns.listener import Listener, Progress
+from outlast.model.results import Result
+from outlast.reports import terminal
+
+
+class TerminalListener(Listener):
+    def __init__(self, show_results: bool = False, live: bool = True) -> None:
+        """With `show_results`, each scenario's verdict is printed. Without `live`, the screen is never redrawn."""
+        self._show_results = show_results
+        self._live = live
+        self._display: terminal.Display | None = None
+
+    def warning(self, message: str) -> None:
+        print(f"outlast: {message}", file=sys.stderr)
+
+    def host_chosen(self, description: str, by_auto: bool) -> None:
+        print(f"host: {description} (chosen by auto)" if by_auto else f"host: {description}", flush=True)
+
+    def session_started(self) -> None:
+        self._display = terminal.open_display(self._live)
+
+    def progressed(self, progress: Progress) -> None:
+        if self._display:
+            self._display.show_progress(progress.done, progress.total, progress.read_running)
+
+    def session_ended(self) -> None:
+        if self._display:
+            self._display.close()
+            self._display = None
+
+    def scenario_ended(self, result: Result) -> None:
+        if not self._show_results:
+            return
+        if self._display:
+            self._display.show_result(result)
+        else:
+            print(terminal.describe_result(result, sys.stdout), flush=True)
+
+    def retrying(self, count: int) -> None:
+        print(f"retrying {count} inconclusive", flush=True)
+
+    def recorded(self, points: int) -> None:
+        print(f"recorded {points} points", flush=True)
