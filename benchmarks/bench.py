@@ -26,7 +26,7 @@ sys.path.insert(0, str(HERE.parent / "tests"))
 from support import BOXCTL, INIT, STORY, TOY, docker, private_engine, story, until  # noqa: E402
 
 from outlast.agent import processes  # noqa: E402
-from outlast.agent.keeper import remove_cgroups  # noqa: E402
+from outlast.agent.machine import cgroups  # noqa: E402
 from outlast.hosts import engine, images  # noqa: E402
 from outlast.hosts.isolated import IsolatedHost  # noqa: E402
 from outlast.hosts.protocol import HostFiles  # noqa: E402
@@ -128,7 +128,7 @@ def bare_dockerd(folder: Path) -> Iterator[str]:
     finally:
         processes.send([one.pid for one in processes.table().values() if one.parent == process.pid], 9)
         process.wait()
-        remove_cgroups("outlast-bench")
+        cgroups.remove("outlast-bench")
 
 
 def hosts(folder: Path, rounds: int, _: int) -> None:

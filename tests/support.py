@@ -13,9 +13,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from outlast.agent import processes
-from outlast.agent.keeper import remove_cgroups
+from outlast.agent.machine import cgroups
 from outlast.hosts.isolated import IsolatedHost
-from outlast.model.results import Result
+from outlast.model.results import Result, Results, Tested
 from outlast.reports import reading
 from outlast.runner.job import Job
 from outlast.runner.player import Player
@@ -43,6 +43,21 @@ def story(path, do, expect=("cli-installed",), given=()):
     phases = [{"name": "given", "do": list(given)}] if given else []
     phases.append({"name": "main", "do": list(do), "expect": list(expect)})
     return write(path, json.dumps({"version": 1, "phases": phases}, indent=1))
+
+
+def run_of(*verdicts, start=0, name="t/a", seconds=1, **more):
+    scenarios = [
+        Result(
+            id=name,
+            verdict=verdict,
+            host="h",
+            attempt=number,
+            duration_s=seconds,
+            tool=Tested(name="t", path="/t"),
+        )
+        for number, verdict in enumerate(verdicts, 1)
+    ]
+    return Results(verdict="passed", run=f"run{start}", start=start, scenarios=scenarios, **more)
 
 
 def copy_suite(target):
@@ -133,8 +148,8 @@ class Cli:
     def left_behind(self, tokens):
         """The processes, mounts, loop devices, cgroups and files of these claims."""
         left = [f"process {pid}" for token in tokens for pid in processes.marked(f"OUTLAST_OWNER={token}")]
-        cgroups = Path("/sys/fs/cgroup")
-        left += [path for one in tokens for below in ("", "*/") for path in cgroups.glob(f"{below}outlast-{one}")]
+        top = Path("/sys/fs/cgroup")
+        left += [path for one in tokens for below in ("", "*/") for path in top.glob(f"{below}outlast-{one}")]
         for backing in Path("/sys/block").glob("loop*/loop/backing_file"):
             with contextlib.suppress(OSError):
                 left += [backing] * (str(self.state) in backing.read_text())
@@ -173,7 +188,7 @@ def private_engine():
         first = [one.pid for one in processes.table().values() if one.parent == process.pid]
         processes.send(first, 9)
         process.wait()
-        remove_cgroups(folder.name)
+        cgroups.remove(folder.name)
         shutil.rmtree(folder)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import DOCKER_GROUP, ROOT, STORY, TOY, copy_suite, docker, play, story, until
 
-from outlast.agent import disk
+from outlast.agent.machine import disks
 from outlast.errors import Skipped
 from outlast.hosts import choice
 from outlast.hosts.container import ContainerHost
@@ -145,8 +145,8 @@ def test_the_tool_cannot_change_the_machine(backend, tmp_path):
 
 def test_a_cut_is_refused_for_a_file_system_that_is_not_the_hosts(tmp_path, monkeypatch):
     sent = []
-    monkeypatch.setattr(disk.fcntl, "ioctl", lambda *arguments: sent.append(arguments))
-    stray = disk.Disk.__new__(disk.Disk)
+    monkeypatch.setattr(disks.fcntl, "ioctl", lambda *arguments: sent.append(arguments))
+    stray = disks.Disk.__new__(disks.Disk)
     stray._mounted = stray._device = os.open(tmp_path, os.O_RDONLY)
     with pytest.raises(OSError, match="refusing"):
         stray.cut(1)

@@ -19,9 +19,12 @@ COMPRESSED: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZh":
 
 
 def search(place: str, file: IO[bytes], needles: list[bytes], depth: int = 0) -> Iterator[tuple[str, int]]:
+    """Yield each place that holds a needle, with the needle's index. An archive is opened only if it holds none."""
     if depth > DEEPEST:
         raise OSError(f"{place}: archives nested more than {DEEPEST} deep")
-    overlap, window, seen = max(map(len, needles)), b"", set()
+    overlap = max(map(len, needles))  # A needle may lie across two chunks.
+    window = b""
+    seen: set[int] = set()
     while chunk := file.read(CHUNK):
         window = window[-overlap:] + chunk
         seen |= {index for index, needle in enumerate(needles) if needle in window}

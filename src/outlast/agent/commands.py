@@ -16,7 +16,7 @@ import termios
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from . import linux, processes
 from .messages import ProcessRecord
@@ -38,10 +38,13 @@ class Command:
         stdin: bytes,
         before_exec: Callable[[], None] | None,
     ) -> None:
-        self._wire, self._topic = wire, topic
+        self._wire = wire
+        self._topic = topic
         source = os.memfd_create("stdin")
         os.pwrite(source, stdin, 0)
-        (out, out_end), (err, err_end), (report, report_end) = os.pipe(), os.pipe(), os.pipe()
+        out, out_end = os.pipe()
+        err, err_end = os.pipe()
+        report, report_end = os.pipe()  # The supervisor reports on this.
         self._began = time.monotonic()
         self.supervisor = os.fork()
         if self.supervisor == 0:
@@ -53,7 +56,7 @@ class Command:
         self._report = report
         self.pid = _read_number(report) or 0
         self.code: int | None = None
-        self.alive = True  # whether any of its tree may be left
+        self.alive = True  # This says whether any of its tree may be left.
         self._exit_s: float | None = None
 
     def follow(self, timeout: float | None, until_closed: bool) -> None:
@@ -64,7 +67,7 @@ class Command:
         if not self._pipes or not self.alive:
             return []
         tree = processes.descendants([self.supervisor])
-        return [processes.describe(one) for one in tree if self._pipe_names & processes.open_files(one.pid)]
+        return [processes.describe(process) for process in tree if self._pipe_names & processes.open_files(process.pid)]
 
     def signal(self, number: int) -> bool:
         """Signal its process group, as a terminal does. False if the command has already exited."""
@@ -72,11 +75,17 @@ class Command:
             return False
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, number)
-            deadline = time.monotonic() + 2 * processes.GRACE_S
-            while number == signal.SIGKILL and time.monotonic() < deadline:  # so a call that is held dies with it
+            if number == signal.SIGKILL:
+                # The group must be dead before its trap is lifted, or a call that is being held could still go on.
+                self._wait_for_group_to_go()
+        return True
+
+    def _wait_for_group_to_go(self) -> None:
+        deadline = time.monotonic() + 2 * processes.GRACE_S
+        with contextlib.suppress(ProcessLookupError):
+            while time.monotonic() < deadline:
                 time.sleep(0.002)
                 os.killpg(self.pid, 0)
-        return True
 
     def end_tree(self) -> None:
         if self.alive:
@@ -91,16 +100,16 @@ class Command:
         self._drain()
         timed_out = unfinished()
         holders = [] if self.code is None else self.holders()
-        ending: dict[str, Any] = {"timed_out": timed_out, "exit_s": self._exit_s, "holders": holders}
+        exit_s = self._exit_s  # This is read now, because ending the command would set it.
         if timed_out:
             self._end()
-        self._wire.emit(self._topic, "done", code=self.code, **ending)
+        self._wire.emit(self._topic, "done", code=self.code, timed_out=timed_out, exit_s=exit_s, holders=holders)
         while self._pipes or self.alive:
             self._pump(None)
 
     def _end(self) -> None:
         """End the tree while reading on, so that a TERM handler can still print."""
-        ender = threading.Thread(target=processes.end_trees, args=([self.supervisor] * self.alive,), daemon=True)
+        ender = threading.Thread(target=self.end_tree, daemon=True)
         ender.start()
         while ender.is_alive():
             self._pump(0.01)
@@ -108,9 +117,12 @@ class Command:
         self._drain()
 
     def _pump(self, timeout: float | None) -> None:
+        """Wait until there is output or news from the supervisor, and take it in."""
         poller = select.poll()
-        for descriptor in [*self._pipes, *[self._report] * self.alive]:
-            poller.register(descriptor, select.POLLIN)
+        for pipe in self._pipes:
+            poller.register(pipe, select.POLLIN)
+        if self.alive:
+            poller.register(self._report, select.POLLIN)
         for descriptor, _ in poller.poll(None if timeout is None else max(timeout, 0) * 1000):
             if descriptor in self._pipes:
                 self._read(descriptor, READ_SIZE)
@@ -142,7 +154,9 @@ class Command:
             os.close(self._report)
             os.waitpid(self.supervisor, 0)
         if self.code is None:
-            self.code, self._exit_s = -signal.SIGKILL if code is None else code, self._elapsed()
+            # If the supervisor has gone without reporting a code, it was killed, and the command with it.
+            self.code = -signal.SIGKILL if code is None else code
+            self._exit_s = self._elapsed()
 
     def _elapsed(self) -> float:
         return time.monotonic() - self._began

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from . import linux
 from .messages import FileKind, FileRecord
 
-TEXT_LIMIT = 64 << 10  # larger files are compared by digest and not shown in a diff
+TEXT_LIMIT = 64 << 10  # A larger file is compared by its digest, and is not shown in a diff.
 CHUNK = 1 << 20
 FILLER = ".outlast-filler"
 KINDS: dict[int, FileKind] = {
@@ -145,7 +145,7 @@ def fill(folder: str) -> bool:
 
 def search(roots: list[str], ignore: list[str], needles: list[bytes]) -> list[tuple[str, int]]:
     """Where each needle occurs, as (place, index of the needle). Looks inside archives, but not into other mounts."""
-    from . import archives
+    from . import archives  # Its imports are slow, and most scenarios never need it.
 
     found = []
     for root in roots:

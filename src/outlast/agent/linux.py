@@ -5,11 +5,26 @@ from __future__ import annotations
 import ctypes
 import os
 import signal
+from collections.abc import Callable
 
-MS_RDONLY, MS_REMOUNT, MS_NOATIME, MS_BIND, MS_REC, MS_PRIVATE = 0x1, 0x20, 0x400, 0x1000, 0x4000, 0x40000
-MS_SHARED, MNT_DETACH = 0x100000, 2
-NEW_MOUNTS, NEW_UTS, NEW_IPC, NEW_PIDS, NEW_NETWORK = 0x20000, 0x4000000, 0x8000000, 0x20000000, 0x40000000
-PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
+MS_RDONLY = 0x1
+MS_REMOUNT = 0x20
+MS_NOATIME = 0x400
+MS_BIND = 0x1000
+MS_REC = 0x4000
+MS_PRIVATE = 0x40000
+MS_SHARED = 0x100000
+MNT_DETACH = 2
+
+NEW_MOUNTS = 0x20000
+NEW_UTS = 0x4000000
+NEW_IPC = 0x8000000
+NEW_PIDS = 0x20000000
+NEW_NETWORK = 0x40000000
+
+PR_SET_PDEATHSIG = 1
+PR_SET_CHILD_SUBREAPER = 36
+PR_SET_NO_NEW_PRIVS = 38
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -38,11 +53,21 @@ def prctl(option: int, value: int) -> None:
     call("prctl", option, value, 0, 0, 0)
 
 
-def die_with_parent() -> None:
-    prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL))
+def fork(work: Callable[[], None]) -> int:
+    """Do the work in a child process that dies with this one, and return the child's pid."""
+    pid = os.fork()
+    if pid == 0:
+        try:
+            prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL))
+            work()
+        finally:
+            os._exit(0)
+    return pid
 
 
 def mounts() -> list[str]:
     """The mount points of this namespace."""
     with open("/proc/self/mountinfo", "rb") as table:
-        return [os.fsdecode(line.split()[4].decode("unicode_escape").encode("latin-1")) for line in table]
+        written = [line.split()[4] for line in table]
+    # The kernel writes a space or a line break in a path as an octal escape.
+    return [os.fsdecode(point.decode("unicode_escape").encode("latin-1")) for point in written]

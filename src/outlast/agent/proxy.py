@@ -30,7 +30,8 @@ class Proxy:
 
     def _accept(self) -> None:
         while True:
-            threading.Thread(target=self._serve, args=(self._listener.accept()[0],), daemon=True).start()
+            client, _ = self._listener.accept()
+            threading.Thread(target=self._serve, args=(client,), daemon=True).start()
 
     def _serve(self, client: socket.socket) -> None:
         with client, socket.socket(socket.AF_UNIX) as engine, contextlib.suppress(OSError):
@@ -99,7 +100,8 @@ def _refuse(client: socket.socket, status: int, message: str) -> None:
     head = f"HTTP/1.1 {status} Error\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n"
     client.sendall(head.encode() + b"Connection: close\r\n\r\n" + body)
     client.shutdown(socket.SHUT_WR)
-    while client.recv(1 << 16):  # a client that is still sending would see a reset, not the error
+    # A client that is still sending would see a reset and not the error, so read it to its end.
+    while client.recv(1 << 16):
         pass
 
 

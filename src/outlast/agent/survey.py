@@ -12,6 +12,7 @@ import subprocess
 from .messages import AccountRecord, GpuRecord, SurveyRecord
 
 PATH_MARK = "outlast-path="
+DEFAULT_ROUTE = "00000000"  # This is its destination in /proc/net/route.
 NVIDIA_HOOKS = ("nvidia-container-runtime", "nvidia-container-runtime-hook", "nvidia-ctk")
 
 
@@ -29,8 +30,9 @@ def run(argv: list[str], env: dict[str, str] | None = None, limit: float = 60) -
 def account() -> AccountRecord:
     """A command run over SSH gets a bare PATH; a login shell knows where the user's tools are."""
     user = pwd.getpwuid(os.geteuid())
-    said = run([user.pw_shell, "-lc", f"printf '\\n{PATH_MARK}%s\\n' \"$PATH\""])[1]
-    paths = [line[len(PATH_MARK) :] for line in said.splitlines() if line.startswith(PATH_MARK)]
+    # The shell's start-up files may print too, so the line with the PATH is marked.
+    _, output = run([user.pw_shell, "-lc", f"printf '\\n{PATH_MARK}%s\\n' \"$PATH\""])
+    paths = [line.removeprefix(PATH_MARK) for line in output.splitlines() if line.startswith(PATH_MARK)]
     home = os.path.realpath(os.path.expanduser("~"))
     return {"user": user.pw_name, "home": home, "path": paths[-1] if paths else os.environ.get("PATH", os.defpath)}
 
@@ -42,7 +44,7 @@ def survey(path: str) -> SurveyRecord:
     query = ["nvidia-smi", "--query-gpu=name,driver_version,memory.total", "--format=csv,noheader,nounits"]
     code, listing = run(query, {"PATH": path})
     with open("/proc/net/route") as routes:
-        network = any(line.split()[1] == "00000000" for line in routes)
+        network = any(line.split()[1] == DEFAULT_ROUTE for line in routes)
     return {
         "architecture": os.uname().machine,
         "os": system,

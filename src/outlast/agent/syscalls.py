@@ -16,44 +16,58 @@ import select
 import socket
 import struct
 import threading
+from typing import NamedTuple
 
 from . import linux
 from .traps import Trap
 
-# What a call is reported as, and which arguments name its file: (directory or open file, path).
-CALLS: dict[str, tuple[str, int | None, int | None]] = {
-    **dict.fromkeys(("write", "pwrite64", "writev", "pwritev", "pwritev2", "sendfile"), ("write", 0, None)),
-    "copy_file_range": ("write", 2, None),
-    "splice": ("write", 2, None),
-    "open": ("truncate", None, 0),
-    "creat": ("truncate", None, 0),
-    "openat": ("truncate", 0, 1),
-    "truncate": ("truncate", None, 0),
-    "ftruncate": ("truncate", 0, None),
-    "rename": ("rename", None, 1),
-    "renameat": ("rename", 2, 3),
-    "renameat2": ("rename", 2, 3),
-    "unlink": ("unlink", None, 0),
-    "unlinkat": ("unlink", 0, 1),
-    "execve": ("exec", None, 1),
-    "execveat": ("exec", None, 2),
+
+class SystemCall(NamedTuple):
+    kind: str  # It is reported as this.
+    numbers: tuple[int, int | None]  # These are its numbers on x86_64 and on aarch64, which lacks the older calls.
+    # The rest say which of its arguments has each of these, counting from 0.
+    descriptor_at: int | None = None  # This is the open file, or the folder at which a relative path starts.
+    path_at: int | None = None  # For an exec, this is the list of arguments.
+    flags_at: int | None = None  # An open is reported only if its flags truncate the file.
+
+
+CALLS = {
+    "write": SystemCall("write", (1, 64), descriptor_at=0),
+    "pwrite64": SystemCall("write", (18, 68), descriptor_at=0),
+    "writev": SystemCall("write", (20, 66), descriptor_at=0),
+    "pwritev": SystemCall("write", (296, 70), descriptor_at=0),
+    "pwritev2": SystemCall("write", (328, 287), descriptor_at=0),
+    "sendfile": SystemCall("write", (40, 71), descriptor_at=0),
+    "copy_file_range": SystemCall("write", (326, 285), descriptor_at=2),
+    "splice": SystemCall("write", (275, 76), descriptor_at=2),
+    "open": SystemCall("truncate", (2, None), path_at=0, flags_at=1),
+    "creat": SystemCall("truncate", (85, None), path_at=0),
+    "openat": SystemCall("truncate", (257, 56), descriptor_at=0, path_at=1, flags_at=2),
+    "truncate": SystemCall("truncate", (76, 45), path_at=0),
+    "ftruncate": SystemCall("truncate", (77, 46), descriptor_at=0),
+    "rename": SystemCall("rename", (82, None), path_at=1),
+    "renameat": SystemCall("rename", (264, 38), descriptor_at=2, path_at=3),
+    "renameat2": SystemCall("rename", (316, 276), descriptor_at=2, path_at=3),
+    "unlink": SystemCall("unlink", (87, None), path_at=0),
+    "unlinkat": SystemCall("unlink", (263, 35), descriptor_at=0, path_at=1),
+    "execve": SystemCall("exec", (59, 221), path_at=1),
+    "execveat": SystemCall("exec", (322, 281), path_at=2),
 }
-OPEN_FLAGS = {"open": 1, "openat": 2}
-# For each machine: its audit architecture, the number of seccomp(2), and the numbers of CALLS in their order.
-MACHINES: dict[str, tuple[int, int, list[int | None]]] = {
-    "x86_64": (
-        0xC000003E,
-        317,
-        [1, 18, 20, 296, 328, 40, 326, 275, 2, 85, 257, 76, 77, 82, 264, 316, 87, 263, 59, 322],
-    ),
-    "aarch64": (
-        0xC00000B7,
-        277,
-        [64, 68, 66, 70, 287, 71, 285, 76, None, None, 56, 45, 46, None, 38, 276, None, 35, 221, 281],
-    ),
-}
+
+
+class Architecture(NamedTuple):
+    column: int  # This is its place in `SystemCall.numbers`.
+    audit_id: int
+    seccomp_number: int
+
+
+ARCHITECTURES = {"x86_64": Architecture(0, 0xC000003E, 317), "aarch64": Architecture(1, 0xC00000B7, 277)}
+
+# These are BPF's instructions, the offsets of what it can load, and the answers that a filter can give.
 LOAD, JUMP_IF_EQUAL, JUMP_IF_SET, RETURN = 0x20, 0x15, 0x45, 0x06
+NUMBER_OFFSET, ARCHITECTURE_OFFSET, ARGUMENTS_OFFSET = 0, 4, 16
 ALLOW, NOTIFY = 0x7FFF0000, 0x7FC00000
+# These are the operation and the flags of seccomp(2), and the ioctls of its listener.
 SET_FILTER, NEW_LISTENER, WAIT_KILLABLE = 1, 8, 32
 RECEIVE, ANSWER, CONTINUE = 0xC0502100, 0xC0182101, 1
 NOTICE = struct.Struct("=QIIiIQ6Q")
@@ -66,12 +80,16 @@ class Watch:
     def __init__(self, traps: list[Trap]) -> None:
         kinds = {kind for trap in traps for kind in trap.rule["kinds"]}
         machine = os.uname().machine
-        if machine not in MACHINES:
+        if machine not in ARCHITECTURES:
             raise OSError(errno.ENOSYS, f"system calls cannot be watched on {machine}")
-        architecture, self._seccomp, numbers = MACHINES[machine]
-        pairs = zip(CALLS, numbers, strict=True)
-        self._names = {number: name for name, number in pairs if number is not None and CALLS[name][0] in kinds}
-        self._program = _compile(architecture, self._names)
+        architecture = ARCHITECTURES[machine]
+        self._seccomp = architecture.seccomp_number
+        self._calls: dict[int, SystemCall] = {}
+        for call in CALLS.values():
+            number = call.numbers[architecture.column]
+            if number is not None and call.kind in kinds:
+                self._calls[number] = call
+        self._program = _compile(architecture.audit_id, self._calls)
         self._traps = traps
         self._ours, self._theirs = socket.socketpair()
 
@@ -82,7 +100,7 @@ class Watch:
         program = struct.pack("HP", len(self._program) // 8, ctypes.addressof(code))
         try:
             listener = linux.call("syscall", self._seccomp, SET_FILTER, NEW_LISTENER | WAIT_KILLABLE, program)
-        except OSError:  # WAIT_KILLABLE needs Linux 5.19
+        except OSError:  # WAIT_KILLABLE needs Linux 5.19.
             listener = linux.call("syscall", self._seccomp, SET_FILTER, NEW_LISTENER, program)
         socket.send_fds(self._theirs, [b"."], [listener])
 
@@ -99,31 +117,39 @@ class Watch:
         poller.register(listener, select.POLLIN)
         while poller.poll()[0][1] & select.POLLIN:
             notice = bytearray(NOTICE.size)
-            with contextlib.suppress(OSError):  # the caller was killed while it waited
+            with contextlib.suppress(OSError):  # The caller was killed while it waited.
                 fcntl.ioctl(listener, RECEIVE, notice)
                 ticket, pid, _, number, _, _, *arguments = NOTICE.unpack(notice)
-                if call := _describe(pid, self._names[number], arguments):
+                if call := _describe(pid, self._calls[number], arguments):
                     for trap in [trap for trap in self._traps if trap.catches(call)]:
                         trap.spring(call)
                 fcntl.ioctl(listener, ANSWER, struct.pack("=QqiI", ticket, 0, 0, CONTINUE))
         os.close(listener)
 
 
-def _compile(architecture: int, names: dict[int, str]) -> bytes:
-    """A BPF program that notifies us of these calls, and of an open only if it truncates."""
-    allow, notify = (RETURN, 0, 0, ALLOW), (RETURN, 0, 0, NOTIFY)
-    program = [(LOAD, 0, 0, 4), (JUMP_IF_EQUAL, 1, 0, architecture), allow, (LOAD, 0, 0, 0)]
-    for number, name in names.items():
-        body = [notify]
-        if name in OPEN_FLAGS:
-            body = [(LOAD, 0, 0, 16 + 8 * OPEN_FLAGS[name]), (JUMP_IF_SET, 0, 1, os.O_TRUNC), notify, allow]
+def _compile(architecture: int, calls: dict[int, SystemCall]) -> bytes:
+    """A BPF program that notifies us of these calls.
+
+    An instruction is its code, how many instructions to skip if its test holds, how many if not, and its operand.
+    """
+    allow = (RETURN, 0, 0, ALLOW)
+    notify = (RETURN, 0, 0, NOTIFY)
+    program = [(LOAD, 0, 0, ARCHITECTURE_OFFSET), (JUMP_IF_EQUAL, 1, 0, architecture), allow]
+    program.append((LOAD, 0, 0, NUMBER_OFFSET))
+    for number, call in calls.items():
+        if call.flags_at is None:
+            body = [notify]
+        else:
+            load_flags = (LOAD, 0, 0, ARGUMENTS_OFFSET + 8 * call.flags_at)
+            body = [load_flags, (JUMP_IF_SET, 0, 1, os.O_TRUNC), notify, allow]
         program += [(JUMP_IF_EQUAL, 0, len(body), number), *body]
-    return b"".join(struct.pack("HBBI", *instruction) for instruction in [*program, allow])
+    program.append(allow)
+    return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
 
 
-def _describe(pid: int, name: str, arguments: list[int]) -> str | None:
-    """The call as `write /path` or `exec program argument...`; None if it can change no file."""
-    kind, descriptor_at, path_at = CALLS[name]
+def _describe(pid: int, call: SystemCall, arguments: list[int]) -> str | None:
+    """The call as `write /path` or `exec program argument...`, or None if it can change no file."""
+    kind, descriptor_at, path_at = call.kind, call.descriptor_at, call.path_at
     descriptor = AT_FDCWD if descriptor_at is None else ctypes.c_int(arguments[descriptor_at]).value
     base = f"/proc/{pid}/cwd" if descriptor == AT_FDCWD else f"/proc/{pid}/fd/{descriptor}"
     try:

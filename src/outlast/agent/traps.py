@@ -11,7 +11,8 @@ from .wire import Wire
 
 class Trap:
     def __init__(self, wire: Wire, topic: str, rule: TrapRecord) -> None:
-        self._wire, self._topic = wire, topic
+        self._wire = wire
+        self._topic = topic
         self._pattern = re.compile(rule["pattern"], re.DOTALL)
         self._seen = 0
         self._counting = threading.Lock()
@@ -24,7 +25,9 @@ class Trap:
             return False
         with self._counting:
             self._seen += 1
-            return bool(self._seen == self.rule["nth"] or (self.rule["onward"] and self._seen > self.rule["nth"]))
+            if self.rule["onward"]:
+                return self._seen >= self.rule["nth"]
+            return self._seen == self.rule["nth"]
 
     def spring(self, call: str) -> None:
         """Report the call; under the action `hold`, return only when the trap is lifted."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from outlast.agent.keeper import MachineOperations
+from outlast.agent.machine.operations import MachineOperations
 from outlast.agent.messages import AccountRecord, Greeting, LeaseAnswer, LeaseRecord, SurveyRecord, TrapRecord
 from outlast.agent.operations import Operations
 from outlast.hosts.channel import CALL_LIMIT_S, READ_LIMIT, Channel

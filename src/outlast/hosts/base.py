@@ -21,6 +21,8 @@ SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 class BaseHost:
+    """See `outlast.hosts.protocol.Host` for what each member means."""
+
     name: str
     shared: bool
     offers: frozenset[str]
@@ -32,11 +34,12 @@ class BaseHost:
     own_home = True
     remote = False
 
-    def __init__(self, luggage: HostFiles) -> None:
-        self.luggage = luggage
+    def __init__(self, files: HostFiles) -> None:
+        self.files = files
         self.env: dict[str, str] = {}
+        # The tool runs in another folder, where a relative entry of PATH would mean something else.
         self.path = os.pathsep.join(map(os.path.abspath, os.environ.get("PATH", SYSTEM_PATH).split(os.pathsep)))
-        self._undo = contextlib.ExitStack()
+        self._undo = contextlib.ExitStack()  # `close` undoes these, newest first.
         self._claim = Claim.new()
         self._undo.callback(self._claim.release)
         self.token = self._claim.token

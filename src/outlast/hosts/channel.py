@@ -104,9 +104,6 @@ class Channel:
             reply.set_result(header["result"])
 
 
-Agent = Channel
-
-
 def agent_command(python: str, module: str, *arguments: str) -> list[str]:
     """The command line that runs a module of the agent from this installation, with nothing else importable."""
     start = f"import sys; sys.path.append(sys.argv[1]); from agent.{module} import main; main(*sys.argv[2:])"

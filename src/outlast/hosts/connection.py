@@ -32,14 +32,15 @@ from agent.server import main
 os.write(1, {READY!r})
 main(sys.argv[2])
 """
-HEARTBEAT_S, SILENCE_S = 10, 90  # an agent that hears nothing for this long ends, and so frees the lease
+HEARTBEAT_S = 10
+SILENCE_S = 90  # An agent that hears nothing for this long ends, and so frees the lease.
 CONNECT_LIMIT_S = 90
 OPTIONS = {
-    "BatchMode": "yes",  # so a host key that is unknown is refused, not asked about
+    "BatchMode": "yes",  # An unknown host key is refused, and not asked about.
     "ConnectTimeout": 30,
     "ServerAliveInterval": 15,
     "ServerAliveCountMax": 4,
-    "ControlPath": "none",  # a master connection of the user's would outlive the run, and hang after a reboot
+    "ControlPath": "none",  # A master connection of the user's would outlive the run, and hang after a reboot.
     "ExitOnForwardFailure": "yes",
     "ForwardAgent": "no",
     "RemoteCommand": "none",
@@ -56,22 +57,29 @@ def _packed_agent() -> bytes:
     return buffer.getvalue()
 
 
+def _ssh_command(runner: Runner, config: str | None, local_socket: str) -> list[str]:
+    start_agent = shlex.join(["python3", "-I", "-S", "-c", BOOTSTRAP, str(len(_packed_agent())), str(SILENCE_S)])
+    argv = ["ssh", "-T"]
+    if config:
+        argv += ["-F", config]
+    argv += [f"-o{key}={value}" for key, value in OPTIONS.items()]
+    return [*argv, "-L", f"{local_socket}:{runner.docker_socket}", "--", runner.ssh, f"exec {start_agent}"]
+
+
 class Connection:
     def __init__(self, runner: Runner, config: str | None, claim: Claim, limit: float = CONNECT_LIMIT_S) -> None:
-        self.socket = tempfile.mktemp(".sock", "d", claim.folder)  # in a folder that is ours alone
-        remote = shlex.join(["python3", "-I", "-S", "-c", BOOTSTRAP, str(len(_packed_agent())), str(SILENCE_S)])
-        argv = [
-            "ssh",
-            "-T",
-            *(["-F", config] if config else []),
-            *(f"-o{key}={value}" for key, value in OPTIONS.items()),
-        ]
-        argv += ["-L", f"{self.socket}:{runner.docker_socket}", "--", runner.ssh, f"exec {remote}"]
+        self.socket = tempfile.mktemp(".sock", "d", claim.folder)  # Nobody else can write to this folder.
         self._closed = threading.Event()
         with tempfile.TemporaryFile(dir=claim.folder) as complaints:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": complaints}
             try:
-                self._process = subprocess.Popen(argv, **pipes, env={**os.environ, **claim.env}, start_new_session=True)  # type: ignore[call-overload]
+                self._process = subprocess.Popen(
+                    _ssh_command(runner, config, self.socket),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=complaints,
+                    env=os.environ | claim.env,
+                    start_new_session=True,
+                )
             except FileNotFoundError:
                 raise Inconclusive("ssh is not installed: sudo apt-get install openssh-client") from None
             try:
@@ -79,14 +87,15 @@ class Connection:
             except (OSError, HostLost):
                 self.close(politely=False)
                 complaints.seek(0)
-                said = complaints.read().decode(errors="replace").strip().splitlines()[-2:]
-                raise HostLost(f"cannot reach {runner.ssh}: {' '.join(said) or 'no answer'}") from None
+                last_lines = complaints.read().decode(errors="replace").strip().splitlines()[-2:]
+                raise HostLost(f"cannot reach {runner.ssh}: {' '.join(last_lines) or 'no answer'}") from None
         threading.Thread(target=self._beat, daemon=True).start()
 
     def _greet(self, limit: float) -> Agent:
         timer = threading.Timer(limit, self._process.kill)
         timer.start()
         try:
+            assert self._process.stdin and self._process.stdout
             self._process.stdin.write(_packed_agent())
             self._process.stdin.flush()
             if not any(line.endswith(READY) for line in self._process.stdout):

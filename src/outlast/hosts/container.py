@@ -55,19 +55,22 @@ class ContainerHost(DisposableHost):
         return None if on_this_machine else "it needs an engine on this machine: unset DOCKER_HOST"
 
     def _start_keeper(self, link: Path, env: dict[str, str]) -> Callable[[], str | None]:
+        # testcontainers is slow to import, and every run imports this module to choose its host.
         from docker.types import Mount
         from testcontainers.core.config import testcontainers_config
         from testcontainers.core.container import DockerContainer
 
-        testcontainers_config.ryuk_disabled = True  # Ryuk needs a registry; the lifeline and the ledger do its job
-        endpoint, labels = machine_endpoint(), {"outlast.owner": self.token}
+        # Ryuk, which testcontainers cleans up with, needs a registry. The lifeline and the ledger do its job.
+        testcontainers_config.ryuk_disabled = True
+        endpoint = machine_endpoint()
+        labels = {"outlast.owner": self.token}
         with engine.connect(endpoint) as client:
             images.provide_busybox_once(client)
         self._claim.own_objects(endpoint, labels)
         container = DockerContainer(images.BUSYBOX, docker_client_kw={"environment": endpoint})
         container.with_name(f"outlast-{self.token}").with_env("MACHINE_PATH", env["PATH"])
         container.with_command(
-            ["sh", "-c", ENTER_MACHINE, "sh", *agent_command(PYTHON, "keeper", "/run/link", "/run/store")]
+            ["sh", "-c", ENTER_MACHINE, "sh", *agent_command(PYTHON, "machine.keeper", "/run/link", "/run/store")]
         )
         container.with_kwargs(
             labels=labels,
@@ -87,6 +90,8 @@ class ContainerHost(DisposableHost):
 
         def last_words() -> str | None:
             started.reload()
-            return str(started.logs(tail=1).decode(errors="replace").strip()) if started.status == "exited" else None
+            if started.status != "exited":
+                return None
+            return str(started.logs(tail=1).decode(errors="replace").strip())
 
         return last_words

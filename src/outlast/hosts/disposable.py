@@ -1,4 +1,4 @@
-"""The harness's side of a host that a keeper runs (see outlast.agent.keeper). Subclasses only start the keeper."""
+"""The harness's side of a host that a keeper runs (see `outlast.agent.machine`). Subclasses start the keeper."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Self
 
-from outlast.agent import engine as host_engine
-from outlast.agent import rootfs
+from outlast.agent.machine import engine as host_engine
+from outlast.agent.machine import root
+from outlast.agent.machine.settings import ENGINE_FOLDER, KEEPER_SOCKET, Settings
 from outlast.errors import Inconclusive
 from outlast.hosts import engine, images
 from outlast.hosts.agent import Agent
@@ -23,7 +24,7 @@ from outlast.hosts.protocol import HostFiles
 
 OFFERS = frozenset({"disposable", "reboot", "engine-faults", "api-proxy", "tracing", "argument-watch"})
 DISK_OFFERS = frozenset({"power-cut", "fill-disk"})
-# The flags of EXT4_IOC_SHUTDOWN: with and without a last flush of the journal.
+# These are the flags of EXT4_IOC_SHUTDOWN, with and without a last flush of the journal.
 CUT_FLAGS = {"data": 1, "everything": 2}
 STORE_ARCHIVE = "/run/images.tar"
 START_LIMIT_S = 120.0
@@ -33,15 +34,16 @@ PACKAGES = {"dockerd": "docker.io", "containerd": "docker.io", "iptables": "ipta
 
 class DisposableHost(BaseHost):
     shared = False
-    home, work = rootfs.HOME, rootfs.WORK
-    _image_store = b""
+    home = root.HOME
+    work = root.WORK
+    _image_store = b""  # This is kept from the process's first host, because unpacking it is faster than importing.
 
     @classmethod
-    def open(cls, needs: frozenset[str], luggage: HostFiles) -> Self:
+    def open(cls, needs: frozenset[str], files: HostFiles) -> Self:
         require(cls.name, OFFERS | DISK_OFFERS, needs)
         if problem := cls.problem():
             raise Inconclusive(f"the host '{cls.name}' cannot start: {problem}; `outlast doctor` shows the other hosts")
-        host = cls(luggage)
+        host = cls(files)
         with host.starting():
             host._reach_keeper()
             require(cls.name, host.offers, needs)
@@ -62,24 +64,31 @@ class DisposableHost(BaseHost):
         """Start the keeper. Returns a function that gives its last words if it has died."""
         raise NotImplementedError
 
+    def _keeper_settings(self) -> Settings:
+        brought = map(str, (*self.files.suite, *self.files.programs))
+        needed = [*SYSTEM_FOLDERS, *self.path.split(os.pathsep), PYTHON, *brought]
+        return Settings(
+            suite=[os.path.realpath(folder) for folder in self.files.suite],
+            # Both a link and what it points at must be visible.
+            shared=sorted({*map(os.path.realpath, needed), *map(os.path.abspath, needed)}),
+            cgroup=self._claim.cgroup,
+            group=os.getegid(),
+        )
+
     def _reach_keeper(self) -> None:
         self.engine_env = {"DOCKER_HOST": f"unix://{host_engine.SOCKET}"}
         self._link = self._claim.folder / "link"
-        (self._link / "engine").mkdir(parents=True)
-        suite = [os.path.realpath(folder) for folder in self.luggage.suite]
-        brought = map(str, (*self.luggage.suite, *self.luggage.programs))
-        wanted = [*SYSTEM_FOLDERS, *self.path.split(os.pathsep), PYTHON, *brought]
-        shared = sorted({os.path.realpath(path) for path in wanted} | {os.path.abspath(path) for path in wanted})
-        settings = {"suite": suite, "shared": shared, "cgroup": self._claim.cgroup, "group": os.getegid()}
-        (self._link / "host.json").write_text(json.dumps(settings))
+        (self._link / ENGINE_FOLDER).mkdir(parents=True)
+        self._keeper_settings().save(str(self._link))
         last_words = self._start_keeper(self._link, {"PATH": _daemon_path(), **self._claim.env})
         deadline = time.monotonic() + START_LIMIT_S
-        while not (self._link / "keeper.sock").exists():
-            if (words := last_words()) is not None or time.monotonic() > deadline:
+        while not (self._link / KEEPER_SOCKET).exists():
+            words = last_words()
+            if words is not None or time.monotonic() > deadline:
                 raise Inconclusive(f"the host '{self.name}' did not start: {words or 'no answer'}")
             time.sleep(0.003)
         lifeline = self._connect()
-        self._undo.callback(_part, lifeline)
+        self._undo.callback(_let_go, lifeline)
         lifeline.settimeout(START_LIMIT_S)
         with lifeline.makefile("rb") as reader:
             greeting = json.loads(reader.readline() or '{"error": "its keeper died"}')
@@ -89,17 +98,16 @@ class DisposableHost(BaseHost):
 
     def _connect(self) -> socket.socket:
         connection = self._undo.enter_context(socket.socket(socket.AF_UNIX))
-        connection.connect(str(self._link / "keeper.sock"))
+        connection.connect(str(self._link / KEEPER_SOCKET))
         return connection
 
     def _first_boot(self) -> None:
-        """The engine's image store is kept from this process's first host, since unpacking it beats importing."""
         self._power_on()
         self.start_engine(DisposableHost._image_store)
         if not self.engine.has_image(images.BUSYBOX):
             images.provide_busybox(self.engine)
             packing = ["tar", "-cf", STORE_ARCHIVE, "-C", host_engine.DATA, "--exclude=backingFsBlockDev"]
-            if self.agent.call("run", argv=[*packing, "image", "overlay2"])[0] == 0:
+            if self.agent.run([*packing, "image", "overlay2"]).code == 0:
                 DisposableHost._image_store = self.agent.read(STORE_ARCHIVE) or b""
 
     def _boot(self) -> None:
@@ -114,29 +122,29 @@ class DisposableHost(BaseHost):
         self.agent = Agent(channel.makefile("rb"), writer)
 
     def sync(self) -> None:
-        self.agent.call("sync")
+        self.agent.sync()
 
     def reboot(self) -> None:
-        self.agent.call("shut_down", patience=START_LIMIT_S)
+        self.agent.shut_down()
         self._boot()
 
     def power_cut(self, lose: str) -> None:
-        """Confirmed by a file, written just before, that must not come back whole."""
+        """The cut is confirmed by a file, written just before it, that must not come back whole."""
         witness = f"{self.home}/.outlast-power-cut"
-        with contextlib.suppress(Inconclusive):  # on a full disk it cannot be written at all
-            self.agent.call("write", b"unsynced", path=witness, durable=False)
-        self.agent.call("cut_power", flag=CUT_FLAGS[lose])
+        with contextlib.suppress(Inconclusive):  # On a full disk it cannot be written at all.
+            self.agent.write(witness, b"unsynced", durable=False)
+        self.agent.cut_power(CUT_FLAGS[lose])
         self._boot()
         if self.agent.read(witness) == b"unsynced":
             raise Inconclusive("the power cut lost nothing: a write that was never synced survived it")
-        self.agent.call("remove", path=witness)
+        self.agent.remove(witness)
 
     def stop_engine(self) -> None:
-        self.agent.call("stop_engine", patience=START_LIMIT_S)
+        self.agent.stop_engine()
 
-    def start_engine(self, store: bytes = b"") -> None:
-        self.agent.call("start_engine", store, patience=START_LIMIT_S)
-        endpoint = {"DOCKER_HOST": f"unix://{self._link}/engine/docker.sock"}
+    def start_engine(self, image_store: bytes = b"") -> None:
+        self.agent.start_engine(image_store)
+        endpoint = {"DOCKER_HOST": f"unix://{self._link}/{ENGINE_FOLDER}/docker.sock"}
         self.engine = self._undo.enter_context(engine.connect(endpoint))
 
 
@@ -150,7 +158,7 @@ def _close_quietly(writer: IO[bytes]) -> None:
         writer.close()
 
 
-def _part(lifeline: socket.socket) -> None:
+def _let_go(lifeline: socket.socket) -> None:
     """Let go of the lifeline, and wait while the keeper removes the host."""
     with contextlib.suppress(OSError):
         lifeline.shutdown(socket.SHUT_WR)

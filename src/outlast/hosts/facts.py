@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
-from outlast.hosts.agent import Agent
 from outlast.hosts.protocol import Host
-from outlast.model.containers import EngineInfo
 
 SPARK_GPU = "GB10"
 
@@ -31,16 +29,8 @@ class Facts:
 
     @classmethod
     def of(cls, host: Host) -> Self:
-        return cls._of(host.agent, host.engine.info(), host.path)
-
-    @classmethod
-    def measure(cls, agent: Agent, docker: Any, path: str) -> Self:
-        info = docker.info()
-        return cls._of(agent, EngineInfo(info["ServerVersion"], frozenset(info.get("Runtimes") or ())), path)
-
-    @classmethod
-    def _of(cls, agent: Agent, engine: EngineInfo, path: str) -> Self:
-        survey = agent.survey(path)
+        survey = host.agent.survey(host.path)
+        engine = host.engine.info()
         return cls(
             architecture=survey["architecture"],
             os=survey["os"],

@@ -12,15 +12,14 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-from docker import APIClient
 from filelock import FileLock
 
 from outlast.errors import Inconclusive
-from outlast.hosts import ledger
 from outlast.hosts.endpoint import machine_endpoint
-from outlast.hosts.engine import DockerEngine, connect
+from outlast.hosts.engine import connect
 from outlast.hosts.protocol import BUSYBOX as BUSYBOX
 from outlast.hosts.protocol import Engine
+from outlast.hosts.state_folder import state_folder
 
 NAMES = ("busybox", "busybox.static", "/usr/bin/busybox", "/bin/busybox")
 PT_INTERP = 3
@@ -37,15 +36,13 @@ def provide_busybox(client: Engine, other: tuple[bytes, list[str]] | None = None
 def provide_busybox_once(client: Engine) -> None:
     """The same for an engine that outlives the scenario and that other workers use."""
     if not client.has_image(BUSYBOX):
-        with FileLock(ledger.root() / "images.lock", timeout=120):
+        with FileLock(state_folder() / "images.lock", timeout=120):
             if not client.has_image(BUSYBOX):
                 provide_busybox(client)
 
 
-def load(engine: Engine | APIClient, image: Path | str) -> None:
+def load(engine: Engine, image: Path | str) -> None:
     """Load an archive, or copy a named image from this machine's engine if the host lacks it."""
-    if isinstance(engine, APIClient):
-        engine = DockerEngine(engine)
     if isinstance(image, Path):
         with image.open("rb") as archive:
             problems = engine.load_image(archive)
@@ -62,14 +59,18 @@ def load(engine: Engine | APIClient, image: Path | str) -> None:
 
 @functools.cache
 def static_busybox() -> Path | None:
-    places = (shutil.which(name, path=f"{os.environ.get('PATH', '')}:/usr/bin:/bin") for name in NAMES)
-    return next((Path(place) for place in places if place and is_static(Path(place).read_bytes())), None)
+    for name in NAMES:
+        found = shutil.which(name, path=f"{os.environ.get('PATH', '')}:/usr/bin:/bin")
+        if found and is_static(Path(found).read_bytes()):
+            return Path(found)
+    return None
 
 
 def is_static(program: bytes) -> bool:
     """Whether a 64-bit ELF program runs without a loader."""
     if not program.startswith(b"\x7fELF\x02"):
         return False
+    # This reads where the program headers are. One of the type PT_INTERP would name the loader.
     offset, size, count = struct.unpack_from("<Q14xHH", program, 32)
     return all(struct.unpack_from("<I", program, offset + index * size)[0] != PT_INTERP for index in range(count))
 
@@ -93,7 +94,10 @@ def _root_archive(program: bytes, applets: list[str]) -> bytes:
 
         def add(name: str, kind: bytes, mode: int = 0o755, data: bytes = b"", target: str = "") -> None:
             member = tarfile.TarInfo(name)
-            member.type, member.mode, member.size, member.linkname = kind, mode, len(data), target
+            member.type = kind
+            member.mode = mode
+            member.size = len(data)
+            member.linkname = target
             tar.addfile(member, io.BytesIO(data))
 
         for folder in ("bin", "etc", "root", "run", "usr", "var"):

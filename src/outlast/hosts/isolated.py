@@ -19,14 +19,16 @@ class IsolatedHost(DisposableHost):
 
     @classmethod
     def problem(cls) -> str | None:
-        return super().problem() or (None if _may_mount() else "it needs root: run it with sudo")
+        if missing := super().problem():
+            return missing
+        return None if _may_mount() else "it needs root: run it with sudo"
 
     def _start_keeper(self, link: Path, env: dict[str, str]) -> Callable[[], str | None]:
         log = self._claim.folder / "keeper.log"
         with log.open("wb") as output:
             # A session of its own keeps Ctrl-C away from it; it learns of the end through its lifeline.
             keeper = subprocess.Popen(
-                agent_command(PYTHON, "keeper", str(link), str(self._claim.folder / "store")),
+                agent_command(PYTHON, "machine.keeper", str(link), str(self._claim.folder / "store")),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -35,7 +37,13 @@ class IsolatedHost(DisposableHost):
                 start_new_session=True,
             )
         self._undo.callback(_reap, keeper)
-        return lambda: None if keeper.poll() is None else "".join(log.read_text().splitlines()[-1:])
+
+        def last_words() -> str | None:
+            if keeper.poll() is None:
+                return None
+            return log.read_text().strip().rpartition("\n")[2]
+
+        return last_words
 
 
 def _reap(keeper: subprocess.Popen[bytes]) -> None:
@@ -48,4 +56,5 @@ def _reap(keeper: subprocess.Popen[bytes]) -> None:
 
 def _may_mount() -> bool:
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return bool(int(status["CapEff"], 16) >> CAP_SYS_ADMIN & 1)
+    capabilities = int(status["CapEff"], 16)
+    return bool(capabilities & (1 << CAP_SYS_ADMIN))

@@ -11,23 +11,21 @@ import json
 import os
 import secrets
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from outlast.agent import files, processes
-from outlast.agent.keeper import remove_cgroups
-from outlast.errors import Inconclusive
+from outlast.agent.machine import cgroups
 from outlast.hosts import engine
+from outlast.hosts.state_folder import state_folder
 
 MARKER = "OUTLAST_OWNER"
 
 
-def root() -> Path:
-    """The folder of this user's claims. It is short, because sockets live below it."""
-    folder = Path(os.environ.get("OUTLAST_STATE_DIR") or f"/var/tmp/outlast-{os.geteuid()}").absolute()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if folder.lstat().st_uid != os.geteuid():
-        raise Inconclusive(f"{folder} belongs to another user; set OUTLAST_STATE_DIR to a folder of your own")
-    return folder.resolve()
+class _OwnedObjects(TypedDict):
+    """A line of a claim's record: the Docker objects on one engine that have these labels."""
+
+    endpoint: dict[str, str]
+    labels: dict[str, str]
 
 
 class _Locked:
@@ -57,8 +55,8 @@ class Claim:
 
     @classmethod
     def new(cls) -> Claim:
-        folder = root() / f"claim-{secrets.token_hex(6)}"
-        with _Locked(folder.parent, fcntl.LOCK_SH):  # or a sweep could take it before it is locked
+        folder = state_folder() / f"claim-{secrets.token_hex(6)}"
+        with _Locked(folder.parent, fcntl.LOCK_SH):  # A sweep must not take the claim before it is locked.
             folder.mkdir(mode=0o700)
             return cls(folder)
 
@@ -82,7 +80,7 @@ class Claim:
             for owned in self._owned():
                 with engine.connect(owned["endpoint"]) as client:
                     client.remove_labelled(owned["labels"])
-            remove_cgroups(self.cgroup)
+            cgroups.remove(self.cgroup)
             self._remove_folder()
 
     def _remove_folder(self) -> None:
@@ -99,24 +97,25 @@ class Claim:
                 client.empty_as_root(str(self.folder))
         files.remove(str(self.folder))
 
-    def _owned(self) -> list[dict[str, Any]]:
+    def _owned(self) -> list[_OwnedObjects]:
         lines = self._record.read_text().splitlines(keepends=True) if self._record.exists() else []
+        # A kill may have cut the last line short, before the objects that it names were made.
         return [json.loads(line) for line in lines if line.endswith("\n")]
 
 
 def sweep() -> tuple[int, list[str]]:
     """Release the claims whose owners are dead. Returns how many, and what could not be removed."""
     abandoned = []
-    with _Locked(root(), fcntl.LOCK_EX):
-        for folder in root().glob("claim-*"):
+    with _Locked(state_folder(), fcntl.LOCK_EX):
+        for folder in state_folder().glob("claim-*"):
             try:
                 abandoned.append(Claim(folder))
             except OSError:
-                continue  # its owner lives, or has just released it
-    troubles = []
+                continue  # Its owner is alive, or has just released it.
+    problems = []
     for claim in abandoned:
         try:
             claim.release()
         except Exception as error:
-            troubles.append(f"{claim.folder}: {engine.explain(error)}")
-    return len(abandoned) - len(troubles), troubles
+            problems.append(f"{claim.folder}: {engine.explain(error)}")
+    return len(abandoned) - len(problems), problems

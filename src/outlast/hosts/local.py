@@ -15,6 +15,7 @@ from outlast.hosts.endpoint import machine_endpoint
 from outlast.hosts.facts import Facts
 from outlast.hosts.protocol import HostFiles
 
+# Finding out whether the machine meets one of these takes time, so it is done only if a scenario asks.
 MEASURED = frozenset({"network", "gpu", "dgx-spark", "aarch64", "x86_64"})
 
 
@@ -23,13 +24,15 @@ class LocalHost(BaseHost):
     shared = True
 
     @classmethod
-    def open(cls, needs: frozenset[str], luggage: HostFiles) -> Self:
+    def open(cls, needs: frozenset[str], files: HostFiles) -> Self:
         endpoint = machine_endpoint()
-        proxy = ["api-proxy"] if endpoint["DOCKER_HOST"].startswith("unix://") else []
-        offers = frozenset({"tracing", "argument-watch", *proxy})
+        offers = frozenset({"tracing", "argument-watch"})
+        if endpoint["DOCKER_HOST"].startswith("unix://"):
+            offers |= {"api-proxy"}
         require(cls.name, offers | MEASURED, needs)
-        host = cls(luggage)
-        host.offers, host.engine_env = offers, endpoint
+        host = cls(files)
+        host.offers = offers
+        host.engine_env = endpoint
         with host.starting():
             host._start()
             if needs & MEASURED:
@@ -50,8 +53,10 @@ class LocalHost(BaseHost):
         return None
 
     def _start(self) -> None:
-        self.work, self.home = str(self._claim.folder), str(self._claim.folder / "home")
-        (self._claim.folder / "home").mkdir()
+        home = self._claim.folder / "home"
+        home.mkdir()
+        self.home = str(home)
+        self.work = str(self._claim.folder)
         process = subprocess.Popen(
             agent_command(PYTHON, "server"),
             stdin=subprocess.PIPE,

@@ -23,24 +23,29 @@ class Pool:
 
     def __init__(self, name: str, inventory: InventoryFile, members: dict[str, str], run_folder: Path | None) -> None:
         """`members` gives the name in results of each runner of the inventory that belongs to the pool."""
-        self.name, self.members, self._inventory = name, members, inventory
-        self._aside = run_folder and run_folder / "set-aside"  # on disk, so that every worker knows
+        self.name = name
+        self.members = members
+        self._inventory = inventory
+        # A runner that is set aside has a file in this folder, so that every worker knows of it.
+        self._aside = run_folder / "set-aside" if run_folder else None
         self._offers: dict[str, frozenset[str]] = {}
 
     def describe(self) -> str:
-        return self.name if list(self.members.values()) == [self.name] else f"{self.name} ({', '.join(self.members)})"
+        if list(self.members.values()) == [self.name]:
+            return self.name
+        return f"{self.name} ({', '.join(self.members)})"
 
-    def connect(self, key: str, luggage: HostFiles) -> SshHost:
-        broke = functools.partial(self._set_aside, key)
-        return SshHost(self.members[key], self._inventory.runners[key], self._inventory.ssh_config, luggage, broke)
+    def connect(self, key: str, files: HostFiles) -> SshHost:
+        on_broken = functools.partial(self._set_aside, key)
+        return SshHost(self.members[key], self._inventory.runners[key], self._inventory.ssh_config, files, on_broken)
 
-    def open(self, needs: frozenset[str], luggage: HostFiles) -> SshHost:
+    def open(self, needs: frozenset[str], files: HostFiles) -> SshHost:
         deadline = time.monotonic() + self._inventory.lease_wait
         while True:
             refusals: list[Exception] = []
             for key in random.sample(list(self.members), len(self.members)):
                 try:
-                    return self._try(key, needs, luggage)
+                    return self._try(key, needs, files)
                 except (Skipped, Inconclusive) as refusal:
                     refusals.append(refusal)
             reasons = "; ".join(sorted(map(str, refusals)))
@@ -50,19 +55,19 @@ class Pool:
                 raise Inconclusive(f"no runner could be had: {reasons}")
             time.sleep(random.uniform(POLL_S / 4, POLL_S))
 
-    def _try(self, key: str, needs: frozenset[str], luggage: HostFiles) -> SshHost:
+    def _try(self, key: str, needs: frozenset[str], files: HostFiles) -> SshHost:
         if key in self._offers:
             require(self.members[key], self._offers[key], needs)
         if self._aside and (self._aside / key).exists():
             raise Inconclusive(f"set aside: {(self._aside / key).read_text()}")
         try:
-            host = self.connect(key, luggage)
+            host = self.connect(key, files)
             with host.starting():
                 host.lease()
                 host.measure()
                 self._offers[key] = host.offers
                 require(host.name, host.offers, needs)
-                host.furnish()
+                host.upload_files()
         except (Skipped, Busy):
             raise
         except Exception as error:

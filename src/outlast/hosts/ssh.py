@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-import io
 import os
 import socket
 import subprocess
-import tarfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+from outlast.agent.messages import CleanupCommand, LeaseRecord
 from outlast.errors import Inconclusive
 from outlast.files.inventory import Runner
 from outlast.hosts import engine, images
@@ -22,12 +20,12 @@ from outlast.hosts.errors import HostLost
 from outlast.hosts.facts import Facts
 from outlast.hosts.ledger import MARKER
 from outlast.hosts.protocol import HostFiles
+from outlast.hosts.uploads import Uploads
 
 OFFERS = frozenset({"hardware", "api-proxy", "tracing", "argument-watch"})
 ENGINE_LIMIT_S = 120
 POWER_LIMIT_S = 300
 POLL_S = 0.5
-MOST_LUGGAGE = 256 << 20
 
 
 class Busy(Inconclusive):
@@ -35,245 +33,249 @@ class Busy(Inconclusive):
 
 
 class SshHost(BaseHost):
+    """After connecting, call `lease`, `measure` and `upload_files`, in that order."""
+
     shared = True
 
-    def __init__(self, name: str, runner: Runner, config: str | None, luggage: HostFiles, broke: Callable[[str], None]):
-        """Connect and measure. `broke` is told if the runner fails later on."""
-        super().__init__(luggage)
-        self.name, self._runner, self._config, self._broke = name, runner, config, broke
-        self._connection: Connection | None = None
-        self._record: dict[str, Any] | None = None
-        self._placed: dict[Path, str] = {}
-        self._undo.callback(self._disconnect)
+    def __init__(
+        self, name: str, runner: Runner, config: str | None, files: HostFiles, on_broken: Callable[[str], None]
+    ) -> None:
+        """Connect to the runner. `on_broken` is told if it fails later on."""
+        super().__init__(files)
+        self.name = name
+        self._runner = runner
+        self._config = config
+        self._on_broken = on_broken
+        self._uploads = Uploads()
         with self.starting():
-            self._connect()
-            self._account = self.agent.call("account")
-            extra = [folder.replace("~", self._account["home"], folder.startswith("~")) for folder in runner.path]
-            self.path = ":".join([*extra, self._account["path"]])
+            self._use(Connection(runner, config, self._claim))
+            self._undo.callback(lambda: self._connection.close(politely=not self.agent.lost))
+            self._account = self.agent.account()
+            self.path = ":".join([*map(self._expand_home, runner.path), self._account["path"]])
             self.engine_env = {"DOCKER_HOST": f"unix://{runner.docker_socket}"}
             self.env = {"USER": self._account["user"], **runner.env}
 
-    def measure(self) -> None:
-        self._reach_engine()
-        self.facts = Facts.of(self)
-        faults = {*self._runner.allow, *["power-cut"] * bool(self._runner.power_cut)}
-        if self.agent.facts["boot_id"] == _own_boot_id():
-            faults -= {"reboot", "power-cut"}  # it is the controller's own machine
-        self.offers = OFFERS | self.facts.offers | faults | set(self._runner.labels)
-
     def lease(self) -> None:
         """Take the runner, and clean up after an owner who died. Raises Busy."""
-        answer = self.agent.call("take_lease", token=self.token)
+        answer = self.agent.take_lease(self.token)
+        earlier = answer["record"]
         if not answer["taken"]:
-            raise Busy(f"{self.name} is leased by {(answer['record'] or {}).get('owner', 'another controller')}")
-        if answer["record"]:
-            self._clear(answer["record"], abandoned=True)
+            raise Busy(f"{self.name} is leased by {earlier['owner'] if earlier else 'another controller'}")
+        if earlier:
+            self._clear(earlier, abandoned=True)
         self.work = f"{answer['folder']}/{self.token}"
-        owner = f"process {os.getpid()} on {socket.gethostname()}"
-        self._record = {"token": self.token, "owner": owner, "work": self.work, "labels": [], "commands": []}
-        self._keep()
+        self._record: LeaseRecord = {
+            "token": self.token,
+            "owner": f"process {os.getpid()} on {socket.gethostname()}",
+            "work": self.work,
+            "labels": [],
+            "commands": [],
+        }
+        self._save_record()
         self._undo.callback(self._release)
 
-    def furnish(self) -> None:
-        self.own_home = not self.luggage.real_home
+    def measure(self) -> None:
+        """Find out what the runner offers."""
+        self._reach_engine()
+        self.facts = Facts.of(self)
+        faults: set[str] = set(self._runner.allow)
+        if self._runner.power_cut:
+            faults.add("power-cut")
+        if self.agent.boot_id == _own_boot_id():
+            faults -= {"reboot", "power-cut"}  # The runner is the controller's own machine.
+        self.offers = OFFERS | self.facts.offers | faults | set(self._runner.labels)
+
+    def upload_files(self) -> None:
+        """Put the profile's folder, the programs and the busybox image on the runner."""
+        self.own_home = not self.files.real_home
         self.home = f"{self.work}/home" if self.own_home else self._account["home"]
-        wanted = [*self.luggage.suite[:1], *self.luggage.programs]
-        buffer = io.BytesIO()
-        with tarfile.open(fileobj=buffer, mode="w", dereference=True) as archive:
-            for number, path in enumerate(wanted):
-                if self.place(path) == str(path):
-                    archive.add(path, f"{number}/{path.name}", filter=lambda member: _packed(member, buffer))
-                    self._placed[path] = f"{self.work}/files/{number}/{path.name}"
-        self.agent.write(f"{self.work}/files.tar", buffer.getvalue())
+        archive = self._uploads.pack([*self.files.suite[:1], *self.files.programs], f"{self.work}/files")
+        self.agent.write(f"{self.work}/files.tar", archive)
         unpack = 'mkdir -p "$1/files" "$1/home" && tar -xf "$1/files.tar" -C "$1/files" && rm "$1/files.tar"'
-        self._must(["sh", "-c", unpack, "sh", self.work])
+        self._run_checked(["sh", "-c", unpack, "sh", self.work])
         if not self.engine.has_image(images.BUSYBOX):
             self._import_busybox()
 
     def _import_busybox(self) -> None:
-        """From the runner's own busybox or else ours. With neither, only a tool that uses the image is held up."""
-        program = self.facts.busybox and self.agent.read(self.facts.busybox)
-        if self.facts.busybox and program and images.is_static(program):
-            images.provide_busybox(self.engine, (program, self._must([self.facts.busybox, "--list"]).split()))
+        """Use the runner's own busybox, or else ours. With neither, only a tool that uses the image is held up."""
+        path = self.facts.busybox
+        program = self.agent.read(path) if path else None
+        if path and program and images.is_static(program):
+            applets = self._run_checked([path, "--list"]).split()
+            images.provide_busybox(self.engine, (program, applets))
         elif self.facts.architecture == os.uname().machine and images.static_busybox():
             images.provide_busybox(self.engine)
 
+    # The `Host` protocol. Whatever would have to be undone goes into the lease's record before it is done.
+
     def place(self, path: Path) -> str:
-        for source, target in self._placed.items():
-            if path.is_relative_to(source):
-                return os.path.normpath(f"{target}/{path.relative_to(source)}")
-        return str(path)
+        return self._uploads.place(path) or str(path)
 
     def own(self, labels: dict[str, str]) -> None:
-        self._note("labels", labels)
+        if labels not in self._record["labels"]:
+            self._record["labels"].append(labels)
+            self._save_record()
 
     def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
-        self._note("commands", {"argv": argv, "env": {**env, **self.engine_env}})
+        command = CleanupCommand(argv=argv, env=env | self.engine_env)
+        if command not in self._record["commands"]:
+            self._record["commands"].append(command)
+            self._save_record()
 
     def sync(self) -> None:
         if "power-cut" in self.offers:
-            self.agent.call("sync", patience=POWER_LIMIT_S)
+            self.agent.sync(POWER_LIMIT_S)
 
     def reboot(self) -> None:
-        def order() -> None:
-            with contextlib.suppress(HostLost):  # it may go down before it answers
-                code, said = self.agent.call("run", argv=self._runner.reboot)
-                if code > 0:
-                    raise Inconclusive(f"`{' '.join(self._runner.reboot)}` failed on {self.name}: {said}")
-
-        self._restart("reboot", order)
+        self._require_offer("reboot")
+        self._restart(self._order_reboot, away_s=self._runner.boot_timeout)
 
     def power_cut(self, lose: str) -> None:
         """What is lost is up to the hardware."""
-
-        def order() -> None:
-            argv = self._runner.power_cut
-            try:
-                done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=POWER_LIMIT_S)
-            except (OSError, subprocess.TimeoutExpired) as error:
-                raise Inconclusive(f"the power command {argv[0]} failed: {type(error).__name__}") from None
-            if done.returncode:  # its arguments may hold a password
-                raise Inconclusive(
-                    f"the power command {argv[0]} failed: {done.stderr.decode(errors='replace').strip()}"
-                )
-
-        self._restart("power-cut", order)
+        self._require_offer("power-cut")
+        self._restart(self._order_power_cut, away_s=self._runner.boot_timeout + POWER_LIMIT_S)
 
     def stop_engine(self) -> None:
-        self._check_offer("engine-faults")
-        self._note("engine_stopped", True)
-        self._must(self._runner.stop_engine)
+        self._require_offer("engine-faults")
+        self._record["engine_stopped"] = True
+        self._save_record()
+        self._run_checked(self._runner.stop_engine)
 
     def start_engine(self) -> None:
-        self._check_offer("engine-faults")
-        self._must(self._runner.start_engine)
-        self._await("Docker", self._reach_engine)
+        self._require_offer("engine-faults")
+        self._run_checked(self._runner.start_engine)
+        self._keep_trying("Docker", self._reach_engine)
 
     def fill(self, folder: str) -> bool:
-        self._check_offer("fill-disk")
-        self._note("filled", folder)
+        self._require_offer("fill-disk")
+        self._record.setdefault("filled", []).append(folder)
+        self._save_record()
         return super().fill(folder)
 
-    def _restart(self, need: str, order: Callable[[], None]) -> None:
-        self._check_offer(need)
-        before, old = self.agent.facts["boot_id"], self._connection
-        self._keep(away_s=self._runner.boot_timeout + POWER_LIMIT_S * (need == "power-cut"))
+    # Restarting.
+
+    def _order_reboot(self) -> None:
+        with contextlib.suppress(HostLost):  # It may go down before it answers.
+            finished = self.agent.run(self._runner.reboot)
+            if finished.code > 0:
+                raise Inconclusive(f"`{' '.join(self._runner.reboot)}` failed on {self.name}: {finished.output}")
+
+    def _order_power_cut(self) -> None:
+        """Messages name only the program, because its arguments may hold a password."""
+        argv = self._runner.power_cut
+        failed = f"the power command {argv[0]} failed"
         try:
-            order()
+            done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=POWER_LIMIT_S)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise Inconclusive(f"{failed}: {type(error).__name__}") from None
+        if done.returncode:
+            raise Inconclusive(f"{failed}: {done.stderr.decode(errors='replace').strip()}")
+
+    def _restart(self, give_order: Callable[[], None], away_s: float) -> None:
+        """The lease holds for `away_s` with no connection."""
+        old_connection = self._connection
+        self._save_record(away_s)
+        try:
+            give_order()
         except Inconclusive:
-            self._keep()
+            self._save_record()
             raise
+        self._keep_trying("a new boot", self._connect_to_new_boot)
+        old_connection.close(politely=False)
+        self._save_record()
+        self._keep_trying("Docker", self._reach_engine)
 
-        def new_boot() -> None:
-            fresh = Connection(self._runner, self._config, self._claim, min(self._runner.boot_timeout, CONNECT_LIMIT_S))
-            try:
-                if fresh.agent.facts["boot_id"] == before:
-                    raise Inconclusive("its boot id has not changed")
-                answer = fresh.agent.call("take_lease", token=self.token)
-                if not answer["taken"] or (answer["record"] or {}).get("token") != self.token:
-                    raise Inconclusive("its lease has passed to someone else")
-            except BaseException:
-                fresh.close(politely=False)
-                raise
-            self._connection, self.agent = fresh, fresh.agent
+    def _connect_to_new_boot(self) -> None:
+        limit = min(self._runner.boot_timeout, CONNECT_LIMIT_S)
+        connection = Connection(self._runner, self._config, self._claim, limit)
+        try:
+            if connection.agent.boot_id == self.agent.boot_id:
+                raise Inconclusive("its boot id has not changed")
+            answer = connection.agent.take_lease(self.token)
+            if not answer["taken"] or not answer["record"] or answer["record"]["token"] != self.token:
+                raise Inconclusive("its lease has passed to someone else")
+        except BaseException:
+            connection.close(politely=False)
+            raise
+        self._use(connection)
 
-        self._await("a new boot", new_boot)
-        if old:
-            old.close(politely=False)
-        self._keep()
-        self._await("Docker", self._reach_engine)
-
-    def _await(self, what: str, attempt: Callable[[], None]) -> None:
-        deadline = time.monotonic() + self._runner.boot_timeout
+    def _keep_trying(self, awaited: str, attempt: Callable[[], None]) -> None:
+        timeout = self._runner.boot_timeout
+        deadline = time.monotonic() + timeout
         while True:
             try:
-                return attempt()
+                attempt()
+                return
             except Inconclusive as error:
                 if time.monotonic() > deadline:
-                    problem = (
-                        f"{self.name} did not come back: waited {self._runner.boot_timeout:g}s for {what}; {error}"
-                    )
-                    self._broke(problem)
+                    problem = f"{self.name} did not come back: waited {timeout:g}s for {awaited}; {error}"
+                    self._on_broken(problem)
                     raise HostLost(problem) from None
             time.sleep(POLL_S)
 
-    def _connect(self) -> None:
-        self._connection = Connection(self._runner, self._config, self._claim)
-        self.agent = self._connection.agent
+    # Cleaning up.
 
-    def _disconnect(self) -> None:
-        if self._connection:
-            self._connection.close(politely=not self.agent.lost)
-
-    def _reach_engine(self) -> None:
-        assert self._connection
-        try:
-            client = engine.connect({"DOCKER_HOST": f"unix://{self._connection.socket}"}, ENGINE_LIMIT_S)
-        except Inconclusive:
-            advice = "is it running, and is the account in the docker group?"
-            raise Inconclusive(
-                f"cannot reach Docker at {self._runner.docker_socket} on {self.name}; {advice}"
-            ) from None
-        self.engine = self._undo.enter_context(client)
-
-    def _must(self, argv: list[str]) -> str:
-        code, said = self.agent.call("run", argv=argv, limit=POWER_LIMIT_S, patience=POWER_LIMIT_S + 30)
-        if code:
-            raise Inconclusive(f"`{' '.join(argv)}` failed on {self.name}: {said}")
-        return str(said)
-
-    def _check_offer(self, need: str) -> None:
-        if need not in self.offers:
-            raise self._not_offered(need)
-
-    def _note(self, key: str, value: object) -> None:
-        assert self._record
-        if value not in self._record.setdefault(key, []):
-            self._record[key].append(value)
-            self._keep()
-
-    def _keep(self, away_s: float = 0) -> None:
-        self.agent.call("keep_lease", record=self._record, away_s=away_s)
+    def _save_record(self, away_s: float = 0) -> None:
+        self.agent.keep_lease(self._record, away_s)
 
     def _release(self) -> None:
         """If the runner cannot be reached, the record stays there for the next lease."""
-        assert self._record
         if self.agent.lost:
-            self._broke(f"{self.name}: {self.agent.lost}")
+            self._on_broken(f"{self.name}: {self.agent.lost}")
             return
         try:
-            self.agent.call("end")
+            self.agent.end()
             self._clear(self._record, abandoned=False)
-            self.agent.call("keep_lease", record=None)
+            self.agent.keep_lease(None)
         except Exception as error:
-            self._broke(f"{self.name} could not be cleared: {engine.explain(error)}")
+            self._on_broken(f"{self.name} could not be cleared: {engine.explain(error)}")
             raise
 
-    def _clear(self, record: dict[str, Any], abandoned: bool) -> None:
-        marker = f"{MARKER}={record['token']}"
+    def _clear(self, record: LeaseRecord, abandoned: bool) -> None:
         for folder in record.get("filled", []):
-            self.agent.call("unfill", folder=folder)
+            self.agent.unfill(folder)
         if record.get("engine_stopped"):
-            self._must(self._runner.start_engine)
-        for command in record["commands"] if abandoned else ():
-            self.agent.call("run", **command, limit=POWER_LIMIT_S, patience=POWER_LIMIT_S + 30)
-        self.agent.call("kill_marked", marker=marker)
+            self._run_checked(self._runner.start_engine)
+        if abandoned:
+            for command in record["commands"]:
+                self.agent.run(command["argv"], command["env"], POWER_LIMIT_S)
+        self.agent.kill_marked(f"{MARKER}={record['token']}")
         self._reach_engine()
         for labels in record["labels"]:
             self.engine.remove_labelled(labels)
         try:
-            self.agent.call("remove", path=record["work"])
+            self.agent.remove(record["work"])
         except Inconclusive:
+            # A container has left files there that belong to root.
             self.engine.empty_as_root(record["work"])
-            self.agent.call("remove", path=record["work"])
+            self.agent.remove(record["work"])
 
+    # Helpers.
 
-def _packed(member: tarfile.TarInfo, buffer: io.BytesIO) -> tarfile.TarInfo | None:
-    if buffer.tell() + member.size > MOST_LUGGAGE:
-        raise Inconclusive(
-            f"the fixture's folder is over {MOST_LUGGAGE >> 20} MiB; install the tool on the runner instead"
-        )
-    return None if os.path.basename(member.name) in (".git", ".venv", "__pycache__", "reports") else member
+    def _use(self, connection: Connection) -> None:
+        self._connection = connection
+        self.agent = connection.agent
+
+    def _expand_home(self, folder: str) -> str:
+        return self._account["home"] + folder[1:] if folder.startswith("~") else folder
+
+    def _reach_engine(self) -> None:
+        try:
+            client = engine.connect({"DOCKER_HOST": f"unix://{self._connection.socket}"}, ENGINE_LIMIT_S)
+        except Inconclusive:
+            problem = f"cannot reach Docker at {self._runner.docker_socket} on {self.name}"
+            raise Inconclusive(f"{problem}; is it running, and is the account in the docker group?") from None
+        self.engine = self._undo.enter_context(client)
+
+    def _run_checked(self, argv: list[str]) -> str:
+        finished = self.agent.run(argv, limit=POWER_LIMIT_S)
+        if finished.code:
+            raise Inconclusive(f"`{' '.join(argv)}` failed on {self.name}: {finished.output}")
+        return finished.output
+
+    def _require_offer(self, need: str) -> None:
+        if need not in self.offers:
+            raise self._not_offered(need)
 
 
 def _own_boot_id() -> str:

@@ -17,7 +17,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from outlast.agent.keeper import MachineOperations
+from outlast.agent.machine.operations import MachineOperations
 from outlast.agent.server import operation_names
 from outlast.hosts.agent import Agent
 from outlast.hosts.channel import agent_command

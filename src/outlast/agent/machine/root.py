@@ -9,15 +9,16 @@ import socket
 import stat
 import struct
 
-from . import engine, linux
-from .disk import Disk, Folder
-from .linux import MS_BIND, MS_RDONLY, MS_REC, MS_REMOUNT, mount
+from .. import linux
+from ..linux import MS_BIND, MS_RDONLY, MS_REC, MS_REMOUNT, mount
+from . import engine
+from .disks import Disks
 
 HOSTNAME = "outlast"
 WORK = "/outlast"
 HOME = "/outlast/home"
 ENGINE_LINK = "/run/outlast"
-FRESH = ("/tmp", "/run", "/dev/shm")
+FRESH = ("/tmp", "/run", "/dev/shm")  # These are in memory, so each boot finds them empty.
 DEVICES = {"null": (1, 3), "zero": (1, 5), "full": (1, 7), "random": (1, 8), "urandom": (1, 9), "tty": (5, 0)}
 DEVICE_LINKS = {"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}
 ETC = {
@@ -25,57 +26,71 @@ ETC = {
     "hosts": f"127.0.0.1 localhost {HOSTNAME}\n::1 localhost\n",
     "resolv.conf": "nameserver 127.0.0.1\n",
 }
-SIOCSIFFLAGS, IFF_UP_LOOPBACK_RUNNING = 0x8914, 0x49
+SIOCSIFFLAGS = 0x8914
+IFF_UP_LOOPBACK_RUNNING = 0x49
 
 
-def enter(stage: str, system: Disk | Folder, home: Disk | Folder, engine_link: str, shared: list[str]) -> None:
+def enter(stage: str, disks: Disks, engine_link: str, shared: list[str]) -> None:
     """Build the root under `stage` and move into it. The caller is PID 1 of new namespaces."""
-    root, disk = f"{stage}/root", f"{stage}/system"
-    system.mount(_made(disk))
-    first_boot = not os.path.exists(f"{disk}/upper")
-    layers = f"lowerdir=/,upperdir={_made(disk + '/upper')},workdir={_made(disk + '/overlay')}"
-    mount("overlay", _made(root), "overlay", options=layers)
-    _kernel_interfaces(root)
+    root = _folder(f"{stage}/root")
+    system = _folder(f"{stage}/system")
+    disks.system.mount(system)
+    is_first_boot = not os.path.exists(f"{system}/upper")
+    upper, overlay_work = _folder(f"{system}/upper"), _folder(f"{system}/overlay")
+    mount("overlay", root, "overlay", options=f"lowerdir=/,upperdir={upper},workdir={overlay_work}")
+
+    _mount_kernel_interfaces(root)
+    _make_devices(root)
     for folder in FRESH:
-        mount("tmpfs", _made(root + folder), "tmpfs", options="mode=755" if folder == "/run" else "mode=1777")
+        mount("tmpfs", _folder(root + folder), "tmpfs", options="mode=755" if folder == "/run" else "mode=1777")
     for path in _to_reveal(shared):
         _bind(path, root + path, read_only=True)
-    _bind(_made(f"{disk}/docker"), root + engine.DATA)
-    _bind(_made(f"{disk}/containerd"), f"{root}/var/lib/containerd")
-    _bind(_made(f"{disk}/work"), root + WORK)
+    # The engine's own overlays cannot be stored on an overlay.
+    _bind(_folder(f"{system}/docker"), root + engine.DATA)
+    _bind(_folder(f"{system}/containerd"), f"{root}/var/lib/containerd")
+    _bind(_folder(f"{system}/work"), root + WORK)
     _bind(engine_link, root + ENGINE_LINK)
-    home.mount(_made(root + HOME))
-    if first_boot:
+    disks.home.mount(_folder(root + HOME))
+
+    if is_first_boot:
         _first_boot(root)
     _new_identity(root)
+    _switch_root(root)
+
+
+def _switch_root(root: str) -> None:
     os.chdir(root)
     linux.call("pivot_root", ".", ".")
     linux.call("umount2", ".", linux.MNT_DETACH)
     os.chdir("/")
-    mount(None, "/", flags=MS_REC | linux.MS_SHARED)  # as systemd leaves it; the peers are this host's alone
+    # systemd leaves the mounts shared, and so do we. They are shared only within this host.
+    mount(None, "/", flags=MS_REC | linux.MS_SHARED)
 
 
-def _kernel_interfaces(root: str) -> None:
+def _mount_kernel_interfaces(root: str) -> None:
+    """The kernel's settings are the machine's, so they are read-only, apart from those of the host's own network."""
     mount("proc", f"{root}/proc", "proc")
     _bind(f"{root}/proc/sys/net", f"{root}/proc/sys/net")
-    mount(f"{root}/proc/sys", f"{root}/proc/sys", flags=MS_BIND | MS_REC)
-    mount(None, f"{root}/proc/sys", flags=MS_BIND | MS_REMOUNT | MS_RDONLY)
+    _make_read_only(f"{root}/proc/sys")
     if os.path.exists(f"{root}/proc/sysrq-trigger"):
-        _bind(f"{root}/proc/sysrq-trigger", f"{root}/proc/sysrq-trigger", read_only=True)
+        _make_read_only(f"{root}/proc/sysrq-trigger")
     mount("sysfs", f"{root}/sys", "sysfs")
     mount("/sys/fs/cgroup", f"{root}/sys/fs/cgroup", flags=MS_BIND | MS_REC)
+
+
+def _make_devices(root: str) -> None:
     mount("tmpfs", f"{root}/dev", "tmpfs", options="mode=755")
-    for name, number in DEVICES.items():
-        os.mknod(f"{root}/dev/{name}", stat.S_IFCHR, os.makedev(*number))
+    for name, (major, minor) in DEVICES.items():
+        os.mknod(f"{root}/dev/{name}", stat.S_IFCHR, os.makedev(major, minor))
         os.chmod(f"{root}/dev/{name}", 0o666)
     for name, target in DEVICE_LINKS.items():
         os.symlink(target, f"{root}/dev/{name}")
-    mount("devpts", _made(f"{root}/dev/pts"), "devpts", options="newinstance,ptmxmode=0666")
+    mount("devpts", _folder(f"{root}/dev/pts"), "devpts", options="newinstance,ptmxmode=0666")
 
 
 def _to_reveal(shared: list[str]) -> list[str]:
-    """What to bind read-only so that the shared paths show: an overlay has no submounts, and /tmp is new."""
-    submounts = [point for point in linux.mounts() if point != "/" and point not in ("/dev", *FRESH)]
+    """What to bind read-only so that the shared paths show. An overlay has no submounts, and /tmp is new."""
+    submounts = [point for point in linux.mounts() if point not in ("/", "/dev", *FRESH)]
     found = set()
     for path in filter(os.path.exists, shared):
         found |= {point for point in submounts if f"{path}/".startswith(f"{point}/")}
@@ -83,16 +98,22 @@ def _to_reveal(shared: list[str]) -> list[str]:
             if path == fresh:
                 found |= {entry.path for entry in os.scandir(fresh) if entry.is_file() or entry.is_dir()}
             elif path.startswith(f"{fresh}/"):
-                found.add(os.path.join(fresh, path[len(fresh) + 1 :].split("/")[0]))
+                first_name, _, _ = path.removeprefix(f"{fresh}/").partition("/")
+                found.add(f"{fresh}/{first_name}")
     return sorted(found)
 
 
-def protect(paths: list[str]) -> None:
-    """Make the suite read-only. Call it inside the new root."""
-    for path in paths:
+def protect(suite: list[str]) -> None:
+    """Make the suite's folders read-only, unless one is as high up as /tmp. Call this inside the new root."""
+    for path in suite:
         if os.path.isdir(path) and path.count("/") > 1 and not os.statvfs(path).f_flag & os.ST_RDONLY:
-            mount(path, path, flags=MS_BIND | MS_REC)
-            mount(None, path, flags=MS_BIND | MS_REMOUNT | MS_RDONLY)
+            _make_read_only(path)
+
+
+def _make_read_only(path: str) -> None:
+    """What is mounted below the path stays as it is."""
+    mount(path, path, flags=MS_BIND | MS_REC)
+    mount(None, path, flags=MS_BIND | MS_REMOUNT | MS_RDONLY)
 
 
 def _first_boot(root: str) -> None:
@@ -106,6 +127,7 @@ def _first_boot(root: str) -> None:
 
 
 def _new_identity(root: str) -> None:
+    """Give this boot an id and a name of its own, and bring its loopback interface up."""
     with open("/proc/sys/kernel/random/uuid") as fresh, open(f"{root}/run/boot_id", "w") as file:
         file.write(fresh.read())
     _bind(f"{root}/run/boot_id", f"{root}/proc/sys/kernel/random/boot_id", read_only=True)
@@ -116,7 +138,7 @@ def _new_identity(root: str) -> None:
 
 def _bind(source: str, target: str, read_only: bool = False) -> None:
     if os.path.isdir(source):
-        _made(target)
+        _folder(target)
     elif not os.path.exists(target):
         os.mknod(target)
     mount(source, target, flags=MS_BIND)
@@ -124,6 +146,7 @@ def _bind(source: str, target: str, read_only: bool = False) -> None:
         mount(None, target, flags=MS_BIND | MS_REMOUNT | MS_RDONLY)
 
 
-def _made(folder: str) -> str:
+def _folder(folder: str) -> str:
+    """Make the folder if it is not there, and return its path."""
     os.makedirs(folder, exist_ok=True)
     return folder

@@ -5,22 +5,30 @@ from __future__ import annotations
 import errno
 import fcntl
 import os
-import stat
 import struct
 import subprocess
 import time
+from dataclasses import dataclass
 
-from . import linux
+from .. import linux
+from . import loop
 
-LOOP_MAJOR = 7
-LOOP_CONTROL = os.makedev(10, 237)
-LOOP_CTL_GET_FREE, LOOP_CONFIGURE, LO_FLAGS_AUTOCLEAR = 0x4C82, 0x4C0A, 4
-BLKFLSBUF, EXT4_IOC_SHUTDOWN = 0x1261, 0x8004587D
-# noauto_da_alloc: ext4 otherwise flushes a file that is renamed over another or truncated, hiding a missing fsync.
-# commit: the journal is written when something asks for it, not on a timer, so a cut loses the same writes each time.
-# nobarrier: the machine keeps its power, so a write that has reached the image is safe.
-MOUNT_OPTIONS = "noauto_da_alloc,commit=3600,nobarrier,noinit_itable"
+SYSTEM_SIZE = 32 << 30
+HOME_SIZE = 4 << 30
+BLKFLSBUF = 0x1261
+EXT4_IOC_SHUTDOWN = 0x8004587D
+MOUNT_OPTIONS = [
+    # Without this, ext4 flushes a file that is truncated or renamed over another, which hides a missing fsync.
+    "noauto_da_alloc",
+    # The journal is written when something asks for it and not on a timer, so a cut loses the same writes each time.
+    "commit=3600",
+    # The machine keeps its power, so a write that has reached the image is safe.
+    "nobarrier",
+    "noinit_itable",
+]
 USUAL_RESERVE = 4096
+UNMOUNT_LIMIT_S = 30
+# These options make formatting quick, and leave nearly all of the image unwritten.
 MKFS = "mkfs.ext4 -q -F -m 0 -b 4096 -O sparse_super2,^resize_inode -J size=16"
 MKFS_EXTENDED = "nodiscard,lazy_itable_init=1,lazy_journal_init=1,num_backup_sb=0"
 
@@ -52,23 +60,24 @@ class Disk:
     """The loop device frees itself when this process and every mount of it have gone."""
 
     def __init__(self, image: str, size: int, node: str) -> None:
-        self._image, self._node = image, node
-        self._mounted = -1
+        self._image = image
+        self._node = node
+        self._mounted = -1  # Once it is mounted, this is a descriptor of its top folder.
         with open(image, "w+b") as file:
             file.truncate(size)
-            self._device = _attach(file.fileno(), node)
+            self._device = loop.attach(file.fileno(), node)
         argv = [*MKFS.split(), "-E", MKFS_EXTENDED, image]
         self._mkfs = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
     def wait_until_formatted(self) -> None:
-        said = self._mkfs.communicate()[1]
+        _, complaint = self._mkfs.communicate()
         if self._mkfs.returncode:
-            raise RuntimeError(f"mkfs.ext4 failed: {said.strip()}")
-        os.unlink(self._image)  # the device keeps it, and nothing is left to remove after a kill
+            raise OSError(f"mkfs.ext4 failed: {complaint.strip()}")
+        os.unlink(self._image)  # The device keeps the file, and so nothing is left to remove after a kill.
 
     def mount(self, target: str) -> None:
-        fcntl.ioctl(self._device, BLKFLSBUF)
-        linux.mount(self._node, target, "ext4", linux.MS_NOATIME, MOUNT_OPTIONS)
+        fcntl.ioctl(self._device, BLKFLSBUF)  # The kernel may have cached blocks from before the format or the cut.
+        linux.mount(self._node, target, "ext4", linux.MS_NOATIME, ",".join(MOUNT_OPTIONS))
         self._mounted = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
 
     def sync(self) -> None:
@@ -77,7 +86,7 @@ class Disk:
     def cut(self, flag: int) -> None:
         """Stop the file system dead. Sent to any other ext4, the machine's own included, this would take it down."""
         device = os.fstat(self._mounted).st_dev
-        if device != os.fstat(self._device).st_rdev or os.major(device) != LOOP_MAJOR:
+        if device != os.fstat(self._device).st_rdev or os.major(device) != loop.MAJOR:
             raise OSError("refusing to cut a file system that is not on this host's loop device")
         fcntl.ioctl(self._mounted, EXT4_IOC_SHUTDOWN, struct.pack("I", flag))
 
@@ -89,50 +98,47 @@ class Disk:
             setting.write(str(os.fstatvfs(self._mounted).f_blocks if everything else USUAL_RESERVE))
 
     def wait_until_unmounted(self) -> None:
-        deadline = time.monotonic() + 30
+        """A block device can be opened exclusively only when it is mounted nowhere."""
+        deadline = time.monotonic() + UNMOUNT_LIMIT_S
         while True:
             try:
-                return os.close(os.open(self._node, os.O_RDONLY | os.O_EXCL))
+                os.close(os.open(self._node, os.O_RDONLY | os.O_EXCL))
+                return
             except OSError as error:
                 if error.errno != errno.EBUSY or time.monotonic() > deadline:
                     raise
             time.sleep(0.003)
 
 
-def loop_devices_work(nodes: str) -> bool:
-    try:
-        _free_number(nodes)
-    except OSError:
-        return False
-    return True
+Storage = Disk | Folder
 
 
-def _free_number(nodes: str) -> int:
-    control = _open_node(f"{nodes}/loop-control", stat.S_IFCHR, LOOP_CONTROL)
-    try:
-        return fcntl.ioctl(control, LOOP_CTL_GET_FREE)
-    finally:
-        os.close(control)
+@dataclass(frozen=True)
+class Disks:
+    """HOME has a disk of its own, for two reasons.
 
+    The engine syncs its file system whenever it unmounts a container, which would save the tool's unsynced writes. And
+    a full disk must not stop the engine before the tool gets as far as writing.
+    """
 
-def _attach(image: int, node: str) -> int:
-    configuration = struct.pack("=II52xI240x", image, 0, LO_FLAGS_AUTOCLEAR)
-    for _ in range(200):  # another process may take the free device first
-        with open(f"/sys/block/loop{_free_number(os.path.dirname(node))}/dev") as numbers:
-            device = _open_node(node, stat.S_IFBLK, os.makedev(*map(int, numbers.read().split(":"))))
-        try:
-            fcntl.ioctl(device, LOOP_CONFIGURE, configuration)
-            return device
-        except OSError as error:
-            os.close(device)
-            if error.errno != errno.EBUSY:
-                raise
-        time.sleep(0.003)
-    raise OSError("no loop device came free")
+    system: Storage
+    home: Storage
 
+    @classmethod
+    def make(cls, store: str, node_folder: str) -> Disks:
+        if not loop.is_available(node_folder):
+            return cls(Folder(f"{store}/system"), Folder(f"{store}/home"))
+        # Both are formatted at the same time.
+        system = Disk(f"{store}/system.img", SYSTEM_SIZE, f"{node_folder}/system.dev")
+        home = Disk(f"{store}/home.img", HOME_SIZE, f"{node_folder}/home.dev")
+        system.wait_until_formatted()
+        home.wait_until_formatted()
+        return cls(system, home)
 
-def _open_node(path: str, kind: int, device: int) -> int:
-    if os.path.exists(path):
-        os.unlink(path)
-    os.mknod(path, kind | 0o600, device)
-    return os.open(path, os.O_RDWR)
+    @property
+    def all(self) -> list[Storage]:
+        return [self.system, self.home]
+
+    @property
+    def are_real(self) -> bool:
+        return isinstance(self.system, Disk)

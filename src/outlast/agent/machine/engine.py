@@ -16,7 +16,7 @@ CONTAINERD_CONFIG = """
 version = 2
 disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]
 """
-PATIENCE_S = 90
+TIMEOUT_S = 90
 
 
 class Engine:
@@ -34,52 +34,54 @@ class Engine:
             with open(path, "w") as file:
                 file.write(text)
 
-    def start(self, store: bytes = b"") -> None:
+    def start(self, image_store: bytes = b"") -> None:
         """Return when the engine answers, which is after it has applied the restart policies.
 
-        `store` is an archive to unpack into the engine's data, while containerd starts.
+        `image_store` is an archive to unpack into the engine's data, while containerd starts.
         """
         self._spawn("containerd", "--config", "/run/containerd.toml")
-        if store:
-            subprocess.run(["tar", "-xf", "-", "-C", DATA], input=store, timeout=PATIENCE_S, check=True)
-        self._await("containerd", CONTAINERD_SOCKET, b"")
+        if image_store:
+            subprocess.run(["tar", "-xf", "-", "-C", DATA], input=image_store, timeout=TIMEOUT_S, check=True)
+        self._wait_until_up("containerd", CONTAINERD_SOCKET, b"")
         self._spawn("dockerd", "--config-file", "/run/daemon.json")
-        self._await("dockerd", SOCKET, b"GET /_ping HTTP/1.0\r\n\r\n")
+        self._wait_until_up("dockerd", SOCKET, b"GET /_ping HTTP/1.0\r\n\r\n")
 
     def stop(self) -> None:
         """Stop dockerd as an init system would; it stops the containers."""
         daemon = self._daemons["dockerd"]
         daemon.terminate()
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + TIMEOUT_S
         while daemon.poll() is None:
             if time.monotonic() > deadline:
                 daemon.kill()
             time.sleep(0.003)
 
     def _spawn(self, name: str, *arguments: str) -> None:
+        """Start a daemon, unless it is running."""
         if name not in self._daemons or self._daemons[name].poll() is not None:
             with open(LOG, "ab") as log:
                 self._daemons[name] = subprocess.Popen(
                     [name, *arguments], stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
                 )
 
-    def _await(self, name: str, path: str, greeting: bytes) -> None:
-        deadline = time.monotonic() + PATIENCE_S
-        while not _answers(path, greeting):
+    def _wait_until_up(self, name: str, path: str, request: bytes) -> None:
+        deadline = time.monotonic() + TIMEOUT_S
+        while not _answers(path, request):
             if self._daemons[name].poll() is not None or time.monotonic() > deadline:
                 with open(LOG, errors="replace") as file:
                     raise OSError(f"{name} did not start: {''.join(file.readlines()[-2:]).strip()}")
             time.sleep(0.003)
 
 
-def _answers(path: str, greeting: bytes) -> bool:
+def _answers(path: str, request: bytes) -> bool:
+    """With an empty request, it is enough that the socket accepts a connection."""
     if not os.path.exists(path):
         return False
     try:
         with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(PATIENCE_S)
+            connection.settimeout(TIMEOUT_S)
             connection.connect(path)
-            connection.sendall(greeting)
-            return not greeting or b" 200 " in connection.recv(64)
+            connection.sendall(request)
+            return not request or b" 200 " in connection.recv(64)
     except OSError:
         return False
