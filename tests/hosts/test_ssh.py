@@ -112,7 +112,7 @@ def test_a_lease_outlasts_a_reboot_and_keeps_a_second_controller_out(cli, lab, t
         choice.choose("one", str(lab.folder / "inventory.yaml")).open(frozenset(), HostFiles())
     ) as first:
         assert "one is leased by process" in cli(*second, code=3)
-        first._keep(away_s=60)
+        first._save_record(away_s=60)
         runner.host.reboot()
         runner._booted()
         assert "one is leased by process" in cli(*second, code=3)

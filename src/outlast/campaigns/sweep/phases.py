@@ -50,6 +50,11 @@ class _ManifestDumper(yaml.SafeDumper):
         return True
 
 
+# What was read from a user's manifest is made of subclasses of these, which remember their lines.
+_ManifestDumper.add_multi_representer(dict, yaml.SafeDumper.represent_dict)
+_ManifestDumper.add_multi_representer(list, yaml.SafeDumper.represent_list)
+
+
 def shrink(phases: Sequence[Phase], failed_phase: str | None, failed_probe: str | None) -> list[list[Phase]]:
     """Return smaller lists of phases that may fail in the same way, the smallest first.
 
