@@ -228,7 +228,7 @@ def main() -> None:
         os.environ["DOCKER_HOST"] = url
         with engine.connect({"DOCKER_HOST": url}) as client:
             images.provide_busybox(client)
-            print(f"{os.cpu_count()} cores, Docker {client.version()['Version']}, Python {sys.version.split()[0]}")
+            print(f"{os.cpu_count()} cores, Docker {client.info().version}, Python {sys.version.split()[0]}")
         for name in arguments.parts:
             PARTS[name](Path(folder), arguments.rounds, arguments.stories)
 
