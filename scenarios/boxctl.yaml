@@ -22,16 +22,20 @@ scenarios:
     paths: [fixtures/boxctl/**]
     catches:
       wipes-registry: status/registry-entry
+      recovery-drops-a-record: before recovery/nothing-lost
+      locked-after-reboot: carrying on/destroy
   - manifest: survives-power-cut
     suites: [pr, nightly]
     paths: [fixtures/boxctl/**]
     catches:
       no-fsync: power cut/older entry
+      unsynced-onboarding: data/nothing-lost
   - manifest: survives-engine-restart
     suites: [nightly]
     paths: [fixtures/boxctl/**]
     catches:
       throwaway-containers: engine restart/container
+      no-restart-policy: recovery/recovers
   - manifest: status-changes-nothing
     suites: [pr, nightly]
     paths: [fixtures/boxctl/**]
@@ -57,11 +61,13 @@ scenarios:
     paths: [fixtures/boxctl/**]
     catches:
       last-writer-wins: race/second entry
+      slow-last-writer: race/second entry
   - manifest: full-disk
     suites: [nightly]
     paths: [fixtures/boxctl/**]
     catches:
       in-place-write: full disk/registry-entry
+      ignores-full-disk: room/honest create
   - manifest: corrupt-registry
     suites: [nightly]
     paths: [fixtures/boxctl/**]
@@ -72,6 +78,13 @@ scenarios:
     paths: [fixtures/boxctl/**]
     catches:
       leaks-volumes: destroy/leftovers
+      keeps-settings: afterwards/files
+  - manifest: status-tells-the-truth
+    suites: [nightly]
+    paths: [fixtures/boxctl/**]
+    catches:
+      exists-means-running: stopped/truthful
+      healthy-unverified: removed/truthful
 
   # Registry and recovery.
   - manifest: not-found-keeps-the-entry

@@ -27,6 +27,7 @@ scenarios:
     paths: [fixtures/compose/**]
     known-failure:
       at: engine hung/tool
+      matches: did not return within 30s
       reason: "`ps` is still waiting for a hung engine after 30 seconds"
   - manifest: interrupted-create
     suites: [nightly]
@@ -40,9 +41,13 @@ scenarios:
   - manifest: destroy-leaves-nothing
     suites: [nightly]
     paths: [fixtures/compose/**]
+  - manifest: status-tells-the-truth
+    suites: [nightly]
+    paths: [fixtures/compose/**]
   - manifest: dependencies-after-power-cut
     suites: [nightly]
     paths: [fixtures/compose/**]
     known-failure:
       at: power cut/volume
+      matches: before the db
       reason: At boot the engine restarts the containers itself, and knows nothing of `depends_on`

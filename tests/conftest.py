@@ -1,4 +1,5 @@
 import contextlib
+import fcntl
 import shutil
 import tempfile
 from pathlib import Path
@@ -9,6 +10,18 @@ from support import Cli, private_engine
 
 from outlast.hosts import engine as engines
 from outlast.hosts import images
+
+
+@pytest.fixture(autouse=True)
+def turn(request):
+    """Tests share a lock on this file, and one that syncs the machine takes it for itself."""
+    alone = request.node.get_closest_marker("syncs_the_machine")
+    # Whoever waits for the lock holds the queue, so that the other worker cannot keep slipping past.
+    with open(__file__) as lock, open(Path(__file__).with_name("support.py")) as queue:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        fcntl.flock(queue, fcntl.LOCK_UN)
+        yield
 
 
 @pytest.fixture(scope="session")

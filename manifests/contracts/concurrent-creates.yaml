@@ -1,18 +1,14 @@
 version: 1
-title: Two creates at once keep both entries
+title: Two creates at once keep both instances
+contract: {about: [containers, state], strikes: create}
 phases:
   - name: race
     do:
-      - break-api: {id: hold, call: POST /containers/create, action: hold}
-      - tool: {id: first, verb: create, background: true}
-      - wait: hold
-      - tool: {id: second, verb: create, name: "${{ name }}b", background: true}
-      # A tool that holds a lock throughout makes the second wait for the first, which is fine.
-      - wait: {for: second, timeout: 5s, required: false}
-      - lift: hold
-      - wait
+      - race: {verb: create, rival: "${{ name }}b"}
     expect:
       - registry-entry: {id: first entry, state: present}
       - registry-entry: {id: second entry, state: present, name: "${{ name }}b"}
-      - container: {id: first container, state: running}
-      - container: {id: second container, state: running, name: "${{ name }}b"}
+      - container: {id: first container, state: present}
+      - container: {id: second container, state: present, name: "${{ name }}b"}
+      - works: {id: first works}
+      - works: {id: second works, name: "${{ name }}b"}

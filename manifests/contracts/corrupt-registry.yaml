@@ -1,12 +1,13 @@
 version: 1
 title: A corrupt registry is left as it is, and the containers stay
+contract: {about: a readable registry, strikes: [create, status]}
 phases:
   - name: onboard
     do:
       - tool: create
     require:
       - registry-entry: present
-      - container: running
+      - works
   - name: damage
     do:
       - damage-file: {path: "${{ registry_file }}", how: garbage}

@@ -1,12 +1,13 @@
 version: 1
 title: With the engine down, status returns in time, exits non-zero and says something
+contract: {about: containers, strikes: status}
 phases:
   - name: onboard
     do:
       - tool: create
     require:
       - registry-entry: present
-      - container: running
+      - works
   - name: engine down
     do:
       - stop-engine

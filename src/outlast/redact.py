@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 import base64
 import html
 import json
@@ -11,8 +12,12 @@ import shlex
 import urllib.parse
 from typing import Any
 
+from outlast.agent.finder import Finder, Strand, squeeze
+
 MASK = "[redacted]"
 MIN_FORM_LENGTH = 6  # A shorter fragment or encoding of a secret would match ordinary text.
+RUN = 12  # This many of a secret's letters and digits in a row give it away, whatever stands between them.
+MIN_RUN = 8  # A secret with fewer than RUN counts when all of them are there, unless it has fewer than this.
 MAX_END_LENGTH = 120  # This is how much of each end of a shortened secret is looked for.
 
 TERMINAL_ESCAPE = re.compile(
@@ -20,7 +25,6 @@ TERMINAL_ESCAPE = re.compile(
     r"|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # A control string, such as a window title.
     r"|\x1b[ -/]*[0-~]"  # Any other escape.
 )
-COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 # These find credentials that nobody declared. The first group of each, which may be empty, is the part that stays.
@@ -65,6 +69,7 @@ class Redactor:
     def __init__(self) -> None:
         # Other threads read these while a secret is added, so they are replaced and never changed in place.
         self.needles: dict[bytes, str] = {}  # This maps each form of each secret to the secret's name.
+        self.strands: dict[Strand, str] = {}  # So does this, for the forms that are also looked for in pieces.
         self._patterns: list[re.Pattern[str]] = []
 
     def add(self, name: str, secret: str) -> None:
@@ -72,28 +77,25 @@ class Redactor:
             return
         text_forms = _text_forms(secret)
         base64_forms = _base64_forms(secret)
-        self.needles = self.needles | {form.encode(errors="replace"): name for form in text_forms | base64_forms}
+        needles = [form.encode(errors="replace") for form in text_forms | base64_forms]
+        if not secret.isascii():
+            needles += [secret.encode(encoding, errors="replace") for encoding in ("utf-16-le", "utf-16-be")]
+        self.needles = self.needles | dict.fromkeys(needles, name)
+        self.strands = self.strands | dict.fromkeys(_strands(secret, base64_forms), name)
         self._patterns = [*self._patterns, _pattern_for(secret, text_forms, base64_forms)]
 
     @property
     def reach(self) -> int:
         """How far into a text a secret can reach that was cut at its edge, allowing for line breaks and colours."""
-        longest_form = max(map(len, self.needles), default=0)
-        return longest_form * 2 + 256
+        return Finder(list(self.needles)).reach
 
     def leaks(self, data: bytes) -> set[str]:
-        """The names of the secrets that occur in `data`, even if coloured or wrapped over several lines."""
-        if not self.needles:
+        """The names of the secrets that occur in `data`, whole or in pieces."""
+        needles, strands = self.needles, self.strands
+        if not needles:
             return set()
-        if b"\x1b" in data:
-            data = COLOUR.sub(b"", data)
-        without_line_breaks = data.translate(None, b"\r\n")
-        leaked = set()
-        for needle, name in self.needles.items():
-            haystack = data if b"\n" in needle else without_line_breaks
-            if needle in haystack:
-                leaked.add(name)
-        return leaked
+        names = [*needles.values(), *strands.values()]
+        return {names[number] for number in Finder(list(needles), list(strands)).find(data)}
 
     def text(self, text: str) -> str:
         """`text` made plain, with every secret and everything shaped like a credential masked."""
@@ -121,7 +123,8 @@ class Redactor:
 
     def _mask_secrets(self, text: str) -> str:
         # Every secret is looked for in the same text, so that masking one cannot break up another that overlaps it.
-        spans = sorted(match.span() for pattern in self._patterns for match in pattern.finditer(text))
+        whole = [match.span() for pattern in self._patterns for match in pattern.finditer(text)]
+        spans = sorted(whole + self._spans_of_pieces(text))
         pieces = []
         masked_up_to = 0
         for start, end in spans:
@@ -130,6 +133,26 @@ class Redactor:
             masked_up_to = max(masked_up_to, end)
         pieces.append(text[masked_up_to:])
         return "".join(pieces)
+
+    def _spans_of_pieces(self, text: str) -> list[tuple[int, int]]:
+        if not self.strands:
+            return []
+        squeezed = squeeze(text.encode(errors="replace"))
+        spans = {span for strand in self.strands for span in strand.spans(squeezed)}
+        if not spans:
+            return []
+        places = array.array("L", (match.start() for match in re.finditer("[A-Za-z0-9]", text)))
+        return [(places[start], places[end - 1] + 1) for start, end in spans]
+
+
+def _strands(secret: str, base64_forms: set[str]) -> set[Strand]:
+    """A run in an encoding is as long as it takes to hold RUN characters of the secret."""
+    raw = secret.encode(errors="replace")
+    runs = {squeeze(raw).decode(): RUN, raw.hex(): 2 * RUN, raw.hex().upper(): 2 * RUN}
+    runs |= {squeeze(form.encode()).decode(): RUN * 4 // 3 for form in base64_forms}
+    # A strand that is part of another would only be searched for twice.
+    distinct = [letters for letters in runs if not any(letters in other and letters != other for other in runs)]
+    return {Strand(letters, min(runs[letters], len(letters))) for letters in distinct if len(letters) >= MIN_RUN}
 
 
 def _pattern_for(secret: str, text_forms: set[str], base64_forms: set[str]) -> re.Pattern[str]:

@@ -20,7 +20,7 @@ def proofs(cli):
 
 def test_the_catalogue_is_proved_and_unproved_scenarios_are_listed(cli):
     said = cli("prove", "boxctl/survives-power-cut", "compose/post-reboot-recovery", "-n", "2", code=3)
-    assert "1 of 1 proved" in said
+    assert "2 of 2 proved" in said
     assert "never seen red:\n  compose/post-reboot-recovery" in said
     assert proofs(cli)["proofs"][0]["at"] == "power cut/older entry"
 
@@ -93,7 +93,7 @@ def test_every_catch_is_proved(cli):
 @pytest.mark.full
 def test_compose_keeps_the_contracts_but_for_its_known_failures(cli):
     cli("run", "--tool", "compose", "--suite", "nightly", "--suite", "contracts", "-n", "2")
-    assert Counter(one["verdict"] for one in cli.results["scenarios"]) == {"passed": 11, "known-failure": 2}
+    assert Counter(one["verdict"] for one in cli.results["scenarios"]) == {"passed": 12, "known-failure": 2}
 
 
 @pytest.mark.full

@@ -44,7 +44,10 @@ def test_an_installed_outlast_writes_a_suite_that_passes(cli, tmp_path, source):
 def test_init_for_each_tool_is_valid_and_has_the_contracts(cli, tmp_path, tool):
     cli("init", tmp_path / "new", "--tool", tool)
     cli("validate", cwd=tmp_path / "new")
-    assert f"{tool}/survives-power-cut" in cli("list", "--suite", "contracts", cwd=tmp_path / "new")
+    listed = cli("list", "--suite", "contracts", cwd=tmp_path / "new")
+    assert f"{tool}/survives-reboot" in listed
+    # NemoClaw's `create` is a stand-in, so no power cut is aimed at it.
+    assert (f"{tool}/survives-power-cut" in listed) == (tool != "nemoclaw")
 
 
 def test_init_overwrites_nothing(cli, tmp_path):

@@ -1,8 +1,8 @@
-"""Steps and probes, tested by small manifests in tests/cases, each on an isolated host with the toy tool.
+"""Steps and probes, tested by small manifests in cases/, each on an isolated host with the toy tool.
 
 A case has `do`, `require` and `expect`, after the steps `given`; or whole `phases`. It must pass unless it says what it
 `gives`, such as "failed at tool". A probe whose id starts with a word of STATUSES must have that status, and every
-other probe must pass. Each pattern in `says` must be found in the result.
+other probe must pass. Each pattern in `says` must be found in the result, and none in `never-says`.
 """
 
 import json
@@ -32,6 +32,7 @@ def profile_of(case, folder):
     if "profile" not in case:
         return TOY
     changed = {**reader.read(TOY), "command": str(TOY.with_name("toy")), "helpers": [], "builds": {}, **case["profile"]}
+    changed = {key: value for key, value in changed.items() if value is not None}
     (folder / "toy.yaml").write_text(json.dumps(changed))
     return folder / "toy.yaml"
 
@@ -56,6 +57,8 @@ def test_case(name, tmp_path):
     everything = "\n".join([told, *(f"{item.message}\n{item.observed}" for item in items)])
     for pattern in case.get("says", []):
         assert re.search(pattern, everything, re.MULTILINE), everything
+    for pattern in case.get("never-says", []):
+        assert not re.search(pattern, everything, re.MULTILINE), everything
 
 
 def test_every_step_and_probe_has_a_green_case_and_a_red_one():

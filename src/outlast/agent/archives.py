@@ -13,21 +13,22 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
+from .finder import Finder
+
 CHUNK = 1 << 20
 DEEPEST = 6
 COMPRESSED: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 
 
-def search(place: str, file: IO[bytes], needles: list[bytes], depth: int = 0) -> Iterator[tuple[str, int]]:
+def search(place: str, file: IO[bytes], finder: Finder, depth: int = 0) -> Iterator[tuple[str, int]]:
     """Yield each place that holds a needle, with the needle's index. An archive is opened only if it holds none."""
     if depth > DEEPEST:
         raise OSError(f"{place}: archives nested more than {DEEPEST} deep")
-    overlap = max(map(len, needles))  # A needle may lie across two chunks.
     window = b""
     seen: set[int] = set()
     while chunk := file.read(CHUNK):
-        window = window[-overlap:] + chunk
-        seen |= {index for index, needle in enumerate(needles) if needle in window}
+        window = window[-finder.reach :] + chunk
+        seen |= finder.find(window)
     if seen:
         yield from ((place, index) for index in sorted(seen))
         return
@@ -36,7 +37,7 @@ def search(place: str, file: IO[bytes], needles: list[bytes], depth: int = 0) ->
             with tempfile.SpooledTemporaryFile(8 * CHUNK) as copy:
                 shutil.copyfileobj(member, copy)
                 copy.seek(0)
-                yield from search(place + name, copy, needles, depth + 1)
+                yield from search(place + name, copy, finder, depth + 1)
     except (EOFError, RuntimeError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile) as error:
         raise OSError(f"{place}: cannot look inside this archive: {error}") from error
 

@@ -13,10 +13,13 @@ import stat
 from collections.abc import Iterator
 
 from . import linux
+from .finder import Finder
 from .messages import FileKind, FileRecord
 
 TEXT_LIMIT = 64 << 10  # A larger file is compared by its digest, and is not shown in a diff.
 CHUNK = 1 << 20
+MAX_BEHIND_LINKS = 50_000
+KERNEL_FOLDERS = ("/proc", "/sys", "/dev")
 FILLER = ".outlast-filler"
 KINDS: dict[int, FileKind] = {
     stat.S_IFREG: "file",
@@ -94,13 +97,49 @@ def walk(root: str, ignore: list[str]) -> Iterator[str]:
 
 
 def scan(roots: list[str], ignore: list[str]) -> dict[str, FileRecord]:
-    """Describe every file at or below `roots`."""
-    found = {}
+    """Describe every file at or below `roots`. What is behind a symbolic link is listed below the link's own path."""
+    found: dict[str, FileRecord] = {}
+    links: list[str] = []
     for root in roots:
-        for path in walk(root, ignore):
-            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                found[path] = _describe(path, follow=path == root and os.path.exists(path))
+        links += _scan_tree(root, ignore, found)
+    covered = [os.path.realpath(root) for root in roots]
+    most = len(found) + MAX_BEHIND_LINKS
+    while links:
+        link = links.pop(0)
+        target = os.path.realpath(link)
+        if os.path.isdir(target) and _is_worth_following(link, covered, ignore):
+            covered.append(target)
+            links += _scan_tree(link, ignore, found, most)
     return found
+
+
+def _is_worth_following(link: str, covered: list[str], ignore: list[str]) -> bool:
+    """A folder below a covered one has been seen already, and one above the link would lead round in a loop."""
+    target = os.path.realpath(link)
+    if _is_within(os.path.realpath(os.path.dirname(link)), target):
+        return False
+    seen = any(_is_within(target, folder) for folder in covered)
+    in_kernel = any(_is_within(target, folder) for folder in KERNEL_FOLDERS)
+    return not seen and not in_kernel and not any(fnmatch.fnmatchcase(target, rule) for rule in ignore)
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return os.path.commonpath([path, folder]) == folder
+
+
+def _scan_tree(top: str, ignore: list[str], found: dict[str, FileRecord], most: int | None = None) -> list[str]:
+    """Add the files at or below `top` to `found`, and return the links among them."""
+    links = []
+    for path in walk(top, ignore):
+        if path in found:
+            continue
+        if most is not None and len(found) >= most:
+            raise OSError(f"more than {MAX_BEHIND_LINKS:,} files are behind links such as {top}; add it to `ignore`")
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            found[path] = _describe(path, follow=path == top and os.path.exists(path))
+            if found[path]["kind"] == "link":
+                links.append(path)
+    return sorted(links)
 
 
 def _describe(path: str, follow: bool) -> FileRecord:
@@ -109,17 +148,35 @@ def _describe(path: str, follow: bool) -> FileRecord:
     found: FileRecord = {"kind": kind, "mode": f"{stat.S_IMODE(status.st_mode):04o}"}
     if kind == "link":
         found["target"] = os.readlink(path)
-    if kind == "file":
+    if kind == "file" or (kind == "link" and _leads_to_a_readable_file(path)):
         with open(path, "rb", buffering=0) as file:
             first = file.read(TEXT_LIMIT + 1)
             digest = hashlib.sha256(first)
             while chunk := file.read(CHUNK):
                 digest.update(chunk)
-        found["size"] = status.st_size
+            found["size"] = file.tell()
         found["sha256"] = digest.hexdigest()
         if len(first) <= TEXT_LIMIT:
             found["text"] = first.decode(errors="replace")
     return found
+
+
+def _leads_to_a_readable_file(link: str) -> bool:
+    target = os.path.realpath(link)
+    in_kernel = any(_is_within(target, folder) for folder in KERNEL_FOLDERS)
+    return not in_kernel and os.path.isfile(target) and os.access(target, os.R_OK)
+
+
+def disk_of(path: str) -> tuple[int, str]:
+    """The device that holds this path, or would if it existed, and a folder on it, outside the path if there is one."""
+    existing = os.path.realpath(path)
+    while not os.path.isdir(existing):
+        existing = os.path.dirname(existing)
+    device = os.stat(existing).st_dev
+    above = os.path.dirname(existing)
+    if existing == os.path.realpath(path) and os.stat(above).st_dev == device and os.access(above, os.W_OK):
+        return device, above
+    return device, existing
 
 
 def fill(folder: str) -> bool:
@@ -143,7 +200,7 @@ def fill(folder: str) -> bool:
     return False
 
 
-def search(roots: list[str], ignore: list[str], needles: list[bytes]) -> list[tuple[str, int]]:
+def search(roots: list[str], ignore: list[str], finder: Finder) -> list[tuple[str, int]]:
     """Where each needle occurs, as (place, index of the needle). Looks inside archives, but not into other mounts."""
     from . import archives  # Its imports are slow, and most scenarios never need it.
 
@@ -153,5 +210,5 @@ def search(roots: list[str], ignore: list[str], needles: list[bytes]) -> list[tu
         for path in walk(root, [*ignore, *mounted]):
             if os.path.isfile(path) and (path == root or not os.path.islink(path)):
                 with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
-                    found += list(archives.search(path, file, needles))
+                    found += list(archives.search(path, file, finder))
     return found

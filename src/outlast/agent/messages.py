@@ -15,6 +15,7 @@ class Greeting(TypedDict):
     boot_id: str
     python: str
     uid: int
+    user: str
     machine: str
 
 
@@ -97,6 +98,7 @@ class _AnyLease(TypedDict):
 class LeaseRecord(_AnyLease, total=False):
     """Who holds a runner, and what has to be undone after them. It is stored on the runner."""
 
+    names: list[str]  # Each is a pattern for the names of Docker objects that are the owner's.
     engine_stopped: bool
     filled: list[str]  # The folders whose disks were filled.
     away_until: float  # Until this time the lease holds with no connection, as during a reboot.

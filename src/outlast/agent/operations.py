@@ -7,8 +7,9 @@ import shutil
 import socket
 import sys
 
-from . import files, network, processes, survey
+from . import files, locks, network, processes, survey
 from .commands import Command
+from .finder import Finder, Strand
 from .lease import Lease
 from .messages import (
     AccountRecord,
@@ -49,7 +50,13 @@ class Operations:
     def hello(self) -> Greeting:
         with open("/proc/sys/kernel/random/boot_id") as file:
             boot_id = file.read().strip()
-        return {"boot_id": boot_id, "python": sys.executable, "uid": os.geteuid(), "machine": os.uname().machine}
+        return {
+            "boot_id": boot_id,
+            "python": sys.executable,
+            "uid": os.geteuid(),
+            "user": survey.user_name(),
+            "machine": os.uname().machine,
+        }
 
     def account(self) -> AccountRecord:
         return survey.account()
@@ -94,9 +101,15 @@ class Operations:
     def scan(self, roots: list[str], ignore: list[str]) -> dict[str, FileRecord]:
         return files.scan(roots, ignore)
 
-    def search(self, roots: list[str], ignore: list[str], needles: list[str]) -> list[tuple[str, int]]:
+    def search(
+        self, roots: list[str], ignore: list[str], needles: list[str], strands: list[tuple[str, int]] | None = None
+    ) -> list[tuple[str, int]]:
         """JSON cannot hold bytes, so each needle comes decoded as Latin-1."""
-        return files.search(roots, ignore, [needle.encode("latin-1") for needle in needles])
+        finder = Finder([needle.encode("latin-1") for needle in needles], [Strand(*strand) for strand in strands or []])
+        return files.search(roots, ignore, finder)
+
+    def disk_of(self, path: str) -> tuple[int, str]:
+        return files.disk_of(path)
 
     def sync(self) -> None:
         os.sync()
@@ -124,7 +137,7 @@ class Operations:
         data: bytes = b"",
     ) -> int:
         """`data` is the command's standard input."""
-        watch = Watch([self._add_trap(name, rule) for name, rule in traps.items()]) if traps else None
+        watch = self._watch([self._add_trap(name, rule) for name, rule in traps.items()])
         command = Command(self._wire, topic, argv, env, cwd, data, before_exec=watch.install if watch else None)
         self._commands[topic] = command
         command.follow(limit, until_closed)
@@ -137,6 +150,10 @@ class Operations:
 
     def holders(self, topic: str) -> list[ProcessRecord]:
         return self._commands[topic].holders() if topic in self._commands else []
+
+    def awaited_lock(self, topic: str) -> str | None:
+        tree = processes.descendants([self._commands[topic].supervisor])
+        return locks.awaited([process.pid for process in tree])
 
     def end(self, topic: str | None = None) -> None:
         if not topic:
@@ -204,8 +221,13 @@ class Operations:
         if topic in self._traps:
             self._traps[topic].lifted.set()
 
+    def _watch(self, traps: list[Trap]) -> Watch | None:
+        return Watch(traps) if traps else None
+
     def _add_trap(self, topic: str, rule: TrapRecord) -> Trap:
-        self._traps[topic] = Trap(self._wire, topic, rule)
+        """The commands of one verb share a trap, so that its calls are counted across all of them."""
+        if topic not in self._traps:
+            self._traps[topic] = Trap(self._wire, topic, rule)
         return self._traps[topic]
 
     def _supervisors(self) -> list[int]:

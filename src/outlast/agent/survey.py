@@ -27,6 +27,13 @@ def run(argv: list[str], env: dict[str, str] | None = None, limit: float = 60) -
     return done.returncode, done.stdout.decode(errors="replace").strip()
 
 
+def user_name() -> str:
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return str(os.geteuid())  # In a container, the account may have no name.
+
+
 def account() -> AccountRecord:
     """A command run over SSH gets a bare PATH; a login shell knows where the user's tools are."""
     user = pwd.getpwuid(os.geteuid())

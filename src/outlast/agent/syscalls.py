@@ -16,9 +16,10 @@ import select
 import socket
 import struct
 import threading
+from collections.abc import Callable
 from typing import NamedTuple
 
-from . import linux
+from . import linux, locks
 from .traps import Trap
 
 
@@ -28,7 +29,9 @@ class SystemCall(NamedTuple):
     # The rest say which of its arguments has each of these, counting from 0.
     descriptor_at: int | None = None  # This is the open file, or the folder at which a relative path starts.
     path_at: int | None = None  # For an exec, this is the list of arguments.
-    flags_at: int | None = None  # An open is reported only if its flags truncate the file.
+    flags_at: int | None = None  # An open is reported only if it has one of `flags`.
+    flags: int = os.O_TRUNC
+    only_looks: bool = False
 
 
 CALLS = {
@@ -52,6 +55,24 @@ CALLS = {
     "unlinkat": SystemCall("unlink", (263, 35), descriptor_at=0, path_at=1),
     "execve": SystemCall("exec", (59, 221), path_at=1),
     "execveat": SystemCall("exec", (322, 281), path_at=2),
+    "sync": SystemCall("sync", (162, 81)),
+    # These are the ways to take a lock that is a file, and to look whether one is there.
+    "exclusive open": SystemCall("lock", (2, None), path_at=0, flags_at=1, flags=os.O_EXCL),
+    "exclusive openat": SystemCall("lock", (257, 56), descriptor_at=0, path_at=1, flags_at=2, flags=os.O_EXCL),
+    "mkdir": SystemCall("lock", (83, None), path_at=0),
+    "mkdirat": SystemCall("lock", (258, 34), descriptor_at=0, path_at=1),
+    "link": SystemCall("lock", (86, None), path_at=1),
+    "linkat": SystemCall("lock", (265, 37), descriptor_at=2, path_at=3),
+    "symlink": SystemCall("lock", (88, None), path_at=1),
+    "symlinkat": SystemCall("lock", (266, 36), descriptor_at=1, path_at=2),
+    "flock": SystemCall("lock", (73, 32), descriptor_at=0),
+    "access": SystemCall("lock", (21, None), path_at=0, only_looks=True),
+    "faccessat": SystemCall("lock", (269, 48), descriptor_at=0, path_at=1, only_looks=True),
+    "faccessat2": SystemCall("lock", (439, 439), descriptor_at=0, path_at=1, only_looks=True),
+    "stat": SystemCall("lock", (4, None), path_at=0, only_looks=True),
+    "lstat": SystemCall("lock", (6, None), path_at=0, only_looks=True),
+    "newfstatat": SystemCall("lock", (262, 79), descriptor_at=0, path_at=1, only_looks=True),
+    "statx": SystemCall("lock", (332, 291), descriptor_at=0, path_at=1, only_looks=True),
 }
 
 
@@ -77,8 +98,12 @@ AT_FDCWD = -100
 class Watch:
     """Made in the agent before the fork. The child calls `install`, the agent `follow`."""
 
-    def __init__(self, traps: list[Trap]) -> None:
+    def __init__(self, traps: list[Trap], instead_of_sync: Callable[[], None] | None = None) -> None:
+        """With `instead_of_sync`, the call that syncs every disk of the machine does that and nothing else."""
         kinds = {kind for trap in traps for kind in trap.rule["kinds"]}
+        if instead_of_sync:
+            kinds.add("sync")
+        self._instead_of_sync = instead_of_sync
         machine = os.uname().machine
         if machine not in ARCHITECTURES:
             raise OSError(errno.ENOSYS, f"system calls cannot be watched on {machine}")
@@ -120,11 +145,19 @@ class Watch:
             with contextlib.suppress(OSError):  # The caller was killed while it waited.
                 fcntl.ioctl(listener, RECEIVE, notice)
                 ticket, pid, _, number, _, _, *arguments = NOTICE.unpack(notice)
-                if call := _describe(pid, self._calls[number], arguments):
-                    for trap in [trap for trap in self._traps if trap.catches(call)]:
-                        trap.spring(call)
-                fcntl.ioctl(listener, ANSWER, struct.pack("=QqiI", ticket, 0, 0, CONTINUE))
+                flags = self._handle(pid, self._calls[number], arguments)
+                fcntl.ioctl(listener, ANSWER, struct.pack("=QqiI", ticket, 0, 0, flags))
         os.close(listener)
+
+    def _handle(self, pid: int, call: SystemCall, arguments: list[int]) -> int:
+        """Return CONTINUE if the kernel is to make the call, or 0 if it has been made."""
+        if call.kind == "sync" and self._instead_of_sync:
+            self._instead_of_sync()
+            return 0
+        if line := _describe(pid, call, arguments):
+            for trap in [trap for trap in self._traps if trap.catches(line)]:
+                trap.spring(line)
+        return CONTINUE
 
 
 def _compile(architecture: int, calls: dict[int, SystemCall]) -> bytes:
@@ -141,7 +174,7 @@ def _compile(architecture: int, calls: dict[int, SystemCall]) -> bytes:
             body = [notify]
         else:
             load_flags = (LOAD, 0, 0, ARGUMENTS_OFFSET + 8 * call.flags_at)
-            body = [load_flags, (JUMP_IF_SET, 0, 1, os.O_TRUNC), notify, allow]
+            body = [load_flags, (JUMP_IF_SET, 0, 1, call.flags), notify, allow]
         program += [(JUMP_IF_EQUAL, 0, len(body), number), *body]
     program.append(allow)
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
@@ -155,6 +188,8 @@ def _describe(pid: int, call: SystemCall, arguments: list[int]) -> str | None:
     try:
         if path_at is None:
             path = os.readlink(base)
+            if kind == "lock" and not locks.is_locked_by_another(pid, base):
+                return None
             return f"{kind} {path}" if path.startswith("/") else None
         with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
             if kind == "exec":
@@ -162,6 +197,8 @@ def _describe(pid: int, call: SystemCall, arguments: list[int]) -> str | None:
             path = _string(memory.fileno(), arguments[path_at])
         folder, file = os.path.split(path if path.startswith("/") else os.path.join(os.readlink(base), path))
         path = os.path.join(os.path.realpath(folder), file)
+        if kind == "lock" and not locks.is_held(path, is_exclusive_creation=not call.only_looks):
+            return None
     except (OSError, OverflowError):
         return None
     return f"{kind} {path}" if kind == "rename" or os.path.lexists(path) else None

@@ -17,7 +17,7 @@ from outlast.model.results import Result, Results
 from outlast.model.verdicts import RunVerdict
 from outlast.runner import selection, shell
 from outlast.runner.job import Job, for_scenarios
-from outlast.runner.scenario import Scenario
+from outlast.runner.scenario import CONTRACT_SUITE, Scenario, inapplicable_contracts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +75,10 @@ def run(settings: RunSettings, listener: Listener | None = None) -> RunOutcome:
         listener.warning(f"the plan is for the commit {plan.commit}, so the gate will call this run stale")
     if not jobs:
         listener.warning(selection.why_nothing(settings.selection.suites))
+    if CONTRACT_SUITE in settings.selection.suites:
+        for profile in {scenario.profile_path: scenario.profile for scenario in scenarios}.values():
+            for reason in inapplicable_contracts(profile).values():
+                listener.warning(f"left out: {reason}")
 
     results = runner.execute(jobs)
     for _ in range(settings.retry_inconclusive):

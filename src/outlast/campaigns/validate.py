@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from outlast.errors import Invalid
-from outlast.files import inventory, suite
+from outlast.files import inventory, placeholders, suite
+from outlast.files.checker import Checker
+from outlast.files.scope import Scope
 from outlast.files.suite import Suite
 from outlast.runner import selection
 from outlast.runner.loading import vocabulary_for
@@ -62,7 +64,7 @@ def _files_at(path: Path) -> list[Path]:
 
 def _check(path: Path, kind: str, profile: Path | None) -> None:
     if kind == "profile":
-        load_profile(path)
+        _check_profile(path)
     elif kind == "inventory":
         inventory.load(path)
     elif kind == "catalogue":
@@ -71,6 +73,14 @@ def _check(path: Path, kind: str, profile: Path | None) -> None:
             selection.listed(home)  # This refuses an id that two catalogues use.
     else:
         _check_manifest(path, profile)
+
+
+def _check_profile(path: Path) -> None:
+    profile = load_profile(path)
+    # A manifest may supply any placeholder that `works` uses, so none is missing here.
+    scope = Scope(profile)
+    scope.values |= dict.fromkeys(placeholders.names_in(profile.place.data))
+    Checker(vocabulary_for(*suites_of(path)), scope).check_works(profile)
 
 
 def _check_manifest(path: Path, profile: Path | None) -> None:

@@ -38,6 +38,9 @@ def _print(decision: Decision) -> None:
         print(terminal.table(("RESULT", "SCENARIO", "PLAN", "WHY"), rows))
     lines = [f"tested: {tool.path} ({tool.version})" for tool in decision.tools]
     lines += [f"there are no results at {place}" for place in decision.absent]
+    for finding in decision.findings:
+        if finding.green and finding.result:
+            lines += [f"{finding.planned.id}: {line}" for line in text.note_lines(finding.result)]
     lines += decision.problems
     for line in dict.fromkeys(lines):
         print(text.safe(line))

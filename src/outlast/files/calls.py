@@ -54,6 +54,10 @@ class Definition:
         return " ".join((self.function.__doc__ or "").split())
 
     @property
+    def is_built_in(self) -> bool:
+        return self.function.__module__.startswith("outlast.")
+
+    @property
     def source(self) -> Path:
         return Path(self.function.__code__.co_filename)
 

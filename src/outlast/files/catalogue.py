@@ -14,7 +14,7 @@ from outlast.files import placeholders, suite
 from outlast.files.document import Place
 from outlast.files.manifest import Manifest
 from outlast.files.profile import Profile, tool_name
-from outlast.files.types import Many, Model, Word
+from outlast.files.types import Many, Model, Wanted, Word
 
 # An id is `name` or `tool/name`. It has no colon or bracket, because it becomes part of a pytest node id.
 ScenarioId = Annotated[str, Field(pattern=r"^[^\s/:\[\]]+(/[^\s/:\[\]]+)?$")]
@@ -23,6 +23,9 @@ ScenarioId = Annotated[str, Field(pattern=r"^[^\s/:\[\]]+(/[^\s/:\[\]]+)?$")]
 class KnownFailure(Model):
     at: Word = Field(description="Where it fails, as `phase/probe`.")
     reason: Word = Field(description="What the tool gets wrong.")
+    matches: Wanted | None = Field(
+        None, description="A pattern that the failure's message or observed value must match."
+    )
 
 
 class Listing(Model):

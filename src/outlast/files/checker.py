@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from outlast.files import placeholders
 from outlast.files.calls import Call, Definition, Options, Vocabulary
 from outlast.files.document import Place
+from outlast.files.profile import Profile
 from outlast.files.scope import Scope
 
 # These stand in for a value that is known only on the host. The second suits an option that wants a number.
@@ -64,9 +65,20 @@ class Checker:
         if profile and "destroy" in profile.file.verbs:
             # Clean-up runs this verb even if no step does.
             self.scope.verb("destroy")
+        if profile and self.scope.uses_works:
+            self.check_works(profile)
         if self.scope.unwaited:
             first_unwaited = next(iter(self.scope.unwaited.values()))
             raise first_unwaited.invalid("`exit`, `within` and `capture` take effect at a `wait`, and none follows")
+
+    def check_works(self, profile: Profile) -> None:
+        """Check the profile's `works`, and add what they need."""
+        for index in range(len(profile.file.works)):
+            self.scope.uses_works = False
+            call = self.vocabulary.call("probe", profile.place.at("works", index))
+            self._check_call(call)
+            if self.scope.uses_works:
+                raise call.place.invalid("`works` and `recovers` cannot be a part of `works`")
 
     def _check_call(self, call: Call) -> None:
         call.place.check_placeholders(self.scope.values)

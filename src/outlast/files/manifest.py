@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -28,12 +28,22 @@ class PhaseFile(Model):
     expect: list[Any] = Field([], description="Probes that hold the tool to its promises.")
 
 
+class Contract(Model):
+    about: Many[Literal["containers", "state", "a readable registry"]] = Field(
+        [], description="It applies only to a tool that has one of these."
+    )
+    strikes: Many[Word] = Field([], description="It does not apply if one of these verbs is a stand-in.")
+
+
 class ManifestFile(Model):
     version: int = Field(description="The format version: 1.")
     title: str = Field("", description="What the manifest guards, in a sentence.")
     vars: dict[Word, str] = Field({}, description="Values for placeholders; a catalogue entry can replace them.")
     needs: Many[Word] = Field([], description="What a host must offer, beyond what the steps imply.")
     phases: list[PhaseFile] = Field(min_length=1, description="The story, in order.")
+    contract: Contract | None = Field(
+        None, description="Makes it a story for any tool: a probe of containers does not apply if the tool has none."
+    )
     sweep: Sweep = Field(Sweep(), description="Read by `outlast sweep --with`; see the profile's key of this name.")
 
 
@@ -96,7 +106,7 @@ class Manifest:
 
     def check(self, profile: Profile | None, variables: Mapping[str, str]) -> Checker:
         """Walk through the story without running it. `variables` replace those of the manifest."""
-        scope = Scope(profile)
+        scope = Scope(profile, fits_any_tool=self.file.contract is not None)
         scope.values.update(self.file.vars)
         scope.values.update(variables)
         scope.needs.update(self.file.needs)

@@ -61,7 +61,7 @@ def fill(data: Any, values: Mapping[str, str]) -> Any:
         return {fill(key, values): fill(value, values) for key, value in data.items()}
     if isinstance(data, list | tuple):
         return [fill(item, values) for item in data]
-    if isinstance(data, str) and OPENING in data:
+    if isinstance(data, str) and (OPENING in data or "~" in data):  # A `~` may turn into `${{ home }}`.
         filled = Filled(render(data, values))
         filled.template = data
         filled.values = values
@@ -120,7 +120,7 @@ def for_shell(template: str, values: Mapping[str, str]) -> Script:
         if placeholder := PLACEHOLDER.match(template, position):
             variable = f"OUTLAST_VALUE_{len(variables)}"
             variables[variable] = values.get(placeholder[1], placeholder[0])
-            pieces.append(quotes.reference(variable))
+            pieces.append(quotes.reference(variable, variables[variable]))
             position = placeholder.end()
         else:
             token = quotes.read_token(position)

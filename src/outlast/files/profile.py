@@ -31,7 +31,9 @@ from outlast.files.types import (
 ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz")
 
 
-class Verb(Model):
+class Program(Model):
+    """One command to run."""
+
     main = "args"
     args: Arguments = Field([], description="Arguments after the command.")
     run: Arguments = Field([], description="A fixture's own program to start instead of the tool, with its arguments.")
@@ -47,7 +49,28 @@ class Verb(Model):
         return self
 
 
-class Boot(Verb):
+class Sequence(Program):
+    commands: list[Program] = Field(
+        [], min_length=1, description="Several commands, each written like a verb. The first that fails ends the verb."
+    )
+
+    @model_validator(mode="after")
+    def _check_commands_stand_alone(self) -> Self:
+        if self.commands and (given := self.given("args", "run", "stdin")):
+            raise at(given[0], f"with `commands`, give `{given[0]}` in the command that it is for")
+        return self
+
+    @property
+    def runs_the_tool(self) -> bool:
+        """Whether any of its commands is the tool, and not a program of the fixture."""
+        return any(not program.run for program in self.commands or [self])
+
+
+class Verb(Sequence):
+    stand_in: bool = Field(False, description="The fixture does this, and not the tool. No generated fault hits it.")
+
+
+class Boot(Sequence):
     ready: Pattern | None = Field(
         None, description="For a program that stays in the foreground: the output to wait for."
     )
@@ -57,13 +80,36 @@ class Registry(Model):
     main = "file"
     file: HostPath = Field(description="The file that records instances.")
     entry: Query | None = Field(None, description="JMESPath of one instance's entry. Left out, the whole file is.")
-    format: Literal["json", "yaml", "toml", "env"] | None = Field(None, description="By default, told from the file.")
+    format: Literal["json", "jsonl", "jsonc", "yaml", "toml", "ini", "env", "sqlite", "opaque"] | None = Field(
+        None, description="By default, told from the file."
+    )
+    query: Word | None = Field(None, description="For `sqlite`: a SELECT with `:name` bound. Its rows are the entry.")
     ignore: Many[Word] = Field([], description="Fields of the entry that comparisons leave out, as `a` or `a.b`.")
+    may_be_empty: bool = Field(False, description="An empty file means no entries. Without this, it is damage.")
+
+    @model_validator(mode="after")
+    def _check_keys_fit_the_format(self) -> Self:
+        if self.format == "sqlite" and not self.query:
+            raise at("format", "`sqlite` needs a `query`, such as SELECT * FROM boxes WHERE name = :name")
+        if self.query and self.format not in (None, "sqlite"):
+            raise at("query", "`query` is for `sqlite`; the other formats take `entry`")
+        if self.query and placeholders.OPENING in self.query:
+            raise at("query", "a query takes no placeholder; write :name, with no quotes, for the instance's name")
+        if self.format == "opaque" and (given := self.given("entry", "ignore")):
+            raise at(given[0], f"`{given[0]}` has no effect with `opaque`, which has no fields")
+        return self
 
 
 class Containers(Model):
-    labels: dict[Word, str] = Field(min_length=1, description="The labels of one instance's Docker objects.")
+    labels: dict[Word, str] = Field({}, min_length=1, description="The labels of one instance's Docker objects.")
+    names: Word | None = Field(None, description="Or, or as well: a pattern for their names, with `*` and `?`.")
     roles: dict[Word, dict[Word, str]] = Field({}, description="Further labels by role.")
+
+    @model_validator(mode="after")
+    def _check_selects_something(self) -> Self:
+        if not self.labels and not self.names:
+            raise ValueError("give `labels`, or `names` if the tool sets no label")
+        return self
 
 
 class Sweep(Model):
@@ -93,6 +139,12 @@ class ProfileFile(Model):
     env: Environment = Field({}, description="Environment variables for every command.")
     secrets: Many[Variable] = Field([], description="Variables passed in from the caller and redacted everywhere.")
     verbs: dict[Word, Verb] = Field(min_length=1, description="What the `tool` step can run, by name.")
+    works: list[Any] = Field(
+        [],
+        min_length=1,
+        description="Probes that hold when an instance works. By default, its containers run and `status` exits 0.",
+    )
+    autostart: bool = Field(False, description="The tool promises that an instance comes back by itself.")
     state: Many[HostPath] = Field([], description="The files and folders that snapshots watch.")
     ignore: Many[Word] = Field(
         [], description="Paths, such as logs and locks, that comparisons leave out; `*` matches."
@@ -144,8 +196,8 @@ class Profile:
 
     @functools.cached_property
     def placeholders_needed_at_start(self) -> list[placeholders.Use]:
-        """All but those under `verbs` and `sweep`, which can wait for a value that a step records."""
-        return [use for use in placeholders.uses(self.place.data) if use.keys[0] not in ("verbs", "sweep")]
+        """Under `verbs`, `works` and `sweep`, a placeholder can wait for a value that a step records."""
+        return [use for use in placeholders.uses(self.place.data) if use.keys[0] not in ("verbs", "works", "sweep")]
 
     def program(self, written: str) -> Path | str:
         """A file that comes with the profile; or, as text, a name on the host's PATH or an absolute path there."""

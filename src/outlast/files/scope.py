@@ -18,6 +18,8 @@ class Scope:
     """
 
     profile: Profile | None
+    fits_any_tool: bool = False  # If true, asking about containers that the tool does not have is no mistake.
+    uses_works: bool = False
     # A placeholder's value is None if it is known only on the host.
     values: dict[str, str | None] = field(default_factory=lambda: dict.fromkeys(placeholders.BUILT_IN))
     phases: list[str] = field(default_factory=list)
@@ -44,6 +46,8 @@ class Scope:
         if self.profile is None:
             return
         containers = self.profile.file.containers
+        if not containers and self.fits_any_tool:
+            return
         if not containers:
             raise ValueError(f"the profile {self.profile.name} has no `containers` to find them by")
         if role and role not in containers.roles:

@@ -32,6 +32,10 @@ class ParseError(Exception):
         self.message = message
 
 
+class LimitError(ParseError):
+    """The content is too deep or too large."""
+
+
 class DictWithLines(dict[str, Any]):
     lines: dict[str, int]
 
@@ -46,7 +50,7 @@ def parse(content: bytes) -> Any:
         raise ParseError(1, f"the file is larger than the limit of {MAX_BYTES >> 20} MiB")
     text = _text_of(content)
     try:
-        return _Builder(yaml.parse(text, LOADER)).only_document()
+        return Builder(yaml.parse(text, LOADER)).only_document()
     except yaml.MarkedYAMLError as error:
         raise _explain_syntax_error(text, error) from None
     except yaml.reader.ReaderError as error:
@@ -98,11 +102,15 @@ class _Anchor(NamedTuple):
     height: int  # The number of levels below it.
 
 
-class _Builder:
-    """Builds data from the parser's events, and stops as soon as the data is too deep or too large."""
+class Builder:
+    """Builds data from the parser's events, and stops as soon as the data is too deep or too large.
 
-    def __init__(self, events: Iterator[Any]) -> None:
+    A subclass can read scalars, tags and keys in another way than Outlast's own files have them.
+    """
+
+    def __init__(self, events: Iterator[Any], max_values: int = MAX_VALUES) -> None:
         self._events = events
+        self._max_values = max_values
         self._anchors: dict[str, _Anchor] = {}
         self._value_count = 0
         self._deepest = 0  # The greatest depth so far inside the value that is being built.
@@ -119,6 +127,29 @@ class _Builder:
                 raise ParseError(_line_of(event), "a second YAML document starts here; a file holds one")
         return data
 
+    def all_documents(self) -> list[Any]:
+        next(self._events)  # This is the start of the stream.
+        documents = []
+        while isinstance(next(self._events), yaml.DocumentStartEvent):
+            documents.append(self._document())
+        return documents
+
+    def scalar(self, event: Any) -> Any:
+        unquoted = event.implicit[0]
+        return None if unquoted and event.value in ("", "null") else event.value
+
+    def tagged(self, event: Any, value: Any) -> Any:
+        """What a value becomes that has a tag."""
+        raise ParseError(_line_of(event), f"the tag {event.tag} is not supported; if it is text, quote it")
+
+    def key(self, event: Any, value: Any, earlier_lines: dict[str, int]) -> str:
+        """What a value becomes that is used as a key. `earlier_lines` has the line of each key before it."""
+        if not isinstance(value, str):
+            raise ParseError(_line_of(event), "a key must be text; a placeholder is written ${{ name }}")
+        if value in earlier_lines:
+            raise ParseError(_line_of(event), f"duplicate key '{value}'; it is also on line {earlier_lines[value]}")
+        return value
+
     def _document(self) -> Any:
         data = self._value(next(self._events), depth=0)
         next(self._events)  # This is the end of the document.
@@ -128,20 +159,19 @@ class _Builder:
         """The value that begins with this event."""
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, depth)
-        if event.tag not in ALLOWED_TAGS:
-            raise ParseError(_line_of(event), f"the tag {event.tag} is not supported; if it is text, quote it")
         count_before = self._value_count
         deepest_before = self._deepest
         self._deepest = 0
-        self._count(event, 1, depth)
+        self.count(event, 1, depth)
         value: object
         if isinstance(event, yaml.ScalarEvent):
-            unquoted = event.implicit[0]
-            value = None if unquoted and event.value in ("", "null") else event.value
+            value = self.scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = self._list(depth)
         else:
             value = self._dict(depth)
+        if event.tag not in ALLOWED_TAGS:
+            value = self.tagged(event, value)
         if event.anchor:
             self._anchors[event.anchor] = _Anchor(value, self._value_count - count_before, self._deepest - depth)
         self._deepest = max(self._deepest, deepest_before)
@@ -151,7 +181,7 @@ class _Builder:
         anchor = self._anchors.get(event.anchor)
         if anchor is None:
             raise ParseError(_line_of(event), f"the alias *{event.anchor} has no complete anchor before it")
-        self._count(event, anchor.size, depth + anchor.height)
+        self.count(event, anchor.size, depth + anchor.height)
         return anchor.value
 
     def _list(self, depth: int) -> ListWithLines:
@@ -166,26 +196,21 @@ class _Builder:
         mapping = DictWithLines()
         mapping.lines = {}
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
-            key = self._value(event, depth + 1)
-            line = _line_of(event)
-            if not isinstance(key, str):
-                raise ParseError(line, "a key must be text; a placeholder is written ${{ name }}")
-            if key in mapping:
-                raise ParseError(line, f"duplicate key '{key}'; it is also on line {mapping.lines[key]}")
-            mapping.lines[key] = line
+            key = self.key(event, self._value(event, depth + 1), mapping.lines)
+            mapping.lines[key] = _line_of(event)
             mapping[key] = self._value(next(self._events), depth + 1)
         if MERGE_KEY in mapping:
             _merge(mapping)
         return mapping
 
-    def _count(self, event: Any, values: int, depth: int) -> None:
+    def count(self, event: Any, values: int, depth: int) -> None:
         """Count more values, which reach down to this depth, against the limits."""
         self._value_count += values
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
-            raise ParseError(_line_of(event), f"nested more than {MAX_DEPTH} deep")
-        if self._value_count > MAX_VALUES:
-            raise ParseError(_line_of(event), f"more than {MAX_VALUES:,} values, counting what aliases expand to")
+            raise LimitError(_line_of(event), f"nested more than {MAX_DEPTH} deep")
+        if self._value_count > self._max_values:
+            raise LimitError(_line_of(event), f"more than {self._max_values:,} values, counting what aliases expand to")
 
 
 def _merge(mapping: DictWithLines) -> None:

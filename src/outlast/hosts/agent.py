@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
+from outlast.agent.finder import Strand
 from outlast.agent.machine.operations import MachineOperations
 from outlast.agent.messages import AccountRecord, Greeting, LeaseAnswer, LeaseRecord, SurveyRecord, TrapRecord
 from outlast.agent.operations import Operations
@@ -31,6 +32,11 @@ class Finished(NamedTuple):
     output: str  # Both of its streams.
 
 
+class DiskPlace(NamedTuple):
+    device: int
+    folder: str  # This folder exists on that device. It is outside the path that was asked about, if any is.
+
+
 class Agent(Channel):
     """Has one method for each operation of `outlast.agent.operations`. Any thread may call them.
 
@@ -45,6 +51,7 @@ class Agent(Channel):
         super().__init__(reader, writer)
         self.facts = self.hello()
         self.boot_id = self.facts["boot_id"]
+        self.user = self.facts["user"]
         self.python = self.facts["python"]  # The path of the interpreter that runs the agent.
 
     def subscribe(self, listener: Callable[[Notice], None]) -> str:
@@ -114,14 +121,22 @@ class Agent(Channel):
         records = self._ask(Operations.scan)(roots=list(roots), ignore=list(ignore))
         return {path: FileInfo(**record) for path, record in records.items()}
 
-    def search(self, roots: Iterable[str], ignore: Iterable[str], needles: Sequence[bytes]) -> list[tuple[str, int]]:
-        """Return each place where a needle occurs, with the needle's index.
+    def search(
+        self, roots: Iterable[str], ignore: Iterable[str], needles: Sequence[bytes], strands: Sequence[Strand] = ()
+    ) -> list[tuple[str, int]]:
+        """Return each place where a needle or a run of a strand occurs, with its number as `Finder` counts them.
 
         The search looks inside archives, where a place is "archive!member", but not into other mounts.
         """
         texts = [needle.decode("latin-1") for needle in needles]
-        found = self._ask(Operations.search, SEARCH_LIMIT_S)(roots=list(roots), ignore=list(ignore), needles=texts)
+        found = self._ask(Operations.search, SEARCH_LIMIT_S)(
+            roots=list(roots), ignore=list(ignore), needles=texts, strands=list(strands)
+        )
         return [(place, index) for place, index in found]
+
+    def disk_of(self, path: str) -> DiskPlace:
+        """Find the file system that holds this path, or that would hold it if it existed."""
+        return DiskPlace(*self._ask(Operations.disk_of)(path=path))
 
     def sync(self, timeout: float = CALL_LIMIT_S) -> None:
         """Make every write so far safe from a power cut."""
@@ -163,6 +178,10 @@ class Agent(Channel):
     def holders(self, topic: str) -> list[Process]:
         """Return the processes that hold a command's output pipes open."""
         return [Process(**record) for record in self._ask(Operations.holders)(topic=topic)]
+
+    def awaited_lock(self, topic: str) -> str | None:
+        """Return a file that a command has open, and on which a process outside it holds a write lock."""
+        return self._ask(Operations.awaited_lock)(topic=topic)
 
     def end(self, topic: str | None = None) -> None:
         """End one command with all that it started, or every command if there is no topic."""
@@ -239,9 +258,16 @@ class Agent(Channel):
         """End the commands, stop Docker and sync the disks, as before a reboot."""
         self._ask(MachineOperations.shut_down, ENGINE_LIMIT_S)()
 
-    def cut_power(self, flag: int) -> None:
-        """Freeze every process and stop the disks dead. `flag` is one of `CUT_FLAGS`."""
-        self._ask(MachineOperations.cut_power)(flag=flag)
+    def watch_flushes(self) -> None:
+        """From now on, notice when a program outside the host syncs the machine's disks."""
+        self._ask(MachineOperations.watch_flushes)()
+
+    def cut_power(self, flag: int, sync_first: bool = False) -> bool:
+        """Freeze every process and stop the disks dead. `flag` is one of `CUT_FLAGS`.
+
+        Return True if a program outside the host has synced its disks since the host itself last did.
+        """
+        return self._ask(MachineOperations.cut_power)(flag=flag, sync_first=sync_first)
 
     def _ask(
         self, operation: Callable[Concatenate[Any, Arguments], Result], timeout: float = CALL_LIMIT_S

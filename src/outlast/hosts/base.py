@@ -69,6 +69,9 @@ class BaseHost:
     def own(self, labels: dict[str, str]) -> None:
         pass
 
+    def own_names(self, names: str) -> None:
+        pass
+
     def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         pass
 
@@ -79,6 +82,9 @@ class BaseHost:
         return self.agent.fill(folder)
 
     def sync(self) -> None:
+        pass
+
+    def expect_power_cut(self) -> None:
         pass
 
     def reboot(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import json
 import os
 import shutil
@@ -20,12 +21,13 @@ from outlast.errors import Inconclusive
 from outlast.hosts import engine, images
 from outlast.hosts.agent import Agent
 from outlast.hosts.base import PYTHON, SYSTEM_PATH, BaseHost, require
+from outlast.hosts.errors import InMemory, Refused
 from outlast.hosts.protocol import HostFiles
 
 OFFERS = frozenset({"disposable", "reboot", "engine-faults", "api-proxy", "tracing", "argument-watch"})
 DISK_OFFERS = frozenset({"power-cut", "fill-disk"})
 # These are the flags of EXT4_IOC_SHUTDOWN, with and without a last flush of the journal.
-CUT_FLAGS = {"data": 1, "everything": 2}
+CUT_FLAGS = {"data": 1, "everything": 2, "nothing": 1}
 STORE_ARCHIVE = "/run/images.tar"
 START_LIMIT_S = 120.0
 SYSTEM_FOLDERS = ("/usr", "/usr/local", "/etc", "/opt")
@@ -36,6 +38,7 @@ class DisposableHost(BaseHost):
     shared = False
     home = root.HOME
     work = root.WORK
+    _expects_power_cut = False
     _image_store = b""  # This is kept from the process's first host, because unpacking it is faster than importing.
 
     @classmethod
@@ -112,6 +115,8 @@ class DisposableHost(BaseHost):
 
     def _boot(self) -> None:
         self._power_on()
+        if self._expects_power_cut:
+            self.agent.watch_flushes()
         self.start_engine()
 
     def _power_on(self) -> None:
@@ -124,17 +129,38 @@ class DisposableHost(BaseHost):
     def sync(self) -> None:
         self.agent.sync()
 
+    def expect_power_cut(self) -> None:
+        self._expects_power_cut = True
+        self.agent.watch_flushes()
+
+    def fill(self, folder: str) -> bool:
+        try:
+            return super().fill(folder)
+        except Refused as error:
+            if error.errno == errno.ENOTBLK:
+                raise InMemory(f"{folder} is in memory, not on a disk") from None
+            raise
+
     def reboot(self) -> None:
         self.agent.shut_down()
         self._boot()
 
     def power_cut(self, lose: str) -> None:
         """The cut is confirmed by a file, written just before it, that must not come back whole."""
+        if lose == "nothing":
+            self.agent.cut_power(CUT_FLAGS[lose], sync_first=True)
+            self._boot()
+            return
         witness = f"{self.home}/.outlast-power-cut"
         with contextlib.suppress(Inconclusive):  # On a full disk it cannot be written at all.
             self.agent.write(witness, b"unsynced", durable=False)
-        self.agent.cut_power(CUT_FLAGS[lose])
+        was_flushed = self.agent.cut_power(CUT_FLAGS[lose])
         self._boot()
+        if was_flushed:
+            raise Inconclusive(
+                "another program on this machine called `sync` before the power cut, which saved the tool's writes; "
+                "run the scenario again, or on its own"
+            )
         if self.agent.read(witness) == b"unsynced":
             raise Inconclusive("the power cut lost nothing: a write that was never synced survived it")
         self.agent.remove(witness)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import fnmatch
 import functools
 import json
 import tempfile
@@ -22,7 +23,7 @@ from outlast.hosts import deadlines
 from outlast.hosts.endpoint import Endpoint
 from outlast.hosts.errors import EngineRefused, EngineUnreachable, one_line
 from outlast.hosts.protocol import BUSYBOX
-from outlast.model.containers import Container, EngineEvent, EngineInfo, Limits, Network, Volume
+from outlast.model.containers import Container, Criteria, EngineEvent, EngineInfo, Limits, Network, Volume
 
 Item = TypeVar("Item")
 
@@ -59,9 +60,9 @@ class DockerEngine:
         info = self._call(self.client.info)
         return EngineInfo(version=info["ServerVersion"], runtimes=frozenset(info.get("Runtimes") or ()))
 
-    def containers(self, labels: Mapping[str, str] | None = None) -> list[Container]:
+    def containers(self, labels: Mapping[str, str] | None = None, names: str | None = None) -> list[Container]:
         found = []
-        for container_id in self._container_ids(labels):
+        for container_id in self._container_ids(labels, names):
             with _ignoring(HTTPStatus.NOT_FOUND):  # It was removed after it was listed.
                 found.append(parse_container(self._inspect(container_id)))
         return found
@@ -165,8 +166,16 @@ class DockerEngine:
     def remove_labelled(self, labels: Mapping[str, str]) -> None:
         if not labels:
             raise ValueError("an empty selector would match everything")
+        self._remove_all(Criteria(dict(labels)))
+
+    def remove_named(self, names: str) -> None:
+        if not names.strip("*?"):
+            raise ValueError("this pattern would match everything")
+        self._remove_all(Criteria(names=names))
+
+    def _remove_all(self, criteria: Criteria) -> None:
         deadline = time.monotonic() + self._limit_s
-        while container_ids := self._container_ids(labels):
+        while container_ids := self._container_ids(criteria.labels, criteria.names):
             for container_id in container_ids:
                 try:
                     self.remove(container_id, volumes=True)
@@ -175,10 +184,10 @@ class DockerEngine:
                     if not gone_or_going or time.monotonic() > deadline:
                         raise
                     time.sleep(0.02)
-        for network in self.networks(labels):
+        for network in filter(criteria.matches, self.networks(criteria.labels)):
             with _ignoring(HTTPStatus.NOT_FOUND):
                 self._call(functools.partial(self.client.remove_network, network.id))
-        for volume in self.volumes(labels):
+        for volume in filter(criteria.matches, self.volumes(criteria.labels)):
             with _ignoring(HTTPStatus.NOT_FOUND):
                 self._call(functools.partial(self.client.remove_volume, volume.name))
 
@@ -200,8 +209,10 @@ class DockerEngine:
         finally:
             self.remove(created["Id"])
 
-    def _container_ids(self, labels: Mapping[str, str] | None) -> list[str]:
+    def _container_ids(self, labels: Mapping[str, str] | None, names: str | None) -> list[str]:
         listed = self._call(lambda: self.client.containers(all=True, filters=label_filter(labels)))
+        if names:
+            listed = [found for found in listed if any(fnmatch.fnmatchcase(name[1:], names) for name in found["Names"])]
         return [container["Id"] for container in listed]
 
     def _inspect(self, container_id: str) -> dict[str, Any]:

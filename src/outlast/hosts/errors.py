@@ -17,6 +17,10 @@ class Refused(Inconclusive):
         self.errno = errno
 
 
+class InMemory(Inconclusive):
+    """The folder is not on a disk, so it cannot be filled."""
+
+
 class EngineUnreachable(Inconclusive):
     """The Docker engine is down, or did not finish a call by its deadline."""
 

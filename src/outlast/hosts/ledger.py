@@ -11,7 +11,7 @@ import json
 import os
 import secrets
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from outlast.agent import files, processes
 from outlast.agent.machine import cgroups
@@ -22,10 +22,11 @@ MARKER = "OUTLAST_OWNER"
 
 
 class _OwnedObjects(TypedDict):
-    """A line of a claim's record: the Docker objects on one engine that have these labels."""
+    """A line of a claim's record: the Docker objects on one engine that have these labels, or else such names."""
 
     endpoint: dict[str, str]
     labels: dict[str, str]
+    names: NotRequired[str | None]
 
 
 class _Locked:
@@ -69,9 +70,9 @@ class Claim:
     def cgroup(self) -> str:
         return f"outlast-{self.token}"
 
-    def own_objects(self, endpoint: dict[str, str], labels: dict[str, str]) -> None:
+    def own_objects(self, endpoint: dict[str, str], labels: dict[str, str], names: str | None = None) -> None:
         with self._record.open("a") as file:
-            file.write(json.dumps({"endpoint": endpoint, "labels": labels}) + "\n")
+            file.write(json.dumps({"endpoint": endpoint, "labels": labels, "names": names}) + "\n")
 
     def release(self) -> None:
         """Remove everything that the claim covers. If something cannot be removed, the claim stays for later."""
@@ -79,7 +80,10 @@ class Claim:
             processes.kill_marked(f"{MARKER}={self.token}")
             for owned in self._owned():
                 with engine.connect(owned["endpoint"]) as client:
-                    client.remove_labelled(owned["labels"])
+                    if names := owned.get("names"):
+                        client.remove_named(names)
+                    else:
+                        client.remove_labelled(owned["labels"])
             cgroups.remove(self.cgroup)
             self._remove_folder()
 

@@ -74,6 +74,9 @@ class LocalHost(BaseHost):
     def own(self, labels: dict[str, str]) -> None:
         self._claim.own_objects(self.engine_env, labels)
 
+    def own_names(self, names: str) -> None:
+        self._claim.own_objects(self.engine_env, {}, names)
+
 
 def dismiss(process: subprocess.Popen[bytes]) -> None:
     """Close an agent's input, upon which it ends what it started, and wait for it."""

@@ -38,8 +38,8 @@ class Engine(Protocol):
 
     def info(self) -> EngineInfo: ...
 
-    def containers(self, labels: Mapping[str, str] | None = None) -> list[Container]:
-        """Return the containers, whether they run or not."""
+    def containers(self, labels: Mapping[str, str] | None = None, names: str | None = None) -> list[Container]:
+        """Return the containers, whether they run or not. `names` is a pattern that their names must match."""
 
     def volumes(self, labels: Mapping[str, str] | None = None) -> list[Volume]: ...
 
@@ -100,6 +100,9 @@ class Engine(Protocol):
     def remove_labelled(self, labels: Mapping[str, str]) -> None:
         """Remove the containers, networks and volumes that have these labels."""
 
+    def remove_named(self, names: str) -> None:
+        """Remove the containers, networks and volumes whose names match this pattern."""
+
     def empty_as_root(self, folder: str) -> None:
         """Empty a folder of the run's own, in which a container has left files that only root can remove."""
 
@@ -132,6 +135,9 @@ class Host(Protocol):
     def own(self, labels: dict[str, str]) -> None:
         """Record that Docker objects with these labels are this run's. Call it before any is made."""
 
+    def own_names(self, names: str) -> None:
+        """Like `own`, for the Docker objects whose names match this pattern."""
+
     def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         """Record a command that whoever cleans up must run if this run is killed."""
 
@@ -144,10 +150,13 @@ class Host(Protocol):
     def sync(self) -> None:
         """Make every write so far safe from a power cut."""
 
+    def expect_power_cut(self) -> None:
+        """From now on, notice anything outside the host that makes its writes safe. `power_cut` then says so."""
+
     def reboot(self) -> None: ...
 
     def power_cut(self, lose: str) -> None:
-        """Cut the power and boot again. `lose` is "data" or "everything"."""
+        """Cut the power and boot again. `lose` is "data", "everything" or "nothing"."""
 
     def stop_engine(self) -> None: ...
 

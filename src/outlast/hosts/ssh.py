@@ -116,6 +116,10 @@ class SshHost(BaseHost):
             self._record["labels"].append(labels)
             self._save_record()
 
+    def own_names(self, names: str) -> None:
+        self._record.setdefault("names", []).append(names)
+        self._save_record()
+
     def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         command = CleanupCommand(argv=argv, env=env | self.engine_env)
         if command not in self._record["commands"]:
@@ -131,8 +135,10 @@ class SshHost(BaseHost):
         self._restart(self._order_reboot, away_s=self._runner.boot_timeout)
 
     def power_cut(self, lose: str) -> None:
-        """What is lost is up to the hardware."""
+        """What is lost is up to the hardware, unless that is to be nothing."""
         self._require_offer("power-cut")
+        if lose == "nothing":
+            self.sync()
         self._restart(self._order_power_cut, away_s=self._runner.boot_timeout + POWER_LIMIT_S)
 
     def stop_engine(self) -> None:
@@ -243,6 +249,8 @@ class SshHost(BaseHost):
         self._reach_engine()
         for labels in record["labels"]:
             self.engine.remove_labelled(labels)
+        for names in record.get("names", []):
+            self.engine.remove_named(names)
         try:
             self.agent.remove(record["work"])
         except Inconclusive:

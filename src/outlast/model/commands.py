@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import dataclasses
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from outlast.model.processes import Process
 
 Stream = Literal["stdout", "stderr"]
-SystemCall = Literal["write", "truncate", "rename", "unlink", "exec"]
+SystemCall = Literal["write", "truncate", "rename", "unlink", "exec", "lock"]
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,22 @@ class Invocation:
     limit: float | None = 120.0  # After this many seconds its whole process tree is ended.
     until_closed: bool = False  # If true, the limit also covers the closing of its output pipes.
 
+    # For a verb of several commands, these run first, and `limit` covers them all.
+    earlier: tuple[Invocation, ...] = ()
+    own_limit: float | None = None  # This is a further limit, on one of those commands alone.
+
+    @property
+    def parts(self) -> list[Invocation]:
+        """The commands in the order in which they run."""
+        return [*self.earlier, dataclasses.replace(self, earlier=())]
+
+    def each(self, change: Callable[[Invocation], Invocation]) -> Invocation:
+        """Make the same change to each of its commands."""
+        *earlier, last = map(change, self.parts)
+        return dataclasses.replace(last, earlier=tuple(earlier))
+
     def __str__(self) -> str:
-        return shlex.join(self.argv)
+        return " && ".join(shlex.join(part.argv) for part in self.parts)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+import fnmatch
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -41,8 +41,9 @@ class Container:
     mounts: list[str]  # Each is "source:destination", sorted. The source is a volume's name or a path.
     pid: int = dataclasses.field(default=0, compare=False)  # Its first process, or zero if it has none.
 
-    def has_labels(self, labels: Mapping[str, str]) -> bool:
-        return labels.items() <= self.labels.items()
+    @property
+    def mount_sources(self) -> list[str]:
+        return [mount.partition(":")[0] for mount in self.mounts]
 
     def as_dict(self) -> dict[str, Any]:
         """Its fields under the names that manifests use."""
@@ -80,6 +81,23 @@ class Network:
 
     def as_dict(self) -> dict[str, object]:
         return {"name": self.name, "labels": self.labels}
+
+
+@dataclass(frozen=True, slots=True)
+class Criteria:
+    """Picks out the Docker objects that have all these labels, and a name that matches the pattern if there is one."""
+
+    labels: dict[str, str] = dataclasses.field(default_factory=dict)
+    names: str | None = None
+
+    def matches(self, thing: Container | Volume | Network) -> bool:
+        return self.labels.items() <= thing.labels.items() and fnmatch.fnmatchcase(thing.name, self.names or "*")
+
+    def __str__(self) -> str:
+        conditions = [f"{key}={value}" for key, value in self.labels.items()]
+        if self.names:
+            conditions.append(f"a name like {self.names}")
+        return ", ".join(conditions)
 
 
 @dataclass(frozen=True, slots=True)

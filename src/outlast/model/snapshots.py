@@ -24,6 +24,7 @@ Thing = FileInfo | Container | Volume | Network | Process | Listener
 @dataclass(frozen=True)
 class RegistryFile:
     data: bytes | None  # This is None if there is no such file.
+    journals: dict[str, bytes] = field(default_factory=dict)  # A database has these beside it; the key is the suffix.
 
     def as_dict(self) -> dict[str, object]:
         return {"data": self.data}
@@ -49,6 +50,10 @@ class Snapshot:
     extras: dict[Any, Any] = field(default_factory=dict)  # Probes keep more here; see `ProbeOptions.remember`.
     inside: dict[str, set[str]] = field(default_factory=dict)  # The command lines in each container, for diagnosis.
     taken: float = field(default_factory=time.monotonic)
+
+    @classmethod
+    def empty(cls, boot: str) -> Snapshot:
+        return cls(boot, Parts(files={}, containers={}, volumes={}, networks={}, processes={}, listeners={}))
 
     @property
     def files(self) -> dict[str, FileInfo]:

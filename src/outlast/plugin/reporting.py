@@ -16,7 +16,7 @@ from outlast.hosts import ledger
 from outlast.plugin import allure_results, state
 from outlast.plugin.state import SessionState
 from outlast.redact import Redactor
-from outlast.reports import allure, folder
+from outlast.reports import allure, folder, text
 from outlast.runner import job
 
 FIRST_WORKER = "gw0"
@@ -120,6 +120,9 @@ def pytest_unconfigure(config: pytest.Config) -> None:
     if shared.report_error:
         lines.append(shared.report_error)
     if results := shared.results:
+        for result in results.counted:
+            if result.verdict == "passed":
+                lines += [f"{result.name}: {line}" for line in text.note_lines(result)]
         lines.append(f"{results.verdict} on {results.host}: {results.tally}{results.advice}")
         lines.append(f"report: {reader.shown(shared.folder / 'report.html')}")
     for line in lines:

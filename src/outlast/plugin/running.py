@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import ast
-import inspect
-import textwrap
 import time
 from collections.abc import Generator, Iterator
 
@@ -15,7 +12,7 @@ from outlast.files import reader
 from outlast.hosts import engine
 from outlast.hosts.protocol import Host
 from outlast.model.events import OutOfTime
-from outlast.plugin import state
+from outlast.plugin import assertions, state
 from outlast.plugin.state import SessionState
 from outlast.reports import reading, text
 from outlast.runner import shell
@@ -24,6 +21,7 @@ from outlast.runtime.tool import Tool
 
 # This is the verdict that pytest was last told for an item.
 _REPORTED_VERDICT = pytest.StashKey[str | None]()
+_IS_RUNNING = pytest.StashKey[bool]()
 
 
 @pytest.fixture
@@ -79,8 +77,6 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
     job = item.stash[state.JOB]
     player = Player(job, shared.folder / job.folder)
     item.stash[state.PLAYER] = player
-    if job.scenario.test and _has_assert(item):
-        player.checks += 1  # A scenario that checks nothing is inconclusive, and a plain `assert` is a check.
     try:
         return (yield)
     finally:
@@ -91,11 +87,22 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
             del item.stash[state.PLAYER]
 
 
-def _has_assert(item: pytest.Item) -> bool:
-    if not isinstance(item, pytest.Function):
-        return False
-    tree = ast.parse(textwrap.dedent(inspect.getsource(item.function)))
-    return any(isinstance(node, ast.Assert) for node in ast.walk(tree))
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    """A scenario that checks nothing is inconclusive, and a plain `assert` is a check if it is reached."""
+    player = item.stash.get(state.PLAYER, None)
+    if player is None or not player.job.scenario.test:
+        return (yield)
+
+    def count_check() -> None:
+        player.checks += 1
+
+    item.stash[_IS_RUNNING] = True
+    try:
+        with assertions.watching(item.path, count_check):
+            return (yield)
+    finally:
+        item.stash[_IS_RUNNING] = False
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -111,6 +118,12 @@ def pytest_runtest_makereport(
     error = _error_of(call)
     if call.when == "setup" and error is None:
         return report
+    if item.stash.get(_IS_RUNNING, False):
+        # This is the report of a subtest. pytest has caught its error, so the test function will not raise it.
+        if error and not isinstance(error, Skipped):
+            player.record_error(error, _failing_line(item, call))
+            report.longrepr = text.safe(player.problems[-1].message)
+        return report
 
     if call.when == "teardown":
         if error:
@@ -121,8 +134,8 @@ def pytest_runtest_makereport(
     elif player.verdict is None:
         player.conclude(error, _failing_line(item, call))
         wants_shell = state.of(item.config).options.shell_on_failure
-        if wants_shell and call.when == "call" and player.verdict in ("failed", "inconclusive"):
-            shell.open_on_terminal(player.context, player.troubles[0].message)
+        if wants_shell and call.when == "call" and player.verdict in ("failed", "inconclusive") and player.has_host:
+            shell.open_on_terminal(player.context, player.problems[0].message)
     item.stash[_REPORTED_VERDICT] = player.verdict
     _set_outcome(report, item, player)
     return report

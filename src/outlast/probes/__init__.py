@@ -4,6 +4,9 @@ from outlast.probes import (  # noqa: F401
     commands,
     containers,
     files,
+    health,
+    leftovers,
+    loss,
     network,
     one_of,
     processes,
@@ -11,5 +14,6 @@ from outlast.probes import (  # noqa: F401
     registry,
     secrets,
     state,
+    truth,
     volumes,
 )

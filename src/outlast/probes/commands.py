@@ -11,9 +11,9 @@ from outlast.files.scope import Scope
 from outlast.files.types import Word, at
 from outlast.model.commands import Invocation
 from outlast.probes.matching import STILL_RUNNING, TextChecks, key_name
-from outlast.runtime.command import Command
+from outlast.runtime.command import CANNOT_RUN, Command
 from outlast.runtime.context import Context
-from outlast.vocabulary.commands import CommandLine, Script, ToolCall
+from outlast.vocabulary.commands import CommandLine, Exits, Script, ToolCall, accepts, describe_exits
 from outlast.vocabulary.options import ProbeOptions
 from outlast.vocabulary.registration import probe
 
@@ -32,14 +32,24 @@ class OutputChecks(TextChecks):
         parts = [part for capture in captures for part in capture.parts()]
         self.check_text(what, parts, cut=any(capture.cut for capture in captures))
 
+    def check_output_so_far(self, command: Command) -> None:
+        """Of a command that still runs, only what it has printed counts against it, and not what it has yet to."""
+        forbidden = {"lacks": self.lacks, "lacks-match": self.lacks_match, "empty": self.empty, "stream": self.stream}
+        OutputChecks.model_validate({key: value for key, value in forbidden.items() if value}).check_output(command)
+        try:
+            self.check_output(command)
+        except Failed:
+            raise Inconclusive(STILL_RUNNING) from None
+
 
 class OutputOptions(ProbeOptions, OutputChecks):
     main = "contains"
     of: Word | None = Field(None, description="The id of a command step; by default, the last.")
+    exit: Exits | None = Field(None, description="How it must have ended, written as for a command.")
 
     @model_validator(mode="after")
     def _check_something_is_checked(self) -> Self:
-        if not self.checks_text():
+        if not self.checks_text() and not self.exit:
             raise ValueError("this checks nothing; give `contains`, `lacks`, `matches`, `equals`, `empty` or `json`")
         return self
 
@@ -53,9 +63,13 @@ def output(context: Context, options: OutputOptions) -> None:
     command = context.command(options.of)
     # This is read first, because the command may print more and end while its output is being checked.
     was_done = command.done
+    if not was_done and not options.stays and not options.eventually:
+        options.check_output_so_far(command)
     options.check_output(command)
-    if options.needs_whole_text() and not was_done and not options.stays:
+    if not was_done and (options.exit or (options.needs_whole_text() and not options.stays)):
         raise Inconclusive(STILL_RUNNING)
+    if options.exit and not accepts(options.exit, command):
+        raise Failed(f"the command {command.ending}", expected=describe_exits(options.exit), observed=command.ending)
 
 
 class CommandOptions(ProbeOptions, ToolCall, OutputChecks):
@@ -87,9 +101,20 @@ def command(context: Context, options: CommandOptions) -> str:
     """Run a command line, a script or a verb, and check its exit and output."""
     for invocation in _invocations(context, options):
         finished = context.finish(context.start(options.adjust(context, invocation)))
-        options.judge(finished)
+        _require_own_program_ran(context, options, finished)
+        options.judge_and_note(context, finished)
         options.check_output(finished)
     return finished.ending
+
+
+def _require_own_program_ran(context: Context, options: CommandOptions, finished: Command) -> None:
+    """A probe that could not run its program has not looked. If that program is the tool, it has seen enough."""
+    if finished.code not in CANNOT_RUN or accepts(options.exit, finished):
+        return
+    if not options.run and not options.shell and (not options.verb or context.tool.verb(options.verb).runs_the_tool):
+        return
+    if finished.invocation.argv[0] != context.tool.executable:
+        raise Inconclusive(f"the probe's own command could not be run: {finished.tail() or finished.ending}")
 
 
 def _invocations(context: Context, options: CommandOptions) -> list[Invocation]:

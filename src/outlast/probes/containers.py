@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import fnmatch
+import glob
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Set
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -14,7 +16,7 @@ from outlast.files.types import Glob, Many, Model, Size, at
 from outlast.model.containers import AT_REST, Container, ContainerState
 from outlast.model.snapshots import Snapshot
 from outlast.runtime.context import Context
-from outlast.vocabulary.containers import Selector
+from outlast.vocabulary.containers import Selector, find_anywhere
 from outlast.vocabulary.options import SinceOptions
 from outlast.vocabulary.registration import probe
 
@@ -53,6 +55,10 @@ class ContainerOptions(Selector, SinceOptions):
     def compares(self) -> bool:
         return self.state == "preserved"
 
+    def needs(self) -> Set[str]:
+        """Looking does no harm on a shared host, but its snapshots lack what `preserved` would compare with."""
+        return super().needs() if self.compares() else set()
+
     def remember(self, context: Context) -> None:
         context.instance(self.name)
 
@@ -69,11 +75,32 @@ def container(context: Context, options: ContainerOptions) -> str:
         problems = [f"no container matches {options.describe(context)}"]
     else:
         problems = list(_unmet_options(options, found))
-    if context.snapshots.first_look and options.state in STATES:
+    if context.snapshots.first_look and options.state in STATES and not (options.anywhere and context.host.shared):
         problems += _restarted_since(context.snapshots.first_look, found)
     if problems:
         raise _failure(context, options, problems, options.state, found)
+    if options.state == "absent" and not options.anywhere:
+        _require_no_namesake(context, options)
     return _listed(found)
+
+
+def _require_no_namesake(context: Context, options: ContainerOptions) -> None:
+    """A selector that is wrong matches nothing, and so would make any container look absent."""
+    name = context.instance(options.name)
+    is_one_name = options.matching is not None and not re.search(r"[*?\[]", options.matching)
+    for container in find_anywhere(context, options.matching or f"*{glob.escape(name)}*"):
+        if any(context.instances.owns(instance, container) for instance in context.names):
+            continue
+        # On a shared host, a pattern also matches other people's containers.
+        if (
+            context.instances.is_named_in(name, container.name)
+            or is_one_name
+            or (options.matching and not context.host.shared)
+        ):
+            raise Inconclusive(
+                f"{container.name} is {container.state}, but it is outside the selector "
+                f"{context.tool.criteria(name)}; correct the profile's `containers`, or add `anywhere: true`"
+            )
 
 
 def _check_preserved(context: Context, options: ContainerOptions) -> str:
@@ -82,7 +109,7 @@ def _check_preserved(context: Context, options: ContainerOptions) -> str:
         selector = options.describe(context)
         raise Inconclusive(f"no container matched {selector} in the snapshot, so none can be preserved")
     # A container that has been renamed no longer fits `matching`, but the other options still apply to it.
-    whatever_their_names = context.find_containers(options.name, options.role)
+    whatever_their_names = options.find_whatever_their_names(context)
     ids_to_check = {container.id for container in [*before, *options.find(context)]}
     problems = [
         *_not_preserved(before, context.now.containers, options.fields),
@@ -143,7 +170,10 @@ def _failure(
         checked_fields.append("name")
 
     def view(snapshot: Snapshot) -> dict[str, list[object]]:
-        containers = context.find_containers(options.name, options.role, at=snapshot)
+        containers = options.find_whatever_their_names(context, snapshot)
+        if options.compares():
+            # A container that came later is not the one that had to be preserved.
+            containers = [found for found in containers if found.id in context.baseline(options.since).containers]
         return {container.id: [container.as_dict()[field] for field in checked_fields] for container in containers}
 
     subject = Subject("the container", view, options.since)

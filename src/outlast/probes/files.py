@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -32,9 +33,12 @@ class FileOptions(SinceOptions, TextChecks):
         return self.state == "preserved"
 
     def remember(self, context: Context) -> None:
+        path = context.path(self.path)
         if self.compares():
-            path = context.path(self.path)
             context.now.extras["file", path] = context.host.agent.scan([path])
+        elif self.state == "absent":
+            folder = posixpath.dirname(path)
+            context.now.extras["exists", folder] = context.host.agent.exists(folder)
 
 
 @probe("file")
@@ -53,6 +57,7 @@ def file(context: Context, options: FileOptions) -> str:
             raise Failed(
                 f"{shown}: it is still there", expected="absent", observed="it is still there", subject=subject
             )
+        _note_if_folder_never_existed(context, path)
         return options.state
     if not found:
         raise Failed(f"{shown}: it is not there", expected=options.state, observed="it is not there", subject=subject)
@@ -61,11 +66,21 @@ def file(context: Context, options: FileOptions) -> str:
     if options.mode and info.mode != options.mode:
         raise Failed(f"{shown} has the mode {info.mode}", expected=options.mode, observed=info.mode)
     if options.checks_text():
-        if info.kind != "file":
+        if info.sha256 is None:
             raise Failed(f"{shown} is a {info.kind}, not a file")
         data = context.host.agent.read(path) or b""
         options.check_text(shown, [data.decode(errors="replace")])
     return options.state
+
+
+def _note_if_folder_never_existed(context: Context, path: str) -> None:
+    """A misspelt path is always absent."""
+    folder = posixpath.dirname(path)
+    for snapshot in context.snapshots.earlier:
+        if snapshot.extras.get(("exists", folder)) or folder in snapshot.parts.get("files", {}):
+            return
+    if not context.host.agent.exists(folder):
+        context.note(f"{context.short(path)} is absent, but its folder was never seen either; check the path")
 
 
 def _before(context: Context, options: FileOptions, path: str) -> dict[str, FileInfo]:

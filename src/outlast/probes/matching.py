@@ -12,6 +12,7 @@ from pydantic import Field
 
 from outlast.errors import Failed, Inconclusive
 from outlast.files.types import Many, Model, Pattern, Query, Wanted, Word
+from outlast.model.registry import ExactFloat
 
 Fields = Annotated[dict[Query, Any], Field(min_length=1)]
 TEXT_CHECKS = ("contains", "lacks", "matches", "lacks_match", "equals", "empty", "json_")
@@ -40,6 +41,8 @@ def same(expected: Any, actual: Any) -> bool:
         return all(same(expected[key], actual[key]) for key in actual)
     if isinstance(expected, list):
         return isinstance(actual, list) and len(expected) == len(actual) and all(map(same, expected, actual))
+    if isinstance(expected, str) and isinstance(actual, ExactFloat):
+        return expected == as_json(actual)
     if isinstance(expected, str) and isinstance(actual, int | float):
         try:
             expected = json.loads(expected)

@@ -9,22 +9,23 @@ from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Subject
 from outlast.files.scope import Scope
-from outlast.files.types import Pattern, at
+from outlast.files.types import Glob, Pattern, Word, at
 from outlast.model.snapshots import Snapshot
 from outlast.runtime.context import Context
-from outlast.vocabulary.containers import Selector
-from outlast.vocabulary.options import ProbeOptions
+from outlast.vocabulary.options import InstanceOptions, ProbeOptions
 from outlast.vocabulary.processes import find_processes
 from outlast.vocabulary.registration import probe
 from outlast.wording import counted
 
 
-class ProcessOptions(ProbeOptions, Selector):
+class ProcessOptions(ProbeOptions, InstanceOptions):
     main = "matches"
     matches: Pattern = Field(description="A regular expression to find in the command line.")
     state: Literal["present", "absent"] = Field("present", description="Whether there must be one.")
     count: int | None = Field(None, ge=1, description="How many there must be.")
     in_container: bool = Field(False, description="Look in the instance's running containers, not on the host.")
+    role: Word | None = Field(None, description="With `in-container`: only the containers of this role.")
+    matching: Glob | None = Field(None, description="With `in-container`: only those whose names match this pattern.")
     anywhere: bool = Field(False, description="On a shared host, look beyond what this run started.")
 
     @model_validator(mode="after")
@@ -37,7 +38,7 @@ class ProcessOptions(ProbeOptions, Selector):
 
     def check(self, scope: Scope) -> None:
         if self.in_container:
-            super().check(scope)
+            scope.containers(self.role)
 
     def accepts(self, number_found: int) -> bool:
         if self.state == "absent":
@@ -71,7 +72,7 @@ def _matching_command_lines(context: Context, options: ProcessOptions) -> list[s
         everything = options.anywhere or not context.host.shared
         return [process.command for process in find_processes(context, options.matches, everything)]
     lines = []
-    for container in options.find(context):
+    for container in context.find_containers(options.name, options.role, options.matching):
         if container.state == "running":
             lines += context.host.engine.command_lines(container.id)
     return [line for line in lines if re.search(options.matches, line)]

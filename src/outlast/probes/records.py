@@ -37,9 +37,15 @@ class RecordsOptions(ProbeOptions):
 def records(context: Context, options: RecordsOptions) -> str:
     """Read JSON Lines. With no further option, there must be a record and every line must parse."""
     what = options.path or "the output"
+    may_print_more = not options.path and not context.command(None).done
     text = _read_file(context, options.path) if options.path else _read_output(context, options)
     found = [record for record in _parse(what, text, options.skip_damaged) if _has(record, options.where)]
-    _check(what, found, options)
+    try:
+        _check(what, found, options)
+    except Failed:
+        if may_print_more and not options.eventually and not options.stays:
+            raise Inconclusive(STILL_RUNNING) from None
+        raise
     return f"{len(found)} records"
 
 

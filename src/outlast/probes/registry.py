@@ -11,8 +11,8 @@ from outlast.files.types import at
 from outlast.model.registry import Damaged, Entry, Missing, RegistryState
 from outlast.model.snapshots import Snapshot
 from outlast.probes.matching import Fields, mismatch
-from outlast.runtime import registry
 from outlast.runtime.context import Context
+from outlast.runtime.registry.fields import without
 from outlast.vocabulary.options import InstanceOptions, SinceOptions
 from outlast.vocabulary.registration import probe
 
@@ -58,11 +58,18 @@ def registry_entry(context: Context, options: EntryOptions) -> str:
     before = view(context.baseline(options.since)) if options.compares() else None
     if isinstance(before, Damaged | Missing):
         raise Inconclusive(f"there was no entry of {name} to preserve: the snapshot has {before}")
+    if before and not before.value and context.tool.registry.ignore and _has_fields(context, options, name):
+        raise Inconclusive(f"`registry.ignore` leaves no field of the entry of {name} to compare")
 
     if problem := _problem(context, options, name, before, after):
         if before:
             problem += context.redactor.brief(f"; before: {before}; after: {after}", 800)
         raise Failed(problem, expected=str(before or options.state), observed=str(after), subject=subject)
+
+    if after == Missing(has_file=False) and not _file_ever_existed(context, name):
+        context.note(
+            f"the entry is absent, but the registry {context.short(context.tool.registry_file(name))} was never there"
+        )
 
     # A field that comparisons ignore can still be asked for by name.
     whole = context.tool.registry_state(context.now, name)
@@ -70,6 +77,17 @@ def registry_entry(context: Context, options: EntryOptions) -> str:
         message = f"the entry of {name} has {wrong.observed}"
         raise Failed(message, expected=wrong.expected, observed=str(after), subject=subject)
     return options.state
+
+
+def _has_fields(context: Context, options: EntryOptions, name: str) -> bool:
+    whole = context.tool.registry_state(context.baseline(options.since), name)
+    return isinstance(whole, Entry) and bool(whole.value)
+
+
+def _file_ever_existed(context: Context, name: str) -> bool:
+    path = context.tool.registry_file(name)
+    files = [snapshot.parts.get("registries", {}).get(path) for snapshot in context.snapshots.earlier]
+    return any(file and file.data is not None for file in files)
 
 
 def _problem(
@@ -91,5 +109,5 @@ def _problem(
 
 def _without_ignored_fields(context: Context, state: RegistryState) -> RegistryState:
     if isinstance(state, Entry):
-        return Entry(registry.without(state.value, context.tool.registry.ignore))
+        return Entry(without(state.value, context.tool.registry.ignore))
     return state

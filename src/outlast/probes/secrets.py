@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import glob
 from collections.abc import Iterator, Set
 from typing import Literal, Self
@@ -10,6 +11,7 @@ from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive
 from outlast.files.types import Glob, HostPath, Many, at
+from outlast.model.files import is_at_or_below
 from outlast.runtime.context import Context
 from outlast.runtime.output import Scanner
 from outlast.runtime.secrets import MAX_COMMAND_LINE_SHOWN
@@ -70,10 +72,28 @@ def _in_files(context: Context, options: SecretsOptions) -> Iterator[str]:
     if not host.shared:
         roots.add("/tmp")
     allowed = [*map(context.path, options.allow), *map(glob.escape, context.secrets.seeded_files)]
-    names_by_needle = context.redactor.needles
-    needles = list(names_by_needle)
-    for place, index in host.agent.search(sorted(roots), allowed, needles):
-        yield f"{names_by_needle[needles[index]]} is in {context.short(place)}"
+    roots |= _link_targets(context, allowed)
+    needles, strands = context.redactor.needles, context.redactor.strands
+    names = [*needles.values(), *strands.values()]
+    for place, number in host.agent.search(sorted(roots), allowed, list(needles), list(strands)):
+        yield f"{names[number]} is in {context.short(place)}"
+
+
+def _link_targets(context: Context, allowed: list[str]) -> set[str]:
+    """The files that are behind links under `state`. The search itself follows no link."""
+    files = context.now.parts.get("files", {})
+    links = [path for path, file in files.items() if file.kind == "link"]
+    behind = [path for path, file in files.items() if file.sha256 and any(is_at_or_below(path, link) for link in links)]
+    patterns = [*allowed, *(f"{pattern}/*" for pattern in allowed)]
+    return {
+        path
+        for path in behind
+        if not any(fnmatch.fnmatchcase(name, pattern) for name in _spellings(context, path) for pattern in patterns)
+    }
+
+
+def _spellings(context: Context, path: str) -> tuple[str, str]:
+    return path, context.host.agent.resolve(path)
 
 
 def _in_logs(context: Context, _: SecretsOptions) -> Iterator[str]:

@@ -1,20 +1,18 @@
-"""Probes that compare the whole host with a snapshot: `unchanged` and `leftovers`."""
+"""The `unchanged` probe, and what it shares with the other probes that compare the whole host with a snapshot."""
 
 from __future__ import annotations
 
 import fnmatch
 import time
 from collections.abc import Callable, Iterable
-from typing import Literal
 
 from pydantic import Field
 
 from outlast.errors import Failed, Inconclusive, NotApplicable, Subject
-from outlast.files.scope import Scope
 from outlast.files.types import Glob, Many
-from outlast.model.snapshots import DOCKER_PARTS, PARTS, Part
+from outlast.model.files import FileInfo
+from outlast.model.snapshots import PARTS, Part, Snapshot
 from outlast.runtime import diffs
-from outlast.runtime.command import name_holders
 from outlast.runtime.context import Context
 from outlast.runtime.diffs import SINGULAR, Change
 from outlast.vocabulary.options import SinceOptions
@@ -32,8 +30,12 @@ class Comparing(SinceOptions):
     ignore: Many[Glob] = Field([], description="Patterns for paths, names and command lines to leave out.")
 
     def changes(self, context: Context, parts: Iterable[Part]) -> list[Change]:
+        return self.without_ignored(context, diffs.changes(context.baseline(self.since), context.now, parts))
+
+    def without_ignored(self, context: Context, found: list[Change]) -> list[Change]:
+        if any(not pattern.strip("*") for pattern in self.ignore):
+            raise Inconclusive("`ignore` leaves nothing to compare")
         patterns = [context.path(pattern) if pattern.startswith("~") else pattern for pattern in self.ignore]
-        found = diffs.changes(context.baseline(self.since), context.now, parts)
         return [change for change in found if not _matches_any(change, patterns)]
 
 
@@ -42,7 +44,7 @@ def _matches_any(change: Change, patterns: list[str]) -> bool:
     return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns for name in names)
 
 
-def _once_settled(context: Context, find_changes: Callable[[], list[Change]]) -> list[Change]:
+def once_settled(context: Context, find_changes: Callable[[], list[Change]]) -> list[Change]:
     """If the only changes are processes and listeners that may be about to go, give them a moment."""
 
     def is_settled() -> bool:
@@ -59,6 +61,10 @@ def _once_settled(context: Context, find_changes: Callable[[], list[Change]]) ->
 class UnchangedOptions(Comparing):
     main = "parts"
     parts: Many[Part] = Field(list(PARTS), min_length=1, description="What to compare; by default, all.")
+    unless_slow: bool = Field(
+        False,
+        description="With `since`: if `works` had to wait for an instance, compare with this phase's start instead.",
+    )
 
     def remember(self, context: Context) -> None:
         """Let an earlier command's stragglers end first, or their going would count as a change."""
@@ -87,68 +93,49 @@ def unchanged(context: Context, options: UnchangedOptions) -> None:
     profile = context.tool.profile.file
     if options.parts == ["files"] and not profile.state and not profile.registry:
         raise NotApplicable(f"{profile.command} declares no state files")
-    if found := _once_settled(context, lambda: options.changes(context, options.parts)):
+    if options.unless_slow and context.instances.were_slow:
+        context.note("the instance was slow to start, so what changed before it worked was not compared")
+        options = options.model_copy(update={"since": None})
+    if found := once_settled(context, lambda: options.changes(context, options.parts)):
         first = found[0]
         what = f"the {SINGULAR[first.part]} {context.short(first.name)}"
         subject = Subject(what, lambda snapshot: snapshot[first.part].get(first.key), options.since)
         message = f"{counted(len(found), 'thing')} changed, starting with {what}"
         raise Failed(message, expected="no change", observed=context.show(found), subject=subject)
-    if "files" in options.parts and profile.state and _state_seems_misspelt(context):
-        paths = ", ".join(profile.state)
-        raise Inconclusive(f"an instance exists, but none of the profile's `state` does: {paths}; correct or remove it")
+    if "files" in options.parts:
+        require_state_in_view(context)
+    _require_something_compared(context, options)
 
 
-def _state_seems_misspelt(context: Context) -> bool:
-    """If it is, no change to the real files could have been seen."""
-    roots = context.tool.paths(context.tool.profile.file.state, context.names)
-    if any(context.host.agent.exists(root) for root in roots):
-        return False
-    registered = any(file.data for file in context.now.registries.values())
-    return registered or bool(context.now.parts.get("containers"))
-
-
-class LeftoversOptions(Comparing):
-    main = "kind"
-    kind: Literal["none", "pipes"] = Field(
-        "none", description="`none`: no new process, listener or Docker object. `pipes`: no output pipe is still held."
-    )
-
-    def compares(self) -> bool:
-        return self.kind == "none"
-
-    def check(self, scope: Scope) -> None:
-        super().check(scope)
-        if self.kind == "pipes":
-            scope.command(None)
-            if self.ignore:
-                raise ValueError("`ignore` has no effect with `pipes`", "ignore")
-
-
-@probe("leftovers")
-def leftovers(context: Context, options: LeftoversOptions) -> None:
-    """Nothing new is left behind."""
-    if options.kind == "pipes":
-        _check_pipes_are_closed(context)
+def require_state_in_view(context: Context) -> None:
+    """Raise Inconclusive if a mistake in the profile hides the tool's files, so that no change could have been seen."""
+    tool, agent = context.tool, context.host.agent
+    profile = tool.profile.file
+    if not profile.state:
         return
+    roots = tool.paths(profile.state, context.names)
+    if not any(agent.exists(root) for root in roots):
+        has_instance = any(file.data for file in context.now.registries.values()) or context.now.parts.get("containers")
+        if has_instance:
+            problem = f"an instance exists, but none of the profile's `state` does: {', '.join(profile.state)}"
+            raise Inconclusive(f"{problem}; correct or remove it")
+        context.note("no state file was compared, because none of the profile's `state` exists")
+        return
+    looks = [context.now, *context.snapshots.earlier]
+    in_view = [file for snapshot in looks for path, file in snapshot.parts.get("files", {}).items() if file.sha256]
+    if profile.ignore and not in_view:
+        hides_a_root = any(agent.exists(root) and root not in context.now.files for root in roots)
+        if hides_a_root or any(file.sha256 for file in agent.scan(roots).values()):
+            raise Inconclusive("the profile's `ignore` leaves no file of its `state` to compare")
 
-    def new_things() -> list[Change]:
-        changes = options.changes(context, (*DOCKER_PARTS, "processes", "listeners"))
-        return [change for change in changes if change.before is None]
 
-    if found := _once_settled(context, new_things):
-        first = found[0]
-        subject = Subject(first.name, lambda snapshot: first.key in snapshot.things(first.part), options.since)
-        message = f"{len(found)} left behind, starting with the {SINGULAR[first.part]} {first.name}"
-        raise Failed(message, expected="nothing new", observed=context.show(found), subject=subject)
-
-
-def _check_pipes_are_closed(context: Context) -> None:
-    ended = [command for command in context.commands.of_steps if command.done]
-    if not ended:
-        raise Inconclusive("no command has ended, so no pipe can have been left open")
-    context.wait_for(lambda: all(command.closed for command in ended), SETTLE_S)
-    for command in ended:
-        if not command.closed:
-            holders = name_holders(command.holders_now())
-            message = f"`{command.invocation}` has exited, but {holders} holds its output pipes"
-            raise Failed(message, expected="closed pipes")
+def _require_something_compared(context: Context, options: UnchangedOptions) -> None:
+    if not options.ignore:
+        return
+    nothing = Snapshot.empty(context.now.boot)
+    everything = diffs.changes(nothing, context.baseline(options.since), options.parts)
+    things = [
+        change for change in everything if not (isinstance(change.after, FileInfo) and change.after.kind == "directory")
+    ]
+    if things and not options.without_ignored(context, things):
+        raise Inconclusive("`ignore` leaves nothing to compare")

@@ -88,7 +88,7 @@ def _status(outcome: Verdict | Status) -> str:
 def _status_details(result: Result) -> StatusDetails | None:
     """The message starts with the verdict, which is how an entry gets into its category."""
     if result.verdict == "passed":
-        return None
+        return StatusDetails(message="\n".join(text.note_lines(result))) if result.notes else None
     return StatusDetails(
         message=f"{result.verdict}: {result.summary}",
         trace=text.explain(result),

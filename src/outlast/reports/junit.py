@@ -32,6 +32,10 @@ def render(results: Results) -> str:
     suite.set("failures", str(_count(suite, "failure")))
     suite.set("errors", str(_count(suite, "error")))
     suite.set("skipped", str(_count(suite, "skipped")))
+    # The notes stand apart from the cases, because some readers take any element inside a case for a problem.
+    notes = [f"{plain(result.name)}: {line}" for result in results.counted for line in text.note_lines(result)]
+    if notes:
+        SubElement(suite, "system-out").text = "\n".join(notes)
     ElementTree.indent(root)
     return ElementTree.tostring(root, encoding="unicode", xml_declaration=True)
 

@@ -36,6 +36,7 @@ def summary(results: Results) -> str:
     blocks += tested(results.tools)
     blocks += [details(result) for result in red if result.failure]
     blocks += _scenario_table(green)
+    blocks += notes(green)
     return fit(blocks, SUMMARY_LIMIT)
 
 
@@ -53,6 +54,12 @@ def tested(tools: Iterable[Tested]) -> list[str]:
     """A table of the executables under test, with each shown once."""
     rows = [(code(tool.name), code(tool.path), code(tool.version)) for tool in tools]
     return table(("Tool", "Executable", "Version"), dict.fromkeys(rows))
+
+
+def notes(results: Iterable[Result]) -> list[str]:
+    """A table of what these scenarios could not check."""
+    rows = [(code(result.name), code(note)) for result in results for note in result.notes]
+    return table(("Scenario", "Note"), rows)
 
 
 def details(result: Result) -> str:

@@ -63,7 +63,7 @@ def describe_result(result: Result, stream: TextIO) -> str:
     reason = result.summary.partition("\n")[0][:LONGEST_REASON]
     if reason and result.verdict != "passed":
         headline += f": {reason}"
-    return f"{verdict} {text.safe(headline)}"
+    return "\n".join([f"{verdict} {text.safe(headline)}", *(f"    {line}" for line in text.note_lines(result))])
 
 
 def _needs_explaining(result: Result) -> bool:

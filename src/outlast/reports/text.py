@@ -52,6 +52,11 @@ def explain(result: Result) -> str:
     return safe("\n".join(lines).strip("\n"))
 
 
+def note_lines(result: Result) -> list[str]:
+    """A line for each thing that the scenario could not check, for a report that does not explain a pass."""
+    return [safe(f"note: {' '.join(note.split())}") for note in result.notes]
+
+
 def _mark(status: Status) -> str:
     return MARKS.get(status, MARK_OF_UNFINISHED).ljust(4)
 

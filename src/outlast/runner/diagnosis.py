@@ -7,9 +7,10 @@ import functools
 import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from outlast.errors import Inconclusive, Subject
+from outlast.files.calls import Definition
 from outlast.hosts.engine import explain
 from outlast.model import events
 from outlast.model.containers import Container
@@ -25,17 +26,38 @@ MAX_ENDED_PROCESSES = 5
 TIME_LIMIT_S = 10.0
 
 
+Doer = Literal["the tool", "a command", "a fault", "nobody"]
+# Every other built-in step is a fault. What a suite's own step does is not known.
+DOERS: dict[str, Doer] = {
+    "tool": "the tool",
+    "record": "the tool",
+    "race": "the tool",
+    "run": "a command",
+    "shell": "a command",
+    "wait": "nobody",
+    "lift": "nobody",
+    "shim": "nobody",
+    "break-api": "nobody",
+    "hold-port": "nobody",
+    "fill-disk": "nobody",
+}
+
+
 class Moment(NamedTuple):
     """The host after a step, or at the start of a phase."""
 
     phase: str
     step: str | None
+    doer: Doer  # This says who acted in that step.
     snapshot: Snapshot
     busy: bool  # A background command was running.
 
     @classmethod
-    def of(cls, context: Context, phase: str, step: str | None) -> Moment:
-        return cls(phase, step, context.now, busy=bool(context.commands.in_background))
+    def of(cls, context: Context, phase: str, step: str | None, definition: Definition | None = None) -> Moment:
+        doer: Doer = "nobody"
+        if definition:
+            doer = DOERS.get(definition.name, "a fault") if definition.is_built_in else "a command"
+        return cls(phase, step, doer, context.now, busy=bool(context.commands.in_background))
 
 
 def gather(context: Context, history: list[Moment], subject: Subject | None) -> None:
@@ -81,19 +103,54 @@ def _held_pipes(context: Context) -> Iterator[str]:
 def _causes(context: Context, history: list[Moment]) -> Iterator[str]:
     now = context.now
     if not now.has("containers"):
-        yield context.host.agent.lost or now.problems["containers"]
+        if not _is_due_to_a_fault(history, now, lambda snapshot: snapshot.has("containers")):
+            yield context.host.agent.lost or now.problems["containers"]
         return
     first_seen: dict[str, Container] = {}
     for moment in history:
         for container in moment.snapshot.parts.get("containers", {}).values():
             first_seen.setdefault(container.id, container)
-    if first_seen and not now.containers and _nothing_is_registered(context):
+    changed_by_others = [
+        container
+        for container in first_seen.values()
+        if not _is_due_to_a_fault(history, now, functools.partial(_name_of, container.id))
+    ]
+    if changed_by_others and not now.containers and _nothing_is_registered(context):
         yield "everything was cleaned up: no container and no registry entry is left"
-    for container in first_seen.values():
+    for container in changed_by_others:
         yield from _removal_or_renaming(container, now)
     for container in now.containers.values():
-        yield from _container_trouble(container)
+        if not _is_due_to_a_fault(history, now, functools.partial(_state_of, container.id)):
+            yield from _container_trouble(container)
     yield from itertools.islice(_ended_processes(now, history), MAX_ENDED_PROCESSES)
+
+
+def _is_due_to_a_fault(history: list[Moment], now: Snapshot, view: Callable[[Snapshot], object]) -> bool:
+    """Whether the thing in view is as one of the scenario's own faults left it. That is no finding."""
+    for before, after in reversed(list(itertools.pairwise(history))):
+        if view(after.snapshot) != view(now):
+            return False
+        if view(before.snapshot) != view(now):
+            return after.doer == "a fault"
+    return False
+
+
+def _name_of(container_id: str, snapshot: Snapshot) -> str | None:
+    container = snapshot.parts.get("containers", {}).get(container_id)
+    return container.name if container else None
+
+
+def _state_of(container_id: str, snapshot: Snapshot) -> tuple[str, str] | None:
+    container = snapshot.parts.get("containers", {}).get(container_id)
+    return (container.state, container.started) if container else None
+
+
+def _has_process(key: str, snapshot: Snapshot) -> bool:
+    return key in snapshot.parts.get("processes", {})
+
+
+def _has_process_inside(container_id: str, line: str, snapshot: Snapshot) -> bool:
+    return line in snapshot.inside.get(container_id, set())
 
 
 def _nothing_is_registered(context: Context) -> bool:
@@ -135,31 +192,50 @@ def _ended_processes(now: Snapshot, history: list[Moment]) -> Iterator[str]:
             continue
         for key, process in earlier.parts.get("processes", {}).items():
             # A process with no command line was already on its way out.
-            if key not in now.processes and process.line:
+            is_gone = key not in now.processes and process.line
+            if is_gone and not _is_due_to_a_fault(history, now, functools.partial(_has_process, key)):
                 yield f"process {process.name} is gone{remark}"
         for container in running:
             before = earlier.parts.get("containers", {}).get(container.id)
             if before and before.started == container.started:
                 for line in earlier.inside.get(container.id, set()) - now.inside.get(container.id, set()):
-                    yield f"the process `{line}` is gone while the container {container.name} lives"
+                    if not _is_due_to_a_fault(history, now, functools.partial(_has_process_inside, container.id, line)):
+                        yield f"the process `{line}` is gone while the container {container.name} lives"
 
 
 def _first_change(context: Context, history: list[Moment], subject: Subject) -> Iterator[str]:
-    """The first step that changed the subject since the snapshot compared with, or else the last step before it."""
+    """Say when the subject stopped being as it was in the snapshot that was compared with."""
     views = []
     for moment in [*history, Moment.of(context, history[-1].phase, None)]:
         # A snapshot may lack the part that the subject is in, or may be older than its instance.
         with contextlib.suppress(Inconclusive, KeyError):
             views.append((moment, subject.view(moment.snapshot)))
-    changed = [moment for (_, old), (moment, new) in itertools.pairwise(views) if old != new]
+    changes = [_Change(before, after, old) for (before, old), (after, new) in itertools.pairwise(views) if old != new]
     baseline = context.baseline(subject.since)
-    since_baseline = [moment for moment in changed if moment.snapshot.taken > baseline.taken]
-    if since_baseline:
-        yield f"{subject.what} was first changed {_when(since_baseline[0])}"
-    elif changed:
-        yield f"{subject.what} was last changed {_when(changed[-1])}"
+    later = [change for change in changes if change.after.snapshot.taken > baseline.taken]
+    if later:
+        # A change that was undone again is not the cause.
+        departures = [change for change in later if change.old_view == later[0].old_view]
+        if views[-1][1] != later[0].old_view:
+            yield f"{subject.what} was first changed {departures[-1].when()}"
+    elif len(changes) > 1 and changes[-1].after.doer != "a fault":
+        # If there was only one change, it made the subject, and that did it no harm.
+        yield f"{subject.what} was last changed {changes[-1].when()}"
 
 
-def _when(moment: Moment) -> str:
-    by = f"by `{moment.step}`" if moment.step else "between steps"
-    return f"{by}, in the phase '{moment.phase}'"
+class _Change(NamedTuple):
+    before: Moment
+    after: Moment
+    old_view: object
+
+    def when(self) -> str:
+        """The snapshots show when it changed. They show by whom only if nobody else could have done it."""
+        moment = self.after
+        has_daemons = bool(self.before.snapshot.parts.get("processes"))
+        if moment.step is None:
+            return f"outside any step, by the time of the phase '{moment.phase}'"
+        if self.before.busy or moment.doer == "nobody" or (moment.doer == "a command" and has_daemons):
+            how = f"during `{moment.step}`, though perhaps by something else that was running"
+        else:
+            how = f"by `{moment.step}`"
+        return f"{how}, in the phase '{moment.phase}'"

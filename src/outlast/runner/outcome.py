@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -51,6 +52,16 @@ class ExpectedFailure:
     written: str
     location: Location
     where: str | None  # This is the line of the catalogue.
+    pattern: str | None = None
+
+    def why_not(self, problem: Problem) -> str | None:
+        """Why this problem is another one than the known failure, or None if it is the known one."""
+        if problem.at != self.location:
+            return f"the known failure is at {self.written}, not here"
+        texts = (problem.message, problem.observed or "")
+        if self.pattern and not any(re.search(self.pattern, text, re.MULTILINE) for text in texts):
+            return f"the known failure here matches /{self.pattern}/, and this does not"
+        return None
 
 
 class Outcome:
@@ -67,13 +78,15 @@ class Outcome:
         """This is also true if there is no problem at all."""
         return all(problem.verdict == "failed" for problem in self.problems)
 
-    def cast_doubt(self, reason: str) -> None:
+    def cast_doubt(self, reason: str, observed: str = "") -> None:
         """Part of the story did not happen, so neither a pass nor a failure proves anything."""
         if headline := self.headline:
             message = f"{reason}, so this may mean nothing: {headline.message}"
             doubt = dataclasses.replace(headline, verdict="inconclusive", message=message, subject=None)
         else:
             doubt = Problem("inconclusive", reason)
+        if observed:
+            doubt = dataclasses.replace(doubt, expected=None, observed=observed)
         self.problems.insert(0, doubt)
 
     def settle(self, checks: int) -> Verdict:
@@ -92,12 +105,11 @@ class Outcome:
             self.problems.append(Problem("failed", message, *known.location, where=known.where))
             self.verdict = "failed"
         elif self.verdict == "failed":
-            elsewhere = [problem for problem in self.problems if problem.at != known.location]
-            if elsewhere:
-                message = f"{elsewhere[0].message} (the known failure is at {known.written}, not here)"
-                self.problems.insert(0, dataclasses.replace(elsewhere[0], message=message))
-            else:
-                self.verdict = "known-failure"
+            for problem in self.problems:
+                if reason := known.why_not(problem):
+                    self.problems.insert(0, dataclasses.replace(problem, message=f"{problem.message} ({reason})"))
+                    return
+            self.verdict = "known-failure"
 
     def mark_inconclusive(self, message: str) -> None:
         """Something went wrong around the story. That cannot leave the scenario green, nor replace its failure."""

@@ -24,7 +24,7 @@ from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
 from outlast.model.verdicts import Verdict
 from outlast.redact import Redactor
-from outlast.runner import diagnosis, stage
+from outlast.runner import control, diagnosis, stage
 from outlast.runner.diagnosis import Moment
 from outlast.runner.job import Job
 from outlast.runner.outcome import ExpectedFailure, Outcome, Problem, ProblemVerdict
@@ -41,6 +41,10 @@ MAX_ITEM_TEXT = 300
 LEVEL_OF_VERDICT: dict[Verdict, Level] = {"passed": "info", "failed": "error"}
 
 
+class _PhaseDoesNotApply(Exception):
+    """A step of a contract does not apply to this tool, and so neither does the rest of its phase."""
+
+
 class Player:
     def __init__(self, job: Job, folder: Path) -> None:
         self.job = job
@@ -55,6 +59,7 @@ class Player:
         self._phase: str | None = None
         self._in_set_up = False
         self._watched: list[Call] = []
+        self._steps_run: list[Call] = []
         self._history: list[Moment] = []
         self._ended = False
         self.log.write(events.ScenarioStart(message=job.name, title=job.scenario.title))
@@ -89,8 +94,10 @@ class Player:
         self._phase = name
         self._in_set_up = set_up
         self.log.write(events.PhaseStart(message=name))
-        self.host.sync()
+        if stage.may_cut_power(self.job):
+            self.host.sync()  # A cut is to lose only the writes of its own phase.
         baselines[None] = self._take_baseline()
+        self.context.snapshots.at_start = self.context.snapshots.at_start or baselines[None]
         self._history.append(Moment.of(self.context, name, None))
         yield
         baselines[name] = self._take_baseline()
@@ -128,7 +135,14 @@ class Player:
 
     troubles = problems  # This is its earlier name.
 
+    @property
+    def has_host(self) -> bool:
+        return self._context is not None
+
     def start(self, backend: Backend) -> None:
+        if self.job.scenario.test:
+            probing.require_assertions()
+        self._backend = backend
         self._host = stage.open_host(self.job, backend)
         self.log.write(events.HostOpened(message=self._host.name, boot_id=self._host.agent.boot_id))
         self._context = stage.prepare(self.job, self._host, self.log)
@@ -140,7 +154,7 @@ class Player:
         assert manifest
         self._watched = [call for phase in manifest.phases for call in phase.require + phase.expect]
         for phase in manifest.phases:
-            with self.phase(phase.name, set_up=not phase.expect):
+            with self.phase(phase.name, set_up=not phase.expect), contextlib.suppress(_PhaseDoesNotApply):
                 self.do(*phase.do)
                 self.require(*phase.require)
                 self.expect(*phase.expect)
@@ -158,11 +172,17 @@ class Player:
                 outcome.cast_doubt(str(doubt))
         if outcome.settle(self.checks) in ("failed", "inconclusive") and self._context:
             diagnosis.gather(self._context, self._history, outcome.problems[0].subject)
+        if self._context and outcome.blames_only_the_tool:
+            self._run_controls(self._context)
         if known := self._known_failure():
             outcome.apply_known_failure(known)
         verdict = self._verdict_so_far()
         self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
         return verdict
+
+    def record_error(self, error: BaseException, where: str | None) -> None:
+        """Record something that went wrong in a Python scenario which goes on all the same, as after a subtest."""
+        self._outcome.problems.append(dataclasses.replace(self._problem(error), where=where))
 
     def mark_inconclusive(self, message: str) -> None:
         """Something went wrong around the story. That cannot leave the scenario green, nor replace its failure."""
@@ -228,17 +248,23 @@ class Player:
     def _run_step(self, call: Call) -> Problem | None:
         context = self.context
         text = self._announce("do", call)
+        self._steps_run.append(call)
         problem = None
         seen = ""
         try:
             seen = str(probing.invoke(context, call, call.options(self.tool.values())) or "")
         except NotApplicable as reason:
+            manifest = self.job.scenario.manifest
+            if manifest and manifest.file.contract:
+                self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))
+                context.note(f"the phase '{self._phase}' was left out: {reason}")
+                raise _PhaseDoesNotApply from None
             problem = self._item_problem("do", call, Inconclusive(str(reason)))
         except Exception as error:
             problem = self._item_problem("do", call, error)
         context.look_again()
         diff = context.show(diffs.readable_changes(self._history[-1].snapshot, context.now))
-        self._history.append(Moment.of(context, self._phase or "", text))
+        self._history.append(Moment.of(context, self._phase or "", text, call.definition))
         if problem:
             self._log_problem(problem, diff)
         else:
@@ -263,6 +289,7 @@ class Player:
             seen = probing.run_probe(self.context, call)
         except NotApplicable as reason:
             self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))
+            probing.note_not_applicable(self.context, call.definition.name, reason)
             return None
         except Exception as error:
             problem = self._item_problem(section, call, error)
@@ -321,12 +348,33 @@ class Player:
             subject=error.subject,
         )
 
+    def _run_controls(self, context: Context) -> None:
+        """If the tool has failed and was never seen to work, neither a pass nor a failure proves anything."""
+        builds = context.tolerated.builds_in_doubt()
+        if not builds:
+            return
+        if not context.tool.has_verb("status"):
+            context.note("the tool was never seen to work, and its profile has no `status` to try")
+            return
+        steps = control.set_up_steps(context, self._steps_run)
+        try:
+            if context.host.shared:
+                self.close()  # The control needs the runner, or the ports, for itself.
+            findings = [control.Control(self.job, self._backend, self.log, build).run(steps) for build in builds]
+        except Exception as error:
+            findings = [control.Finding(f"it could not be tried on a healthy instance: {explain(error)}")]
+        for finding in filter(None, findings):
+            reason = f"a failure was tolerated, but `status` was never seen to work: {finding.message}"
+            self._outcome.cast_doubt(reason, observed=finding.output)
+            self._outcome.settle(self.checks)
+
     def _known_failure(self) -> ExpectedFailure | None:
         scenario = self.job.scenario
         known = scenario.listing.known_failure
         if not known or self.job.build:
             return None  # A known failure belongs to the profile's own command.
-        return ExpectedFailure(known.at, scenario.locate(known.at), str(scenario.place) if scenario.place else None)
+        where = str(scenario.place) if scenario.place else None
+        return ExpectedFailure(known.at, scenario.locate(known.at), where, known.matches)
 
     def _verdict_so_far(self) -> Verdict:
         return self.verdict or "cancelled"

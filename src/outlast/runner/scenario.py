@@ -6,7 +6,7 @@ import functools
 from dataclasses import dataclass
 from pathlib import Path
 
-from outlast.files import catalogue, placeholders, suite
+from outlast.files import catalogue, suite
 from outlast.files.calls import Vocabulary
 from outlast.files.catalogue import CatalogueFile, Listing
 from outlast.files.checker import Checker
@@ -14,10 +14,10 @@ from outlast.files.document import Place
 from outlast.files.manifest import Location, Manifest
 from outlast.files.profile import Profile, tool_name
 from outlast.files.scope import Scope
+from outlast.runner.contracts import CONTRACT_VERBS, why_inapplicable
 from outlast.runner.loading import vocabulary_for
 
 CONTRACT_SUITE = "contracts"
-CONTRACT_VERBS = {"create", "status", "destroy"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,10 @@ class Scenario:
         return self.listing.test_name
 
     @property
+    def is_standard_contract(self) -> bool:
+        return self.story.is_relative_to(suite.contracts_folder())
+
+    @property
     def profile(self) -> Profile:
         return load_profile(self.profile_path)
 
@@ -57,14 +61,14 @@ class Scenario:
         if self.place:
             paths.append(self.place.path)
         # A standard contract belongs to every suite, so it does not bring in the one that ships with Outlast.
-        if not self.story.is_relative_to(suite.contracts_folder()):
+        if not self.is_standard_contract:
             paths.append(self.story)
         paths.append(self.profile_path)
         return suites_of(*paths)
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return vocabulary_for(*self.suites)
+        return vocabulary_for(*self.suites, built_ins_win=self.is_standard_contract)
 
     @property
     def manifest(self) -> Manifest | None:
@@ -100,9 +104,10 @@ class Scenario:
         manifest = self.manifest
         profile = self.profile
         if manifest:
-            if self.place and _lacks_registry_for(self.story, profile):
-                message = f"{self.story.stem} needs a registry, and {self.tool} has none; remove this entry"
-                raise self.place.invalid(message)
+            if self.place and (reason := why_inapplicable(self.story, profile)):
+                raise self.place.invalid(f"{reason}; remove this entry")
+            if manifest.file.contract and (reason := why_inapplicable(self.story, profile)):
+                raise manifest.place.at("contract").invalid(f"{reason}, so it does not apply")
             checker = manifest.check(profile, self.listing.vars)
         else:
             checker = Checker(self.vocabulary, Scope(profile))
@@ -157,19 +162,18 @@ def suites_of(*paths: Path) -> tuple[suite.Suite, ...]:
 def contracts_for(profile_path: Path, listed: list[Scenario]) -> list[Scenario]:
     """The standard contracts that a tool gets without asking: those that its catalogue does not list itself."""
     profile = load_profile(profile_path)
-    if not CONTRACT_VERBS.issubset(profile.file.verbs) or not profile.file.containers:
+    if not CONTRACT_VERBS.issubset(profile.file.verbs):
         return []
     listed_ids = {scenario.id for scenario in listed}
     contracts = []
     for path in suite.contracts().values():
         contract = Scenario.unlisted(path, profile_path, suites=(CONTRACT_SUITE,))
-        if contract.id not in listed_ids and not _lacks_registry_for(path, profile):
+        if contract.id not in listed_ids and not why_inapplicable(path, profile):
             contracts.append(contract)
     return contracts
 
 
-def _lacks_registry_for(manifest_path: Path, profile: Profile) -> bool:
-    """Whether the manifest works on the registry's file, though the profile has no registry."""
-    if profile.file.registry:
-        return False
-    return "registry_file" in placeholders.names_in(Place.of_file(manifest_path).data)
+def inapplicable_contracts(profile: Profile) -> dict[str, str]:
+    """The standard contracts that do not apply to the tool, by id, each with the reason."""
+    reasons = {f"{profile.name}/{name}": why_inapplicable(path, profile) for name, path in suite.contracts().items()}
+    return {contract_id: reason for contract_id, reason in reasons.items() if reason}

@@ -12,7 +12,14 @@ from outlast.errors import Invalid, unknown
 from outlast.files import reader, suite
 from outlast.files.document import Place
 from outlast.files.profile import tool_name
-from outlast.runner.scenario import CONTRACT_SUITE, Scenario, contracts_for, load_catalogue
+from outlast.runner.scenario import (
+    CONTRACT_SUITE,
+    Scenario,
+    contracts_for,
+    inapplicable_contracts,
+    load_catalogue,
+    load_profile,
+)
 
 FileKind = Literal["manifest", "catalogue", "inventory", "profile"]
 
@@ -164,6 +171,10 @@ def _from_id(written: str, available: dict[str, Scenario], profile: Path | None)
     # With `--tool`, the tool's name may be left out of the id.
     if profile and (scenario := available.get(f"{tool_name(profile)}/{written}")):
         return scenario
+    tool, _, name = written.rpartition("/")
+    profile = profile or suite.here().profiles().get(tool)
+    if profile and (reason := inapplicable_contracts(load_profile(profile)).get(f"{tool_name(profile)}/{name}")):
+        raise Invalid(f"{reason}, so it does not apply")
     raise Invalid(unknown("scenario", written, available))
 
 

@@ -85,7 +85,14 @@ def prepare(job: Job, host: Host, log: EventLog) -> Context:
         images.load(host.engine, image)
     context = Context(host, tool, values, log, job.scenario.vocabulary)
     context.secrets.watching_arguments = "argument-watch" in job.scenario.needs
+    if may_cut_power(job):
+        host.expect_power_cut()
     return context
+
+
+def may_cut_power(job: Job) -> bool:
+    """There is no telling beforehand whether a Python scenario will."""
+    return "power-cut" in job.scenario.needs or job.scenario.test is not None
 
 
 def _may_use_canary(job: Job) -> bool:

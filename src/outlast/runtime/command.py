@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import dataclasses
+import functools
 import re
 import signal
+import threading
+import time
 from collections.abc import Sequence
 
+from outlast.errors import Inconclusive
 from outlast.hosts.agent import Agent
 from outlast.model.commands import Closed, Done, Invocation, Lost, Notice, Printed, Stream
 from outlast.model.processes import Process
@@ -21,7 +26,10 @@ CANNOT_RUN = (126, 127)
 
 
 class Command:
-    """Its attributes are set from another thread, as the agent's notices arrive."""
+    """Its attributes are set from another thread, as the agent's notices arrive.
+
+    A verb of several commands is one Command too. Each of its parts is started when the one before has exited 0.
+    """
 
     def __init__(
         self, invocation: Invocation, stdout: Capture, stderr: Capture, waiter: Waiter, awaited: str | None = None
@@ -31,35 +39,53 @@ class Command:
         self.stdout = stdout
         self.stderr = stderr
         self.done = False
-        self.closed = False  # No process holds its output pipes any more.
         self.lost: str | None = None  # This says why the host stopped reporting on it.
         self.code: int | None = None  # This is negative if a signal killed it.
         self.exit_s: float | None = None
         self.timed_out = False
+        self.limit = invocation.limit  # If it timed out, this is the limit that it met.
         self.holders: list[Process] = []  # These held its pipes at the moment when it was done.
         self.signalled: set[int] = set()  # The harness sent it these signals.
         self.seen_line: str | None = None
         self._awaited = re.compile(awaited) if awaited else None
         self._unfinished_lines: dict[Stream, bytes] = {"stdout": b"", "stderr": b""}
         self._waiter = waiter
+        self._parts_to_run = invocation.parts
+        self._topics: list[str] = []  # There is one for each part that has been started.
+        self._open_topics: set[str] = set()  # The output pipes of these parts are still held.
+        self._switching_parts = threading.Lock()
+
+    @property
+    def closed(self) -> bool:
+        """Whether no process holds its output pipes any more."""
+        return self.done and not self._open_topics
 
     def start(self, agent: Agent, traps: Sequence[Trap]) -> None:
         self._agent = agent
-        self._topic = agent.subscribe(self._hear)
-        rules = {trap.subscribe(agent, self._waiter): trap.rule for trap in traps}
-        self.pid = agent.spawn(self._topic, self.invocation, rules)
+        self._rules = {trap.subscribe(agent, self._waiter): trap.rule for trap in traps}
+        self._began = time.monotonic()
+        self._start_next_part()
 
     def signal(self, number: int) -> bool:
         """Signal its process group. Returns False if it had already exited."""
-        self.signalled.add(number)
-        return self._agent.signal(self._topic, number)
+        with self._switching_parts:
+            self.signalled.add(number)
+            return self._agent.signal(self._topics[-1], number)
 
     def end(self) -> None:
         """End its whole process tree."""
-        self._agent.end(self._topic)
+        with self._switching_parts:
+            self._parts_to_run = []
+        for topic in self._topics:
+            self._agent.end(topic)
 
     def holders_now(self) -> list[Process]:
-        return [] if self.closed else self._agent.holders(self._topic)
+        return [holder for topic in sorted(self._open_topics) for holder in self._agent.holders(topic)]
+
+    def awaited_lock(self) -> str | None:
+        """A file that it has open, and that a process outside it has locked."""
+        with self._switching_parts:
+            return self._agent.awaited_lock(self._topics[-1])
 
     def flush(self, last: bool = False) -> None:
         """Bring its output files up to date."""
@@ -79,25 +105,58 @@ class Command:
         """The last lines of its output, redacted."""
         return "\n".join(filter(None, (self.stdout.tail(), self.stderr.tail())))
 
-    def _hear(self, notice: Notice) -> None:
+    def _start_next_part(self) -> None:
+        part = self._parts_to_run.pop(0)
+        limit = self.limit = self.invocation.limit
+        if limit and self._topics:
+            limit = max(limit - (time.monotonic() - self._began), 0)
+        if part.own_limit and (limit is None or part.own_limit < limit):
+            limit = self.limit = part.own_limit
+        part = dataclasses.replace(part, limit=limit, until_closed=self.invocation.until_closed)
+        topic = self._agent.subscribe(functools.partial(self._hear, len(self._topics)))
+        self._topics.append(topic)
+        self._open_topics.add(topic)
+        self.pid = self._agent.spawn(topic, part, self._rules)
+
+    def _go_on_after(self, finished: Done) -> None:
+        try:
+            with self._switching_parts:
+                if self._parts_to_run:
+                    self._start_next_part()
+                    return
+            self._finish(finished)
+        except Inconclusive as error:
+            self._lose(str(error))
+        self._waiter.wake()
+
+    def _hear(self, part_number: int, notice: Notice) -> None:
         match notice:
             case Printed(stream, data):
                 self._take_output(stream, data)
                 return
+            case Done(code=0, timed_out=False) if self._parts_to_run:
+                # The thread that brings the notices must not call the agent.
+                threading.Thread(target=self._go_on_after, args=(notice,), daemon=True).start()
             case Done():
-                self.code = notice.code
-                self.exit_s = notice.exit_s
-                self.timed_out = notice.timed_out
-                self.holders = notice.holders
-                self.done = True
+                self._finish(notice)
             case Closed():
-                self.closed = True
+                self._open_topics.discard(self._topics[part_number])
             case Lost(reason):
-                self.closed = True
-                if not self.done:
-                    self.lost = reason
-                    self.done = True
+                self._lose(reason)
         self._waiter.wake()
+
+    def _finish(self, notice: Done) -> None:
+        self.code = notice.code
+        self.exit_s = notice.exit_s
+        self.timed_out = notice.timed_out
+        self.holders = notice.holders
+        self.done = True
+
+    def _lose(self, reason: str) -> None:
+        self._open_topics.clear()
+        if not self.done:
+            self.lost = reason
+            self.done = True
 
     def _take_output(self, stream: Stream, data: bytes) -> None:
         capture = self.stdout if stream == "stdout" else self.stderr

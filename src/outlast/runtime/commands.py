@@ -43,7 +43,8 @@ class Commands:
         command = Command(invocation, stdout, stderr, self._waiter, awaited)
         self.all.append(command)
 
-        self._secrets.note_given(" ".join([*invocation.argv, *invocation.env.values(), invocation.stdin]))
+        for part in invocation.parts:
+            self._secrets.note_given(" ".join([*part.argv, *part.env.values(), part.stdin]))
         if self._secrets.watching_arguments:
             traps = [*traps, self._secrets.argument_trap()]
         self._log.write(events.CommandStart(message=str(invocation), file=file))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from outlast.errors import Inconclusive
 from outlast.files.calls import Call, Vocabulary
 from outlast.hosts.protocol import Host
+from outlast.model import events
 from outlast.model.commands import Invocation
 from outlast.model.containers import Container
 from outlast.model.snapshots import Snapshot
@@ -23,6 +24,7 @@ from outlast.runtime.instances import Instances
 from outlast.runtime.secrets import Secrets
 from outlast.runtime.shims import Shims
 from outlast.runtime.snapshots import Snapshots
+from outlast.runtime.tolerated import ToleratedFailures
 from outlast.runtime.tool import Tool
 from outlast.runtime.traps import ApiProxy, Trap
 from outlast.runtime.waiting import DEFAULT_POLL_S, Waiter
@@ -42,16 +44,24 @@ class Context:
         self.redactor = log.redactor
         self.vocabulary = vocabulary
         self.call: Call | None = None  # This is the step or probe that is running.
+        self._notes: set[str] = set()
 
         self.waiter = Waiter()
         self.faults = Faults()
         self.secrets = Secrets(log.redactor)
-        self.instances = Instances(host, tool, values["name"])
+        self.instances = Instances(host, tool, values)
         self.snapshots = Snapshots(host, tool, self.instances)
         self.commands = Commands(host, log, self.secrets, self.waiter)
         self.proxy = ApiProxy(host, tool, self.waiter)
         self.shims = Shims(host, tool)
         self.boots = Boots(host, tool, log, self.commands, self.faults, self.proxy, self.waiter)
+        self.tolerated = ToleratedFailures()
+
+    def note(self, message: str) -> None:
+        """Say what a pass will not have checked. Every report shows this."""
+        if message not in self._notes:
+            self._notes.add(message)
+            self.log.write(events.Note(message=message))
 
     # Paths.
 
@@ -92,11 +102,12 @@ class Context:
         self, name: str | None = None, role: str | None = None, pattern: str | None = None, at: Snapshot | None = None
     ) -> list[Container]:
         """An instance's containers in any state, narrowed by role and by a pattern for their names."""
-        labels = self.tool.labels(self.instance(name), role)
+        name = self.instance(name)
+        self.tool.criteria(name, role)  # This raises NotApplicable if the tool has no containers.
         found = [
             container
             for container in (at or self.now).containers.values()
-            if container.has_labels(labels) and fnmatch.fnmatchcase(container.name, pattern or "*")
+            if self.instances.owns(name, container, role) and fnmatch.fnmatchcase(container.name, pattern or "*")
         ]
         return sorted(found, key=lambda container: container.name)
 
@@ -133,7 +144,7 @@ class Context:
     def start(self, invocation: Invocation, traps: Sequence[Trap] = (), awaited: str | None = None) -> Command:
         """Start a command. A probe's command goes past the proxy and the shims."""
         if self.call and self.call.definition.kind == "probe":
-            invocation = dataclasses.replace(invocation, env=self.tool.past_traps(invocation.env))
+            invocation = invocation.each(lambda part: dataclasses.replace(part, env=self.tool.past_traps(part.env)))
         return self.commands.start(invocation, traps, awaited)
 
     def finish(self, command: Command) -> Command:

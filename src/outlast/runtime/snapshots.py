@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from outlast.errors import Inconclusive, unknown
 from outlast.hosts.errors import one_line
 from outlast.hosts.protocol import Host
-from outlast.model.snapshots import DOCKER_PARTS, AnyPart, RegistryFile, Snapshot
-from outlast.runtime import registry
+from outlast.model.containers import Criteria
+from outlast.model.processes import Process
+from outlast.model.snapshots import DOCKER_PARTS, AnyPart, Snapshot
 from outlast.runtime.instances import Instances
 from outlast.runtime.tool import Tool
 
@@ -26,6 +26,8 @@ class Snapshots:
         self._names_in_latest: list[str] = []
         # The key is the phase that the snapshot ends. None stands for the start of the current phase.
         self.baselines: dict[str | None, Snapshot] = {}
+        self.at_start: Snapshot | None = None  # This is the host before the first step.
+        self.before_boot: Snapshot | None = None  # This is the host before the step that last restarted it.
         self.first_look: Snapshot | None = None  # This is set while a probe `stays`.
 
     @property
@@ -35,6 +37,17 @@ class Snapshots:
             self._names_in_latest = list(self._instances.names)
             self._latest = take(self._host, self._tool, self._names_in_latest)
         return self._latest
+
+    @property
+    def earlier(self) -> list[Snapshot]:
+        """Every snapshot that has been kept to compare with."""
+        kept = [self.at_start, self.before_boot, *self.baselines.values()]
+        return [snapshot for snapshot in kept if snapshot]
+
+    def started_by_steps(self, snapshot: Snapshot) -> list[Process]:
+        """The snapshot's processes, without those that the boot commands had started before the first step."""
+        at_start = self.at_start.processes if self.at_start else {}
+        return [process for key, process in snapshot.processes.items() if key not in at_start]
 
     def look_again(self) -> None:
         self._latest = None
@@ -54,7 +67,7 @@ def take(host: Host, tool: Tool, names: list[str]) -> Snapshot:
         asking_agent = background.submit(_ask_agent, snapshot, host, tool, names)
         _ask_engine(snapshot, host, tool, names)
         asking_agent.result()
-    _mark_ignored_fields(snapshot, tool)
+    _compare_registries_by_meaning(snapshot, tool)
     if not host.shared:
         _look_inside_containers(snapshot, host)
     return snapshot
@@ -72,11 +85,14 @@ def _ask_agent(snapshot: Snapshot, host: Host, tool: Tool, names: list[str]) -> 
     agent = host.agent
     profile = tool.profile.file
     registry_files = tool.registry_files(names)
+    ignore = tool.paths(profile.ignore, names)
     with _reading(snapshot, "registries"):
-        snapshot.parts["registries"] = {path: RegistryFile(agent.read(path)) for path in registry_files}
+        snapshot.parts["registries"] = {
+            path: tool.registry_reader.fetch(agent, path, ignore) for path in registry_files
+        }
     with _reading(snapshot, "files"):
         roots = [*tool.paths(profile.state, names), *registry_files]
-        snapshot.parts["files"] = agent.scan(roots, tool.paths(profile.ignore, names))
+        snapshot.parts["files"] = agent.scan(roots, ignore)
     with _reading(snapshot, "processes"):
         snapshot.parts["processes"] = {process.key: process for process in agent.processes(everything=False)}
     with _reading(snapshot, "listeners"):
@@ -86,41 +102,49 @@ def _ask_agent(snapshot: Snapshot, host: Host, tool: Tool, names: list[str]) -> 
 
 def _ask_engine(snapshot: Snapshot, host: Host, tool: Tool, names: list[str]) -> None:
     engine = host.engine
-    label_sets = _labels_to_look_for(host, tool, names)
+    wanted = _what_to_look_for(host, tool, names)
     with _reading(snapshot, "containers"):
-        containers = [container for labels in label_sets for container in engine.containers(labels)]
+        containers = [found for criteria in wanted for found in engine.containers(criteria.labels, criteria.names)]
         snapshot.parts["containers"] = {container.id: container for container in containers}
     if not snapshot.has("containers"):
         # An engine that hangs would take its whole time limit again for each further part.
         snapshot.problems |= dict.fromkeys(DOCKER_PARTS, snapshot.problems["containers"])
         return
+    mounted = {source for container in containers for source in container.mount_sources}
     with _reading(snapshot, "volumes"):
-        volumes = [volume for labels in label_sets for volume in engine.volumes(labels)]
-        snapshot.parts["volumes"] = {volume.name: volume for volume in volumes}
+        snapshot.parts["volumes"] = {
+            volume.name: volume
+            for criteria in wanted
+            for volume in engine.volumes(criteria.labels)
+            if criteria.labels or criteria.matches(volume) or volume.name in mounted
+        }
     with _reading(snapshot, "networks"):
-        networks = [network for labels in label_sets for network in engine.networks(labels)]
-        snapshot.parts["networks"] = {network.id: network for network in networks}
+        snapshot.parts["networks"] = {
+            network.id: network
+            for criteria in wanted
+            for network in engine.networks(criteria.labels)
+            if criteria.labels or criteria.matches(network)
+        }
 
 
-def _labels_to_look_for(host: Host, tool: Tool, names: list[str]) -> list[dict[str, str]]:
+def _what_to_look_for(host: Host, tool: Tool, names: list[str]) -> list[Criteria]:
     if not host.shared:
-        return [{}]  # With no label to match, everything does.
+        return [Criteria()]  # With nothing to match, everything does.
     if not tool.profile.file.containers:
         return []
-    return [tool.labels(name) for name in names]
+    return [tool.criteria(name) for name in names]
 
 
-def _mark_ignored_fields(snapshot: Snapshot, tool: Tool) -> None:
-    """Give each registry file a `content` without the fields of `registry.ignore`. That is then what is compared."""
-    declared = tool.profile.file.registry
-    if not declared or not declared.ignore or not snapshot.has("registries") or not snapshot.has("files"):
+def _compare_registries_by_meaning(snapshot: Snapshot, tool: Tool) -> None:
+    """A registry's bytes also change with its ignored fields, or with a database's housekeeping. Neither counts."""
+    if not snapshot.has("registries") or not snapshot.has("files"):
         return
     files = snapshot.files
     for path, file in snapshot.registries.items():
-        if file.data and path in files:
-            with contextlib.suppress(registry.Unparseable):
-                content = registry.without_anywhere(registry.parse(file.data, path, declared.format), declared.ignore)
-                files[path] = dataclasses.replace(files[path], content=json.dumps(content, indent=1, sort_keys=True))
+        if path in files and (text := tool.registry_reader.comparable_text(file, path)) is not None:
+            files[path] = dataclasses.replace(files[path], content=text)
+            for side_file in tool.registry_reader.side_files(path):
+                files.pop(side_file, None)
 
 
 def _look_inside_containers(snapshot: Snapshot, host: Host) -> None:

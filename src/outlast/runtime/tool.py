@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+import dataclasses
+import functools
+import glob
 import os
 import posixpath
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import jmespath
-
 from outlast.errors import Inconclusive, NotApplicable, Skipped, unknown
 from outlast.files import placeholders
-from outlast.files.profile import Profile, Registry, Verb
+from outlast.files.profile import Profile, Program, Registry, Sequence, Verb
 from outlast.files.types import in_query
 from outlast.hosts.protocol import Host
 from outlast.model.commands import Invocation
-from outlast.model.registry import Damaged, Entry, Missing, RegistryState
-from outlast.model.snapshots import Snapshot
-from outlast.runtime import registry
+from outlast.model.containers import Criteria
+from outlast.model.registry import RegistryState
+from outlast.model.snapshots import RegistryFile, Snapshot
+from outlast.runtime.registry.reader import RegistryReader
 
 
 class Tool:
@@ -75,6 +77,8 @@ class Tool:
             "HOME": host.home,
             "PATH": f"{self.shim_folder}:{self.search_path}",
             "LANG": "C.UTF-8",
+            "USER": host.agent.user,
+            "LOGNAME": host.agent.user,
         }
         env |= {"DOCKER_HOST": f"unix://{self.socket}"} if "api-proxy" in host.offers else host.engine_env
         env |= self.secrets
@@ -102,17 +106,25 @@ class Tool:
             raise Inconclusive(unknown("verb", name, self.profile.file.verbs))
         return self.profile.file.verbs[name]
 
-    def invocation(self, verb: Verb, name: str | None = None, build: str | None = None) -> Invocation:
+    def invocation(self, verb: Sequence, name: str | None = None, build: str | None = None) -> Invocation:
         """How to run a verb for one instance. With `build`, that build of the profile is run instead."""
+        *earlier, last = (self._part(verb, program, name, build) for program in verb.commands or [verb])
+        limit = verb.timeout
+        if verb.commands and not verb.given("timeout"):
+            limit = sum(program.timeout for program in verb.commands)
+        return dataclasses.replace(last, earlier=tuple(earlier), limit=limit)
+
+    def _part(self, verb: Sequence, program: Program, name: str | None, build: str | None) -> Invocation:
+        """One command of a verb. It has the verb's `env` and `cwd`, unless it gives its own."""
         return Invocation(
-            argv=self._argv(verb, name, build),
-            env=self.environment(self._rendered(verb.env, name), name=name),
-            cwd=self.path(self.render(verb.cwd, name)),
-            stdin=self.render(verb.stdin, name),
-            limit=verb.timeout,
+            argv=self._argv(program, name, build),
+            env=self.environment(self._rendered(verb.env | program.env, name), name=name),
+            cwd=self.path(self.render(program.cwd if program.given("cwd") else verb.cwd, name)),
+            stdin=self.render(program.stdin, name),
+            own_limit=program.timeout if verb.commands and program.given("timeout") else None,
         )
 
-    def _argv(self, verb: Verb, name: str | None, build: str | None) -> list[str]:
+    def _argv(self, verb: Program, name: str | None, build: str | None) -> list[str]:
         if verb.run:
             program, *arguments = verb.run
             if program.startswith("."):
@@ -129,17 +141,23 @@ class Tool:
 
     # Containers.
 
-    def labels(self, name: str | None = None, role: str | None = None) -> dict[str, str]:
-        """The labels of an instance's Docker objects, or of those with one role."""
+    def criteria(self, name: str | None = None, role: str | None = None) -> Criteria:
+        """What picks out an instance's Docker objects, or those with one role."""
         containers = self.profile.file.containers
         if not containers:
-            raise Inconclusive(f"the profile {self.name} has no `containers` to find them by")
+            raise NotApplicable(f"{self.name} has no containers")
         labels = containers.labels
         if role:
             if role not in containers.roles:
                 raise Inconclusive(unknown("role", role, containers.roles))
             labels = labels | containers.roles[role]
-        return {self.render(key, name): self.render(value, name) for key, value in labels.items()}
+        return Criteria(
+            labels={self.render(key, name): self.render(value, name) for key, value in labels.items()},
+            names=placeholders.render(containers.names, self.values(name), glob.escape) if containers.names else None,
+        )
+
+    def labels(self, name: str | None = None, role: str | None = None) -> dict[str, str]:
+        return self.criteria(name, role).labels
 
     # The registry.
 
@@ -156,26 +174,24 @@ class Tool:
         """The files that hold the entries of these instances. A tool with no registry has none."""
         return self.paths([self.registry.file], names) if self.profile.file.registry else []
 
+    @functools.cached_property
+    def registry_reader(self) -> RegistryReader:
+        return RegistryReader(self.registry)
+
     def entry(self, data: bytes, name: str | None = None) -> Any:
-        """An instance's entry in these bytes of the registry, or None. Raises Unparseable."""
-        content = registry.parse(data, self.registry_file(name), self.registry.format)
-        if self.registry.entry:
-            content = jmespath.search(placeholders.render(self.registry.entry, self.values(name), in_query), content)
-        # A filter that selects nothing gives an empty list, and `contains` gives false.
-        return None if content == [] or content is False else content
+        """An instance's entry in these bytes of the registry, or None."""
+        name = name or self._values["name"]
+        return self.registry_reader.entry(RegistryFile(data), self.registry_file(name), name, self._entry_query(name))
 
     def registry_state(self, snapshot: Snapshot, name: str) -> RegistryState:
         """What the registry said about an instance when the snapshot was taken."""
-        file = snapshot.registries.get(self.registry_file(name))
-        if file is None:
+        path = self.registry_file(name)
+        if path not in snapshot.registries:
             raise Inconclusive(f"the instance '{name}' was not known when the snapshot was taken")
-        if file.data is None:
-            return Missing(has_file=False)
-        try:
-            entry = self.entry(file.data, name)
-        except registry.Unparseable as error:
-            return Damaged(str(error))
-        return Missing(has_file=True) if entry is None else Entry(entry)
+        return self.registry_reader.state(snapshot.registries[path], path, name, self._entry_query(name))
+
+    def _entry_query(self, name: str) -> str | None:
+        return placeholders.render(self.registry.entry, self.values(name), in_query) if self.registry.entry else None
 
 
 def missing_program(program: Path | str) -> str:

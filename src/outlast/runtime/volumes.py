@@ -14,17 +14,16 @@ TEXT_LIMIT = 1 << 20  # The text of a larger file is not kept.
 
 
 def names_of(context: Context, instance: str | None, snapshot: Snapshot) -> list[str]:
-    """The volumes that carry the instance's labels, or that one of its containers mounts or has mounted."""
-    labels = context.tool.labels(context.instance(instance))
+    """The volumes that fit the instance's selector, or that one of its containers mounts or has mounted."""
+    name = context.instance(instance)
+    context.tool.criteria(name)  # This raises NotApplicable if the tool has no containers.
     mounted = set()
-    for earlier in (snapshot, *context.snapshots.baselines.values()):
+    for earlier in (snapshot, *context.snapshots.earlier):
         if earlier.has("containers"):
             for container in context.find_containers(instance, at=earlier):
-                mounted |= {mount.partition(":")[0] for mount in container.mounts}
+                mounted.update(container.mount_sources)
     volumes = snapshot.volumes.values()
-    return sorted(
-        volume.name for volume in volumes if volume.name in mounted or labels.items() <= volume.labels.items()
-    )
+    return sorted(volume.name for volume in volumes if volume.name in mounted or context.instances.owns(name, volume))
 
 
 def read(host: Host, volume: str, top: str) -> dict[str, FileInfo]:

@@ -1,5 +1,16 @@
 """The built-in steps. Importing a module registers its steps."""
 
-from outlast.steps import commands, containers, engine, files, host, record, shim, waiting
-
-__all__ = ["commands", "containers", "engine", "files", "host", "record", "shim", "waiting"]
+from outlast.steps import (  # noqa: F401
+    commands,
+    containers,
+    disks,
+    engine,
+    files,
+    host,
+    instances,
+    power,
+    race,
+    record,
+    shim,
+    waiting,
+)

@@ -16,7 +16,7 @@ from outlast.files.types import Pattern, at
 from outlast.model.commands import Invocation
 from outlast.runtime.command import Command
 from outlast.runtime.context import Context
-from outlast.steps.interrupts import Interrupt, run_interrupted
+from outlast.steps.interrupts import Interrupt, needs_for_halfway, run_interrupted
 from outlast.vocabulary.commands import CommandLine, Running, Script, ToolCall
 from outlast.vocabulary.registration import step
 
@@ -49,6 +49,8 @@ class StepRunning(Running):
         scope.values |= dict.fromkeys(self.capture)
         if self.id and self.interrupt and self.interrupt.by == "fill-disk":
             scope.faults.add(self.id)
+        if self.interrupt and self.interrupt.halfway:
+            scope.needs |= needs_for_halfway(scope)
         if self.background:
             scope.background.add(self.id)
             if self.given("exit", "within", "capture") and scope.place:
@@ -119,7 +121,7 @@ def _perform_interrupted(context: Context, options: StepRunning, interrupt: Inte
 
 def _finish(context: Context, options: StepRunning, command: Command) -> str:
     """Wait for the command, judge how it ended, and take the captures from its output."""
-    ending = options.judge(context.finish(command))
+    ending = options.judge_and_note(context, context.finish(command))
     for name, pattern in options.capture.items():
         context.values[name] = _capture(command, name, pattern)
     return ending

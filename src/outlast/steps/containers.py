@@ -27,6 +27,8 @@ Effect = Callable[[Container, Container | None], bool]
 
 def _targets(context: Context, selector: Selector, states: tuple[ContainerState, ...] = ()) -> list[Container]:
     """The matching containers that are in one of these states, if any are named. There must be one."""
+    if selector.anywhere and context.host.shared:
+        raise Inconclusive("refusing `anywhere` on a shared host, where a container may be somebody else's")
     found = selector.find(context)
     if not found:
         raise Inconclusive(f"no container matches {selector.describe(context)}")

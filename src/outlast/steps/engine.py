@@ -57,6 +57,8 @@ def stop_engine(context: Context, options: FaultOptions) -> None:
 @step("restart-engine", needs={"engine-faults"})
 def restart_engine(context: Context) -> None:
     """Stop the engine and start it again. Restart policies apply; the tool's own processes live on."""
+    if not context.tool.profile.file.containers:
+        context.note(f"{context.tool.name} has no `containers`, so the engine's restart may not have touched it")
     try:
         _stop(context)
     finally:

@@ -1,14 +1,12 @@
-"""Faults of the host itself: its power, its processes, its ports and its disk."""
+"""Faults of the host's processes and ports."""
 
 from __future__ import annotations
 
 import signal
-from typing import Literal
 
 from pydantic import Field
 
-from outlast.errors import Inconclusive, Skipped
-from outlast.files.calls import Options
+from outlast.errors import Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Pattern, Signal
 from outlast.hosts.errors import Refused
@@ -20,27 +18,7 @@ from outlast.vocabulary.processes import find_processes
 from outlast.vocabulary.registration import step
 from outlast.wording import counted
 
-Loss = Literal["data", "everything"]
 CONFIRM_S = 10.0
-
-
-@step("reboot", needs={"reboot"})
-def reboot(context: Context) -> None:
-    """Shut the host down cleanly and boot it again. Restart policies and boot commands apply."""
-    context.boots.restart(context.host.reboot)
-
-
-class PowerCutOptions(Options):
-    main = "lose"
-    lose: Loss = Field(
-        "data", description="`data` leaves unsynced files empty. `everything` also undoes creations and renames."
-    )
-
-
-@step("power-cut", needs={"power-cut"})
-def power_cut(context: Context, options: PowerCutOptions) -> None:
-    """Cut the power and boot again. Nothing stops cleanly, and this phase's unsynced writes are lost."""
-    context.boots.restart(lambda: context.host.power_cut(options.lose))
 
 
 class KillProcessOptions(FaultOptions):
@@ -101,30 +79,3 @@ def hold_port(context: Context, options: HoldPortOptions) -> None:
     except Refused as error:
         raise Inconclusive(f"cannot take port {options.port}: {error}") from None
     context.faults.add(Fault(f"the hold on port {options.port}", options.id, lambda: agent.free_port(options.port)))
-
-
-class FillDiskOptions(FaultOptions):
-    main = "path"
-    path: str = Field(
-        "~", description="A folder on the disk to fill. HOME and `/var/lib/docker` are on different disks."
-    )
-
-
-def fill(context: Context, written: str, fault_id: str | None) -> None:
-    """Fill the disk that holds this folder, as a fault that can be lifted."""
-    folder = context.path(written)
-    if "fill-disk" not in context.host.offers:
-        raise Skipped(f"needs fill-disk, which the host '{context.host.name}' does not offer")
-
-    def make_room() -> None:
-        context.host.agent.unfill(folder)
-
-    context.faults.add(Fault(f"the full disk at {written}", fault_id, make_room, on_disk=True))
-    if not context.host.fill(folder):
-        raise Inconclusive(f"the disk at {written} still takes writes")
-
-
-@step("fill-disk", needs={"fill-disk"})
-def fill_disk(context: Context, options: FillDiskOptions) -> None:
-    """Fill a disk, so that writes fail with ENOSPC until the fault is lifted."""
-    fill(context, options.path, options.id)

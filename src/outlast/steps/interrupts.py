@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import glob
 import signal
 from collections.abc import Sequence, Set
 from typing import Annotated, Any, Literal, Self, cast
@@ -10,17 +11,19 @@ from typing import Annotated, Any, Literal, Self, cast
 from pydantic import BeforeValidator, Field, model_validator
 
 from outlast.errors import Inconclusive
+from outlast.files.scope import Scope
 from outlast.files.types import Glob, Model, Pattern, at, signal_name
 from outlast.model.commands import Invocation, SystemCall, TrapRule
 from outlast.runtime.command import Command
 from outlast.runtime.commands import time_to_report
 from outlast.runtime.context import Context
 from outlast.runtime.traps import Trap
-from outlast.steps import host
+from outlast.steps import disks, power
 from outlast.steps.engine import ApiCall, api_pattern
 
 FILE_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink")
-EVENTS = ("output", "api", *FILE_EVENTS)
+EVENTS = ("output", "api", *FILE_EVENTS, "halfway")
+CREATE_CALL = "POST /containers/create"
 HOST_FAULTS = ("power-cut", "fill-disk")
 
 
@@ -38,15 +41,22 @@ class Interrupt(Model):
     truncate: Glob | None = Field(None, description="Just before it truncates such a path.")
     rename: Glob | None = Field(None, description="Just before it renames something to such a path.")
     unlink: Glob | None = Field(None, description="Just before it removes such a path.")
+    halfway: bool = Field(
+        False, description="When it has created a container. If the tool has none, just before it changes its state."
+    )
     nth: int = Field(1, ge=1, description="Which of the matching API calls or file changes.")
     when: Literal["before", "after"] = Field("before", description="For `api`: before or after the engine acts.")
-    lose: host.Loss = Field("data", description="For `power-cut`: as in that step.")
+    lose: power.Loss = Field("data", description="For `power-cut`: as in that step.")
 
     @model_validator(mode="after")
     def _check_one_event(self) -> Self:
-        if len(self.given(*EVENTS)) != 1:
+        if len(self.given(*EVENTS)) != 1 or not getattr(self, self.event):
             raise ValueError(f"give exactly one event: {', '.join(EVENTS)}")
-        has_effect = {"nth": not self.output, "when": bool(self.api), "lose": self.by == "power-cut"}
+        has_effect = {
+            "nth": not self.output and not self.halfway,
+            "when": bool(self.api),
+            "lose": self.by == "power-cut",
+        }
         for key in self.given(*has_effect):
             if not has_effect[key]:
                 raise at(key, f"`{key}` has no effect with this event and fault")
@@ -91,9 +101,8 @@ def run_interrupted(
         event = event_seen()
         if event is None:
             context.commands.report(command)
-            raise Inconclusive(
-                f"the command {command.ending} without reaching the point to interrupt: {interrupt.point}"
-            )
+            point = halfway_point(context) if interrupt.halfway else interrupt.point
+            raise Inconclusive(f"the command {command.ending} without reaching the point to interrupt: {point}")
         _strike(context, interrupt, command, step_id)
     finally:
         # The call that was caught has been held until now, so the fault landed at exactly that point.
@@ -105,6 +114,8 @@ def run_interrupted(
 def _start(context: Context, interrupt: Interrupt, invocation: Invocation) -> tuple[Command, Trap | None]:
     if interrupt.output:
         return context.start(invocation, awaited=interrupt.output), None
+    if interrupt.halfway:
+        return start_held_halfway(context, invocation, when="after")
     if interrupt.api:
         trap = Trap(TrapRule(api_pattern(interrupt.api), nth=interrupt.nth, when=interrupt.when))
         context.proxy.set_trap(trap)
@@ -118,18 +129,52 @@ def _start(context: Context, interrupt: Interrupt, invocation: Invocation) -> tu
 def _strike(context: Context, interrupt: Interrupt, command: Command, step_id: str | None) -> None:
     too_late = Inconclusive(f"the command had already ended when {interrupt.by} was to strike it")
     if interrupt.by == "fill-disk":
-        host.fill(context, "~", step_id)
+        disks.fill(context, None, step_id)
     elif command.done:
         raise too_late
     elif interrupt.by == "power-cut":
-        context.boots.restart(lambda: context.host.power_cut(interrupt.lose))
+        power.cut(context, interrupt.lose)
     elif not command.signal(signal.Signals[f"SIG{interrupt.by}"]):
         raise too_late
 
 
+def needs_for_halfway(scope: Scope) -> set[str]:
+    return {"api-proxy"} if scope.profile and scope.profile.file.containers else {"tracing"}
+
+
+def halfway_point(context: Context) -> str:
+    return CREATE_CALL if context.tool.profile.file.containers else "a change to its state"
+
+
+def start_held_halfway(
+    context: Context, invocation: Invocation, when: Literal["before", "after"] = "before"
+) -> tuple[Command, Trap]:
+    """Start a command that is held when it creates a container, or else when it first changes the tool's state."""
+    tool = context.tool
+    if tool.profile.file.containers:
+        trap = Trap(TrapRule(api_pattern(CREATE_CALL), when=when))
+        context.proxy.set_trap(trap)
+        return context.start(invocation), trap
+    # By the time that it changes its registry, it has read what was there and has done most of its work.
+    registries = [glob.escape(path) for path in tool.registry_files(context.names)]
+    globs = [pattern for path in registries for pattern in (path, f"{path}/*", f"{path}-*")]
+    globs = globs or [pattern for name in context.names for pattern in state_globs(context, name)]
+    trap = Trap(TrapRule(file_pattern(context, FILE_EVENTS, globs), kinds=FILE_EVENTS))
+    return context.start(invocation, [trap]), trap
+
+
+def state_globs(context: Context, name: str) -> list[str]:
+    """Patterns for every path that is a part of an instance's state."""
+    tool = context.tool
+    globs = []
+    for path in [*tool.paths(tool.profile.file.state, [name]), *tool.registry_files([name])]:
+        globs += [glob.escape(path), f"{glob.escape(path)}/*"]
+    return globs
+
+
 def file_pattern(context: Context, kinds: Sequence[SystemCall], globs: list[str]) -> str:
     """A trap's pattern for these changes to the paths that match. The agent reports paths with links resolved."""
-    paths = [context.host.agent.resolve(context.path(glob)) for glob in globs]
+    paths = [context.host.agent.resolve(context.path(pattern)) for pattern in globs]
     any_kind = "|".join(kinds)
     any_path = "|".join(map(fnmatch.translate, paths))
     return f"(?:{any_kind}) (?:{any_path})"

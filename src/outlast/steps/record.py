@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 from collections.abc import Set
 
 from pydantic import Field
@@ -14,7 +13,7 @@ from outlast.model.commands import TrapRule
 from outlast.model.registry import Entry
 from outlast.runtime.context import Context
 from outlast.runtime.traps import Trap
-from outlast.steps.interrupts import FILE_EVENTS, file_pattern
+from outlast.steps.interrupts import FILE_EVENTS, file_pattern, state_globs
 from outlast.vocabulary.commands import ToolCall
 from outlast.vocabulary.registration import step
 
@@ -41,7 +40,7 @@ def record(context: Context, options: RecordOptions) -> str:
     calls: list[str] = []  # Both traps add to this, so the calls are in the order in which they happened.
     api_trap = Trap(TrapRule(CHANGING_CALLS, action="note", onward=True), on_call=calls.append)
     file_traps = []
-    if globs := _state_globs(context, name):
+    if globs := state_globs(context, name):
         rule = TrapRule(file_pattern(context, FILE_EVENTS, globs), action="note", onward=True, kinds=FILE_EVENTS)
         file_traps.append(Trap(rule, on_call=calls.append))
 
@@ -49,7 +48,7 @@ def record(context: Context, options: RecordOptions) -> str:
     context.proxy.set_trap(api_trap)
     command = context.start(options.adjust(context, options.tool_invocation(context)), file_traps)
     context.commands.note_step(command, options.id)
-    options.judge(context.finish(command))
+    options.judge_and_note(context, context.finish(command))
     for trap in (api_trap, *file_traps):
         trap.lift()
     context.look_again()
@@ -65,14 +64,6 @@ def record(context: Context, options: RecordOptions) -> str:
     )
     context.log.write(recording)
     return f"{len(calls)} changes"
-
-
-def _state_globs(context: Context, name: str) -> list[str]:
-    tool = context.tool
-    globs = []
-    for path in [*tool.paths(tool.profile.file.state, [name]), *tool.registry_files([name])]:
-        globs += [glob.escape(path), f"{glob.escape(path)}/*"]
-    return globs
 
 
 def _state(context: Context, name: str) -> events.RecordedState:

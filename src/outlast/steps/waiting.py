@@ -53,7 +53,10 @@ def wait(context: Context, options: WaitOptions) -> str:
 
 def _wait_for_trap(context: Context, options: WaitOptions, trap: Fault) -> str:
     def nothing_more_can_happen() -> bool:
-        return trap.has_sprung() or all(command.done for command in context.commands.in_background)
+        if trap.has_sprung():
+            return True
+        # A daemon can walk into a trap too, so it is not enough that the commands have ended.
+        return all(command.done for command in context.commands.all) and not context.host.agent.processes()
 
     context.wait_for(nothing_more_can_happen, options.timeout, poll=0.05)
     if trap.has_sprung():

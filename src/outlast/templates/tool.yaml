@@ -12,18 +12,24 @@ verbs:
   status: status ${{ name }}
   destroy: destroy ${{ name }}
 
+# How an instance comes back after a reboot: by a verb `start`, or by itself. With neither, that is not checked.
+# autostart: true
+
+# The probes that hold when an instance really works. By default, its containers run and `status` exits 0.
+# works: [container: running, command: {verb: status, contains: healthy}]
+
 # What snapshots watch, and what they leave out. ~ is the tool's own fresh HOME.
 state: [~/.TOOL]
 # ignore: [~/.TOOL/*.log, ~/.TOOL/*.lock]
 
-# Where the tool records its instances: JSON, YAML, TOML or KEY=VALUE. If it does not, write `registry: none`
+# Where the tool records its instances: JSON, YAML, TOML, SQLite and more. If it does not, write `registry: none`
 # and take corrupt-registry out of the catalogue.
 registry:
   file: ~/.TOOL/registry.json
   entry: instances."${{ name }}"   # JMESPath; leave it out if each instance has a file of its own
   # ignore: [updatedAt]
 
-# The labels that pick out one instance's containers.
+# The labels that pick out one instance's containers. If the tool sets none, give a pattern as `names`.
 containers:
   labels:
     TOOL.name: ${{ name }}

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
-from outlast.errors import Failed, nearest, unknown
+from outlast.errors import Failed, Inconclusive, nearest, unknown
 from outlast.files import placeholders
 from outlast.files.profile import Verb
 from outlast.files.scope import Scope
@@ -17,6 +17,7 @@ from outlast.files.types import Arguments, Duration, Environment, Word, argument
 from outlast.model.commands import Invocation
 from outlast.runtime.command import CANNOT_RUN, Command, name_holders
 from outlast.runtime.context import Context
+from outlast.runtime.tolerated import Ran, ToolRun
 from outlast.vocabulary.options import InstanceOptions
 
 EXIT_WORDS = ("any", "nonzero")
@@ -93,20 +94,23 @@ class Running(InstanceOptions):
 
     def adjust(self, context: Context, invocation: Invocation) -> Invocation:
         """Apply these options to a command."""
-        env = {**invocation.env, **self.env}
-        return dataclasses.replace(
-            invocation,
-            env={key: value for key, value in env.items() if value is not None},
-            cwd=context.path(self.cwd) if self.cwd else invocation.cwd,
-            stdin=invocation.stdin if self.stdin is None else self.stdin,
-            limit=self.within or self.timeout or invocation.limit,
-            until_closed=self.within is not None,
-        )
+
+        def adjust_part(part: Invocation) -> Invocation:
+            env = {**part.env, **self.env}
+            return dataclasses.replace(
+                part,
+                env={key: value for key, value in env.items() if value is not None},
+                cwd=context.path(self.cwd) if self.cwd else part.cwd,
+                stdin=part.stdin if self.stdin is None else self.stdin,
+            )
+
+        limit = self.within or self.timeout or invocation.limit
+        return dataclasses.replace(invocation.each(adjust_part), limit=limit, until_closed=self.within is not None)
 
     def judge(self, command: Command) -> str:
         """Say how a finished command ended. Raises Failed if that is not how it had to."""
         line = f"`{_without_folder(command.invocation)}`"
-        limit = f"{command.invocation.limit or 0:g}s"
+        limit = f"{command.limit or 0:g}s"
         if command.timed_out and command.exit_s is None:
             raise Failed(
                 f"{line} did not return within {limit}", expected=f"an exit within {limit}", observed="still running"
@@ -117,28 +121,62 @@ class Running(InstanceOptions):
                 expected=f"exit and closed pipes within {limit}",
                 observed=f"exited after {command.exit_s:.1f}s; pipes held by {name_holders(command.holders)}",
             )
-        if not self._accepts(command):
-            wanted = self.exit if isinstance(self.exit, str) else " or ".join(map(str, self.exit))
-            raise Failed(f"{line} {command.ending}", expected=f"exit {wanted}", observed=command.ending)
+        if not accepts(self.exit, command):
+            raise Failed(f"{line} {command.ending}", expected=describe_exits(self.exit), observed=command.ending)
         return command.ending
 
-    def _accepts(self, command: Command) -> bool:
-        code = command.code
-        assert code is not None
-        if isinstance(self.exit, list):
-            # As in a shell, a death by a signal has the code 128 plus the signal's number.
-            return (128 - code if code < 0 else code) in self.exit
-        # Not even `any` covers a crash, or a program that could not be run.
-        crashed = code < 0 and -code not in command.signalled
-        if crashed or code in CANNOT_RUN:
-            return False
-        return self.exit == "any" or code != 0
+    def judge_and_note(self, context: Context, command: Command) -> str:
+        """Like `judge`, but also record what the command shows about the tool."""
+        ending = self.judge(command)
+        self._note_tool_run(context, command, build=None)
+        return ending
+
+    def _note_tool_run(self, context: Context, command: Command, build: str | None) -> None:
+        if command.signalled:
+            return  # The scenario itself made it fail.
+        if ran := _what_ran(context, command.invocation, build):
+            context.tolerated.add(ToolRun(build, ran, command.code == 0, self.exit in EXIT_WORDS))
+
+
+def accepts(exits: list[int] | str, command: Command) -> bool:
+    """Whether a command that has exited did so as `exit` allows."""
+    code = command.code
+    assert code is not None
+    if isinstance(exits, list):
+        # As in a shell, a death by a signal has the code 128 plus the signal's number.
+        return (128 - code if code < 0 else code) in exits
+    # Not even `any` covers a crash, or a program that could not be run.
+    crashed = code < 0 and -code not in command.signalled
+    if crashed or code in CANNOT_RUN:
+        return False
+    return exits == "any" or code != 0
+
+
+def describe_exits(exits: list[int] | str) -> str:
+    return "exit " + (exits if isinstance(exits, str) else " or ".join(map(str, exits)))
+
+
+def _what_ran(context: Context, invocation: Invocation, build: str | None) -> Ran | None:
+    """A command is known by its arguments, so it does not matter whether the manifest named the verb."""
+    tool = context.tool
+    if tool.has_verb("status"):
+        for name in context.names:
+            status = tool.invocation(tool.verb("status"), name, build).argv
+            if invocation.argv == status:
+                return "status"
+            if invocation.argv[: len(status)] == status and len(status) > 1:
+                return "status with arguments"
+    executable = tool.invocation(Verb(), build=build).argv[0]
+    return "another command" if any(part.argv[0] == executable for part in invocation.parts) else None
 
 
 def _without_folder(invocation: Invocation) -> str:
     """A command line with its program's folder left out."""
-    program, *words = invocation.argv
-    return str(dataclasses.replace(invocation, argv=[os.path.basename(program), *words]))
+
+    def shorten(part: Invocation) -> Invocation:
+        return dataclasses.replace(part, argv=[os.path.basename(part.argv[0]), *part.argv[1:]])
+
+    return str(invocation.each(shorten))
 
 
 class ToolCall(Running):
@@ -153,10 +191,22 @@ class ToolCall(Running):
             scope.verb(self.verb)
         if scope.profile and self.build:
             scope.profile.build(self.build)
-            if self.verb and scope.profile.file.verbs[self.verb].run:
+            if self.verb and not scope.profile.file.verbs[self.verb].runs_the_tool:
                 message = f"`build` has no effect: the verb '{self.verb}' runs a program of the fixture"
                 raise ValueError(message, "build")
         super().check(scope)
+
+    def judge_and_note(self, context: Context, command: Command) -> str:
+        try:
+            ending = self.judge(command)
+        except Failed as error:
+            if self.verb and context.tool.verb(self.verb).stand_in:
+                raise Inconclusive(f"{error}, but `{self.verb}` is the fixture's stand-in and not the tool") from None
+            raise
+        self._note_tool_run(context, command, self.build)
+        if self.verb == "create" and command.code == 0:
+            context.instances.starting.add(context.instance(self.name))
+        return ending
 
     def tool_invocation(self, context: Context) -> Invocation:
         name = context.instance(self.name, used=True)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import sys
 import time
 
 from outlast.errors import Failed, Inconclusive, NotApplicable
@@ -22,7 +24,22 @@ def invoke(context: Context, call: Call, options: Options) -> object:
     """Call the function of a step or probe."""
     context.call = call
     function = call.definition.function
-    return function(context, options) if call.definition.takes_options else function(context)
+    if not call.definition.is_built_in:
+        require_assertions()
+    result = function(context, options) if call.definition.takes_options else function(context)
+    if inspect.iscoroutine(result):
+        import asyncio  # It is slow to import, and few suites need it.
+
+        result = asyncio.run(result)
+    if inspect.isawaitable(result) or inspect.isgenerator(result) or inspect.isasyncgen(result):
+        raise Inconclusive(f"'{call.definition.name}' returned {type(result).__name__}, so its checks never ran")
+    return result
+
+
+def require_assertions() -> None:
+    """Call this before a suite's own Python code is run."""
+    if sys.flags.optimize:
+        raise Inconclusive("Python is skipping every `assert`, so this check cannot fail; unset PYTHONOPTIMIZE")
 
 
 def with_nested(context: Context, call: Call) -> list[Call]:
@@ -55,14 +72,23 @@ def run_probe(context: Context, call: Call) -> str:
 
 def run_probes(context: Context, calls: list[Call]) -> None:
     """Run a nested list, up to the first probe that does not hold. It is not applicable if none of them applies."""
-    not_applicable = []
+    not_applicable: dict[str, NotApplicable] = {}
+    has_checked = False
     for call in host_side_first(context, calls):
         try:
             run_probe(context, call)
         except NotApplicable as reason:
-            not_applicable.append(reason)
-    if len(not_applicable) == len(calls):
-        raise not_applicable[0]
+            not_applicable[call.definition.name] = reason
+        else:
+            has_checked = True
+    if not has_checked:
+        raise next(iter(not_applicable.values()))
+    for name, why in not_applicable.items():
+        note_not_applicable(context, name, why)
+
+
+def note_not_applicable(context: Context, name: str, reason: NotApplicable) -> None:
+    context.note(f"`{name}` was not checked: {reason}")
 
 
 def _look(context: Context, call: Call, options: ProbeOptions) -> str:

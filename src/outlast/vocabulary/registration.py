@@ -18,6 +18,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 _definitions: dict[tuple[Kind, str, Path | None], Definition] = {}
 # The last item is the suite whose files are being imported. What is defined under None belongs to every suite.
 _suites_loading: list[Path | None] = [None]
+_built_ins: list[Definition] = []
+
+# A suite that was written before these were built in may have a step or probe of the same name.
+ADDED_SINCE_FIRST_RELEASE = {"works", "recovers", "nothing-lost", "truthful", "race", "stop-instance"}
 
 
 def step(name: str, *, needs: Set[str] = frozenset()) -> Callable[[F], F]:
@@ -48,6 +52,10 @@ def defined_by(suite: Path | None) -> list[Definition]:
     return [definition for definition in _definitions.values() if definition.suite == suite]
 
 
+def built_ins() -> list[Definition]:
+    return list(_built_ins)
+
+
 def _decorator(kind: Kind, name: str, base: type[Options], needs: Set[str], runtime: bool) -> Callable[[F], F]:
     def register(function: F) -> F:
         parameters = list(inspect.signature(function).parameters)
@@ -58,9 +66,12 @@ def _decorator(kind: Kind, name: str, base: type[Options], needs: Set[str], runt
         suite = _suites_loading[-1]
         definition = Definition(kind, name, function, options, takes_options, frozenset(needs), runtime, suite)
         earlier = _definitions.get((kind, name, suite)) or _definitions.get((kind, name, None))
-        if earlier and earlier.source != definition.source:
+        may_replace = earlier and earlier.is_built_in and name in ADDED_SINCE_FIRST_RELEASE
+        if earlier and earlier.source != definition.source and not may_replace:
             raise Invalid(f"the {kind} '{name}' is already defined in {earlier.source}")
         _definitions[kind, name, suite] = definition
+        if definition.is_built_in:
+            _built_ins.append(definition)
         return function
 
     return register

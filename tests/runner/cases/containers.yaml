@@ -32,7 +32,8 @@
     - container: {id: fails 8, state: stopped, role: other}
     - container: {id: unsure, state: preserved, role: other}
   gives: failed at container
-  says: ['container toy-\w+ exited with code 0', "the container was first changed by `stop-container`"]
+  never-says: [exited with code]
+  says: ["the container was first changed by `stop-container`"]
 - case: a look-alike is not the container
   given: [tool: create]
   do:
@@ -41,7 +42,27 @@
     - remove-container: {matching: "*-old"}
   expect: [container: running, container: {id: fails, state: preserved}]
   gives: failed at container
-  says: [another id, was removed and another was made under its name]
+  says: [another id, "first changed by `remove-container"]
+  never-says: [was removed]
+- case: containers that are picked by name, when one instance's name starts with another's
+  profile: {containers: {names: "toy-${{ name }}*"}}
+  given: [tool: create, tool: {verb: create, name: "${{ name }}b"}]
+  do: [remove-container]
+  expect: [container: absent, container: {name: "${{ name }}b", state: preserved, count: 1}]
+- case: a container outside the selector is reached only with `anywhere`
+  given: [run: docker run -d --init --network none --name sidecar outlast/busybox sleep 999]
+  do: [stop-container: {matching: sidecar, anywhere: true}]
+  expect:
+    - container: {matching: side*, anywhere: true, state: preserved}
+    - container: {id: fails, matching: sidecar, anywhere: true, state: running}
+    - container: {id: unsure, matching: sidecar, state: absent}
+  gives: failed at container
+  says: [outside the selector]
+- case: a selector that is wrong does not make an instance absent
+  profile: {containers: {labels: {misspelt: "${{ name }}"}}}
+  given: [tool: create]
+  expect: [container: {id: unsure, state: absent}]
+  gives: inconclusive at container
 - case: every match must hold
   given: [tool: create, clone-container: {suffix: -twin}]
   expect: [container: {id: fails, state: running}]

@@ -14,10 +14,10 @@
   says: [is restarting in a loop]
 - case: renamed
   given: [tool: create]
-  do: [tool: status, rename-container: elsewhere, tool: status]
+  do: [tool: status, run: "docker rename toy-${{ name }} elsewhere", tool: status]
   expect: [container: {id: fails, named: toy-*}]
   gives: failed at container
-  says: [was renamed to elsewhere, "first changed by `rename-container: elsewhere`"]
+  says: [was renamed to elsewhere, "first changed by `run: docker rename"]
 - case: everything cleaned up
   given: [tool: create]
   do: [tool: destroy, remove-file: ~/.toy]
@@ -31,13 +31,42 @@
         sleep 4242 >/dev/null 2>&1 &
         docker exec -d toy-${{ name }} sleep 4343
         until docker top toy-${{ name }} | grep -q 4343; do sleep 0.05; done
-  do: [kill-process: ^sleep 4.4.$]
+  do: [run: pkill -f ^sleep.4.4.$, shell: while pgrep -f ^sleep.4.4.$; do sleep 0.05; done]
   expect: [process: {id: fails, matches: sleep 4343, in-container: true}]
   gives: failed at process
   says: ['process \d+ \(sleep 4242\) is gone while the container lives', "`sleep 4343` is gone while the container"]
 - case: the engine is unreachable
   given: [tool: create]
-  do: [stop-engine]
+  do: [run: pkill -KILL -x dockerd]
   expect: [registry-entry: preserved, container: {id: unsure, state: absent}]
   gives: inconclusive at container
   says: ['diagnosis:\n.*the Docker engine is unreachable']
+- case: replaced under its name
+  given: [tool: create]
+  do: [tool: destroy, tool: create]
+  expect: [container: {id: fails, state: preserved}]
+  gives: failed at container
+  says: [was removed and another was made under its name, "first changed by `tool: destroy`"]
+- case: what the scenario's own faults did is no finding
+  given: [tool: create, shell: sleep 4242 >/dev/null 2>&1 &]
+  do: [rename-container: elsewhere, kill-container, kill-process: ^sleep 4242$, stop-engine]
+  expect: [file: {id: fails, path: missing}]
+  gives: failed at file
+  never-says: ["diagnosis:"]
+- case: the step that made an entry is not blamed for its still being there
+  given: [tool: register]
+  expect: [registry-entry: {id: fails, state: absent}]
+  gives: failed at registry-entry
+  never-says: [changed by]
+- case: a step is not blamed for what a daemon did meanwhile
+  given: [tool: register, shell: "(until [ -e go ]; do sleep 0.05; done; rm -r .toy; sleep 99) >/dev/null 2>&1 &"]
+  do: [shell: "touch go; while [ -e .toy ]; do sleep 0.05; done"]
+  expect: [registry-entry: {id: fails, state: preserved}]
+  gives: failed at registry-entry
+  says: [first changed during .* something else]
+- case: a change that was undone is not the cause
+  given: [tool: register]
+  do: [run: mv .toy away, run: mv away .toy, run: rm -r .toy]
+  expect: [registry-entry: {id: fails, state: preserved}]
+  gives: failed at registry-entry
+  says: ["first changed by `run: rm -r"]

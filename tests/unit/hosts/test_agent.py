@@ -80,13 +80,23 @@ def test_files(agent, tmp_path):
     assert (agent.read(link), agent.size(link), agent.resolve(link)) == (b"onetwo", 6, file)
     assert agent.which("file", f"{tmp_path}/folder") == file
     found = agent.scan([str(tmp_path)])
-    assert found[link] == FileInfo("link", "0777", target=file)
+    assert found[link] == FileInfo("link", "0777", file, size=6, sha256=found[file].sha256, text="onetwo")
     assert (found[file].mode, found[file].text) == ("0700", "onetwo")
     assert file not in agent.scan([str(tmp_path)], ["*/folder"])
     agent.write(file, b"")
     assert agent.read(file) == b""
     assert (agent.remove(file), agent.remove(file)) == (True, False)
     assert (agent.exists(file), agent.read(file)) == (False, None)
+
+
+def test_a_scan_follows_links_but_not_round_a_loop(agent, tmp_path):
+    state, data = tmp_path / "state", tmp_path / "data"
+    agent.write(f"{data}/db", b"x")
+    for link, target in {"data": data, "again": data, "self": state, "up": tmp_path, "kernel": "/proc"}.items():
+        agent.link(f"{state}/{link}", str(target))
+    agent.link(f"{data}/back", str(state))
+    found = {path.removeprefix(str(state)) for path in agent.scan([str(state)])}
+    assert found == {"", "/again", "/again/db", "/again/back", "/data", "/self", "/up", "/kernel"}
 
 
 def test_a_search_takes_any_bytes(agent, tmp_path):

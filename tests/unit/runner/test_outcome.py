@@ -1,5 +1,7 @@
 """How problems become the verdict of a scenario, and scenarios the verdict of a run."""
 
+import dataclasses
+
 import pytest
 from support import run_of
 
@@ -45,6 +47,15 @@ def test_a_failure_after_a_fault_that_missed_is_inconclusive():
 def test_only_the_known_failure_is_green(problems, verdict):
     outcome = settled(*problems)
     outcome.apply_known_failure(KNOWN)
+    assert outcome.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("pattern", "verdict"), [("is gone$", "known-failure"), ("^no one", "known-failure"), ("hangs", "failed")]
+)
+def test_another_failure_at_the_same_probe_is_red(pattern, verdict):
+    outcome = settled(dataclasses.replace(THERE, observed="seen:\nno one"))
+    outcome.apply_known_failure(dataclasses.replace(KNOWN, pattern=pattern))
     assert outcome.verdict == verdict
 
 

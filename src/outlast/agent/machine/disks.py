@@ -13,8 +13,7 @@ from dataclasses import dataclass
 from .. import linux
 from . import loop
 
-SYSTEM_SIZE = 32 << 30
-HOME_SIZE = 4 << 30
+SIZES = {"system": 32 << 30, "home": 4 << 30, "engine": 32 << 30}
 BLKFLSBUF = 0x1261
 EXT4_IOC_SHUTDOWN = 0x8004587D
 MOUNT_OPTIONS = [
@@ -115,29 +114,29 @@ Storage = Disk | Folder
 
 @dataclass(frozen=True)
 class Disks:
-    """HOME has a disk of its own, for two reasons.
+    """The engine has a disk of its own, for two reasons.
 
-    The engine syncs its file system whenever it unmounts a container, which would save the tool's unsynced writes. And
-    a full disk must not stop the engine before the tool gets as far as writing.
+    It syncs its file system whenever it unmounts a container, which would save the tool's unsynced writes. And a full
+    disk must not stop the engine before the tool gets as far as writing.
     """
 
     system: Storage
     home: Storage
+    engine: Storage
 
     @classmethod
     def make(cls, store: str, node_folder: str) -> Disks:
         if not loop.is_available(node_folder):
-            return cls(Folder(f"{store}/system"), Folder(f"{store}/home"))
-        # Both are formatted at the same time.
-        system = Disk(f"{store}/system.img", SYSTEM_SIZE, f"{node_folder}/system.dev")
-        home = Disk(f"{store}/home.img", HOME_SIZE, f"{node_folder}/home.dev")
-        system.wait_until_formatted()
-        home.wait_until_formatted()
-        return cls(system, home)
+            return cls(**{name: Folder(f"{store}/{name}") for name in SIZES})
+        # All are formatted at the same time.
+        disks = {name: Disk(f"{store}/{name}.img", size, f"{node_folder}/{name}.dev") for name, size in SIZES.items()}
+        for disk in disks.values():
+            disk.wait_until_formatted()
+        return cls(**disks)
 
     @property
     def all(self) -> list[Storage]:
-        return [self.system, self.home]
+        return [self.system, self.home, self.engine]
 
     @property
     def are_real(self) -> bool:

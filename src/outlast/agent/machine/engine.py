@@ -7,6 +7,9 @@ import os
 import socket
 import subprocess
 import time
+from collections.abc import Callable
+
+from ..syscalls import Watch
 
 SOCKET = "/run/docker.sock"
 CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
@@ -20,7 +23,9 @@ TIMEOUT_S = 90
 
 
 class Engine:
-    def __init__(self, outer_socket: str, group: int, cgroup: str) -> None:
+    def __init__(self, outer_socket: str, group: int, cgroup: str, sync_host: Callable[[], None]) -> None:
+        """`sync_host` is what `sync` does in a container, where it would otherwise flush the whole machine."""
+        self._sync_host = sync_host
         self._daemons: dict[str, subprocess.Popen[bytes]] = {}
         settings = {
             "hosts": [f"unix://{SOCKET}", f"unix://{outer_socket}"],
@@ -39,7 +44,7 @@ class Engine:
 
         `image_store` is an archive to unpack into the engine's data, while containerd starts.
         """
-        self._spawn("containerd", "--config", "/run/containerd.toml")
+        self._spawn("containerd", "--config", "/run/containerd.toml", watched=True)
         if image_store:
             subprocess.run(["tar", "-xf", "-", "-C", DATA], input=image_store, timeout=TIMEOUT_S, check=True)
         self._wait_until_up("containerd", CONTAINERD_SOCKET, b"")
@@ -56,13 +61,22 @@ class Engine:
                 daemon.kill()
             time.sleep(0.003)
 
-    def _spawn(self, name: str, *arguments: str) -> None:
+    def _spawn(self, name: str, *arguments: str, watched: bool = False) -> None:
         """Start a daemon, unless it is running."""
-        if name not in self._daemons or self._daemons[name].poll() is not None:
-            with open(LOG, "ab") as log:
-                self._daemons[name] = subprocess.Popen(
-                    [name, *arguments], stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
-                )
+        if name in self._daemons and self._daemons[name].poll() is None:
+            return
+        watch = Watch([], self._sync_host) if watched else None
+        with open(LOG, "ab") as log:
+            self._daemons[name] = subprocess.Popen(
+                [name, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                preexec_fn=watch.install if watch else None,
+            )
+        if watch:
+            watch.follow()
 
     def _wait_until_up(self, name: str, path: str, request: bytes) -> None:
         deadline = time.monotonic() + TIMEOUT_S

@@ -45,10 +45,13 @@ def enter(stage: str, disks: Disks, engine_link: str, shared: list[str]) -> None
         mount("tmpfs", _folder(root + folder), "tmpfs", options="mode=755" if folder == "/run" else "mode=1777")
     for path in _to_reveal(shared):
         _bind(path, root + path, read_only=True)
-    # The engine's own overlays cannot be stored on an overlay.
-    _bind(_folder(f"{system}/docker"), root + engine.DATA)
-    _bind(_folder(f"{system}/containerd"), f"{root}/var/lib/containerd")
-    _bind(_folder(f"{system}/work"), root + WORK)
+    os.chmod(_folder(f"{root}/run/lock"), 0o1777)  # /var/lock is a link to this.
+    engine_disk = _folder(f"{stage}/engine")
+    disks.engine.mount(engine_disk)
+    _bind(_folder(f"{engine_disk}/docker"), root + engine.DATA)
+    _bind(_folder(f"{engine_disk}/containerd"), f"{root}/var/lib/containerd")
+    # Outlast's own files go there too, where they neither need room on a full disk nor sync the tool's writes.
+    _bind(_folder(f"{engine_disk}/work"), root + WORK)
     _bind(engine_link, root + ENGINE_LINK)
     disks.home.mount(_folder(root + HOME))
 

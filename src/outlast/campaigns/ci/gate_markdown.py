@@ -24,6 +24,7 @@ def render(decision: Decision, limit: int) -> str:
     blocks += markdown.tested(decision.tools)
     blocks += [markdown.details(finding.result) for finding in red if finding.result and finding.result.failure]
     blocks += _table(green)
+    blocks += markdown.notes(finding.result for finding in green if finding.result)
     blocks += [f"\nPlan: {markdown.code(note)}" for note in decision.plan.notes]
     return markdown.fit(blocks, limit)
 

@@ -16,7 +16,7 @@ from outlast.campaigns.sweep.patterns import NAME, generalise
 from outlast.campaigns.sweep.points import Point, find_points
 from outlast.model.events import Recorded, RecordedState
 from outlast.redact import MASK
-from outlast.runtime import registry
+from outlast.runtime.registry.fields import without
 
 # Two recordings can fall on the same day or in the same second, so a value like this is never taken as fixed.
 TIME_LIKE = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d|\b1\d{9,18}\b")
@@ -61,7 +61,7 @@ def _with_placeholders(text: str, recorded: Recorded) -> str:
 
 def _entry(recorded: Recorded, state: RecordedState, ignored_fields: list[str]) -> JsonValue:
     entry = json.loads(_with_placeholders(json.dumps(state.entry), recorded))
-    kept: JsonValue = registry.without(entry, ignored_fields)
+    kept: JsonValue = without(entry, ignored_fields)
     return kept
 
 

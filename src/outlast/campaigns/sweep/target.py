@@ -12,7 +12,8 @@ from outlast.errors import Invalid, unknown
 from outlast.files.document import Place
 from outlast.files.manifest import Manifest
 from outlast.files.profile import Profile, Sweep
-from outlast.runner.scenario import CONTRACT_VERBS, Scenario
+from outlast.runner.contracts import CONTRACT_VERBS
+from outlast.runner.scenario import Scenario
 
 CHECKS = ("neighbour", "entry", "status", "limits", "rerun", "destroy")
 
@@ -34,6 +35,8 @@ def load(profile: Profile, verb: str, with_manifest: Path | None) -> Target:
     verbs = profile.file.verbs
     if verb not in verbs:
         raise Invalid(unknown("verb", verb, verbs))
+    if verbs[verb].stand_in:
+        raise Invalid(f"`{verb}` is a stand-in in {profile.name}, so a fault would hit the fixture and not the tool")
     if not verbs.keys() >= CONTRACT_VERBS or not profile.file.containers:
         raise profile.place.invalid("a sweep needs the verbs create, status and destroy, and `containers`")
 

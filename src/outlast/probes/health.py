@@ -1,0 +1,115 @@
+"""Probes of whether an instance really works: `works` and `recovers`."""
+
+from __future__ import annotations
+
+import time
+
+from pydantic import Field
+
+from outlast.errors import Failed, Inconclusive, NotApplicable
+from outlast.files.scope import Scope
+from outlast.files.types import Duration
+from outlast.runtime.command import CANNOT_RUN, Command
+from outlast.runtime.context import Context
+from outlast.vocabulary import health, probing
+from outlast.vocabulary.options import InstanceOptions, ProbeOptions
+from outlast.vocabulary.registration import probe
+
+
+class WorksOptions(InstanceOptions, ProbeOptions):
+    def check(self, scope: Scope) -> None:
+        scope.uses_works = True
+
+
+@probe("works", runtime=True)
+def works(context: Context, options: WorksOptions) -> str:
+    """The profile's `works` hold for the instance. After `create`, they get 30 seconds to do so."""
+    name = context.instance(options.name)
+    is_starting = name in context.instances.starting and not options.eventually
+    looks = _wait_until_working(context, name, health.START_LIMIT_S if is_starting else 0)
+    context.instances.were_slow |= looks > 1
+    return "it works"
+
+
+class RecoversOptions(WorksOptions):
+    main = "within"
+    within: Duration = Field(health.START_LIMIT_S, description="How long it may take until `works` holds.")
+
+    def check(self, scope: Scope) -> None:
+        super().check(scope)
+        if scope.profile and "start" in scope.profile.file.verbs:
+            scope.verb("start")
+
+
+@probe("recovers", runtime=True)
+def recovers(context: Context, options: RecoversOptions) -> str:
+    """With `autostart`, the instance comes to work by itself. Otherwise it does so after the verb `start`."""
+    tool = context.tool
+    name = context.instance(options.name)
+    if tool.profile.file.autostart:
+        try:
+            _wait_until_working(context, name, options.within)
+        except Failed as error:
+            raise _reworded(error, "it did not come back by itself") from None
+        return "it came back by itself"
+    if not tool.has_verb("start"):
+        raise NotApplicable(f"{tool.name} has neither `autostart` nor the verb `start`")
+
+    start = _run_start(context, name)
+    try:
+        _wait_until_working(context, name, options.within)
+    except Failed as error:
+        if start.code == 0:
+            raise _reworded(error, "`start` did not bring it back") from None
+        raise Failed(
+            f"`start` {start.ending}, and {error}", expected="a working instance", observed=start.tail()
+        ) from None
+    if start.code != 0:
+        # A tool may refuse to start what is already running.
+        context.note(f"`start` {start.ending}, but the instance works")
+    return "it works after `start`"
+
+
+def _run_start(context: Context, name: str) -> Command:
+    verb = context.tool.verb("start")
+    start = context.finish(context.start(context.tool.invocation(verb, context.instance(name, used=True))))
+    context.look_again()
+    is_the_fixtures = verb.stand_in or (start.code in CANNOT_RUN and not verb.runs_the_tool)
+    if is_the_fixtures and (start.timed_out or start.code != 0):
+        raise Inconclusive(f"the fixture's `start` {start.ending}: {start.tail()}")
+    if start.timed_out:
+        raise Failed(f"`start` did not return within {start.limit:g}s", observed=start.tail())
+    return start
+
+
+def _wait_until_working(context: Context, name: str, seconds: float) -> int:
+    """Return how many looks it took."""
+    calls = health.probes_of(context.tool.profile, context.vocabulary)
+    if not calls:
+        raise NotApplicable(f"{context.tool.name} has no `works`, no containers and no `status`")
+    deadline = time.monotonic() + seconds
+    looks = 0
+    while True:
+        looks += 1
+        # A look that began in time may end late, so the last one is one that begins after the deadline.
+        is_last = time.monotonic() >= deadline
+        try:
+            with context.instances.speaking_of(name):
+                probing.run_probes(context, calls)
+        except (AssertionError, Inconclusive) as error:
+            if is_last and isinstance(error, Inconclusive):
+                raise
+            if is_last:
+                after = f" after {seconds:g}s" if seconds else ""
+                raise _reworded(error, f"{name} does not work{after}") from None
+        else:
+            context.instances.starting.discard(name)
+            return looks
+        context.waiter.pause(health.POLL_S)
+        context.look_again()
+
+
+def _reworded(error: Exception, claim: str) -> Failed:
+    if isinstance(error, Failed):
+        return Failed(f"{claim}: {error}", expected=error.expected, observed=error.observed)
+    return Failed(f"{claim}: {error}")

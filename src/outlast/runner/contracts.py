@@ -1,0 +1,34 @@
+"""Which of the standard contracts apply to a tool."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from outlast.files import placeholders
+from outlast.files.document import Place
+from outlast.files.manifest import Contract
+from outlast.files.profile import Profile
+
+CONTRACT_VERBS = {"create", "status", "destroy"}
+
+
+def why_inapplicable(manifest_path: Path, profile: Profile) -> str | None:
+    """Why this manifest has nothing to say about the tool, or None if it has. Only its top level is read."""
+    top = Place.of_file(manifest_path)
+    if not profile.file.registry and "registry_file" in placeholders.names_in(top.data):
+        return f"{manifest_path.stem} needs a registry, and {profile.name} has none"
+    if "contract" not in top.data:
+        return None
+    contract = top.at("contract").validate(Contract, top.data["contract"])
+    for verb in contract.strikes:
+        if verb in profile.file.verbs and profile.file.verbs[verb].stand_in:
+            return f"{manifest_path.stem} strikes `{verb}`, which is a stand-in in {profile.name}"
+    registry = profile.file.registry
+    has = {
+        "containers": profile.file.containers is not None,
+        "state": bool(profile.file.state or registry),
+        "a readable registry": registry is not None and registry.format != "opaque",
+    }
+    if contract.about and not any(has[feature] for feature in contract.about):
+        return f"{manifest_path.stem} is about {' or '.join(contract.about)}, which {profile.name} does not have"
+    return None

@@ -1,0 +1,57 @@
+"""Telling a file that was lost from one that merely changed, or that was never meant to last."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+
+from outlast.model.files import FileInfo, is_at_or_below
+
+CLEARED_AT_BOOT = ("/run", "/var/run", "/var/lock", "/dev/shm")
+# This is a pid file or a lock, or a folder of them.
+PID_OR_LOCK = re.compile(r"(^|[._-])(pid|lock|lck)(file|dir|s)?($|\.)", re.IGNORECASE)
+LARGEST_LOCK = 1024  # A larger file with such a name, like package-lock.json, is data.
+# These are a writer's drafts and a database's journals, which go once their content is in the real file.
+DRAFT = re.compile(r"(\.tmp|\.temp|\.swp|-wal|-shm|-journal)$|(^|\.)tmp[._-]")
+LOG = re.compile(r"\.(log|out|err)(\.\d+)?$")
+
+
+def is_pid_file_or_lock(path: str) -> bool:
+    folder, name = posixpath.split(path)
+    return bool(PID_OR_LOCK.search(name) or PID_OR_LOCK.search(posixpath.basename(folder)))
+
+
+def losses(
+    before: Mapping[str, FileInfo], after: Mapping[str, FileInfo], only_gone: bool = False
+) -> Iterator[tuple[str, str]]:
+    """Yield the path of each file whose data is lost, with a word or two on how."""
+    arrivals = {_place_and_content(path, file) for path, file in after.items() if before.get(path) != file}
+    for path, old in sorted(before.items()):
+        was_renamed = _place_and_content(path, old) in arrivals
+        if not _holds_lasting_data(path, old) or was_renamed:
+            continue
+        new = after.get(path)
+        if new is None or new.sha256 is None:
+            yield path, "is gone"
+        elif _is_blank(new) and not only_gone and not LOG.search(path):
+            yield path, "was emptied"
+
+
+def _place_and_content(path: str, file: FileInfo) -> tuple[str, str | None]:
+    return posixpath.dirname(path), file.sha256
+
+
+def _holds_lasting_data(path: str, file: FileInfo) -> bool:
+    if file.sha256 is None or _is_blank(file):
+        return False
+    if any(is_at_or_below(path, folder) for folder in CLEARED_AT_BOOT):
+        return False
+    if is_pid_file_or_lock(path) and (file.size or 0) <= LARGEST_LOCK:
+        return False
+    return not DRAFT.search(posixpath.basename(path))
+
+
+def _is_blank(file: FileInfo) -> bool:
+    """A crash can leave a file of the right size that holds only zeros."""
+    return not file.size or (file.text is not None and not file.text.strip("\0"))

@@ -1,0 +1,1 @@
+"""Reading a tool's registry, in whichever format the tool writes it."""

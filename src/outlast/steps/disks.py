@@ -1,0 +1,66 @@
+"""The `fill-disk` step."""
+
+from __future__ import annotations
+
+from pydantic import Field
+
+from outlast.errors import Inconclusive, Skipped
+from outlast.hosts.errors import InMemory
+from outlast.runtime.context import Context
+from outlast.runtime.faults import Fault
+from outlast.vocabulary.options import FaultOptions
+from outlast.vocabulary.registration import step
+
+
+class FillDiskOptions(FaultOptions):
+    main = "path"
+    path: str | None = Field(
+        None, description="A folder on the disk to fill. By default, every disk that holds HOME or the tool's state."
+    )
+
+
+@step("fill-disk", needs={"fill-disk"})
+def fill_disk(context: Context, options: FillDiskOptions) -> None:
+    """Fill a disk, so that writes fail with ENOSPC until the fault is lifted."""
+    fill(context, options.path, options.id)
+
+
+def fill(context: Context, written: str | None, fault_id: str | None) -> None:
+    """Fill the disk that holds this folder, or those of the tool's state, as a fault that can be lifted."""
+    if "fill-disk" not in context.host.offers:
+        raise Skipped(f"needs fill-disk, which the host '{context.host.name}' does not offer")
+    places = {written: context.path(written)} if written else _places_of_state(context)
+    filled: list[str] = []
+
+    def make_room() -> None:
+        for folder in filled:
+            context.host.agent.unfill(folder)
+
+    context.faults.add(Fault(f"the full disk at {', '.join(places)}", fault_id, make_room, on_disk=True))
+    for shown, folder in places.items():
+        filled.append(folder)
+        try:
+            is_full = context.host.fill(folder)
+        except InMemory:
+            filled.pop()
+            if written:
+                raise
+            context.note(f"{shown} is in memory on this host, so the full disk did not reach it")
+            continue
+        if not is_full:
+            raise Inconclusive(f"the disk at {shown} still takes writes")
+
+
+def _places_of_state(context: Context) -> dict[str, str]:
+    """A folder on each disk that holds HOME or state, by the path that it stands for."""
+    agent, tool = context.host.agent, context.tool
+    paths = [*tool.paths(tool.profile.file.state, context.names), *tool.registry_files(context.names)]
+    paths += [path for path, file in context.now.parts.get("files", {}).items() if file.kind == "link"]
+    places = {"~": context.host.home}
+    devices = {agent.disk_of(context.host.home).device}
+    for path in paths:
+        device, folder = agent.disk_of(path)
+        if device not in devices:
+            devices.add(device)
+            places[context.short(path)] = folder
+    return places

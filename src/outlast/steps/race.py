@@ -1,0 +1,112 @@
+"""The `race` step: one run of a verb is held half-way while another tries to overtake it."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Set
+
+from pydantic import Field
+
+from outlast.errors import Inconclusive
+from outlast.files.scope import Scope
+from outlast.files.types import MAX_SECONDS, Word
+from outlast.model.commands import TrapRule
+from outlast.runtime.command import Command
+from outlast.runtime.commands import time_to_report
+from outlast.runtime.context import Context
+from outlast.runtime.traps import Trap
+from outlast.steps import interrupts
+from outlast.vocabulary.commands import ToolCall
+from outlast.vocabulary.options import InstanceOptions
+from outlast.vocabulary.registration import step
+
+EVERY_LOCK_ATTEMPT = TrapRule("lock .*", action="note", onward=True, kinds=("lock",))
+# A command is waiting for a lock once it has been after the same one this many times, for at least this long.
+MIN_ATTEMPTS = 3
+MIN_WAIT_S = 1.0
+
+
+class RaceOptions(InstanceOptions):
+    main = "verb"
+    verb: Word = Field(description="A verb of the profile.")
+    rival: Word = Field(description="The instance that the second run is for.")
+
+    def needs(self) -> Set[str]:
+        return {"tracing"}
+
+    def check(self, scope: Scope) -> None:
+        scope.verb(self.verb)
+        scope.commands.add(self.id)
+        scope.needs |= interrupts.needs_for_halfway(scope)
+
+
+@step("race")
+def race(context: Context, options: RaceOptions) -> str:
+    """Hold the verb half-way, and run it for another instance until that ends or is seen to wait for a lock.
+
+    Both must then exit 0.
+    """
+    usual_limit = context.tool.invocation(context.tool.verb(options.verb)).limit
+    assert usual_limit
+    # Neither run may be out of time merely because this step holds it up.
+    limit = min(3 * usual_limit, MAX_SECONDS)
+    first_call = ToolCall(verb=options.verb, name=context.instance(options.name), timeout=limit)
+    second_call = ToolCall(verb=options.verb, name=options.rival, timeout=limit)
+
+    first, hold = interrupts.start_held_halfway(
+        context, first_call.adjust(context, first_call.tool_invocation(context))
+    )
+    context.commands.note_step(first, None)
+    try:
+        context.wait_for(lambda: hold.calls or first.done, time_to_report(first))
+        if not hold.calls:
+            context.commands.report(first)
+            raise Inconclusive(f"the first run {first.ending} without reaching {interrupts.halfway_point(context)}")
+        attempts = _LockAttempts()
+        invocation = second_call.adjust(context, second_call.tool_invocation(context))
+        second = context.start(invocation, [Trap(EVERY_LOCK_ATTEMPT, on_call=attempts.hear)])
+        context.commands.note_step(second, options.id)
+        how = _watch_second(context, second, attempts, usual_limit)
+    finally:
+        hold.lift()
+    for call, command in ((first_call, first), (second_call, second)):
+        context.finish(command)
+        context.commands.last = command
+        call.judge_and_note(context, command)
+    return how
+
+
+class _LockAttempts:
+    def __init__(self) -> None:
+        self._times: defaultdict[str, list[float]] = defaultdict(list)
+
+    def hear(self, call: str) -> None:
+        self.add(call.removeprefix("lock "))
+
+    def add(self, path: str) -> None:
+        self._times[path].append(time.monotonic())
+
+    def awaited(self) -> str | None:
+        for path, times in list(self._times.items()):
+            if len(times) >= MIN_ATTEMPTS and times[-1] - times[0] >= MIN_WAIT_S:
+                return path
+        return None
+
+
+def _watch_second(context: Context, second: Command, attempts: _LockAttempts, seconds: float) -> str:
+    """Silence shows nothing, because the second run may simply be slow to reach the tool's state."""
+
+    def has_ended_or_waits() -> bool:
+        if not second.done and (path := second.awaited_lock()):
+            attempts.add(path)
+        return second.done or attempts.awaited() is not None
+
+    context.wait_for(has_ended_or_waits, seconds, poll=0.2)
+    if second.done:
+        return "the second run ended while the first was held"
+    if path := attempts.awaited():
+        return f"the second run waited for {context.short(path)}"
+    raise Inconclusive(
+        f"in {seconds:g}s the second run neither ended nor was seen to wait for a lock, so the two may not have raced"
+    )

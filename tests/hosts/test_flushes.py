@@ -1,0 +1,22 @@
+"""A power cut whose writes somebody else has saved."""
+
+import contextlib
+import os
+
+import pytest
+
+from outlast.errors import Inconclusive
+from outlast.hosts.isolated import IsolatedHost
+from outlast.hosts.protocol import HostFiles
+
+
+@pytest.mark.syncs_the_machine
+def test_a_sync_on_the_machine_spoils_the_cut_until_the_host_is_next_synced():
+    with contextlib.closing(IsolatedHost.open(frozenset({"power-cut"}), HostFiles())) as host:
+        host.expect_power_cut()
+        os.sync()
+        with pytest.raises(Inconclusive, match="another program on this machine called `sync`"):
+            host.power_cut("data")
+        os.sync()
+        host.sync()
+        host.power_cut("data")

@@ -1,0 +1,134 @@
+- case: by default an instance works if its containers run and status exits 0
+  given: [tool: create, tool: {verb: create, name: other}, stop-container]
+  expect: [works: {name: other}, recovers: {id: moot}]
+  says: ["`recovers` was not checked: toy has neither"]
+- case: a stopped instance does not work
+  given: [tool: create, stop-container]
+  expect: [works: {id: fails, eventually: 100ms}]
+  gives: failed at works
+- case: a service gets time to start after create
+  profile:
+    works: [file: "ready-${{ name }}"]
+    verbs: {create: {run: [sh, -c, "(sleep 2; touch ready-$0) >/dev/null 2>&1 &", "${{ name }}"]}}
+  do: [tool: {verb: create, name: other}]
+  expect: [works: {name: other}]
+- case: an instance that starts by itself
+  profile: {autostart: true}
+  given: [tool: create]
+  do: [restart-engine]
+  expect: [recovers]
+- case: an instance that promises to start by itself, and does not
+  profile: &startable
+    autostart: true
+    verbs: {create: "create ${{ name }}", start: {run: "docker start toy-${{ name }}"}}
+  given: [tool: create]
+  do: [stop-container]
+  expect: [recovers: {id: fails, within: 500ms}]
+  gives: failed at recovers
+  says: [did not come back by itself]
+- case: an instance that comes back after start
+  profile: {<<: *startable, autostart: false}
+  given: [tool: create]
+  do: [stop-container]
+  expect: [recovers]
+- case: a start that is refused
+  profile: {verbs: {create: "create ${{ name }}", start: {run: [sh, -c, echo the name is taken; exit 1]}}}
+  given: [tool: create]
+  do: [stop-container]
+  expect: [recovers: {id: fails, within: 500ms}]
+  gives: failed at recovers
+  says: [the name is taken]
+- case: a stand-in that fails is not the tool's failure
+  profile: {verbs: {create: {run: "false", stand-in: true}}}
+  do: [tool: create]
+  gives: inconclusive at tool
+  says: [the fixture's stand-in]
+
+- case: what may go or change without being lost
+  given:
+    - run: docker run -d --init --network none --label toy=${{ name }} --name box -v data:/data outlast/busybox sleep 999
+    - run: docker exec box sh -c "cd /data; echo 1 > db; echo 7 > db.pid"
+    - shell: mkdir -p .toy/locks; cd .toy; echo 1 | tee count daemon.pid locks/a db-wal; echo old > before
+  do:
+    - run: docker exec box sh -c "cd /data; echo 2 > db; rm db.pid"
+    - shell: cd .toy; echo 2 > count; rm -r daemon.pid locks db-wal; mv before after
+  expect: [nothing-lost]
+- case: state files and a volume's data that are lost
+  given:
+    - run: docker run -d --init --network none --label toy=${{ name }} --name box -v data:/data outlast/busybox sleep 999
+    - run: docker exec box sh -c "echo 1 > /data/db"
+    - shell: mkdir .toy; echo 1 | tee .toy/gone .toy/emptied .toy/zeroed
+  do:
+    - run: docker exec box rm /data/db
+    - shell: "cd .toy; rm gone; : > emptied; head -c 2 /dev/zero > zeroed"
+  expect: [nothing-lost: {id: fails}]
+  gives: failed at nothing-lost
+  says: [gone is gone, emptied was emptied, zeroed was emptied, db in the volume data is gone]
+- case: the files that belong to an instance
+  given: [shell: mkdir .toy]
+  do:
+    - shell: |
+        cd .toy; mkdir ${{ name }}; echo ${{ name }} > about-it
+        touch ${{ name }}.lock; echo shared > cache
+  expect: [leftovers: {id: fails, kind: files}]
+  gives: failed at leftovers
+  says: [2 left behind]
+
+- case: a status that tells a stopped instance from a healthy one
+  given: [tool: create, tool: {id: healthy, verb: status}]
+  do: [stop-instance, tool: status]
+  expect: [truthful: healthy]
+- case: a status that differs only in its times and ids
+  given:
+    - tool: create
+    - shell: &says {id: healthy, script: 'echo "running at $(date -Ins), pid $$, $(cat /proc/sys/kernel/random/uuid)"'}
+  do: [stop-instance: {remove: true}, shell: {<<: *says, id: later}]
+  expect: [truthful: {id: fails, healthy: healthy}]
+  gives: failed at truthful
+- {case: no instance to stop, do: [stop-instance], gives: inconclusive at stop-instance}
+
+- case: a verb of several commands stops at the first that fails
+  profile:
+    verbs:
+      both:
+        env: {A: verb, B: verb}
+        commands: [args one, {run: [sh, -c, "echo $A $B; cat"], env: {B: own}, stdin: typed}, args]
+      broken: {commands: [args one, unknown, args never]}
+  do:
+    - tool: {id: both, verb: both, args: extra, within: 20s}
+    - tool: {verb: broken, exit: 64}
+  expect: [output: {of: both, equals: "[one]verb own\ntyped[extra]"}, output: {equals: "[one]"}]
+- case: one command of a verb has its own timeout
+  profile: {verbs: {slow: {commands: [args, {run: sleep 99, timeout: 300ms}, args]}}}
+  do: [tool: slow]
+  gives: failed at tool
+  says: [did not return within 0.3s]
+- case: an interrupt counts across the commands of a verb
+  profile: {verbs: {twice: {commands: [register a, register b, {run: touch finished}]}}}
+  do: [tool: {verb: twice, interrupt: {by: KILL, rename: ~/.toy/toys.json, nth: 2}}]
+  expect: [registry-entry: {name: a}, file: {path: finished, state: absent}]
+
+- case: a run that overtakes a held one
+  do: [race: {verb: create, rival: other}]
+  expect: [container: running, container: {name: other, state: running}]
+  says: [ended while the first was held]
+- case: a run that waits for the kernel's lock
+  profile: {containers: null, verbs: {create: {run: [flock, /var/lock/toy, "${{ tool }}", register, "${{ name }}"]}}}
+  do: [race: {verb: create, rival: other}]
+  says: [waited for /run/lock/toy]
+- case: a run that polls for a lock that is a folder
+  profile:
+    containers: null
+    verbs:
+      create:
+        run: [sh, -c, 'until mkdir busy; do sleep 0.2; done; "$0" register x; rmdir busy', "${{ tool }}"]
+  do: [race: {verb: create, rival: other}]
+  says: [waited for ~/busy]
+- case: silence does not show that a run waited
+  profile:
+    containers: null
+    verbs:
+      create: {timeout: 2s, run: [sh, -c, 'mkdir first || sleep 99; "$0" register x', "${{ tool }}"]}
+  do: [race: {verb: create, rival: other}]
+  gives: inconclusive at race
+  says: [neither ended nor was seen to wait]
