@@ -52,6 +52,11 @@ class Snapshots:
     def look_again(self) -> None:
         self._latest = None
 
+    def refresh(self) -> Snapshot:
+        """Take a new snapshot at once."""
+        self.look_again()
+        return self.now
+
     def baseline(self, since: str | None) -> Snapshot:
         """The host at the start of this phase, or at the end of the phase named."""
         if since not in self.baselines:

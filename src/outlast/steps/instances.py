@@ -33,7 +33,8 @@ def stop_instance(context: Context, options: StopInstanceOptions) -> str:
 def _destroy(context: Context) -> str:
     command = context.commands.run(context.tool.invocation(context.tool.verb("destroy")))
     if command.code != 0:
-        raise Inconclusive(f"`destroy` {command.ending}, so the instance may still be there")
+        # A tool may have forgotten an instance whose processes were killed.
+        raise NotApplicable(f"`destroy` {command.ending}, so the instance may not have been removed")
     return "destroyed"
 
 

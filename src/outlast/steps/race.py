@@ -68,6 +68,8 @@ def race(context: Context, options: RaceOptions) -> str:
         second = context.start(invocation, [Trap(EVERY_LOCK_ATTEMPT, on_call=attempts.hear)])
         context.commands.note_step(second, options.id)
         how = _watch_second(context, second, attempts, usual_limit)
+        # A registry counts as damaged only if it has been read before, and this may be its last whole state.
+        context.snapshots.refresh()
     finally:
         hold.lift()
     for call, command in ((first_call, first), (second_call, second)):

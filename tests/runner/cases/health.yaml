@@ -124,6 +124,14 @@
         run: [sh, -c, 'until mkdir busy; do sleep 0.2; done; "$0" register x; rmdir busy', "${{ tool }}"]
   do: [race: {verb: create, rival: other}]
   says: [waited for ~/busy]
+- case: a registry that two first writers tear is damaged, and not merely unreadable
+  profile:
+    containers: null
+    verbs: {create: {run: [sh, -c, 'mkdir -p .toy; echo {} >> .toy/toys.json']}}
+  do: [race: {verb: create, rival: other}]
+  expect: [registry-entry: {id: fails}]
+  gives: failed at registry-entry
+  says: [is damaged]
 - case: silence does not show that a run waited
   profile:
     containers: null

@@ -47,6 +47,7 @@ def states(path, *versions, entry=None, **keys):
         ("r", b'{"a": 1}\n{"a": 2}\n', [{"a": 1}, {"a": 2}]),
         ("r", b'[a]\nk = "v"', {"a": {"k": "v"}}),
         ("r", b"[a]\nk = v", {"a": {"k": "v"}}),
+        ("r.ini", b"[a]\rk = v ; w\r", {"a": {"k": "v ; w"}}),
         ("r", b"A=x y", {"A": "x y"}),
         ("r", b"a:\n  - x=y", {"a": ["x=y"]}),
     ],

@@ -75,7 +75,7 @@ def _parse_ini(text: str) -> dict[str, Any]:
     # No section can have a line break in its name, so `[DEFAULT]` is a section like any other.
     parser = _IniParser(strict=False, default_section="\n")
     try:
-        parser.read_string(f"[\0]\n{text}")
+        parser.read_file(io.StringIO(f"[\0]\n{text}", newline=None))
     except configparser.Error:
         raise ValueError("a line is neither a [section] nor KEY = VALUE") from None
     sections: dict[str, Any] = {name: dict(parser[name]) for name in parser.sections()}
