@@ -166,8 +166,9 @@ def start_held_halfway(
 def state_globs(context: Context, name: str) -> list[str]:
     """Patterns for every path that is a part of an instance's state."""
     tool = context.tool
+    links = [path for path, file in context.now.parts.get("files", {}).items() if file.kind == "link"]
     globs = []
-    for path in [*tool.paths(tool.profile.file.state, [name]), *tool.registry_files([name])]:
+    for path in [*tool.paths(tool.profile.file.state, [name]), *tool.registry_files([name]), *links]:
         globs += [glob.escape(path), f"{glob.escape(path)}/*"]
     return globs
 

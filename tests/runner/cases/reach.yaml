@@ -40,6 +40,11 @@
   do: [run: rm data/db]
   expect: [unchanged: {id: fails 1}, file: {id: fails 2, path: .toy, state: preserved}]
   gives: failed at unchanged
+- case: a write behind a link is recorded
+  profile: {verbs: {write: {run: [sh, -c, echo 1 > .toy/data/db]}}}
+  given: [shell: mkdir .toy data; ln -s ../data .toy/data]
+  do: [record: write]
+  says: [^1 changes]
 - case: an ignore that leaves nothing to compare
   profile: {ignore: ["~/.toy/*"], registry: none}
   given: [tool: register]

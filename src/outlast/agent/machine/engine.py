@@ -26,6 +26,7 @@ class Engine:
     def __init__(self, outer_socket: str, group: int, cgroup: str, sync_host: Callable[[], None]) -> None:
         """`sync_host` is what `sync` does in a container, where it would otherwise flush the whole machine."""
         self._sync_host = sync_host
+        self.can_watch = True  # This is false if the kernel has refused to let system calls be watched here.
         self._daemons: dict[str, subprocess.Popen[bytes]] = {}
         settings = {
             "hosts": [f"unix://{SOCKET}", f"unix://{outer_socket}"],
@@ -44,7 +45,7 @@ class Engine:
 
         `image_store` is an archive to unpack into the engine's data, while containerd starts.
         """
-        self._spawn("containerd", "--config", "/run/containerd.toml", watched=True)
+        self._spawn_containerd()
         if image_store:
             subprocess.run(["tar", "-xf", "-", "-C", DATA], input=image_store, timeout=TIMEOUT_S, check=True)
         self._wait_until_up("containerd", CONTAINERD_SOCKET, b"")
@@ -60,6 +61,15 @@ class Engine:
             if time.monotonic() > deadline:
                 daemon.kill()
             time.sleep(0.003)
+
+    def _spawn_containerd(self) -> None:
+        arguments = ("containerd", "--config", "/run/containerd.toml")
+        try:
+            self._spawn(*arguments, watched=self.can_watch)
+        except (OSError, subprocess.SubprocessError):
+            # A process can have only one watcher, and a system container around this host may already be it.
+            self.can_watch = False
+            self._spawn(*arguments)
 
     def _spawn(self, name: str, *arguments: str, watched: bool = False) -> None:
         """Start a daemon, unless it is running."""

@@ -68,7 +68,9 @@ class MachineOperations(Operations):
 
     def _watch(self, traps: list[Trap]) -> Watch | None:
         """A command's own `sync` is kept to this host, so that it is not taken for somebody else's."""
-        return Watch(traps, self.sync) if self._flushes.is_on else super()._watch(traps)
+        if self._flushes.is_on and self._engine.can_watch:
+            return Watch(traps, self.sync)
+        return super()._watch(traps)
 
     def _disk_of(self, folder: str) -> Storage:
         device = os.stat(folder).st_dev
