@@ -131,7 +131,7 @@ def bare_dockerd(folder: Path) -> Iterator[str]:
         cgroups.remove("outlast-bench")
 
 
-def hosts(folder: Path, rounds: int, _: int) -> None:
+def hosts(folder: Path, rounds: int, _stories: int) -> None:
     def once() -> tuple[float, ...]:
         data = Path(tempfile.mkdtemp(dir=folder))
         began = time.perf_counter()
@@ -143,23 +143,28 @@ def hosts(folder: Path, rounds: int, _: int) -> None:
             began = time.perf_counter()
         with bare_dockerd(data):
             bare_restart = time.perf_counter() - began
+        return bare_start, bare_restart, *times_of_a_host(set()), *times_of_a_host({"systemd"})
+
+    def times_of_a_host(needs: set[str]) -> tuple[float, float, float]:
         began = time.perf_counter()
-        with contextlib.closing(IsolatedHost.open(frozenset(), HostFiles())) as host:
+        with contextlib.closing(IsolatedHost.open(frozenset(needs), HostFiles())) as host:
             start = time.perf_counter() - began
-            host.agent.call("run", argv=["docker", "run", "-d", *KEEPER])
+            host.agent.run(["docker", "run", "-d", *KEEPER])
             host.sync()
             marks = [time.perf_counter()]
             for restart in (host.reboot, lambda: host.power_cut("data")):
                 restart()
                 marks.append(time.perf_counter())
-        return bare_start, bare_restart, start, marks[1] - marks[0], marks[2] - marks[1]
+        return start, marks[1] - marks[0], marks[2] - marks[1]
 
-    bare_start, bare_restart, start, reboot, cut = medians(rounds * 3, once)
+    bare_start, bare_restart, start, reboot, cut, systemd_start, systemd_reboot, _ = medians(rounds * 3, once)
     head("`isolated`", "Outlast, s", "Bare dockerd, s", "Ratio")
     for name, ours, bare in (
         ("Fresh host", start, bare_start),
         ("Reboot", reboot, bare_restart),
         ("Power cut", cut, bare_restart),
+        ("Fresh host with systemd", systemd_start, bare_start),
+        ("Reboot with systemd", systemd_reboot, bare_restart),
     ):
         row(name, ours, bare, ours / bare)
 

@@ -84,7 +84,6 @@ scenarios:
     paths: [fixtures/boxctl/**]
     catches:
       exists-means-running: stopped/truthful
-      healthy-unverified: removed/truthful
 
   # Registry and recovery.
   - manifest: not-found-keeps-the-entry

@@ -27,3 +27,8 @@ scenarios:
     optional: true
     paths: [fixtures/nemoclaw/**]
     fails-at: status/registry-entry
+  - manifest: lock-of-a-reused-pid
+    suites: [nemoclaw]
+    optional: true
+    paths: [fixtures/nemoclaw/**]
+    fails-at: rerun/tool

@@ -6,12 +6,14 @@ root=$out/root
 rm -rf "$out"
 mkdir -p "$out"
 packages=systemd-sysv,udev,kmod,dbus,iproute2,procps,sudo,openssh-server,python3,busybox-static,docker.io
+# With these, the guest can run Outlast itself, on cgroup v2.
+packages=$packages,e2fsprogs,iptables,dbus-user-session,libpam-systemd,polkitd
 debootstrap --variant=minbase --include=$packages,linux-image-cloud-amd64 bookworm "$root" > "$out/debootstrap.log"
 
 ssh-keygen -q -t ed25519 -N '' -C '' -f "$out/key"
 chroot "$root" useradd --create-home --shell /bin/sh --groups docker --password '*' ci
 install -D "$out/key.pub" "$root/home/ci/.ssh/authorized_keys"
-echo 'ci ALL=(root) NOPASSWD: /usr/bin/systemctl' > "$root/etc/sudoers.d/ci"
+echo 'ci ALL=(root) NOPASSWD: /usr/bin/systemctl, /usr/bin/env' > "$root/etc/sudoers.d/ci"
 echo "guest $(cut -d' ' -f1,2 "$root/etc/ssh/ssh_host_ed25519_key.pub")" > "$out/known_hosts"
 echo guest > "$root/etc/hostname"
 echo '127.0.0.1 localhost guest' > "$root/etc/hosts"

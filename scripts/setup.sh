@@ -15,6 +15,7 @@ has() { command -v "$1" >/dev/null 2>&1; }
 # Of several packages that would do, written a/b, the first that apt knows is taken.
 want() { missing="$missing $1"; }
 need() { has "$1" || want "$2"; }
+need_file() { [ -e "$1" ] || { shift $(($# - 1)); want "$1"; }; }
 
 compose_plugin() {
     for folder in /usr/local/lib /usr/local/libexec /usr/lib /usr/libexec; do
@@ -36,12 +37,18 @@ if needs_hosts; then
     need ip iproute2
     need ps procps
     need tmux tmux
+    # A host can boot the machine's systemd, and log an ordinary account in.
+    need sudo sudo
+    need_file /lib/systemd/systemd systemd
+    need_file /lib/systemd/system/dbus.service dbus
+    need_file /usr/lib/systemd/user/dbus.socket dbus-user-session
+    need_file /lib/*/security/pam_systemd.so libpam-systemd
+    need_file /lib/systemd/system/polkit.service polkitd
 fi
 need git git
 if goal test || goal test-full; then
     need ssh openssh-client
     need sshd openssh-server
-    need sudo sudo
     need chromium chromium
 fi
 if goal test-vm; then

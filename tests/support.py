@@ -149,7 +149,7 @@ class Cli:
         """The processes, mounts, loop devices, cgroups and files of these claims."""
         left = [f"process {pid}" for token in tokens for pid in processes.marked(f"OUTLAST_OWNER={token}")]
         top = Path("/sys/fs/cgroup")
-        left += [path for one in tokens for below in ("", "*/") for path in top.glob(f"{below}outlast-{one}")]
+        left += [path for token in tokens for path in top.rglob(f"outlast-{token}")]
         for backing in Path("/sys/block").glob("loop*/loop/backing_file"):
             with contextlib.suppress(OSError):
                 left += [backing] * (str(self.state) in backing.read_text())

@@ -59,6 +59,29 @@ def test_clean_after_sigkill(cli, engine, bystander, host, moment):
     assert_clean(cli, engine, tokens, bystander)
 
 
+@pytest.mark.parametrize("host", ["isolated", pytest.param("container", marks=pytest.mark.full)])
+def test_clean_after_sigkill_of_a_systemd_host_with_a_paused_container(cli, engine, bystander, host):
+    steps = [STEPS[0], "pause-container", {"shell": {"script": STEPS[-1]["shell"], "sudo": True}}]
+    run = cli.start(
+        "run", story(cli.folder / "s.yaml", steps), "--tool", TOY, "--host", host, env={"DOCKER_HOST": engine}
+    )
+    until(lambda: cli.logged("echo resting"))
+    tokens = cli.tokens()
+    kill_tree(run.pid)
+    run.communicate()
+    assert "removed 1 host" in cli("clean")
+    assert_clean(cli, engine, tokens, bystander)
+
+
+def test_clean_waits_for_the_workers_of_a_killed_run(cli, engine):
+    run, tokens = begin(cli, engine, "isolated", "resting", "--repeat", "2", "-n", "2", count=2)
+    run.kill()
+    run.wait()
+    assert "removed 2 hosts" in cli("clean")
+    assert cli.left_behind(tokens) == []
+    run.stdout.close()
+
+
 @pytest.mark.parametrize(
     ("host", "number", "workers", "group"),
     [("isolated", signal.SIGINT, 1, True), ("local", signal.SIGINT, 2, True), ("isolated", signal.SIGTERM, 2, False)],

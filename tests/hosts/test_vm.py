@@ -4,12 +4,17 @@ import contextlib
 import json
 import socket
 import subprocess
+import sysconfig
 import threading
+from pathlib import Path
 
 import pytest
-from support import ROOT, until, write
+from support import ROOT, TOY, story, until, write
+
+from outlast.files import reader
 
 GUEST = ROOT / ".tools/guest"
+NO_SLEEPER = {"process": {"matches": "sleep 4242", "state": "absent"}}
 pytestmark = pytest.mark.vm
 
 
@@ -17,7 +22,7 @@ pytestmark = pytest.mark.vm
 def powered(folder, port):
     """Keeps QEMU running: whenever it is killed, it is started again on the same disk."""
     subprocess.run(["cp", "--sparse=always", GUEST / "disk.img", folder], check=True)
-    argv = ["qemu-system-x86_64", "-accel", "tcg", "-m", "1024", "-smp", "1", "-nodefaults", "-display", "none"]
+    argv = ["qemu-system-x86_64", "-accel", "tcg", "-m", "2048", "-smp", "1", "-nodefaults", "-display", "none"]
     argv += ["-serial", f"file:{folder}/serial.log", "-kernel", GUEST / "vmlinuz", "-initrd", GUEST / "initrd"]
     argv += ["-append", "root=/dev/vda rw console=ttyS0 quiet apparmor=0", "-device", "virtio-rng-pci"]
     argv += ["-drive", f"file={folder}/disk.img,format=raw,if=virtio", "-device", "virtio-net-pci,netdev=n"]
@@ -67,6 +72,34 @@ def test_the_guest_is_measured(cli, guest):
     said = cli("doctor", *guest, "--suite", "hardware", "--tool", "boxctl")
     assert "OS: Debian GNU/Linux 12" in said
     assert "would run 1 of 1 scenarios" in said
+
+
+@pytest.mark.parametrize("host", ["isolated", "container"])
+def test_disposable_hosts_work_on_cgroup_v2(cli, guest, tmp_path, host):
+    """The guest runs a copy of this checkout with its own Python, which is of the same version as ours."""
+    ssh = ["ssh", "-F", guest[-1].with_name("config"), "guest"]
+    packages = Path(sysconfig.get_path("purelib"))
+    pack = ["tar", "-c", "--exclude=mypy*", "-C", ROOT, "src", "tests/toy", "-C", packages.parent, packages.name]
+    with subprocess.Popen(pack, stdout=subprocess.PIPE) as packing:
+        subprocess.run([*ssh, "test -d src && cat >/dev/null || tar -x"], stdin=packing.stdout, check=True)
+    limited = {"tool": {"verb": "create", "args": "--memory 64m"}}
+    enforced = {"command": {"run": "cat /sys/fs/cgroup/memory.max", "in-container": True, "equals": str(64 << 20)}}
+    service = {"shell": "systemd-run --user --unit mine sleep 4242"}
+    toy = {**reader.read(TOY), "command": "tests/toy/toy", "helpers": [], "builds": {}}
+    files = {
+        "plain.yaml": toy,
+        "account.yaml": {**toy, "user": "dev"},
+        "cut.yaml": story(tmp_path / "a", ["power-cut"], [enforced], given=[limited]),
+        "login.yaml": story(tmp_path / "b", ["reboot", service, "logout"], [enforced, NO_SLEEPER], given=[limited]),
+    }
+    for name, content in files.items():
+        text = content.read_text() if isinstance(content, Path) else json.dumps(content)
+        subprocess.run([*ssh, f"cat > {name}"], input=text, text=True, check=True)
+    sudo = "sudo" if host == "isolated" else ""
+    run = f"{sudo} env PYTHONPATH=src:site-packages python3 -B -m outlast run --host {host} --reports /tmp/{host}"
+    for manifest, profile in (("cut.yaml", "plain.yaml"), ("login.yaml", "account.yaml")):
+        cli.execute([*ssh, f"{run} {manifest} --tool {profile}"])
+    assert cli.execute([*ssh, "find /sys/fs/cgroup -name 'outlast-*'"]) == ""
 
 
 @pytest.mark.parametrize("name", ["post-reboot-spark", "survives-power-cut"])

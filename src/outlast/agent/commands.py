@@ -45,6 +45,8 @@ class Command:
         out, out_end = os.pipe()
         err, err_end = os.pipe()
         report, report_end = os.pipe()  # The supervisor reports on this.
+        for end in (out_end, err_end):
+            os.fchmod(end, 0o666)  # Otherwise an ordinary account could not open /dev/stdout.
         self._began = time.monotonic()
         self.supervisor = os.fork()
         if self.supervisor == 0:

@@ -8,6 +8,7 @@ import fnmatch
 import glob
 import hashlib
 import os
+import pwd
 import shutil
 import stat
 from collections.abc import Iterator
@@ -179,9 +180,23 @@ def disk_of(path: str) -> tuple[int, str]:
     return device, existing
 
 
+def owner(path: str) -> str:
+    uid = os.stat(path).st_uid
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)
+
+
 def fill(folder: str) -> bool:
     """Use up the free space of the file system that holds `folder`. True if it now refuses a write."""
-    with open(os.path.join(folder, FILLER), "ab", buffering=0) as file:
+    try:
+        filler = open(os.path.join(folder, FILLER), "ab", buffering=0)  # noqa: SIM115
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            return True  # It has been filled through another folder.
+        raise
+    with filler as file:
         # Blocks that a deletion freed are not offered again until the journal is committed.
         os.fsync(file.fileno())
         step = 1 << 34

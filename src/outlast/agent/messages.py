@@ -11,12 +11,23 @@ from typing import Literal, TypedDict
 FileKind = Literal["file", "directory", "link", "socket", "special file"]
 
 
+# A command runs in a login session, or as a unit would, with nobody logged in.
+Identity = Literal["login", "unit"]
+
+
+class UnitRecord(TypedDict):
+    exists: bool
+    active: str
+    enabled: bool
+
+
 class Greeting(TypedDict):
     boot_id: str
     python: str
     uid: int
     user: str
     machine: str
+    pid_namespace: int
 
 
 class _AnyFile(TypedDict):
@@ -80,6 +91,7 @@ class SurveyRecord(TypedDict):
     nvidia_hook: bool
     network: bool
     busybox: str | None
+    systemd: bool
 
 
 class CleanupCommand(TypedDict):

@@ -6,8 +6,9 @@ import os
 import shutil
 import socket
 import sys
+from collections.abc import Callable
 
-from . import files, locks, network, processes, survey
+from . import files, locks, network, processes, survey, units
 from .commands import Command
 from .finder import Finder, Strand
 from .lease import Lease
@@ -16,12 +17,15 @@ from .messages import (
     FetchRecord,
     FileRecord,
     Greeting,
+    Identity,
     LeaseAnswer,
     LeaseRecord,
     ProcessRecord,
     SurveyRecord,
     TrapRecord,
+    UnitRecord,
 )
+from .processes import Process
 from .proxy import Proxy
 from .syscalls import Watch
 from .terminal import Terminal
@@ -56,6 +60,7 @@ class Operations:
             "uid": os.geteuid(),
             "user": survey.user_name(),
             "machine": os.uname().machine,
+            "pid_namespace": os.stat("/proc/self/ns/pid").st_ino,
         }
 
     def account(self) -> AccountRecord:
@@ -98,6 +103,9 @@ class Operations:
     def exists(self, path: str) -> bool:
         return os.path.exists(path)
 
+    def owner(self, path: str) -> str:
+        return files.owner(path)
+
     def scan(self, roots: list[str], ignore: list[str]) -> dict[str, FileRecord]:
         return files.scan(roots, ignore)
 
@@ -135,10 +143,20 @@ class Operations:
         until_closed: bool,
         traps: dict[str, TrapRecord],
         data: bytes = b"",
+        identity: Identity = "login",
     ) -> int:
         """`data` is the command's standard input."""
         watch = self._watch([self._add_trap(name, rule) for name, rule in traps.items()])
-        command = Command(self._wire, topic, argv, env, cwd, data, before_exec=watch.install if watch else None)
+        become = self._identify(identity, env)
+
+        def before_exec() -> None:
+            # Root installs the watch, so that the command can still gain rights through sudo.
+            if watch:
+                watch.install()
+            if become:
+                become()
+
+        command = Command(self._wire, topic, argv, env, cwd, data, before_exec)
         self._commands[topic] = command
         command.follow(limit, until_closed)
         if watch:
@@ -163,7 +181,7 @@ class Operations:
 
     def open_terminal(self, topic: str, env: dict[str, str], cwd: str, size: list[int]) -> None:
         columns, rows = size
-        self._terminal = Terminal(self._wire, topic, env, cwd, columns, rows)
+        self._terminal = Terminal(self._wire, topic, env, cwd, columns, rows, self._identify("login", env))
         self._commands[topic] = self._terminal.command
 
     def type(self, data: bytes) -> None:
@@ -174,10 +192,9 @@ class Operations:
     # Processes
 
     def processes(self, everything: bool = False) -> list[ProcessRecord]:
-        supervisors = self._supervisors()
-        agents_own = {1, os.getpid(), *supervisors}
-        found = processes.table().values() if everything else processes.descendants(supervisors)
-        return [processes.describe(process) for process in found if process.pid not in agents_own]
+        found = list(processes.table().values()) if everything else self._tools_processes()
+        hidden = self._hidden_pids()
+        return [processes.describe(process) for process in found if process.pid not in hidden]
 
     def inside(self, pids: dict[str, int]) -> dict[str, list[str]]:
         table = processes.table()
@@ -195,10 +212,18 @@ class Operations:
     def kill_marked(self, marker: str) -> None:
         processes.kill_marked(marker)
 
+    # systemd
+
+    def unit(self, name: str, account: str | None) -> UnitRecord:
+        return units.describe(name, account)
+
+    def failed_units(self, account: str | None) -> list[str]:
+        return units.failed(account)
+
     # The network
 
     def listeners(self, everything: bool = False) -> dict[str, str]:
-        return network.listeners(processes.descendants(self._supervisors()), everything)
+        return network.listeners(self._tools_processes(), everything)
 
     def hold_port(self, port: int) -> None:
         self._held_ports[port] = network.listen(port)
@@ -220,6 +245,16 @@ class Operations:
     def lift(self, topic: str) -> None:
         if topic in self._traps:
             self._traps[topic].lifted.set()
+
+    def _identify(self, identity: Identity, env: dict[str, str]) -> Callable[[], None] | None:
+        """Return what makes a new process the tool's account's, and add that account's variables to `env`."""
+        return None
+
+    def _tools_processes(self) -> list[Process]:
+        return processes.descendants(self._supervisors())
+
+    def _hidden_pids(self) -> set[int]:
+        return {1, os.getpid(), *self._supervisors()}
 
     def _watch(self, traps: list[Trap]) -> Watch | None:
         return Watch(traps) if traps else None

@@ -100,7 +100,7 @@ def send(pids: Iterable[int], number: int) -> None:
             os.kill(pid, number)
 
 
-def end_trees(roots: list[int]) -> None:
+def end_trees(roots: list[int], grace_s: float = GRACE_S) -> None:
     """Send TERM to everything below `roots`, and then KILL, which is repeated in case something forks."""
     living = [process.pid for process in descendants(roots)]
     send(living, signal.SIGTERM)
@@ -108,11 +108,11 @@ def end_trees(roots: list[int]) -> None:
     began = time.monotonic()
     while living:
         waited = time.monotonic() - began
-        if waited >= 2 * GRACE_S:
+        if waited >= grace_s + GRACE_S:
             return
-        if waited >= GRACE_S:
+        if waited >= grace_s:
             send(living, signal.SIGKILL)
-        time.sleep(0.003)
+        time.sleep(0.003 if waited < GRACE_S else 0.05)
         living = [process.pid for process in descendants(roots)]
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import re
 import select
 import socket
@@ -25,6 +26,10 @@ class Proxy:
         self._engine = engine
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(path)
+        # Whoever may use the engine may use the proxy.
+        with contextlib.suppress(PermissionError, FileNotFoundError):
+            os.chown(path, -1, os.stat(engine).st_gid)
+            os.chmod(path, 0o660)
         self._listener.listen(128)
         threading.Thread(target=self._accept, daemon=True).start()
 

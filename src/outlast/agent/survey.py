@@ -59,6 +59,7 @@ def survey(path: str) -> SurveyRecord:
         "nvidia_hook": any(shutil.which(name, path=path) for name in NVIDIA_HOOKS),
         "network": network,
         "busybox": shutil.which("busybox", path=path),
+        "systemd": os.path.isdir("/run/systemd/system"),
     }
 
 

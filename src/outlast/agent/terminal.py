@@ -9,6 +9,7 @@ import shutil
 import struct
 import termios
 import threading
+from collections.abc import Callable
 
 from .commands import Command
 from .wire import Wire
@@ -17,7 +18,16 @@ from .wire import Wire
 class Terminal:
     """Emits `output` as it comes, and `done` when the shell has exited."""
 
-    def __init__(self, wire: Wire, topic: str, env: dict[str, str], cwd: str, columns: int, rows: int) -> None:
+    def __init__(
+        self,
+        wire: Wire,
+        topic: str,
+        env: dict[str, str],
+        cwd: str,
+        columns: int,
+        rows: int,
+        become: Callable[[], None] | None,
+    ) -> None:
         self._master, slave = os.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
 
@@ -25,6 +35,8 @@ class Terminal:
             fcntl.ioctl(slave, termios.TIOCSCTTY, 0)
             for stream in (0, 1, 2):
                 os.dup2(slave, stream)
+            if become:
+                become()
 
         argv = ["bash", "--norc", "-i"] if shutil.which("bash", path=env["PATH"]) else ["sh", "-i"]
         self.command = Command(wire, topic, argv, env, cwd, b"", attach)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from outlast.errors import Inconclusive, Invalid, Skipped
 from outlast.hosts import choice, engine
 from outlast.hosts.base import require
+from outlast.hosts.disposable import systemd_problem
 from outlast.hosts.facts import Facts
 from outlast.hosts.pool import Pool
 from outlast.hosts.protocol import Backend, Host, HostFiles
@@ -122,6 +123,10 @@ def _examine(name: str, backend: Backend, host: Host, settings: DoctorSettings) 
     else:
         # A disposable host does not offer this machine's hardware or network, so only its engine is of interest.
         described, offers = {"Docker": facts.docker}, host.offers
+        if problem := systemd_problem():
+            described["systemd"] = f"cannot boot, because {problem}"
+        else:
+            offers |= {"systemd"}
     return WorkingHost(name, described, offers, _forecast(backend, host, offers, settings))
 
 

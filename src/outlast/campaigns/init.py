@@ -13,7 +13,8 @@ from outlast.campaigns import schemas
 from outlast.errors import Invalid
 from outlast.files import suite
 from outlast.files.suite import Suite
-from outlast.runner.scenario import Scenario, load_catalogue
+from outlast.runner.contracts import fits_a_plain_tool
+from outlast.runner.scenario import Scenario, load_catalogue, load_profile
 
 EXAMPLE_TOOL = "boxctl"
 STARTER_MANIFESTS = ("post-reboot-recovery", "real-reboot-recovery")
@@ -89,7 +90,9 @@ def _files_for_bundled_tool(bundled: Suite, tool: str) -> Files:
 
 def _files_for_new_tool(bundled: Suite, tool: str, profile: Path) -> Files:
     entries: list[dict[str, object]] = [{"manifest": name, "suites": ["pr", "nightly"]} for name in STARTER_MANIFESTS]
-    entries += [{"manifest": name, "suites": ["nightly"]} for name in suite.contracts()]
+    entries += [
+        {"manifest": name, "suites": ["nightly"]} for name, path in suite.contracts().items() if fits_a_plain_tool(path)
+    ]
     files = {str(profile): PROFILE_TEMPLATE.read_text().replace("TOOL", tool).encode()}
     files |= _catalogue(tool, entries)
     return files | _copies(bundled, [bundled.manifest(name, tool) for name in STARTER_MANIFESTS])
@@ -97,7 +100,10 @@ def _files_for_new_tool(bundled: Suite, tool: str, profile: Path) -> Files:
 
 def _files_used_by(bundled: Suite, tool: str, scenarios: list[Scenario]) -> Files:
     """The standard contracts are not copied, because they come with Outlast."""
-    paths = list(suite.files_below(bundled.profiles()[tool].parent))
+    profile = load_profile(bundled.profiles()[tool])
+    # A profile may borrow a program from another fixture, and that program may need the files beside it.
+    folders = {profile.folder, *(path.parent for path in profile.own_programs)}
+    paths = [path for folder in sorted(folders) for path in suite.files_below(folder)]
     paths += [scenario.story for scenario in scenarios if scenario.story not in suite.contracts().values()]
     if any(scenario.test for scenario in scenarios):
         paths += suite.files_below(bundled.root / "probes")

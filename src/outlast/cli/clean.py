@@ -9,7 +9,9 @@ from outlast.hosts import ledger
 
 
 def main(_: argparse.Namespace) -> int:
+    removed_by_workers = ledger.wait_for_orphans()
     removed, problems = ledger.sweep()
+    removed += removed_by_workers
     if removed:
         print(f"removed {removed} {'host' if removed == 1 else 'hosts'} left by killed runs")
     else:

@@ -42,7 +42,7 @@ class Checker:
         profile = self.scope.profile
         if profile is None:
             return
-        self.scope.needs.update(profile.file.needs)
+        self.scope.needs.update(profile.needs)
         if not profile.file.registry:
             for use in placeholders.uses(manifest.data):
                 if use.name == "registry_file":

@@ -32,6 +32,9 @@ class Contract(Model):
     about: Many[Literal["containers", "state", "a readable registry"]] = Field(
         [], description="It applies only to a tool that has one of these."
     )
+    promises: Many[Literal["autostart", "systemd", "user"]] = Field(
+        [], description="It applies only to a tool whose profile has all of these."
+    )
     strikes: Many[Word] = Field([], description="It does not apply if one of these verbs is a stand-in.")
 
 

@@ -40,6 +40,7 @@ class Program(Model):
     env: Environment = Field({}, description="More environment variables; `null` unsets one.")
     stdin: str = Field("", description="Text for standard input.")
     cwd: str = Field("~", description="The working folder.")
+    sudo: bool = Field(False, description="Run it through `sudo`, keeping HOME.")
     timeout: Duration = Field(120, description="When the command is ended.")
 
     @model_validator(mode="after")
@@ -136,6 +137,9 @@ def _helpers_by_name(value: Any) -> Any:
 class ProfileFile(Model):
     version: int = Field(description="The format version: 1.")
     command: Word = Field(description="The tool: a path relative to this file, or a name on PATH.")
+    user: Annotated[str, Field(pattern=r"^[a-z_][a-z0-9_-]{0,31}$")] | None = Field(
+        None, description="The ordinary account that the tool runs as on a disposable host. It implies `systemd`."
+    )
     env: Environment = Field({}, description="Environment variables for every command.")
     secrets: Many[Variable] = Field([], description="Variables passed in from the caller and redacted everywhere.")
     verbs: dict[Word, Verb] = Field(min_length=1, description="What the `tool` step can run, by name.")
@@ -190,9 +194,25 @@ class Profile:
         return tool_name(self.path)
 
     @property
+    def needs(self) -> set[str]:
+        """What a host must offer to any scenario of this tool."""
+        needs = set(self.file.needs)
+        verbs = [*self.file.verbs.values(), *self.file.boot]
+        if self.file.user or any(program.sudo for verb in verbs for program in (verb, *verb.commands)):
+            needs.add("systemd")
+        return needs
+
+    @property
     def images(self) -> list[Path | str]:
         """The path of each archive, and the name of each image that comes from the engine."""
         return [self.folder / image if image.endswith(ARCHIVE_SUFFIXES) else image for image in self.file.images]
+
+    @property
+    def own_programs(self) -> list[Path]:
+        """The command, the builds and the helpers, as far as they are files that come with the profile."""
+        programs = [self.program(written) for written in (self.file.command, *self.file.builds.values())]
+        helpers = [Path(os.path.abspath(self.folder / helper)) for helper in self.file.helpers.values()]
+        return [program for program in programs if isinstance(program, Path)] + helpers
 
     @functools.cached_property
     def placeholders_needed_at_start(self) -> list[placeholders.Use]:

@@ -28,6 +28,7 @@ class Scope:
     commands: set[str | None] = field(default_factory=set)
     background: set[str | None] = field(default_factory=set)
     faults: set[str] = field(default_factory=set)
+    mounts: set[str] = field(default_factory=set)
     traps: set[str] = field(default_factory=set)
     # The background commands that have options which only a later `wait` can give effect to.
     unwaited: dict[str | None, Place] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from outlast.agent.finder import Strand
 from outlast.agent.machine.operations import MachineOperations
+from outlast.agent.machine.systemd_operations import SystemdOperations
 from outlast.agent.messages import AccountRecord, Greeting, LeaseAnswer, LeaseRecord, SurveyRecord, TrapRecord
 from outlast.agent.operations import Operations
 from outlast.hosts.channel import CALL_LIMIT_S, READ_LIMIT, Channel
@@ -14,12 +15,13 @@ from outlast.model.commands import Closed, Done, Invocation, Lost, Notice, Print
 from outlast.model.files import FileInfo
 from outlast.model.http import HttpAnswer, NoAnswer
 from outlast.model.processes import Listener, Process
+from outlast.model.units import Unit
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 SURVEY_LIMIT_S = 120
-ENGINE_LIMIT_S = 120
+ENGINE_LIMIT_S = 240
 SEARCH_LIMIT_S = 300
 FILL_LIMIT_S = 600
 REPORT_MARGIN_S = 30  # How long after a command's own limit the agent may take to answer.
@@ -116,6 +118,10 @@ class Agent(Channel):
     def exists(self, path: str) -> bool:
         return self._ask(Operations.exists)(path=path)
 
+    def owner(self, path: str) -> str:
+        """Return the name of the account that owns this path."""
+        return self._ask(Operations.owner)(path=path)
+
     def scan(self, roots: Iterable[str], ignore: Iterable[str] = ()) -> dict[str, FileInfo]:
         """Describe every file at or below `roots`, by path. `ignore` has glob patterns of paths to leave out."""
         records = self._ask(Operations.scan)(roots=list(roots), ignore=list(ignore))
@@ -168,6 +174,7 @@ class Agent(Channel):
             limit=invocation.limit,
             until_closed=invocation.until_closed,
             traps={name: _trap_record(rule) for name, rule in traps.items()},
+            identity="login" if invocation.logs_in else "unit",
             data=invocation.stdin.encode(errors="surrogateescape"),
         )
 
@@ -213,6 +220,15 @@ class Agent(Channel):
         """Kill the processes whose environment holds this NAME=VALUE."""
         self._ask(Operations.kill_marked)(marker=marker)
 
+    # systemd
+
+    def unit(self, name: str, account: str | None = None) -> Unit:
+        """Describe a unit of the system, or of this account's manager. Nobody is logged in for it."""
+        return Unit(**self._ask(Operations.unit)(name=name, account=account))
+
+    def failed_units(self, account: str | None = None) -> list[str]:
+        return self._ask(Operations.failed_units)(account=account)
+
     # The network
 
     def listeners(self, everything: bool = False) -> list[Listener]:
@@ -255,8 +271,27 @@ class Agent(Channel):
         self._ask(MachineOperations.stop_engine, ENGINE_LIMIT_S)()
 
     def shut_down(self) -> None:
-        """End the commands, stop Docker and sync the disks, as before a reboot."""
+        """End the commands, stop Docker and sync the disks. With systemd, this only begins the shutdown."""
         self._ask(MachineOperations.shut_down, ENGINE_LIMIT_S)()
+
+    def last_pid(self) -> int:
+        return self._ask(MachineOperations.last_pid)()
+
+    def strangers(self) -> dict[int, str]:
+        """Say of each stranger of this boot, by its pid, that it is "untouched" or what has happened to it."""
+        return dict(self._ask(MachineOperations.strangers)())
+
+    def log_out(self) -> bool:
+        """End the account's session, and wait for logind. Return False if there was none. This needs systemd."""
+        return self._ask(SystemdOperations.log_out, ENGINE_LIMIT_S)()
+
+    def change_address(self) -> str:
+        """Give the uplink another address, and return it. This needs systemd."""
+        return self._ask(SystemdOperations.change_address)()
+
+    def add_mount(self, mount_id: str, path: str) -> None:
+        """Mount an empty file system there, now and at every boot. This needs systemd."""
+        self._ask(SystemdOperations.add_mount)(mount_id=mount_id, path=path)
 
     def watch_flushes(self) -> None:
         """From now on, notice when a program outside the host syncs the machine's disks."""

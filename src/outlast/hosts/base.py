@@ -15,6 +15,7 @@ from outlast.hosts.agent import Agent
 from outlast.hosts.engine import DockerEngine
 from outlast.hosts.ledger import Claim
 from outlast.hosts.protocol import HostFiles
+from outlast.model.boots import NORMAL_BOOT, BootFaults
 
 PYTHON = os.path.realpath(sys.executable)
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -44,6 +45,10 @@ class BaseHost:
         self._undo.callback(self._claim.release)
         self.token = self._claim.token
         self.marker = self._claim.env
+
+    @property
+    def user(self) -> str:
+        return self.agent.user
 
     @property
     def docker(self) -> APIClient:
@@ -87,11 +92,14 @@ class BaseHost:
     def expect_power_cut(self) -> None:
         pass
 
-    def reboot(self) -> None:
+    def reboot(self, faults: BootFaults = NORMAL_BOOT) -> None:
         raise self._not_offered("reboot")
 
-    def power_cut(self, lose: str) -> None:
+    def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         raise self._not_offered("power-cut")
+
+    def exhausted_limit(self) -> str | None:
+        return None
 
     def stop_engine(self) -> None:
         raise self._not_offered("engine-faults")

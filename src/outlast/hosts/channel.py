@@ -32,7 +32,8 @@ class Channel:
         self._pending: dict[int, Future[Any]] = {}
         self._listeners: dict[str, RawListener] = {}
         self._lock = threading.Lock()
-        threading.Thread(target=self._receive, daemon=True).start()
+        self._receiver = threading.Thread(target=self._receive, daemon=True)
+        self._receiver.start()
 
     def call(self, operation: str, /, data: bytes = b"", patience: float = CALL_LIMIT_S, **arguments: Any) -> Any:
         """Call an operation by name, and return its JSON result. `patience` is the timeout, in seconds."""
@@ -52,6 +53,12 @@ class Channel:
                 raise HostLost(f"the host did not answer '{operation}' within {patience:g}s") from None
 
         return wait
+
+    def wait_until_lost(self, seconds: float) -> None:
+        """Wait for the agent to go, as it does when its host shuts down."""
+        self._receiver.join(seconds)
+        if self._receiver.is_alive():
+            raise HostLost(f"the host did not shut down within {seconds:g}s")
 
     def listen(self, listener: RawListener) -> str:
         """Return a new topic, whose notices go to `listener`. It hears the event `lost` if the agent goes."""

@@ -76,7 +76,8 @@ class ContainerHost(DisposableHost):
             labels=labels,
             network_mode="none",
             cgroupns="private",
-            cap_add=["SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE"],
+            # The keeper needs SYS_TIME to restart the uptime. The host itself does not get it.
+            cap_add=["SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE", "SYS_TIME"],
             security_opt=["seccomp=unconfined", "apparmor=unconfined", "label=disable"],
             device_cgroup_rules=LOOP_DEVICES,
             mounts=[

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import glob
 import json
 import os
 import shutil
@@ -12,32 +13,53 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Any, Self
 
 from outlast.agent.machine import engine as host_engine
 from outlast.agent.machine import root
-from outlast.agent.machine.settings import ENGINE_FOLDER, KEEPER_SOCKET, Settings
+from outlast.agent.machine.settings import ENGINE_FOLDER, KEEPER_SOCKET, Boot, Settings
 from outlast.errors import Inconclusive
-from outlast.hosts import engine, images
+from outlast.hosts import engine, host_limits, images
 from outlast.hosts.agent import Agent
 from outlast.hosts.base import PYTHON, SYSTEM_PATH, BaseHost, require
-from outlast.hosts.errors import InMemory, Refused
+from outlast.hosts.errors import HostLost, InMemory, Refused
 from outlast.hosts.protocol import HostFiles
+from outlast.model.boots import NORMAL_BOOT, BootFaults
 
-OFFERS = frozenset({"disposable", "reboot", "engine-faults", "api-proxy", "tracing", "argument-watch"})
+OFFERS = frozenset({"disposable", "systemd", "reboot", "engine-faults", "api-proxy", "tracing", "argument-watch"})
 DISK_OFFERS = frozenset({"power-cut", "fill-disk"})
 # These are the flags of EXT4_IOC_SHUTDOWN, with and without a last flush of the journal.
 CUT_FLAGS = {"data": 1, "everything": 2, "nothing": 1}
 STORE_ARCHIVE = "/run/images.tar"
 START_LIMIT_S = 120.0
+SHUTDOWN_LIMIT_S = 300.0
+PIDS_OF_A_SHUTDOWN = 1000  # A shutdown is taken to start no more processes and threads than this.
 SYSTEM_FOLDERS = ("/usr", "/usr/local", "/etc", "/opt")
 PACKAGES = {"dockerd": "docker.io", "containerd": "docker.io", "iptables": "iptables", "mkfs.ext4": "e2fsprogs"}
+# These are the packages that a host with systemd takes, each with a pattern for a file that it installs.
+SYSTEMD_PACKAGES = {
+    "systemd": "/lib/systemd/systemd",
+    "dbus": "/lib/systemd/system/dbus.service",
+    "dbus-user-session": "/usr/lib/systemd/user/dbus.socket",
+    "libpam-systemd": "/lib/*/security/pam_systemd.so",
+    "polkitd": "/lib/systemd/system/polkit.service",
+    "sudo": "/usr/bin/sudo",
+    "iproute2": "/*bin/ip",
+    "docker.io": "/lib/systemd/system/docker.socket",
+}
+
+
+def systemd_problem() -> str | None:
+    """Why a disposable host cannot boot systemd here, with the command that fixes it."""
+    missing = [package for package, pattern in SYSTEMD_PACKAGES.items() if not glob.glob(pattern)]
+    return f"packages are missing: sudo apt-get install {' '.join(missing)}" if missing else None
 
 
 class DisposableHost(BaseHost):
     shared = False
     home = root.HOME
     work = root.WORK
+    _has_systemd = False
     _expects_power_cut = False
     _image_store = b""  # This is kept from the process's first host, because unpacking it is faster than importing.
 
@@ -46,7 +68,10 @@ class DisposableHost(BaseHost):
         require(cls.name, OFFERS | DISK_OFFERS, needs)
         if problem := cls.problem():
             raise Inconclusive(f"the host '{cls.name}' cannot start: {problem}; `outlast doctor` shows the other hosts")
+        if "systemd" in needs and (problem := systemd_problem()):
+            raise Inconclusive(f"the host '{cls.name}' cannot boot systemd: {problem}")
         host = cls(files)
+        host._has_systemd = "systemd" in needs
         with host.starting():
             host._reach_keeper()
             require(cls.name, host.offers, needs)
@@ -75,6 +100,11 @@ class DisposableHost(BaseHost):
             # Both a link and what it points at must be visible.
             shared=sorted({*map(os.path.realpath, needed), *map(os.path.abspath, needed)}),
             cgroup=self._claim.cgroup,
+            most_processes=host_limits.processes(),
+            most_memory=host_limits.memory(),
+            systemd=self._has_systemd,
+            user=self.files.user,
+            may_reboot=self.files.may_reboot,
             group=os.getegid(),
         )
 
@@ -90,14 +120,19 @@ class DisposableHost(BaseHost):
             if words is not None or time.monotonic() > deadline:
                 raise Inconclusive(f"the host '{self.name}' did not start: {words or 'no answer'}")
             time.sleep(0.003)
-        lifeline = self._connect()
-        self._undo.callback(_let_go, lifeline)
-        lifeline.settimeout(START_LIMIT_S)
-        with lifeline.makefile("rb") as reader:
-            greeting = json.loads(reader.readline() or '{"error": "its keeper died"}')
+        self._lifeline = self._connect()
+        self._undo.callback(_let_go, self._lifeline)
+        self._lifeline.settimeout(START_LIMIT_S)
+        greeting = self._hear_keeper()
         if "error" in greeting:
             raise Inconclusive(f"the host '{self.name}' did not start: {greeting['error']}")
         self.offers = OFFERS | DISK_OFFERS if greeting["real_disks"] else OFFERS
+        if not self._has_systemd:
+            self.offers -= {"systemd"}
+
+    def _hear_keeper(self) -> dict[str, Any]:
+        with self._lifeline.makefile("rb") as reader:
+            return dict(json.loads(reader.readline() or '{"error": "its keeper died"}'))
 
     def _connect(self) -> socket.socket:
         connection = self._undo.enter_context(socket.socket(socket.AF_UNIX))
@@ -105,7 +140,12 @@ class DisposableHost(BaseHost):
         return connection
 
     def _first_boot(self) -> None:
-        self._power_on()
+        self._power_on(Boot())
+        self._pid_namespace = self.agent.facts["pid_namespace"]
+        if self._has_systemd:
+            self.start_engine()
+            images.provide_busybox(self.engine)
+            return
         self.start_engine(DisposableHost._image_store)
         if not self.engine.has_image(images.BUSYBOX):
             images.provide_busybox(self.engine)
@@ -113,15 +153,28 @@ class DisposableHost(BaseHost):
             if self.agent.run([*packing, "image", "overlay2"]).code == 0:
                 DisposableHost._image_store = self.agent.read(STORE_ARCHIVE) or b""
 
-    def _boot(self) -> None:
-        self._power_on()
+    def _next_boot(self, faults: BootFaults) -> Boot:
+        return Boot(
+            is_first=False,
+            last_pid=self.agent.last_pid() + PIDS_OF_A_SHUTDOWN,
+            pid_namespace=self._pid_namespace,
+            late=list(faults.late),
+            keep=list(faults.keep),
+            strangers=list(faults.strangers),
+        )
+
+    def _boot(self, boot: Boot) -> None:
+        # An open connection to the old engine would keep the old PID namespace, and so its id, alive.
+        self.engine.close()
+        self._power_on(boot)
         if self._expects_power_cut:
             self.agent.watch_flushes()
         self.start_engine()
 
-    def _power_on(self) -> None:
+    def _power_on(self, boot: Boot) -> None:
         """Connecting ends the boot before, if there is one, and begins the next."""
         channel = self._connect()
+        boot.send(channel)
         writer = channel.makefile("wb")
         self._undo.callback(_close_quietly, writer)
         self.agent = Agent(channel.makefile("rb"), writer)
@@ -141,21 +194,39 @@ class DisposableHost(BaseHost):
                 raise InMemory(f"{folder} is in memory, not on a disk") from None
             raise
 
-    def reboot(self) -> None:
-        self.agent.shut_down()
-        self._boot()
+    @property
+    def user(self) -> str:
+        return self.files.user or self.agent.user
 
-    def power_cut(self, lose: str) -> None:
+    def exhausted_limit(self) -> str | None:
+        self._lifeline.sendall(b"?")
+        exhausted = self._hear_keeper().get("exhausted")
+        return host_limits.describe(exhausted) if exhausted else None
+
+    def reboot(self, faults: BootFaults = NORMAL_BOOT) -> None:
+        boot = self._next_boot(faults)
+        try:
+            self.agent.shut_down()
+        except HostLost:
+            if not self._has_systemd:
+                raise
+        if self._has_systemd:
+            # systemd ends the agent after it has stopped every unit.
+            self.agent.wait_until_lost(SHUTDOWN_LIMIT_S)
+        self._boot(boot)
+
+    def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         """The cut is confirmed by a file, written just before it, that must not come back whole."""
+        boot = self._next_boot(faults)
         if lose == "nothing":
             self.agent.cut_power(CUT_FLAGS[lose], sync_first=True)
-            self._boot()
+            self._boot(boot)
             return
         witness = f"{self.home}/.outlast-power-cut"
         with contextlib.suppress(Inconclusive):  # On a full disk it cannot be written at all.
             self.agent.write(witness, b"unsynced", durable=False)
         was_flushed = self.agent.cut_power(CUT_FLAGS[lose])
-        self._boot()
+        self._boot(boot)
         if was_flushed:
             raise Inconclusive(
                 "another program on this machine called `sync` before the power cut, which saved the tool's writes; "
@@ -171,6 +242,8 @@ class DisposableHost(BaseHost):
     def start_engine(self, image_store: bytes = b"") -> None:
         self.agent.start_engine(image_store)
         endpoint = {"DOCKER_HOST": f"unix://{self._link}/{ENGINE_FOLDER}/docker.sock"}
+        if hasattr(self, "engine"):
+            self.engine.close()
         self.engine = self._undo.enter_context(engine.connect(endpoint))
 
 

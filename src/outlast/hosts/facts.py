@@ -25,6 +25,7 @@ class Facts:
     nvidia_runtime: bool
     network: bool  # Whether it has a default route.
     busybox: str | None  # The path of its busybox.
+    systemd: bool
     docker: str  # The engine's version.
 
     @classmethod
@@ -38,6 +39,7 @@ class Facts:
             nvidia_runtime=survey["nvidia_hook"] or "nvidia" in engine.runtimes,
             network=survey["network"],
             busybox=survey["busybox"],
+            systemd=survey["systemd"],
             docker=engine.version,
         )
 
@@ -46,6 +48,8 @@ class Facts:
         offers = {self.architecture}
         if self.network:
             offers.add("network")
+        if self.systemd:
+            offers.add("systemd")
         if self.gpus and self.nvidia_runtime:  # A GPU counts only if a container can use it.
             offers.add("gpu")
         if any(SPARK_GPU in gpu.name for gpu in self.gpus):

@@ -24,6 +24,7 @@ class IsolatedHost(DisposableHost):
         return None if _may_mount() else "it needs root: run it with sudo"
 
     def _start_keeper(self, link: Path, env: dict[str, str]) -> Callable[[], str | None]:
+        self._claim.own_cgroups()
         log = self._claim.folder / "keeper.log"
         with log.open("wb") as output:
             # A session of its own keeps Ctrl-C away from it; it learns of the end through its lifeline.

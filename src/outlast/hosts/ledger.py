@@ -10,15 +10,19 @@ import fcntl
 import json
 import os
 import secrets
+import time
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from outlast.agent import files, processes
 from outlast.agent.machine import cgroups
+from outlast.errors import Inconclusive
 from outlast.hosts import engine
 from outlast.hosts.state_folder import state_folder
 
 MARKER = "OUTLAST_OWNER"
+CONTROLLER = "OUTLAST_CONTROLLER"  # In a worker, this variable identifies the process that the run belongs to.
+ORPHAN_LIMIT_S = 120
 
 
 class _OwnedObjects(TypedDict):
@@ -53,12 +57,15 @@ class Claim:
         self.token = folder.name.removeprefix("claim-")
         self._lock = _Locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         self._record = folder / "record.jsonl"
+        self._cgroups = folder / "cgroups.json"
 
     @classmethod
     def new(cls) -> Claim:
         folder = state_folder() / f"claim-{secrets.token_hex(6)}"
         with _Locked(folder.parent, fcntl.LOCK_SH):  # A sweep must not take the claim before it is locked.
             folder.mkdir(mode=0o700)
+            if controller := os.environ.get(CONTROLLER):
+                (folder / "controller").write_text(controller)
             return cls(folder)
 
     @property
@@ -70,6 +77,10 @@ class Claim:
     def cgroup(self) -> str:
         return f"outlast-{self.token}"
 
+    def own_cgroups(self) -> None:
+        """Write down where this process's keeper will make the host's cgroups, since a cleaner's may be elsewhere."""
+        self._cgroups.write_text(json.dumps(cgroups.folders(self.cgroup)))
+
     def own_objects(self, endpoint: dict[str, str], labels: dict[str, str], names: str | None = None) -> None:
         with self._record.open("a") as file:
             file.write(json.dumps({"endpoint": endpoint, "labels": labels, "names": names}) + "\n")
@@ -77,6 +88,8 @@ class Claim:
     def release(self) -> None:
         """Remove everything that the claim covers. If something cannot be removed, the claim stays for later."""
         with self._lock:
+            owned_cgroups = self._owned_cgroups()
+            cgroups.thaw(owned_cgroups)
             processes.kill_marked(f"{MARKER}={self.token}")
             for owned in self._owned():
                 with engine.connect(owned["endpoint"]) as client:
@@ -84,7 +97,8 @@ class Claim:
                         client.remove_named(names)
                     else:
                         client.remove_labelled(owned["labels"])
-            cgroups.remove(self.cgroup)
+            cgroups.remove_folders(owned_cgroups)
+            cgroups.remove(self.cgroup)  # The first release made them at the top.
             self._remove_folder()
 
     def _remove_folder(self) -> None:
@@ -101,10 +115,56 @@ class Claim:
                 client.empty_as_root(str(self.folder))
         files.remove(str(self.folder))
 
+    def _owned_cgroups(self) -> list[str]:
+        try:
+            return list(json.loads(self._cgroups.read_text()))
+        except (FileNotFoundError, ValueError):
+            return []  # A kill came before the keeper was started.
+
     def _owned(self) -> list[_OwnedObjects]:
         lines = self._record.read_text().splitlines(keepends=True) if self._record.exists() else []
         # A kill may have cut the last line short, before the objects that it names were made.
         return [json.loads(line) for line in lines if line.endswith("\n")]
+
+
+def identity_of(pid: int) -> str | None:
+    """What tells this process from any other that has had its pid, or None if it is dead."""
+    process = processes.parse_stat(pid, processes.read_proc(f"{pid}/stat"))
+    return f"{pid} {process.started} {os.stat('/proc/self/ns/pid').st_ino}" if process else None
+
+
+def wait_for_orphans() -> int:
+    """Wait for the workers of killed runs, which take a while to notice and to remove their hosts.
+
+    Return how many hosts they removed.
+    """
+    orphaned = [folder for folder in state_folder().glob("claim-*") if _has_lost_its_controller(folder)]
+    deadline = time.monotonic() + ORPHAN_LIMIT_S
+    while still_held := [folder for folder in orphaned if _is_held(folder)]:
+        if time.monotonic() > deadline:
+            raise Inconclusive(f"a worker of a killed run still holds {still_held[0]}")
+        time.sleep(0.05)
+    return sum(not folder.exists() for folder in orphaned)
+
+
+def _has_lost_its_controller(folder: Path) -> bool:
+    try:
+        controller = (folder / "controller").read_text()
+        pid, _, namespace = controller.split()
+    except (FileNotFoundError, ValueError):
+        return False
+    can_be_seen = int(namespace) == os.stat("/proc/self/ns/pid").st_ino
+    return can_be_seen and identity_of(int(pid)) != controller
+
+
+def _is_held(folder: Path) -> bool:
+    try:
+        with _Locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            return False
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
 
 
 def sweep() -> tuple[int, list[str]]:

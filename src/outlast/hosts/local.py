@@ -16,7 +16,7 @@ from outlast.hosts.facts import Facts
 from outlast.hosts.protocol import HostFiles
 
 # Finding out whether the machine meets one of these takes time, so it is done only if a scenario asks.
-MEASURED = frozenset({"network", "gpu", "dgx-spark", "aarch64", "x86_64"})
+MEASURED = frozenset({"systemd", "network", "gpu", "dgx-spark", "aarch64", "x86_64"})
 
 
 class LocalHost(BaseHost):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Protocol
 
 from outlast.hosts.agent import Agent
+from outlast.model.boots import NORMAL_BOOT, BootFaults
 from outlast.model.containers import Container, EngineEvent, EngineInfo, Network, Volume
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ class HostFiles:
     suite: tuple[Path, ...] = ()  # Folders that the tool may read but not change. The profile's folder is first.
     programs: tuple[Path, ...] = ()
     real_home: bool = False  # Whether the profile asks for the account's own HOME, where a host has one.
+    user: str | None = None  # On a disposable host, the tool runs as this account.
+    may_reboot: bool = True
 
 
 class Engine(Protocol):
@@ -122,6 +125,10 @@ class Host(Protocol):
     marker: dict[str, str]  # The environment variable that marks a process as this run's, so that it gets cleaned up.
 
     @property
+    def user(self) -> str:
+        """The name of the account that the tool runs as."""
+
+    @property
     def engine(self) -> Engine:
         """Outlast's own Docker client. It is replaced whenever the engine starts."""
 
@@ -153,10 +160,14 @@ class Host(Protocol):
     def expect_power_cut(self) -> None:
         """From now on, notice anything outside the host that makes its writes safe. `power_cut` then says so."""
 
-    def reboot(self) -> None: ...
+    def reboot(self, faults: BootFaults = NORMAL_BOOT) -> None:
+        """Shut down cleanly and boot again. Only a disposable host takes faults."""
 
-    def power_cut(self, lose: str) -> None:
+    def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         """Cut the power and boot again. `lose` is "data", "everything" or "nothing"."""
+
+    def exhausted_limit(self) -> str | None:
+        """Say which of the host's own limits it has run into, if any, and how to raise it."""
 
     def stop_engine(self) -> None: ...
 

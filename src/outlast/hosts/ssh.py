@@ -21,6 +21,7 @@ from outlast.hosts.facts import Facts
 from outlast.hosts.ledger import MARKER
 from outlast.hosts.protocol import HostFiles
 from outlast.hosts.uploads import Uploads
+from outlast.model.boots import NORMAL_BOOT, BootFaults
 
 OFFERS = frozenset({"hardware", "api-proxy", "tracing", "argument-watch"})
 ENGINE_LIMIT_S = 120
@@ -130,11 +131,11 @@ class SshHost(BaseHost):
         if "power-cut" in self.offers:
             self.agent.sync(POWER_LIMIT_S)
 
-    def reboot(self) -> None:
+    def reboot(self, faults: BootFaults = NORMAL_BOOT) -> None:
         self._require_offer("reboot")
         self._restart(self._order_reboot, away_s=self._runner.boot_timeout)
 
-    def power_cut(self, lose: str) -> None:
+    def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         """What is lost is up to the hardware, unless that is to be nothing."""
         self._require_offer("power-cut")
         if lose == "nothing":

@@ -23,6 +23,8 @@ class Invocation:
     limit: float | None = 120.0  # After this many seconds its whole process tree is ended.
     until_closed: bool = False  # If true, the limit also covers the closing of its output pipes.
 
+    sudo: bool = False
+    logs_in: bool = True  # If false, an account's command runs as a unit would, with nobody logged in.
     # For a verb of several commands, these run first, and `limit` covers them all.
     earlier: tuple[Invocation, ...] = ()
     own_limit: float | None = None  # This is a further limit, on one of those commands alone.
@@ -38,7 +40,7 @@ class Invocation:
         return dataclasses.replace(last, earlier=tuple(earlier))
 
     def __str__(self) -> str:
-        return " && ".join(shlex.join(part.argv) for part in self.parts)
+        return " && ".join(shlex.join(["sudo", *part.argv] if part.sudo else part.argv) for part in self.parts)
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,8 @@ class _CollectionErrors:
 def pytest_configure(config: pytest.Config) -> None:
     shared = state.of(config)
     config.pluginmanager.register(_CollectionErrors(shared))
+    if shared.worker_id and (controller := ledger.identity_of(os.getppid())):
+        os.environ[ledger.CONTROLLER] = controller
     if shared.options.host != "auto":
         try:
             _ = shared.backend  # Choosing it now makes an unknown host a usage error.

@@ -14,6 +14,7 @@ from outlast.probes import (  # noqa: F401
     registry,
     secrets,
     state,
+    systemd,
     truth,
     volumes,
 )

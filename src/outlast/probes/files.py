@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive, Subject
-from outlast.files.types import HostPath, Mode, at
+from outlast.files.types import HostPath, Mode, Word, at
 from outlast.model.files import FileInfo, at_or_below
 from outlast.probes.matching import TEXT_CHECKS, TextChecks, key_name
 from outlast.runtime.context import Context
@@ -22,10 +22,11 @@ class FileOptions(SinceOptions, TextChecks):
     path: HostPath = Field(description="A file or folder. `~` and relative paths start at the tool's HOME.")
     state: Literal["present", "absent", "preserved"] = Field("present", description="Preserved is the same content.")
     mode: Mode | None = Field(None, description="Its permissions, such as 0600.")
+    owner: Word | None = Field(None, description="The name of the account that owns it.")
 
     @model_validator(mode="after")
     def _check_something_to_read(self) -> Self:
-        if self.state == "absent" and (given := self.given("mode", *TEXT_CHECKS)):
+        if self.state == "absent" and (given := self.given("mode", "owner", *TEXT_CHECKS)):
             raise at(key_name(given[0]), "an absent file cannot be read")
         return self
 
@@ -65,6 +66,8 @@ def file(context: Context, options: FileOptions) -> str:
     info = found[path]
     if options.mode and info.mode != options.mode:
         raise Failed(f"{shown} has the mode {info.mode}", expected=options.mode, observed=info.mode)
+    if options.owner and (owner := context.host.agent.owner(path)) != options.owner:
+        raise Failed(f"{shown} belongs to {owner}", expected=options.owner, observed=owner)
     if options.checks_text():
         if info.sha256 is None:
             raise Failed(f"{shown} is a {info.kind}, not a file")

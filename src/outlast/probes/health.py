@@ -47,10 +47,13 @@ def recovers(context: Context, options: RecoversOptions) -> str:
     tool = context.tool
     name = context.instance(options.name)
     if tool.profile.file.autostart:
+        context.may_log_in = False  # A login would start the account's units, and that is not coming back by itself.
         try:
             _wait_until_working(context, name, options.within)
         except Failed as error:
             raise _reworded(error, "it did not come back by itself") from None
+        finally:
+            context.may_log_in = True
         return "it came back by itself"
     if not tool.has_verb("start"):
         raise NotApplicable(f"{tool.name} has neither `autostart` nor the verb `start`")

@@ -12,6 +12,11 @@ from outlast.files.profile import Profile
 CONTRACT_VERBS = {"create", "status", "destroy"}
 
 
+def fits_a_plain_tool(manifest_path: Path) -> bool:
+    """Whether the contract asks for no promise that a new profile does not make."""
+    return "promises" not in Place.of_file(manifest_path).data.get("contract", {})
+
+
 def why_inapplicable(manifest_path: Path, profile: Profile) -> str | None:
     """Why this manifest has nothing to say about the tool, or None if it has. Only its top level is read."""
     top = Place.of_file(manifest_path)
@@ -23,6 +28,9 @@ def why_inapplicable(manifest_path: Path, profile: Profile) -> str | None:
     for verb in contract.strikes:
         if verb in profile.file.verbs and profile.file.verbs[verb].stand_in:
             return f"{manifest_path.stem} strikes `{verb}`, which is a stand-in in {profile.name}"
+    promised = {"autostart": profile.file.autostart, "systemd": "systemd" in profile.needs, "user": profile.file.user}
+    if not all(promised[promise] for promise in contract.promises):
+        return f"{manifest_path.stem} is for a profile with {' and '.join(contract.promises)}, unlike {profile.name}'s"
     registry = profile.file.registry
     has = {
         "containers": profile.file.containers is not None,

@@ -82,6 +82,9 @@ def gather(context: Context, history: list[Moment], subject: Subject | None) -> 
         attempt("the causes", lambda: say(_causes(context, history)))
     if subject:
         attempt("the first change", lambda: say(_first_change(context, history, subject)))
+    if "systemd" in context.host.offers:
+        attempt("the failed units", lambda: say(_failed_units(context)))
+        attempt("the journal", lambda: evidence.attach_journal(context))
     attempt("the process tree", lambda: evidence.attach_process_tree(context))
     if context.now.has("containers"):
         attempt("the engine's events", lambda: evidence.attach_engine_events(context))
@@ -92,6 +95,14 @@ def gather(context: Context, history: list[Moment], subject: Subject | None) -> 
 def _log_diff(context: Context, subject: Subject | None) -> None:
     baseline = context.baseline(subject.since if subject else None)
     context.log.write(events.Diff(message=context.show(diffs.readable_changes(baseline, context.now))))
+
+
+def _failed_units(context: Context) -> Iterator[str]:
+    agent = context.host.agent
+    for name in agent.failed_units():
+        yield f"the unit {name} has failed"
+    for name in agent.failed_units(context.host.user):
+        yield f"the user's unit {name} has failed"
 
 
 def _held_pipes(context: Context) -> Iterator[str]:

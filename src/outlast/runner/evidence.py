@@ -12,6 +12,7 @@ from outlast.model.processes import Process
 from outlast.runtime.context import Context
 
 LOG_LINES = 200
+JOURNAL_LINES = 400
 LOG_BYTES = 256 << 10
 
 
@@ -30,6 +31,13 @@ def attach_process_tree(context: Context) -> None:
     roots = [process for process in processes if process.parent not in pids]
     tree = "\n".join(line for root in roots for line in lines(root, 0))
     context.log.attach("processes.txt", tree or "no process is left")
+
+
+def attach_journal(context: Context) -> None:
+    """On a shared host, only the account's own journal is the run's business."""
+    whose = ["--user"] if context.host.shared else []
+    journal = context.host.agent.run(["journalctl", *whose, "--boot", "--no-pager", f"--lines={JOURNAL_LINES}"])
+    context.log.attach("journal.txt", journal.output)
 
 
 def attach_engine_events(context: Context) -> None:

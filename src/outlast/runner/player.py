@@ -170,6 +170,8 @@ class Player:
                 self._context.commands.require_background_ran()
             except Inconclusive as doubt:
                 outcome.cast_doubt(str(doubt))
+        if self._host and (limit := self._host.exhausted_limit()):
+            outcome.cast_doubt(limit)
         if outcome.settle(self.checks) in ("failed", "inconclusive") and self._context:
             diagnosis.gather(self._context, self._history, outcome.problems[0].subject)
         if self._context and outcome.blames_only_the_tool:

@@ -111,7 +111,7 @@ class Scenario:
             checker = manifest.check(profile, self.listing.vars)
         else:
             checker = Checker(self.vocabulary, Scope(profile))
-        checker.scope.needs.update(self.listing.needs, profile.file.needs)
+        checker.scope.needs.update(self.listing.needs, profile.needs)
         if self.place:
             catalogue.check_listing(self.listing, self.place, profile, manifest)
         return checker

@@ -57,6 +57,8 @@ def open_host(job: Job, backend: Backend) -> Host:
         suite=(profile.folder, *(suite.root for suite in job.scenario.suites)),
         programs=tuple(_programs_to_take(job, backend)),
         real_home=profile.file.home == "account",
+        user=profile.file.user,
+        may_reboot=may_cut_power(job) or "reboot" in job.scenario.needs,
     )
     return backend.open(host_needs(job), files)
 

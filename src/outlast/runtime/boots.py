@@ -9,6 +9,7 @@ from outlast.errors import Failed, Inconclusive
 from outlast.files.profile import Boot
 from outlast.hosts.protocol import Host
 from outlast.model import events
+from outlast.model.commands import Invocation
 from outlast.runtime.commands import Commands
 from outlast.runtime.event_log import EventLog
 from outlast.runtime.faults import Faults
@@ -26,15 +27,20 @@ class Boots:
     faults: Faults
     proxy: ApiProxy
     waiter: Waiter
+    mounts: set[str] = dataclasses.field(default_factory=set)  # These are the ids of the scenario's mounts.
 
     def restart(self, take_down_and_up: Callable[[], object]) -> None:
         """Restart the host in the given way. Only a new boot id shows that it really went down."""
         before = self.host.agent.boot_id
+        pid_namespace = self.host.agent.facts["pid_namespace"]
         take_down_and_up()
         after = self.host.agent.boot_id
         if after == before:
             raise Inconclusive("the host did not go down: its boot id is the same")
         self.log.write(events.Booted(message=f"the boot id changed from {before} to {after}", boot_id=after))
+        if self.host.agent.facts["pid_namespace"] != pid_namespace:
+            message = "unlike a real machine's, the id of the host's PID namespace changed at this boot"
+            self.log.write(events.Note(message=message))
         self.faults.note_reboot()
         self.start_services()
 
@@ -47,8 +53,11 @@ class Boots:
             else:
                 self._run_to_its_end(service)
 
+    def _as_a_unit(self, service: Boot) -> Invocation:
+        return self.tool.invocation(service).each(lambda part: dataclasses.replace(part, logs_in=False))
+
     def _start_in_foreground(self, service: Boot) -> None:
-        invocation = dataclasses.replace(self.tool.invocation(service), limit=None)
+        invocation = dataclasses.replace(self._as_a_unit(service), limit=None)
         command = self.commands.start(invocation, awaited=service.ready)
         self.waiter.wait_for(lambda: command.seen_line is not None or command.done, service.timeout)
         if command.seen_line is None:
@@ -56,7 +65,7 @@ class Boots:
             raise Failed(f"the boot command `{invocation}` never printed /{service.ready}/", observed=command.tail())
 
     def _run_to_its_end(self, service: Boot) -> None:
-        command = self.commands.run(self.tool.invocation(service))
+        command = self.commands.run(self._as_a_unit(service))
         if command.timed_out:
             problem = "did not exit; if it stays in the foreground, give it `ready`"
         elif command.code != 0:

@@ -113,6 +113,10 @@ class Command:
         if part.own_limit and (limit is None or part.own_limit < limit):
             limit = self.limit = part.own_limit
         part = dataclasses.replace(part, limit=limit, until_closed=self.invocation.until_closed)
+        if part.sudo:
+            # sudo may be set up to replace these two, whatever it is asked to preserve.
+            kept = [f"{name}={part.env[name]}" for name in ("HOME", "PATH") if name in part.env]
+            part = dataclasses.replace(part, argv=["sudo", "-n", "--preserve-env", "env", *kept, *part.argv])
         topic = self._agent.subscribe(functools.partial(self._hear, len(self._topics)))
         self._topics.append(topic)
         self._open_topics.add(topic)

@@ -44,6 +44,7 @@ class Context:
         self.redactor = log.redactor
         self.vocabulary = vocabulary
         self.call: Call | None = None  # This is the step or probe that is running.
+        self.may_log_in = True  # This is false while a probe checks what happens with nobody logged in.
         self._notes: set[str] = set()
 
         self.waiter = Waiter()
@@ -145,6 +146,8 @@ class Context:
         """Start a command. A probe's command goes past the proxy and the shims."""
         if self.call and self.call.definition.kind == "probe":
             invocation = invocation.each(lambda part: dataclasses.replace(part, env=self.tool.past_traps(part.env)))
+        if not self.may_log_in:
+            invocation = invocation.each(lambda part: dataclasses.replace(part, logs_in=False))
         return self.commands.start(invocation, traps, awaited)
 
     def finish(self, command: Command) -> Command:

@@ -77,8 +77,8 @@ class Tool:
             "HOME": host.home,
             "PATH": f"{self.shim_folder}:{self.search_path}",
             "LANG": "C.UTF-8",
-            "USER": host.agent.user,
-            "LOGNAME": host.agent.user,
+            "USER": host.user,
+            "LOGNAME": host.user,
         }
         env |= {"DOCKER_HOST": f"unix://{self.socket}"} if "api-proxy" in host.offers else host.engine_env
         env |= self.secrets
@@ -121,6 +121,7 @@ class Tool:
             env=self.environment(self._rendered(verb.env | program.env, name), name=name),
             cwd=self.path(self.render(program.cwd if program.given("cwd") else verb.cwd, name)),
             stdin=self.render(program.stdin, name),
+            sudo=verb.sudo or program.sudo,
             own_limit=program.timeout if verb.commands and program.given("timeout") else None,
         )
 

@@ -12,5 +12,6 @@ from outlast.steps import (  # noqa: F401
     race,
     record,
     shim,
+    systemd,
     waiting,
 )

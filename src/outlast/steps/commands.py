@@ -42,7 +42,7 @@ class StepRunning(Running):
         return self
 
     def needs(self) -> Set[str]:
-        return self.interrupt.needs() if self.interrupt else set()
+        return super().needs() | (self.interrupt.needs() if self.interrupt else set())
 
     def check(self, scope: Scope) -> None:
         scope.commands.add(self.id)

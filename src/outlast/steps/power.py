@@ -2,27 +2,85 @@
 
 from __future__ import annotations
 
+import posixpath
+import re
 import time
+from collections.abc import Set
 from typing import Literal
 
 from pydantic import Field
 
+from outlast.errors import Inconclusive, Skipped, unknown
 from outlast.files.calls import Options
+from outlast.files.scope import Scope
+from outlast.files.types import Many, Word
+from outlast.model.boots import NORMAL_BOOT, BootFaults
 from outlast.runtime import diffs
 from outlast.runtime.context import Context
+from outlast.steps.systemd import LATE_PARTS
 from outlast.vocabulary.registration import step
 
 Loss = Literal["data", "everything", "nothing"]
+NUMBER = re.compile(r"(?<![A-Za-z0-9])[0-9]{1,7}(?![A-Za-z0-9])")
+MAX_STRANGERS = 200
 WRITEBACK_S = 30  # After about this long, Linux writes a change to the disk without being asked.
 
 
+class BootOptions(Options):
+    """Options for a step after which the host boots."""
+
+    late: Many[Word] = Field(
+        [], description="`network`, `engine` or the id of a `mount`: held back until all else has had its turn."
+    )
+    keep: Many[Literal["/tmp"]] = Field([], description="Folders that this boot does not clear.")
+    reuse_pids: bool = Field(False, description="Give the pids that the tool had or has recorded to strangers.")
+
+    def needs(self) -> Set[str]:
+        needs = {"disposable"} if self.late or self.keep or self.reuse_pids else set()
+        return needs | {"systemd"} if self.late else needs
+
+    def check(self, scope: Scope) -> None:
+        known = {*LATE_PARTS, *scope.mounts}
+        for part in self.late:
+            if part not in known:
+                raise ValueError(unknown("part of a boot", part, known), "late")
+
+    def faults(self, context: Context) -> BootFaults:
+        """A Python scenario's steps are not checked beforehand, so that is done again here."""
+        if lacking := sorted(self.needs() - context.host.offers):
+            raise Skipped(f"needs {', '.join(lacking)}, which the host '{context.host.name}' does not offer")
+        if unknown_parts := set(self.late) - {*LATE_PARTS, *context.boots.mounts}:
+            raise Inconclusive(f"there is no mount with the id '{min(unknown_parts)}'")
+        return BootFaults(tuple(self.late), tuple(self.keep), _pids_to_reuse(context) if self.reuse_pids else ())
+
+
+def _pids_to_reuse(context: Context) -> tuple[int, ...]:
+    """Any number in a state file could be a pid, if the host has handed it out."""
+    now = context.now
+    pids = {process.pid for snapshot in (now, *context.snapshots.earlier) for process in snapshot.processes.values()}
+    last_pid = context.host.agent.last_pid()
+    # A profile often has its pid files in `ignore`, so this looks at those too.
+    roots = context.tool.paths(context.tool.profile.file.state, context.names)
+    files = now.files | context.host.agent.scan(roots)
+    # The smallest files come first, because they are the likeliest to be pid files.
+    for path, file in sorted(files.items(), key=lambda item: item[1].size or 0):
+        text = f"{posixpath.basename(path)} {file.target or ''} {file.text or ''}"
+        for number in map(int, NUMBER.findall(text)):
+            if 1 < number <= last_pid and len(pids) < MAX_STRANGERS:
+                pids.add(number)
+    if not pids:
+        raise Inconclusive("there is no pid to reuse: the tool has left no process, and its state names none")
+    return tuple(sorted(pids))
+
+
 @step("reboot", needs={"reboot"})
-def reboot(context: Context) -> None:
+def reboot(context: Context, options: BootOptions) -> None:
     """Shut the host down cleanly and boot it again. Restart policies and boot commands apply."""
-    context.boots.restart(context.host.reboot)
+    faults = options.faults(context)
+    context.boots.restart(lambda: context.host.reboot(faults))
 
 
-class PowerCutOptions(Options):
+class PowerCutOptions(BootOptions):
     main = "lose"
     lose: Loss = Field(
         "data",
@@ -37,13 +95,13 @@ def power_cut(context: Context, options: PowerCutOptions) -> None:
     context.snapshots.before_boot = context.now
     if options.lose != "nothing":
         _note_if_nothing_is_at_stake(context)
-    cut(context, options.lose)
+    cut(context, options.lose, options.faults(context))
 
 
-def cut(context: Context, lose: Loss) -> None:
+def cut(context: Context, lose: Loss, faults: BootFaults = NORMAL_BOOT) -> None:
     if lose != "nothing" and time.monotonic() - context.baseline(None).taken > WRITEBACK_S:
         context.note(f"the power cut came over {WRITEBACK_S}s into its phase, so Linux may have saved the older writes")
-    context.boots.restart(lambda: context.host.power_cut(lose))
+    context.boots.restart(lambda: context.host.power_cut(lose, faults))
 
 
 def _note_if_nothing_is_at_stake(context: Context) -> None:

@@ -25,7 +25,7 @@ class RecordOptions(ToolCall):
     verb: Word = Field(description="A verb of the profile.")
 
     def needs(self) -> Set[str]:
-        return {"tracing", "api-proxy"}
+        return super().needs() | {"tracing", "api-proxy"}
 
     def check(self, scope: Scope) -> None:
         super().check(scope)

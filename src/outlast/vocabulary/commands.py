@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import os
 import re
+from collections.abc import Set
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
@@ -73,12 +74,16 @@ class Running(InstanceOptions):
     env: Environment = Field({}, description="Changes to the environment; `null` unsets a variable.")
     stdin: str | None = Field(None, description="Text for standard input.")
     cwd: str | None = Field(None, description="The working folder; by default HOME.")
+    sudo: bool = Field(False, description="Run it through `sudo`, keeping HOME. This needs `systemd`.")
 
     @model_validator(mode="after")
     def _check_one_limit(self) -> Self:
         if self.within and self.timeout:
             raise at("timeout", "`within` is already the limit; give one of the two")
         return self
+
+    def needs(self) -> Set[str]:
+        return {"systemd"} if self.sudo else set()
 
     def line_invocation(self, context: Context, argv: list[str]) -> Invocation:
         """How to run a command line. The tool's own name, as in a hint that it printed, means the build under test."""
@@ -101,6 +106,7 @@ class Running(InstanceOptions):
                 part,
                 env={key: value for key, value in env.items() if value is not None},
                 cwd=context.path(self.cwd) if self.cwd else part.cwd,
+                sudo=part.sudo or self.sudo,
                 stdin=part.stdin if self.stdin is None else self.stdin,
             )
 

@@ -21,7 +21,19 @@ _suites_loading: list[Path | None] = [None]
 _built_ins: list[Definition] = []
 
 # A suite that was written before these were built in may have a step or probe of the same name.
-ADDED_SINCE_FIRST_RELEASE = {"works", "recovers", "nothing-lost", "truthful", "race", "stop-instance"}
+ADDED_SINCE_FIRST_RELEASE = {
+    "works",
+    "recovers",
+    "nothing-lost",
+    "truthful",
+    "race",
+    "stop-instance",
+    "unit",
+    "bystanders",
+    "logout",
+    "change-address",
+    "mount",
+}
 
 
 def step(name: str, *, needs: Set[str] = frozenset()) -> Callable[[F], F]:

@@ -17,7 +17,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from outlast.agent.machine.operations import MachineOperations
+from outlast.agent.machine.systemd_operations import SystemdOperations
 from outlast.agent.server import operation_names
 from outlast.hosts.agent import Agent
 from outlast.hosts.channel import agent_command
@@ -63,7 +63,7 @@ def test_each_operation_has_a_client_method_of_its_name_that_asks_for_it():
             tree = ast.parse(textwrap.dedent(inspect.getsource(method)))
             calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
             asked[name] = [call.args[0].attr for call in calls if ast.unparse(call.func) == "self._ask"]
-    assert asked == {name: [name] for name in operation_names(MachineOperations)}
+    assert asked == {name: [name] for name in operation_names(SystemdOperations)}
 
 
 def test_what_steps_import_does_not_load_the_docker_sdk():

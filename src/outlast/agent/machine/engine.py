@@ -23,7 +23,7 @@ TIMEOUT_S = 90
 
 
 class Engine:
-    def __init__(self, outer_socket: str, group: int, cgroup: str, sync_host: Callable[[], None]) -> None:
+    def __init__(self, outer_socket: str, group: int, sync_host: Callable[[], None]) -> None:
         """`sync_host` is what `sync` does in a container, where it would otherwise flush the whole machine."""
         self._sync_host = sync_host
         self.can_watch = True  # This is false if the kernel has refused to let system calls be watched here.
@@ -32,7 +32,6 @@ class Engine:
             "hosts": [f"unix://{SOCKET}", f"unix://{outer_socket}"],
             "group": str(group),
             "containerd": CONTAINERD_SOCKET,
-            "cgroup-parent": f"/{cgroup}",
             "exec-opts": ["native.cgroupdriver=cgroupfs"],
             "storage-driver": "overlay2",
         }

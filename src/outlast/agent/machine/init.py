@@ -1,26 +1,66 @@
-"""PID 1 of a disposable host."""
+"""PID 1 of a disposable host. It starts the agent, and then either reaps orphans or becomes systemd."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 
 from .. import linux
 from ..server import Server
+from ..syscalls import Watch
 from ..wire import Wire
-from . import root
+from . import account, late, pids, root, systemd, systemd_setup
+from .account import Account
 from .disks import Disks
 from .engine import Engine
 from .flushes import FlushMonitor
-from .operations import MachineOperations
-from .settings import Settings
+from .operations import MachineOperations, Parts
+from .settings import Boot, Settings
+from .systemd_operations import SystemdOperations
+
+OUTER_SOCKET = f"{root.ENGINE_LINK}/docker.sock"
+# With these, a tool would set the machine's clock or load modules into its kernel.
+CAP_SYS_MODULE = 16
+CAP_SYS_TIME = 25
 
 
-def run(wire: Wire, disks: Disks, settings: Settings) -> None:
-    """Start the agent, and reap orphans until it exits."""
+def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.PidCounter) -> None:
+    """Call this inside the host's root. It returns when the boot is over."""
+    for capability in (CAP_SYS_MODULE, CAP_SYS_TIME):
+        linux.prctl(linux.PR_CAPBSET_DROP, capability)
+    if boot.is_first and settings.systemd:
+        systemd_setup.configure(OUTER_SOCKET)
+    if boot.is_first and settings.user:
+        account.create(settings.user, root.HOME)
+    user = Account.find(settings.user) if settings.user else None
+    strangers = pids.start_strangers(counter, boot.strangers, user)
+    counter.continue_after(max([boot.last_pid, *strangers]) if not boot.is_first else pids.last_pid())
+    counter.close()
+
     flushes = FlushMonitor(disks)
-    engine = Engine(f"{root.ENGINE_LINK}/docker.sock", settings.group, settings.cgroup, flushes.sync)
-    agent_pid = linux.fork(Server(wire, MachineOperations(wire, disks, engine, flushes)).serve)
-    while True:
-        ended_pid, _ = os.wait()
-        if ended_pid == agent_pid:
-            return
+    if settings.systemd:
+        parts = Parts(wire, disks, systemd.SystemdEngine(OUTER_SOCKET), flushes, boot, user)
+        _run_systemd(parts)
+    else:
+        engine = Engine(OUTER_SOCKET, settings.group, flushes.sync)
+        agent_pid = linux.fork(Server(wire, MachineOperations(Parts(wire, disks, engine, flushes, boot, user))).serve)
+        while os.wait()[0] != agent_pid:
+            pass
+
+
+def _run_systemd(parts: Parts) -> None:
+    late.arrange(parts.boot.late)
+    # A `sync` in a unit or a container is kept to this host. The agent starts first, so it is not watched itself.
+    watch = Watch([], parts.flushes.sync)
+
+    def be_the_agent() -> None:
+        try:
+            watch.follow()
+        except OSError:
+            parts.engine.can_watch = False
+        Server(parts.wire, SystemdOperations(parts)).serve()
+
+    linux.fork(be_the_agent)
+    with contextlib.suppress(OSError):  # The agent notices this when the exec closes the socket that it waits on.
+        watch.install()
+    systemd.become_systemd()

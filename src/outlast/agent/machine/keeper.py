@@ -1,7 +1,8 @@
 """The process that owns a disposable host, for `isolated` and `container` alike.
 
 It listens on one socket. The first connection is the lifeline: when that closes, because the harness is finished or
-dead, the keeper removes the host. Each later connection boots the host and becomes the channel to that boot's agent.
+dead, the keeper removes the host. A byte on it asks whether the host has run into one of its limits. Each later
+connection boots the host and becomes the channel to that boot's agent.
 """
 
 from __future__ import annotations
@@ -12,7 +13,8 @@ import select
 import socket
 
 from .. import linux
-from . import cgroups, power
+from . import power
+from .cgroups import HostCgroup
 from .disks import Disks
 from .settings import KEEPER_SOCKET, Settings
 
@@ -27,22 +29,32 @@ def main(link_folder: str, store: str) -> None:
     try:
         stage = _make_stage(store)
         disks = Disks.make(store, stage)
+        cgroup = HostCgroup(settings.cgroup, settings.most_processes, settings.most_memory)
     except OSError as error:
-        _greet(lifeline, {"error": str(error)})
+        _tell(lifeline, {"error": str(error)})
         return
-    _greet(lifeline, {"real_disks": disks.are_real})
+    _tell(lifeline, {"real_disks": disks.are_real})
 
-    machine = power.Machine(settings, disks, stage, link_folder)
-    while True:
-        readable, _, _ = select.select([lifeline, listener], [], [])
+    machine = power.Machine(settings, disks, cgroup, stage, link_folder)
+    exhausted = None
+    try:
+        while True:
+            readable, _, _ = select.select([lifeline, listener], [], [])
+            if lifeline in readable and not lifeline.recv(1):
+                return
+            exhausted = exhausted or cgroup.exhausted()
+            if lifeline in readable:
+                _tell(lifeline, {"exhausted": exhausted})
+                continue
+            if machine.is_on:
+                machine.switch_off()
+            channel, _ = listener.accept()
+            with channel:
+                machine.switch_on(channel, not_inherited=[lifeline, listener])
+    finally:
         if machine.is_on:
             machine.switch_off()
-            cgroups.remove(settings.cgroup)
-        if lifeline in readable:
-            return
-        channel, _ = listener.accept()
-        with channel:
-            machine.switch_on(channel, not_inherited=[lifeline, listener])
+        cgroup.remove()
 
 
 def _listen(path: str) -> socket.socket:
@@ -66,5 +78,5 @@ def _make_stage(store: str) -> str:
     return stage
 
 
-def _greet(lifeline: socket.socket, greeting: dict[str, object]) -> None:
-    lifeline.sendall(json.dumps(greeting).encode() + b"\n")
+def _tell(lifeline: socket.socket, news: dict[str, object]) -> None:
+    lifeline.sendall(json.dumps(news).encode() + b"\n")

@@ -6,25 +6,44 @@ import errno
 import os
 import signal
 import socket
+from dataclasses import dataclass
 
+from .. import processes
 from ..operations import Operations
 from ..syscalls import Watch
 from ..traps import Trap
 from ..wire import Wire
-from . import root
+from . import pids, root
+from .account import Account
 from .disks import Disks, Storage
 from .engine import DATA, Engine
 from .flushes import FlushMonitor
+from .settings import Boot
+from .systemd import SystemdEngine
 
 IN_MEMORY = (*root.FRESH, "/dev")
+STOP_LIMIT_S = 90  # systemd gives a service this long between TERM and KILL.
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What one boot of a host is made of."""
+
+    wire: Wire
+    disks: Disks
+    engine: Engine | SystemdEngine
+    flushes: FlushMonitor
+    boot: Boot
+    account: Account | None
 
 
 class MachineOperations(Operations):
-    def __init__(self, wire: Wire, disks: Disks, engine: Engine, flushes: FlushMonitor) -> None:
-        super().__init__(wire)
-        self._disks = disks
-        self._engine = engine
-        self._flushes = flushes
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts.wire)
+        self._disks = parts.disks
+        self._engine = parts.engine
+        self._flushes = parts.flushes
+        self._strangers = parts.boot.strangers
 
     def start_engine(self, data: bytes = b"") -> None:
         self._engine.start(image_store=data)
@@ -50,10 +69,15 @@ class MachineOperations(Operations):
         self._disk_of(folder).reserve(everything=False)
         super().unfill(folder)
 
+    def last_pid(self) -> int:
+        return pids.last_pid()
+
+    def strangers(self) -> list[tuple[int, str]]:
+        return [(pid, pids.fate_of(pid)) for pid in self._strangers]
+
     def shut_down(self) -> None:
-        self.end()
-        self._engine.stop()
-        self.sync()
+        processes.end_trees(self._supervisors(), STOP_LIMIT_S)
+        self._power_down()
 
     def cut_power(self, flag: int, sync_first: bool = False) -> bool:
         if os.getppid() != 1 or socket.gethostname() != root.HOSTNAME:
@@ -65,6 +89,13 @@ class MachineOperations(Operations):
         for disk in self._disks.all:
             disk.cut(flag)
         return self._flushes.was_flushed_from_outside()
+
+    def _power_down(self) -> None:
+        self._engine.stop()
+        self.sync()
+
+    def _hidden_pids(self) -> set[int]:
+        return super()._hidden_pids() | set(self._strangers)
 
     def _watch(self, traps: list[Trap]) -> Watch | None:
         """A command's own `sync` is kept to this host, so that it is not taken for somebody else's."""

@@ -6,21 +6,24 @@ import contextlib
 import os
 import signal
 import socket
+import time
 from collections.abc import Iterator
 
 from .. import linux
 from ..wire import Wire
-from . import init, root
+from . import init, pid_namespace, pids, root
+from .cgroups import HostCgroup
 from .disks import Disks
-from .settings import ENGINE_FOLDER, Settings
+from .settings import ENGINE_FOLDER, Boot, Settings
 
-NAMESPACES = linux.NEW_MOUNTS | linux.NEW_PIDS | linux.NEW_NETWORK | linux.NEW_UTS | linux.NEW_IPC
+NAMESPACES = linux.NEW_MOUNTS | linux.NEW_NETWORK | linux.NEW_UTS | linux.NEW_IPC
 
 
 class Machine:
-    def __init__(self, settings: Settings, disks: Disks, stage: str, link_folder: str) -> None:
+    def __init__(self, settings: Settings, disks: Disks, cgroup: HostCgroup, stage: str, link_folder: str) -> None:
         self._settings = settings
         self._disks = disks
+        self._cgroup = cgroup
         self._stage = stage
         self._engine_link = f"{link_folder}/{ENGINE_FOLDER}"
         self._boot_pid: int | None = None  # This process is the parent of the host's PID 1.
@@ -30,37 +33,65 @@ class Machine:
         return self._boot_pid is not None
 
     def switch_on(self, channel: socket.socket, not_inherited: list[socket.socket]) -> None:
-        """Start a boot, and return at once. Its agent answers on `channel`."""
+        """Start a boot, and return at once. The harness says on `channel` how to boot, and the agent answers there."""
+        boot = Boot.receive(channel)
+        root.renew_tmp(self._stage, boot)
 
-        def boot() -> None:
+        def run() -> None:
             for inherited in not_inherited:
                 inherited.close()
-            self._run_until_off(Wire(channel.makefile("rb"), channel.makefile("wb")))
+            self._run_until_off(channel, boot)
 
-        self._boot_pid = linux.fork(boot)
+        self._boot_pid = linux.fork(run)
 
     def switch_off(self) -> None:
         """Kill every process of the boot at once, and wait until its disks are free."""
         assert self._boot_pid
         os.kill(self._boot_pid, signal.SIGTERM)
-        os.waitpid(self._boot_pid, 0)
+        while os.waitpid(self._boot_pid, os.WNOHANG) == (0, 0):
+            time.sleep(0.005)
+            self._cgroup.thaw()
         self._boot_pid = None
         for disk in self._disks.all:
             disk.wait_until_unmounted()
+        self._cgroup.end_boot()
 
-    def _run_until_off(self, wire: Wire) -> None:
+    def _run_until_off(self, channel: socket.socket, boot: Boot) -> None:
+        reader, writer = channel.makefile("rb"), channel.makefile("wb")
+        wire = Wire(reader, writer)
         with _reporting_failure(wire):
+            pid_namespace.unshare(boot.pid_namespace, self._settings.may_reboot)
             linux.call("unshare", NAMESPACES)
+            _restart_uptime()
         # The first child in a new PID namespace is its PID 1. When that dies, the kernel kills all the others.
-        first_pid = linux.fork(lambda: self._be_first_process(wire))
+        first_pid = linux.fork(lambda: self._be_first_process(wire, boot))
         signal.signal(signal.SIGTERM, lambda *_: os.kill(first_pid, signal.SIGKILL))
+        # The harness learns that the agent has gone when the channel closes, so no copy may stay open here.
+        for copy in (reader, writer, channel):
+            copy.close()
         os.waitpid(first_pid, 0)
 
-    def _be_first_process(self, wire: Wire) -> None:
+    def _be_first_process(self, wire: Wire, boot: Boot) -> None:
         with _reporting_failure(wire):
-            root.enter(self._stage, self._disks, self._engine_link, self._settings.shared)
+            counter = pids.PidCounter()
+            self._cgroup.enter_for_a_boot()
+            root.enter(self._stage, self._disks, self._cgroup, self._engine_link, self._settings)
             root.protect(self._settings.suite)
-            init.run(wire, self._disks, self._settings)
+            init.run(wire, self._disks, self._settings, boot, counter)
+
+
+def _restart_uptime() -> None:
+    """The caller's children get clocks that start now. The time of day cannot be changed in this way."""
+    if not os.path.exists("/proc/self/timens_offsets"):
+        return
+    linux.call("unshare", linux.NEW_TIME)
+    with open("/proc/self/timens_offsets") as file:
+        inherited = {name: int(seconds) for name, seconds, _ in map(str.split, file)}
+    clocks = {"monotonic": time.CLOCK_MONOTONIC, "boottime": time.CLOCK_BOOTTIME}
+    # Without CAP_SYS_TIME, the uptime goes on.
+    with contextlib.suppress(PermissionError), open("/proc/self/timens_offsets", "w") as file:
+        for name, clock in clocks.items():
+            file.write(f"{name} {inherited[name] - int(time.clock_gettime(clock)) + 1} 0\n")
 
 
 @contextlib.contextmanager

@@ -11,14 +11,17 @@ import struct
 
 from .. import linux
 from ..linux import MS_BIND, MS_RDONLY, MS_REC, MS_REMOUNT, mount
-from . import engine
+from . import account, engine
+from .cgroups import HostCgroup
 from .disks import Disks
+from .settings import Boot, Settings
 
 HOSTNAME = "outlast"
 WORK = "/outlast"
 HOME = "/outlast/home"
 ENGINE_LINK = "/run/outlast"
 FRESH = ("/tmp", "/run", "/dev/shm")  # These are in memory, so each boot finds them empty.
+CONTAINER_STORES = ("docker", "containerd", "containers")  # The host has its own of these, under /var/lib.
 DEVICES = {"null": (1, 3), "zero": (1, 5), "full": (1, 7), "random": (1, 8), "urandom": (1, 9), "tty": (5, 0)}
 DEVICE_LINKS = {"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}
 ETC = {
@@ -30,7 +33,20 @@ SIOCSIFFLAGS = 0x8914
 IFF_UP_LOOPBACK_RUNNING = 0x49
 
 
-def enter(stage: str, disks: Disks, engine_link: str, shared: list[str]) -> None:
+def is_in_home(path: str) -> bool:
+    return path.startswith(f"{HOME}/")
+
+
+def renew_tmp(stage: str, boot: Boot) -> None:
+    """The keeper holds the host's /tmp, so that a boot can keep it."""
+    if not boot.is_first and "/tmp" in boot.keep:
+        return
+    if not boot.is_first:
+        linux.call("umount2", f"{stage}/tmp", linux.MNT_DETACH)
+    mount("tmpfs", _folder(f"{stage}/tmp"), "tmpfs", options="mode=1777")
+
+
+def enter(stage: str, disks: Disks, cgroup: HostCgroup, engine_link: str, settings: Settings) -> None:
     """Build the root under `stage` and move into it. The caller is PID 1 of new namespaces."""
     root = _folder(f"{stage}/root")
     system = _folder(f"{stage}/system")
@@ -39,12 +55,14 @@ def enter(stage: str, disks: Disks, engine_link: str, shared: list[str]) -> None
     upper, overlay_work = _folder(f"{system}/upper"), _folder(f"{system}/overlay")
     mount("overlay", root, "overlay", options=f"lowerdir=/,upperdir={upper},workdir={overlay_work}")
 
-    _mount_kernel_interfaces(root)
+    _mount_kernel_interfaces(root, settings.systemd)
+    cgroup.mount(root)
     _make_devices(root)
-    for folder in FRESH:
-        mount("tmpfs", _folder(root + folder), "tmpfs", options="mode=755" if folder == "/run" else "mode=1777")
-    for path in _to_reveal(shared):
-        _bind(path, root + path, read_only=True)
+    _bind(f"{stage}/tmp", f"{root}/tmp")
+    mount("tmpfs", f"{root}/run", "tmpfs", options="mode=755")
+    mount("tmpfs", _folder(f"{root}/dev/shm"), "tmpfs", options="mode=1777")
+    _put_var_lib_on_disk(root, system, stage)
+    _reveal(root, stage, settings)
     os.chmod(_folder(f"{root}/run/lock"), 0o1777)  # /var/lock is a link to this.
     engine_disk = _folder(f"{stage}/engine")
     disks.engine.mount(engine_disk)
@@ -52,6 +70,7 @@ def enter(stage: str, disks: Disks, engine_link: str, shared: list[str]) -> None
     _bind(_folder(f"{engine_disk}/containerd"), f"{root}/var/lib/containerd")
     # Outlast's own files go there too, where they neither need room on a full disk nor sync the tool's writes.
     _bind(_folder(f"{engine_disk}/work"), root + WORK)
+    _bind(_folder(f"{system}/mounts"), f"{root}{WORK}/mounts")
     _bind(engine_link, root + ENGINE_LINK)
     disks.home.mount(_folder(root + HOME))
 
@@ -70,7 +89,7 @@ def _switch_root(root: str) -> None:
     mount(None, "/", flags=MS_REC | linux.MS_SHARED)
 
 
-def _mount_kernel_interfaces(root: str) -> None:
+def _mount_kernel_interfaces(root: str, for_systemd: bool) -> None:
     """The kernel's settings are the machine's, so they are read-only, apart from those of the host's own network."""
     mount("proc", f"{root}/proc", "proc")
     _bind(f"{root}/proc/sys/net", f"{root}/proc/sys/net")
@@ -78,7 +97,49 @@ def _mount_kernel_interfaces(root: str) -> None:
     if os.path.exists(f"{root}/proc/sysrq-trigger"):
         _make_read_only(f"{root}/proc/sysrq-trigger")
     mount("sysfs", f"{root}/sys", "sysfs")
-    mount("/sys/fs/cgroup", f"{root}/sys/fs/cgroup", flags=MS_BIND | MS_REC)
+    if for_systemd:
+        # systemd takes a read-only /sys to mean that there are no devices to wait for. `fill` needs the part for ext4.
+        if os.path.isdir(f"{root}/sys/fs/ext4"):
+            _bind(f"{root}/sys/fs/ext4", f"{root}/sys/fs/ext4")
+        mount(None, f"{root}/sys", flags=MS_BIND | MS_REMOUNT | MS_RDONLY)
+
+
+def _put_var_lib_on_disk(root: str, system: str, stage: str) -> None:
+    """An overlay cannot be stored on an overlay, and a tool such as Podman stores some under /var/lib.
+
+    So that folder is on the disk itself, and what the machine has in it is mounted there one by one.
+    """
+    machines = _folder(f"{stage}/var-lib")
+    mount(f"{root}/var/lib", machines, flags=MS_BIND)
+    _bind(_folder(f"{system}/var-lib"), f"{root}/var/lib")
+    for entry in os.scandir(machines):
+        target = f"{root}/var/lib/{entry.name}"
+        if entry.is_symlink():
+            with contextlib.suppress(FileExistsError):
+                os.symlink(os.readlink(entry.path), target)
+        elif entry.name not in CONTAINER_STORES:
+            _bind(entry.path, target)
+
+
+def _reveal(root: str, stage: str, settings: Settings) -> None:
+    """Show the shared paths that the overlay lacks. An account must also be let through every folder on the way."""
+    revealed = _to_reveal(settings.shared)
+    for number, path in enumerate(revealed):
+        if settings.user and os.path.isdir(path):
+            # Permissions can be changed in an overlay, without touching the machine's.
+            upper, work = (_folder(f"{stage}/revealed/{number}/{name}") for name in ("upper", "work"))
+            lower = _folder(f"{stage}/revealed/{number}/lower")
+            _bind(path, lower)
+            mount(
+                "overlay", _folder(root + path), "overlay", options=f"lowerdir={lower},upperdir={upper},workdir={work}"
+            )
+        else:
+            _bind(path, root + path, read_only=True)
+    if settings.user:
+        for path in settings.shared:
+            account.open_the_way(root, path)
+    for path in revealed:
+        mount(None, root + path, flags=MS_BIND | MS_REMOUNT | MS_RDONLY)
 
 
 def _make_devices(root: str) -> None:
@@ -88,7 +149,7 @@ def _make_devices(root: str) -> None:
         os.chmod(f"{root}/dev/{name}", 0o666)
     for name, target in DEVICE_LINKS.items():
         os.symlink(target, f"{root}/dev/{name}")
-    mount("devpts", _folder(f"{root}/dev/pts"), "devpts", options="newinstance,ptmxmode=0666")
+    mount("devpts", _folder(f"{root}/dev/pts"), "devpts", options="newinstance,ptmxmode=0666,gid=5,mode=620")
 
 
 def _to_reveal(shared: list[str]) -> list[str]:

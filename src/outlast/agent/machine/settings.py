@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from dataclasses import dataclass
+import socket
+from dataclasses import dataclass, field
 
 # These are in the folder that the harness and the keeper share.
 SETTINGS_FILE = "host.json"
@@ -16,7 +17,12 @@ ENGINE_FOLDER = "engine"  # The host's engine has a second socket in here, for t
 class Settings:
     suite: list[str]  # These folders are read-only on the host.
     shared: list[str]  # These paths of the machine must be visible on the host.
-    cgroup: str  # The host's containers go below the cgroup of this name.
+    cgroup: str  # This is the name of the host's cgroup.
+    most_processes: int
+    most_memory: int  # This is in bytes.
+    systemd: bool
+    user: str | None  # The tool runs as this account, or else as root.
+    may_reboot: bool
     group: int  # This group may use the engine's sockets.
 
     def save(self, link_folder: str) -> None:
@@ -27,3 +33,24 @@ class Settings:
     def load(cls, link_folder: str) -> Settings:
         with open(f"{link_folder}/{SETTINGS_FILE}") as file:
             return cls(**json.load(file))
+
+
+@dataclass(frozen=True)
+class Boot:
+    """How one boot is to go. The harness sends this as the first line on the boot's channel."""
+
+    is_first: bool = True
+    last_pid: int = 0  # The boot before got about this far, and no pid up to it is handed out again.
+    pid_namespace: int | None = None  # This is the id of the first boot's PID namespace.
+    late: list[str] = field(default_factory=list)
+    keep: list[str] = field(default_factory=list)
+    strangers: list[int] = field(default_factory=list)
+
+    def send(self, channel: socket.socket) -> None:
+        channel.sendall(json.dumps(dataclasses.asdict(self)).encode() + b"\n")
+
+    @classmethod
+    def receive(cls, channel: socket.socket) -> Boot:
+        """It is read without a buffer, because what follows is for the agent."""
+        with channel.makefile("rb", buffering=0) as reader:
+            return cls(**json.loads(reader.readline()))

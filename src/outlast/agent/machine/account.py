@@ -1,0 +1,59 @@
+"""The ordinary account that a tool runs as, and its login."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pwd
+import stat
+import subprocess
+from dataclasses import dataclass
+
+SUDOERS = """
+{name} ALL=(ALL:ALL) NOPASSWD:SETENV: ALL
+# With these, a shim and the API proxy also see what the tool runs through sudo.
+Defaults:{name} !secure_path, !use_pty, !pam_session, env_keep += "DOCKER_HOST OUTLAST_OWNER"
+"""
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    uid: int
+    gid: int
+    groups: list[int]
+
+    @classmethod
+    def find(cls, name: str) -> Account:
+        entry = pwd.getpwnam(name)
+        return cls(name, entry.pw_uid, entry.pw_gid, os.getgrouplist(name, entry.pw_gid))
+
+    def become(self) -> None:
+        os.setgroups(self.groups)
+        os.setgid(self.gid)
+        os.setuid(self.uid)
+
+
+def create(name: str, home: str) -> None:
+    """Make the account, or adapt the machine's account of that name. Only the host's own files change."""
+    subprocess.run(["groupadd", "--force", "docker"], check=True)
+    exists = name in {entry.pw_name for entry in pwd.getpwall()}
+    command = ["usermod", "--append"] if exists else ["useradd", "--no-create-home", "--no-log-init"]
+    settings = ["--home", home, "--shell", "/bin/bash", "--groups", "docker", "--password", "*"]
+    subprocess.run([*command, *settings, name], check=True, stdout=subprocess.DEVNULL)
+    account = Account.find(name)
+    os.chown(home, account.uid, account.gid)
+    with open("/etc/sudoers.d/zz-outlast", "w") as file:
+        file.write(SUDOERS.format(name=name))
+    os.chmod("/etc/sudoers.d/zz-outlast", 0o440)
+
+
+def open_the_way(root: str, path: str) -> None:
+    """Let any account reach and read this path, even below /root. The change is made in the host's overlay."""
+    while path != "/":
+        with contextlib.suppress(OSError):  # It may not exist, or may be on a file system that is read-only.
+            mode = os.stat(root + path).st_mode
+            wanted = stat.S_IROTH | (stat.S_IXOTH if mode & stat.S_IXUSR else 0)
+            if mode & wanted != wanted:
+                os.chmod(root + path, stat.S_IMODE(mode) | wanted)
+        path = os.path.dirname(path)

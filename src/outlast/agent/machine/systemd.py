@@ -1,0 +1,76 @@
+"""Talking to the systemd of a host that has one."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import time
+from typing import NoReturn
+
+from .. import processes
+
+PROGRAM = "/lib/systemd/systemd"
+CONTROL_SOCKET = "/run/systemd/private"
+LIMIT_S = 120
+BOOT_JOBS_LIMIT_S = 30
+POWER_OFF = signal.SIGRTMIN + 4
+# The processes in these units are the system's own. So are those of a login's holder; see `login.is_holder`.
+SYSTEM_UNIT = re.compile(
+    r"/(init\.scope|systemd-[^/]*|dbus[^/]*\.service|polkit\.service|outlast-[^/]*|user-runtime-dir@[^/]*)$"
+)
+ENGINE_UNIT = re.compile(r"/(docker|containerd)\.service|/docker[/-]|/(libpod|cri-containerd)-[0-9a-f]{64}")
+
+
+def become_systemd() -> NoReturn:
+    for stream in (0, 1, 2):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    os.execve(PROGRAM, [PROGRAM, "--system", "--unit=multi-user.target"], {"container": "outlast"})
+
+
+def run_checked(*argv: str) -> str:
+    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=LIMIT_S)
+    if done.returncode:
+        raise OSError(f"`{' '.join(argv)}` failed: {done.stderr.strip()}")
+    return done.stdout
+
+
+def wait_until_it_answers() -> None:
+    deadline = time.monotonic() + LIMIT_S
+    while not os.path.exists(CONTROL_SOCKET):
+        if time.monotonic() > deadline:
+            raise OSError("systemd did not start")
+        time.sleep(0.005)
+
+
+def wait_until_booted() -> None:
+    """A unit that never finishes starting is the tool's affair, so the boot goes on without it."""
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        subprocess.run(["systemctl", "is-system-running", "--wait"], capture_output=True, timeout=BOOT_JOBS_LIMIT_S)
+
+
+def unit_of(pid: int) -> str:
+    """The path of the process's cgroup in the tree that systemd goes by."""
+    paths = dict(line.split(":", 2)[1:] for line in processes.read_proc(f"{pid}/cgroup").decode().splitlines())
+    return paths.get("name=systemd") or paths.get("", "")
+
+
+class SystemdEngine:
+    """The distribution's own Docker units."""
+
+    can_watch = True
+
+    def __init__(self, outer_socket: str) -> None:
+        self._outer_socket = outer_socket
+
+    def start(self, image_store: bytes = b"") -> None:
+        wait_until_it_answers()
+        run_checked("systemctl", "start", "docker.socket", "docker.service")
+        os.chmod(self._outer_socket, 0o666)  # On the machine, the folder above admits only its owner.
+        wait_until_booted()
+
+    def stop(self) -> None:
+        """The socket stops too, or the next look at the engine would start it again."""
+        run_checked("systemctl", "stop", "docker.socket", "docker.service")

@@ -1,0 +1,17 @@
+"""A systemd unit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    exists: bool
+    active: str  # This is what `systemctl is-active` says, such as "active" or "failed".
+    enabled: bool
+
+    def __str__(self) -> str:
+        if not self.exists:
+            return "absent"
+        return f"{self.active} and {'enabled' if self.enabled else 'not enabled'}"
