@@ -1,7 +1,7 @@
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 
-.PHONY: setup run test-unit test test-full test-vm lint docs bench lock
+.PHONY: setup run test-unit test test-full test-vm test-tools lint docs bench lock
 
 setup:
 	@sh scripts/setup.sh $(MAKECMDGOALS)
@@ -21,6 +21,11 @@ test-full: setup
 
 test-vm: setup
 	$(BIN)/pytest tests -m vm -v
+
+# This runs the contracts on real tools that are not ours.
+test-tools: setup
+	sh scripts/install-tools.sh
+	PATH="$(CURDIR)/.tools/real/node_modules/.bin:$$PATH" $(BIN)/outlast run --suite tools -n 2
 
 docs: setup
 	$(BIN)/python scripts/reference.py > docs/reference.md

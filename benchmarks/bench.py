@@ -23,7 +23,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "tests"))
 
-from support import BOXCTL, INIT, STORY, TOY, docker, private_engine, story, until  # noqa: E402
+from support import BOXCTL, INIT, STORY, TOY, docker, private_engine, story, toy_with, until  # noqa: E402
 
 from outlast.agent import processes  # noqa: E402
 from outlast.agent.machine import cgroups  # noqa: E402
@@ -169,6 +169,22 @@ def hosts(folder: Path, rounds: int, _stories: int) -> None:
         row(name, ours, bare, ours / bare)
 
 
+def bases(folder: Path, rounds: int, _: int) -> None:
+    """A scenario's time here includes starting and removing its host. The first, which makes the base, is left out."""
+
+    def scenario_on_a_base(megabytes: int) -> float:
+        fill = f"head -c {megabytes}M /dev/urandom > /opt/large"
+        profile = toy_with(folder, setup={"run": ["sh", "-c", fill]})
+        manifest = story(folder / "s.yaml", [{"tool": "create"}], [{"container": "running"}])
+        measure(run(manifest, "--tool", profile, "--repeat", str(1 + rounds * 2)), folder)
+        scenarios = json.loads((folder / "reports/latest/results.json").read_text())["scenarios"]
+        return float(statistics.median(scenario["duration_s"] for scenario in scenarios[1:]))
+
+    empty, large = medians(2, lambda: (scenario_on_a_base(0), scenario_on_a_base(1024)))
+    head("A scenario on a base", "Empty, s", "1 GB, s", "Ratio")
+    row("One container", empty, large, large / empty)
+
+
 def commands(folder: Path, rounds: int, _: int) -> None:
     (folder / "many").mkdir()
     for number in range(1000):
@@ -220,7 +236,7 @@ def flood(folder: Path, *_: int) -> None:
     row("With a declared secret, one run", took, peak, kept)
 
 
-PARTS = {part.__name__: part for part in (stories, hosts, commands, scale, flood)}
+PARTS = {part.__name__: part for part in (stories, hosts, bases, commands, scale, flood)}
 
 
 def main() -> None:

@@ -34,6 +34,8 @@ if needs_hosts; then
     { has busybox && ! ldd "$(command -v busybox)" >/dev/null 2>&1; } || want busybox-static
     need iptables iptables
     need mkfs.ext4 e2fsprogs
+    need mkfs.xfs xfsprogs
+    need slirp4netns slirp4netns
     need ip iproute2
     need ps procps
     need tmux tmux
@@ -50,11 +52,19 @@ if goal test || goal test-full; then
     need ssh openssh-client
     need sshd openssh-server
     need chromium chromium
+    need docker-registry docker-registry
 fi
 if goal test-vm; then
     need ssh openssh-client
     need qemu-system-x86_64 qemu-system-x86
     need debootstrap debootstrap
+fi
+if goal test-tools; then
+    need node nodejs
+    need npm npm
+    need podman podman
+    need distrobox distrobox
+    need mmdebstrap mmdebstrap
 fi
 if goal bench; then need bats bats; fi
 

@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 
 from outlast.agent import processes
 from outlast.agent.machine import cgroups
+from outlast.files import reader
 from outlast.hosts.isolated import IsolatedHost
 from outlast.model.results import Result, Results, Tested
 from outlast.reports import reading
@@ -43,6 +44,12 @@ def story(path, do, expect=("cli-installed",), given=()):
     phases = [{"name": "given", "do": list(given)}] if given else []
     phases.append({"name": "main", "do": list(do), "expect": list(expect)})
     return write(path, json.dumps({"version": 1, "phases": phases}, indent=1))
+
+
+def toy_with(folder, **keys):
+    """Write the toy's profile with other values for some keys. None removes a key."""
+    profile = {**reader.read(TOY), "command": str(TOY.with_name("toy")), "helpers": [], "builds": {}, **keys}
+    return write(folder / "toy.yaml", json.dumps({key: value for key, value in profile.items() if value is not None}))
 
 
 def run_of(*verdicts, start=0, name="t/a", seconds=1, **more):

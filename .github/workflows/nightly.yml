@@ -50,7 +50,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test-full, test-vm]
+        target: [test-full, test-vm, test-tools]
     steps:
       - uses: actions/checkout@v4
         with: {persist-credentials: false}

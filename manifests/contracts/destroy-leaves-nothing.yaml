@@ -21,7 +21,7 @@ phases:
       - container: absent
       # A process that was told to end may take a while.
       - leftovers: {since: neighbour, eventually: 10s}
-      - registry-entry: {id: neighbour's entry, state: preserved, name: "${{ name }}b"}
+      - registry-entry: {id: neighbour's entry, state: preserved, may-gain: true, name: "${{ name }}b"}
       - container: {id: neighbour's container, state: preserved, name: "${{ name }}b", fields: [state]}
   - name: afterwards
     expect:

@@ -14,7 +14,7 @@ phases:
       - tool: {id: tool, verb: create, name: "${{ name }}b", exit: any}
       - tool: {id: status, verb: status, exit: any, within: 30s}
     expect:
-      - registry-entry: preserved
+      - registry-entry: {state: preserved, may-gain: true}
       - container: preserved
   - name: room
     do:

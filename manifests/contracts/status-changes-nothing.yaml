@@ -15,4 +15,4 @@ phases:
     do:
       - tool: {verb: status, within: 30s}
     expect:
-      - unchanged: {since: onboard, unless-slow: true}
+      - unchanged: {since: onboard, unless-slow: true, unless-open: true}

@@ -13,7 +13,7 @@ phases:
       - tool: {verb: create, name: "${{ name }}b"}
       - power-cut
     expect:
-      - registry-entry: {id: older entry, state: preserved}
+      - registry-entry: {id: older entry, state: preserved, may-gain: true}
       - registry-entry: {id: newer entry, state: present, name: "${{ name }}b"}
       - container: preserved
   - name: status

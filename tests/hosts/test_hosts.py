@@ -148,7 +148,7 @@ def test_a_cut_is_refused_for_a_file_system_that_is_not_the_hosts(tmp_path, monk
     sent = []
     monkeypatch.setattr(disks.fcntl, "ioctl", lambda *arguments: sent.append(arguments))
     stray = disks.Disk.__new__(disks.Disk)
-    stray._mounted = stray._device = os.open(tmp_path, os.O_RDONLY)
+    stray.top = stray._device = os.open(tmp_path, os.O_RDONLY)
     with pytest.raises(OSError, match="refusing"):
         stray.cut(1)
     os.close(stray._device)
@@ -157,7 +157,7 @@ def test_a_cut_is_refused_for_a_file_system_that_is_not_the_hosts(tmp_path, monk
 
 @on("container")
 def test_without_loop_devices_a_container_host_reboots_but_offers_no_power_cut(backend, monkeypatch):
-    monkeypatch.setattr("outlast.hosts.container.LOOP_DEVICES", [])
+    monkeypatch.setattr("outlast.hosts.container.DEVICES", [])
     with opened(backend, "reboot") as host:
         sh(host, "echo kept > kept; docker run --network none outlast/busybox true")
         host.reboot()

@@ -89,7 +89,7 @@ def test_disposable_hosts_work_on_cgroup_v2(cli, guest, tmp_path, host):
     files = {
         "plain.yaml": toy,
         "account.yaml": {**toy, "user": "dev"},
-        "cut.yaml": story(tmp_path / "a", ["power-cut"], [enforced], given=[limited]),
+        "cut.yaml": story(tmp_path / "a", [{"power-cut": "nothing"}], [enforced], given=[limited]),
         "login.yaml": story(tmp_path / "b", ["reboot", service, "logout"], [enforced, NO_SLEEPER], given=[limited]),
     }
     for name, content in files.items():

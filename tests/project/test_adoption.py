@@ -45,9 +45,9 @@ def test_init_for_each_tool_is_valid_and_has_the_contracts(cli, tmp_path, tool):
     cli("init", tmp_path / "new", "--tool", tool)
     cli("validate", cwd=tmp_path / "new")
     listed = cli("list", "--suite", "contracts", cwd=tmp_path / "new")
-    assert f"{tool}/survives-reboot" in listed
+    assert (f"{tool}/survives-reboot" in listed) == (tool != "nemoclaw-service")  # That has only one story's verbs.
     # NemoClaw's `create` is a stand-in, so no power cut is aimed at it.
-    assert (f"{tool}/survives-power-cut" in listed) == (tool != "nemoclaw")
+    assert (f"{tool}/survives-power-cut" in listed) == (tool not in ("nemoclaw", "nemoclaw-service"))
 
 
 def test_init_overwrites_nothing(cli, tmp_path):

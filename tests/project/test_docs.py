@@ -6,6 +6,7 @@ A block that starts with `# path` is saved there. In a `console` block each `$` 
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -35,7 +36,7 @@ def check_console(cli, home, block):
 
 def check_not_run(lead, block):
     """Installing is tested in test_adoption.py. What needs hardware, or a real tool, must at least parse."""
-    for words in (line.partition("#")[0].split() for line in block.splitlines()):
+    for words in (shlex.split(line, comments=True) for line in block.splitlines()):
         if words[0] == "outlast":
             assert re.search("needs? (hardware|the real)", lead)
             parser().parse_args(words[1:])

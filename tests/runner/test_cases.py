@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import TOY, play
+from support import TOY, play, toy_with
 
 from outlast.files import reader
 from outlast.reports import text
@@ -29,12 +29,7 @@ def phases_of(case):
 
 
 def profile_of(case, folder):
-    if "profile" not in case:
-        return TOY
-    changed = {**reader.read(TOY), "command": str(TOY.with_name("toy")), "helpers": [], "builds": {}, **case["profile"]}
-    changed = {key: value for key, value in changed.items() if value is not None}
-    (folder / "toy.yaml").write_text(json.dumps(changed))
-    return folder / "toy.yaml"
+    return toy_with(folder, **case["profile"]) if "profile" in case else TOY
 
 
 @pytest.mark.parametrize("name", CASES)

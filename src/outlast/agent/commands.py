@@ -20,13 +20,18 @@ from typing import NoReturn
 
 from . import linux, processes
 from .messages import ProcessRecord
+from .terminal import Terminal
 from .wire import Wire
 
 READ_SIZE = 1 << 16
+TERMINAL_READS = 32  # A terminal gives 4 KiB at a time, and holds less than this many times as much.
 
 
 class Command:
-    """Emits `stdout` and `stderr` as they come, `done` once, and `closed` when nothing holds the pipes any more."""
+    """Emits `stdout` and `stderr` as they come, `done` once, and `closed` when nothing holds the pipes any more.
+
+    On a terminal, all that it shows is `stdout`, and `stdin` is typed.
+    """
 
     def __init__(
         self,
@@ -37,24 +42,26 @@ class Command:
         cwd: str,
         stdin: bytes,
         before_exec: Callable[[], None] | None,
+        terminal: Terminal | None = None,
     ) -> None:
         self._wire = wire
         self._topic = topic
-        source = os.memfd_create("stdin")
-        os.pwrite(source, stdin, 0)
-        out, out_end = os.pipe()
-        err, err_end = os.pipe()
+        self._terminal = terminal
+        self._stdin = stdin
+        streams: tuple[int, ...]
+        if terminal:
+            self._pipes, streams = {terminal.master: "stdout"}, (terminal.slave,) * 3
+            self._pipe_names = {terminal.path}
+        else:
+            self._pipes, streams = _make_pipes(stdin)
+            self._pipe_names = {f"pipe:[{os.fstat(pipe).st_ino}]" for pipe in self._pipes}
         report, report_end = os.pipe()  # The supervisor reports on this.
-        for end in (out_end, err_end):
-            os.fchmod(end, 0o666)  # Otherwise an ordinary account could not open /dev/stdout.
         self._began = time.monotonic()
         self.supervisor = os.fork()
         if self.supervisor == 0:
-            _supervise(lambda: _become(argv, env, cwd, (source, out_end, err_end), before_exec), report_end)
-        for descriptor in (source, out_end, err_end, report_end):
+            _supervise(lambda: _become(argv, env, cwd, streams, before_exec, terminal), report_end, terminal)
+        for descriptor in {*streams, report_end}:
             os.close(descriptor)
-        self._pipes = {out: "stdout", err: "stderr"}
-        self._pipe_names = {f"pipe:[{os.fstat(pipe).st_ino}]" for pipe in self._pipes}
         self._report = report
         self.pid = _read_number(report) or 0
         self.code: int | None = None
@@ -62,6 +69,10 @@ class Command:
         self._exit_s: float | None = None
 
     def follow(self, timeout: float | None, until_closed: bool) -> None:
+        if self._terminal:
+            until_closed = False  # A person gets the prompt back although a daemon still has the terminal open.
+            typing = (self._stdin, self.supervisor, lambda: self.code is not None)
+            threading.Thread(target=self._terminal.type_when_asked, args=typing, daemon=True).start()
         threading.Thread(target=self._follow, args=(timeout, until_closed), daemon=True).start()
 
     def holders(self) -> list[ProcessRecord]:
@@ -108,6 +119,8 @@ class Command:
         self._wire.emit(self._topic, "done", code=self.code, timed_out=timed_out, exit_s=exit_s, holders=holders)
         while self._pipes or self.alive:
             self._pump(None)
+        if self._terminal:
+            self._terminal.close()
 
     def _end(self) -> None:
         """End the tree while reading on, so that a TERM handler can still print."""
@@ -138,12 +151,14 @@ class Command:
             fcntl.ioctl(pipe, termios.FIONREAD, waiting)
             if waiting[0]:
                 self._read(pipe, waiting[0])
-        self._pump(0)
+        for _ in range(TERMINAL_READS if self._terminal else 1):
+            self._pump(0)
 
     def _read(self, pipe: int, size: int) -> None:
-        if data := os.read(pipe, size):
-            self._wire.emit(self._topic, self._pipes[pipe], data)
-            return
+        with contextlib.suppress(OSError):  # A terminal that nothing has open gives an error, where a pipe gives none.
+            if data := os.read(pipe, size):
+                self._wire.emit(self._topic, self._pipes[pipe], data)
+                return
         del self._pipes[pipe]
         os.close(pipe)
         if not self._pipes:
@@ -164,17 +179,30 @@ class Command:
         return time.monotonic() - self._began
 
 
+def _make_pipes(stdin: bytes) -> tuple[dict[int, str], tuple[int, ...]]:
+    """Return our ends, each with its stream's name, and the command's three streams."""
+    source = os.memfd_create("stdin")
+    os.pwrite(source, stdin, 0)
+    out, out_end = os.pipe()
+    err, err_end = os.pipe()
+    for end in (out_end, err_end):
+        os.fchmod(end, 0o666)  # Otherwise an ordinary account could not open /dev/stdout.
+    return {out: "stdout", err: "stderr"}, (source, out_end, err_end)
+
+
 def _read_number(descriptor: int) -> int | None:
     data = os.read(descriptor, 4)
     return int.from_bytes(data, "big", signed=True) if data else None
 
 
-def _supervise(become: Callable[[], None], report: int) -> NoReturn:
+def _supervise(become: Callable[[], None], report: int, terminal: Terminal | None) -> NoReturn:
     """Report the command's pid, then its exit code; exit when its whole tree has."""
     try:
         linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGTTOU):
             signal.signal(number, signal.SIG_IGN)
+        if terminal:
+            terminal.lead_session()
         pid = os.fork()
         if pid == 0:
             become()
@@ -190,13 +218,21 @@ def _supervise(become: Callable[[], None], report: int) -> NoReturn:
 
 
 def _become(
-    argv: list[str], env: dict[str, str], cwd: str, streams: tuple[int, ...], before_exec: Callable[[], None] | None
+    argv: list[str],
+    env: dict[str, str],
+    cwd: str,
+    streams: tuple[int, ...],
+    before_exec: Callable[[], None] | None,
+    terminal: Terminal | None,
 ) -> NoReturn:
     """Exec the command. Like a shell, exit 127 if it is not there and 126 if it cannot be run."""
     code = 126
     try:
-        os.setsid()
-        for name in ("TERM", "INT", "HUP", "QUIT", "PIPE", "XFSZ"):
+        if terminal:
+            terminal.go_to_the_foreground()
+        else:
+            os.setsid()
+        for name in ("TERM", "INT", "HUP", "QUIT", "PIPE", "XFSZ", "TTOU"):
             signal.signal(signal.Signals["SIG" + name], signal.SIG_DFL)
         for target, stream in enumerate(streams):
             os.dup2(stream, target)

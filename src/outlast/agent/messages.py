@@ -120,3 +120,9 @@ class LeaseAnswer(TypedDict):
     taken: bool
     record: LeaseRecord | None  # The record of the last owner, who may be the caller, alive or dead.
     folder: str
+
+
+class FootprintRecord(TypedDict):
+    files: dict[str, str]  # Each file that has been written, with a text that changes whenever it does.
+    mounts: list[str]
+    units: list[str]  # The tool's processes run in these systemd units.

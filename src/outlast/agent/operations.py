@@ -32,6 +32,8 @@ from .terminal import Terminal
 from .traps import Trap
 from .wire import Wire
 
+TERMINAL_SIZE = (80, 24)
+
 
 class Operations:
     """Each public method is an operation, and `outlast.hosts.agent.Agent` documents it under the same name.
@@ -144,6 +146,7 @@ class Operations:
         traps: dict[str, TrapRecord],
         data: bytes = b"",
         identity: Identity = "login",
+        tty: bool = False,
     ) -> int:
         """`data` is the command's standard input."""
         watch = self._watch([self._add_trap(name, rule) for name, rule in traps.items()])
@@ -156,7 +159,8 @@ class Operations:
             if become:
                 become()
 
-        command = Command(self._wire, topic, argv, env, cwd, data, before_exec)
+        terminal = Terminal(*TERMINAL_SIZE) if tty else None
+        command = Command(self._wire, topic, argv, env, cwd, data, before_exec, terminal)
         self._commands[topic] = command
         command.follow(limit, until_closed)
         if watch:
@@ -180,9 +184,11 @@ class Operations:
             self._commands[topic].end_tree()
 
     def open_terminal(self, topic: str, env: dict[str, str], cwd: str, size: list[int]) -> None:
-        columns, rows = size
-        self._terminal = Terminal(self._wire, topic, env, cwd, columns, rows, self._identify("login", env))
-        self._commands[topic] = self._terminal.command
+        self._terminal = Terminal(*size)
+        argv = ["bash", "--norc", "-i"] if shutil.which("bash", path=env["PATH"]) else ["sh", "-i"]
+        become = self._identify("login", env)
+        self._commands[topic] = Command(self._wire, topic, argv, env, cwd, b"", become, self._terminal)
+        self._commands[topic].follow(None, until_closed=False)
 
     def type(self, data: bytes) -> None:
         if self._terminal is None:
@@ -195,6 +201,9 @@ class Operations:
         found = list(processes.table().values()) if everything else self._tools_processes()
         hidden = self._hidden_pids()
         return [processes.describe(process) for process in found if process.pid not in hidden]
+
+    def open_files(self, pids: list[int]) -> list[str]:
+        return sorted({path for pid in pids for path in processes.open_files(pid)})
 
     def inside(self, pids: dict[str, int]) -> dict[str, list[str]]:
         table = processes.table()

@@ -6,7 +6,7 @@ import contextlib
 import os
 import signal
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from .messages import ProcessRecord
@@ -100,13 +100,13 @@ def send(pids: Iterable[int], number: int) -> None:
             os.kill(pid, number)
 
 
-def end_trees(roots: list[int], grace_s: float = GRACE_S) -> None:
+def end_trees(roots: list[int], grace_s: float = GRACE_S, is_awaited: Callable[[int], bool] = lambda pid: True) -> None:
     """Send TERM to everything below `roots`, and then KILL, which is repeated in case something forks."""
     living = [process.pid for process in descendants(roots)]
     send(living, signal.SIGTERM)
     send(living, signal.SIGCONT)  # A stopped process acts on TERM only once it runs again.
     began = time.monotonic()
-    while living:
+    while any(map(is_awaited, living)):
         waited = time.monotonic() - began
         if waited >= grace_s + GRACE_S:
             return

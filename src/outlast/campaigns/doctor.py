@@ -149,6 +149,10 @@ def _reason_to_skip(job: Job, backend: Backend, host: Host, offers: frozenset[st
         require(host.name, offers, stage.host_needs(job))
     except Skipped as skip:
         return str(skip)
-    if isinstance(job.program, str) and not host.agent.which(job.program, host.path):
+    if (
+        isinstance(job.program, str)
+        and not job.scenario.profile.file.setup
+        and not host.agent.which(job.program, host.path)
+    ):
         return missing_program(job.program)
     return None

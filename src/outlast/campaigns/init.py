@@ -10,14 +10,18 @@ from pathlib import Path
 import yaml
 
 from outlast.campaigns import schemas
+from outlast.campaigns.draft import Commands, draft
+from outlast.campaigns.listener import Listener
+from outlast.campaigns.settings import Execution
 from outlast.errors import Invalid
 from outlast.files import suite
 from outlast.files.suite import Suite
 from outlast.runner.contracts import fits_a_plain_tool
-from outlast.runner.scenario import Scenario, load_catalogue, load_profile
+from outlast.runner.scenario import Scenario, contracts_for, load_catalogue, load_profile
 
 EXAMPLE_TOOL = "boxctl"
 STARTER_MANIFESTS = ("post-reboot-recovery", "real-reboot-recovery")
+PR_CONTRACTS = ("survives-reboot", "status-changes-nothing", "destroy-leaves-nothing")
 PROFILE_TEMPLATE = Path(__file__).parents[1] / "templates" / "tool.yaml"
 # A project may well have its own version of these, which is then left as it is.
 OPTIONAL_FILES = (".gitignore", ".vscode/settings.json")
@@ -29,6 +33,8 @@ Files = dict[str, bytes]  # The content of each file, by its path from the suite
 class InitSettings:
     folder: Path = Path()
     tool: str | None = None  # This is a bundled profile or a new tool. Without it, a worked example is written.
+    commands: Commands | None = None  # With these, the tool's profile is drafted by watching it.
+    execution: Execution = Execution()  # This says on which host, and whether with a network.
 
 
 @dataclass(frozen=True)
@@ -36,14 +42,17 @@ class NewSuite:
     folder: Path
     tool: str
     profile_to_edit: Path | None  # For a new tool, this is its unfinished profile, relative to `folder`.
+    draft: str | None = None  # This is the text of the profile, if it was drafted.
 
 
-def init(settings: InitSettings) -> NewSuite:
+def init(settings: InitSettings, listener: Listener | None = None) -> NewSuite:
     """Write the suite. If that would replace a file, write nothing and raise Invalid."""
     tool = settings.tool or EXAMPLE_TOOL
     if not re.fullmatch(r"\w[\w.-]*", tool):
         raise Invalid(f"'{tool}' is not a tool's name; use letters, digits, dots and dashes")
     bundled = Suite(suite.bundled())
+    if settings.commands:
+        return _draft_a_suite(settings, settings.commands, bundled, listener or Listener())
     profile_to_edit = None
     if not settings.tool:
         files = _files_for_example(bundled)
@@ -56,10 +65,31 @@ def init(settings: InitSettings) -> NewSuite:
     return NewSuite(settings.folder, tool, profile_to_edit)
 
 
-def _write(folder: Path, files: Files) -> None:
+def _draft_a_suite(settings: InitSettings, commands: Commands, bundled: Suite, listener: Listener) -> NewSuite:
+    folder, tool = settings.folder, settings.tool
+    if not tool:
+        raise Invalid("to draft a profile, give the tool a name with --tool")
+    profile = f"fixtures/{tool}/tool.yaml"
+    common = _common_files(bundled)
+    _refuse_to_replace(folder, common | {profile: b"", _catalogue_name(tool): b""})
+    text = draft(tool, commands, (folder / profile).parent, settings.execution, listener).text
+    _write(folder, {profile: text.encode()} | common)
+    contracts = [scenario.story.stem for scenario in contracts_for((folder / profile).absolute(), listed=[])]
+    entries: list[dict[str, object]] = [
+        {"manifest": name, "suites": ["pr", "nightly"] if name in PR_CONTRACTS else ["nightly"]} for name in contracts
+    ]
+    _write(folder, _catalogue(tool, entries))
+    return NewSuite(folder, tool, profile_to_edit=None, draft=text)
+
+
+def _refuse_to_replace(folder: Path, files: Files) -> None:
     for name, content in files.items():
         if name not in OPTIONAL_FILES and _holds_something_else(folder / name, content):
             raise Invalid(f"{folder / name} is already there, so nothing was written")
+
+
+def _write(folder: Path, files: Files) -> None:
+    _refuse_to_replace(folder, files)
     for name, content in files.items():
         path = folder / name
         if path.exists():

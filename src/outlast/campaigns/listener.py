@@ -48,3 +48,6 @@ class Listener:
 
     def recorded(self, points: int) -> None:
         """A sweep has found this many points at which to inject faults."""
+
+    def drafting(self, activity: str) -> None:
+        """`init` has begun this part of drafting a profile."""

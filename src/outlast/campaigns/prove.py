@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import json
 from dataclasses import dataclass
@@ -106,10 +107,10 @@ def prove(settings: ProveSettings, listener: Listener | None = None) -> ProveOut
     scenarios = selection.select(selected.targets, selected.tool, selected.suites)
     claims = _claims(scenarios, settings)
 
-    runner = SessionRunner(settings.execution, listener or Listener())
     # Several claims can share one run on the good build.
     jobs = list(dict.fromkeys(job for claim in claims for job in (claim.bad, claim.good)))
-    results = runner.execute(jobs)
+    with contextlib.closing(SessionRunner(settings.execution, listener or Listener())) as runner:
+        results = runner.execute(jobs)
 
     by_folder = {result.folder: result for result in results.scenarios}
     proofs = [claim.proof(by_folder[claim.bad.folder], by_folder[claim.good.folder]) for claim in claims]

@@ -33,6 +33,7 @@ class PytestSession:
     earlier_jobs: int  # This many of the saved jobs belong to earlier sessions.
     host: str
     execution: Execution
+    base_store: str
     shell_on_failure: bool = False
     deadline: float | None = None  # A job that would start after this time is skipped.
 
@@ -70,6 +71,7 @@ class PytestSession:
 
     def _outlast_arguments(self) -> list[str]:
         arguments = [f"--outlast-run={self.run_folder}", f"--outlast-from={self.earlier_jobs}", f"--host={self.host}"]
+        arguments.append(f"--outlast-bases={self.base_store}")
         arguments += [f"--allow={permission}" for permission in self.execution.allow]
         if self.execution.inventory:
             arguments.append(f"--inventory={os.path.abspath(self.execution.inventory)}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import os
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from outlast.campaigns.settings import Execution, Selection, check_at_least
 from outlast.errors import Invalid
 from outlast.model.results import Result, Results
 from outlast.model.verdicts import RunVerdict
-from outlast.runner import selection, shell
+from outlast.runner import selection, setup, shell
 from outlast.runner.job import Job, for_scenarios
 from outlast.runner.scenario import CONTRACT_SUITE, Scenario, inapplicable_contracts
 
@@ -80,13 +81,15 @@ def run(settings: RunSettings, listener: Listener | None = None) -> RunOutcome:
             for reason in inapplicable_contracts(profile).values():
                 listener.warning(f"left out: {reason}")
 
-    results = runner.execute(jobs)
-    for _ in range(settings.retry_inconclusive):
-        retries = jobs_to_retry(runner.jobs, results.scenarios)
-        if results.verdict == "cancelled" or not retries:
-            break
-        listener.retrying(len(retries))
-        results = runner.execute(retries)
+    with contextlib.closing(runner):
+        results = runner.execute(jobs)
+        for _ in range(settings.retry_inconclusive):
+            retries = jobs_to_retry(runner.jobs, results.scenarios)
+            if results.verdict == "cancelled" or not retries:
+                break
+            listener.retrying(len(retries))
+            setup.forget_failures(runner.folder)
+            results = runner.execute(retries)
     return RunOutcome(runner.folder, results)
 
 
@@ -95,7 +98,7 @@ def jobs_to_retry(jobs: list[Job], results: list[Result]) -> list[Job]:
     last_attempt = {(job.scenario.id, job.build): job.attempt for job in jobs}
     retries = []
     for job, result in zip(jobs, results, strict=True):
-        if result.verdict == "inconclusive" and not result.retried:
+        if (result.verdict == "inconclusive" or result.setup_failed) and not result.retried:
             key = (job.scenario.id, job.build)
             last_attempt[key] += 1
             retries.append(dataclasses.replace(job, attempt=last_attempt[key], retry_of=job.attempt))

@@ -11,6 +11,7 @@ from outlast.campaigns.watcher import Watcher
 from outlast.errors import Inconclusive
 from outlast.files import reader, suite
 from outlast.hosts import choice, ledger
+from outlast.hosts.bases import BaseStore
 from outlast.model import results
 from outlast.model.results import Results, Run
 from outlast.reports import folder
@@ -35,6 +36,7 @@ class SessionRunner:
         self._shell_on_failure = shell_on_failure
         self.folder = reports_folder(execution.reports) / folder.new_id()
         self._backend = choice.choose(execution.host, execution.inventory, execution.allow, self.folder)
+        self._bases: BaseStore | None = None
         self.run = Run(
             run=self.folder.name,
             host=self._backend.name,
@@ -45,6 +47,11 @@ class SessionRunner:
             allow_skips=allow_skips,
         )
         self.jobs: list[Job] = []  # These are the jobs of all sessions so far, in the order of their results.
+
+    def close(self) -> None:
+        """Remove the bases, which have served all the sessions."""
+        if self._bases:
+            self._bases.close()
 
     def execute(self, jobs: list[Job], deadline: float | None = None) -> Results:
         """Run these jobs in one pytest session. The results also cover the jobs of earlier sessions."""
@@ -58,6 +65,7 @@ class SessionRunner:
             return folder.finish(self.folder, self.run, interrupted=False, problems=[])
         if earlier_jobs == 0:
             self._before_first_session()
+        self._bases = self._bases or BaseStore()
 
         session = PytestSession(
             run_folder=self.folder,
@@ -67,6 +75,7 @@ class SessionRunner:
             execution=self._execution,
             shell_on_failure=self._shell_on_failure,
             deadline=deadline,
+            base_store=self._bases.path,
         )
         watcher = Watcher(self.folder, self.run.host, jobs, self._listener)
         with watcher.watching():

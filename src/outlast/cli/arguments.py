@@ -40,7 +40,7 @@ def parser() -> ArgumentParser:
     _define_gate(command("gate", "pass only if every scenario that a plan requires has passed"))
     _define_compare(command("compare", "say what is newly failing, fixed, still failing, flaky and slower"))
     _define_logs(command("logs", "show a run's event logs and output, or pack them for a bug report"))
-    _define_init(command("init", "write a new suite"))
+    _define_init(command("init", "write a new suite, and draft a tool's profile from its commands"))
     _define_schema(command("schema", "print or write JSON Schemas for editors"))
     _define_doctor(command("doctor", "say which hosts work here, what they offer and what they would skip"))
     command("clean", "remove what killed runs have left on this machine")
@@ -148,6 +148,24 @@ def _define_init(command: ArgumentParser) -> None:
     add = command.add_argument
     add("folder", nargs="?", type=Path, default=".", metavar="DIR", help="where (default: here)")
     add("--tool", metavar="NAME", help="a bundled profile, or a new tool (default: a worked example)")
+    add = command.add_argument_group(
+        "drafting a profile",
+        "The tool is watched on a disposable host. In a command, ${{ name }} stands for the instance. "
+        "Repeat a flag for several commands.",
+    ).add_argument
+    for flag, meaning in (
+        ("--create", "makes an instance"),
+        ("--status", "reports on an instance, and exits 0 if it is healthy"),
+        ("--destroy", "removes an instance"),
+        ("--start", "brings an instance back after a reboot"),
+        ("--works", "exits 0 only if an instance really works"),
+        ("--setup", "installs the tool, or what it needs"),
+    ):
+        add(flag, action="append", default=[], metavar="CMD", help=meaning)
+    add("--image", action="append", default=[], metavar="NAME|FILE", help="an image of your engine, or an archive")
+    add("--user", metavar="NAME", help="run the tool as this ordinary account, on a host with systemd")
+    add("--host", default="auto", metavar="H", help="auto (the default), isolated or container")
+    add("--allow", action="append", default=[], metavar="network", help="give the host a route out")
 
 
 def _define_schema(command: ArgumentParser) -> None:
@@ -192,7 +210,13 @@ def _add_host(command: ArgumentParser) -> None:
         help="auto (the default), isolated, container, local, ssh://..., or a runner or label of the inventory",
     )
     add("--inventory", metavar="FILE", help="the runners (default: inventory.yaml in the suite)")
-    add("--allow", action="append", default=[], metavar="FAULT", help="for ssh://: reboot, engine-faults or fill-disk")
+    add(
+        "--allow",
+        action="append",
+        default=[],
+        metavar="WHAT",
+        help="network, which gives a disposable host a route out; for ssh://, reboot, engine-faults or fill-disk",
+    )
 
 
 def _add_reports(command: ArgumentParser) -> None:

@@ -6,16 +6,60 @@ import argparse
 import shlex
 from pathlib import Path
 
-from outlast.campaigns.init import InitSettings, init
+from outlast.campaigns.draft import Commands
+from outlast.campaigns.init import InitSettings, NewSuite, init
+from outlast.campaigns.settings import Execution
+from outlast.cli.listener import TerminalListener
+from outlast.reports.text import safe
 
 
 def main(arguments: argparse.Namespace) -> int:
-    new_suite = init(InitSettings(folder=arguments.folder, tool=arguments.tool))
+    commands = Commands(
+        create=tuple(arguments.create),
+        status=tuple(arguments.status),
+        destroy=tuple(arguments.destroy),
+        start=tuple(arguments.start),
+        works=tuple(arguments.works),
+        setup=tuple(arguments.setup),
+        images=tuple(arguments.image),
+        user=arguments.user,
+    )
+    settings = InitSettings(
+        folder=arguments.folder,
+        tool=arguments.tool,
+        commands=commands if commands != Commands() else None,
+        execution=Execution(host=arguments.host, allow=arguments.allow),
+    )
+    new_suite = init(settings, TerminalListener())
+    if new_suite.draft:
+        print(f"\n{safe(new_suite.draft)}")
+    print(f"wrote a suite for {new_suite.tool} in {new_suite.folder}")
+    if new_suite.draft:
+        _advise_on_draft(new_suite, settings.execution)
+    else:
+        _advise(new_suite)
+    return 0
+
+
+def _advise(new_suite: NewSuite) -> None:
     advice = "outlast run"
     if new_suite.profile_to_edit:
         advice = f"edit {new_suite.profile_to_edit}, then {advice}"
     if new_suite.folder != Path():
         advice = f"cd {shlex.quote(str(new_suite.folder))}, {advice}"
-    print(f"wrote a suite for {new_suite.tool} in {new_suite.folder}")
     print(f"next: {advice}")
-    return 0
+
+
+def _advise_on_draft(new_suite: NewSuite, execution: Execution) -> None:
+    """Both commands work from the current folder."""
+    tool = (
+        new_suite.tool if new_suite.folder == Path() else new_suite.folder / "fixtures" / new_suite.tool / "tool.yaml"
+    )
+    flags = ["--tool", str(tool)]
+    if execution.host != "auto":
+        flags += ["--host", execution.host]
+    for permission in execution.allow:
+        flags += ["--allow", permission]
+    print("next, run the contracts and the sweep:")
+    print(f"  outlast run --suite contracts {shlex.join(flags)}")
+    print(f"  outlast sweep create {shlex.join(flags)}")

@@ -6,7 +6,7 @@ import sys
 
 from outlast.campaigns.listener import Listener, Progress
 from outlast.model.results import Result
-from outlast.reports import terminal
+from outlast.reports import terminal, text
 
 
 class TerminalListener(Listener):
@@ -17,7 +17,7 @@ class TerminalListener(Listener):
         self._display: terminal.Display | None = None
 
     def warning(self, message: str) -> None:
-        print(f"outlast: {message}", file=sys.stderr)
+        print(text.safe(f"outlast: {message}"), file=sys.stderr)
 
     def host_chosen(self, description: str, by_auto: bool) -> None:
         print(f"host: {description} (chosen by auto)" if by_auto else f"host: {description}", flush=True)
@@ -47,3 +47,6 @@ class TerminalListener(Listener):
 
     def recorded(self, points: int) -> None:
         print(f"recorded {points} points", flush=True)
+
+    def drafting(self, activity: str) -> None:
+        print(activity, flush=True)

@@ -29,6 +29,7 @@ from outlast.files.types import (
 )
 
 ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz")
+SETUP_PLACEHOLDERS = ("fixture", "home", "tool")  # The others differ from one scenario to the next.
 
 
 class Program(Model):
@@ -41,6 +42,7 @@ class Program(Model):
     stdin: str = Field("", description="Text for standard input.")
     cwd: str = Field("~", description="The working folder.")
     sudo: bool = Field(False, description="Run it through `sudo`, keeping HOME.")
+    tty: bool = Field(False, description="Run it on a terminal, on which `stdin` is typed.")
     timeout: Duration = Field(120, description="When the command is ended.")
 
     @model_validator(mode="after")
@@ -113,6 +115,11 @@ class Containers(Model):
         return self
 
 
+class RootImage(Model):
+    name: Word = Field(description="What the image is to be called.")
+    rootfs: Word = Field(description="A folder, or a tar file of one, that is the image's root.")
+
+
 class Sweep(Model):
     after: dict[Word, Word] = Field(
         {}, description="For a verb, the verb that first makes its instance; or itself, if it does."
@@ -123,6 +130,11 @@ class Sweep(Model):
 
 def _read_none(value: Any) -> Any:
     return None if value == "none" else value
+
+
+def _read_image(value: Any) -> Any:
+    """Left to the union, a mistake in a mapping would be reported as a mistake in text too."""
+    return RootImage.model_validate(value) if isinstance(value, dict) else value
 
 
 def _helpers_by_name(value: Any) -> Any:
@@ -142,6 +154,9 @@ class ProfileFile(Model):
     )
     env: Environment = Field({}, description="Environment variables for every command.")
     secrets: Many[Variable] = Field([], description="Variables passed in from the caller and redacted everywhere.")
+    setup: Many[Sequence] = Field(
+        [], description="Commands that install the tool, run once for each run and build; each is written like a verb."
+    )
     verbs: dict[Word, Verb] = Field(min_length=1, description="What the `tool` step can run, by name.")
     works: list[Any] = Field(
         [],
@@ -161,7 +176,10 @@ class ProfileFile(Model):
     helpers: Annotated[dict[Word, Word], BeforeValidator(_helpers_by_name)] = Field(
         {}, description="Programs to put on PATH: a list of paths, or paths by name."
     )
-    images: Many[Word] = Field([], description="Images to load: archives, or names known to this machine's engine.")
+    files: Many[Word] = Field([], description="Paths outside the suite that a disposable host must be able to read.")
+    images: Many[Annotated[Word | RootImage, BeforeValidator(_read_image)]] = Field(
+        [], description="Images to load: archives, names known to this machine's engine, or `{name, rootfs}`."
+    )
     builds: dict[Word, Word] = Field({}, description="Other builds of the tool by name, each written like `command`.")
     needs: Many[Word] = Field([], description="What a host must offer, such as `network` or `gpu`.")
     home: Literal["fresh", "account"] = Field("fresh", description="On an ssh host, `account` uses the real HOME.")
@@ -179,6 +197,8 @@ class Profile:
         profile = cls(top, top.validate(ProfileFile, top.data))
         profile._check_placeholder_spelling()
         profile._check_files_exist()
+        if profile.file.setup:
+            top.at("setup").check_placeholders(SETUP_PLACEHOLDERS)
         return profile
 
     @property
@@ -197,15 +217,21 @@ class Profile:
     def needs(self) -> set[str]:
         """What a host must offer to any scenario of this tool."""
         needs = set(self.file.needs)
-        verbs = [*self.file.verbs.values(), *self.file.boot]
+        verbs = [*self.file.verbs.values(), *self.file.boot, *self.file.setup]
         if self.file.user or any(program.sudo for verb in verbs for program in (verb, *verb.commands)):
             needs.add("systemd")
         return needs
 
     @property
-    def images(self) -> list[Path | str]:
-        """The path of each archive, and the name of each image that comes from the engine."""
-        return [self.folder / image if image.endswith(ARCHIVE_SUFFIXES) else image for image in self.file.images]
+    def images(self) -> list[Path | str | RootImage]:
+        """The path of each archive, the name of each image that comes from the engine, and each that is to be made."""
+        images: list[Path | str | RootImage] = []
+        for image in self.file.images:
+            if isinstance(image, RootImage):
+                images.append(image.model_copy(update={"rootfs": str(self.local_path(image.rootfs))}))
+            else:
+                images.append(self.folder / image if image.endswith(ARCHIVE_SUFFIXES) else image)
+        return images
 
     @property
     def own_programs(self) -> list[Path]:
@@ -221,8 +247,12 @@ class Profile:
 
     def program(self, written: str) -> Path | str:
         """A file that comes with the profile; or, as text, a name on the host's PATH or an absolute path there."""
-        if "/" not in written or written.startswith("/"):
+        if "/" not in written or written.startswith("/") or "home" in placeholders.names_in(written):
             return written
+        return self.local_path(written)
+
+    def local_path(self, written: str) -> Path:
+        """A path on this machine. A relative one starts at the profile's folder."""
         rendered = placeholders.render(written, {"fixture": str(self.folder)})
         return Path(os.path.abspath(self.folder / os.path.expanduser(rendered)))
 
@@ -247,6 +277,11 @@ class Profile:
         for index, image in enumerate(self.images):
             if isinstance(image, Path) and not image.is_file():
                 raise self.place.at("images", index).invalid(f"the image archive {image} is not there")
+            if isinstance(image, RootImage) and not os.path.exists(image.rootfs):
+                raise self.place.at("images", index, "rootfs").invalid(f"the root {image.rootfs} is not there")
+        for index, written in enumerate(self.file.files):
+            if not self.local_path(written).exists():
+                raise self.place.at("files", index).invalid(f"{written} is not there")
 
 
 def _is_misspelt_built_in(name: str) -> bool:

@@ -8,7 +8,15 @@ from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 from outlast.agent.finder import Strand
 from outlast.agent.machine.operations import MachineOperations
 from outlast.agent.machine.systemd_operations import SystemdOperations
-from outlast.agent.messages import AccountRecord, Greeting, LeaseAnswer, LeaseRecord, SurveyRecord, TrapRecord
+from outlast.agent.messages import (
+    AccountRecord,
+    FootprintRecord,
+    Greeting,
+    LeaseAnswer,
+    LeaseRecord,
+    SurveyRecord,
+    TrapRecord,
+)
 from outlast.agent.operations import Operations
 from outlast.hosts.channel import CALL_LIMIT_S, READ_LIMIT, Channel
 from outlast.model.commands import Closed, Done, Invocation, Lost, Notice, Printed, Sprung, TrapRule
@@ -175,6 +183,7 @@ class Agent(Channel):
             until_closed=invocation.until_closed,
             traps={name: _trap_record(rule) for name, rule in traps.items()},
             identity="login" if invocation.logs_in else "unit",
+            tty=invocation.tty,
             data=invocation.stdin.encode(errors="surrogateescape"),
         )
 
@@ -207,6 +216,10 @@ class Agent(Channel):
     def processes(self, everything: bool = False) -> list[Process]:
         """Return what the commands have started or, with `everything`, all processes but the agent's own."""
         return [Process(**record) for record in self._ask(Operations.processes)(everything=everything)]
+
+    def open_files(self, pids: list[int]) -> list[str]:
+        """Return the paths that these processes have open."""
+        return self._ask(Operations.open_files)(pids=pids)
 
     def inside(self, pids: dict[str, int]) -> dict[str, list[str]]:
         """Given the first process of each container, return the command lines in each."""
@@ -274,6 +287,10 @@ class Agent(Channel):
         """End the commands, stop Docker and sync the disks. With systemd, this only begins the shutdown."""
         self._ask(MachineOperations.shut_down, ENGINE_LIMIT_S)()
 
+    def footprint(self) -> FootprintRecord:
+        """List what has been written or mounted anywhere on the host, and the units that the tool runs in."""
+        return self._ask(MachineOperations.footprint, SEARCH_LIMIT_S)()
+
     def last_pid(self) -> int:
         return self._ask(MachineOperations.last_pid)()
 
@@ -335,7 +352,7 @@ def _trap_record(rule: TrapRule) -> TrapRecord:
 
 def _notice(header: dict[str, Any], data: bytes) -> Notice:
     match header["event"]:
-        case "stdout" | "output":
+        case "stdout":
             return Printed("stdout", data)
         case "stderr":
             return Printed("stderr", data)

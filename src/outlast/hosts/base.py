@@ -34,6 +34,8 @@ class BaseHost:
     work: str
     own_home = True
     remote = False
+    keeps_bases = False
+    can_become_base = False
 
     def __init__(self, files: HostFiles) -> None:
         self.files = files
@@ -98,6 +100,9 @@ class BaseHost:
     def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         raise self._not_offered("power-cut")
 
+    def become_base(self) -> None:
+        raise self._not_offered("disposable")
+
     def exhausted_limit(self) -> str | None:
         return None
 
@@ -116,4 +121,5 @@ class BaseHost:
 
 def require(name: str, offers: frozenset[str], needs: frozenset[str]) -> None:
     if lacking := sorted(needs - offers):
-        raise Skipped(f"needs {', '.join(lacking)}, which the host '{name}' does not offer")
+        advice = "; pass --allow network" if "network" in lacking and "disposable" in offers else ""
+        raise Skipped(f"needs {', '.join(lacking)}, which the host '{name}' does not offer{advice}")

@@ -10,22 +10,37 @@ from outlast.hosts.protocol import Backend
 
 NAMES = ("auto", "isolated", "container", "local")
 EVERY_RUNNER = "pool"
+NETWORK = "network"  # A shared host has its own network, so this permission changes nothing there.
 
 
 def choose(
-    name: str, inventory: str | None = None, allow: Sequence[str] = (), run_folder: Path | None = None
+    name: str,
+    inventory: str | None = None,
+    allow: Sequence[str] = (),
+    run_folder: Path | None = None,
+    base_store: str | None = None,
 ) -> Backend:
-    """The back end that `--host` names. `auto` takes `isolated`, or else `container`; never a shared host."""
+    """The back end that `--host` names. `auto` takes `isolated`, or else `container`; never a shared host.
+
+    `base_store` is the path of the run's `BaseStore`.
+    """
     from outlast.hosts.container import ContainerHost
+    from outlast.hosts.disposable import DisposableBackend, DisposableHost
     from outlast.hosts.isolated import IsolatedHost
     from outlast.hosts.local import LocalHost
 
-    if allow and not name.startswith("ssh://"):
-        raise Invalid("--allow is for an ssh:// host; a runner's permissions are in the inventory")
+    faults = [permission for permission in allow if permission != NETWORK]
+    if faults and not name.startswith("ssh://"):
+        raise Invalid(
+            f"--allow {faults[0]} is for an ssh:// host, and a runner's permissions are in the inventory; "
+            f"any other host takes only --allow {NETWORK}"
+        )
     if name == "auto":
-        return ContainerHost if IsolatedHost.problem() and not ContainerHost.problem() else IsolatedHost
-    backends: dict[str, Backend] = {"isolated": IsolatedHost, "container": ContainerHost, "local": LocalHost}
-    return backends.get(name) or _pool(name, inventory, list(allow), run_folder)
+        name = "container" if IsolatedHost.problem() and not ContainerHost.problem() else "isolated"
+    disposable: dict[str, type[DisposableHost]] = {"isolated": IsolatedHost, "container": ContainerHost}
+    if name in disposable:
+        return DisposableBackend(disposable[name], NETWORK in allow, base_store)
+    return LocalHost if name == "local" else _pool(name, inventory, faults, run_folder)
 
 
 def _pool(name: str, given: str | None, allow: list[str], run_folder: Path | None) -> Backend:

@@ -28,6 +28,7 @@ fi
 mount --make-rprivate /
 mount -t proc proc /machine/proc
 mount -o rbind /sys /machine/sys
+mkdir -p /dev/net && { [ -e /dev/net/tun ] || mknod /dev/net/tun c 10 200; }
 mount -o rbind /dev /machine/dev
 mount -t tmpfs tmpfs /machine/run
 for name in link store; do mkdir /machine/run/$name && mount -o bind /$name /machine/run/$name; done
@@ -36,7 +37,7 @@ cd /machine && mkdir run/old && pivot_root . run/old && cd /
 export PATH="$MACHINE_PATH"
 exec "$@"
 """
-LOOP_DEVICES = ["b 7:* rwm", "c 10:237 rwm"]
+DEVICES = ["b 7:* rwm", "c 10:237 rwm", "c 10:200 rwm"]  # These are the loop devices, their control, and tun.
 
 
 class ContainerHost(DisposableHost):
@@ -74,12 +75,13 @@ class ContainerHost(DisposableHost):
         )
         container.with_kwargs(
             labels=labels,
-            network_mode="none",
+            # The host itself has a network namespace of its own either way.
+            network_mode="host" if self._has_route_out else "none",
             cgroupns="private",
             # The keeper needs SYS_TIME to restart the uptime. The host itself does not get it.
             cap_add=["SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE", "SYS_TIME"],
             security_opt=["seccomp=unconfined", "apparmor=unconfined", "label=disable"],
-            device_cgroup_rules=LOOP_DEVICES,
+            device_cgroup_rules=DEVICES,
             mounts=[
                 Mount("/machine", "/", type="bind", read_only=True),
                 Mount("/link", str(link), type="bind"),

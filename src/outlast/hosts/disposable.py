@@ -12,12 +12,13 @@ import socket
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self
 
 from outlast.agent.machine import engine as host_engine
-from outlast.agent.machine import root
-from outlast.agent.machine.settings import ENGINE_FOLDER, KEEPER_SOCKET, Boot, Settings
+from outlast.agent.machine import root, route_out
+from outlast.agent.machine.settings import ASK_LIMITS, ENGINE_FOLDER, KEEP_BASE, KEEPER_SOCKET, Boot, Settings
 from outlast.errors import Inconclusive
 from outlast.hosts import engine, host_limits, images
 from outlast.hosts.agent import Agent
@@ -33,6 +34,7 @@ CUT_FLAGS = {"data": 1, "everything": 2, "nothing": 1}
 STORE_ARCHIVE = "/run/images.tar"
 START_LIMIT_S = 120.0
 SHUTDOWN_LIMIT_S = 300.0
+SAVE_LIMIT_S = 1800.0
 PIDS_OF_A_SHUTDOWN = 1000  # A shutdown is taken to start no more processes and threads than this.
 SYSTEM_FOLDERS = ("/usr", "/usr/local", "/etc", "/opt")
 PACKAGES = {"dockerd": "docker.io", "containerd": "docker.io", "iptables": "iptables", "mkfs.ext4": "e2fsprogs"}
@@ -55,25 +57,56 @@ def systemd_problem() -> str | None:
     return f"packages are missing: sudo apt-get install {' '.join(missing)}" if missing else None
 
 
+@dataclass
+class DisposableBackend:
+    """A kind of disposable host, with what a run gives to each."""
+
+    kind: type[DisposableHost]
+    has_route_out: bool = False
+    base_store: str | None = None
+
+    def __post_init__(self) -> None:
+        self.name = self.kind.name
+        self.remote = False
+        self.keeps_bases = self.base_store is not None
+
+    def describe(self) -> str:
+        return f"{self.name}, with a route out" if self.has_route_out else self.name
+
+    def problem(self) -> str | None:
+        return self.kind.problem()
+
+    def open(self, needs: frozenset[str], files: HostFiles) -> DisposableHost:
+        return self.kind.open(needs, files, self.has_route_out, self.base_store)
+
+
 class DisposableHost(BaseHost):
     shared = False
     home = root.HOME
     work = root.WORK
     _has_systemd = False
+    _has_route_out = False
     _expects_power_cut = False
     _image_store = b""  # This is kept from the process's first host, because unpacking it is faster than importing.
 
     @classmethod
-    def open(cls, needs: frozenset[str], files: HostFiles) -> Self:
-        require(cls.name, OFFERS | DISK_OFFERS, needs)
+    def open(
+        cls, needs: frozenset[str], files: HostFiles, has_route_out: bool = False, base_store: str | None = None
+    ) -> Self:
+        network = {"network"} if has_route_out else set()
+        require(cls.name, OFFERS | DISK_OFFERS | network, needs)
         if problem := cls.problem():
             raise Inconclusive(f"the host '{cls.name}' cannot start: {problem}; `outlast doctor` shows the other hosts")
         if "systemd" in needs and (problem := systemd_problem()):
             raise Inconclusive(f"the host '{cls.name}' cannot boot systemd: {problem}")
+        if has_route_out and not shutil.which(route_out.PROGRAM, path=_daemon_path()):
+            raise Inconclusive(f"a route out takes a missing package: sudo apt-get install {route_out.PROGRAM}")
         host = cls(files)
         host._has_systemd = "systemd" in needs
+        host._has_route_out = has_route_out
         with host.starting():
-            host._reach_keeper()
+            host._reach_keeper(base_store if files.base else None)
+            host.offers |= network
             require(cls.name, host.offers, needs)
             host._first_boot()
         return host
@@ -95,6 +128,7 @@ class DisposableHost(BaseHost):
     def _keeper_settings(self) -> Settings:
         brought = map(str, (*self.files.suite, *self.files.programs))
         needed = [*SYSTEM_FOLDERS, *self.path.split(os.pathsep), PYTHON, *brought]
+        base = self.files.base
         return Settings(
             suite=[os.path.realpath(folder) for folder in self.files.suite],
             # Both a link and what it points at must be visible.
@@ -106,9 +140,12 @@ class DisposableHost(BaseHost):
             user=self.files.user,
             may_reboot=self.files.may_reboot,
             group=os.getegid(),
+            route_out=self._has_route_out,
+            base=base.name if base else None,
+            makes_base=bool(base and base.is_to_be_made),
         )
 
-    def _reach_keeper(self) -> None:
+    def _reach_keeper(self, base_store: str | None) -> None:
         self.engine_env = {"DOCKER_HOST": f"unix://{host_engine.SOCKET}"}
         self._link = self._claim.folder / "link"
         (self._link / ENGINE_FOLDER).mkdir(parents=True)
@@ -123,10 +160,14 @@ class DisposableHost(BaseHost):
         self._lifeline = self._connect()
         self._undo.callback(_let_go, self._lifeline)
         self._lifeline.settimeout(START_LIMIT_S)
+        if base_store:
+            with open(base_store, "r+b") as store:
+                socket.send_fds(self._lifeline, [b"."], [store.fileno()])
         greeting = self._hear_keeper()
         if "error" in greeting:
             raise Inconclusive(f"the host '{self.name}' did not start: {greeting['error']}")
         self.offers = OFFERS | DISK_OFFERS if greeting["real_disks"] else OFFERS
+        self.can_become_base = greeting["real_disks"] and base_store is not None
         if not self._has_systemd:
             self.offers -= {"systemd"}
 
@@ -142,6 +183,9 @@ class DisposableHost(BaseHost):
     def _first_boot(self) -> None:
         self._power_on(Boot())
         self._pid_namespace = self.agent.facts["pid_namespace"]
+        if self.files.base and not self.files.base.is_to_be_made:
+            self.start_engine()
+            return
         if self._has_systemd:
             self.start_engine()
             images.provide_busybox(self.engine)
@@ -199,12 +243,23 @@ class DisposableHost(BaseHost):
         return self.files.user or self.agent.user
 
     def exhausted_limit(self) -> str | None:
-        self._lifeline.sendall(b"?")
+        self._lifeline.sendall(ASK_LIMITS)
         exhausted = self._hear_keeper().get("exhausted")
         return host_limits.describe(exhausted) if exhausted else None
 
     def reboot(self, faults: BootFaults = NORMAL_BOOT) -> None:
         boot = self._next_boot(faults)
+        self._shut_down()
+        self._boot(boot)
+
+    def become_base(self) -> None:
+        self._shut_down()
+        self._lifeline.settimeout(SAVE_LIMIT_S)
+        self._lifeline.sendall(KEEP_BASE)
+        if error := self._hear_keeper().get("error"):
+            raise Inconclusive(f"the host that was set up could not be kept: {error}")
+
+    def _shut_down(self) -> None:
         try:
             self.agent.shut_down()
         except HostLost:
@@ -213,7 +268,6 @@ class DisposableHost(BaseHost):
         if self._has_systemd:
             # systemd ends the agent after it has stopped every unit.
             self.agent.wait_until_lost(SHUTDOWN_LIMIT_S)
-        self._boot(boot)
 
     def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         """The cut is confirmed by a file, written just before it, that must not come back whole."""

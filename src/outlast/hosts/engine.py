@@ -149,7 +149,7 @@ class DockerEngine:
             return True
         return False
 
-    def import_image(self, name: str, root_archive: bytes, changes: list[str]) -> None:
+    def import_image(self, name: str, root_archive: bytes | IO[bytes], changes: list[str]) -> None:
         self._call(
             lambda: self.client.import_image_from_data(root_archive, repository=name, changes=changes), IMAGE_LIMIT_S
         )

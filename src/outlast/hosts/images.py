@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import io
 import os
@@ -10,13 +11,18 @@ import shutil
 import struct
 import subprocess
 import tarfile
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from filelock import FileLock
 
 from outlast.errors import Inconclusive
+from outlast.files.profile import RootImage
 from outlast.hosts.endpoint import machine_endpoint
 from outlast.hosts.engine import connect
+from outlast.hosts.errors import EngineRefused
 from outlast.hosts.protocol import BUSYBOX as BUSYBOX
 from outlast.hosts.protocol import Engine
 from outlast.hosts.state_folder import state_folder
@@ -41,8 +47,11 @@ def provide_busybox_once(client: Engine) -> None:
                 provide_busybox(client)
 
 
-def load(engine: Engine, image: Path | str) -> None:
-    """Load an archive, or copy a named image from this machine's engine if the host lacks it."""
+def load(engine: Engine, image: Path | str | RootImage) -> None:
+    """Load an archive, make an image from a root, or copy a named image from this machine's engine."""
+    if isinstance(image, RootImage):
+        _import_root(engine, image)
+        return
     if isinstance(image, Path):
         with image.open("rb") as archive:
             problems = engine.load_image(archive)
@@ -55,6 +64,30 @@ def load(engine: Engine, image: Path | str) -> None:
             problems = engine.load_image(source.save_image(image))
     if problems:
         raise Inconclusive(f"cannot load the image {image}: {problems[0]}")
+
+
+def _import_root(engine: Engine, image: RootImage) -> None:
+    problem = f"cannot make the image {image.name} from {image.rootfs}, which must be a folder or a tar file"
+    try:
+        with _root_as_archive(image.rootfs) as archive:
+            engine.import_image(image.name, archive, changes=['CMD ["/bin/sh"]'])
+    except EngineRefused as refusal:
+        raise Inconclusive(f"{problem}: {refusal}") from None
+    if not engine.has_image(image.name):
+        raise Inconclusive(problem)
+
+
+@contextlib.contextmanager
+def _root_as_archive(root: str) -> Iterator[IO[bytes]]:
+    if not os.path.isdir(root):
+        with open(root, "rb") as archive:
+            yield archive
+        return
+    with tempfile.TemporaryFile(dir=state_folder()) as packed:
+        with tarfile.open(fileobj=packed, mode="w") as tar:
+            tar.add(os.path.realpath(root), arcname=".")
+        packed.seek(0)
+        yield packed
 
 
 @functools.cache

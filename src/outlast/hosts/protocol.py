@@ -22,6 +22,14 @@ BUSYBOX = "outlast/busybox"  # The image that Outlast puts on each host's engine
 
 
 @dataclass(frozen=True)
+class Base:
+    """The disks of a disposable host that has been set up. A run keeps them for other hosts to boot from."""
+
+    name: str
+    is_to_be_made: bool = False  # If true, the host starts empty, and `become_base` keeps what it has come to hold.
+
+
+@dataclass(frozen=True)
 class HostFiles:
     """The files of this machine that a scenario takes to its host."""
 
@@ -30,6 +38,7 @@ class HostFiles:
     real_home: bool = False  # Whether the profile asks for the account's own HOME, where a host has one.
     user: str | None = None  # On a disposable host, the tool runs as this account.
     may_reboot: bool = True
+    base: Base | None = None
 
 
 class Engine(Protocol):
@@ -91,7 +100,7 @@ class Engine(Protocol):
 
     def has_image(self, name: str) -> bool: ...
 
-    def import_image(self, name: str, root_archive: bytes, changes: list[str]) -> None:
+    def import_image(self, name: str, root_archive: bytes | IO[bytes], changes: list[str]) -> None:
         """Make an image from a tar file of its root. `changes` are Dockerfile instructions, such as CMD."""
 
     def save_image(self, name: str) -> Iterator[bytes]:
@@ -119,6 +128,7 @@ class Host(Protocol):
     env: dict[str, str]  # The other variables that the tool gets on this host.
     home: str
     own_home: bool  # Whether the run made `home`.
+    can_become_base: bool
     work: str  # A folder on the host for the run's own files.
     path: str  # The host's PATH.
     token: str  # What tells this host's processes and helper containers from those of any other.
@@ -166,6 +176,9 @@ class Host(Protocol):
     def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         """Cut the power and boot again. `lose` is "data", "everything" or "nothing"."""
 
+    def become_base(self) -> None:
+        """Shut down cleanly, and keep the disks as the base that it was opened to make. Only `close` may follow."""
+
     def exhausted_limit(self) -> str | None:
         """Say which of the host's own limits it has run into, if any, and how to raise it."""
 
@@ -182,6 +195,7 @@ class Backend(Protocol):
 
     name: str
     remote: bool  # Whether its hosts lack this machine's files.
+    keeps_bases: bool  # Whether `HostFiles.base` has an effect.
 
     def describe(self) -> str:
         """Return its name, with whatever else a person needs in order to know where the run will act."""

@@ -24,6 +24,7 @@ class Invocation:
     until_closed: bool = False  # If true, the limit also covers the closing of its output pipes.
 
     sudo: bool = False
+    tty: bool = False  # If true, it runs on a terminal, on which `stdin` is typed.
     logs_in: bool = True  # If false, an account's command runs as a unit would, with nobody logged in.
     # For a verb of several commands, these run first, and `limit` covers them all.
     earlier: tuple[Invocation, ...] = ()

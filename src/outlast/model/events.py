@@ -43,6 +43,13 @@ class OutOfTime(Event):
     message: str = "the time budget was spent"
 
 
+class SetupFailed(Event):
+    """The scenario is not played, because the profile's set-up has failed for an earlier one."""
+
+    event: str = "setup-failed"
+    level: Level = "debug"
+
+
 class HostOpened(Event):
     """The message is the host's name."""
 

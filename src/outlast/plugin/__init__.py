@@ -21,9 +21,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--reports", help="where run folders go (default: reports/ in the suite)")
     group.addoption("--allow-skips", action="store_true", help="a skipped scenario does not make the run red")
     group.addoption("--inventory", help="the file that lists runners (default: inventory.yaml in the suite)")
-    group.addoption("--allow", action="append", default=[], help="what may be done to an ssh:// host, such as reboot")
+    group.addoption("--allow", action="append", default=[], help="network, or a fault for an ssh:// host")
     group.addoption("--shell-on-failure", action="store_true", help="open a shell on the host before cleanup")
     group.addoption("--outlast-run", help="run the jobs that `outlast run` has put in this folder")
+    group.addoption("--outlast-bases", help="keep the hosts that have been set up in this file")
     group.addoption("--outlast-deadline", type=float, help="skip the jobs that would start after this time")
     group.addoption("--outlast-from", type=int, default=0, help="leave out this many of those jobs")
 

@@ -56,6 +56,7 @@ def pytest_configure_node(node: Any) -> None:
     """xdist calls this in the controller for each worker that it starts."""
     shared = state.of(node.config)
     node.workerinput[state.WORKER_FOLDER_KEY] = str(shared.folder)
+    node.workerinput[state.WORKER_BASES_KEY] = shared.base_store
     node.config.option.clean_alluredir = False  # The controller has cleaned it, and the workers would race.
     shared.worker_pids.append(node.gateway._rinfo().pid)
 

@@ -12,6 +12,7 @@ import pytest
 
 from outlast.files import suite
 from outlast.hosts import choice
+from outlast.hosts.bases import BaseStore
 from outlast.hosts.protocol import Backend
 from outlast.model import results
 from outlast.model.results import Results, Run
@@ -24,8 +25,9 @@ from outlast.runner.player import Player
 # These are kept in the stash of each pytest item that is a scenario.
 JOB = pytest.StashKey[Job]()
 PLAYER = pytest.StashKey[Player]()
-# Under this key, the xdist controller tells its workers where the run's folder is.
+# Under these keys, the xdist controller tells its workers where the run's folder and its bases are.
 WORKER_FOLDER_KEY = "outlast_folder"
+WORKER_BASES_KEY = "outlast_bases"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +45,7 @@ class Options:
     allow: list[str]
     shell_on_failure: bool
     campaign_folder: str | None  # This is set if a campaign started the session, and not a person.
+    base_store: str | None
     deadline: float | None
     earlier_jobs: int
 
@@ -60,6 +63,7 @@ class Options:
             allow=config.option.allow,
             shell_on_failure=config.option.shell_on_failure,
             campaign_folder=config.option.outlast_run,
+            base_store=config.option.outlast_bases,
             deadline=config.option.outlast_deadline,
             earlier_jobs=config.option.outlast_from,
         )
@@ -99,8 +103,17 @@ class SessionState:
         return Path(os.path.abspath(self.options.reports or self.suite.root / "reports")) / folder.new_id()
 
     @functools.cached_property
+    def base_store(self) -> str:
+        if given := self._worker_input.get(WORKER_BASES_KEY) or self.options.base_store:
+            return given
+        store = BaseStore()
+        self._config.add_cleanup(store.close)
+        return store.path
+
+    @functools.cached_property
     def backend(self) -> Backend:
-        return choice.choose(self.options.host, self.options.inventory, self.options.allow, self.folder)
+        options = self.options
+        return choice.choose(options.host, options.inventory, options.allow, self.folder, self.base_store)
 
     @functools.cached_property
     def run(self) -> Run:

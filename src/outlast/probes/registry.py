@@ -31,11 +31,16 @@ class EntryOptions(InstanceOptions, SinceOptions):
     main = "state"
     state: Literal["present", "absent", "preserved"] = Field("present", description="What must be true of the entry.")
     fields: Fields = Field({}, description="JMESPath expressions within the entry, each with its value.")
+    may_gain: bool = Field(
+        False, description="With `preserved`: a field that was missing or empty may have been filled."
+    )
 
     @model_validator(mode="after")
     def _check_fields_of_something(self) -> Self:
         if self.fields and self.state == "absent":
             raise at("fields", "an absent entry has no fields")
+        if self.given("may_gain") and self.state != "preserved":
+            raise at("may-gain", "`may-gain` has an effect only with `preserved`")
         return self
 
     def compares(self) -> bool:
@@ -102,6 +107,8 @@ def _problem(
             return f"the registry entry of {name} is gone"
         case Entry() if options.state == "absent":
             return f"the registry entry of {name} is still there"
+        case Entry() if before and options.may_gain and before.is_kept_in(after):
+            return None
         case Entry() if before and not before.same_as(after):
             return f"the registry entry of {name} changed"
     return None

@@ -65,6 +65,10 @@ class UnchangedOptions(Comparing):
         False,
         description="With `since`: if `works` had to wait for an instance, compare with this phase's start instead.",
     )
+    unless_open: bool = Field(
+        False,
+        description="Let a file change if a service that was already running has it open, unless it is the registry.",
+    )
 
     def remember(self, context: Context) -> None:
         """Let an earlier command's stragglers end first, or their going would count as a change."""
@@ -96,7 +100,10 @@ def unchanged(context: Context, options: UnchangedOptions) -> None:
     if options.unless_slow and context.instances.were_slow:
         context.note("the instance was slow to start, so what changed before it worked was not compared")
         options = options.model_copy(update={"since": None})
-    if found := once_settled(context, lambda: options.changes(context, options.parts)):
+    found = once_settled(context, lambda: options.changes(context, options.parts))
+    if found and options.unless_open:
+        found = _without_services_own_files(context, options, found)
+    if found:
         first = found[0]
         what = f"the {SINGULAR[first.part]} {context.short(first.name)}"
         subject = Subject(what, lambda snapshot: snapshot[first.part].get(first.key), options.since)
@@ -105,6 +112,17 @@ def unchanged(context: Context, options: UnchangedOptions) -> None:
     if "files" in options.parts:
         require_state_in_view(context)
     _require_something_compared(context, options)
+
+
+def _without_services_own_files(context: Context, options: UnchangedOptions, found: list[Change]) -> list[Change]:
+    """A database writes its journal whenever it likes, so such a change cannot be laid to any command."""
+    older = context.baseline(options.since).processes.keys() & context.now.processes.keys()
+    held = context.host.agent.open_files([context.now.processes[key].pid for key in older])
+    spared = set(held) - set(context.tool.registry_files(context.names))
+    for change in found:
+        if change.key in spared:
+            context.note(f"{context.short(change.key)} changed, but a service has it open, so that was not counted")
+    return [change for change in found if change.key not in spared]
 
 
 def require_state_in_view(context: Context) -> None:

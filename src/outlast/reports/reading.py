@@ -72,6 +72,8 @@ class _ResultBuilder:
                 result.title = event.title
             case events.OutOfTime():
                 result.out_of_time = True
+            case events.SetupFailed():
+                result.setup_failed = True
             case events.HostOpened():
                 result.host = event.message
             case events.ToolFound() if result.tool:

@@ -21,6 +21,7 @@ from outlast.files.document import Place
 from outlast.hosts.protocol import Backend
 from outlast.runner import stage
 from outlast.runner.job import Job
+from outlast.runner.setup import Setup
 from outlast.runtime.command import Command
 from outlast.runtime.context import Context
 from outlast.runtime.event_log import EventLog
@@ -83,11 +84,12 @@ class Control:
             return finding
 
     def _run_on_a_new_host(self, steps: list[Call], folder: Path) -> Finding | None:
+        setup = Setup(self.job, self.backend, self.log)
         with (
             contextlib.closing(EventLog(folder, self.log.redactor)) as log,
-            contextlib.closing(stage.open_host(self.job, self.backend)) as host,
+            contextlib.closing(setup.open_host()) as host,
         ):
-            context = stage.prepare(self.job, host, log)
+            context = setup.prepare(host, log)
             try:
                 return _make_instance(context, steps) or _ask_status(context, self.build)
             finally:

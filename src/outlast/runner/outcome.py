@@ -105,7 +105,11 @@ class Outcome:
             self.problems.append(Problem("failed", message, *known.location, where=known.where))
             self.verdict = "failed"
         elif self.verdict == "failed":
+            # Two probes that look at one damaged file see one failure.
+            seen = {(problem.probe, problem.observed) for problem in self.problems if not known.why_not(problem)}
             for problem in self.problems:
+                if known.pattern and problem.observed and (problem.probe, problem.observed) in seen:
+                    continue
                 if reason := known.why_not(problem):
                     self.problems.insert(0, dataclasses.replace(problem, message=f"{problem.message} ({reason})"))
                     return

@@ -28,6 +28,7 @@ from outlast.runner import control, diagnosis, stage
 from outlast.runner.diagnosis import Moment
 from outlast.runner.job import Job
 from outlast.runner.outcome import ExpectedFailure, Outcome, Problem, ProblemVerdict
+from outlast.runner.setup import Setup
 from outlast.runtime import diffs
 from outlast.runtime.context import Context
 from outlast.runtime.event_log import EventLog
@@ -143,9 +144,10 @@ class Player:
         if self.job.scenario.test:
             probing.require_assertions()
         self._backend = backend
-        self._host = stage.open_host(self.job, backend)
+        setup = Setup(self.job, backend, self.log)
+        self._host = setup.open_host()
         self.log.write(events.HostOpened(message=self._host.name, boot_id=self._host.agent.boot_id))
-        self._context = stage.prepare(self.job, self._host, self.log)
+        self._context = setup.prepare(self._host, self.log)
         self.log.write(events.ToolFound(message=self.tool.executable, version_text="unknown"))
         stage.first_boot(self._context)
 

@@ -10,12 +10,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from outlast.errors import Failed, Inconclusive, Skipped
+from outlast.errors import Failed, Inconclusive
 from outlast.files import placeholders
 from outlast.files.profile import Verb
-from outlast.hosts import images
 from outlast.hosts.engine import explain
-from outlast.hosts.protocol import Backend, Host, HostFiles
+from outlast.hosts.protocol import Backend, Base, Host, HostFiles
 from outlast.model import events
 from outlast.runner.job import Job
 from outlast.runtime.context import Context
@@ -40,7 +39,9 @@ def unmet_here(job: Job, backend: Backend) -> str | None:
             return f"needs the environment variable {variable}"
     program = job.program
     comes_from_here = isinstance(program, Path) or not backend.remote
-    if comes_from_here and program not in job.scenario.profile.file.helpers and not shutil.which(program):
+    profile = job.scenario.profile.file
+    may_be_installed = bool(profile.setup) and isinstance(program, str)
+    if comes_from_here and not may_be_installed and program not in profile.helpers and not shutil.which(program):
         return missing_program(program)
     return None
 
@@ -49,9 +50,7 @@ def host_needs(job: Job) -> frozenset[str]:
     return frozenset(need for need in job.scenario.needs if not need.startswith(VARIABLE_NEED))
 
 
-def open_host(job: Job, backend: Backend) -> Host:
-    if reason := unmet_here(job, backend):
-        raise Skipped(reason)
+def open_host(job: Job, backend: Backend, base: Base | None = None) -> Host:
     profile = job.scenario.profile
     files = HostFiles(
         suite=(profile.folder, *(suite.root for suite in job.scenario.suites)),
@@ -59,7 +58,11 @@ def open_host(job: Job, backend: Backend) -> Host:
         real_home=profile.file.home == "account",
         user=profile.file.user,
         may_reboot=may_cut_power(job) or "reboot" in job.scenario.needs,
+        base=base,
     )
+    if base and base.is_to_be_made:
+        # It serves every scenario, so what only this one needs plays no part.
+        return backend.open(frozenset(profile.needs) & host_needs(job), files)
     return backend.open(host_needs(job), files)
 
 
@@ -68,23 +71,27 @@ def _programs_to_take(job: Job, backend: Backend) -> Iterator[Path]:
     profile = job.scenario.profile
     builds = [profile.program(build) for build in profile.file.builds.values()]
     helpers = [profile.folder / helper for helper in profile.file.helpers.values()]
-    for program in [job.program, *builds, *helpers]:
+    others = [] if backend.remote else [profile.local_path(written) for written in profile.file.files]
+    for program in [job.program, *builds, *helpers, *others]:
         if isinstance(program, str) and not backend.remote and (found := shutil.which(program)):
             program = Path(found)
         if isinstance(program, Path) and program.is_absolute() and program.exists():
             yield program
 
 
+def new_name() -> str:
+    """A random name for an instance, which any tool should accept."""
+    return "o" + "".join(secrets.choice(NAME_LETTERS) for _ in range(9))
+
+
 def prepare(job: Job, host: Host, log: EventLog) -> Context:
     profile = job.scenario.profile
-    values = {"name": "o" + "".join(secrets.choice(NAME_LETTERS) for _ in range(9))}
+    values = {"name": new_name()}
     if _may_use_canary(job):
         values["canary"] = f"canary-{secrets.token_hex(12)}"
         log.redactor.add("the canary", values["canary"])
     tool = Tool(profile, job.program, host, values)
     values |= {name: tool.render(value) for name, value in job.scenario.variables.items()}
-    for image in profile.images:
-        images.load(host.engine, image)
     context = Context(host, tool, values, log, job.scenario.vocabulary)
     context.secrets.watching_arguments = "argument-watch" in job.scenario.needs
     if may_cut_power(job):

@@ -113,6 +113,8 @@ class Command:
         if part.own_limit and (limit is None or part.own_limit < limit):
             limit = self.limit = part.own_limit
         part = dataclasses.replace(part, limit=limit, until_closed=self.invocation.until_closed)
+        if part.tty:
+            part = dataclasses.replace(part, env={"TERM": "xterm", **part.env})
         if part.sudo:
             # sudo may be set up to replace these two, whatever it is asked to preserve.
             kept = [f"{name}={part.env[name]}" for name in ("HOME", "PATH") if name in part.env]

@@ -40,11 +40,19 @@ class Tool:
 
         for name, helper in profile.file.helpers.items():
             host.agent.link(f"{self.helper_folder}/{name}", host.place(profile.folder / helper))
-        executable = host.agent.which(self._on_host(program), self.search_path)
-        if not executable:
-            raise Skipped(missing_program(program))
-        self.executable = executable
-        values |= {"fixture": host.place(profile.folder), "home": host.home, "tool": executable}
+        values |= {"fixture": host.place(profile.folder), "home": host.home}
+        self._program = self._on_host(program)
+        self.look_for_executable()
+
+    def look_for_executable(self) -> None:
+        """The profile's `setup` may install it, so it need not be there at first."""
+        found = self._host.agent.which(self._program, self.search_path)
+        self.is_installed = found is not None
+        self.executable = self._values["tool"] = found or self._program
+
+    def require_executable(self) -> None:
+        if not self.is_installed:
+            raise Skipped(missing_program(self._program))
 
     # Placeholders and paths.
 
@@ -122,6 +130,7 @@ class Tool:
             cwd=self.path(self.render(program.cwd if program.given("cwd") else verb.cwd, name)),
             stdin=self.render(program.stdin, name),
             sudo=verb.sudo or program.sudo,
+            tty=verb.tty or program.tty,
             own_limit=program.timeout if verb.commands and program.given("timeout") else None,
         )
 
@@ -135,7 +144,9 @@ class Tool:
         return [program, *(self.render(word, name) for word in verb.args)]
 
     def _on_host(self, program: Path | str) -> str:
-        return self._host.place(program) if isinstance(program, Path) else program
+        if isinstance(program, Path):
+            return self._host.place(program)
+        return placeholders.render(program, {"home": self._host.home})
 
     def _rendered(self, env: Mapping[str, str | None], name: str | None) -> dict[str, str | None]:
         return {key: None if value is None else self.render(value, name) for key, value in env.items()}

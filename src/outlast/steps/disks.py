@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from pydantic import Field
 
+from outlast.agent.files import KERNEL_FOLDERS
 from outlast.errors import Inconclusive, Skipped
 from outlast.hosts.errors import InMemory
+from outlast.model.files import is_at_or_below
 from outlast.runtime.context import Context
 from outlast.runtime.faults import Fault
 from outlast.vocabulary.options import FaultOptions
@@ -60,7 +62,7 @@ def _places_of_state(context: Context) -> dict[str, str]:
     devices = {agent.disk_of(context.host.home).device}
     for path in paths:
         device, folder = agent.disk_of(path)
-        if device not in devices:
+        if device not in devices and not any(is_at_or_below(folder, top) for top in KERNEL_FOLDERS):
             devices.add(device)
             places[context.short(path)] = folder
     return places

@@ -27,6 +27,9 @@ def stop_instance(context: Context, options: StopInstanceOptions) -> str:
         return _destroy(context) if options.remove else _kill_processes(context)
     if options.remove:
         return containers.remove_container(context, Selector())
+    found = context.find_containers()
+    if found and all(container.state == "created" for container in found):
+        raise NotApplicable("the instance's containers have never been started")
     return containers.stop_container(context, containers.StopOptions(grace=1))
 
 

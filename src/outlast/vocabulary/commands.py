@@ -75,6 +75,7 @@ class Running(InstanceOptions):
     stdin: str | None = Field(None, description="Text for standard input.")
     cwd: str | None = Field(None, description="The working folder; by default HOME.")
     sudo: bool = Field(False, description="Run it through `sudo`, keeping HOME. This needs `systemd`.")
+    tty: bool = Field(False, description="Run it on a terminal, on which `stdin` is typed. All it shows is stdout.")
 
     @model_validator(mode="after")
     def _check_one_limit(self) -> Self:
@@ -107,6 +108,7 @@ class Running(InstanceOptions):
                 env={key: value for key, value in env.items() if value is not None},
                 cwd=context.path(self.cwd) if self.cwd else part.cwd,
                 sudo=part.sudo or self.sudo,
+                tty=self.tty if self.given("tty") else part.tty,
                 stdin=part.stdin if self.stdin is None else self.stdin,
             )
 

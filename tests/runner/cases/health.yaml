@@ -140,3 +140,15 @@
   do: [race: {verb: create, rival: other}]
   gives: inconclusive at race
   says: [neither ended nor was seen to wait]
+- case: a file that an older service has open may change, and one that it has not may not
+  phases:
+    - name: given
+      do: [shell: 'mkdir .toy; touch .toy/closed; sleep 4242 > .toy/journal 2>&1 &']
+    - name: open
+      do: [shell: echo >> .toy/journal]
+      expect: [unchanged: {unless-open: true}]
+    - name: closed
+      do: [shell: echo >> .toy/closed]
+      expect: [unchanged: {id: fails, unless-open: true}]
+  gives: failed at unchanged
+  says: [journal changed, but a service has it open]

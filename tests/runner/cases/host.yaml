@@ -45,7 +45,7 @@
     - {name: up, do: [lift: down, restart-engine], expect: [container: running, process: sleep 4242]}
 - {case: the engine is down already, do: [stop-engine, stop-engine], gives: inconclusive at stop-engine}
 - case: the engine does not come back
-  do: [shell: "echo broken > /run/daemon.json", restart-engine]
+  do: [write-file: {path: /etc/docker/daemon.json, content: '{"nonsense": 1}'}, restart-engine]
   gives: inconclusive at restart-engine
   says: [dockerd did not start]
 - case: processes frozen, thawed and killed

@@ -24,7 +24,7 @@
         - file: /run/toy
         - process: ^sleep 4242$
         - process: {matches: systemd-journald, state: absent}
-        - command: {run: ip address, contains: 192.0.2.11/24}
+        - command: {run: ip address, contains: 10.0.2.101/24}
     - name: engine
       do: [tool: create, restart-engine]
       expect: [container: running]
@@ -55,6 +55,12 @@
     - name: lingering
       do: [shell: loginctl enable-linger; systemd-run --user --unit mine sleep 4242, logout]
       expect: [unit: {name: mine, user: true}]
+- case: a new address and a mount are there at once
+  do: [change-address, mount: {id: data, path: /srv/data}]
+  expect:
+    - command: {run: ip address, contains: 10.0.2.101/24, lacks: 10.0.2.100/24}
+    - command: mountpoint /srv/data
+- {case: a unit that is not there, expect: [unit: {id: fails, name: nonsense}], gives: failed at unit}
 - {case: nobody to log out, do: [logout], gives: inconclusive at logout}
 - case: a mount that cannot be made
   do: [mount: {id: bad, path: /proc/nowhere}]

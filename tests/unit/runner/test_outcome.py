@@ -59,6 +59,14 @@ def test_another_failure_at_the_same_probe_is_red(pattern, verdict):
     assert outcome.verdict == verdict
 
 
+@pytest.mark.parametrize(("observed", "verdict"), [("(empty)", "known-failure"), ("(no entry)", "failed")])
+def test_a_second_probe_that_sees_the_very_same_is_no_other_failure(observed, verdict):
+    first = dataclasses.replace(THERE, observed="(empty)")
+    outcome = settled(first, dataclasses.replace(first, phase="elsewhere", id="second", observed=observed))
+    outcome.apply_known_failure(dataclasses.replace(KNOWN, pattern="empty|entry"))
+    assert outcome.verdict == verdict
+
+
 def test_trouble_in_teardown_spoils_a_pass_but_does_not_replace_a_failure():
     passed, failed = settled(), settled(THERE)
     for outcome in (passed, failed):

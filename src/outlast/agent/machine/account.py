@@ -29,6 +29,8 @@ class Account:
         return cls(name, entry.pw_uid, entry.pw_gid, os.getgrouplist(name, entry.pw_gid))
 
     def become(self) -> None:
+        if os.isatty(0):
+            os.fchown(0, self.uid, -1)  # A login gives the account its terminal.
         os.setgroups(self.groups)
         os.setgid(self.gid)
         os.setuid(self.uid)

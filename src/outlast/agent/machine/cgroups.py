@@ -35,6 +35,8 @@ def trees() -> list[Tree]:
             root, mount_point, kind, options = fields[3], fields[4], fields[-3], fields[-1].split(",")
             if kind not in ("cgroup", "cgroup2") or not mount_point.startswith(TOP):
                 continue
+            if not os.path.exists(f"{mount_point}/cgroup.procs"):
+                continue  # Another mount hides it, as in a container.
             for controllers, path in own_paths.items():
                 is_this_tree = controllers.split(",")[0] in options if kind == "cgroup" else not controllers
                 if is_this_tree:

@@ -37,10 +37,12 @@ class Folder:
 
     def __init__(self, path: str) -> None:
         self._path = path
+        self.top = -1
         os.mkdir(path)
 
     def mount(self, target: str) -> None:
         linux.mount(self._path, target, flags=linux.MS_BIND)
+        self.top = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
 
     def sync(self) -> None:
         pass
@@ -58,43 +60,49 @@ class Folder:
 class Disk:
     """The loop device frees itself when this process and every mount of it have gone."""
 
-    def __init__(self, image: str, size: int, node: str) -> None:
+    def __init__(self, image: str, size: int, node: str, original: str | None = None) -> None:
+        """Begin to make an empty disk, or a copy of the image `original`. Call `wait_until_made` next."""
         self._image = image
         self._node = node
-        self._mounted = -1  # Once it is mounted, this is a descriptor of its top folder.
-        with open(image, "w+b") as file:
-            file.truncate(size)
-            self._device = loop.attach(file.fileno(), node)
-        argv = [*MKFS.split(), "-E", MKFS_EXTENDED, image]
-        self._mkfs = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        self.top = -1  # Once it is mounted, this is a descriptor of its top folder.
+        if original:
+            argv = ["cp", "--reflink=auto", original, image]
+        else:
+            with open(image, "wb") as file:
+                file.truncate(size)
+            argv = [*MKFS.split(), "-E", MKFS_EXTENDED, image]
+        self._maker = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
-    def wait_until_formatted(self) -> None:
-        _, complaint = self._mkfs.communicate()
-        if self._mkfs.returncode:
-            raise OSError(f"mkfs.ext4 failed: {complaint.strip()}")
-        os.unlink(self._image)  # The device keeps the file, and so nothing is left to remove after a kill.
+    def wait_until_made(self, keep_image: bool = False) -> None:
+        _, complaint = self._maker.communicate()
+        if self._maker.returncode:
+            raise OSError(f"a disk could not be made: {complaint.strip()}")
+        with open(self._image, "r+b") as file:
+            self._device = loop.attach(file.fileno(), self._node)
+        if not keep_image:
+            os.unlink(self._image)  # The device keeps the file, and so nothing is left to remove after a kill.
 
     def mount(self, target: str) -> None:
         fcntl.ioctl(self._device, BLKFLSBUF)  # The kernel may have cached blocks from before the format or the cut.
         linux.mount(self._node, target, "ext4", linux.MS_NOATIME, ",".join(MOUNT_OPTIONS))
-        self._mounted = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
+        self.top = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
 
     def sync(self) -> None:
-        linux.call("syncfs", self._mounted)
+        linux.call("syncfs", self.top)
 
     def cut(self, flag: int) -> None:
         """Stop the file system dead. Sent to any other ext4, the machine's own included, this would take it down."""
-        device = os.fstat(self._mounted).st_dev
+        device = os.fstat(self.top).st_dev
         if device != os.fstat(self._device).st_rdev or os.major(device) != loop.MAJOR:
             raise OSError("refusing to cut a file system that is not on this host's loop device")
-        fcntl.ioctl(self._mounted, EXT4_IOC_SHUTDOWN, struct.pack("I", flag))
+        fcntl.ioctl(self.top, EXT4_IOC_SHUTDOWN, struct.pack("I", flag))
 
     def reserve(self, everything: bool) -> None:
         """Keep all blocks from writers, or none. On a full disk, a block that a truncation frees would be reused."""
         device = os.fstat(self._device).st_rdev
         name = os.path.basename(os.readlink(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}"))
         with open(f"/sys/fs/ext4/{name}/reserved_clusters", "w") as setting:
-            setting.write(str(os.fstatvfs(self._mounted).f_blocks if everything else USUAL_RESERVE))
+            setting.write(str(os.fstatvfs(self.top).f_blocks if everything else USUAL_RESERVE))
 
     def wait_until_unmounted(self) -> None:
         """A block device can be opened exclusively only when it is mounted nowhere."""
@@ -125,13 +133,17 @@ class Disks:
     engine: Storage
 
     @classmethod
-    def make(cls, store: str, node_folder: str) -> Disks:
+    def make(cls, store: str, node_folder: str, originals: str | None = None, keep_images: bool = False) -> Disks:
+        """`originals` is a folder with images to copy."""
         if not loop.is_available(node_folder):
             return cls(**{name: Folder(f"{store}/{name}") for name in SIZES})
-        # All are formatted at the same time.
-        disks = {name: Disk(f"{store}/{name}.img", size, f"{node_folder}/{name}.dev") for name, size in SIZES.items()}
+        # All are made at the same time.
+        disks = {}
+        for name, size in SIZES.items():
+            original = f"{originals}/{name}.img" if originals else None
+            disks[name] = Disk(f"{store}/{name}.img", size, f"{node_folder}/{name}.dev", original)
         for disk in disks.values():
-            disk.wait_until_formatted()
+            disk.wait_until_made(keep_images)
         return cls(**disks)
 
     @property

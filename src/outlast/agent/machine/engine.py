@@ -14,6 +14,7 @@ from ..syscalls import Watch
 SOCKET = "/run/docker.sock"
 CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
 DATA = "/var/lib/docker"
+SETTINGS = "/etc/docker/daemon.json"
 LOG = "/run/engine.log"
 CONTAINERD_CONFIG = """
 version = 2
@@ -28,16 +29,14 @@ class Engine:
         self._sync_host = sync_host
         self.can_watch = True  # This is false if the kernel has refused to let system calls be watched here.
         self._daemons: dict[str, subprocess.Popen[bytes]] = {}
-        settings = {
+        self._own_settings = {
             "hosts": [f"unix://{SOCKET}", f"unix://{outer_socket}"],
             "group": str(group),
             "containerd": CONTAINERD_SOCKET,
             "exec-opts": ["native.cgroupdriver=cgroupfs"],
-            "storage-driver": "overlay2",
         }
-        for path, text in (("/run/daemon.json", json.dumps(settings)), ("/run/containerd.toml", CONTAINERD_CONFIG)):
-            with open(path, "w") as file:
-                file.write(text)
+        with open("/run/containerd.toml", "w") as file:
+            file.write(CONTAINERD_CONFIG)
 
     def start(self, image_store: bytes = b"") -> None:
         """Return when the engine answers, which is after it has applied the restart policies.
@@ -48,6 +47,8 @@ class Engine:
         if image_store:
             subprocess.run(["tar", "-xf", "-", "-C", DATA], input=image_store, timeout=TIMEOUT_S, check=True)
         self._wait_until_up("containerd", CONTAINERD_SOCKET, b"")
+        with open("/run/daemon.json", "w") as file:
+            json.dump(read_settings() | self._own_settings, file)
         self._spawn("dockerd", "--config-file", "/run/daemon.json")
         self._wait_until_up("dockerd", SOCKET, b"GET /_ping HTTP/1.0\r\n\r\n")
 
@@ -94,6 +95,17 @@ class Engine:
                 with open(LOG, errors="replace") as file:
                     raise OSError(f"{name} did not start: {''.join(file.readlines()[-2:]).strip()}")
             time.sleep(0.003)
+
+
+def read_settings() -> dict[str, object]:
+    """A tool may change the engine's settings. To dockerd, an empty file is as good as none."""
+    try:
+        with open(SETTINGS) as file:
+            return dict(json.loads(file.read().strip() or "{}"))
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        raise OSError(f"{SETTINGS} is not valid JSON: {error}") from None
 
 
 def _answers(path: str, request: bytes) -> bool:

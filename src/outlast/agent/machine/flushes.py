@@ -80,7 +80,7 @@ def _hidden_disk() -> int:
     """Make a small disk in memory, and return its top folder, opened. No path leads to it afterwards."""
     with tempfile.TemporaryDirectory(dir="/run") as scratch:
         disk = Disk(f"{scratch}/image", WITNESS_DISK_SIZE, f"{scratch}/device")
-        disk.wait_until_formatted()
+        disk.wait_until_made()
         os.mkdir(f"{scratch}/top")
         disk.mount(f"{scratch}/top")
         folder = os.open(f"{scratch}/top", os.O_RDONLY | os.O_DIRECTORY)

@@ -9,7 +9,7 @@ from .. import linux
 from ..server import Server
 from ..syscalls import Watch
 from ..wire import Wire
-from . import account, late, pids, root, systemd, systemd_setup
+from . import account, late, machine_files, pids, root, systemd, systemd_setup, uplink
 from .account import Account
 from .disks import Disks
 from .engine import Engine
@@ -28,10 +28,12 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
     """Call this inside the host's root. It returns when the boot is over."""
     for capability in (CAP_SYS_MODULE, CAP_SYS_TIME):
         linux.prctl(linux.PR_CAPBSET_DROP, capability)
-    if boot.is_first and settings.systemd:
-        systemd_setup.configure(OUTER_SOCKET)
-    if boot.is_first and settings.user:
-        account.create(settings.user, root.HOME)
+    if boot.is_first and (settings.makes_base or not settings.base):
+        _configure_new_system(settings)
+    if settings.systemd and not settings.route_out:
+        uplink.create()
+    if settings.route_out and not settings.systemd:
+        uplink.connect()
     user = Account.find(settings.user) if settings.user else None
     strangers = pids.start_strangers(counter, boot.strangers, user)
     counter.continue_after(max([boot.last_pid, *strangers]) if not boot.is_first else pids.last_pid())
@@ -46,6 +48,14 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
         agent_pid = linux.fork(Server(wire, MachineOperations(Parts(wire, disks, engine, flushes, boot, user))).serve)
         while os.wait()[0] != agent_pid:
             pass
+
+
+def _configure_new_system(settings: Settings) -> None:
+    machine_files.replace(settings.route_out)
+    if settings.systemd or settings.makes_base:  # A base serves scenarios with and without systemd.
+        systemd_setup.configure(OUTER_SOCKET)
+    if settings.user:
+        account.create(settings.user, root.HOME)
 
 
 def _run_systemd(parts: Parts) -> None:

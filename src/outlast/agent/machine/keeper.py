@@ -1,7 +1,7 @@
 """The process that owns a disposable host, for `isolated` and `container` alike.
 
 It listens on one socket. The first connection is the lifeline: when that closes, because the harness is finished or
-dead, the keeper removes the host. A byte on it asks whether the host has run into one of its limits. Each later
+dead, the keeper removes the host. A byte on it is a request, such as whether the host has run into a limit. Each later
 connection boots the host and becomes the channel to that boot's agent.
 """
 
@@ -13,10 +13,10 @@ import select
 import socket
 
 from .. import linux
-from . import power
+from . import bases, loop, power
 from .cgroups import HostCgroup
 from .disks import Disks
-from .settings import KEEPER_SOCKET, Settings
+from .settings import KEEP_BASE, KEEPER_SOCKET, Settings
 
 LIFELINE_LIMIT_S = 60
 
@@ -28,7 +28,7 @@ def main(link_folder: str, store: str) -> None:
     lifeline, _ = listener.accept()
     try:
         stage = _make_stage(store)
-        disks = Disks.make(store, stage)
+        disks = _make_disks(settings, store, stage, lifeline)
         cgroup = HostCgroup(settings.cgroup, settings.most_processes, settings.most_memory)
     except OSError as error:
         _tell(lifeline, {"error": str(error)})
@@ -40,10 +40,16 @@ def main(link_folder: str, store: str) -> None:
     try:
         while True:
             readable, _, _ = select.select([lifeline, listener], [], [])
-            if lifeline in readable and not lifeline.recv(1):
+            request = lifeline.recv(1) if lifeline in readable else None
+            if request == b"":
                 return
+            if request == KEEP_BASE:
+                machine.switch_off()
+                bases.keep(stage, settings)
+                _tell(lifeline, {})
+                continue
             exhausted = exhausted or cgroup.exhausted()
-            if lifeline in readable:
+            if request:
                 _tell(lifeline, {"exhausted": exhausted})
                 continue
             if machine.is_on:
@@ -55,6 +61,17 @@ def main(link_folder: str, store: str) -> None:
         if machine.is_on:
             machine.switch_off()
         cgroup.remove()
+
+
+def _make_disks(settings: Settings, store: str, stage: str, lifeline: socket.socket) -> Disks:
+    if settings.base is None:
+        return Disks.make(store, stage)
+    _, (store_file,), _, _ = socket.recv_fds(lifeline, 1, 1, socket.MSG_CMSG_CLOEXEC)
+    if not loop.is_available(stage):
+        os.close(store_file)
+        return Disks.make(store, stage)
+    bases.mount_store(store_file, stage)
+    return bases.new_disks(stage, settings)
 
 
 def _listen(path: str) -> socket.socket:

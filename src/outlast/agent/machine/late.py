@@ -56,7 +56,6 @@ def add_mount(mount_id: str, path: str) -> None:
 
 def arrange(late: list[str]) -> None:
     """Call this before systemd starts."""
-    uplink.create()
     if "network" in late:
         _drop_in("network-online.target", AFTER_GATE)
     else:

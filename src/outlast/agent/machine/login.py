@@ -80,8 +80,10 @@ class Login:
         return any(not is_holder(processes.command_line(pid)) for pid in pids)
 
     def _sessions(self) -> set[str]:
+        """Since systemd 256 the account's manager has a session too, which is of another class."""
+        wanted = {f"UID={self._account.uid}", "CLASS=user"}
         names = [name for name in os.listdir("/run/systemd/sessions") if name.isalnum()]
-        return {name for name in names if f"UID={self._account.uid}" in _session_facts(name)}
+        return {name for name in names if wanted.issubset(_session_facts(name))}
 
     def _is_open(self, session: str) -> bool:
         facts = _session_facts(session)

@@ -8,12 +8,13 @@ import signal
 import socket
 from dataclasses import dataclass
 
-from .. import processes
+from .. import linux, processes
+from ..messages import FootprintRecord
 from ..operations import Operations
 from ..syscalls import Watch
 from ..traps import Trap
 from ..wire import Wire
-from . import pids, root
+from . import footprint, pids, root
 from .account import Account
 from .disks import Disks, Storage
 from .engine import DATA, Engine
@@ -69,6 +70,11 @@ class MachineOperations(Operations):
         self._disk_of(folder).reserve(everything=False)
         super().unfill(folder)
 
+    def footprint(self) -> FootprintRecord:
+        # A folder that is only bound onto itself still has the disk's own files.
+        mounts = [point for point in linux.mounts() if os.path.ismount(point)]
+        return {"files": footprint.written_files(self._disks), "mounts": mounts, "units": self._tools_units()}
+
     def last_pid(self) -> int:
         return pids.last_pid()
 
@@ -76,7 +82,7 @@ class MachineOperations(Operations):
         return [(pid, pids.fate_of(pid)) for pid in self._strangers]
 
     def shut_down(self) -> None:
-        processes.end_trees(self._supervisors(), STOP_LIMIT_S)
+        processes.end_trees(self._supervisors(), STOP_LIMIT_S, is_awaited=_is_no_docker_client)
         self._power_down()
 
     def cut_power(self, flag: int, sync_first: bool = False) -> bool:
@@ -89,6 +95,9 @@ class MachineOperations(Operations):
         for disk in self._disks.all:
             disk.cut(flag)
         return self._flushes.was_flushed_from_outside()
+
+    def _tools_units(self) -> list[str]:
+        return []
 
     def _power_down(self) -> None:
         self._engine.stop()
@@ -108,3 +117,8 @@ class MachineOperations(Operations):
         if device == os.stat(root.HOME).st_dev:
             return self._disks.home
         return self._disks.engine if device == os.stat(DATA).st_dev else self._disks.system
+
+
+def _is_no_docker_client(pid: int) -> bool:
+    """A client that is attached to a container outlives TERM, and ends only when the engine stops that container."""
+    return processes.read_proc(f"{pid}/comm").strip() != b"docker"

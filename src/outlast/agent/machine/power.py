@@ -14,9 +14,10 @@ from ..wire import Wire
 from . import init, pid_namespace, pids, root
 from .cgroups import HostCgroup
 from .disks import Disks
+from .route_out import RouteOut
 from .settings import ENGINE_FOLDER, Boot, Settings
 
-NAMESPACES = linux.NEW_MOUNTS | linux.NEW_NETWORK | linux.NEW_UTS | linux.NEW_IPC
+NAMESPACES = linux.NEW_MOUNTS | linux.NEW_UTS | linux.NEW_IPC
 
 
 class Machine:
@@ -60,6 +61,7 @@ class Machine:
         reader, writer = channel.makefile("rb"), channel.makefile("wb")
         wire = Wire(reader, writer)
         with _reporting_failure(wire):
+            route = self._enter_new_network()
             pid_namespace.unshare(boot.pid_namespace, self._settings.may_reboot)
             linux.call("unshare", NAMESPACES)
             _restart_uptime()
@@ -70,6 +72,14 @@ class Machine:
         for copy in (reader, writer, channel):
             copy.close()
         os.waitpid(first_pid, 0)
+        if route:
+            route.close()
+
+    def _enter_new_network(self) -> RouteOut | None:
+        """This comes before the other namespaces, so that the route's process is no process of the host."""
+        with open("/proc/self/ns/net") as machines_network:
+            linux.call("unshare", linux.NEW_NETWORK)
+            return RouteOut(machines_network.fileno()) if self._settings.route_out else None
 
     def _be_first_process(self, wire: Wire, boot: Boot) -> None:
         with _reporting_failure(wire):

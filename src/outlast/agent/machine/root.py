@@ -24,11 +24,6 @@ FRESH = ("/tmp", "/run", "/dev/shm")  # These are in memory, so each boot finds 
 CONTAINER_STORES = ("docker", "containerd", "containers")  # The host has its own of these, under /var/lib.
 DEVICES = {"null": (1, 3), "zero": (1, 5), "full": (1, 7), "random": (1, 8), "urandom": (1, 9), "tty": (5, 0)}
 DEVICE_LINKS = {"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}
-ETC = {
-    "hostname": f"{HOSTNAME}\n",
-    "hosts": f"127.0.0.1 localhost {HOSTNAME}\n::1 localhost\n",
-    "resolv.conf": "nameserver 127.0.0.1\n",
-}
 SIOCSIFFLAGS = 0x8914
 IFF_UP_LOOPBACK_RUNNING = 0x49
 
@@ -75,7 +70,8 @@ def enter(stage: str, disks: Disks, cgroup: HostCgroup, engine_link: str, settin
     disks.home.mount(_folder(root + HOME))
 
     if is_first_boot:
-        _first_boot(root)
+        with contextlib.suppress(FileNotFoundError):
+            os.rmdir(f"{root}{HOME}/lost+found")
     _new_identity(root)
     _switch_root(root)
 
@@ -178,16 +174,6 @@ def _make_read_only(path: str) -> None:
     """What is mounted below the path stays as it is."""
     mount(path, path, flags=MS_BIND | MS_REC)
     mount(None, path, flags=MS_BIND | MS_REMOUNT | MS_RDONLY)
-
-
-def _first_boot(root: str) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        os.rmdir(f"{root}{HOME}/lost+found")
-    for name, text in ETC.items():
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(f"{root}/etc/{name}")
-        with open(f"{root}/etc/{name}", "w") as file:
-            file.write(text)
 
 
 def _new_identity(root: str) -> None:

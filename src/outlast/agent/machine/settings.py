@@ -11,6 +11,9 @@ from dataclasses import dataclass, field
 SETTINGS_FILE = "host.json"
 KEEPER_SOCKET = "keeper.sock"
 ENGINE_FOLDER = "engine"  # The host's engine has a second socket in here, for the harness.
+# The harness can send these requests on the lifeline.
+ASK_LIMITS = b"?"
+KEEP_BASE = b"k"
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,9 @@ class Settings:
     user: str | None  # The tool runs as this account, or else as root.
     may_reboot: bool
     group: int  # This group may use the engine's sockets.
+    route_out: bool
+    base: str | None  # The host boots from the base of this name, unless it makes it.
+    makes_base: bool
 
     def save(self, link_folder: str) -> None:
         with open(f"{link_folder}/{SETTINGS_FILE}", "w") as file:

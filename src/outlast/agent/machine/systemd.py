@@ -21,7 +21,7 @@ POWER_OFF = signal.SIGRTMIN + 4
 SYSTEM_UNIT = re.compile(
     r"/(init\.scope|systemd-[^/]*|dbus[^/]*\.service|polkit\.service|outlast-[^/]*|user-runtime-dir@[^/]*)$"
 )
-ENGINE_UNIT = re.compile(r"/(docker|containerd)\.service|/docker[/-]|/(libpod|cri-containerd)-[0-9a-f]{64}")
+ENGINE_UNIT = re.compile(r"/(docker|containerd)\.service|/docker[/-]|/cri-containerd-[0-9a-f]{64}")
 
 
 def become_systemd() -> NoReturn:

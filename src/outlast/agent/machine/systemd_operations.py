@@ -82,6 +82,11 @@ class SystemdOperations(MachineOperations):
                 found[process.pid] = process
         return list(found.values())
 
+    def _tools_units(self) -> list[str]:
+        """A command itself runs in the agent's scope, or in a login's."""
+        units = {os.path.basename(systemd.unit_of(process.pid)) for process in self._tools_processes()}
+        return sorted(unit for unit in units if unit and unit != "init.scope" and not unit.startswith("session-"))
+
     def _hidden_pids(self) -> set[int]:
         started_by_commands = {process.pid for process in super()._tools_processes()}
         systems = {pid for pid in processes.table() if pid not in started_by_commands and self._is_the_systems(pid)}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import json
 import os
 import shutil
 import uuid
@@ -61,7 +60,6 @@ def configure(outer_socket: str) -> None:
         "/etc/systemd/logind.conf.d/outlast.conf": "[Login]\nUserStopDelaySec=0\nKillUserProcesses=no\n",
         "/etc/pam.d/outlast": PAM_SERVICE,
         "/etc/default/docker": "",
-        "/etc/docker/daemon.json": json.dumps({"storage-driver": "overlay2"}),
         "/etc/containerd/config.toml": CONTAINERD_CONFIG,
         f"{UNITS}/containerd.service.d/outlast.conf": ENGINE_DROP_IN,
         f"{UNITS}/docker.service.d/outlast.conf": ENGINE_DROP_IN,

@@ -1,4 +1,4 @@
-"""A systemd host's uplink: an interface with an address and a default route, which lead nowhere."""
+"""A host's uplink: an interface with an address and a default route. Without a route out, they lead nowhere."""
 
 from __future__ import annotations
 
@@ -7,23 +7,27 @@ import subprocess
 from . import systemd_setup
 
 LEASE = "/etc/outlast-lease"  # This has the last part of the address.
-NETWORK = "192.0.2"  # These addresses are reserved for documentation.
-FIRST_LEASE = 10
-CREATE = ["link add eth0 type veth peer name eth0-peer", "link set eth0-peer up"]
+INTERFACE = "eth0"
+# These are slirp4netns's addresses.
+NETWORK = "10.0.2"
+GATEWAY = f"{NETWORK}.2"
+NAME_SERVER = f"{NETWORK}.3"
+FIRST_LEASE = 100
 
 
 def create() -> None:
-    _ip(CREATE)
+    """Make an interface that leads nowhere."""
+    _ip([f"link add {INTERFACE} type veth peer name {INTERFACE}-peer", f"link set {INTERFACE}-peer up"])
 
 
 def connect() -> None:
     address = f"{NETWORK}.{_lease()}"
     _ip(
         [
-            "addr flush dev eth0",
-            "link set eth0 up",
-            f"addr add {address}/24 dev eth0",
-            f"route add default via {NETWORK}.1",
+            f"addr flush dev {INTERFACE}",
+            f"link set {INTERFACE} up",
+            f"addr add {address}/24 dev {INTERFACE}",
+            f"route add default via {GATEWAY}",
         ]
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import time
 from dataclasses import dataclass
@@ -70,13 +71,12 @@ def sweep(settings: SweepSettings, listener: Listener | None = None) -> SweepOut
         raise Invalid("--budget: a duration is more than zero")
     listener = listener or Listener()
     deadline = time.time() + settings.budget_s
-    stages = _Stages(settings, listener)
-
-    recording = stages.record()
-    listener.recorded(len(recording.points))
-    cells = stages.inject(recording, deadline)
-    causes = group_by_cause(cells)
-    stages.replay(recording, causes)
+    with contextlib.closing(_Stages(settings, listener)) as stages:
+        recording = stages.record()
+        listener.recorded(len(recording.points))
+        cells = stages.inject(recording, deadline)
+        causes = group_by_cause(cells)
+        stages.replay(recording, causes)
 
     report = SweepReport.of(stages.profile.name, stages.target, cells, causes)
     report.write(stages.folder)
@@ -101,6 +101,9 @@ class _Stages:
         self.target = load_target(self.profile, settings.verb, settings.with_manifest)
         self._runner = SessionRunner(settings.execution, listener)
         self.folder = self._runner.folder
+
+    def close(self) -> None:
+        self._runner.close()
 
     def record(self) -> Recording:
         """Record the verb twice, so that what differs from run to run can be told from what does not."""

@@ -1,0 +1,43 @@
+version: 1
+tool: pm2
+scenarios:
+  - manifest: concurrent-creates
+    suites: [tools]
+    known-failure:
+      at: race/first entry
+      matches: is not valid JSON
+      reason: Two `save` commands write the dump in place, with no lock
+  - manifest: corrupt-registry
+    suites: [tools]
+    known-failure:
+      at: commands/file
+      matches: dump.pm2 changed
+      reason: "`save` writes what the daemon knows, and does not read the dump first"
+  - manifest: destroy-leaves-nothing
+    suites: [tools]
+  - manifest: full-disk
+    suites: [tools]
+    known-failure:
+      at: full disk/registry-entry
+      matches: the registry is empty
+      reason: "`save` empties the backup and the dump before it finds that there is no room"
+  - manifest: interrupted-create
+    suites: [tools]
+    known-failure:
+      at: rerun/tool
+      matches: pm2 save` exited 1
+      reason: "`start` refuses an app that the daemon already has, even if it was never saved"
+  - manifest: status-changes-nothing
+    suites: [tools]
+  - manifest: status-tells-the-truth
+    suites: [tools]
+  - manifest: survives-engine-restart
+    suites: [tools]
+  - manifest: survives-power-cut
+    suites: [tools]
+    known-failure:
+      at: power cut/older entry
+      matches: the registry is empty
+      reason: "`save` rewrites the dump and its backup in place, with no sync"
+  - manifest: survives-reboot
+    suites: [tools]
