@@ -164,7 +164,7 @@ def test_a_killed_run_has_its_story_and_ci_gets_a_heartbeat(cli, tmp_path):
     manifest = story(tmp_path / "s.yaml", [{"shell": "echo the last words; sleep 4242"}])
     run = cli.start("run", manifest, "--tool", TOY, env={"OUTLAST_HEARTBEAT": "2"})
     next(line for line in run.stdout if re.match(r"\.\.\. 0 of 1 done; running: toy/s \(main, \d+s\)", line))
-    until(lambda: list(cli.latest.glob("scenarios/*/001.out.txt")))
+    until(lambda: "stdout: the last words" in cli("logs", "--level", "debug"))
     run.kill()
     run.communicate()
     assert "stdout: the last words" in cli("logs", "--level", "debug")
