@@ -67,7 +67,7 @@ def test_boxctls_draft_is_like_its_own_profile_and_catches_the_registry_wipe(cli
     assert draft["registry"] == {**by_hand["registry"], "format": "json"}
     assert draft["containers"]["labels"] == by_hand["containers"]["labels"]
     contracts, sweep = (shlex.split(line)[1:] for line in said.splitlines()[-2:])
-    assert sweep[0] == "sweep"
+    assert sweep[:2] == ["sweep", "--tool"]
     cli(contracts[0], "survives-reboot", *contracts[1:], "--exe", build("wipes-registry"), cwd=tmp_path, code=1)
     assert cli.only["failure"]["probe"] == "registry-entry"
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import BOXCTL, story, write
+from support import story, toy_with, write
 
 
 def report(cli):
@@ -18,70 +18,131 @@ def replay(cli, manifest, bug, times):
     cli(*words)
 
 
-@pytest.mark.full
-def test_it_finds_an_in_place_write_and_writes_a_guard_for_it(cli):
-    cli("sweep", "create", "--tool", "boxctl", "--build", "in-place-write", code=1)
-    (cause,) = report(cli)["causes"]
-    assert cause["words"] == "the registry ~/.boxctl/boxes.json is damaged"
-    assert "kill at write ~/.boxctl/boxes.json" in cause["cells"]
-    assert report(cli)["grid"][2] == {
-        "point": "POST /containers/create",
-        "faults": {fault: {"status": "passed", "why": ""} for fault in ("kill", "power-cut", "api-error")},
-    }
-    assert "truncate ~/.boxctl/boxes.json" in (cli.latest / "sweep.html").read_text()
-    (manifest,) = (cli.latest / "found").iterdir()
-    assert manifest.read_text().count("- name:") == 2
-    replay(cli, manifest, "in-place-write", 10)
+# This tool has no containers and no registry. With BUG=none it is correct, and its service takes a while to start.
+LEDGER = """
+#!/bin/sh
+set -e
+mkdir -p ~/.ledger; cd ~/.ledger
+save() { cat > "$1.new"; test "$BUG" = no-sync || sync "$1.new"; mv "$1.new" "$1"; sync . ..; }
+alive() {
+    test -s "$1.pid" && kill -0 "$(cat "$1.pid")" || return 1
+    test "$BUG" = any-pid || grep -q "$1" "/proc/$(cat "$1.pid")/cmdline"
+}
+start() {
+    alive "$1" 2>/dev/null && return
+    pkill -f "^sh -c sleep.* $1$" || true
+    service='sleep "$SLOW"; echo $$ > "$0.pid"; trap "kill \\$!; exit" TERM; sleep 4242 & wait'
+    setsid sh -c "$service" "$1" >/dev/null 2>&1 &
+}
+case $1 in
+    create) echo first | save "$2.book"; start "$2" ;;
+    start) start "$2" ;;
+    status) test -s "$2.book"; alive "$2"; pgrep -f "^sh -c sleep.* $2$" ;;
+    note)
+        old=$(reader "$2.book")
+        case $old in first*) ;; *) test "$BUG" = trusts-junk || exit 1; old=; esac
+        printf '%s\\nsecond\\n' "${old%%[[:space:]]second*}" | save "$2.book" ;;
+    destroy) pkill -f "^sh -c sleep.* $2$" || true; rm -f "$2.pid" "$2.book" "$2.book.new" ;;
+esac
+"""
 
 
-def test_what_the_budget_leaves_untried_is_not_a_pass(cli):
-    assert "the budget left 19 untried" in cli("sweep", "create", "--tool", "boxctl", "--budget", "1ms", code=3)
+def ledger(tmp_path, bug, slow=0):
+    write(tmp_path / "ledger", LEDGER).chmod(0o755)
+    write(tmp_path / "reader", '#!/bin/sh\nexec cat "$1"').chmod(0o755)
+    verbs = {verb: verb + " ${{ name }}" for verb in ("create", "status", "destroy", "start", "note")}
+    profile = {"version": 1, "command": "./ledger", "verbs": verbs, "state": "~/.ledger", "registry": "none"}
+    profile |= {"helpers": ["./reader"], "env": {"BUG": bug, "SLOW": slow}}
+    return write(tmp_path / f"{bug}.yaml", json.dumps(profile))
 
 
-def test_a_verb_that_changes_nothing_is_not_a_pass(cli):
-    assert "no point to try" in cli("sweep", "list", "--tool", "boxctl", code=3)
-    assert "did you mean 'resources-set'" in cli("sweep", "resource", "set", "--tool", "boxctl", code=2)
-
-
-def test_a_manifest_sets_up_adds_a_check_and_waives_others(cli, tmp_path):
+def test_a_manifest_sets_up_and_adds_a_check_and_the_bug_gets_a_guard(cli, tmp_path):
     """The verb only appends to a file of its own, so a power cut loses the line, and a kill comes before it."""
-    text = BOXCTL.read_text().partition("builds:")[0].replace("./boxctl", str(BOXCTL.with_name("boxctl")))
-    profile = write(
-        tmp_path / "noting.yaml", text.replace("verbs:", "verbs:\n  note: {run: [sh, -c, echo a >> .boxctl/notes]}")
-    )
-    manifest = story(tmp_path / "with.yaml", [{"tool": "create"}, {"write-file": "~/.boxctl/notes"}])
+    verbs = {key: {"run": "true"} for key in ("create", "status", "destroy")}
+    verbs["note"] = {"run": ["sh", "-c", "echo ${{ name }} >> .toy/notes"]}
+    profile = toy_with(tmp_path, verbs=verbs, containers=None, registry="none")
+    manifest = story(tmp_path / "with.yaml", [{"write-file": "~/.toy/notes"}])
     settings = {
         "waive": dict.fromkeys(("rerun", "destroy"), "not now"),
-        "expect": [{"file": {"path": "~/.boxctl/notes", "empty": False}}],
+        "expect": [{"file": {"path": "~/.toy/notes", "empty": False}}],
     }
     manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "sweep": settings}))
     said = cli("sweep", "note", "--tool", profile, "--with", manifest, code=1)
     assert "waived: rerun: not now" in said
     (cause,) = report(cli)["causes"]
     assert (cause["at"], cause["cells"][0]) == ("fault/file", "power-cut after it has returned")
+    assert cause["sentence"].startswith("The power was cut just after `note`.")
     assert "neighbour" not in Path(cause["manifest"]).read_text()
-    assert "destroy" not in (cli.latest / "sweep/001-kill.yaml").read_text()
+    assert "verb: destroy" not in next(cli.latest.glob("sweep/*-kill.yaml")).read_text()
+    anchor = cause["link"].partition("#")[2]
+    assert f'href="{cause["link"]}"' in (cli.latest / "sweep.html").read_text()
+    assert f'id="{anchor}">note: power-cut after it has returned' in (cli.latest / "report.html").read_text()
+
+
+def test_what_the_budget_leaves_untried_is_not_a_pass(cli):
+    assert "untried: create" in cli("sweep", "--tool", "boxctl", "--budget", "1ms", code=3)
+    assert "did you mean 'resources-set'" in cli("sweep", "resource", "set", "--tool", "boxctl", code=2)
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("verb", ["create", "destroy", "resources set"])
-def test_good_boxctl_comes_out_clean(cli, verb):
-    cli("sweep", *verb.split(), "--tool", "boxctl")
-    assert len(report(cli)["grid"]) > 3
+def test_the_budget_ends_a_scenario_that_is_still_running(cli, tmp_path):
+    profile = toy_with(tmp_path, verbs={key: {"run": "sleep 100"} for key in ("create", "status", "destroy")})
+    assert "untried" in cli("sweep", "--tool", profile, "--budget", "10s", code=3)
+    started = [result for result in cli.results["scenarios"] if result["phases"]]
+    assert started
+    assert all(result["out_of_time"] for result in started)
+    assert not cli.left_behind([])
+
+
+@pytest.mark.full
+def test_a_verb_that_changes_nothing_and_a_tool_that_cannot_start_are_no_pass(cli, tmp_path):
+    assert "no point to try" in cli("sweep", "list", "--tool", "boxctl", code=3)
+    profile = toy_with(tmp_path, verbs={key: {"run": "false"} for key in ("create", "status", "destroy")})
+    assert "could not be recorded" in cli("sweep", "--tool", profile, code=3)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("bug", "fault"), [("no-sync", "power-cut"), ("any-pid", "reuse-pids"), ("trusts-junk", "helper-junk")]
+)
+def test_the_whole_sweep_of_a_tool_with_no_containers_gives_a_guard(cli, tmp_path, bug, fault):
+    cli("sweep", "--tool", ledger(tmp_path, bug), "--budget", "2m", code=1)
+    guard = next(cause["manifest"] for cause in report(cli)["causes"] if fault in (cause["manifest"] or ""))
+    cli("run", guard, "--tool", ledger(tmp_path, bug), code=1)
+    cli("run", guard, "--tool", ledger(tmp_path, "none"))
+
+
+@pytest.mark.full
+def test_a_slow_correct_tool_is_blamed_for_nothing(cli, tmp_path):
+    cli("sweep", "note", "--tool", ledger(tmp_path, "none", slow=4))
+
+
+@pytest.mark.full
+def test_a_bug_that_needs_no_fault_is_reported_once(cli):
+    cli("sweep", "destroy", "--tool", "boxctl", "--build", "leaks-volumes", "--budget", "90s", code=1)
+    (cause,) = report(cli)["causes"]
+    assert cause["sentence"].startswith("With no fault at all")
+    assert "failed" not in report(cli)["tally"]
+
+
+@pytest.mark.full
+def test_good_boxctl_comes_out_clean(cli):
+    said = cli("sweep", "--tool", "boxctl", "--budget", "45m")
+    assert "left out: `list`: it changed nothing" in said
+    assert {"create on first use", "destroy", "resources-set", "upgrade"} <= report(cli)["verbs"].keys()
 
 
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("verb", "bug", "at"),
     [
+        ("create", "in-place-write", "fault/neighbour's entry"),
         ("create", "no-fsync", "fault/neighbour's entry"),
         ("create", "registers-last", "rerun/rerun"),
         ("resources-set", "half-applied-limits", "status/limits"),
     ],
 )
 def test_each_bug_is_found_and_its_manifest_fails_every_time(cli, verb, bug, at):
-    cli("sweep", verb, "--tool", "boxctl", "--build", bug, code=1)
-    causes = report(cli)["causes"]
-    assert at in [cause["at"] for cause in causes]
-    for cause in causes:
-        replay(cli, cause["manifest"], bug, 10)
+    cli("sweep", verb, "--tool", "boxctl", "--build", bug, "--budget", "2m", code=1)
+    cause = next(cause for cause in report(cli)["causes"] if cause["at"] == at)
+    replay(cli, cause["manifest"], bug, 10)

@@ -54,7 +54,7 @@ class TrapRecord(TypedDict):
     """See `outlast.model.commands.TrapRule` for what each key means."""
 
     pattern: str
-    action: Literal["hold", "fail", "note"]
+    action: Literal["hold", "fail", "drop", "note"]
     nth: int
     onward: bool
     when: Literal["before", "after"]

@@ -69,7 +69,7 @@ def _passes(caught: list[Trap], when: str, call: str, client: socket.socket) -> 
         if trap.rule["action"] == "fail":
             _refuse(client, trap.rule["status"], trap.rule["message"])
             return False
-        if trap.rule["action"] == "hold" and _hung_up(client):
+        if trap.rule["action"] == "drop" or (trap.rule["action"] == "hold" and _hung_up(client)):
             return False
     return True
 

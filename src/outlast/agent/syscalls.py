@@ -31,9 +31,12 @@ class SystemCall(NamedTuple):
     path_at: int | None = None  # For an exec, this is the list of arguments.
     flags_at: int | None = None  # An open is reported only if it has one of `flags`.
     flags: int = os.O_TRUNC
+    how_at: int | None = None  # This points at the flags, where the filter cannot look.
     only_looks: bool = False
 
 
+AT_REMOVEDIR = 0x200
+MAKING_KINDS = ("mkdir", "link", "symlink")  # These change something only if their path does not exist yet.
 CALLS = {
     "write": SystemCall("write", (1, 64), descriptor_at=0),
     "pwrite64": SystemCall("write", (18, 68), descriptor_at=0),
@@ -46,25 +49,35 @@ CALLS = {
     "open": SystemCall("truncate", (2, None), path_at=0, flags_at=1),
     "creat": SystemCall("truncate", (85, None), path_at=0),
     "openat": SystemCall("truncate", (257, 56), descriptor_at=0, path_at=1, flags_at=2),
+    "openat2": SystemCall("truncate", (437, 437), descriptor_at=0, path_at=1, how_at=2),
     "truncate": SystemCall("truncate", (76, 45), path_at=0),
     "ftruncate": SystemCall("truncate", (77, 46), descriptor_at=0),
     "rename": SystemCall("rename", (82, None), path_at=1),
     "renameat": SystemCall("rename", (264, 38), descriptor_at=2, path_at=3),
     "renameat2": SystemCall("rename", (316, 276), descriptor_at=2, path_at=3),
+    "rmdir": SystemCall("rmdir", (84, None), path_at=0),
+    # Where unlinks are watched too, the entry for those takes this one's place.
+    "unlinkat of a folder": SystemCall("rmdir", (263, 35), descriptor_at=0, path_at=1, flags_at=2, flags=AT_REMOVEDIR),
     "unlink": SystemCall("unlink", (87, None), path_at=0),
     "unlinkat": SystemCall("unlink", (263, 35), descriptor_at=0, path_at=1),
+    "mkdir": SystemCall("mkdir", (83, None), path_at=0),
+    "mkdirat": SystemCall("mkdir", (258, 34), descriptor_at=0, path_at=1),
+    "link": SystemCall("link", (86, None), path_at=1),
+    "linkat": SystemCall("link", (265, 37), descriptor_at=2, path_at=3),
+    "symlink": SystemCall("symlink", (88, None), path_at=1),
+    "symlinkat": SystemCall("symlink", (266, 36), descriptor_at=1, path_at=2),
     "execve": SystemCall("exec", (59, 221), path_at=1),
     "execveat": SystemCall("exec", (322, 281), path_at=2),
     "sync": SystemCall("sync", (162, 81)),
     # These are the ways to take a lock that is a file, and to look whether one is there.
     "exclusive open": SystemCall("lock", (2, None), path_at=0, flags_at=1, flags=os.O_EXCL),
     "exclusive openat": SystemCall("lock", (257, 56), descriptor_at=0, path_at=1, flags_at=2, flags=os.O_EXCL),
-    "mkdir": SystemCall("lock", (83, None), path_at=0),
-    "mkdirat": SystemCall("lock", (258, 34), descriptor_at=0, path_at=1),
-    "link": SystemCall("lock", (86, None), path_at=1),
-    "linkat": SystemCall("lock", (265, 37), descriptor_at=2, path_at=3),
-    "symlink": SystemCall("lock", (88, None), path_at=1),
-    "symlinkat": SystemCall("lock", (266, 36), descriptor_at=1, path_at=2),
+    "lock by mkdir": SystemCall("lock", (83, None), path_at=0),
+    "lock by mkdirat": SystemCall("lock", (258, 34), descriptor_at=0, path_at=1),
+    "lock by link": SystemCall("lock", (86, None), path_at=1),
+    "lock by linkat": SystemCall("lock", (265, 37), descriptor_at=2, path_at=3),
+    "lock by symlink": SystemCall("lock", (88, None), path_at=1),
+    "lock by symlinkat": SystemCall("lock", (266, 36), descriptor_at=1, path_at=2),
     "flock": SystemCall("lock", (73, 32), descriptor_at=0),
     "access": SystemCall("lock", (21, None), path_at=0, only_looks=True),
     "faccessat": SystemCall("lock", (269, 48), descriptor_at=0, path_at=1, only_looks=True),
@@ -194,14 +207,21 @@ def _describe(pid: int, call: SystemCall, arguments: list[int]) -> str | None:
         with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
             if kind == "exec":
                 return "exec " + " ".join(_strings(memory.fileno(), arguments[path_at]))
-            path = _string(memory.fileno(), arguments[path_at])
+            if call.how_at and not _word(memory.fileno(), arguments[call.how_at]) & call.flags:
+                return None
+            path = _string(memory.fileno(), arguments[path_at]).rstrip("/")
         folder, file = os.path.split(path if path.startswith("/") else os.path.join(os.readlink(base), path))
         path = os.path.join(os.path.realpath(folder), file)
         if kind == "lock" and not locks.is_held(path, is_exclusive_creation=not call.only_looks):
             return None
     except (OSError, OverflowError):
         return None
-    return f"{kind} {path}" if kind == "rename" or os.path.lexists(path) else None
+    has_effect = kind == "rename" or os.path.lexists(path) != (kind in MAKING_KINDS)
+    return f"{kind} {path}" if has_effect else None
+
+
+def _word(memory: int, address: int) -> int:
+    return int.from_bytes(os.pread(memory, 8, address), "little")
 
 
 def _string(memory: int, address: int) -> str:
@@ -213,6 +233,6 @@ def _string(memory: int, address: int) -> str:
 
 def _strings(memory: int, address: int) -> list[str]:
     found: list[str] = []
-    while pointer := int.from_bytes(os.pread(memory, 8, address + 8 * len(found)), "little"):
+    while pointer := _word(memory, address + 8 * len(found)):
         found.append(_string(memory, pointer))
     return found

@@ -49,5 +49,8 @@ class Listener:
     def recorded(self, points: int) -> None:
         """A sweep has found this many points at which to inject faults."""
 
+    def found(self, sentence: str) -> None:
+        """A sweep has confirmed a cause."""
+
     def drafting(self, activity: str) -> None:
         """`init` has begun this part of drafting a profile."""

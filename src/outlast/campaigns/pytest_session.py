@@ -35,7 +35,7 @@ class PytestSession:
     execution: Execution
     base_store: str
     shell_on_failure: bool = False
-    deadline: float | None = None  # A job that would start after this time is skipped.
+    deadline: float | None = None  # A job that has not ended by this time is skipped.
 
     def run(self) -> list[str]:
         """Run the session and return its warnings. Raise Inconclusive if it left no reports that can be trusted."""

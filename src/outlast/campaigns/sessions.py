@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import time
 
 from outlast.campaigns.listener import Listener
@@ -53,7 +54,7 @@ class SessionRunner:
         if self._bases:
             self._bases.close()
 
-    def execute(self, jobs: list[Job], deadline: float | None = None) -> Results:
+    def execute(self, jobs: list[Job], deadline: float | None = None, workers: int | None = None) -> Results:
         """Run these jobs in one pytest session. The results also cover the jobs of earlier sessions."""
         earlier_jobs = len(self.jobs)
         self.jobs = self.jobs + jobs
@@ -72,7 +73,7 @@ class SessionRunner:
             jobs=jobs,
             earlier_jobs=earlier_jobs,
             host=self._backend.name,
-            execution=self._execution,
+            execution=dataclasses.replace(self._execution, workers=workers or self._execution.workers),
             shell_on_failure=self._shell_on_failure,
             deadline=deadline,
             base_store=self._bases.path,

@@ -34,7 +34,7 @@ def parser() -> ArgumentParser:
     _define_validate(command("validate", "check manifests, profiles and catalogues without running anything"))
     _define_prove(command("prove", "show that guards fail on broken builds and pass on good ones"))
     _define_sweep(
-        command("sweep", "inject a fault at each point where a verb changes state, and write a manifest for each bug")
+        command("sweep", "inject faults into a tool's verbs and between them, and write a manifest for each bug")
     )
     _define_plan(command("plan", "choose scenarios for a CI run, and deal them to shards"))
     _define_gate(command("gate", "pass only if every scenario that a plan requires has passed"))
@@ -88,12 +88,12 @@ def _define_prove(command: ArgumentParser) -> None:
 
 def _define_sweep(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("verb", nargs="+", metavar="VERB", help="a verb of the profile; `resources set` is resources-set")
+    add("verb", nargs="*", metavar="VERB", help="only this verb of the profile; `resources set` is resources-set")
     add("--tool", required=True, metavar="NAME|PATH", help=TOOL_HELP)
     _add_build(command)
     _add_execution(command)
     command.set_defaults(workers="auto")
-    add("--budget", default="15m", metavar="TIME", help="start no fault after this long (default: 15m)")
+    add("--budget", default="15m", metavar="TIME", help="end by then (default: 15m)")
     add(
         "--with",
         dest="with_manifest",

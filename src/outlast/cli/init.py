@@ -62,4 +62,4 @@ def _advise_on_draft(new_suite: NewSuite, execution: Execution) -> None:
         flags += ["--allow", permission]
     print("next, run the contracts and the sweep:")
     print(f"  outlast run --suite contracts {shlex.join(flags)}")
-    print(f"  outlast sweep create {shlex.join(flags)}")
+    print(f"  outlast sweep {shlex.join(flags)}")

@@ -48,5 +48,8 @@ class TerminalListener(Listener):
     def recorded(self, points: int) -> None:
         print(f"recorded {points} points", flush=True)
 
+    def found(self, sentence: str) -> None:
+        print(text.safe(f"found: {sentence}"), flush=True)
+
     def drafting(self, activity: str) -> None:
         print(activity, flush=True)

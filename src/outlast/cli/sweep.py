@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import argparse
 import sys
+import textwrap
 
 from outlast.campaigns.sweep import NotRecorded, SweepOutcome, SweepSettings, sweep
-from outlast.campaigns.sweep.points import FAULTS
-from outlast.campaigns.sweep.report import HTML_FILE, GridRow, ReportedCause
+from outlast.campaigns.sweep.report import HTML_FILE, ReportedCause, Summary, SweepReport
 from outlast.cli.listener import TerminalListener
 from outlast.cli.settings import execution_from
 from outlast.errors import Invalid
 from outlast.files import reader, types
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import terminal, text
+
+MOST_EVIDENCE = 500
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -23,7 +25,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise Invalid(f"--budget: {error}") from None
     settings = SweepSettings(
         tool=arguments.tool,
-        verb="-".join(arguments.verb),
+        verb="-".join(arguments.verb) or None,
         execution=execution_from(arguments),
         exe=arguments.exe,
         build=arguments.build,
@@ -41,31 +43,48 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _print(outcome: SweepOutcome) -> None:
     report = outcome.report
-    heads = ["POINT", *(fault.upper() for fault in FAULTS)]
-    print(terminal.table(heads, [_table_row(row) for row in report.grid]))
+    if report.verbs:
+        heads = ["FAULT", *(verb.upper() for verb in report.verbs)]
+        rows = [[fault, *(_cell_text(row.get(fault)) for row in report.verbs.values())] for fault in report.faults]
+        print(terminal.table(heads, rows))
+    for name, stories in report.stories.items():
+        print(f"\n{terminal.table([name.upper(), ''], [[fault, cell.status] for fault, cell in stories.items()])}")
 
-    lines = [f"waived: {check}: {reason}" for check, reason in report.waived.items()]
-    for cause in report.causes:
-        lines += ["", *_describe_cause(cause)]
+    lines = [""]
+    lines += [f"waived: {check}: {reason}" for check, reason in report.waived.items()]
+    lines += [f"left out: `{verb}`: {reason}" for verb, reason in report.left_out.items()]
     for cell in outcome.cells:
-        if cell.result and cell.status not in ("passed", "failed", "untried"):
-            lines.append(f"{cell.status}: {cell}: {cell.result.summary}")
-    if untried := [cell for cell in outcome.cells if cell.status == "untried"]:
-        lines.append(f"the budget left {len(untried)} untried; raise it with --budget")
-    print(text.safe("\n".join(lines)))
+        if cell.result and cell.status in ("inconclusive", "skipped"):
+            lines.append(f"{cell.status}: {cell.row}: {cell}: {cell.result.summary}")
+    lines += _describe_untried(report)
+    for number, cause in enumerate(report.causes, 1):
+        lines += ["", *_describe_cause(number, cause)]
+    print(text.safe("\n".join([*lines, ""])))
 
     print(f"{terminal.coloured(report.verdict, sys.stdout)}: {report.tally}")
     print(f"report: {reader.shown(outcome.folder / HTML_FILE)}")
 
 
-def _table_row(row: GridRow) -> list[str]:
-    return [row.point, *(row.faults[fault].status if fault in row.faults else "" for fault in FAULTS)]
+def _cell_text(cell: Summary | None) -> str:
+    return f"{cell.status} {cell.tried}/{cell.total}" if cell else ""
 
 
-def _describe_cause(cause: ReportedCause) -> list[str]:
+def _describe_untried(report: SweepReport) -> list[str]:
+    lines = []
+    if report.untried:
+        kinds = ", ".join(f"{count} {kind}" for kind, count in report.untried.items())
+        lines.append(f"the budget left {sum(report.untried.values())} untried: {kinds}; raise it with --budget")
+    if report.unrecorded:
+        lines.append(f"the budget left these verbs untried: {', '.join(report.unrecorded)}; raise it with --budget")
+    return lines
+
+
+def _describe_cause(number: int, cause: ReportedCause) -> list[str]:
     first, *others = cause.cells
-    return [
-        f"{cause.at}: {cause.words}",
-        f"  after {first}, and {len(others)} more" if others else f"  after {first}",
-        f"  reproduced by {cause.manifest}" if cause.manifest else "  a replay did not fail in the same way",
-    ]
+    lines = [f"{number}. {cause.harm}: {cause.sentence}", f"   {cause.at}: {cause.words}"]
+    lines.append(f"   after {first}, and {len(others)} more" if others else f"   after {first}")
+    for label, evidence in (("expected", cause.expected), ("observed", cause.observed)):
+        if evidence:
+            lines.append(f"   {label}: " + textwrap.indent(text.shortened(evidence, MOST_EVIDENCE), " " * 13).lstrip())
+    lines.append(f"   reproduced by {cause.manifest}" if cause.manifest else "   no replay has confirmed this")
+    return lines

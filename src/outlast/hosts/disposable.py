@@ -10,6 +10,7 @@ import os
 import shutil
 import socket
 import sys
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -159,6 +160,11 @@ class DisposableHost(BaseHost):
             time.sleep(0.003)
         self._lifeline = self._connect()
         self._undo.callback(_let_go, self._lifeline)
+        if self.files.deadline:
+            timer = threading.Timer(self.files.deadline - time.time(), _drop, [self._lifeline])
+            timer.daemon = True
+            timer.start()
+            self._undo.callback(timer.cancel)
         self._lifeline.settimeout(START_LIMIT_S)
         if base_store:
             with open(base_store, "r+b") as store:
@@ -243,7 +249,8 @@ class DisposableHost(BaseHost):
         return self.files.user or self.agent.user
 
     def exhausted_limit(self) -> str | None:
-        self._lifeline.sendall(ASK_LIMITS)
+        with contextlib.suppress(BrokenPipeError):  # It has been switched off at its deadline.
+            self._lifeline.sendall(ASK_LIMITS)
         exhausted = self._hear_keeper().get("exhausted")
         return host_limits.describe(exhausted) if exhausted else None
 
@@ -311,8 +318,13 @@ def _close_quietly(writer: IO[bytes]) -> None:
         writer.close()
 
 
-def _let_go(lifeline: socket.socket) -> None:
-    """Let go of the lifeline, and wait while the keeper removes the host."""
+def _drop(lifeline: socket.socket) -> None:
     with contextlib.suppress(OSError):
         lifeline.shutdown(socket.SHUT_WR)
+
+
+def _let_go(lifeline: socket.socket) -> None:
+    """Let go of the lifeline, and wait while the keeper removes the host."""
+    _drop(lifeline)
+    with contextlib.suppress(OSError):
         lifeline.recv(1)

@@ -39,6 +39,7 @@ class HostFiles:
     user: str | None = None  # On a disposable host, the tool runs as this account.
     may_reboot: bool = True
     base: Base | None = None
+    deadline: float | None = None  # At this time of day a disposable host is switched off, whatever it is doing.
 
 
 class Engine(Protocol):

@@ -11,7 +11,7 @@ from typing import Literal
 from outlast.model.processes import Process
 
 Stream = Literal["stdout", "stderr"]
-SystemCall = Literal["write", "truncate", "rename", "unlink", "exec", "lock"]
+SystemCall = Literal["write", "truncate", "rename", "unlink", "mkdir", "rmdir", "link", "symlink", "exec", "lock"]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class TrapRule:
     """Which Docker API calls or system calls a trap catches, and what happens to them."""
 
     pattern: str  # A regular expression for the whole call, such as "POST /containers/create" or "write /a/b".
-    action: Literal["hold", "fail", "note"] = "hold"
+    action: Literal["hold", "fail", "drop", "note"] = "hold"
     nth: int = 1
     onward: bool = False  # If true, every matching call after the nth is caught too.
     when: Literal["before", "after"] = "before"  # Whether the engine acts on an API call first.

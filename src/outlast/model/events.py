@@ -122,6 +122,10 @@ class RecordedState(BaseModel):
 
     entry: Any
     limits: dict[str, dict[str, int | float]]
+    running: list[str] = []  # These are the names of its running containers, in the order in which they started.
+    processes: int = 0  # The steps' commands have left this many.
+    counts: dict[str, int] = {}  # This is how many containers, volumes, networks and units the host has.
+    files: dict[str, str] = {}  # These state files hold lasting data. Each has its text, unless it is large.
 
 
 class Recorded(Event):
@@ -134,6 +138,9 @@ class Recorded(Event):
     instance: str
     home: str
     ignored: list[str]
+    lookups: list[str] = []  # These are the API calls that change nothing, and the programs that it ran.
+    code: int = 0
+    works: bool = False  # The instance was seen to work afterwards.
 
 
 class Diagnosis(Event):

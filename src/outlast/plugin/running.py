@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import time
+import dataclasses
 from collections.abc import Generator, Iterator
 
 import pytest
@@ -11,7 +11,6 @@ from outlast.errors import Skipped
 from outlast.files import reader
 from outlast.hosts import engine
 from outlast.hosts.protocol import Host
-from outlast.model.events import OutOfTime
 from outlast.plugin import assertions, state
 from outlast.plugin.state import SessionState
 from outlast.reports import reading, text
@@ -30,7 +29,6 @@ def scenario(request: pytest.FixtureRequest) -> Iterator[Player]:
     shared = state.of(request.config)
     player = request.node.stash[state.PLAYER]
     try:
-        _skip_if_out_of_time(shared, player)
         player.start(shared.backend)
     except Exception as error:
         player.conclude(error)
@@ -52,14 +50,6 @@ def tool(scenario: Player) -> Tool:
     return scenario.tool
 
 
-def _skip_if_out_of_time(shared: SessionState, player: Player) -> None:
-    deadline = shared.options.deadline
-    if deadline and time.time() > deadline:
-        event = OutOfTime()
-        player.log.write(event)
-        raise Skipped(event.message)
-
-
 def _close_host(shared: SessionState, player: Player) -> None:
     with shared.interrupts.deferred():
         try:
@@ -74,7 +64,7 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
     if state.JOB not in item.stash:
         return (yield)
     shared = state.of(item.config)
-    job = item.stash[state.JOB]
+    job = dataclasses.replace(item.stash[state.JOB], deadline=shared.options.deadline)
     player = Player(job, shared.folder / job.folder)
     item.stash[state.PLAYER] = player
     try:

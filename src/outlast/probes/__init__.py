@@ -1,6 +1,7 @@
 """The built-in probes. Importing a module registers its probes."""
 
 from outlast.probes import (  # noqa: F401
+    census,
     commands,
     containers,
     files,

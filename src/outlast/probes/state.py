@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import fnmatch
+import posixpath
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 
 from pydantic import Field
@@ -11,6 +13,7 @@ from pydantic import Field
 from outlast.errors import Failed, Inconclusive, NotApplicable, Subject
 from outlast.files.types import Glob, Many
 from outlast.model.files import FileInfo
+from outlast.model.processes import Process
 from outlast.model.snapshots import PARTS, Part, Snapshot
 from outlast.runtime import diffs
 from outlast.runtime.context import Context
@@ -30,13 +33,28 @@ class Comparing(SinceOptions):
     ignore: Many[Glob] = Field([], description="Patterns for paths, names and command lines to leave out.")
 
     def changes(self, context: Context, parts: Iterable[Part]) -> list[Change]:
-        return self.without_ignored(context, diffs.changes(context.baseline(self.since), context.now, parts))
+        found = diffs.changes(context.baseline(self.since), context.now, parts)
+        return self.without_ignored(context, _without_naps(found))
 
     def without_ignored(self, context: Context, found: list[Change]) -> list[Change]:
         if any(not pattern.strip("*") for pattern in self.ignore):
             raise Inconclusive("`ignore` leaves nothing to compare")
         patterns = [context.path(pattern) if pattern.startswith("~") else pattern for pattern in self.ignore]
         return [change for change in found if not _matches_any(change, patterns)]
+
+
+def _without_naps(found: list[Change]) -> list[Change]:
+    """A service that polls starts one `sleep` after another. One that has taken another's place is no change."""
+
+    def nap(process: object) -> tuple[int, str] | None:
+        if isinstance(process, Process) and posixpath.basename(process.line.partition(" ")[0]) == "sleep":
+            return process.parent, process.line
+        return None
+
+    ended = Counter(nap(change.before) for change in found if change.after is None)
+    begun = Counter(nap(change.after) for change in found if change.before is None)
+    naps = {key for key in ended if key and ended[key] == begun[key]}
+    return [change for change in found if nap(change.before or change.after) not in naps]
 
 
 def _matches_any(change: Change, patterns: list[str]) -> bool:

@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
@@ -39,6 +40,11 @@ class Job:
     exe: str | None = None
     attempt: int = 1
     retry_of: int | None = None  # This is the inconclusive attempt that the job repeats.
+    deadline: float | None = None  # At this time of day its campaign's budget is spent. It is not saved.
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.deadline is not None and time.time() > self.deadline
 
     @property
     def program(self) -> Path | str:

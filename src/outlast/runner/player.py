@@ -141,6 +141,8 @@ class Player:
         return self._context is not None
 
     def start(self, backend: Backend) -> None:
+        if self.job.is_out_of_time:
+            raise Skipped(events.OutOfTime().message)
         if self.job.scenario.test:
             probing.require_assertions()
         self._backend = backend
@@ -178,6 +180,11 @@ class Player:
             diagnosis.gather(self._context, self._history, outcome.problems[0].subject)
         if self._context and outcome.blames_only_the_tool:
             self._run_controls(self._context)
+        if self.job.is_out_of_time and outcome.problems:
+            # Its host was switched off under it, so whatever went wrong says nothing about the tool.
+            self.log.write(events.OutOfTime())
+            outcome.problems[:] = [Problem("skipped", events.OutOfTime().message)]
+            outcome.settle(self.checks)
         if known := self._known_failure():
             outcome.apply_known_failure(known)
         verdict = self._verdict_so_far()
@@ -202,7 +209,8 @@ class Player:
         try:
             if context and host:
                 self.log.write(events.Teardown(message="lifting faults and destroying instances"))
-                stage.clear(context, tidy=self.verdict is not None or host.shared)
+                # A campaign with a budget has no time to destroy what goes with the host anyway.
+                stage.clear(context, tidy=host.shared or (self.verdict is not None and not self.job.deadline))
         finally:
             if host:
                 host.close()

@@ -59,6 +59,7 @@ def open_host(job: Job, backend: Backend, base: Base | None = None) -> Host:
         user=profile.file.user,
         may_reboot=may_cut_power(job) or "reboot" in job.scenario.needs,
         base=base,
+        deadline=job.deadline,
     )
     if base and base.is_to_be_made:
         # It serves every scenario, so what only this one needs plays no part.
@@ -93,6 +94,7 @@ def prepare(job: Job, host: Host, log: EventLog) -> Context:
     tool = Tool(profile, job.program, host, values)
     values |= {name: tool.render(value) for name, value in job.scenario.variables.items()}
     context = Context(host, tool, values, log, job.scenario.vocabulary)
+    context.waiter.give_up_at = job.deadline
     context.secrets.watching_arguments = "argument-watch" in job.scenario.needs
     if may_cut_power(job):
         host.expect_power_cut()
@@ -122,6 +124,7 @@ def first_boot(context: Context) -> None:
 
 def clear(context: Context, tidy: bool) -> None:
     """Lift the faults and, if `tidy`, destroy the instances. Trouble is noted, and closing the host does the rest."""
+    context.waiter.give_up_at = None
     if not context.host.agent.lost:
         for command in context.commands.in_background:
             if not command.done:

@@ -61,7 +61,7 @@ class Command:
         return self.done and not self._open_topics
 
     def start(self, agent: Agent, traps: Sequence[Trap]) -> None:
-        self._agent = agent
+        self.agent = agent
         self._rules = {trap.subscribe(agent, self._waiter): trap.rule for trap in traps}
         self._began = time.monotonic()
         self._start_next_part()
@@ -70,22 +70,22 @@ class Command:
         """Signal its process group. Returns False if it had already exited."""
         with self._switching_parts:
             self.signalled.add(number)
-            return self._agent.signal(self._topics[-1], number)
+            return self.agent.signal(self._topics[-1], number)
 
     def end(self) -> None:
         """End its whole process tree."""
         with self._switching_parts:
             self._parts_to_run = []
         for topic in self._topics:
-            self._agent.end(topic)
+            self.agent.end(topic)
 
     def holders_now(self) -> list[Process]:
-        return [holder for topic in sorted(self._open_topics) for holder in self._agent.holders(topic)]
+        return [holder for topic in sorted(self._open_topics) for holder in self.agent.holders(topic)]
 
     def awaited_lock(self) -> str | None:
         """A file that it has open, and that a process outside it has locked."""
         with self._switching_parts:
-            return self._agent.awaited_lock(self._topics[-1])
+            return self.agent.awaited_lock(self._topics[-1])
 
     def flush(self, last: bool = False) -> None:
         """Bring its output files up to date."""
@@ -119,10 +119,10 @@ class Command:
             # sudo may be set up to replace these two, whatever it is asked to preserve.
             kept = [f"{name}={part.env[name]}" for name in ("HOME", "PATH") if name in part.env]
             part = dataclasses.replace(part, argv=["sudo", "-n", "--preserve-env", "env", *kept, *part.argv])
-        topic = self._agent.subscribe(functools.partial(self._hear, len(self._topics)))
+        topic = self.agent.subscribe(functools.partial(self._hear, len(self._topics)))
         self._topics.append(topic)
         self._open_topics.add(topic)
-        self.pid = self._agent.spawn(topic, part, self._rules)
+        self.pid = self.agent.spawn(topic, part, self._rules)
 
     def _go_on_after(self, finished: Done) -> None:
         try:

@@ -92,6 +92,10 @@ class Commands:
             raise Inconclusive(unknown("command id", step_id, self.by_id))
         return self.by_id[step_id]
 
+    def pids_of_this_boot(self) -> set[int]:
+        """The pids of the steps' commands, living or dead."""
+        return {command.pid for command in self.of_steps if command.agent is self._host.agent}
+
     def require_background_ran(self) -> None:
         """A background command that could not even be started has played no part in the story."""
         for command in self.in_background:

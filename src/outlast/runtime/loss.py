@@ -14,6 +14,7 @@ PID_OR_LOCK = re.compile(r"(^|[._-])(pid|lock|lck)(file|dir|s)?($|\.)", re.IGNOR
 LARGEST_LOCK = 1024  # A larger file with such a name, like package-lock.json, is data.
 # These are a writer's drafts and a database's journals, which go once their content is in the real file.
 DRAFT = re.compile(r"(\.tmp|\.temp|\.swp|-wal|-shm|-journal)$|(^|\.)tmp[._-]")
+BACKUP = re.compile(r"(\.bak|\.backup|\.old|\.prev|\.orig|~)$")
 LOG = re.compile(r"\.(log|out|err)(\.\d+)?$")
 
 
@@ -29,7 +30,7 @@ def losses(
     arrivals = {_place_and_content(path, file) for path, file in after.items() if before.get(path) != file}
     for path, old in sorted(before.items()):
         was_renamed = _place_and_content(path, old) in arrivals
-        if not _holds_lasting_data(path, old) or was_renamed:
+        if not holds_lasting_data(path, old) or was_renamed:
             continue
         new = after.get(path)
         if new is None or new.sha256 is None:
@@ -42,7 +43,7 @@ def _place_and_content(path: str, file: FileInfo) -> tuple[str, str | None]:
     return posixpath.dirname(path), file.sha256
 
 
-def _holds_lasting_data(path: str, file: FileInfo) -> bool:
+def holds_lasting_data(path: str, file: FileInfo) -> bool:
     if file.sha256 is None or _is_blank(file):
         return False
     if any(is_at_or_below(path, folder) for folder in CLEARED_AT_BOOT):

@@ -16,7 +16,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     for rule in settings["rules"]:
         if re.search(rule["args"], " ".join(arguments)):
-            misbehave(rule)
+            misbehave(rule, [settings["real"], *arguments])
             break
     # Python ignores these signals, and the real program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -24,7 +24,7 @@ def main() -> None:
     os.execv(settings["real"], [settings["real"], *arguments])
 
 
-def misbehave(rule: dict[str, Any]) -> None:
+def misbehave(rule: dict[str, Any], real: list[str]) -> None:
     """If this returns, the real program is run."""
     with open(rule["witness"], "a") as witness:
         os.fsync(witness.fileno())
@@ -34,6 +34,10 @@ def misbehave(rule: dict[str, Any]) -> None:
         os.setsid()
         while True:
             signal.pause()
+    if rule["run_first"]:
+        import subprocess  # It is slow to load, and most calls never need it.
+
+        rule["exit"] = subprocess.call(real, stdout=subprocess.DEVNULL)
     print(rule["stdout"], end="", flush=True)
     print(rule["stderr"], end="", flush=True, file=sys.stderr)
     if rule["action"] == "exit":

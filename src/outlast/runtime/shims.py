@@ -25,6 +25,7 @@ class Misbehaviour:
     stderr: str
     hold_pipes: bool
     ignore_term: bool
+    run_first: bool = False
 
 
 @dataclass(frozen=True)

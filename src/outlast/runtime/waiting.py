@@ -6,12 +6,15 @@ import threading
 import time
 from collections.abc import Callable
 
+from outlast.errors import Skipped
+
 DEFAULT_POLL_S = 1.0
 CHORES_EVERY_S = 1.0
 
 
 class Waiter:
     def __init__(self) -> None:
+        self.give_up_at: float | None = None  # After this time of day, every wait raises Skipped.
         self._woken = threading.Event()
         self._chores: list[Callable[[], None]] = []
 
@@ -31,6 +34,8 @@ class Waiter:
             self._woken.clear()
             if condition():
                 return True
+            if self.give_up_at and time.time() > self.give_up_at:
+                raise Skipped("the time budget was spent")
             now = time.monotonic()
             if now >= deadline:
                 return False

@@ -68,7 +68,9 @@ def restart_engine(context: Context) -> None:
 class BreakApiOptions(TrapOptions):
     main = "call"
     call: ApiCall = Field(description="A method and path such as `POST /containers/*/start`, a path alone, or `*`.")
-    action: Literal["fail", "hold"] = Field("fail", description="Answer with an error, or not until lifted.")
+    action: Literal["fail", "hold", "drop"] = Field(
+        "fail", description="Answer with an error; or not until lifted; or close the connection with no answer."
+    )
     nth: int = Field(1, ge=1, description="Which of the matching calls.")
     onward: bool = Field(False, description="Every later matching call too.")
     when: Literal["before", "after"] = Field("before", description="Before or after the engine acts on it.")
@@ -77,8 +79,8 @@ class BreakApiOptions(TrapOptions):
 
     @model_validator(mode="after")
     def _check_only_for_fail(self) -> Self:
-        if self.action == "hold" and (given := self.given("status", "message")):
-            raise at(given[0], f"`{given[0]}` has no effect on a call that is held")
+        if self.action != "fail" and (given := self.given("status", "message")):
+            raise at(given[0], f"`{given[0]}` has no effect on a call that is held or dropped")
         return self
 
 

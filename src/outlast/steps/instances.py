@@ -18,11 +18,14 @@ from outlast.wording import counted
 
 class StopInstanceOptions(Options):
     remove: bool = Field(False, description="Remove its containers instead. If the tool has none, run `destroy`.")
+    processes: bool = Field(False, description="Kill the processes that its commands have left, and no container.")
 
 
 @step("stop-instance")
 def stop_instance(context: Context, options: StopInstanceOptions) -> str:
     """Stop the instance's containers. If the tool has none, kill the processes that its commands have left."""
+    if options.processes:
+        return _kill_processes(context)
     if not context.tool.profile.file.containers:
         return _destroy(context) if options.remove else _kill_processes(context)
     if options.remove:

@@ -21,7 +21,8 @@ from outlast.runtime.traps import Trap
 from outlast.steps import disks, power
 from outlast.steps.engine import ApiCall, api_pattern
 
-FILE_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink")
+DATA_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink")
+FILE_EVENTS: tuple[SystemCall, ...] = (*DATA_EVENTS, "mkdir", "rmdir", "link", "symlink")
 EVENTS = ("output", "api", *FILE_EVENTS, "halfway")
 CREATE_CALL = "POST /containers/create"
 HOST_FAULTS = ("power-cut", "fill-disk")
@@ -31,32 +32,30 @@ def _read_fault(value: Any) -> str:
     return str(value) if value in HOST_FAULTS else signal_name(value)
 
 
-class Interrupt(Model):
-    by: Annotated[str, BeforeValidator(_read_fault)] = Field(
-        description="A signal for its process group, such as `INT` or `KILL`; `power-cut`; or `fill-disk`."
-    )
+class Moment(Model):
+    """An event in the life of a command."""
+
     output: Pattern | None = Field(None, description="When a line of its output matches this regular expression.")
     api: ApiCall | None = Field(None, description="At a Docker API call, written as for `break-api`.")
     write: Glob | None = Field(None, description="Just before it, or a child, writes to a path that matches.")
     truncate: Glob | None = Field(None, description="Just before it truncates such a path.")
     rename: Glob | None = Field(None, description="Just before it renames something to such a path.")
     unlink: Glob | None = Field(None, description="Just before it removes such a path.")
+    mkdir: Glob | None = Field(None, description="Just before it makes a folder at such a path.")
+    rmdir: Glob | None = Field(None, description="Just before it removes a folder at such a path.")
+    link: Glob | None = Field(None, description="Just before it makes a hard link at such a path.")
+    symlink: Glob | None = Field(None, description="Just before it makes a symbolic link at such a path.")
     halfway: bool = Field(
         False, description="When it has created a container. If the tool has none, just before it changes its state."
     )
     nth: int = Field(1, ge=1, description="Which of the matching API calls or file changes.")
     when: Literal["before", "after"] = Field("before", description="For `api`: before or after the engine acts.")
-    lose: power.Loss = Field("data", description="For `power-cut`: as in that step.")
 
     @model_validator(mode="after")
     def _check_one_event(self) -> Self:
         if len(self.given(*EVENTS)) != 1 or not getattr(self, self.event):
             raise ValueError(f"give exactly one event: {', '.join(EVENTS)}")
-        has_effect = {
-            "nth": not self.output and not self.halfway,
-            "when": bool(self.api),
-            "lose": self.by == "power-cut",
-        }
+        has_effect = {"nth": not self.output and not self.halfway, "when": bool(self.api)}
         for key in self.given(*has_effect):
             if not has_effect[key]:
                 raise at(key, f"`{key}` has no effect with this event and fault")
@@ -79,16 +78,30 @@ class Interrupt(Model):
             needs.add("api-proxy")
         if self.event in FILE_EVENTS:
             needs.add("tracing")
-        if self.by in HOST_FAULTS:
-            needs.add(self.by)
         return needs
+
+
+class Interrupt(Moment):
+    by: Annotated[str, BeforeValidator(_read_fault)] = Field(
+        description="A signal for its process group, such as `INT` or `KILL`; `power-cut`; or `fill-disk`."
+    )
+    lose: power.Loss = Field("data", description="For `power-cut`: as in that step.")
+
+    @model_validator(mode="after")
+    def _check_loss_is_for_a_cut(self) -> Self:
+        if self.given("lose") and self.by != "power-cut":
+            raise at("lose", "`lose` has no effect with this event and fault")
+        return self
+
+    def needs(self) -> Set[str]:
+        return super().needs() | ({self.by} if self.by in HOST_FAULTS else set())
 
 
 def run_interrupted(
     context: Context, interrupt: Interrupt, invocation: Invocation, step_id: str | None
 ) -> tuple[Command, str]:
     """Start a command and strike it. Return the command, and the call or the line of output that it was struck at."""
-    command, trap = _start(context, interrupt, invocation)
+    command, trap = start_held(context, interrupt, invocation)
     context.commands.note_step(command, step_id)
 
     def event_seen() -> str | None:
@@ -111,7 +124,8 @@ def run_interrupted(
     return command, event
 
 
-def _start(context: Context, interrupt: Interrupt, invocation: Invocation) -> tuple[Command, Trap | None]:
+def start_held(context: Context, interrupt: Moment, invocation: Invocation) -> tuple[Command, Trap | None]:
+    """Start a command that is held at this moment, until the trap is lifted. A line of output holds nothing."""
     if interrupt.output:
         return context.start(invocation, awaited=interrupt.output), None
     if interrupt.halfway:
@@ -159,7 +173,7 @@ def start_held_halfway(
     registries = [glob.escape(path) for path in tool.registry_files(context.names)]
     globs = [pattern for path in registries for pattern in (path, f"{path}/*", f"{path}-*")]
     globs = globs or [pattern for name in context.names for pattern in state_globs(context, name)]
-    trap = Trap(TrapRule(file_pattern(context, FILE_EVENTS, globs), kinds=FILE_EVENTS))
+    trap = Trap(TrapRule(file_pattern(context, DATA_EVENTS, globs), kinds=DATA_EVENTS))
     return context.start(invocation, [trap]), trap
 
 

@@ -58,6 +58,7 @@ def _pids_to_reuse(context: Context) -> tuple[int, ...]:
     """Any number in a state file could be a pid, if the host has handed it out."""
     now = context.now
     pids = {process.pid for snapshot in (now, *context.snapshots.earlier) for process in snapshot.processes.values()}
+    pids |= context.commands.pids_of_this_boot()
     last_pid = context.host.agent.last_pid()
     # A profile often has its pid files in `ignore`, so this looks at those too.
     roots = context.tool.paths(context.tool.profile.file.state, context.names)
@@ -69,7 +70,7 @@ def _pids_to_reuse(context: Context) -> tuple[int, ...]:
             if 1 < number <= last_pid and len(pids) < MAX_STRANGERS:
                 pids.add(number)
     if not pids:
-        raise Inconclusive("there is no pid to reuse: the tool has left no process, and its state names none")
+        raise Inconclusive("there is no pid to reuse: no command has run, and the state names none")
     return tuple(sorted(pids))
 
 

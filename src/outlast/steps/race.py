@@ -10,14 +10,14 @@ from pydantic import Field
 
 from outlast.errors import Inconclusive
 from outlast.files.scope import Scope
-from outlast.files.types import MAX_SECONDS, Word
+from outlast.files.types import MAX_SECONDS, Duration, Word
 from outlast.model.commands import TrapRule
 from outlast.runtime.command import Command
 from outlast.runtime.commands import time_to_report
 from outlast.runtime.context import Context
 from outlast.runtime.traps import Trap
 from outlast.steps import interrupts
-from outlast.vocabulary.commands import ToolCall
+from outlast.vocabulary.commands import Exits, ToolCall
 from outlast.vocabulary.options import InstanceOptions
 from outlast.vocabulary.registration import step
 
@@ -31,43 +31,63 @@ class RaceOptions(InstanceOptions):
     main = "verb"
     verb: Word = Field(description="A verb of the profile.")
     rival: Word = Field(description="The instance that the second run is for.")
+    rival_verb: Word | None = Field(None, description="The verb of the second run, if it is another.")
+    at: interrupts.Moment | None = Field(None, description="Where to hold the first, written as for `interrupt`.")
+    exit: Exits = Field([0], description="How both must end, written as for a command.")
+    hold_for: Duration | None = Field(
+        None, description="Let the first go on after this long, even if the second was not seen to wait."
+    )
 
     def needs(self) -> Set[str]:
-        return {"tracing"}
+        return {"tracing"} | (self.at.needs() if self.at else set())
 
     def check(self, scope: Scope) -> None:
         scope.verb(self.verb)
+        scope.verb(self.rival_verb or self.verb)
         scope.commands.add(self.id)
         scope.needs |= interrupts.needs_for_halfway(scope)
+        if self.at and self.at.output:
+            raise ValueError("a command cannot be held at a line of its output", "at")
 
 
 @step("race")
 def race(context: Context, options: RaceOptions) -> str:
     """Hold the verb half-way, and run it for another instance until that ends or is seen to wait for a lock.
 
-    Both must then exit 0.
+    The step's id then stands for the first run, and the second is the last command.
     """
     usual_limit = context.tool.invocation(context.tool.verb(options.verb)).limit
     assert usual_limit
     # Neither run may be out of time merely because this step holds it up.
     limit = min(3 * usual_limit, MAX_SECONDS)
-    first_call = ToolCall(verb=options.verb, name=context.instance(options.name), timeout=limit)
-    second_call = ToolCall(verb=options.verb, name=options.rival, timeout=limit)
-
-    first, hold = interrupts.start_held_halfway(
-        context, first_call.adjust(context, first_call.tool_invocation(context))
+    first_call = ToolCall(verb=options.verb, name=context.instance(options.name), timeout=limit, exit=options.exit)
+    second_call = ToolCall(
+        verb=options.rival_verb or options.verb, name=options.rival, timeout=limit, exit=options.exit
     )
-    context.commands.note_step(first, None)
+
+    invocation = first_call.adjust(context, first_call.tool_invocation(context))
+    if options.at:
+        first, hold = interrupts.start_held(context, options.at, invocation)
+    else:
+        first, hold = interrupts.start_held_halfway(context, invocation)
+    assert hold
+    context.commands.note_step(first, options.id)
     try:
         context.wait_for(lambda: hold.calls or first.done, time_to_report(first))
         if not hold.calls:
             context.commands.report(first)
-            raise Inconclusive(f"the first run {first.ending} without reaching {interrupts.halfway_point(context)}")
+            point = options.at.point if options.at else interrupts.halfway_point(context)
+            raise Inconclusive(f"the first run {first.ending} without reaching {point}")
         attempts = _LockAttempts()
         invocation = second_call.adjust(context, second_call.tool_invocation(context))
         second = context.start(invocation, [Trap(EVERY_LOCK_ATTEMPT, on_call=attempts.hear)])
-        context.commands.note_step(second, options.id)
-        how = _watch_second(context, second, attempts, usual_limit)
+        context.commands.note_step(second, None)
+        how = _watch_second(context, second, attempts, options.hold_for or usual_limit)
+        if how is None and not options.hold_for:
+            raise Inconclusive(
+                f"in {usual_limit:g}s the second run neither ended nor was seen to wait for a lock, "
+                "so the two may not have raced"
+            )
         # A registry counts as damaged only if it has been read before, and this may be its last whole state.
         context.snapshots.refresh()
     finally:
@@ -76,7 +96,7 @@ def race(context: Context, options: RaceOptions) -> str:
         context.finish(command)
         context.commands.last = command
         call.judge_and_note(context, command)
-    return how
+    return how or "the second run was still going when the first was let go"
 
 
 class _LockAttempts:
@@ -96,7 +116,7 @@ class _LockAttempts:
         return None
 
 
-def _watch_second(context: Context, second: Command, attempts: _LockAttempts, seconds: float) -> str:
+def _watch_second(context: Context, second: Command, attempts: _LockAttempts, seconds: float) -> str | None:
     """Silence shows nothing, because the second run may simply be slow to reach the tool's state."""
 
     def has_ended_or_waits() -> bool:
@@ -107,8 +127,5 @@ def _watch_second(context: Context, second: Command, attempts: _LockAttempts, se
     context.wait_for(has_ended_or_waits, seconds, poll=0.2)
     if second.done:
         return "the second run ended while the first was held"
-    if path := attempts.awaited():
-        return f"the second run waited for {context.short(path)}"
-    raise Inconclusive(
-        f"in {seconds:g}s the second run neither ended nor was seen to wait for a lock, so the two may not have raced"
-    )
+    path = attempts.awaited()
+    return f"the second run waited for {context.short(path)}" if path else None

@@ -33,6 +33,7 @@ class ShimOptions(TrapOptions):
     exit: int | None = Field(None, ge=0, le=255, description="For `fail` and `junk`: another exit code.")
     stdout: str | None = Field(None, description="What to print.")
     stderr: str | None = Field(None, description="What to print on standard error.")
+    run_first: bool = Field(False, description="For `junk`: run the real program, and replace only its stdout.")
     ignore_term: bool = Field(False, description="Ignore SIGTERM.")
     fork: bool = Field(False, description="Also leave a child, in a session of its own, that holds the pipes.")
 
@@ -40,6 +41,8 @@ class ShimOptions(TrapOptions):
     def _check_exit_has_an_effect(self) -> Self:
         if self.given("exit") and self.action not in ("fail", "junk"):
             raise at("exit", f"`exit` has no effect with `{self.action}`")
+        if self.run_first and (self.action != "junk" or self.given("exit")):
+            raise at("run-first", "`run-first` goes with `junk`, and keeps the real program's exit code")
         return self
 
     def misbehaviour(self) -> Misbehaviour:
@@ -56,6 +59,7 @@ class ShimOptions(TrapOptions):
             stderr=stderr if self.stderr is None else self.stderr,
             hold_pipes=self.fork or self.action == "hold-pipes",
             ignore_term=self.ignore_term,
+            run_first=self.run_first,
         )
 
 

@@ -104,3 +104,16 @@
 - case: before any instance, no state is no change
   do: [tool: status]
   expect: [unchanged]
+- case: a census finds what is there twice, missing, emptied or short of a word
+  given: [tool: create, clone-container: {suffix: -twin}, shell: "mkdir -p .toy; echo one two > .toy/a.rules; : > .toy/b.rules"]
+  expect:
+    - census: {of: files, matching: ~/.toy/*.rules, least: 1, most: 1, contains: two}
+    - census: {id: fails 1, of: containers, most: 1}
+    - census: {id: fails 2, of: networks, least: 1}
+    - census: {id: fails 3, of: files, matching: ~/.toy/b.rules, least: 1}
+    - census: {id: fails 4, of: files, matching: ~/.toy/a.rules, least: 1, contains: three}
+  gives: failed at census
+- case: the naps of a service that polls are neither a change nor a leftover
+  given: [shell: "sh -c 'while sleep 0.5; do :; done' >/dev/null 2>&1 &"]
+  do: [run: sleep 0.7]
+  expect: [leftovers, unchanged: processes]

@@ -126,5 +126,31 @@
 - case: a verb is recorded
   do: [record: create]
   expect: [registry-entry]
-  says: [^4 changes]
+  says: [^5 changes]
 - {case: a verb that fails is not recorded, profile: {verbs: {create: nonsense}}, do: [record: create], gives: failed at record}
+- case: a command is struck at a folder, a link and an openat2, and not at a folder that is already there
+  given: [shell: mkdir old; echo kept > file]
+  do:
+    - shell: {script: mkdir -p old new; touch late, interrupt: {by: KILL, mkdir: "~/*"}}
+    - shell: {script: rmdir old, interrupt: {by: KILL, rmdir: ~/old}}
+    - shell: {script: ln file hard, interrupt: {by: KILL, link: ~/hard}}
+    - shell: {script: ln -s file soft, interrupt: {by: KILL, symlink: ~/soft}}
+    - shell:
+        script: python3 -c 'import ctypes, struct; ctypes.CDLL(None).syscall(437, -100, b"file", struct.pack("3Q", 0o1001, 0, 0), 24)'
+        interrupt: {by: KILL, truncate: ~/file}
+  expect: [command: {run: ls, equals: "file\nold"}, file: {path: file, equals: kept}]
+  says: ["struck by KILL at `mkdir \\S*/new`"]
+- case: an answer is lost after the engine has acted, and a helper works but prints junk
+  do:
+    - break-api: {call: POST /volumes/create, when: after, action: drop}
+    - run: {command: docker volume create made, exit: 1}
+    - shim: {program: tee, action: junk, run-first: true}
+    - shell: echo real | tee copy
+  expect:
+    - output: {contains: not the answer, lacks: real}
+    - file: {path: copy, equals: real}
+    - census: {of: volumes, least: 1, most: 1}
+- case: a verb is held at a chosen point while another verb runs
+  do: [race: {verb: register, at: {rename: ~/.toy/toys.json}, rival: "${{ name }}", rival-verb: status, exit: any}]
+  expect: [registry-entry: present]
+  says: [the second run ended while the first was held]

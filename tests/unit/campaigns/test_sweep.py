@@ -1,9 +1,21 @@
 """The sweep's choice of points and faults."""
 
-from outlast.campaigns.sweep.findings import cells_to_try
-from outlast.campaigns.sweep.points import Point
+from support import BOXCTL
+
+from outlast.campaigns.sweep import census
+from outlast.campaigns.sweep.cells import Cell
+from outlast.campaigns.sweep.order import in_order
+from outlast.campaigns.sweep.patterns import NAME
+from outlast.campaigns.sweep.points import Point, find_points, find_questions
 from outlast.campaigns.sweep.recording import Recording
 from outlast.model.events import Recorded
+from outlast.runner.scenario import load_profile
+
+
+def seen(calls, **more):
+    state = {"entry": None, "limits": {}}
+    fields = {"instance": "oaaa", "before": state, "after": state, **more}
+    return Recorded(message="", home="/h", ignored=[], calls=calls, **fields)
 
 
 def test_what_differs_between_two_recordings_becomes_a_wildcard():
@@ -30,16 +42,50 @@ def test_what_differs_between_two_recordings_becomes_a_wildcard():
     }
 
 
-def test_one_fault_covers_the_whole_verb_before_the_next_is_tried():
-    points = [Point("write", "a"), Point("unlink", "b"), Point("api", "POST /c"), Point("end")]
-    assert [(cell.fault, cell.number) for cell in cells_to_try(points)] == [
-        ("kill", 1),
-        ("kill", 2),
-        ("kill", 3),
-        ("power-cut", 1),
-        ("power-cut", 2),
-        ("power-cut", 3),
-        ("power-cut", 4),
-        ("disk-full", 1),
-        ("api-error", 3),
+def test_calls_that_are_alike_are_merged():
+    calls = ["write /h/s/big"] * 500 + [f"write /h/s/layer/file-{letter}" for letter in "abcdefghijkl"]
+    points = [str(point) for point in find_points(seen(calls), seen(calls))]
+    assert points[:3] == ["write ~/s/big", "write ~/s/big (number 2)", "write ~/s/big (number 500)"]
+    assert points[3:] == [f"write ~/s/layer/file-{letter}" for letter in "abl"]
+
+
+def test_only_programs_that_a_tool_may_doubt_are_helpers():
+    lookups = ["exec git -C oaaa fetch", "exec cat x", "exec /opt/private go", "exec /x/gate up", "exec mine go"]
+    recorded = seen([], lookups=[*lookups, "GET /containers/oaaa/json"])
+    found = find_questions(recorded, recorded, own={"mine"}, helpers={"gate"})
+    assert [str(point) for point in found] == ["helper git fetch", "helper gate up", "GET /containers/${{ name }}/json"]
+
+
+def test_one_of_each_fault_comes_first_and_then_the_cuts_around_the_registry():
+    points = [Point("write", "~/other"), Point("rename", "~/.boxctl/boxes.json"), Point("end")]
+    cells = [
+        Cell(row=verb, fault=fault, done="", phases=[], point=point, number=number)
+        for verb in ("create", "destroy")
+        for fault in ("kill", "power-cut")
+        for number, point in enumerate(points)
+        if fault == "power-cut" or point.kind != "end"
+    ]
+    first, second, rest = (
+        [(cell.row, cell.fault, cell.point.kind) for cell in tier] for tier in in_order(cells, load_profile(BOXCTL))
+    )
+    assert first == [
+        ("create", "power-cut", "end"),
+        ("destroy", "power-cut", "end"),
+        ("create", "kill", "rename"),
+        ("destroy", "kill", "rename"),
+    ]
+    assert second == [("create", "power-cut", "rename"), ("destroy", "power-cut", "rename")]
+    assert {kind for _, _, kind in rest} == {"write"}
+
+
+def test_the_census_asks_only_for_what_every_reference_run_had():
+    def after(name, text, containers):
+        state = {"entry": None, "limits": {}, "counts": {"containers": containers}}
+        files = {f"/h/s/{name}.rules": text, "/h/s/rules.bak": "older"}
+        return seen([], instance=name, after={**state, "files": files})
+
+    found = census.probes([after("oaaa", "base extra 17 oaaa", 2), after("obbb", "base 18 obbb other", 3)])
+    assert [probe["census"] for probe in found] == [
+        {"id": "number of containers", "of": "containers", "least": 2, "most": 3},
+        {"id": "file 1", "of": "files", "matching": "~/s/${{ name }}.rules", "least": 1, "contains": ["base", NAME]},
     ]

@@ -24,7 +24,6 @@ from outlast.runtime.registry.errors import PastLimit, Unparseable
 from outlast.runtime.registry.reader import RegistryReader
 
 SQLITE_HEADER = b"SQLite format 3\0"
-BACKUP = re.compile(r"(\.bak|\.backup|\.old|\.prev|\.orig|~)$")
 # These are for an init system or for Docker. They follow from the tool's record, and are not that record.
 DERIVED = re.compile(r"/systemd/|\.(service|socket|timer|sh)$|/\.docker/|/(docker-)?compose\.ya?ml$")
 TELLING_NAME = re.compile(r"regist|state|instances|db|database|index|store", re.IGNORECASE)
@@ -70,7 +69,7 @@ class Candidate:
         file = self.keys["file"]
         return (
             not file.startswith("/tmp/"),
-            not BACKUP.search(file) and not DERIVED.search(file),
+            not loss.BACKUP.search(file) and not DERIVED.search(file),
             self.follows_destroy,
             self.keys["format"] != "opaque",
             "entry" in self.keys or "query" in self.keys,

@@ -1,5 +1,6 @@
-"""Finding crash bugs from a profile alone: record a verb, inject a fault at each point, and replay what fails."""
+"""`outlast sweep`: finding crash and reboot bugs from a profile alone."""
 
-from outlast.campaigns.sweep.campaign import NotRecorded, SweepOutcome, SweepSettings, sweep
+from outlast.campaigns.sweep.campaign import SweepOutcome, SweepSettings, sweep
+from outlast.campaigns.sweep.survey import NotRecorded
 
 __all__ = ["NotRecorded", "SweepOutcome", "SweepSettings", "sweep"]

@@ -1,44 +1,42 @@
-"""The three stages of a sweep. Recording, injecting and replaying each run pytest on generated manifests."""
+"""A sweep: reference runs of the verbs, and then the faults, the likeliest first, for as long as the budget lasts."""
 
 from __future__ import annotations
 
 import contextlib
-import re
-import time
+import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 
 from outlast.campaigns.listener import Listener
 from outlast.campaigns.sessions import SessionRunner
 from outlast.campaigns.settings import Execution
-from outlast.campaigns.sweep.findings import Cause, Cell, cells_to_try, group_by_cause
-from outlast.campaigns.sweep.manifests import injection_phases, recording_phases
-from outlast.campaigns.sweep.patterns import NAME
-from outlast.campaigns.sweep.phases import Phase, shrink, to_yaml
-from outlast.campaigns.sweep.recording import Recording
+from outlast.campaigns.sweep import between, order, stories, target
+from outlast.campaigns.sweep.cells import Cell
+from outlast.campaigns.sweep.findings import Cause
 from outlast.campaigns.sweep.report import SweepReport
-from outlast.campaigns.sweep.target import load as load_target
+from outlast.campaigns.sweep.running import Runs
+from outlast.campaigns.sweep.search import Search
+from outlast.campaigns.sweep.stories import Reference
+from outlast.campaigns.sweep.survey import CHANGES_NOTHING, Survey
+from outlast.campaigns.sweep.target import Target
 from outlast.errors import Inconclusive, Invalid
-from outlast.model.events import Recorded
-from outlast.model.results import Result
+from outlast.files.profile import Profile
 from outlast.model.verdicts import RunVerdict
 from outlast.runner import selection
-from outlast.runner.job import for_scenarios
-from outlast.runner.scenario import Scenario, load_profile
-from outlast.runtime import event_log
+from outlast.runner.scenario import load_profile
 
-REPLAYS = 2  # A manifest confirms a cause only if it fails this many times out of as many.
-CELLS_TO_REPLAY = 2  # If a cause's first cell does not confirm it, the next is tried, up to this many.
+MAIN_VERBS = ("create", "destroy", "status", "start")
+EARLY_OTHER_VERBS = 3  # This many of the other verbs are recorded with the main ones, and the rest after a first round.
 
 
 @dataclass(frozen=True, kw_only=True)
 class SweepSettings:
     tool: str
-    verb: str
+    verb: str | None = None  # Without one, the whole tool is swept.
     execution: Execution = Execution(workers="auto")
     exe: str | None = None
     build: str | None = None
-    budget_s: float = 15 * 60  # No fault is started after this long.
+    budget_s: float = 15 * 60  # The whole sweep ends by then.
     with_manifest: Path | None = None  # Its phases make the instance, and its `sweep` key applies.
 
 
@@ -54,135 +52,105 @@ class SweepOutcome:
         return self.report.verdict
 
 
-class NotRecorded(Inconclusive):
-    """The verb did not work even with no fault. `result` shows how it went."""
-
-    def __init__(self, verb: str, result: Result) -> None:
-        super().__init__(f"`{verb}` could not be recorded: {result.summary}")
-        self.result = result
-
-
 def sweep(settings: SweepSettings, listener: Listener | None = None) -> SweepOutcome:
-    """Inject each fault at each point where the verb changes state, and write a manifest for each bug.
+    """Inject faults into a verb or a whole tool, and write a manifest for each bug.
 
     An interrupted sweep has no outcome, so it raises KeyboardInterrupt.
     """
     if settings.budget_s <= 0:
         raise Invalid("--budget: a duration is more than zero")
+    if settings.with_manifest and not settings.verb:
+        raise Invalid("--with sets up for one verb, so name that verb")
     listener = listener or Listener()
-    deadline = time.time() + settings.budget_s
-    with contextlib.closing(_Stages(settings, listener)) as stages:
-        recording = stages.record()
-        listener.recorded(len(recording.points))
-        cells = stages.inject(recording, deadline)
-        causes = group_by_cause(cells)
-        stages.replay(recording, causes)
+    profile = load_profile(selection.find_profile(settings.tool))
+    verb = target.named_verb(profile, settings.verb) if settings.verb else None
+    target.check_profile(profile)
+    main = target.load(profile, verb or "status", settings.with_manifest)
 
-    report = SweepReport.of(stages.profile.name, stages.target, cells, causes)
-    report.write(stages.folder)
-    return SweepOutcome(stages.folder, cells, causes, report)
+    execution = settings.execution
+    with contextlib.closing(SessionRunner(execution, listener)) as runner:
+        runs = Runs(runner, profile, settings.exe, settings.build, settings.budget_s, execution.workers)
+        progress = _Sweep(profile, Survey(runs, is_named=verb is not None), Search(runs, listener), listener)
+        if verb:
+            progress.of_one_verb(main)
+        else:
+            progress.of_the_whole_tool(main)
+        if runs.results is None:
+            runs.results = runner.execute([])
 
-
-@dataclass(frozen=True)
-class _Candidate:
-    """A manifest that may confirm a cause."""
-
-    cause_number: int
-    cause: Cause
-    cell: Cell
-    phases: list[Phase]
-    path: Path
+    causes = sorted(progress.search.causes, key=lambda cause: (cause.manifest is None, cause.harm))
+    report = SweepReport.of(main, verb, progress.survey, progress.cells, causes, runs.results)
+    report.write(runs.folder)
+    return SweepOutcome(runs.folder, progress.cells, causes, report)
 
 
-class _Stages:
-    def __init__(self, settings: SweepSettings, listener: Listener) -> None:
-        self._settings = settings
-        self.profile = load_profile(selection.find_profile(settings.tool))
-        self.target = load_target(self.profile, settings.verb, settings.with_manifest)
-        self._runner = SessionRunner(settings.execution, listener)
-        self.folder = self._runner.folder
+@dataclass
+class _Sweep:
+    profile: Profile
+    survey: Survey
+    search: Search
+    listener: Listener
+    cells: list[Cell] = dataclasses.field(default_factory=list)
 
-    def close(self) -> None:
-        self._runner.close()
+    def of_one_verb(self, swept: Target) -> None:
+        references = self._record(_with_first_use(swept), at_once=True)
+        if reason := self.survey.left_out.get(swept.verb):
+            raise Inconclusive(f"`{swept.verb}` cannot be swept: {reason}")
+        cells = self._cells_of(references)
+        if references and not cells:
+            raise Inconclusive(f"`{swept.verb}` cannot be swept: {CHANGES_NOTHING}")
+        self.search.try_all([cell for tier in self._in_order(cells) for cell in tier])
 
-    def record(self) -> Recording:
-        """Record the verb twice, so that what differs from run to run can be told from what does not."""
-        verb = self.target.verb
-        manifest = self._write("sweep/record.yaml", f"Record {verb}", recording_phases(self.target))
-        first, second = (self._recorded_in(result) for result in self._run([manifest], repeat=2)[manifest])
-        registry = self.profile.file.registry
-        recording = Recording.of(first, second, registry.ignore if registry else [])
-        if not recording.points:
-            raise Inconclusive(f"`{verb}` changed nothing under `state` or in Docker, so there is no point to try")
-        return recording
+    def of_the_whole_tool(self, beside_an_instance: Target) -> None:
+        verbs = self.profile.file.verbs
+        self.survey.left_out |= {verb: "it is a stand-in" for verb in verbs if verbs[verb].stand_in}
+        others = [verb for verb in verbs if verb not in MAIN_VERBS and not verbs[verb].stand_in]
+        early = [verb for verb in MAIN_VERBS if verb in verbs and (verb == "create" or not verbs[verb].stand_in)]
+        early += others[:EARLY_OTHER_VERBS]
 
-    def inject(self, recording: Recording, deadline: float) -> list[Cell]:
-        cells_by_manifest = {}
-        for cell in cells_to_try(recording.points):
-            phases = injection_phases(self.target, recording, cell.point, cell.fault)
-            cells_by_manifest[self._write(f"sweep/{cell.number:03d}-{cell.fault}.yaml", str(cell), phases)] = cell
-        results = self._run(list(cells_by_manifest), deadline=deadline)
-        for manifest, cell in cells_by_manifest.items():
-            (cell.result,) = results[manifest]
-        return list(cells_by_manifest.values())
+        references = self._record(self._targets(early), at_once=True)
+        cells = self._cells_of(references)
+        if created := next((reference for reference in references if reference.target.name == "create"), None):
+            own_verbs = {ref.target.verb: ref.recording.works for ref in references if _acts_on_an_instance(ref)}
+            cells += between.cells_between(beside_an_instance, created.recording, own_verbs)
+        first, second, rest = self._in_order(cells + between.cells_of_contracts(self.profile))
+        self.search.try_all(first)
 
-    def replay(self, recording: Recording, causes: list[Cause]) -> None:
-        """Give each cause the smallest manifest that fails at the same place in every replay, if there is one."""
-        for cell_index in range(CELLS_TO_REPLAY):
-            candidates = []
-            for number, cause in enumerate(causes, 1):
-                if cause.manifest is None and cell_index < len(cause.cells):
-                    candidates += self._candidates(recording, number, cause, cell_index)
-            if not candidates:
-                return
-            results = self._run([candidate.path for candidate in candidates], repeat=REPLAYS)
-            for candidate in candidates:
-                cause = candidate.cause
-                if cause.manifest is None and all(cause.is_repeated_by(result) for result in results[candidate.path]):
-                    cause.manifest = self._write_guard(candidate)
+        later = self._cells_of(self._record(self._targets(others[EARLY_OTHER_VERBS:])))
+        later_first, later_second, later_rest = self._in_order(later)
+        self.search.try_all(later_first + second + later_second + rest + later_rest)
 
-    def _recorded_in(self, result: Result) -> Recorded:
-        if result.verdict != "passed":
-            raise NotRecorded(self.target.verb, result)
-        # The set-up phases may have a `record` step of their own. The sweep's is the last.
-        return [event for event in event_log.read(self.folder / result.folder) if isinstance(event, Recorded)][-1]
+    def _targets(self, verbs: list[str]) -> list[Target]:
+        return [each for verb in verbs for each in _with_first_use(target.load(self.profile, verb, None))]
 
-    def _candidates(self, recording: Recording, number: int, cause: Cause, cell_index: int) -> list[_Candidate]:
-        cell, failure = cause.cells[cell_index], cause.failure
-        whole = injection_phases(self.target, recording, cell.point.lasting or cell.point, cell.fault)
-        candidates = []
-        for size, phases in enumerate(shrink(whole, failure.phase, failure.id or failure.probe)):
-            path = self._write(f"sweep/replay-{number}-{cell_index}-{size}.yaml", str(cell), phases)
-            candidates.append(_Candidate(number, cause, cell, phases, path))
-        return candidates
+    def _record(self, targets: list[Target], at_once: bool = False) -> list[Reference]:
+        references = self.survey.record(targets, at_once)
+        while self.survey.failures:
+            self.search.take_in_reference(self.survey.failures.pop(0))
+        if references:
+            self.search.allow_for(self.survey.slowest_start_s)
+            self.listener.recorded(sum(len(reference.points) for reference in references))
+        return references
 
-    def _write_guard(self, candidate: _Candidate) -> Path:
-        verb, cause, cell = self.target.verb, candidate.cause, candidate.cell
-        probe = cause.failure.id or cause.failure.probe
-        slug = re.sub(r"\W+", "-", f"{verb} {cell.fault} {probe}".replace("'s", ""))
-        return self._write(
-            f"found/{candidate.cause_number}-{slug}.yaml",
-            f"The verb {verb} survives {cell}",
-            candidate.phases,
-            comment=f"Found by `outlast sweep {verb}`. It failed at {cause.at}:\n{cause.words}",
-        )
+    def _cells_of(self, references: list[Reference]) -> list[Cell]:
+        """A stand-in may have been recorded, to learn what an instance is made of. No fault is aimed at it."""
+        verbs = self.profile.file.verbs
+        real = [reference for reference in references if not verbs[reference.target.verb].stand_in]
+        return [cell for reference in real for cell in stories.cells_of(reference)]
 
-    def _write(self, name: str, title: str, phases: list[Phase], comment: str = "") -> Path:
-        path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        head = {"title": title.replace(NAME, "NAME"), **self.target.manifest_keys}
-        path.write_text(to_yaml(head, phases, comment), encoding="utf-8")
-        return path
+    def _in_order(self, cells: list[Cell]) -> list[list[Cell]]:
+        self.cells += cells
+        return order.in_order(cells, self.profile)
 
-    def _run(self, manifests: list[Path], repeat: int = 1, deadline: float | None = None) -> dict[Path, list[Result]]:
-        """Run these manifests in one session, and return the results of each."""
-        scenarios = [Scenario.unlisted(manifest, self.profile.path) for manifest in manifests]
-        selection.check(scenarios)
-        jobs = for_scenarios(scenarios, self._settings.exe, self._settings.build, repeat)
-        results = self._runner.execute(jobs, deadline)
-        if results.verdict == "cancelled":
-            raise KeyboardInterrupt
-        by_manifest: dict[Path, list[Result]] = {}
-        for job, result in zip(jobs, results.scenarios[-len(jobs) :], strict=True):
-            by_manifest.setdefault(job.scenario.story, []).append(result)
-        return by_manifest
+
+def _with_first_use(swept: Target) -> list[Target]:
+    """A verb that makes its instance also makes, the first time, whatever the instances share."""
+    if not swept.makes_its_instance or swept.profile.file.verbs[swept.verb].stand_in:
+        return [swept]
+    return [swept, dataclasses.replace(swept, is_first_use=True)]
+
+
+def _acts_on_an_instance(reference: Reference) -> bool:
+    swept = reference.target
+    keeps_it = reference.recording.new_entry is not None or not swept.has_registry
+    return swept.verb not in MAIN_VERBS and swept.creating_verb == "create" and swept.names_an_instance and keeps_it

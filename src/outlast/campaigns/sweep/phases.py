@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import yaml
 
+from outlast.campaigns.sweep.patterns import NAME
+from outlast.files.types import seconds as in_seconds
+
 Item = str | Mapping[str, object]  # This is a step or a probe, as a manifest writes it.
 
-# Other phases refer to these two by name.
+NEIGHBOUR_NAME = f"n{NAME}"  # The neighbour is a second instance, which the swept verb must leave alone.
 NEIGHBOUR_PHASE = "neighbour"
-RERUN_PHASE = "rerun"
+FAULT_PHASE = "fault"
 # A phase with no `expect` counts as set-up, so its steps could not fail the scenario. This probe fills the gap.
 HARMLESS_PROBE = "cli-installed"
 
@@ -23,6 +27,7 @@ class Phase:
     do: Sequence[Item] = ()
     require: Sequence[Item] = ()
     expect: Sequence[Item] = ()
+    acts: bool = False  # Its probes run the tool, and the later phases depend on that.
 
     @property
     def is_empty(self) -> bool:
@@ -64,26 +69,63 @@ def shrink(phases: Sequence[Phase], failed_phase: str | None, failed_probe: str 
     kept: list[Phase] = []
     for phase in phases:
         if phase.name == failed_phase:
-            probe = next((probe for probe in phase.expect if _label(probe) == failed_probe), HARMLESS_PROBE)
+            probe = next((probe for probe in phase.expect if label(probe) == failed_probe), HARMLESS_PROBE)
             kept.append(dataclasses.replace(phase, expect=[probe]))
             break
-        if phase.name == RERUN_PHASE:
-            # Its probe is what runs the verb again, and the later phases depend on that.
+        if phase.acts:
             kept.append(dataclasses.replace(phase, require=[*phase.require, *phase.expect], expect=()))
         elif phase.do or phase.require:
             kept.append(dataclasses.replace(phase, expect=()))
 
     without_neighbour = [phase for phase in kept if phase.name != NEIGHBOUR_PHASE]
-    if any(_has_value(phase.as_written(), NEIGHBOUR_PHASE) for phase in without_neighbour):
+    written = [phase.as_written() for phase in without_neighbour]
+    if without_neighbour == kept or any(_has_value(written, value) for value in (NEIGHBOUR_PHASE, NEIGHBOUR_NAME)):
         return [kept]
     return [without_neighbour, kept]
 
 
-def _label(probe: Item) -> str:
-    """Return the probe's id if it has one, or else its name."""
-    if isinstance(probe, str):
-        return probe
-    ((name, options),) = probe.items()
+def up_to(phases: Sequence[Phase], last: str | None) -> list[Phase]:
+    names = [phase.name for phase in phases]
+    return list(phases[: names.index(last) + 1] if last in names else phases)
+
+
+def without_checks(phases: Sequence[Phase], labels: Collection[str]) -> list[Phase]:
+    """Leave out the probes and steps that have these ids. A phase that had probes still judges its steps."""
+    kept = []
+    for phase in phases:
+        do = [step for step in phase.do if label(step) not in labels]
+        expect = [probe for probe in phase.expect if label(probe) not in labels]
+        if do and phase.expect and not expect:
+            expect = [HARMLESS_PROBE]
+        kept.append(dataclasses.replace(phase, do=do, expect=expect))
+    return [phase for phase in kept if not phase.is_empty]
+
+
+def hurried(phases: Sequence[Phase], seconds: int) -> list[Phase]:
+    """Give the tool no longer than this to come to work, or to tidy up."""
+
+    def shorten(data: Any) -> Any:
+        if isinstance(data, list):
+            return [shorten(item) for item in data]
+        if data == "recovers":
+            data = {"recovers": {}}
+        if not isinstance(data, dict):
+            return data
+        changed = {key: shorten(value) for key, value in data.items()}
+        if "recovers" in changed:
+            changed["recovers"] = {**changed["recovers"], "within": seconds}
+        if "eventually" in changed:
+            changed["eventually"] = min(in_seconds(changed["eventually"]), seconds)
+        return changed
+
+    return [dataclasses.replace(phase, expect=shorten(list(phase.expect))) for phase in phases]
+
+
+def label(item: Item) -> str:
+    """Return the id of a step or probe if it has one, or else its name."""
+    if isinstance(item, str):
+        return item
+    ((name, options),) = item.items()
     return str(options.get("id", name)) if isinstance(options, dict) else name
 
 

@@ -1,21 +1,33 @@
-"""The points of a verb at which a sweep injects faults, and the faults that fit each."""
+"""The points of a verb at which a sweep injects faults."""
 
 from __future__ import annotations
 
 import fnmatch
+import posixpath
 import re
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Literal, get_args
 
 from outlast.campaigns.sweep.patterns import NAME, generalise
 from outlast.model.events import Recorded
 
-Fault = Literal["kill", "power-cut", "disk-full", "api-error"]
-FAULTS: tuple[Fault, ...] = get_args(Fault)
-
-# A point's kind is a file event, such as "write" or "rename", or one of these two.
+# A point's kind is a file event, such as "write" or "rename", or one of these.
 API = "api"  # The verb makes a Docker API call that changes something.
-END = "end"  # The verb has returned.
+LOOKUP = "lookup"  # It makes one that only asks.
+HELPER = "helper"  # It runs another program.
+END = "end"  # It has returned.
+
+# Of the calls that are alike, only the first two and the last become points.
+FIRST_FEW = 2
+CROWDED = 8  # If more files than this change in one folder, they count as alike.
+# No tool is expected to doubt these. Docker's client is left out because its faults are those of the API.
+TRUSTED_PROGRAMS = re.compile(
+    r"(ba|da|z|busybox)?sh|busybox|python[\d.]*|node(js)?|perl|ruby|env|sudo|docker(-compose|-cred.*)?|\[|test|true|false"
+    r"|[gm]?awk|basename|cat|chmod|chown|cmp|cp|cut|date|dd|diff|dirname|echo|expr|find|flock|getent|[ef]?grep|head"
+    r"|hostname|id|install|jq|kill|ln|ls|mkdir|mktemp|mv|nohup|od|printenv|printf|readlink|realpath|rm|rmdir|sed|seq"
+    r"|setsid|sha\d+sum|md5sum|sleep|sort|stat|sync|tail|tee|timeout|touch|tr|uname|uniq|wc|which|whoami|xargs|yq"
+)
 
 DOCKER_ID = re.compile(r"\b[0-9a-f]{12,64}\b")
 # This stands for a Docker id until the pattern is made, because a `*` would be escaped. No call can contain it.
@@ -35,18 +47,17 @@ class Point:
     def __str__(self) -> str:
         if self.kind == END:
             return "after it has returned"
-        call = self.pattern if self.kind == API else f"{self.kind} {self.pattern}"
+        call = self.pattern if self.kind in (API, LOOKUP) else f"{self.kind} {self.pattern}"
         return call if self.nth == 1 else f"{call} (number {self.nth})"
 
-    def allows(self, fault: Fault) -> bool:
-        """Say whether the fault can have any effect at this point."""
-        if self.kind == END:
-            return fault == "power-cut"
-        if fault == "api-error":
-            return self.kind == API
-        if fault == "disk-full":
-            return self.kind not in (API, "unlink")
-        return True
+    @property
+    def is_in_a_file(self) -> bool:
+        return self.kind not in (API, LOOKUP, HELPER, END)
+
+    @property
+    def as_moment(self) -> dict[str, object]:
+        """The point as an `interrupt` names it."""
+        return {self.kind: self.pattern, **({"nth": self.nth} if self.nth > 1 else {})}
 
 
 @dataclass(frozen=True)
@@ -57,26 +68,62 @@ class _Call:
 
 
 def find_points(first: Recorded, second: Recorded) -> list[Point]:
-    """Return a point for each call of the first recording. What differs in the second becomes a wildcard."""
+    """Return the points at which the first recording changed something. What differs in the second is a wildcard."""
     calls = [_parse(line, first) for line in first.calls]
     other_calls = [_parse(line, second) for line in second.calls]
     points = []
-    for index, call in enumerate(calls):
-        if call.ignored:
-            continue
-        # An ignored call is no point, but it still counts towards `nth`, because a trap will see it.
+    for index in _unlike_each_other(calls):
+        call = calls[index]
+        # A call that is no point still counts towards `nth`, because a trap will see it.
         so_far = calls[: index + 1]
         counterparts = list(dict.fromkeys(other.subject for other in other_calls if other.kind == call.kind))
         pattern = generalise(call.subject, counterparts).replace(ANY_ID, "*")
+        # A later run may not reach what only one of these two did.
+        nth = min(_count(so_far, call.kind, pattern), _count(other_calls, call.kind, pattern))
         lasting = None
         if call.kind == "write":
             # The fix for a write in place is to write another file, so a guard names only the folder.
             in_folder = pattern.rpartition("/")[0] + "/*"
             lasting = Point(call.kind, in_folder, _count(so_far, call.kind, in_folder))
-        points.append(Point(call.kind, pattern, _count(so_far, call.kind, pattern), lasting))
-    if points:
-        points.append(Point(END))
-    return points
+        if nth:
+            points.append(Point(call.kind, pattern, nth, lasting))
+    return list(dict.fromkeys(points))
+
+
+def _unlike_each_other(calls: list[_Call]) -> list[int]:
+    """Return the places of the calls to keep. Calls are alike if they differ only in a file's number or stem."""
+    alike = defaultdict(list)
+    names_in_folder = defaultdict(set)
+    for call in calls:
+        names_in_folder[posixpath.dirname(call.subject)].add(call.subject)
+    for index, call in enumerate(calls):
+        folder = posixpath.dirname(call.subject)
+        is_crowded = call.kind != API and len(names_in_folder[folder]) > CROWDED
+        if not call.ignored:
+            alike[call.kind, re.sub(r"\d+", "0", folder if is_crowded else call.subject)].append(index)
+    return sorted({index for places in alike.values() for index in (*places[:FIRST_FEW], places[-1])})
+
+
+def find_questions(first: Recorded, second: Recorded, own: Collection[str], helpers: Collection[str]) -> list[Point]:
+    """Return the lookups and helpers that both recordings have. `own` has the names of the tool's own programs."""
+    in_first, in_second = (
+        [point for line in recorded.lookups if (point := _question(line, recorded, own, helpers))]
+        for recorded in (first, second)
+    )
+    return list(dict.fromkeys(point for point in in_first if point in in_second))
+
+
+def _question(line: str, recorded: Recorded, own: Collection[str], helpers: Collection[str]) -> Point | None:
+    """A helper's point is its name and its first word that is no option, as in `git fetch`."""
+    if not line.startswith("exec "):
+        return Point(LOOKUP, DOCKER_ID.sub("*", line.replace(recorded.instance, NAME)))
+    _, path, *arguments = line.split(" ")
+    program = posixpath.basename(path)
+    # A shim stands only before a program that is looked for on PATH.
+    if program in own or (program not in helpers and (path != program or TRUSTED_PROGRAMS.fullmatch(program))):
+        return None
+    words = [word for word in arguments if re.fullmatch("[a-z][a-z-]*", word) and recorded.instance not in word]
+    return Point(HELPER, " ".join([program, *words[:1]])) if re.fullmatch(r"\w[\w.+-]*", program) else None
 
 
 def _parse(line: str, recorded: Recorded) -> _Call:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from outlast.campaigns.sweep.patterns import NAME, generalise
-from outlast.campaigns.sweep.points import Point, find_points
+from outlast.campaigns.sweep.points import API, END, Point, find_points
 from outlast.model.events import Recorded, RecordedState
 from outlast.redact import MASK
 from outlast.runtime.registry.fields import without
@@ -34,6 +34,9 @@ class Recording:
     new_entry: dict[str, JsonValue] | None
     old_limits: Limits
     new_limits: Limits
+    works: bool  # The instance worked afterwards.
+    running: list[str]  # These are patterns for its running containers, in the order in which they started.
+    has_processes: bool
 
     @classmethod
     def of(cls, first: Recorded, second: Recorded, ignored_fields: list[str]) -> Recording:
@@ -41,41 +44,64 @@ class Recording:
         new_entry = _entry(first, first.after, ignored_fields)
         fields = None
         if new_entry is not None:
-            fields = dict(_stable_fields(WHOLE_ENTRY, new_entry, _entry(second, second.after, ignored_fields)))
+            other = _entry(second, second.after, ignored_fields)
+            fields = dict(_stable_fields(WHOLE_ENTRY, new_entry, other, is_new=old_entry is None))
             if isinstance(new_entry, dict) and not ignored_fields:
                 fields["length(@)"] = len(new_entry)
+        points = find_points(first, second)
+        # A tool that writes through a daemon makes no call that can be seen, and has changed something all the same.
+        if points or _has_changed(first):
+            points.append(Point(END))
+        other_names = [with_placeholders(name, second) for name in second.after.running]
         return cls(
-            points=find_points(first, second),
+            points=points,
             had_entry=old_entry is not None,
             entry_changes=old_entry != new_entry,
             new_entry=fields,
             old_limits=_general_limits(_limits(first, first.before), _limits(second, second.before)),
             new_limits=_general_limits(_limits(first, first.after), _limits(second, second.after)),
+            works=first.works and second.works,
+            running=[generalise(with_placeholders(name, first), other_names) for name in first.after.running],
+            has_processes=bool(first.after.processes and second.after.processes),
         )
 
 
-def _with_placeholders(text: str, recorded: Recorded) -> str:
+def changes_something(recorded: Recorded) -> bool:
+    """Starting a program in a container does not count."""
+    points = find_points(recorded, recorded)
+    return _has_changed(recorded) or any("/exec" not in point.pattern or point.kind != API for point in points)
+
+
+def _has_changed(recorded: Recorded) -> bool:
+    return recorded.before != recorded.after
+
+
+def with_placeholders(text: str, recorded: Recorded) -> str:
     """Put placeholders for this recording's HOME and name. Text that already looks like a placeholder is masked."""
     return text.replace("${{", MASK).replace(recorded.home, "${{ home }}").replace(recorded.instance, NAME)
 
 
 def _entry(recorded: Recorded, state: RecordedState, ignored_fields: list[str]) -> JsonValue:
-    entry = json.loads(_with_placeholders(json.dumps(state.entry), recorded))
+    entry = json.loads(with_placeholders(json.dumps(state.entry), recorded))
     kept: JsonValue = without(entry, ignored_fields)
     return kept
 
 
-def _stable_fields(query: str, value: JsonValue, other: JsonValue) -> Iterator[tuple[str, JsonValue]]:
-    """Yield a JMESPath query and its expected value for each part of `value` that should be the same next time."""
+def _stable_fields(query: str, value: JsonValue, other: JsonValue, is_new: bool) -> Iterator[tuple[str, JsonValue]]:
+    """Yield a JMESPath query and its expected value for each part of `value` that should be the same next time.
+
+    In a new entry, a number may be the next free port or id, which a second attempt would not get.
+    """
     text = json.dumps(value)
     is_stable = value == other and not TIME_LIKE.search(text) and MASK not in text
+    is_stable = is_stable and not (is_new and re.search(r"\d", text))
     # The whole entry is compared field by field unless it is empty, because the real one may have ignored fields too.
     if is_stable and (query != WHOLE_ENTRY or not value):
         yield query, value
     elif isinstance(value, dict) and isinstance(other, dict):
         for key in value:
             if key in other:
-                yield from _stable_fields(_query_for_key(query, key), value[key], other[key])
+                yield from _stable_fields(_query_for_key(query, key), value[key], other[key], is_new)
     elif value is not None and other is not None:
         yield f"{query} != `null`", True
 
@@ -86,7 +112,7 @@ def _query_for_key(query: str, key: str) -> str:
 
 
 def _limits(recorded: Recorded, state: RecordedState) -> Limits:
-    return {_with_placeholders(name, recorded): limits for name, limits in state.limits.items()}
+    return {with_placeholders(name, recorded): limits for name, limits in state.limits.items()}
 
 
 def _general_limits(ours: Limits, theirs: Limits) -> Limits:

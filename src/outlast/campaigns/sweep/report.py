@@ -9,16 +9,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from outlast.campaigns.sweep import findings
-from outlast.campaigns.sweep.findings import Cause, Cell, CellStatus
-from outlast.campaigns.sweep.points import FAULTS, Fault
+from outlast.campaigns.sweep.cells import Cell, CellStatus
+from outlast.campaigns.sweep.faults import FAULTS
+from outlast.campaigns.sweep.findings import Cause
+from outlast.campaigns.sweep.survey import Survey
 from outlast.campaigns.sweep.target import Target
 from outlast.files import reader
+from outlast.model.results import Results
 from outlast.model.verdicts import RunVerdict
 from outlast.reports import html
 
 VERSION = 1
 JSON_FILE = "sweep.json"
 HTML_FILE = "sweep.html"
+WORST_FIRST: tuple[CellStatus, ...] = ("failed", "inconclusive", "cancelled", "skipped", "passed", "alike", "untried")
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,11 @@ class ReportedCause:
     words: str
     cells: list[str]
     manifest: str | None
+    harm: str
+    sentence: str
+    expected: str | None
+    observed: str | None
+    link: str | None
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,19 @@ class ReportedCell:
 @dataclass(frozen=True)
 class GridRow:
     point: str
-    faults: dict[Fault, ReportedCell]  # A fault that does not fit the point is left out.
+    faults: dict[str, ReportedCell]  # A fault that does not fit the point is left out.
+    verb: str
+    links: dict[str, str]  # This has the place in report.html of each fault's scenario.
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The cells of one verb and one fault. The status and the link are those of the worst."""
+
+    status: CellStatus
+    tried: int
+    total: int
+    link: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,41 +67,88 @@ class SweepReport:
     version: int = VERSION
     verdict: RunVerdict
     tool: str
-    verb: str
+    verb: str | None
     tally: str
     waived: dict[str, str]
+    left_out: dict[str, str]  # This has the reason, by the verb.
+    unrecorded: list[str]  # The budget ended before these verbs were recorded.
+    untried: dict[str, int]  # This says how many cells of each fault the budget left.
     causes: list[ReportedCause]
+    verbs: dict[str, dict[str, Summary]]  # The keys are a verb and a fault.
+    stories: dict[str, dict[str, Summary]]  # These are the faults between verbs, and the contracts.
     grid: list[GridRow]
 
     @classmethod
-    def of(cls, tool: str, target: Target, cells: list[Cell], causes: list[Cause]) -> SweepReport:
-        grid = _grid(cells)
+    def of(
+        cls, target: Target, verb: str | None, survey: Survey, cells: list[Cell], causes: list[Cause], results: Results
+    ) -> SweepReport:
+        links = {result.folder: f"report.html#s{index}" for index, result in enumerate(results.worst_first())}
+        in_verbs = [cell for cell in cells if cell.point]
+        grid = _grid(in_verbs, links)
         counts = Counter(cell.status for cell in cells)
         statuses = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
         return cls(
-            verdict=findings.verdict(cells, causes),
-            tool=tool,
-            verb=target.verb,
-            tally=f"{len(grid)} points, {len(cells)} faults: {statuses}",
+            verdict=findings.verdict(cells, causes, is_complete=not survey.unrecorded and not causes),
+            tool=target.profile.name,
+            verb=verb,
+            tally=f"{len(grid)} points, {len(cells)} faults: {statuses or 'none was tried'}",
             waived=target.waived,
-            causes=[_reported(cause) for cause in causes],
+            left_out=survey.left_out,
+            unrecorded=survey.unrecorded,
+            untried=dict(Counter(cell.fault if cell.point else cell.row for cell in cells if cell.status == "untried")),
+            causes=[_reported(cause, links, with_rows=verb is None) for cause in causes],
+            verbs=_summaries(in_verbs, links),
+            stories=_summaries([cell for cell in cells if not cell.point], links),
             grid=grid,
         )
 
+    @property
+    def faults(self) -> list[str]:
+        """The faults that fit some verb."""
+        return [fault.name for fault in FAULTS if any(fault.name in row for row in self.verbs.values())]
+
     def write(self, folder: Path) -> None:
         (folder / JSON_FILE).write_text(json.dumps(dataclasses.asdict(self), indent=1), encoding="utf-8")
-        page = html.template(HTML_FILE).render(sweep=self, faults=FAULTS)
-        (folder / HTML_FILE).write_text(page, encoding="utf-8")
+        (folder / HTML_FILE).write_text(html.template(HTML_FILE).render(sweep=self), encoding="utf-8")
 
 
-def _grid(cells: list[Cell]) -> list[GridRow]:
-    rows: dict[int, GridRow] = {}
-    for cell in sorted(cells, key=lambda cell: cell.number):
-        row = rows.setdefault(cell.number, GridRow(str(cell.point), {}))
+def _link(cell: Cell, links: dict[str, str]) -> str | None:
+    return links.get(cell.result.folder) if cell.result else None
+
+
+def _grid(cells: list[Cell], links: dict[str, str]) -> list[GridRow]:
+    verbs = list(dict.fromkeys(cell.row for cell in cells))
+    rows: dict[tuple[str, int], GridRow] = {}
+    for cell in sorted(cells, key=lambda cell: (verbs.index(cell.row), cell.number)):
+        row = rows.setdefault((cell.row, cell.number), GridRow(str(cell.point), {}, cell.row, {}))
         row.faults[cell.fault] = ReportedCell(cell.status, cell.result.summary if cell.result else "")
+        if link := _link(cell, links):
+            row.links[cell.fault] = link
     return list(rows.values())
 
 
-def _reported(cause: Cause) -> ReportedCause:
-    manifest = reader.shown(cause.manifest) if cause.manifest else None
-    return ReportedCause(cause.at, cause.words, [str(cell) for cell in cause.cells], manifest)
+def _summaries(cells: list[Cell], links: dict[str, str]) -> dict[str, dict[str, Summary]]:
+    groups: dict[tuple[str, str], list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault((cell.row, cell.fault), []).append(cell)
+    summaries: dict[str, dict[str, Summary]] = {}
+    for (row, fault), group in groups.items():
+        worst = min(group, key=lambda cell: WORST_FIRST.index(cell.status))
+        tried = sum(cell.status not in ("untried", "alike") for cell in group)
+        summaries.setdefault(row, {})[fault] = Summary(worst.status, tried, len(group), _link(worst, links))
+    return summaries
+
+
+def _reported(cause: Cause, links: dict[str, str], with_rows: bool) -> ReportedCause:
+    cells = [cause.cell, *(cell for cell in cause.cells if cell is not cause.cell)]
+    return ReportedCause(
+        at=cause.at,
+        words=cause.words,
+        cells=[f"{cell.row}: {cell}" if with_rows or " " in cell.row else str(cell) for cell in cells],
+        manifest=reader.shown(cause.manifest) if cause.manifest else None,
+        harm=cause.harm.words,
+        sentence=cause.sentence,
+        expected=cause.failure.expected,
+        observed=cause.failure.observed,
+        link=_link(cause.cell, links),
+    )

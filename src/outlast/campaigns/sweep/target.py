@@ -9,37 +9,73 @@ from pathlib import Path
 
 from outlast.campaigns.sweep.phases import Item, Phase
 from outlast.errors import Invalid, unknown
+from outlast.files import placeholders
 from outlast.files.document import Place
 from outlast.files.manifest import Manifest
 from outlast.files.profile import Profile, Sweep
 from outlast.runner.contracts import CONTRACT_VERBS
 from outlast.runner.scenario import Scenario
 
-CHECKS = ("neighbour", "entry", "status", "limits", "rerun", "destroy")
+CHECKS = ("neighbour", "entry", "status", "limits", "result", "recovers", "rerun", "works", "census", "destroy")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Target:
+    """A verb, and the host on which it is swept."""
+
+    profile: Profile
     verb: str
     creating_verb: str | None  # This verb makes the instance beforehand. It is None if `verb` makes it.
-    has_registry: bool
+    is_first_use: bool = False  # If true, the host is empty. Otherwise it has a neighbour.
     set_up: list[Phase] = field(default_factory=list)  # If there are any, these phases make the instance instead.
     waived: dict[str, str] = field(default_factory=dict)  # These checks are left out, each for the reason given.
     extra_probes: list[Item] = field(default_factory=list)  # These are checked right after each fault.
     manifest_keys: dict[str, object] = field(default_factory=dict)  # These are the `vars` and `needs` of the set-up.
 
+    @property
+    def name(self) -> str:
+        return f"{self.verb} on first use" if self.is_first_use else self.verb
 
-def load(profile: Profile, verb: str, with_manifest: Path | None) -> Target:
-    """Raise Invalid unless the verb can be swept. The manifest's `sweep` key adds to the profile's and overrides it."""
-    verb = re.sub(" +", "-", verb)
+    @property
+    def makes_its_instance(self) -> bool:
+        return self.creating_verb is None and not self.set_up
+
+    @property
+    def names_an_instance(self) -> bool:
+        """A verb that does not may act on every instance."""
+        return "name" in placeholders.names_in([self.profile.place.data["verbs"][self.verb], self.profile.file.env])
+
+    @property
+    def has_registry(self) -> bool:
+        return self.profile.file.registry is not None
+
+    @property
+    def has_containers(self) -> bool:
+        return self.profile.file.containers is not None
+
+    @property
+    def promises_return(self) -> bool:
+        return self.profile.file.autostart or "start" in self.profile.file.verbs
+
+
+def check_profile(profile: Profile) -> None:
+    if not profile.file.verbs.keys() >= CONTRACT_VERBS:
+        raise profile.place.invalid("a sweep needs the verbs create, status and destroy")
+
+
+def named_verb(profile: Profile, written: str) -> str:
+    """Raise Invalid unless the verb can be swept."""
+    verb = re.sub(" +", "-", written)
     verbs = profile.file.verbs
     if verb not in verbs:
         raise Invalid(unknown("verb", verb, verbs))
     if verbs[verb].stand_in:
         raise Invalid(f"`{verb}` is a stand-in in {profile.name}, so a fault would hit the fixture and not the tool")
-    if not verbs.keys() >= CONTRACT_VERBS or not profile.file.containers:
-        raise profile.place.invalid("a sweep needs the verbs create, status and destroy, and `containers`")
+    return verb
 
+
+def load(profile: Profile, verb: str, with_manifest: Path | None) -> Target:
+    """The manifest's `sweep` key adds to the profile's and overrides it."""
     sweep_keys = [(profile.place, profile.file.sweep)]
     set_up: list[Phase] = []
     manifest_keys: dict[str, object] = {}
@@ -58,9 +94,9 @@ def load(profile: Profile, verb: str, with_manifest: Path | None) -> Target:
         extra_probes += sweep_key.expect
         creating_verb = sweep_key.after.get(verb, creating_verb)
     return Target(
+        profile=profile,
         verb=verb,
         creating_verb=None if verb in ("create", creating_verb) else creating_verb,
-        has_registry=profile.file.registry is not None,
         set_up=set_up,
         waived=waived,
         extra_probes=extra_probes,

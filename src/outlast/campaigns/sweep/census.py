@@ -1,0 +1,51 @@
+"""What the reference runs left on the host, as probes that a rerun after a fault must pass too."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+
+from outlast.campaigns.sweep.patterns import NAME, generalise
+from outlast.campaigns.sweep.phases import Item
+from outlast.campaigns.sweep.recording import with_placeholders
+from outlast.model.events import Recorded
+from outlast.redact import MASK
+from outlast.runtime import loss
+
+MOST_FILES = 30
+MOST_WORDS = 12
+# A number, an id or a time differs after a fault with no harm done. A word or an instance's name does not.
+WORD = re.compile(rf"(?<![\w$])(?:n?{re.escape(NAME)}|[A-Za-z]{{4,}})(?!\w)")
+
+
+def probes(recordings: list[Recorded]) -> list[Item]:
+    """Each of the recordings is of a verb that has exited 0, for the first time or for the second."""
+    found: list[Item] = []
+    for kind in recordings[0].after.counts:
+        counts = [recorded.after.counts[kind] for recorded in recordings]
+        found.append({"census": {"id": f"number of {kind}", "of": kind, "least": min(counts), "most": max(counts)}})
+    listings = [_files(recorded) for recorded in recordings]
+    patterns = dict.fromkeys(generalise(path, list(listings[-1])) for path in listings[0])
+    for pattern in list(patterns)[:MOST_FILES]:
+        texts = [[text for path, text in files.items() if fnmatch.fnmatchcase(path, pattern)] for files in listings]
+        counts = [len(matching) for matching in texts]
+        if min(counts):
+            census = {"id": f"file {len(found)}", "of": "files", "matching": pattern, "least": min(counts)}
+            # A wildcard may also match a draft that a killed verb has left, which does no harm.
+            census |= {"most": max(counts)} if "*" in pattern and not pattern.endswith("*") else {}
+            words = _common_words([text for matching in texts for text in matching])
+            found.append({"census": census | ({"contains": words} if words else {})})
+    return found
+
+
+def _files(recorded: Recorded) -> dict[str, str]:
+    return {
+        with_placeholders(path.replace(recorded.home, "~", 1), recorded): with_placeholders(text, recorded)
+        for path, text in recorded.after.files.items()
+        if not loss.BACKUP.search(path) and not loss.LOG.search(path)
+    }
+
+
+def _common_words(texts: list[str]) -> list[str]:
+    first, *others = (WORD.findall(text.replace(MASK, " ").replace("${{ home }}", " ")) for text in texts)
+    return [word for word in dict.fromkeys(first) if all(word in other for other in others)][:MOST_WORDS]

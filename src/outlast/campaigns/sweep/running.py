@@ -1,0 +1,94 @@
+"""Running a sweep's generated manifests, within its budget."""
+
+from __future__ import annotations
+
+import os
+import re
+import statistics
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from outlast.campaigns.sessions import SessionRunner
+from outlast.campaigns.sweep.patterns import NAME
+from outlast.campaigns.sweep.phases import Phase, to_yaml
+from outlast.files.profile import Profile
+from outlast.model.results import Result, Results
+from outlast.runner import selection
+from outlast.runner.job import for_scenarios
+from outlast.runner.scenario import Scenario
+
+# Much of a scenario is waiting, so by default there are more workers than cores.
+SPARE_WORKERS = 2
+# Removing the last hosts and writing the reports takes about this much of the budget.
+WRAP_UP_S = 3.0
+WRAP_UP_SHARE = 0.02
+# Results are looked at between sessions, so one is meant to take this much of the budget, within these bounds.
+SESSION_SHARE = 1 / 8
+SESSION_S = (15.0, 60.0)
+
+
+class Runs:
+    def __init__(
+        self,
+        runner: SessionRunner,
+        profile: Profile,
+        exe: str | None,
+        build: str | None,
+        budget_s: float,
+        workers: int | Literal["auto"],
+    ) -> None:
+        self.folder = runner.folder
+        self.results: Results | None = None
+        self._runner = runner
+        self._profile = profile
+        self._exe = exe
+        self._build = build
+        self._may_add_workers = workers == "auto"
+        self._workers = len(os.sched_getaffinity(0)) + SPARE_WORKERS if workers == "auto" else workers
+        self._deadline = time.time() + budget_s - min(WRAP_UP_S + WRAP_UP_SHARE * budget_s, budget_s / 4)
+        self._session_s = min(max(budget_s * SESSION_SHARE, SESSION_S[0]), SESSION_S[1])
+        self._written = 0
+
+    @property
+    def has_time(self) -> bool:
+        return time.time() < self._deadline
+
+    @property
+    def session_size(self) -> int:
+        """How many scenarios to run next. Sessions get shorter towards the end, to leave time for replays."""
+        durations = [result.duration_s for result in self.results.scenarios if result.phases] if self.results else []
+        usual_s = statistics.median(durations[-20:]) if durations else self._session_s
+        seconds = min(self._session_s, (self._deadline - time.time()) / 3)
+        return self._workers * max(round(seconds / usual_s), 1)
+
+    def write(self, name: str, title: str, phases: Sequence[Phase], keys: Mapping[str, object]) -> Path:
+        """Write a manifest that is for this sweep alone."""
+        self._written += 1
+        return self.write_to(f"sweep/{self._written:03d}-{slug(name)}.yaml", title, phases, keys)
+
+    def write_to(
+        self, name: str, title: str, phases: Sequence[Phase], keys: Mapping[str, object], comment: str = ""
+    ) -> Path:
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(to_yaml({"title": title.replace(NAME, "NAME"), **keys}, phases, comment), encoding="utf-8")
+        return path
+
+    def run(self, manifests: list[Path], mostly_waiting: int = 0) -> list[Result]:
+        """Run these in one session. Each that will mostly wait gets a worker more, up to twice the usual number.
+
+        An interrupted sweep has no outcome, so this may raise KeyboardInterrupt.
+        """
+        workers = self._workers + (min(mostly_waiting, self._workers) if self._may_add_workers else 0)
+        scenarios = [Scenario.unlisted(manifest, self._profile.path) for manifest in manifests]
+        selection.check(scenarios)
+        self.results = self._runner.execute(for_scenarios(scenarios, self._exe, self._build), self._deadline, workers)
+        if self.results.verdict == "cancelled":
+            raise KeyboardInterrupt
+        return self.results.scenarios[-len(manifests) :]
+
+
+def slug(text: str) -> str:
+    return re.sub(r"\W+", "-", text.replace("'s", ""))

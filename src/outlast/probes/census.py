@@ -1,0 +1,67 @@
+"""The `census` probe."""
+
+from __future__ import annotations
+
+import fnmatch
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from outlast.errors import Failed
+from outlast.files.types import Glob, Many, Word, at
+from outlast.runtime import census as counting
+from outlast.runtime.context import Context
+from outlast.vocabulary.options import ProbeOptions
+from outlast.vocabulary.registration import probe
+
+
+class CensusOptions(ProbeOptions):
+    of: Literal["containers", "volumes", "networks", "units", "files"] = Field(
+        description="What to count, whichever instance it belongs to. Only state files that are not empty count."
+    )
+    least: int = Field(0, ge=0, description="There must be this many or more.")
+    most: int | None = Field(None, ge=0, description="There must be this many or fewer.")
+    matching: Glob | None = Field(None, description="For `files`: a pattern for their paths.")
+    contains: Many[Word] = Field([], description="For `files`: text that each must have.")
+
+    @model_validator(mode="after")
+    def _check_keys_fit(self) -> Self:
+        if (self.of == "files") != bool(self.matching) or (self.contains and not self.matching):
+            raise at("of", "`matching` and `contains` go with `files`, which needs `matching`")
+        if not self.least and self.most is None:
+            raise ValueError("this checks nothing; give `least` or `most`")
+        return self
+
+
+@probe("census")
+def census(context: Context, options: CensusOptions) -> str:
+    """Count the containers, volumes, networks, units or state files, so that none is missing or there twice."""
+    what: str = options.of
+    if options.of == "files":
+        what = f"files with data at {options.matching}"
+        found = _files_with_data(context, options)
+    else:
+        found = counting.names_of(context, options.of)
+    if len(found) < options.least:
+        raise Failed(f"there are too few {what}", expected=f"at least {options.least}", observed=_listed(found))
+    if options.most is not None and len(found) > options.most:
+        raise Failed(f"there are too many {what}", expected=f"at most {options.most}", observed=_listed(found))
+    return str(len(found))
+
+
+def _files_with_data(context: Context, options: CensusOptions) -> list[str]:
+    pattern = context.path(options.matching or "")
+    found = []
+    for path, file in context.now.files.items():
+        if fnmatch.fnmatchcase(path, pattern) and file.size and (file.text is None or file.text.strip("\0")):
+            found.append(context.short(path))
+            for wanted in options.contains if file.text else []:
+                if wanted not in (file.text or ""):
+                    raise Failed(
+                        f"{context.short(path)} has lost some of its text", expected=wanted, observed=file.text
+                    )
+    return found
+
+
+def _listed(names: list[str]) -> str:
+    return f"{len(names)}: {', '.join(names)}" if names else "none"
