@@ -107,7 +107,7 @@ def _failed_units(context: Context) -> Iterator[str]:
 
 def _held_pipes(context: Context) -> Iterator[str]:
     command = context.commands.last
-    if command and command.holders and command.exit_s is not None:
+    if command and command.pipes_were_held and command.exit_s is not None:
         yield f"an output pipe was held by {name_holders(command.holders)} after the command exited"
 
 

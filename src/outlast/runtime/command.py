@@ -20,6 +20,7 @@ from outlast.runtime.traps import Trap
 from outlast.runtime.waiting import Waiter
 
 MAX_LINE_LENGTH = 64 << 10
+MOMENT_S = 1.0
 MAX_HOLDERS_NAMED = 3
 # As in a shell, these codes mean that the program could not be run, and that it was not found.
 CANNOT_RUN = (126, 127)
@@ -45,6 +46,8 @@ class Command:
         self.timed_out = False
         self.limit = invocation.limit  # If it timed out, this is the limit that it met.
         self.holders: list[Process] = []  # These held its pipes at the moment when it was done.
+        self._done_at = 0.0
+        self._closed_at: float | None = None
         self.signalled: set[int] = set()  # The harness sent it these signals.
         self.seen_line: str | None = None
         self._awaited = re.compile(awaited) if awaited else None
@@ -59,6 +62,12 @@ class Command:
     def closed(self) -> bool:
         """Whether no process holds its output pipes any more."""
         return self.done and not self._open_topics
+
+    @property
+    def pipes_were_held(self) -> bool:
+        """A child that was only slow to redirect its output lets go within a moment, and does not count."""
+        let_go_at_once = self.closed and self._closed_at is not None and self._closed_at - self._done_at < MOMENT_S
+        return bool(self.holders) and (self.timed_out or not let_go_at_once)
 
     def start(self, agent: Agent, traps: Sequence[Trap]) -> None:
         self.agent = agent
@@ -146,6 +155,7 @@ class Command:
             case Done():
                 self._finish(notice)
             case Closed():
+                self._closed_at = time.monotonic()
                 self._open_topics.discard(self._topics[part_number])
             case Lost(reason):
                 self._lose(reason)
@@ -156,6 +166,7 @@ class Command:
         self.exit_s = notice.exit_s
         self.timed_out = notice.timed_out
         self.holders = notice.holders
+        self._done_at = time.monotonic()
         self.done = True
 
     def _lose(self, reason: str) -> None:

@@ -48,7 +48,7 @@
   gives: failed at container
   says: [was removed and another was made under its name, "first changed by `tool: destroy`"]
 - case: what the scenario's own faults did is no finding
-  given: [tool: create, shell: sleep 4242 >/dev/null 2>&1 &]
+  given: [tool: create, shell: "exec >/dev/null 2>&1; sleep 4242 & until pgrep -xf 'sleep 4242'; do :; done"]
   do: [rename-container: elsewhere, kill-container, kill-process: ^sleep 4242$, stop-engine]
   expect: [file: {id: fails, path: missing}]
   gives: failed at file
