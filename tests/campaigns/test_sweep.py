@@ -113,6 +113,16 @@ def test_the_whole_sweep_of_a_tool_with_no_containers_gives_a_guard(cli, tmp_pat
 
 
 @pytest.mark.full
+def test_a_tool_with_one_instance_at_a_time_is_swept_with_no_neighbour(cli, tmp_path):
+    verbs = {"create": 'test -z "$(ls .toy | grep -vx $0)" && mkdir -p .toy/$0', "status": "ls .toy/$0"}
+    verbs["destroy"] = "rm -rf .toy/$0"
+    verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in verbs.items()}
+    keys = {"verbs": verbs, "containers": None, "registry": "none"}
+    assert "No story had a neighbour" in cli("sweep", "destroy", "--tool", toy_with(tmp_path, **keys), code=3)
+    cli("sweep", "destroy", "--tool", toy_with(tmp_path, **keys, sweep={"waive": {"neighbour": "one at a time"}}))
+
+
+@pytest.mark.full
 def test_a_slow_correct_tool_is_blamed_for_nothing(cli, tmp_path):
     cli("sweep", "note", "--tool", ledger(tmp_path, "none", slow=4))
 

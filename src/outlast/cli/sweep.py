@@ -53,6 +53,8 @@ def _print(outcome: SweepOutcome) -> None:
     lines = [""]
     lines += [f"waived: {check}: {reason}" for check, reason in report.waived.items()]
     lines += [f"left out: `{verb}`: {reason}" for verb, reason in report.left_out.items()]
+    if report.why_alone:
+        lines.append(report.alone_words)
     for cell in outcome.cells:
         if cell.result and cell.status in ("inconclusive", "skipped"):
             lines.append(f"{cell.status}: {cell.row}: {cell}: {cell.result.summary}")

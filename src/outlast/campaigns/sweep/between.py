@@ -16,6 +16,7 @@ from outlast.files.profile import Profile
 from outlast.runner.scenario import contracts_for
 
 BEFORE = "instance"  # The host is compared with the end of this phase.
+WITH_TWO_INSTANCES = ("concurrent-creates", "destroy-leaves-nothing", "full-disk", "survives-power-cut")
 NEW_NAME = f"c{NAME}"
 
 
@@ -126,9 +127,11 @@ def _recoveries(checks: Checks, event: Event) -> list[Item]:
     return [checks.works_or_starts(f"{whose} works", name) for whose, name in names.items()]
 
 
-def cells_of_contracts(profile: Profile) -> list[Cell]:
+def cells_of_contracts(profile: Profile, is_alone: bool) -> list[Cell]:
     cells = []
     for scenario in contracts_for(profile.path, listed=[]):
+        if is_alone and scenario.story.stem in WITH_TWO_INSTANCES:
+            continue
         written = Place.of_file(scenario.story).data
         phases = [
             Phase(phase["name"], phase.get("do", []), phase.get("require", []), phase.get("expect", []))

@@ -112,8 +112,10 @@ class _Sweep:
         cells = self._cells_of(references)
         if created := next((reference for reference in references if reference.target.name == "create"), None):
             own_verbs = {ref.target.verb: ref.recording.works for ref in references if _acts_on_an_instance(ref)}
+            beside_an_instance = dataclasses.replace(beside_an_instance, is_alone=created.target.is_alone)
             cells += between.cells_between(beside_an_instance, created.recording, own_verbs)
-        first, second, rest = self._in_order(cells + between.cells_of_contracts(self.profile))
+        cells += between.cells_of_contracts(self.profile, is_alone=self.survey.why_alone is not None)
+        first, second, rest = self._in_order(cells)
         self.search.try_all(first)
 
         later = self._cells_of(self._record(self._targets(others[EARLY_OTHER_VERBS:])))

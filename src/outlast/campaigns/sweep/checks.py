@@ -40,12 +40,12 @@ class Checks:
 
     @property
     def has_neighbour(self) -> bool:
-        return not self.target.is_first_use and self.owes("neighbour")
+        return self.target.has_neighbour and self.owes("neighbour")
 
     def set_up_phases(self) -> list[Phase]:
         target = self.target
         phases = []
-        if not target.is_first_use:
+        if target.has_neighbour:
             create: Item = {"tool": {"verb": "create", "name": NEIGHBOUR_NAME}}
             phases.append(Phase(NEIGHBOUR_PHASE, do=[create], require=[{"works": {"name": NEIGHBOUR_NAME}}]))
         if target.creating_verb and not target.set_up:
@@ -83,7 +83,7 @@ class Checks:
         return Phase("status", do=[{"tool": status}], expect=probes)
 
     def destroy_phases(self, is_gone: bool = False, neighbour_may_be_new: bool = False) -> list[Phase]:
-        """On first use, what the instances share may stay. After a recovery, the neighbour may have new parts."""
+        """With no neighbour, what the instances share may stay. After a recovery, a neighbour may have new parts."""
         if not self.owes("destroy"):
             return []
         probes: list[Item] = []
@@ -91,7 +91,7 @@ class Checks:
             probes.append({"registry-entry": {"id": "entry is gone", "state": "absent"}})
         if self.target.has_containers:
             probes.append({"container": {"id": "containers are gone", "state": "absent"}})
-        if not self.target.is_first_use and not neighbour_may_be_new:
+        if self.target.has_neighbour and not neighbour_may_be_new:
             probes.append({"leftovers": {"since": NEIGHBOUR_PHASE, "eventually": "10s"}})
             probes += self.neighbour_is_kept()
         return [Phase("destroy", do=[] if is_gone else [{"tool": {"verb": "destroy", "exit": "any"}}], expect=probes)]

@@ -71,6 +71,7 @@ class SweepReport:
     tally: str
     waived: dict[str, str]
     left_out: dict[str, str]  # This has the reason, by the verb.
+    why_alone: str | None  # A second instance could not be made, for this reason, so no story had a neighbour.
     unrecorded: list[str]  # The budget ended before these verbs were recorded.
     untried: dict[str, int]  # This says how many cells of each fault the budget left.
     causes: list[ReportedCause]
@@ -87,8 +88,11 @@ class SweepReport:
         grid = _grid(in_verbs, links)
         counts = Counter(cell.status for cell in cells)
         statuses = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
+        # That a second instance cannot be made may be a bug, so only a waiver lets such a tool pass.
+        why_alone = None if "neighbour" in target.waived else survey.why_alone
         return cls(
-            verdict=findings.verdict(cells, causes, is_complete=not survey.unrecorded and not causes),
+            verdict=findings.verdict(cells, causes, is_complete=not (survey.unrecorded or causes or why_alone)),
+            why_alone=why_alone,
             tool=target.profile.name,
             verb=verb,
             tally=f"{len(grid)} points, {len(cells)} faults: {statuses or 'none was tried'}",
@@ -106,6 +110,11 @@ class SweepReport:
     def faults(self) -> list[str]:
         """The faults that fit some verb."""
         return [fault.name for fault in FAULTS if any(fault.name in row for row in self.verbs.values())]
+
+    @property
+    def alone_words(self) -> str:
+        advice = "If the tool has only one instance at a time, waive `neighbour`; otherwise this is a bug"
+        return f"No story had a neighbour, because a second instance could not be made: {self.why_alone}. {advice}."
 
     def write(self, folder: Path) -> None:
         (folder / JSON_FILE).write_text(json.dumps(dataclasses.asdict(self), indent=1), encoding="utf-8")

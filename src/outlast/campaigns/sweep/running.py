@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import statistics
@@ -76,18 +77,22 @@ class Runs:
         path.write_text(to_yaml({"title": title.replace(NAME, "NAME"), **keys}, phases, comment), encoding="utf-8")
         return path
 
-    def run(self, manifests: list[Path], mostly_waiting: int = 0) -> list[Result]:
+    def run(self, manifests: list[Path], mostly_waiting: Sequence[Path] = ()) -> list[Result]:
         """Run these in one session. Each that will mostly wait gets a worker more, up to twice the usual number.
 
         An interrupted sweep has no outcome, so this may raise KeyboardInterrupt.
         """
-        workers = self._workers + (min(mostly_waiting, self._workers) if self._may_add_workers else 0)
-        scenarios = [Scenario.unlisted(manifest, self._profile.path) for manifest in manifests]
+        workers = self._workers + (min(len(mostly_waiting), self._workers) if self._may_add_workers else 0)
+        # Each worker starts with two neighbours in this list, so no two that are slow may stand together.
+        quick = [manifest for manifest in manifests if manifest not in mostly_waiting]
+        dealt = [manifest for pair in itertools.zip_longest(mostly_waiting, quick) for manifest in pair if manifest]
+        scenarios = [Scenario.unlisted(manifest, self._profile.path) for manifest in dealt]
         selection.check(scenarios)
         self.results = self._runner.execute(for_scenarios(scenarios, self._exe, self._build), self._deadline, workers)
         if self.results.verdict == "cancelled":
             raise KeyboardInterrupt
-        return self.results.scenarios[-len(manifests) :]
+        by_manifest = dict(zip(dealt, self.results.scenarios[-len(dealt) :], strict=True))
+        return [by_manifest[manifest] for manifest in manifests]
 
 
 def slug(text: str) -> str:

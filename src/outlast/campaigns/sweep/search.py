@@ -60,8 +60,9 @@ class Search:
         while self.runs.has_time and (self._waiting or self._replays):
             replays, self._replays = self._replays, []
             groups = [self._manifests_of(replay) for replay in replays]
-            slow = REPLAYS * sum(_waits_long(replay.cell) for replay in replays)
-            batch = self._next_cells(self.runs.session_size + slow - sum(map(len, groups)))
+            slow_groups = [group for replay, group in zip(replays, groups, strict=True) if _waits_long(replay.cell)]
+            slow = [path for group in slow_groups for path in group[:REPLAYS]]
+            batch = self._next_cells(self.runs.session_size + len(slow) - sum(map(len, groups)))
             paths = [path for group in groups for path in group] + [self._manifest_of(cell) for cell in batch]
             results = iter(self.runs.run(paths, slow) if paths else [])
             replayed = [[next(results) for _ in group] for group in groups]

@@ -84,7 +84,7 @@ def _is_race(fault: Fault) -> bool:
 def _applies(fault: Fault, target: Target) -> bool:
     verbs = target.profile.file.verbs
     if fault is faults.RACE:
-        return not verbs["create"].stand_in and target.names_an_instance
+        return not verbs["create"].stand_in and target.names_an_instance and not target.is_alone
     return fault is not faults.RACE_STATUS or not verbs["status"].stand_in
 
 

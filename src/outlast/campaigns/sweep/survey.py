@@ -47,16 +47,23 @@ class Survey:
     unrecorded: list[str] = field(default_factory=list)  # The budget ended before these verbs were recorded.
     failures: list[Cell] = field(default_factory=list)  # These reference runs failed a check.
     slowest_start_s: float = 0  # An instance has taken this long to be made and to come to work.
+    why_alone: str | None = None  # If a second instance cannot be made, this says how that failed.
 
     def record(self, targets: list[Target], at_once: bool) -> list[Reference]:
         """With `at_once`, both recordings of a verb run together. Otherwise the first shows if it needs a second."""
         inquiries = [_Inquiry(target) for target in targets]
+        if self.why_alone:
+            inquiries = _without_neighbours(inquiries)
         open_ones = list(inquiries)
         while open_ones and self.runs.has_time:
             asked = [inquiry for inquiry in open_ones for _ in range(_runs_wanted(inquiry, at_once))]
             cells = [self._cell(inquiry.target) for inquiry in asked]
             paths = [self.runs.write(f"record {c.row}", f"Record {c.row}", c.phases, c.manifest_keys) for c in cells]
-            for inquiry, cell, result in zip(asked, cells, self.runs.run(paths), strict=True):
+            results = self.runs.run(paths)
+            if why_alone := next(filter(None, map(_why_no_second_instance, cells, results)), None):
+                self.why_alone = why_alone
+                return self.record(targets, at_once)
+            for inquiry, cell, result in zip(asked, cells, results, strict=True):
                 cell.result = result
                 if inquiry in open_ones and not result.out_of_time and not self._take_in(inquiry, cell, result):
                     open_ones.remove(inquiry)
@@ -120,6 +127,22 @@ class Survey:
 
 def _runs_wanted(inquiry: _Inquiry, at_once: bool) -> int:
     return RECORDINGS - len(inquiry.runs) if inquiry.runs or (at_once and not inquiry.first_reason) else 1
+
+
+def _why_no_second_instance(cell: Cell, result: Result) -> str | None:
+    """A tool that takes a fixed port, say, makes the neighbour and then fails to make the instance."""
+    failure = result.failure
+    if not failure or not result.phases or result.phases[0].name != NEIGHBOUR_PHASE:
+        return None
+    is_a_plain_create = any(phase.name == failure.phase and phase.do == [{"tool": "create"}] for phase in cell.phases)
+    is_the_recorded_create = (cell.row, failure.phase) == ("create", RECORD_PHASE)
+    return result.summary if is_a_plain_create or is_the_recorded_create else None
+
+
+def _without_neighbours(inquiries: list[_Inquiry]) -> list[_Inquiry]:
+    """Every story is then a first use, so that needs none of its own."""
+    targets = [inquiry.target for inquiry in inquiries if not inquiry.target.is_first_use]
+    return [_Inquiry(dataclasses.replace(target, is_alone=True)) for target in targets]
 
 
 def _is_set_up(phase: str | None) -> bool:

@@ -27,6 +27,7 @@ class Target:
     verb: str
     creating_verb: str | None  # This verb makes the instance beforehand. It is None if `verb` makes it.
     is_first_use: bool = False  # If true, the host is empty. Otherwise it has a neighbour.
+    is_alone: bool = False  # If true, the tool can have only one instance at a time, so there is never a neighbour.
     set_up: list[Phase] = field(default_factory=list)  # If there are any, these phases make the instance instead.
     waived: dict[str, str] = field(default_factory=dict)  # These checks are left out, each for the reason given.
     extra_probes: list[Item] = field(default_factory=list)  # These are checked right after each fault.
@@ -35,6 +36,10 @@ class Target:
     @property
     def name(self) -> str:
         return f"{self.verb} on first use" if self.is_first_use else self.verb
+
+    @property
+    def has_neighbour(self) -> bool:
+        return not self.is_first_use and not self.is_alone
 
     @property
     def makes_its_instance(self) -> bool:
