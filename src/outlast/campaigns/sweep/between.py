@@ -63,10 +63,13 @@ def _events(target: Target, created: Recording) -> Iterator[Event]:
     yield Event("unclean-stop", "The host stopped uncleanly", [{"power-cut": "nothing"}])
     words = "The host was rebooted, and afterwards strangers had the tool's pids"
     yield Event("reboot-reuse-pids", words, [{"reboot": {"reuse-pids": True}}], reuses_pids=True)
-    yield Event("full-disk-reboot", "The host booted on a full disk", [*_while_full(profile.verbs, "reboot"), "reboot"])
+    # These run `start`, which may make the containers anew.
+    has_start = "start" in profile.verbs
+    steps = [*_while_full(profile.verbs, "reboot"), "reboot"]
+    yield Event("full-disk-reboot", "The host booted on a full disk", steps, may_lose_containers=has_start)
     if target.has_containers:
         steps = [*_while_full(profile.verbs, "restart-engine"), "restart-engine"]
-        yield Event("full-disk-engine", "Docker was restarted on a full disk", steps)
+        yield Event("full-disk-engine", "Docker was restarted on a full disk", steps, may_lose_containers=has_start)
 
 
 def _while_full(verbs: Collection[str], restart: str) -> list[Item]:

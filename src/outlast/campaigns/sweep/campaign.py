@@ -13,6 +13,7 @@ from outlast.campaigns.settings import Execution
 from outlast.campaigns.sweep import between, order, stories, target
 from outlast.campaigns.sweep.cells import Cell
 from outlast.campaigns.sweep.findings import Cause
+from outlast.campaigns.sweep.phases import with_entries_only_present
 from outlast.campaigns.sweep.report import SweepReport
 from outlast.campaigns.sweep.running import Runs
 from outlast.campaigns.sweep.search import Search
@@ -91,6 +92,7 @@ class _Sweep:
     search: Search
     listener: Listener
     cells: list[Cell] = dataclasses.field(default_factory=list)
+    has_only_ignored_fields: bool = False
 
     def of_one_verb(self, swept: Target) -> None:
         references = self._record(_with_first_use(swept), at_once=True)
@@ -127,6 +129,7 @@ class _Sweep:
 
     def _record(self, targets: list[Target], at_once: bool = False) -> list[Reference]:
         references = self.survey.record(targets, at_once)
+        self.has_only_ignored_fields |= any(reference.recording.has_only_ignored_fields for reference in references)
         while self.survey.failures:
             self.search.take_in_reference(self.survey.failures.pop(0))
         if references:
@@ -141,6 +144,10 @@ class _Sweep:
         return [cell for reference in real for cell in stories.cells_of(reference)]
 
     def _in_order(self, cells: list[Cell]) -> list[list[Cell]]:
+        if self.has_only_ignored_fields:
+            for cell in cells:
+                cell.phases = with_entries_only_present(cell.phases)
+                cell.guard_phases = cell.guard_phases and with_entries_only_present(cell.guard_phases)
         self.cells += cells
         return order.in_order(cells, self.profile)
 

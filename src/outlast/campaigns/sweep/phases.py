@@ -121,6 +121,23 @@ def hurried(phases: Sequence[Phase], seconds: int) -> list[Phase]:
     return [dataclasses.replace(phase, expect=shorten(list(phase.expect))) for phase in phases]
 
 
+def with_entries_only_present(phases: Sequence[Phase]) -> list[Phase]:
+    """An entry whose fields are all ignored cannot be compared, but it can still be lost."""
+
+    def weaken(data: Any) -> Any:
+        if isinstance(data, list):
+            return [weaken(item) for item in data]
+        if not isinstance(data, dict):
+            return data
+        options = data.get("registry-entry")
+        options = {"state": options} if isinstance(options, str) else options
+        if options and options.get("state") == "preserved":
+            return {"registry-entry": {key: options[key] for key in ("id", "name") if key in options}}
+        return {key: weaken(value) for key, value in data.items()}
+
+    return [dataclasses.replace(phase, expect=weaken(list(phase.expect))) for phase in phases]
+
+
 def label(item: Item) -> str:
     """Return the id of a step or probe if it has one, or else its name."""
     if isinstance(item, str):

@@ -30,6 +30,7 @@ class Recording:
     points: list[Point]
     had_entry: bool
     entry_changes: bool
+    has_only_ignored_fields: bool
     # This is the entry after the verb, as the `fields` of a `registry-entry` probe. It is None if there is no entry.
     new_entry: dict[str, JsonValue] | None
     old_limits: Limits
@@ -46,7 +47,9 @@ class Recording:
         if new_entry is not None:
             other = _entry(second, second.after, ignored_fields)
             fields = dict(_stable_fields(WHOLE_ENTRY, new_entry, other, is_new=old_entry is None))
-            if isinstance(new_entry, dict) and not ignored_fields:
+            if ignored_fields:
+                fields.pop(WHOLE_ENTRY, None)
+            elif isinstance(new_entry, dict):
                 fields["length(@)"] = len(new_entry)
         points = find_points(first, second)
         # A tool that writes through a daemon makes no call that can be seen, and has changed something all the same.
@@ -56,6 +59,7 @@ class Recording:
         return cls(
             points=points,
             had_entry=old_entry is not None,
+            has_only_ignored_fields=bool(ignored_fields) and {} in (old_entry, new_entry),
             entry_changes=old_entry != new_entry,
             new_entry=fields,
             old_limits=_general_limits(_limits(first, first.before), _limits(second, second.before)),
