@@ -12,6 +12,7 @@ from outlast.model.events import Recorded
 from outlast.redact import MASK
 from outlast.runtime import loss
 
+DOCKER_COUNTS = ("number of containers", "number of volumes", "number of networks")  # These are probes' ids.
 MOST_FILES = 30
 MOST_WORDS = 12
 # A number, an id or a time differs after a fault with no harm done. A word or an instance's name does not.

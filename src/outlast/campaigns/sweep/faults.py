@@ -25,6 +25,8 @@ class Fault:
     reboots: bool = False
     # The verb runs to its end and can know of the fault. So if it exits 0, it owes its result.
     verb_reports: bool = False
+    # It may undo what Docker itself had done and not synced, so that removed objects are back. No tool can help that.
+    undoes_docker: bool = False
 
 
 def _changes(point: Point) -> bool:
@@ -172,6 +174,7 @@ FAULTS = (
         _or_end,
         _cut("everything"),
         reboots=True,
+        undoes_docker=True,
     ),
     Fault(
         "api-lost",

@@ -11,6 +11,7 @@ from pathlib import Path
 from outlast.campaigns.listener import Listener
 from outlast.campaigns.sweep import findings, phases
 from outlast.campaigns.sweep.cells import BETWEEN, CONTRACTS, NO_FAULT, OWN_VERB, Cell
+from outlast.campaigns.sweep.census import DOCKER_COUNTS
 from outlast.campaigns.sweep.findings import Cause
 from outlast.campaigns.sweep.phases import FAULT_PHASE, Phase
 from outlast.campaigns.sweep.running import Runs, slug
@@ -190,7 +191,7 @@ class Search:
         if check := failure.id or (failure.probe if failure.probe in ("leftovers", "nothing-lost") else None):
             self._broken_checks.add(check)
         if check == "leftovers":
-            self._broken_checks |= {f"number of {kind}" for kind in ("containers", "volumes", "networks")}
+            self._broken_checks |= set(DOCKER_COUNTS)
 
     def _is_like_a_known_cause(self, cell: Cell) -> bool:
         for cause in self.causes:

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 from outlast.campaigns.sweep import faults
 from outlast.campaigns.sweep.cells import Cell
+from outlast.campaigns.sweep.census import DOCKER_COUNTS
 from outlast.campaigns.sweep.checks import PATIENCE, Checks, VerbChecks, one_of
 from outlast.campaigns.sweep.faults import FAULTS, RIVAL_NAME, Fault
-from outlast.campaigns.sweep.phases import FAULT_PHASE, HARMLESS_PROBE, NEIGHBOUR_NAME, Item, Phase
+from outlast.campaigns.sweep.phases import FAULT_PHASE, HARMLESS_PROBE, NEIGHBOUR_NAME, Item, Phase, without_checks
 from outlast.campaigns.sweep.points import END, Point
 from outlast.campaigns.sweep.recording import Recording
 from outlast.campaigns.sweep.target import Target
 from outlast.runner.contracts import CONTRACT_VERBS
 
+CHECKS_FOR_A_SURPLUS = ("leftovers", "containers are gone", "no container", *DOCKER_COUNTS)
 RECORD_PHASE = "record"
 OTHER_VERB_LIMIT = "30s"  # A verb that takes longer with no fault may be one that never returns, such as `logs -f`.
 
@@ -135,4 +137,6 @@ def _carrying_on(checks: VerbChecks, reference: Reference, fault: Fault) -> list
     phases += checks.destroy_phases(is_gone, neighbour_may_be_new=fault.reboots and not target.profile.file.autostart)
     if fault is faults.PIDS:
         phases.append(Phase("strangers", expect=["bystanders"]))
+    if fault.undoes_docker and target.has_containers:
+        return without_checks(phases, CHECKS_FOR_A_SURPLUS)
     return phases
