@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from outlast.campaigns.sweep.cells import NO_FAULT, Cell
+from outlast.campaigns.sweep.cells import NO_FAULT, OWN_VERB, Cell
 from outlast.campaigns.sweep.points import API, END
 from outlast.model.results import Failure, Result
 from outlast.model.verdicts import RunVerdict
@@ -92,6 +92,15 @@ class Cause:
 def failure_of(cell: Cell) -> Failure:
     assert cell.result and cell.result.failure
     return cell.result.failure
+
+
+def is_our_guess(failure: Failure) -> bool:
+    """Some checks only say what the recordings suggest, or that verbs go together in some order.
+
+    If one of those fails with no fault, the guess was wrong, and not the tool.
+    """
+    check = failure.id or ""
+    return failure.phase == "outcome" or check in ("entry", "limits", "result") or check.startswith(OWN_VERB)
 
 
 def fails_alike(result: Result, failure: Failure) -> bool:

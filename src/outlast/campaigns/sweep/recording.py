@@ -20,6 +20,8 @@ from outlast.runtime.registry.fields import without
 
 # Two recordings can fall on the same day or in the same second, so a value like this is never taken as fixed.
 TIME_LIKE = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d|\b1\d{9,18}\b")
+# A tool may save its environment. A rerun's differs in these, because a probe's command goes past the traps.
+OUR_TRAPS = re.compile(r"/shims\b|/docker\.sock\b")
 WHOLE_ENTRY = "@"  # This is the JMESPath query for the entry itself.
 
 Limits = dict[str, dict[str, int | float]]  # These are the CPU and memory limits, by a pattern for a container's name.
@@ -97,7 +99,7 @@ def _stable_fields(query: str, value: JsonValue, other: JsonValue, is_new: bool)
     In a new entry, a number may be the next free port or id, which a second attempt would not get.
     """
     text = json.dumps(value)
-    is_stable = value == other and not TIME_LIKE.search(text) and MASK not in text
+    is_stable = value == other and not TIME_LIKE.search(text) and not OUR_TRAPS.search(text) and MASK not in text
     is_stable = is_stable and not (is_new and re.search(r"\d", text))
     # The whole entry is compared field by field unless it is empty, because the real one may have ignored fields too.
     if is_stable and (query != WHOLE_ENTRY or not value):

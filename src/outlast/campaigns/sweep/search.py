@@ -10,7 +10,7 @@ from pathlib import Path
 
 from outlast.campaigns.listener import Listener
 from outlast.campaigns.sweep import findings, phases
-from outlast.campaigns.sweep.cells import BETWEEN, CONTRACTS, NO_FAULT, OWN_VERB, Cell
+from outlast.campaigns.sweep.cells import BETWEEN, CONTRACTS, NO_FAULT, Cell
 from outlast.campaigns.sweep.census import DOCKER_COUNTS
 from outlast.campaigns.sweep.findings import Cause
 from outlast.campaigns.sweep.phases import FAULT_PHASE, Phase
@@ -157,8 +157,8 @@ class Search:
         else:
             self._leave_out_check_of(cell)
             cause.needs_no_fault = True
-            if (cause.failure.id or "").startswith(OWN_VERB):
-                self._forget(cause)  # The tool's verbs do not go together in that order, which is no bug.
+            if findings.is_our_guess(cause.failure):
+                self._forget(cause)
                 return
             self._confirm(cause, cell, _with_no_fault(cell, story) or story)
             self._try_again([other for other in cause.cells if other is not cell and other.harmless_steps is not None])
