@@ -113,11 +113,17 @@ def key_of(cell: Cell) -> tuple[str, str]:
     if damaged := DAMAGED.search(f"{failure.message}\n{failure.observed}"):
         return "", INSTANCE_NAME.sub("NAME", damaged[0])
     is_about_the_verb = failure.id in ONE_OF_WORDS or failure.phase == "outcome"
-    return cell.row.partition(" ")[0] if is_about_the_verb else "", describe(failure)
+    return cell.row.partition(" ")[0] if is_about_the_verb else "", _without_numbers(describe(failure))
+
+
+def _without_numbers(text: str) -> str:
+    """Ids and numbers differ from one run to the next, but an exit code means something."""
+    first, exited, code = text.partition(" exited ")
+    return ID_OR_NUMBER.sub("N", first) + exited + code
 
 
 def describe(failure: Failure) -> str:
-    """Say how it failed, without the names, ids and numbers that differ from one run to the next."""
+    """Say how it failed, without the instance's random name."""
     text = re.split(r"[;\n]", failure.message, maxsplit=1)[0]
     if damaged := DAMAGED.search(failure.observed or ""):
         text = damaged[0]
@@ -126,9 +132,7 @@ def describe(failure: Failure) -> str:
     elif failure.probe == "one-of":
         text = (failure.observed or text).rpartition("\nlist ")[2].partition(": ")[2] or text
     text = re.sub(r" \(after [\d.]+s\)$| after [\d.]+s(?=:)", "", text)
-    # An exit code means something.
-    first, exited, code = INSTANCE_NAME.sub("NAME", text).partition(" exited ")
-    return ID_OR_NUMBER.sub("N", first) + exited + code
+    return INSTANCE_NAME.sub("NAME", text)
 
 
 def harm_of(failure: Failure) -> Harm:
