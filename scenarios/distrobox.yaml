@@ -39,3 +39,9 @@ scenarios:
       reason: A new box's menu entry is not synced
   - manifest: survives-reboot
     suites: [tools]
+  - manifest: create-is-refused
+    suites: [tools]
+    known-failure:
+      at: refused/output
+      matches: exited 0
+      reason: "`create` prints ERR and exits 0"

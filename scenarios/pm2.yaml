@@ -41,3 +41,9 @@ scenarios:
       reason: "`save` rewrites the dump and its backup in place, with no sync"
   - manifest: survives-reboot
     suites: [tools]
+  - manifest: shutdown-on-a-full-disk
+    suites: [tools]
+    known-failure:
+      at: reboot/registry-entry
+      matches: no registry file|is empty
+      reason: the daemon rewrites its dump as it stops, and leaves it empty or deletes it if that fails

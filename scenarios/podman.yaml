@@ -33,3 +33,9 @@ scenarios:
       reason: A new container's layer is not synced, so a power cut leaves it unable to start
   - manifest: survives-reboot
     suites: [tools]
+  - manifest: killed-create-leaves-no-layer
+    suites: [tools]
+    known-failure:
+      at: tidy/census
+      matches: too many
+      reason: the layer is recorded before its container, and nothing removes one that has none

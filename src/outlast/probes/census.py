@@ -43,7 +43,9 @@ def census(context: Context, options: CensusOptions) -> str:
     else:
         found = counting.names_of(context, options.of)
     if len(found) < options.least:
-        raise Failed(f"there are too few {what}", expected=f"at least {options.least}", observed=_listed(found))
+        is_one_file = options.matching and not found
+        message = f"{options.matching} is missing or empty" if is_one_file else f"there are too few {what}"
+        raise Failed(message, expected=f"at least {options.least}", observed=_listed(found))
     if options.most is not None and len(found) > options.most:
         raise Failed(f"there are too many {what}", expected=f"at most {options.most}", observed=_listed(found))
     return str(len(found))
