@@ -142,7 +142,6 @@ def cells_of_contracts(profile: Profile, is_alone: bool) -> list[Cell]:
         ]
         name = scenario.story.stem
         keys = {"contract": written["contract"]}
-        cells.append(
-            Cell(row=CONTRACTS, fault=name, done=f"The contract {name} was run", phases=phases, manifest_keys=keys)
-        )
+        done = f'The contract "{written["title"]}" was tried'
+        cells.append(Cell(row=CONTRACTS, fault=name, done=done, phases=phases, manifest_keys=keys))
     return cells
