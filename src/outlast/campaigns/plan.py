@@ -14,7 +14,7 @@ from outlast.campaigns.ci.sharding import RunnerKind
 from outlast.campaigns.settings import Selection, check_at_least
 from outlast.errors import Invalid
 from outlast.files import suite
-from outlast.reports import folder, text
+from outlast.reports import checkout, text
 from outlast.runner import selection
 from outlast.runner.scenario import Scenario
 
@@ -59,7 +59,7 @@ def plan(settings: PlanSettings) -> Plan:
 
     made = Plan(
         plan=secrets.token_hex(8),
-        commit=folder.head_commit(suite.here().root),
+        commit=checkout.head_commit(suite.here().root),
         tool=settings.selection.tool,
         notes=notes,
         scenarios=scenarios,

@@ -74,6 +74,8 @@ def run(settings: RunSettings, listener: Listener | None = None) -> RunOutcome:
     )
     if plan and plan.commit != runner.run.commit:
         listener.warning(f"the plan is for the commit {plan.commit}, so the gate will call this run stale")
+    if plan and runner.run.modified:
+        listener.warning(f"the gate will refuse this run, because tracked files differ: {runner.run.modified_words}")
     if not jobs:
         listener.warning(selection.why_nothing(settings.selection.suites))
     if CONTRACT_SUITE in settings.selection.suites:

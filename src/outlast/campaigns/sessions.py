@@ -15,7 +15,7 @@ from outlast.hosts import choice, ledger
 from outlast.hosts.bases import BaseStore
 from outlast.model import results
 from outlast.model.results import Results, Run
-from outlast.reports import folder
+from outlast.reports import checkout, folder
 from outlast.runner.job import Job
 
 
@@ -42,7 +42,8 @@ class SessionRunner:
             run=self.folder.name,
             host=self._backend.name,
             start=time.time(),
-            commit=folder.head_commit(suite.here().root),
+            commit=checkout.head_commit(suite.here().root),
+            modified=checkout.modified_files(suite.here().root),
             plan=plan,
             shard=shard,
             allow_skips=allow_skips,

@@ -116,6 +116,11 @@ def contracts() -> dict[str, Path]:
     return {path.stem: path for path in yaml_files(contracts_folder())}
 
 
+def fixture_around(path: Path) -> Path | None:
+    """The `fixtures/<tool>` that holds this file. A program borrowed from there may need the files beside it."""
+    return next((folder for folder in path.parents if folder.parent.name == "fixtures"), None)
+
+
 def is_yaml(path: Path) -> bool:
     return path.suffix.lower() in YAML_SUFFIXES
 

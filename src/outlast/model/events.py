@@ -63,6 +63,8 @@ class ToolFound(Event):
     event: str = "tool"
     level: Level = "debug"
     version_text: str
+    sha256: str | None = None
+    from_suite: str | None = None
 
 
 class PhaseStart(Event):

@@ -15,6 +15,7 @@ from outlast.model.verdicts import GREEN, WORST_FIRST, RunVerdict, Status, Verdi
 ModelT = TypeVar("ModelT", bound=BaseModel)
 VERSION = 1
 FILE = "results.json"
+MOST_FILES_NAMED = 5
 
 
 class Failure(BaseModel):
@@ -77,6 +78,9 @@ class Tested(BaseModel):
     name: str
     path: str | None = None
     version: str | None = None
+    # These two are known for a file of the machine that Outlast runs on.
+    sha256: str | None = None
+    from_suite: str | None = None  # This is the path to it from the suite's root.
 
 
 class Result(BaseModel):
@@ -131,9 +135,15 @@ class Run(BaseModel):
     host: str = ""
     start: float = 0
     commit: str | None = None
+    modified: list[str] = []  # These tracked files differed from the commit.
     plan: str | None = None
     shard: int | None = None
     allow_skips: bool = False
+
+    @property
+    def modified_words(self) -> str:
+        named, others = self.modified[:MOST_FILES_NAMED], self.modified[MOST_FILES_NAMED:]
+        return ", ".join(named) + (f" and {len(others)} more" if others else "")
 
 
 class Results(Run):

@@ -17,7 +17,7 @@ from outlast.hosts.protocol import Backend
 from outlast.model import results
 from outlast.model.results import Results, Run
 from outlast.plugin.interrupts import Interrupts
-from outlast.reports import folder
+from outlast.reports import checkout, folder
 from outlast.runner import job
 from outlast.runner.job import Job
 from outlast.runner.player import Player
@@ -123,7 +123,8 @@ class SessionState:
             run=self.folder.name,
             host=self.backend.name,
             start=self._started,
-            commit=folder.head_commit(self.suite.root),
+            commit=checkout.head_commit(self.suite.root),
+            modified=checkout.modified_files(self.suite.root),
             allow_skips=self.options.allow_skips,
         )
 

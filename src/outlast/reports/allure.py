@@ -181,7 +181,7 @@ def _write_entry(result: Result, start: float, run_folder: Path) -> None:
 
 def _environment(results: Results) -> str:
     """The text of a Java properties file, which escapes a value as JSON does."""
-    facts = {"run": results.run, "host": results.host, "commit": results.commit}
+    facts = {"run": results.run, "host": results.host, "commit": results.commit, "modified": results.modified_words}
     for number, tool in enumerate(results.tools, start=1):
         facts[f"tool.{number}.{tool.name}"] = f"{tool.path} ({tool.version})"
     return "".join(f"{key}={json.dumps(value)[1:-1]}\n" for key, value in facts.items() if value)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import secrets
-import subprocess
 import time
 from pathlib import Path
 
@@ -23,17 +22,6 @@ def new_id() -> str:
     second = time.strftime("%Y%m%d-%H%M%S", time.gmtime(now))
     fraction = int(now % 1 * 256)
     return f"{second}-{fraction:02x}{secrets.token_hex(2)}"
-
-
-def head_commit(folder: Path) -> str | None:
-    """The commit that is checked out in the folder, or None if git cannot tell."""
-    try:
-        git = subprocess.run(
-            ["git", "rev-parse", "HEAD"], cwd=folder, capture_output=True, text=True, timeout=30, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return git.stdout.strip()
 
 
 def runs(reports: Path) -> list[Path]:

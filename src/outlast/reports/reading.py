@@ -79,6 +79,8 @@ class _ResultBuilder:
             case events.ToolFound() if result.tool:
                 result.tool.path = event.message
                 result.tool.version = event.version_text
+                result.tool.sha256 = event.sha256 or result.tool.sha256
+                result.tool.from_suite = event.from_suite or result.tool.from_suite
             case events.PhaseStart():
                 self._start_phase(event)
             case events.PhaseEnd():

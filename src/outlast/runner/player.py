@@ -24,7 +24,7 @@ from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
 from outlast.model.verdicts import Verdict
 from outlast.redact import Redactor
-from outlast.runner import control, diagnosis, stage
+from outlast.runner import control, diagnosis, executable, stage
 from outlast.runner.diagnosis import Moment
 from outlast.runner.job import Job
 from outlast.runner.outcome import ExpectedFailure, Outcome, Problem, ProblemVerdict
@@ -150,7 +150,7 @@ class Player:
         self._host = setup.open_host()
         self.log.write(events.HostOpened(message=self._host.name, boot_id=self._host.agent.boot_id))
         self._context = setup.prepare(self._host, self.log)
-        self.log.write(events.ToolFound(message=self.tool.executable, version_text="unknown"))
+        self.log.write(executable.found(self.job, self.tool, backend.remote))
         stage.first_boot(self._context)
 
     def play(self) -> None:

@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 from support import run_of
 
-from outlast.campaigns.ci import decision, gate_markdown, trend
+from outlast.campaigns.ci import decision, executables, gate_markdown, trend
 from outlast.campaigns.ci.gathering import Gathered
 from outlast.campaigns.ci.plan_file import Plan, Planned
+from outlast.model import results
 from outlast.model.results import Failure
 from outlast.reports import markdown
 
@@ -68,3 +69,22 @@ def test_a_comment_keeps_the_verdict_and_the_failures_within_its_limit():
 def test_trend(earlier, tonight, news):
     found = trend.compare([run_of(*tonight)], [run_of(*night, start=start) for start, night in enumerate(earlier)])
     assert [kind for kind in found if found[kind]] == news
+
+
+BUILT = {"name": "t", "path": "/a/out/t", "version": "t 1 in /a at 10:01:02", "sha256": "1", "from_suite": "../out/t"}
+
+
+@pytest.mark.parametrize(
+    ("other", "is_the_same"),
+    [
+        ({"path": "/b/out/t", "version": "t 1 in /b at 10:03:04", "sha256": "2"}, True),
+        ({"path": "/copy/t", "from_suite": "../../copy/t"}, True),
+        ({"path": "/runner/t", "version": "unknown", "sha256": None, "from_suite": None}, True),
+        ({"name": "another", "version": "2"}, True),
+        ({"path": "/opt/t", "sha256": "2", "from_suite": "../../opt/t"}, False),
+        ({"version": "t 2 in /a at 10:01:02"}, False),
+    ],
+)
+def test_two_builds_of_one_commit_are_one_executable(other, is_the_same):
+    tools = [results.Tested(**BUILT), results.Tested(**BUILT | other)]
+    assert (executables.differences(tools) == []) == is_the_same

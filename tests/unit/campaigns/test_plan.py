@@ -41,6 +41,7 @@ def test_path_patterns(pattern, path, matches):
     [
         (["reboot", "power-cut", "env:TOKEN"], {}, RunnerKind(("hosted",), "auto")),
         (["network"], {}, RunnerKind(("hosted",), "local")),
+        (["network", "reboot"], {}, RunnerKind(("hosted",), "auto")),
         (["gpu", "reboot"], {}, RunnerKind(("self-hosted", "gpu"), "pool")),
         (["gpu"], {"gpu": ["lab"]}, RunnerKind(("lab",), "pool")),
     ],

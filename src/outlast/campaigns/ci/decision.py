@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
+from outlast.campaigns.ci import executables
 from outlast.campaigns.ci.gathering import Gathered
 from outlast.campaigns.ci.plan_file import Plan, Planned
 from outlast.model.results import Result, Results, Tested
@@ -91,6 +92,7 @@ def decide(plan: Plan, gathered: Gathered, commit: str | None) -> Decision:
 
     conclusive = [result for result in current if result.verdict in (*GREEN, "failed")]
     tools = [result.tool for result in conclusive if result.tool and result.tool.path]
+    problems += executables.differences(tools)
     return Decision(plan, findings, problems, tools, gathered.absent)
 
 
@@ -99,6 +101,8 @@ def _why_stale(run: Results, plan: Plan) -> str | None:
         return f"is for the commit {run.commit}, not {plan.commit}"
     if run.plan != plan.plan:
         return "is not from this plan"
+    if run.modified:
+        return f"is from a modified tree, and not from the commit; these differed: {run.modified_words}"
     return None
 
 

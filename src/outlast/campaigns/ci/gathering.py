@@ -23,7 +23,7 @@ def gather(places: Iterable[Path]) -> Gathered:
     """Read each place, which is a results file or a folder to search for them."""
     gathered = Gathered()
     for place in places:
-        paths = _results_files(place)
+        paths = _results_files(place, gathered.unreadable)
         if not paths:
             gathered.absent.append(str(place))
         for path in paths:
@@ -39,7 +39,25 @@ def gather(places: Iterable[Path]) -> Gathered:
     return gathered
 
 
-def _results_files(place: Path) -> list[Path]:
-    if place.is_dir():
-        return sorted(Path(parent, results.FILE) for parent, _, names in os.walk(place) if results.FILE in names)
-    return [place] if place.exists() else []
+def _results_files(place: Path, unreadable: list[str]) -> list[Path]:
+    """Links are followed. What cannot be looked into may hold a failure, so it is added to `unreadable`."""
+    if not place.is_dir():
+        return [place] if place.exists() else []
+
+    def complain(error: OSError) -> None:
+        unreadable.append(f"{error.filename}: {error.strerror}")
+
+    found = []
+    seen = set()
+    for parent, subfolders, names in os.walk(place, onerror=complain, followlinks=True):
+        if os.path.realpath(parent) in seen:
+            subfolders.clear()
+            continue
+        seen.add(os.path.realpath(parent))
+        subfolders.sort()
+        for path in (Path(parent, name) for name in names):
+            if path.name == results.FILE:
+                found.append(path)
+            elif path.name != "latest" and path.is_symlink() and not path.exists():
+                unreadable.append(f"{path} is a link to something that is not there")
+    return sorted(found)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from outlast.errors import Invalid
 
 TIMEOUT_S = 120
+SUBMODULES = "--ignore-submodules=untracked"  # This overrides a submodule's own `ignore = all`.
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Changes:
     repository: Path
     merge_base: str
     files: list[str]  # These paths are relative to `repository`.
+    untracked: list[str] = field(default_factory=list)  # Git neither tracks nor ignores these.
 
 
 def run(folder: Path, *arguments: str) -> str:
@@ -47,9 +49,10 @@ def changed_since(folder: Path, ref: str) -> Changes:
         raise Invalid(f"'{ref}' is not a commit that shares history with HEAD; has it been fetched?") from None
     committed = _differing_files(repository, merge_base, "HEAD")
     in_working_tree = _differing_files(repository, merge_base)
-    return Changes(repository, merge_base, sorted(committed | in_working_tree))
+    untracked = run(repository, "ls-files", "--others", "--exclude-standard", "-z").split("\0")
+    return Changes(repository, merge_base, sorted(committed | in_working_tree), list(filter(None, untracked)))
 
 
 def _differing_files(repository: Path, *commits: str) -> set[str]:
-    listing = run(repository, "diff", "--no-renames", "--name-only", "-z", *commits, "--")
+    listing = run(repository, "diff", "--no-renames", "--name-only", "-z", SUBMODULES, *commits, "--")
     return {name for name in listing.split("\0") if name}

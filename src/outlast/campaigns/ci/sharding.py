@@ -15,6 +15,7 @@ MOST_SHARDS = 256  # GitHub Actions does not start a larger matrix.
 UNKNOWN_DURATION_S = 10.0
 SHORTEST_DURATION_S = 0.01  # Scenarios that took no time at all would otherwise pile up in one shard.
 SELF_HOSTED = "self-hosted"
+ONLY_DISPOSABLE = DISK_OFFERS | {"disposable", "systemd", "reboot", "engine-faults"}  # The host `local` lacks these.
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,15 @@ class RunnerKind:
 def route(needs: Sequence[str], default_labels: Sequence[str], routes: Mapping[str, Sequence[str]]) -> RunnerKind:
     """Choose the kind of runner for a scenario with these needs.
 
-    A disposable host is used if it can meet them. The runner's own engine adds the network. Any other need takes a
-    pool of runners, whose controller is self-hosted and labelled with that need unless `routes` says otherwise.
+    A disposable host is used if it can meet them. For the network alone, the runner's own engine serves. Any other
+    need takes a pool of runners, whose controller is self-hosted and has that need as a label, unless `routes` says
+    otherwise.
     """
     unmet = {need for need in needs if not need.startswith("env:")} - OFFERS - DISK_OFFERS
     hardware = unmet - {"network"}
     if hardware:
         host = "pool"
-    elif unmet:
+    elif unmet and not {*needs} & ONLY_DISPOSABLE:
         host = "local"
     else:
         host = "auto"
