@@ -29,6 +29,7 @@ test-tools: setup
 
 docs: setup
 	$(BIN)/python scripts/reference.py > docs/reference.md
+	$(BIN)/python scripts/workflows.py .
 
 bench: setup
 	$(BIN)/python benchmarks/bench.py

@@ -1,3 +1,4 @@
+# `make docs` writes this file from src/outlast/templates/github.
 name: Outlast
 description: Plan, run and gate Outlast scenarios in one job, on a Linux runner that has Docker
 inputs:
@@ -22,13 +23,25 @@ inputs:
 runs:
   using: composite
   steps:
-    - name: Install Outlast
+    - name: Install what a disposable host takes
+      if: runner.environment == 'github-hosted'
       shell: bash
       run: |
         sudo apt-get update -qq
-        sudo apt-get install -y -qq --no-install-recommends busybox-static python3-venv
+        sudo apt-get install -y -qq --no-install-recommends --no-remove --no-upgrade \
+          busybox-static xfsprogs slirp4netns dbus-user-session libpam-systemd polkitd
+    - name: Install Outlast
+      shell: bash
+      working-directory: ${{ github.workspace }}
+      env:
+        OUTLAST_SOURCE: ${{ github.action_path }}
+      # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
+      run: |
         python3 -m venv "$RUNNER_TEMP/outlast"
-        "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$OUTLAST_SOURCE"
+        mkdir -p "$RUNNER_TEMP/outlast-bin"
+        ln -sf "$RUNNER_TEMP/outlast/bin/outlast" "$RUNNER_TEMP/outlast-bin"
+        echo "$RUNNER_TEMP/outlast-bin" >> "$GITHUB_PATH"
     - name: Plan, run and gate
       shell: bash
       working-directory: ${{ inputs.working-directory }}
@@ -37,13 +50,14 @@ runs:
         SCENARIOS: ${{ inputs.scenarios }}
         CHANGED_SINCE: ${{ inputs.changed-since }}
         EXE: ${{ inputs.exe }}
+        HOSTED_ONLY: "yes"
       run: |
-        PATH="$PATH:$RUNNER_TEMP/outlast/bin"
         work="$RUNNER_TEMP/outlast-run"
         rm -rf "$work" && mkdir -p "$work"
         read -ra ids <<< "$SCENARIOS"
         outlast plan ${SUITE:+"--suite=$SUITE"} ${CHANGED_SINCE:+"--changed-since=$CHANGED_SINCE"} \
-          --no-self-hosted --out "$work/plan.json" --github-output "$work/outputs" -- "${ids[@]}"
+          ${HOSTED_ONLY:+--no-self-hosted} --runs-on ubuntu-24.04 \
+          --out "$work/plan.json" --github-output "$work/outputs" -- "${ids[@]}"
         for shard in $(seq "$(sed -n 's/^shards=//p' "$work/outputs")"); do
           # The gate has the last word.
           outlast run --plan "$work/plan.json" --shard "$shard" ${EXE:+"--exe=$EXE"} -n auto --reports "$work/reports" || true
@@ -51,7 +65,7 @@ runs:
         outlast gate "$work/plan.json" "$work/reports" --summary "$GITHUB_STEP_SUMMARY"
     - name: Upload the reports
       if: always()
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact-name }}
         path: ${{ runner.temp }}/outlast-run

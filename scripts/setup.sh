@@ -28,9 +28,15 @@ compose_plugin() {
 
 python3 -c 'import ensurepip' 2>/dev/null || has uv || want python3-venv
 if needs_hosts; then
-    need dockerd docker.io
-    need docker docker-cli/docker.io
-    has docker-compose || [ -n "$(compose_plugin)" ] || want docker-compose-v2/docker-compose
+    # Docker's own packages conflict with the distribution's, so whichever family is there is completed.
+    if [ -e /var/lib/dpkg/info/docker-ce-cli.list ] || [ -e /var/lib/dpkg/info/containerd.io.list ]; then
+        engine=docker-ce client=docker-ce-cli compose=docker-compose-plugin
+    else
+        engine=docker.io client=docker-cli/docker.io compose=docker-compose-v2/docker-compose
+    fi
+    need dockerd $engine
+    need docker $client
+    has docker-compose || [ -n "$(compose_plugin)" ] || want $compose
     { has busybox && ! ldd "$(command -v busybox)" >/dev/null 2>&1; } || want busybox-static
     need iptables iptables
     need mkfs.ext4 e2fsprogs
@@ -119,6 +125,5 @@ if [ "$wanted" != "$(cat .venv/installed 2>/dev/null)" ]; then
     echo "$wanted" > .venv/installed
 fi
 if needs_hosts; then
-    if ! has docker-compose; then ln -sf "$(compose_plugin)" .venv/bin/docker-compose; fi
     .venv/bin/python -m compileall -q src fixtures >/dev/null
 fi

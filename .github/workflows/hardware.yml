@@ -1,5 +1,6 @@
-# Runs on a self-hosted controller, which drives the runners of its inventory over SSH. See docs/hardware.md.
-name: Hardware
+# `make docs` writes this file from src/outlast/templates/github.
+# This runs on a self-hosted controller, which drives the runners of its inventory over SSH.
+name: Outlast hardware
 on:
   workflow_dispatch:
     inputs:

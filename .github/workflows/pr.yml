@@ -1,9 +1,10 @@
-name: Pull request
+# `make docs` writes this file from src/outlast/templates/github.
+name: Outlast pull request
 on: pull_request
 permissions:
   contents: read
 concurrency:
-  group: pr-${{ github.event.pull_request.number }}
+  group: outlast-pr-${{ github.event.pull_request.number }}
   cancel-in-progress: true
 jobs:
   # It is passed no secret, and never leaves GitHub's own runners.
@@ -12,24 +13,16 @@ jobs:
     with:
       changed-since: ${{ github.event.pull_request.base.sha }}
 
-  tests:
-    runs-on: ubuntu-latest
-    timeout-minutes: 30
-    steps:
-      - uses: actions/checkout@v4
-        with: {persist-credentials: false}
-      - run: sudo --preserve-env=PATH .ci/run
-
   # This job alone can write, and it runs none of the pull request's code. A fork's token cannot comment.
   comment:
     needs: scenarios
     if: always() && github.event.pull_request.head.repo.full_name == github.repository
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 5
     permissions:
       pull-requests: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         continue-on-error: true
         with: {name: comment}
       - name: Keep one comment up to date

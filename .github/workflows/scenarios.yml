@@ -1,3 +1,4 @@
+# `make docs` writes this file from src/outlast/templates/github.
 # Plan, a matrix of shards, and a gate that always runs. The other workflows call this one.
 name: Scenarios
 on:
@@ -18,20 +19,39 @@ permissions:
 defaults:
   run:
     shell: bash
+    working-directory: .
 jobs:
+  # It builds the tool too, because a profile may name files that only the build makes.
   plan:
-    runs-on: ubuntu-latest
-    timeout-minutes: 15
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
       shards: ${{ steps.plan.outputs.shards }}
       plan: ${{ steps.plan.outputs.plan }}
     steps:
-      - uses: actions/checkout@v4
-        with: {fetch-depth: 0, persist-credentials: false}
-      - uses: actions/cache/restore@v4
-        with: {path: history, key: history-none, restore-keys: history-}
-      - run: make setup
+      - uses: actions/checkout@v7
+        with: {fetch-depth: 0, submodules: recursive, persist-credentials: false}
+      - uses: actions/cache/restore@v6
+        with:
+          path: ${{ runner.temp }}/history
+          key: outlast-history-none
+          restore-keys: outlast-history-
+      - name: Install Outlast
+        shell: bash
+        working-directory: ${{ github.workspace }}
+        env:
+          OUTLAST_SOURCE: .
+        # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
+        run: |
+          python3 -m venv "$RUNNER_TEMP/outlast"
+          "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$OUTLAST_SOURCE"
+          mkdir -p "$RUNNER_TEMP/outlast-bin"
+          ln -sf "$RUNNER_TEMP/outlast/bin/outlast" "$RUNNER_TEMP/outlast-bin"
+          echo "$RUNNER_TEMP/outlast-bin" >> "$GITHUB_PATH"
+      - name: Build the tool
+        working-directory: ${{ github.workspace }}
+        run: make setup
       - id: plan
         name: Plan
         env:
@@ -42,11 +62,15 @@ jobs:
           HOSTED_ONLY: ${{ !inputs.self-hosted && 'yes' || '' }}
         run: |
           read -ra ids <<< "$SCENARIOS"
-          .venv/bin/outlast plan ${SUITE:+"--suite=$SUITE"} ${CHANGED_SINCE:+"--changed-since=$CHANGED_SINCE"} \
-            ${HOSTED_ONLY:+--no-self-hosted} --shards "$SHARDS" --history history \
-            --out plan.json --github-output "$GITHUB_OUTPUT" -- "${ids[@]}"
-      - uses: actions/upload-artifact@v4
-        with: {name: plan, path: plan.json, overwrite: true}
+          outlast plan ${SUITE:+"--suite=$SUITE"} ${CHANGED_SINCE:+"--changed-since=$CHANGED_SINCE"} \
+            ${HOSTED_ONLY:+--no-self-hosted} --runs-on ubuntu-24.04 \
+            --shards "$SHARDS" --history "$RUNNER_TEMP/history" \
+            --out "$RUNNER_TEMP/plan.json" --github-output "$GITHUB_OUTPUT" -- "${ids[@]}"
+      - uses: actions/upload-artifact@v7
+        with:
+          name: plan
+          path: ${{ runner.temp }}/plan.json
+          overwrite: true
 
   shard:
     needs: plan
@@ -55,52 +79,91 @@ jobs:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
     # A pull request's own code makes its plan, so the plan's labels are followed only where the caller says so.
-    runs-on: ${{ inputs.self-hosted && matrix.runs-on || 'ubuntu-latest' }}
+    runs-on: ${{ inputs.self-hosted && matrix.runs-on || 'ubuntu-24.04' }}
     timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
-        with: {persist-credentials: false}
-      - uses: actions/download-artifact@v4
-        with: {name: plan}
-      - run: make setup
+      - uses: actions/checkout@v7
+        with: {submodules: recursive, persist-credentials: false}
+      - name: Install what a disposable host takes
+        if: runner.environment == 'github-hosted'
+        shell: bash
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq --no-install-recommends --no-remove --no-upgrade \
+            busybox-static xfsprogs slirp4netns dbus-user-session libpam-systemd polkitd
+      - name: Install Outlast
+        shell: bash
+        working-directory: ${{ github.workspace }}
+        env:
+          OUTLAST_SOURCE: .
+        # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
+        run: |
+          python3 -m venv "$RUNNER_TEMP/outlast"
+          "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$OUTLAST_SOURCE"
+          mkdir -p "$RUNNER_TEMP/outlast-bin"
+          ln -sf "$RUNNER_TEMP/outlast/bin/outlast" "$RUNNER_TEMP/outlast-bin"
+          echo "$RUNNER_TEMP/outlast-bin" >> "$GITHUB_PATH"
+      - name: Build the tool
+        working-directory: ${{ github.workspace }}
+        run: make setup
+      - uses: actions/download-artifact@v8
+        with:
+          name: plan
+          path: ${{ runner.temp }}
       - name: Run
-        continue-on-error: true  # the gate has the last word, and knows what is optional
+        continue-on-error: true  # The gate has the last word, and knows what is optional.
         env:
           SHARD: ${{ matrix.shard }}
           NVIDIA_API_KEY: ${{ secrets.NVIDIA_API_KEY }}
         run: |
-          PATH="$PWD/.venv/bin:$PATH" outlast run --plan plan.json --shard "$SHARD" -n auto \
-            --retry-inconclusive 1 --reports shard-reports
+          outlast run --plan "$RUNNER_TEMP/plan.json" --shard "$SHARD" -n auto \
+            --retry-inconclusive 1 --reports "$RUNNER_TEMP/reports"
       # Every attempt keeps its results, so that running a job again cannot wash a failure out.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: results-${{ needs.plan.outputs.plan }}-${{ matrix.shard }}-${{ github.run_attempt }}
           path: |
-            shard-reports
-            !shard-reports/latest
+            ${{ runner.temp }}/reports
+            !${{ runner.temp }}/reports/latest
 
   gate:
     needs: [plan, shard]
     if: always()
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
-        with: {persist-credentials: false}
-      - run: make setup
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+        with: {submodules: recursive, persist-credentials: false}
+      - name: Install Outlast
+        shell: bash
+        working-directory: ${{ github.workspace }}
+        env:
+          OUTLAST_SOURCE: .
+        # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
+        run: |
+          python3 -m venv "$RUNNER_TEMP/outlast"
+          "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$OUTLAST_SOURCE"
+          mkdir -p "$RUNNER_TEMP/outlast-bin"
+          ln -sf "$RUNNER_TEMP/outlast/bin/outlast" "$RUNNER_TEMP/outlast-bin"
+          echo "$RUNNER_TEMP/outlast-bin" >> "$GITHUB_PATH"
+      - uses: actions/download-artifact@v8
         if: needs.plan.result == 'success'
-        with: {name: plan}
-      - uses: actions/download-artifact@v4
-        continue-on-error: true
+        with:
+          name: plan
+          path: ${{ runner.temp }}
+      # If a download fails, so does the job: what it left out may have held a failure.
+      - uses: actions/download-artifact@v8
         with:
           pattern: results-${{ needs.plan.outputs.plan }}-*
-          path: results
+          path: ${{ runner.temp }}/results
       - name: Gate
         run: |
-          .venv/bin/outlast gate plan.json results --commit "$GITHUB_SHA" \
-            --summary "$GITHUB_STEP_SUMMARY" --comment comment.md
-      - uses: actions/upload-artifact@v4
+          outlast gate "$RUNNER_TEMP/plan.json" "$RUNNER_TEMP/results" --commit "$GITHUB_SHA" \
+            --summary "$GITHUB_STEP_SUMMARY" --comment "$RUNNER_TEMP/comment.md"
+      - uses: actions/upload-artifact@v7
         if: always()
-        with: {name: comment, path: comment.md, overwrite: true}
+        with:
+          name: comment
+          path: ${{ runner.temp }}/comment.md
+          overwrite: true

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import ROOT, TOY, assert_reports_agree, copy_suite, run_of, story, until, write
+from support import ROOT, TOY, assert_reports_agree, copy_suite, git, run_of, story, until, write
 
 CATALOGUE = """
 version: 1
@@ -43,8 +43,7 @@ class Repository:
         self.file = cli.folder / "plan.json"
 
     def git(self, *words):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        return self.cli.execute(["git", *identity, *words], cwd=self.root).strip()
+        return git(self.root, *words)
 
     def commit(self):
         self.git("add", "-A")
@@ -201,55 +200,17 @@ def test_only_an_inconclusive_run_is_retried(cli, engine, tmp_path):
     assert "flaky: toy/failing was green in 2 of 3 attempts" in said
 
 
-WORKFLOWS = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob(".github/workflows/*.yml")}
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-
-
-def test_workflows_splice_no_input_and_give_pull_requests_nothing():
-    jobs = [job for workflow in WORKFLOWS.values() for job in workflow["jobs"].values()]
-    scripts = [step["run"] for job in [*jobs, ACTION["runs"]] for step in job.get("steps", []) if "run" in step]
-    assert not [script for script in scripts if "${{" in script]
-    assert all(workflow["permissions"] == {"contents": "read"} for workflow in WORKFLOWS.values())
-    assert WORKFLOWS["scenarios"]["jobs"]["gate"]["if"] == "always()"
-    assert not re.search("secrets|self-hosted|pull_request_target", json.dumps(WORKFLOWS["pr"]))
-
-
-def run_step(repository, steps, name, code=0, **env):
-    (script,) = [step["run"] for step in steps if step.get("name") == name]
+@pytest.mark.full
+def test_the_commands_of_the_action(repository):
+    steps = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+    (script,) = [step["run"] for step in steps if step["name"] == "Plan, run and gate"]
+    assert "${{" not in script
     folder = repository.cli.folder
-    github = {
-        "GITHUB_OUTPUT": f"{folder}/output",
-        "GITHUB_STEP_SUMMARY": f"{folder}/summary",
-        "RUNNER_TEMP": str(folder),
-    }
-    github |= {
-        "GITHUB_SHA": repository.git("rev-parse", "HEAD"),
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-    }
-    unset = dict.fromkeys(("SUITE", "SCENARIOS", "CHANGED_SINCE", "EXE"), "")
-    return repository.cli.execute(
-        ["bash", "-eo", "pipefail", "-c", script], code, repository.root, unset | github | env
-    )
+    env = {"GITHUB_STEP_SUMMARY": f"{folder}/summary", "RUNNER_TEMP": str(folder)}
+    env["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
+    def run(code, **inputs):
+        return repository.cli.execute(["bash", "-eo", "pipefail", "-c", script], code, repository.root, env | inputs)
 
-def test_the_commands_of_the_workflows_and_the_action(repository):
-    (repository.root / ".venv").symlink_to(sys.prefix)
-    jobs = WORKFLOWS["scenarios"]["jobs"]
-    run_step(repository, jobs["plan"]["steps"], "Plan", 2, SCENARIOS="$(touch hacked) --help", SHARDS="4")
-    assert not (repository.root / "hacked").exists()
-    run_step(repository, jobs["plan"]["steps"], "Plan", SCENARIOS=max(BOTH), SHARDS="4", HOSTED_ONLY="yes")
-    assert "shards=1\n" in (repository.cli.folder / "output").read_text()
-    run_step(repository, jobs["gate"]["steps"], "Gate", 3)
-    run_step(repository, jobs["shard"]["steps"], "Run", SHARD="1")
-    (repository.root / "shard-reports").rename(repository.root / "results")
-    run_step(repository, jobs["gate"]["steps"], "Gate")
-    run_step(
-        repository,
-        WORKFLOWS["nightly"]["jobs"]["trend"]["steps"],
-        "Compare with earlier nights, and keep two weeks of them",
-    )
-    assert list(repository.root.glob("history/**/results.json"))
-    action = ACTION["runs"]["steps"]
-    broken = "fixtures/boxctl/builds/wipes-registry.py"
-    assert "1 failed" in run_step(repository, action, "Plan, run and gate", 1, SCENARIOS=min(BOTH), EXE=broken)
-    assert "nothing ran" in run_step(repository, action, "Plan, run and gate", CHANGED_SINCE="main")
+    assert "1 failed" in run(1, SCENARIOS=min(BOTH), EXE="fixtures/boxctl/builds/wipes-registry.py")
+    assert "nothing ran" in run(0, CHANGED_SINCE="main")

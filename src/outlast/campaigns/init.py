@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import dataclasses
+import json
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import yaml
 
 from outlast.campaigns import schemas
+from outlast.campaigns.ci import git, origin, workflows
 from outlast.campaigns.draft import Commands, draft
 from outlast.campaigns.listener import Listener
 from outlast.campaigns.settings import Execution
@@ -22,6 +27,7 @@ from outlast.runner.scenario import Scenario, contracts_for, load_catalogue, loa
 EXAMPLE_TOOL = "boxctl"
 STARTER_MANIFESTS = ("post-reboot-recovery", "real-reboot-recovery")
 PR_CONTRACTS = ("survives-reboot", "status-changes-nothing", "destroy-leaves-nothing")
+IRRELEVANT = ["docs/**", "**/*.md"]
 PROFILE_TEMPLATE = Path(__file__).parents[1] / "templates" / "tool.yaml"
 # A project may well have its own version of these, which is then left as it is.
 OPTIONAL_FILES = (".gitignore", ".vscode/settings.json")
@@ -35,6 +41,8 @@ class InitSettings:
     tool: str | None = None  # This is a bundled profile or a new tool. Without it, a worked example is written.
     commands: Commands | None = None  # With these, the tool's profile is drafted by watching it.
     execution: Execution = Execution()  # This says on which host, and whether with a network.
+    ci: Literal["github"] | None = None  # With this, workflows are written at the top of the repository too.
+    build_command: str | None = None  # The workflows run this at the top of the repository.
 
 
 @dataclass(frozen=True)
@@ -43,10 +51,57 @@ class NewSuite:
     tool: str
     profile_to_edit: Path | None  # For a new tool, this is its unfinished profile, relative to `folder`.
     draft: str | None = None  # This is the text of the profile, if it was drafted.
+    was_there: bool = False  # If true, the suite was there already, and only got workflows.
+    ci_files: Sequence[Path] = ()
 
 
 def init(settings: InitSettings, listener: Listener | None = None) -> NewSuite:
-    """Write the suite. If that would replace a file, write nothing and raise Invalid."""
+    """Write the suite, and any workflows. If that would replace a file, write nothing and raise Invalid."""
+    if not settings.ci:
+        if settings.build_command is not None:
+            raise Invalid("--build-command is for the workflows, so give --ci github too")
+        return _write_suite(settings, listener)
+
+    repository = _repository_around(settings.folder)
+    outlast = origin.find()
+    home = Suite(Path(os.path.abspath(settings.folder)))
+    has_tool = not settings.tool or settings.tool in home.profiles()
+    if home.catalogues() and has_tool and not settings.commands:
+        new_suite = NewSuite(settings.folder, ", ".join(home.profiles()), profile_to_edit=None, was_there=True)
+    else:
+        _refuse_to_replace(repository, dict.fromkeys(workflows.paths(), b"\0") | outlast.files)
+        new_suite = _write_suite(settings, listener)
+    project = _project(settings, home, repository, outlast.source)
+    files = {name: text.encode() for name, text in workflows.render(project).items()} | outlast.files
+    _write(repository, files)
+    return dataclasses.replace(new_suite, ci_files=[repository / name for name in files])
+
+
+def _repository_around(folder: Path) -> Path:
+    existing = next(place for place in (folder.resolve(), *folder.resolve().parents) if place.is_dir())
+    try:
+        return Path(git.run(existing, "rev-parse", "--show-toplevel"))
+    except Invalid as error:
+        problem = f"--ci github writes at the top of a git repository, and found none at {folder}"
+        raise Invalid(f"{problem}: {error}") from None
+
+
+def _project(settings: InitSettings, home: Suite, repository: Path, source: str) -> workflows.Project:
+    scenarios = [scenario for path in home.catalogues() for scenario in load_catalogue(path).scenarios]
+    hosted = [scenario for scenario in scenarios if not workflows.needs_hardware(scenario)]
+    uses_network = any("network" in scenario.needs for scenario in hosted)
+    return workflows.Project(
+        source=source,
+        suite_folder=os.path.relpath(home.root.resolve(), repository),
+        build_command=(settings.build_command or "").strip(),
+        allow=["network"] if uses_network else [],
+        secrets=workflows.secrets_of(scenarios),
+        swept_tools=workflows.tools_to_sweep(scenarios),
+        needs_hardware=not hosted,
+    )
+
+
+def _write_suite(settings: InitSettings, listener: Listener | None) -> NewSuite:
     tool = settings.tool or EXAMPLE_TOOL
     if not re.fullmatch(r"\w[\w.-]*", tool):
         raise Invalid(f"'{tool}' is not a tool's name; use letters, digits, dots and dashes")
@@ -115,7 +170,30 @@ def _files_for_example(bundled: Suite) -> Files:
 
 def _files_for_bundled_tool(bundled: Suite, tool: str) -> Files:
     catalogue = bundled.root / _catalogue_name(tool)
-    return _files_used_by(bundled, tool, load_catalogue(catalogue).scenarios) | _copies(bundled, [catalogue])
+    scenarios = load_catalogue(catalogue).scenarios
+    text = catalogue.read_text()
+    if not any("pr" in scenario.listing.suites for scenario in scenarios):
+        text = _with_usual_suites(text, scenarios)
+    if not load_catalogue(catalogue).file.irrelevant:
+        text = text.replace("\nscenarios:\n", f"\nirrelevant: {json.dumps(IRRELEVANT)}\nscenarios:\n", 1)
+    return _files_used_by(bundled, tool, scenarios) | {_catalogue_name(tool): text.encode()}
+
+
+def _with_usual_suites(catalogue: str, scenarios: list[Scenario]) -> str:
+    """Here another project's tool is optional, and outside `pr` and `nightly`. In its own repository it gates.
+
+    What needs hardware stays optional, because a pull request gets no self-hosted runner.
+    """
+    head, *entries = re.split(r"(?m)^(?=  - )", catalogue)
+    for scenario, entry in zip(scenarios, entries, strict=True):
+        is_slow = scenario.story in suite.contracts().values() and scenario.story.stem not in PR_CONTRACTS
+        added = "nightly" if is_slow else "pr, nightly"
+        if workflows.needs_hardware(scenario):
+            added = "pr"
+        else:
+            entry = entry.replace("    optional: true\n", "")
+        head += entry.replace("    suites: [", f"    suites: [{added}, ", 1)
+    return head
 
 
 def _files_for_new_tool(bundled: Suite, tool: str, profile: Path) -> Files:
@@ -161,7 +239,7 @@ def _catalogue_name(tool: str) -> str:
 
 
 def _catalogue(tool: str, entries: list[dict[str, object]]) -> Files:
-    document = {"version": 1, "tool": tool, "irrelevant": ["docs/**", "**/*.md"], "scenarios": entries}
+    document = {"version": 1, "tool": tool, "irrelevant": IRRELEVANT, "scenarios": entries}
     text = "# A manifest that is not under manifests/ is one of the standard contracts, which come with Outlast.\n"
     text += yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=120)
     return {_catalogue_name(tool): text.encode()}

@@ -148,6 +148,8 @@ def _define_init(command: ArgumentParser) -> None:
     add = command.add_argument
     add("folder", nargs="?", type=Path, default=".", metavar="DIR", help="where (default: here)")
     add("--tool", metavar="NAME", help="a bundled profile, or a new tool (default: a worked example)")
+    add("--ci", choices=("github",), help="also write workflows, at the top of the repository")
+    add("--build-command", metavar="CMD", help="what the workflows run there to build the tool")
     add = command.add_argument_group(
         "drafting a profile",
         "The tool is watched on a disposable host. In a command, ${{ name }} stands for the instance. "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import shlex
 from pathlib import Path
 
@@ -29,11 +30,19 @@ def main(arguments: argparse.Namespace) -> int:
         tool=arguments.tool,
         commands=commands if commands != Commands() else None,
         execution=Execution(host=arguments.host, allow=arguments.allow),
+        ci=arguments.ci,
+        build_command=arguments.build_command,
     )
     new_suite = init(settings, TerminalListener())
     if new_suite.draft:
         print(f"\n{safe(new_suite.draft)}")
-    print(f"wrote a suite for {new_suite.tool} in {new_suite.folder}")
+    if new_suite.was_there:
+        print(f"the suite in {new_suite.folder} is left as it is")
+    else:
+        print(f"wrote a suite for {new_suite.tool} in {new_suite.folder}")
+    if new_suite.ci_files:
+        print("wrote these, which are to be committed with it:")
+        print("\n".join(f"  {os.path.relpath(path)}" for path in new_suite.ci_files))
     if new_suite.draft:
         _advise_on_draft(new_suite, settings.execution)
     else:

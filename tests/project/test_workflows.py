@@ -1,0 +1,162 @@
+"""The workflows that `init --ci github` writes, and our own, which come from the same templates."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+import yaml
+from github import GitHub
+from support import ROOT, git, write
+
+from outlast.campaigns.ci import origin, workflows
+from outlast.files import suite
+
+UV = [sys.executable, "-m", "uv", "--quiet"]
+SOURCE = """
+#!/bin/sh
+# Built in @FOLDER@.
+set -e
+mkdir -p ~/.notes
+case $1 in
+add) echo "$2" > ~/.notes/"$2" ;;
+show) cat ~/.notes/"$2" ;;
+drop) rm -f ~/.notes/"$2" ;;
+--version) echo notes 1 ;;
+esac
+"""
+BUILD = 'mkdir -p out && sed "s:@FOLDER@:$PWD:" src/notes.sh > out/notes && chmod +x out/notes # as: "ever"'
+PROFILE = """
+version: 1
+command: ../../../../out/notes
+verbs: {create: "add ${{ name }}", status: "show ${{ name }}", destroy: "drop ${{ name }}"}
+state: [~/.notes]
+registry: {file: "~/.notes/${{ name }}", format: opaque}
+"""
+CATALOGUE = """
+version: 1
+tool: notes
+irrelevant: [docs/**]
+scenarios:
+  - {manifest: survives-reboot, suites: [pr, nightly]}
+  - {manifest: status-changes-nothing, suites: [pr]}
+"""
+
+
+@pytest.fixture
+def adopter(cli, tmp_path):
+    """A repository whose tool needs building, with workflows from an Outlast whose wheel has since been deleted."""
+    subprocess.run([*UV, "build", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
+    subprocess.run([*UV, "venv", "--python", sys.executable, tmp_path / "venv"], check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    subprocess.run([*UV, "pip", "install", "--python", tmp_path / "venv/bin/python", wheel], check=True)
+    wheel.unlink()
+    root = tmp_path / "notes"
+    write(root / "src/notes.sh", SOURCE)
+    git(root, "init", "-b", "main")
+    flags = ["--tool", "notes", "--ci", "github", "--build-command", BUILD]
+    cli.execute([tmp_path / "venv/bin/outlast", "init", "test/my suite", *flags], cwd=root)
+    write(root / "test/my suite/fixtures/notes/tool.yaml", PROFILE)
+    write(root / "test/my suite/scenarios/notes.yaml", CATALOGUE)
+    commit(root)
+    return GitHub(cli, root)
+
+
+def commit(root):
+    git(root, "add", "-A")
+    git(root, "commit", "-m", "A change")
+
+
+def pull_request(hub, name, text):
+    base = git(hub.repository, "rev-parse", "HEAD")
+    write(hub.repository / name, text)
+    commit(hub.repository)
+    return hub.call_scenarios("pr", {"github.event.pull_request.base.sha": base})
+
+
+def test_a_change_that_breaks_the_tool_is_red_its_fix_is_green_and_a_change_to_the_docs_runs_nothing(adopter):
+    forgets = SOURCE.replace('show) cat ~/.notes/"$2"', 'show) cat ~/.notes/"$2"; rm ~/.notes/*')
+    assert pull_request(adopter, "src/notes.sh", forgets) == 1, adopter.said
+    assert "❌ failed" in (adopter.artifacts / "comment/comment.md").read_text()
+    assert pull_request(adopter, "src/notes.sh", SOURCE) == 0, adopter.said
+    assert adopter.outputs["shards"] == "2"
+    assert "2 of 2 required scenarios passed" in adopter.summary.read_text()
+    assert pull_request(adopter, "docs/page.txt", "Words.") == 0, adopter.said
+    assert "The plan requires no scenario, and nothing ran." in adopter.summary.read_text()
+
+
+@pytest.mark.full
+def test_the_nightly_run_keeps_its_history_and_what_the_sweep_finds(adopter):
+    assert adopter.call_scenarios("nightly", {"inputs.scenarios": "$(touch hacked) --help"}) == 2
+    assert not list(adopter.cli.folder.rglob("hacked"))
+    assert adopter.call_scenarios("nightly", {}) == 0, adopter.said
+    nightly = adopter.workflow("nightly")
+    assert adopter.job(nightly, "trend", {"needs.scenarios.outputs.plan": adopter.outputs["plan"]})[0] == 0
+    assert list(adopter.cli.folder.glob("machine-*/temp/history/**/results.json"))
+    # The tool never syncs what it writes.
+    assert adopter.job(nightly, "sweep", {"matrix.tool": "notes"}, {"BUDGET": "1m"})[0] == 1, adopter.said
+    assert list(adopter.artifacts.glob("sweep-notes-1/*/found/*.yaml"))
+
+
+@pytest.mark.parametrize("tool", [*suite.Suite(ROOT).profiles(), "my-tool"])
+def test_init_for_each_tool_can_be_planned_at_once(cli, tmp_path, tool):
+    root = write(tmp_path / "new/src/main.c", "").parents[1]
+    git(root, "init", "-b", "main")
+    commit(root)
+    cli("init", "e2e", "--tool", tool, "--ci", "github", cwd=root)
+    write(root / "src/main.c", "int changed;")
+    cli("plan", "--changed-since", "main", "--no-self-hosted", "--out", tmp_path / "plan.json", cwd=root / "e2e")
+    planned = {one["id"]: one for one in json.loads((tmp_path / "plan.json").read_text())["scenarios"]}
+    assert planned
+    assert any(one["required"] for one in planned.values()) == (tool != "nemoclaw-live")  # That one needs hardware.
+    assert all(one["shard"] for one in planned.values() if one["required"])
+    check_workflows({path.name: yaml.safe_load(path.read_text()) for path in root.glob(".github/workflows/*")})
+
+
+def check_workflows(by_name):
+    jobs = [job for workflow in by_name.values() for job in workflow["jobs"].values()]
+    assert not [step for job in jobs for step in job.get("steps", []) if "${{" in step.get("run", "")]
+    assert all(workflow["permissions"] == {"contents": "read"} for workflow in by_name.values())
+    assert "ubuntu-latest" not in json.dumps(by_name)
+    by_kind = {name.removeprefix(workflows.PREFIX): workflow for name, workflow in by_name.items()}
+    assert by_kind["scenarios.yml"]["jobs"]["gate"]["if"] == "always()"
+    assert not re.search("secrets|self-hosted|pull_request_target", json.dumps(by_kind["pr.yml"]))
+
+
+def test_our_own_workflows_are_up_to_date(cli, tmp_path):
+    cli.execute([sys.executable, "scripts/workflows.py", tmp_path])
+    for name in (*workflows.paths(prefix=""), "action.yml"):
+        assert (ROOT / name).read_text() == (tmp_path / name).read_text(), "run `make docs`"
+    check_workflows({path.name: yaml.safe_load(path.read_text()) for path in ROOT.glob(".github/workflows/*")})
+
+
+def test_init_adds_workflows_to_a_suite_and_overwrites_none(cli, tmp_path):
+    root = tmp_path / "new"
+    assert "found none" in cli("init", root, "--ci", "github", code=2)
+    assert "give --ci github too" in cli("init", root, "--build-command", "make", code=2)
+    mine = write(root / ".github/workflows/outlast-pr.yml", "mine")
+    git(root, "init")
+    assert "nothing was written" in cli("init", root / "e2e", "--ci", "github", code=2)
+    assert (mine.read_text(), list(root.glob("[!.]*"))) == ("mine", [])
+    mine.unlink()
+    cli("init", root / "e2e", "--tool", "my-tool")
+    (root / "e2e/conftest.py").write_text("# edited")
+    assert "is left as it is" in cli("init", root / "e2e", "--ci", "github")
+    assert "outlast-scenarios.yml" in mine.read_text()
+
+
+@pytest.mark.parametrize(
+    ("record", "address"),
+    [
+        ({"url": "https://a.example/o", "vcs_info": {"vcs": "git", "commit_id": "c1"}}, "git+https://a.example/o@c1"),
+        (
+            {"url": "https://a.example/o.zip", "archive_info": {"hashes": {"sha256": "ff"}}, "subdirectory": "x"},
+            "https://a.example/o.zip#sha256=ff&subdirectory=x",
+        ),
+        ({"url": "file:///home/o", "vcs_info": {"vcs": "git", "commit_id": "c1"}}, None),
+        ({}, None),
+    ],
+)
+def test_only_an_address_that_a_runner_can_reach_is_used(record, address):
+    assert origin.remote_address(json.dumps(record)) == address
