@@ -5,6 +5,7 @@ Its `systemctl` asks the test, through the folder that the host shares with the 
 
 import contextlib
 import json
+import re
 import subprocess
 import threading
 from pathlib import Path
@@ -20,30 +21,30 @@ echo "$1" > /run/outlast/order.new && mv /run/outlast/order.new /run/outlast/ord
 [ "$1" = reboot ] || while [ -e /run/outlast/order ]; do sleep 0.05; done
 """
 SET_UP = """
-useradd --create-home --home-dir /var/lib/ci --shell /bin/sh --groups root --password '*' ci
-echo 'ci ALL=(root) NOPASSWD: /usr/local/sbin/systemctl' > /etc/sudoers.d/ci
-echo 'Defaults:ci secure_path=/usr/local/sbin:/usr/bin:/bin' >> /etc/sudoers.d/ci
+useradd --create-home --home-dir /var/lib/ci --shell /bin/sh --groups root,docker --password '*' ci
+echo 'ci ALL=(root) NOPASSWD: /etc/runner/bin/systemctl' > /etc/sudoers.d/ci
+echo 'Defaults:ci secure_path=/etc/runner/bin:/usr/bin:/bin' >> /etc/sudoers.d/ci
 echo 'PATH=$HOME/bin:$PATH; echo "Welcome to the runner"' > /var/lib/ci/.profile
 chmod 600 /etc/runner/host_key
 """
-SSHD = "HostKey /etc/runner/host_key\nAuthorizedKeysFile /etc/runner/key.pub\nUsePAM no\nLogLevel ERROR\n"
+SSHD = "HostKey /etc/runner/host_key\nAuthorizedKeysFile /etc/runner/key.pub\nLogLevel ERROR\n"
 
 
 class Runner:
-    def __init__(self, name, folder):
+    def __init__(self, name, folder, systemd):
         self.name, self.folder = name, folder
         self.comes_back = threading.Event()
         self.comes_back.set()
-        self.host = IsolatedHost.open(frozenset(), HostFiles())
+        self.host = IsolatedHost.open(frozenset({"systemd"} if systemd else ()), HostFiles())
         self.orders = self.host._link / "engine/order"
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._obey, daemon=True)
         for file, text in {
-            "sshd_config": SSHD,
+            "sshd_config": SSHD + f"UsePAM {'yes' if systemd else 'no'}\n",
             **{key: (folder / key).read_text() for key in ("host_key", "key.pub")},
         }.items():
             self.host.agent.write(f"/etc/runner/{file}", text.encode())
-        self.install("/usr/local/sbin/systemctl", SYSTEMCTL)
+        self.install("/etc/runner/bin/systemctl", SYSTEMCTL)
         self.sh(SET_UP)
         self.host.sync()
         self._booted()
@@ -60,8 +61,9 @@ class Runner:
     def _booted(self):
         self.sh("mkdir -p /run/sshd")
         ours = processes.marked(f"OUTLAST_OWNER={self.host.token}")
-        (init,) = [pid for pid in ours if f"NSpid:\t{pid}\t1\n" in _status(pid)]
-        write(self.folder / f"{self.name}.pid", str(init))
+        # The first of them is PID 1 or, with systemd, the agent.
+        inside = {int(found[1]): pid for pid in ours if (found := re.search(r"NSpid:\t\d+\t(\d+)\n", _status(pid)))}
+        write(self.folder / f"{self.name}.pid", str(inside[min(inside)]))
 
     def _obey(self):
         while not self._stop.wait(0.02):
@@ -120,8 +122,8 @@ class Lab:
         settings = f"IdentityFile {folder}/key\nUserKnownHostsFile {folder}/known_hosts\nProxyCommand {enter}\n"
         self.config = write(folder / "config", settings)
 
-    def add(self, name):
-        self.runners.append(Runner(name, self.folder))
+    def add(self, name, systemd=False):
+        self.runners.append(Runner(name, self.folder, systemd))
         return self.runners[-1]
 
     def inventory(self, entries=None, **more):

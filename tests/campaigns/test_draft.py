@@ -6,6 +6,7 @@ import pytest
 from support import BOXCTL, ROOT, build, write
 
 from outlast.files import reader
+from outlast.runtime.tool import find_here
 
 NAME = "${{ name }}"
 # It keeps its instances in SQLite, sets no label, and comes back only when it is told to.
@@ -72,6 +73,7 @@ def test_boxctls_draft_is_like_its_own_profile_and_catches_the_registry_wipe(cli
     assert cli.only["failure"]["probe"] == "registry-entry"
 
 
+@pytest.mark.full
 def test_a_database_a_history_and_names_with_spaces_and_a_fault_that_is_not_hidden(cli, tmp_path):
     project = tmp_path / "my project"
     write(project / "the kennel", KENNEL).chmod(0o755)
@@ -148,7 +150,7 @@ def test_boxctls_draft_passes_the_contracts_and_that_of_a_broken_build_hides_not
 @pytest.mark.full
 def test_composes_draft_gives_the_verdicts_of_its_own_profile(cli, tmp_path):
     project = f"--file {ROOT}/fixtures/compose/compose.yaml --project-name {NAME}"
-    words = flags("docker-compose", f"{project} up --detach", f"{project} ps", f"{project} down --volumes")
+    words = flags(find_here("docker-compose"), f"{project} up --detach", f"{project} ps", f"{project} down --volumes")
     cli("init", "--tool", "compose", *words, cwd=tmp_path)
     cli("run", "--suite", "contracts", "-n", "2", cwd=tmp_path, code=1)
     assert [name for name, verdict in verdicts(cli).items() if verdict != "passed"] == ["status-with-engine-hung"]

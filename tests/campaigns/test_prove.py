@@ -18,6 +18,7 @@ def proofs(cli):
     return json.loads((cli.latest / "proof.json").read_text())
 
 
+@pytest.mark.full
 def test_the_catalogue_is_proved_and_unproved_scenarios_are_listed(cli):
     said = cli("prove", "boxctl/survives-power-cut", "compose/post-reboot-recovery", "-n", "2", code=3)
     assert "2 of 2 proved" in said

@@ -71,6 +71,8 @@ def guest(tmp_path_factory):
 def test_the_guest_is_measured(cli, guest):
     said = cli("doctor", *guest, "--suite", "hardware", "--tool", "boxctl")
     assert "OS: Debian GNU/Linux 12" in said
+    assert "ok: reboot" in said
+    assert "ok: systemd" in said
     assert "would run 1 of 1 scenarios" in said
 
 
@@ -106,6 +108,14 @@ def test_disposable_hosts_work_on_cgroup_v2(cli, guest, tmp_path, host):
 def test_boxctl_survives(cli, guest, name):
     cli("run", f"boxctl/{name}", *guest)
     assert cli.logged("the boot id changed") == 1
+
+
+@pytest.mark.parametrize(("build", "code"), [([], 0), (["--build", "no-lingering"], 1)])
+def test_a_user_service_comes_back_only_if_the_account_lingers(cli, guest, tmp_path, build, code):
+    manifest = story(tmp_path / "s.yaml", ["reboot"], [{"recovers": "20s" if code else "3m"}], [{"tool": "create"}])
+    said = cli("run", manifest, "--tool", "boxctl-service", *build, *guest, code=code)
+    assert cli.logged("the boot id changed") == 1
+    assert ("only Outlast's own login has started it" in said) == bool(code)
 
 
 def test_the_registry_wipe_goes_red(cli, guest):

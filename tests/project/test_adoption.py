@@ -10,7 +10,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from support import ROOT, write
+from support import ROOT, TOY, story, toy_with, write
 
 from outlast.files import schema, suite
 from outlast.runner import selection
@@ -18,7 +18,8 @@ from outlast.runner import selection
 UV = [sys.executable, "-m", "uv", "--quiet"]
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_outlast_writes_a_suite_that_passes(cli, tmp_path, source):
     if source == "wheel":
         subprocess.run([*UV, "build", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
@@ -40,6 +41,7 @@ def test_an_installed_outlast_writes_a_suite_that_passes(cli, tmp_path, source):
     assert not (tmp_path / "other/reports").exists()
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("tool", [*suite.Suite(ROOT).profiles(), "my-tool"])
 def test_init_for_each_tool_is_valid_and_has_the_contracts(cli, tmp_path, tool):
     cli("init", tmp_path / "new", "--tool", tool)
@@ -48,6 +50,14 @@ def test_init_for_each_tool_is_valid_and_has_the_contracts(cli, tmp_path, tool):
     assert (f"{tool}/survives-reboot" in listed) == (tool != "nemoclaw-service")  # That has only one story's verbs.
     # NemoClaw's `create` is a stand-in, so no power cut is aimed at it.
     assert (f"{tool}/survives-power-cut" in listed) == (tool not in ("nemoclaw", "nemoclaw-service"))
+
+
+def test_a_plugin_of_dockers_client_is_found_with_no_link_on_path(cli, tmp_path):
+    plugin = write(tmp_path / "home/.docker/cli-plugins/docker-toy", TOY.with_name("toy").read_text())
+    plugin.chmod(0o755)
+    words = (story(tmp_path / "s.yaml", [{"tool": "register"}]), "--tool", toy_with(tmp_path, command="docker-toy"))
+    cli("run", *words, env={"HOME": f"{tmp_path}/home"})
+    assert cli.only["tool"]["path"] == str(plugin)
 
 
 def test_init_overwrites_nothing(cli, tmp_path):

@@ -78,6 +78,13 @@ class AccountRecord(TypedDict):
     path: str
 
 
+class SessionRecord(TypedDict):
+    env: dict[str, str]
+    has_manager: bool
+    lingers: bool
+    services: list[str]
+
+
 class GpuRecord(TypedDict):
     name: str
     driver: str
@@ -112,6 +119,7 @@ class LeaseRecord(_AnyLease, total=False):
 
     names: list[str]  # Each is a pattern for the names of Docker objects that are the owner's.
     engine_stopped: bool
+    did_not_linger: bool
     filled: list[str]  # The folders whose disks were filled.
     away_until: float  # Until this time the lease holds with no connection, as during a reboot.
 

@@ -8,7 +8,7 @@ import socket
 import sys
 from collections.abc import Callable
 
-from . import files, locks, network, processes, survey, units
+from . import files, locks, network, processes, session, survey, units
 from .commands import Command
 from .finder import Finder, Strand
 from .lease import Lease
@@ -21,6 +21,7 @@ from .messages import (
     LeaseAnswer,
     LeaseRecord,
     ProcessRecord,
+    SessionRecord,
     SurveyRecord,
     TrapRecord,
     UnitRecord,
@@ -67,6 +68,12 @@ class Operations:
 
     def account(self) -> AccountRecord:
         return survey.account()
+
+    def session(self) -> SessionRecord:
+        return session.describe()
+
+    def restore_session(self, work: str, stop_lingering: bool) -> None:
+        session.restore(work, stop_lingering)
 
     def survey(self, path: str) -> SurveyRecord:
         return survey.survey(path)

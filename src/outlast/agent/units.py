@@ -13,8 +13,8 @@ LIMIT_S = 60
 
 def describe(name: str, account: str | None) -> UnitRecord:
     """With `account`, it is a unit of that account's own manager, which may not be running."""
-    enabled = _systemctl(["is-enabled", "--", name], account, offline=True)
-    shown = _systemctl(["show", "--property=LoadState,ActiveState", "--", name], account)
+    enabled = systemctl(["is-enabled", "--", name], account, offline=True)
+    shown = systemctl(["show", "--property=LoadState,ActiveState", "--", name], account)
     facts = dict(line.split("=", 1) for line in shown.splitlines() if "=" in line)
     has_file = enabled not in ("", "not-found")
     return {
@@ -25,11 +25,11 @@ def describe(name: str, account: str | None) -> UnitRecord:
 
 
 def failed(account: str | None) -> list[str]:
-    listing = _systemctl(["list-units", "--state=failed", "--plain", "--no-legend"], account)
+    listing = systemctl(["list-units", "--state=failed", "--plain", "--no-legend"], account)
     return [line.split()[0] for line in listing.splitlines() if line.strip()]
 
 
-def _systemctl(arguments: list[str], account: str | None, offline: bool = False) -> str:
+def systemctl(arguments: list[str], account: str | None, offline: bool = False) -> str:
     """With `offline`, the answer comes from the unit files, so no manager need run."""
     env = {"PATH": os.defpath, "SYSTEMD_OFFLINE": "1" if offline else "0"}
     user = group = None

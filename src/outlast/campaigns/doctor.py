@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from outlast.campaigns import runner_checks
+from outlast.campaigns.runner_checks import Check
 from outlast.errors import Inconclusive, Invalid, Skipped
 from outlast.hosts import choice, engine
 from outlast.hosts.base import require
@@ -14,9 +16,10 @@ from outlast.hosts.disposable import systemd_problem
 from outlast.hosts.facts import Facts
 from outlast.hosts.pool import Pool
 from outlast.hosts.protocol import Backend, Host, HostFiles
+from outlast.hosts.ssh import SshHost
 from outlast.runner import selection, stage
 from outlast.runner.job import Job
-from outlast.runtime.tool import missing_program
+from outlast.runtime.tool import missing_program, with_docker_plugins
 
 BUILT_IN_HOSTS = tuple(name for name in choice.NAMES if name != "auto")
 DISPOSABLE_HOSTS = ("isolated", "container")  # `auto` takes only one of these.
@@ -49,6 +52,11 @@ class WorkingHost:
     facts: dict[str, str]
     offers: frozenset[str]
     forecast: Forecast | Invalid  # If the scenarios could not be loaded, this is the error.
+    checks: Sequence[Check] = ()  # A runner's set-up is checked line by line.
+
+    @property
+    def is_ready(self) -> bool:
+        return all(check.state != "problem" for check in self.checks)
 
 
 @dataclass(frozen=True)
@@ -79,7 +87,7 @@ def doctor(settings: DoctorSettings, on_host: Callable[[HostReport], None] | Non
         reports.append(report)
         if on_host:
             on_host(report)
-    working = [report for report in reports if isinstance(report, WorkingHost)]
+    working = [report for report in reports if isinstance(report, WorkingHost) and report.is_ready]
     if settings.host != "auto":
         return DoctorOutcome(reports, healthy=len(working) == len(reports))
     if any(report.name in DISPOSABLE_HOSTS for report in working):
@@ -117,6 +125,9 @@ def _opened(backend: Backend, key: str) -> Iterator[Host]:
 
 
 def _examine(name: str, backend: Backend, host: Host, settings: DoctorSettings) -> WorkingHost:
+    if isinstance(host, SshHost):
+        forecast = _forecast(backend, host, host.offers, settings)
+        return WorkingHost(name, host.facts.described(), host.offers, forecast, runner_checks.check(host))
     facts = Facts.of(host)
     if host.shared:
         described, offers = facts.described(), host.offers | facts.offers
@@ -152,7 +163,7 @@ def _reason_to_skip(job: Job, backend: Backend, host: Host, offers: frozenset[st
     if (
         isinstance(job.program, str)
         and not job.scenario.profile.file.setup
-        and not host.agent.which(job.program, host.path)
+        and not host.agent.which(job.program, with_docker_plugins(host.path))
     ):
         return missing_program(job.program)
     return None

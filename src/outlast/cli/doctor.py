@@ -28,8 +28,9 @@ def _print_host(report: HostReport) -> None:
     if isinstance(report, BrokenHost):
         print(text.safe(f"{report.name}: does not work: {report.problem}"))
         return
-    lines = [f"{report.name}: works"]
+    lines = [f"{report.name}: {'works' if report.is_ready else 'is not ready'}"]
     lines += [f"{fact}: {value}" for fact, value in report.facts.items()]
+    lines += [f"{check.state}: {check.subject}: {check.words}" for check in report.checks]
     lines.append(f"offers: {', '.join(sorted(report.offers))}")
     lines += _describe_forecast(report.forecast)
     print(text.safe("\n  ".join(lines)))

@@ -22,6 +22,7 @@ from outlast.hosts.channel import CALL_LIMIT_S, READ_LIMIT, Channel
 from outlast.model.commands import Closed, Done, Invocation, Lost, Notice, Printed, Sprung, TrapRule
 from outlast.model.files import FileInfo
 from outlast.model.http import HttpAnswer, NoAnswer
+from outlast.model.logins import Session
 from outlast.model.processes import Listener, Process
 from outlast.model.units import Unit
 
@@ -79,6 +80,14 @@ class Agent(Channel):
     def account(self) -> AccountRecord:
         """Describe the account that the agent runs as, with the PATH of its login shell."""
         return self._ask(Operations.account)()
+
+    def session(self) -> Session:
+        """Describe the login that the agent lives in."""
+        return Session(**self._ask(Operations.session, SURVEY_LIMIT_S)())
+
+    def restore_session(self, work: str, stop_lingering: bool) -> None:
+        """Remove the account's units that name the folder `work`."""
+        self._ask(Operations.restore_session, SURVEY_LIMIT_S)(work=work, stop_lingering=stop_lingering)
 
     def survey(self, path: str) -> SurveyRecord:
         """Measure the host's hardware and system, looking for programs on this PATH."""

@@ -16,6 +16,7 @@ from outlast.hosts.engine import DockerEngine
 from outlast.hosts.ledger import Claim
 from outlast.hosts.protocol import HostFiles
 from outlast.model.boots import NORMAL_BOOT, BootFaults
+from outlast.model.logins import LoginEffects
 
 PYTHON = os.path.realpath(sys.executable)
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -40,6 +41,7 @@ class BaseHost:
     def __init__(self, files: HostFiles) -> None:
         self.files = files
         self.env: dict[str, str] = {}
+        self.login_env: dict[str, str] = {}
         # The tool runs in another folder, where a relative entry of PATH would mean something else.
         self.path = os.pathsep.join(map(os.path.abspath, os.environ.get("PATH", SYSTEM_PATH).split(os.pathsep)))
         self._undo = contextlib.ExitStack()  # `close` undoes these, newest first.
@@ -99,6 +101,9 @@ class BaseHost:
 
     def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         raise self._not_offered("power-cut")
+
+    def login_effects(self) -> LoginEffects:
+        return LoginEffects()
 
     def become_base(self) -> None:
         raise self._not_offered("disposable")

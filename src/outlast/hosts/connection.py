@@ -40,8 +40,10 @@ OPTIONS = {
     "ConnectTimeout": 30,
     "ServerAliveInterval": 15,
     "ServerAliveCountMax": 4,
-    "ControlPath": "none",  # A master connection of the user's would outlive the run, and hang after a reboot.
-    "ExitOnForwardFailure": "yes",
+    # The user's own forwards are dropped. That would drop ours too, so it is added through the control socket.
+    "ClearAllForwardings": "yes",
+    "ControlMaster": "yes",
+    "ControlPersist": "no",
     "ForwardAgent": "no",
     "RemoteCommand": "none",
     "StreamLocalBindUnlink": "yes",
@@ -57,23 +59,25 @@ def _packed_agent() -> bytes:
     return buffer.getvalue()
 
 
-def _ssh_command(runner: Runner, config: str | None, local_socket: str) -> list[str]:
+def _ssh_command(runner: Runner, config: str | None, control: str) -> list[str]:
     start_agent = shlex.join(["python3", "-I", "-S", "-c", BOOTSTRAP, str(len(_packed_agent())), str(SILENCE_S)])
     argv = ["ssh", "-T"]
     if config:
         argv += ["-F", config]
     argv += [f"-o{key}={value}" for key, value in OPTIONS.items()]
-    return [*argv, "-L", f"{local_socket}:{runner.docker_socket}", "--", runner.ssh, f"exec {start_agent}"]
+    # A master connection of the user's would outlive the run, and hang after a reboot, so this has its own.
+    return [*argv, "-S", control, "--", runner.ssh, f"exec {start_agent}"]
 
 
 class Connection:
     def __init__(self, runner: Runner, config: str | None, claim: Claim, limit: float = CONNECT_LIMIT_S) -> None:
         self.socket = tempfile.mktemp(".sock", "d", claim.folder)  # Nobody else can write to this folder.
+        control = tempfile.mktemp("", "c", claim.folder).replace("%", "%%")
         self._closed = threading.Event()
         with tempfile.TemporaryFile(dir=claim.folder) as complaints:
             try:
                 self._process = subprocess.Popen(
-                    _ssh_command(runner, config, self.socket),
+                    _ssh_command(runner, config, control),
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=complaints,
@@ -84,7 +88,9 @@ class Connection:
                 raise Inconclusive("ssh is not installed: sudo apt-get install openssh-client") from None
             try:
                 self.agent = self._greet(limit)
-            except (OSError, HostLost):
+                forward = ["-S", control, "-O", "forward", "-L", f"{self.socket}:{runner.docker_socket}", "runner"]
+                subprocess.run(["ssh", "-F", os.devnull, *forward], stderr=complaints, timeout=limit, check=True)
+            except (OSError, HostLost, subprocess.SubprocessError):
                 self.close(politely=False)
                 complaints.seek(0)
                 last_lines = complaints.read().decode(errors="replace").strip().splitlines()[-2:]

@@ -21,7 +21,7 @@ from outlast.agent.machine import engine as host_engine
 from outlast.agent.machine import root, route_out
 from outlast.agent.machine.settings import ASK_LIMITS, ENGINE_FOLDER, KEEP_BASE, KEEPER_SOCKET, Boot, Settings
 from outlast.errors import Inconclusive
-from outlast.hosts import engine, host_limits, images
+from outlast.hosts import engine, host_limits, images, packages
 from outlast.hosts.agent import Agent
 from outlast.hosts.base import PYTHON, SYSTEM_PATH, BaseHost, require
 from outlast.hosts.errors import HostLost, InMemory, Refused
@@ -55,7 +55,7 @@ SYSTEMD_PACKAGES = {
 def systemd_problem() -> str | None:
     """Why a disposable host cannot boot systemd here, with the command that fixes it."""
     missing = [package for package, pattern in SYSTEMD_PACKAGES.items() if not glob.glob(pattern)]
-    return f"packages are missing: sudo apt-get install {' '.join(missing)}" if missing else None
+    return f"packages are missing: {packages.advice(missing)}" if missing else None
 
 
 @dataclass
@@ -120,7 +120,7 @@ class DisposableHost(BaseHost):
         missing = {package for name, package in PACKAGES.items() if not shutil.which(name, path=_daemon_path())}
         if not images.static_busybox():
             missing.add("busybox-static")
-        return f"programs are missing: sudo apt-get install {' '.join(sorted(missing))}" if missing else None
+        return f"programs are missing: {packages.advice(missing)}" if missing else None
 
     def _start_keeper(self, link: Path, env: dict[str, str]) -> Callable[[], str | None]:
         """Start the keeper. Returns a function that gives its last words if it has died."""

@@ -29,7 +29,7 @@ Item = TypeVar("Item")
 
 CALL_LIMIT_S = 30
 STREAM_LIMIT_S = 600  # For the whole of a log, or of a volume's data.
-IMAGE_LIMIT_S = 3600  # An image may have tens of gigabytes, and go over a network.
+IMAGE_LIMIT_S = 4 * 3600  # An image may have tens of gigabytes, and go over a network.
 EMPTYING_LIMIT_S = 120
 CHUNK = 256 << 10
 ARCHIVE_IN_MEMORY = 1 << 20  # A larger archive of a volume goes to a temporary file.
@@ -149,17 +149,30 @@ class DockerEngine:
             return True
         return False
 
+    def architecture_of(self, image: str) -> str:
+        return str(self._call(lambda: self.client.inspect_image(image))["Architecture"])
+
     def import_image(self, name: str, root_archive: bytes | IO[bytes], changes: list[str]) -> None:
-        self._call(
-            lambda: self.client.import_image_from_data(root_archive, repository=name, changes=changes), IMAGE_LIMIT_S
-        )
+        with self._patient_client() as client:
+            self._call(lambda: client.import_image_from_data(root_archive, name, changes=changes), IMAGE_LIMIT_S)
 
     def save_image(self, name: str) -> Iterator[bytes]:
-        return self._stream(lambda: self.client.get_image(name, CHUNK), IMAGE_LIMIT_S)
+        with self._patient_client() as client, _translating_errors():
+            yield from deadlines.stream(lambda: client.get_image(name, CHUNK), IMAGE_LIMIT_S, IMAGE_LIMIT_S)
 
     def load_image(self, archive: Iterable[bytes]) -> list[str]:
-        replies = self._call(lambda: list(self.client.load_image(archive)), IMAGE_LIMIT_S)
+        with self._patient_client() as client:
+            replies = self._call(lambda: list(client.load_image(archive)), IMAGE_LIMIT_S)
         return [reply["error"] for reply in replies if "error" in reply]
+
+    @contextlib.contextmanager
+    def _patient_client(self) -> Iterator[APIClient]:
+        """An engine is silent for minutes while it packs or unpacks a large image."""
+        usual, self.client.timeout = self.client.timeout, IMAGE_LIMIT_S
+        try:
+            yield self.client
+        finally:
+            self.client.timeout = usual
 
     # Cleaning up
 

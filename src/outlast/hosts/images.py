@@ -20,6 +20,7 @@ from filelock import FileLock
 
 from outlast.errors import Inconclusive
 from outlast.files.profile import RootImage
+from outlast.hosts import architectures
 from outlast.hosts.endpoint import machine_endpoint
 from outlast.hosts.engine import connect
 from outlast.hosts.errors import EngineRefused
@@ -45,6 +46,25 @@ def provide_busybox_once(client: Engine) -> None:
         with FileLock(state_folder() / "images.lock", timeout=120):
             if not client.has_image(BUSYBOX):
                 provide_busybox(client)
+
+
+def require_architecture(engine: Engine, image: Path | str | RootImage, wanted: str) -> None:
+    """Refuse an image that a runner could not run, before any of it is copied."""
+    found = None
+    if isinstance(image, RootImage):
+        found = architectures.of_root(Path(image.rootfs))
+    elif isinstance(image, Path):
+        found = architectures.of_archive(image)
+    elif engine.has_image(image):
+        found = architectures.of_docker_name(engine.architecture_of(image))
+    else:
+        with connect(machine_endpoint()) as source:
+            if source.has_image(image):
+                found = architectures.of_docker_name(source.architecture_of(image))
+    if found and found != wanted:
+        name = image.name if isinstance(image, RootImage) else image
+        advice = f"build or pull it for {wanted}, here or on the runner"
+        raise Inconclusive(f"the image {name} is for {found}, and the runner is {wanted}; {advice}")
 
 
 def load(engine: Engine, image: Path | str | RootImage) -> None:

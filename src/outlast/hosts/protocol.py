@@ -14,6 +14,7 @@ from typing import IO, TYPE_CHECKING, Protocol
 from outlast.hosts.agent import Agent
 from outlast.model.boots import NORMAL_BOOT, BootFaults
 from outlast.model.containers import Container, EngineEvent, EngineInfo, Network, Volume
+from outlast.model.logins import LoginEffects
 
 if TYPE_CHECKING:
     from docker import APIClient
@@ -101,6 +102,9 @@ class Engine(Protocol):
 
     def has_image(self, name: str) -> bool: ...
 
+    def architecture_of(self, image: str) -> str:
+        """Return Docker's name for the processor that an image is for."""
+
     def import_image(self, name: str, root_archive: bytes | IO[bytes], changes: list[str]) -> None:
         """Make an image from a tar file of its root. `changes` are Dockerfile instructions, such as CMD."""
 
@@ -127,6 +131,7 @@ class Host(Protocol):
     agent: Agent  # Commands, files and processes. Each boot has a new agent.
     engine_env: dict[str, str]  # The variables by which a program on the host reaches the engine.
     env: dict[str, str]  # The other variables that the tool gets on this host.
+    login_env: dict[str, str]  # A login would set these, so the profile's `env` overrides them.
     home: str
     own_home: bool  # Whether the run made `home`.
     can_become_base: bool
@@ -176,6 +181,9 @@ class Host(Protocol):
 
     def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         """Cut the power and boot again. `lose` is "data", "everything" or "nothing"."""
+
+    def login_effects(self) -> LoginEffects:
+        """Say what runs only because Outlast itself is logged in."""
 
     def become_base(self) -> None:
         """Shut down cleanly, and keep the disks as the base that it was opened to make. Only `close` may follow."""

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from outlast.agent.messages import CleanupCommand, LeaseRecord
 from outlast.errors import Inconclusive
+from outlast.files import suite
 from outlast.files.inventory import Runner
 from outlast.hosts import engine, images
 from outlast.hosts.base import BaseHost
@@ -22,6 +23,7 @@ from outlast.hosts.ledger import MARKER
 from outlast.hosts.protocol import HostFiles
 from outlast.hosts.uploads import Uploads
 from outlast.model.boots import NORMAL_BOOT, BootFaults
+from outlast.model.logins import LoginEffects
 
 OFFERS = frozenset({"hardware", "api-proxy", "tracing", "argument-watch"})
 ENGINE_LIMIT_S = 120
@@ -44,14 +46,16 @@ class SshHost(BaseHost):
         """Connect to the runner. `on_broken` is told if it fails later on."""
         super().__init__(files)
         self.name = name
-        self._runner = runner
+        self.runner = runner
         self._config = config
         self._on_broken = on_broken
         self._uploads = Uploads()
+        self._login_starts_units = False
         with self.starting():
             self._use(Connection(runner, config, self._claim))
             self._undo.callback(lambda: self._connection.close(politely=not self.agent.lost))
             self._account = self.agent.account()
+            self._first_session = self._session
             self.path = ":".join([*map(self._expand_home, runner.path), self._account["path"]])
             self.engine_env = {"DOCKER_HOST": f"unix://{runner.docker_socket}"}
             self.env = {"USER": self._account["user"], **runner.env}
@@ -64,6 +68,7 @@ class SshHost(BaseHost):
             raise Busy(f"{self.name} is leased by {earlier['owner'] if earlier else 'another controller'}")
         if earlier:
             self._clear(earlier, abandoned=True)
+            self._first_session = self.agent.session()
         self.work = f"{answer['folder']}/{self.token}"
         self._record: LeaseRecord = {
             "token": self.token,
@@ -71,6 +76,7 @@ class SshHost(BaseHost):
             "work": self.work,
             "labels": [],
             "commands": [],
+            "did_not_linger": not self._first_session.lingers,
         }
         self._save_record()
         self._undo.callback(self._release)
@@ -79,18 +85,21 @@ class SshHost(BaseHost):
         """Find out what the runner offers."""
         self._reach_engine()
         self.facts = Facts.of(self)
-        faults: set[str] = set(self._runner.allow)
-        if self._runner.power_cut:
+        faults: set[str] = set(self.runner.allow)
+        if self.runner.power_cut:
             faults.add("power-cut")
         if self.agent.boot_id == _own_boot_id():
             faults -= {"reboot", "power-cut"}  # The runner is the controller's own machine.
-        self.offers = OFFERS | self.facts.offers | faults | set(self._runner.labels)
+        self.offers = OFFERS | self.facts.offers | faults | set(self.runner.labels)
+        if not self.facts.systemd or not self._session.has_manager:
+            self.offers -= {"systemd"}  # A tool would fall back to running with no service, which is another product.
 
     def upload_files(self) -> None:
         """Put the profile's folder, the programs and the busybox image on the runner."""
         self.own_home = not self.files.real_home
         self.home = f"{self.work}/home" if self.own_home else self._account["home"]
-        archive = self._uploads.pack([*self.files.suite[:1], *self.files.programs], f"{self.work}/files")
+        programs = [suite.fixture_around(program) or program for program in self.files.programs]
+        archive = self._uploads.pack([*self.files.suite[:1], *programs], f"{self.work}/files")
         self.agent.write(f"{self.work}/files.tar", archive)
         unpack = 'mkdir -p "$1/files" "$1/home" && tar -xf "$1/files.tar" -C "$1/files" && rm "$1/files.tar"'
         self._run_checked(["sh", "-c", unpack, "sh", self.work])
@@ -99,13 +108,21 @@ class SshHost(BaseHost):
 
     def _import_busybox(self) -> None:
         """Use the runner's own busybox, or else ours. With neither, only a tool that uses the image is held up."""
+        if own := self.own_busybox():
+            images.provide_busybox(self.engine, own)
+        elif self.can_use_our_busybox():
+            images.provide_busybox(self.engine)
+
+    def own_busybox(self) -> tuple[bytes, list[str]] | None:
+        """Return the runner's static busybox and its applets."""
         path = self.facts.busybox
         program = self.agent.read(path) if path else None
         if path and program and images.is_static(program):
-            applets = self._run_checked([path, "--list"]).split()
-            images.provide_busybox(self.engine, (program, applets))
-        elif self.facts.architecture == os.uname().machine and images.static_busybox():
-            images.provide_busybox(self.engine)
+            return program, self._run_checked([path, "--list"]).split()
+        return None
+
+    def can_use_our_busybox(self) -> bool:
+        return self.facts.architecture == os.uname().machine and images.static_busybox() is not None
 
     # The `Host` protocol. Whatever would have to be undone goes into the lease's record before it is done.
 
@@ -133,24 +150,34 @@ class SshHost(BaseHost):
 
     def reboot(self, faults: BootFaults = NORMAL_BOOT) -> None:
         self._require_offer("reboot")
-        self._restart(self._order_reboot, away_s=self._runner.boot_timeout)
+        self._restart(self._order_reboot, away_s=self.runner.boot_timeout)
 
     def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         """What is lost is up to the hardware, unless that is to be nothing."""
         self._require_offer("power-cut")
         if lose == "nothing":
             self.sync()
-        self._restart(self._order_power_cut, away_s=self._runner.boot_timeout + POWER_LIMIT_S)
+        self._restart(self._order_power_cut, away_s=self.runner.boot_timeout + POWER_LIMIT_S)
+
+    def login_effects(self) -> LoginEffects:
+        if not self._login_starts_units:
+            return LoginEffects(lingered_before=self._first_session.lingers)
+        services, earlier = self.agent.session().services, self._first_session.services
+        return LoginEffects(
+            starts_units=True,
+            new_services=[name for name in services if name not in earlier],
+            old_services=[name for name in services if name in earlier],
+        )
 
     def stop_engine(self) -> None:
         self._require_offer("engine-faults")
         self._record["engine_stopped"] = True
         self._save_record()
-        self._run_checked(self._runner.stop_engine)
+        self._run_checked(self.runner.stop_engine)
 
     def start_engine(self) -> None:
         self._require_offer("engine-faults")
-        self._run_checked(self._runner.start_engine)
+        self._run_checked(self.runner.start_engine)
         self._keep_trying("Docker", self._reach_engine)
 
     def fill(self, folder: str) -> bool:
@@ -163,13 +190,13 @@ class SshHost(BaseHost):
 
     def _order_reboot(self) -> None:
         with contextlib.suppress(HostLost):  # It may go down before it answers.
-            finished = self.agent.run(self._runner.reboot)
+            finished = self.agent.run(self.runner.reboot)
             if finished.code > 0:
-                raise Inconclusive(f"`{' '.join(self._runner.reboot)}` failed on {self.name}: {finished.output}")
+                raise Inconclusive(f"`{' '.join(self.runner.reboot)}` failed on {self.name}: {finished.output}")
 
     def _order_power_cut(self) -> None:
         """Messages name only the program, because its arguments may hold a password."""
-        argv = self._runner.power_cut
+        argv = self.runner.power_cut
         failed = f"the power command {argv[0]} failed"
         try:
             done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=POWER_LIMIT_S)
@@ -189,12 +216,13 @@ class SshHost(BaseHost):
             raise
         self._keep_trying("a new boot", self._connect_to_new_boot)
         old_connection.close(politely=False)
+        self._login_starts_units = self._session.has_manager and not self._session.lingers
         self._save_record()
         self._keep_trying("Docker", self._reach_engine)
 
     def _connect_to_new_boot(self) -> None:
-        limit = min(self._runner.boot_timeout, CONNECT_LIMIT_S)
-        connection = Connection(self._runner, self._config, self._claim, limit)
+        limit = min(self.runner.boot_timeout, CONNECT_LIMIT_S)
+        connection = Connection(self.runner, self._config, self._claim, limit)
         try:
             if connection.agent.boot_id == self.agent.boot_id:
                 raise Inconclusive("its boot id has not changed")
@@ -207,7 +235,7 @@ class SshHost(BaseHost):
         self._use(connection)
 
     def _keep_trying(self, awaited: str, attempt: Callable[[], None]) -> None:
-        timeout = self._runner.boot_timeout
+        timeout = self.runner.boot_timeout
         deadline = time.monotonic() + timeout
         while True:
             try:
@@ -242,10 +270,11 @@ class SshHost(BaseHost):
         for folder in record.get("filled", []):
             self.agent.unfill(folder)
         if record.get("engine_stopped"):
-            self._run_checked(self._runner.start_engine)
+            self._run_checked(self.runner.start_engine)
         if abandoned:
             for command in record["commands"]:
                 self.agent.run(command["argv"], command["env"], POWER_LIMIT_S)
+        self.agent.restore_session(record["work"], stop_lingering=record.get("did_not_linger", False))
         self.agent.kill_marked(f"{MARKER}={record['token']}")
         self._reach_engine()
         for labels in record["labels"]:
@@ -264,6 +293,8 @@ class SshHost(BaseHost):
     def _use(self, connection: Connection) -> None:
         self._connection = connection
         self.agent = connection.agent
+        self._session = self.agent.session()
+        self.login_env = self._session.env
 
     def _expand_home(self, folder: str) -> str:
         return self._account["home"] + folder[1:] if folder.startswith("~") else folder
@@ -272,7 +303,7 @@ class SshHost(BaseHost):
         try:
             client = engine.connect({"DOCKER_HOST": f"unix://{self._connection.socket}"}, ENGINE_LIMIT_S)
         except Inconclusive:
-            problem = f"cannot reach Docker at {self._runner.docker_socket} on {self.name}"
+            problem = f"cannot reach Docker at {self.runner.docker_socket} on {self.name}"
             raise Inconclusive(f"{problem}; is it running, and is the account in the docker group?") from None
         self.engine = self._undo.enter_context(client)
 

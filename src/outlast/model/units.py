@@ -10,8 +10,10 @@ class Unit:
     exists: bool
     active: str  # This is what `systemctl is-active` says, such as "active" or "failed".
     enabled: bool
+    remark: str = ""
 
     def __str__(self) -> str:
         if not self.exists:
             return "absent"
-        return f"{self.active} and {'enabled' if self.enabled else 'not enabled'}"
+        state = f"{self.active} and {'enabled' if self.enabled else 'not enabled'}"
+        return f"{state}: {self.remark}" if self.remark else state

@@ -54,6 +54,7 @@ def recovers(context: Context, options: RecoversOptions) -> str:
             raise _reworded(error, "it did not come back by itself") from None
         finally:
             context.may_log_in = True
+        _require_no_help_from_our_login(context)
         return "it came back by itself"
     if not tool.has_verb("start"):
         raise NotApplicable(f"{tool.name} has neither `autostart` nor the verb `start`")
@@ -71,6 +72,23 @@ def recovers(context: Context, options: RecoversOptions) -> str:
         # A tool may refuse to start what is already running.
         context.note(f"`start` {start.ending}, but the instance works")
     return "it works after `start`"
+
+
+def _require_no_help_from_our_login(context: Context) -> None:
+    """Outlast has to log in to reach a runner, and that starts the account's services."""
+    effects = context.host.login_effects()
+    cause = "the account does not linger, and Outlast's own login has started"
+    if effects.new_services:
+        raise Failed(
+            f"it did not come back by itself: {cause} {', '.join(effects.new_services)}",
+            expected="a service that starts at boot, after `loginctl enable-linger`",
+            observed="a service that starts at login",
+        )
+    if effects.old_services:
+        advice = "mask what is not the tool's, or name the tool's unit in `works`"
+        raise Inconclusive(f"it may not have come back by itself: {cause} {', '.join(effects.old_services)}; {advice}")
+    if effects.lingered_before:
+        context.note("the account lingered before the tool ran, so this does not show that the tool asks for that")
 
 
 def _run_start(context: Context, name: str) -> Command:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Literal
 
 from pydantic import Field
@@ -13,6 +14,8 @@ from outlast.runtime.context import Context
 from outlast.vocabulary.options import ProbeOptions
 from outlast.vocabulary.registration import probe
 from outlast.wording import counted
+
+ONLY_OUR_LOGIN = "the account does not linger, so only Outlast's own login has started it"
 
 
 class UnitOptions(ProbeOptions):
@@ -35,6 +38,9 @@ class UnitOptions(ProbeOptions):
 def unit(context: Context, options: UnitOptions) -> str:
     """Ask systemd about a unit. Nobody is logged in for this, so a user's unit is inactive if its manager is down."""
     found = context.host.agent.unit(options.name, context.host.user if options.user else None)
+    is_anyone_in = context.may_log_in and context.commands.has_anyone_logged_in()
+    if options.user and found.active != "inactive" and not is_anyone_in and context.host.login_effects().starts_units:
+        found = dataclasses.replace(found, active="inactive", remark=ONLY_OUR_LOGIN)
     if not options.holds_for(found):
         raise Failed(f"the unit {options.name} is {found}", expected=options.state, observed=str(found))
     return str(found)

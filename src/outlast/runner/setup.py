@@ -144,6 +144,9 @@ def forget_failures(run_folder: Path) -> None:
 def _install(context: Context) -> None:
     profile = context.tool.profile
     for image in profile.images:
+        if "hardware" in context.host.offers:
+            architecture = context.host.agent.survey(context.host.path)["architecture"]
+            images.require_architecture(context.host.engine, image, architecture)
         images.load(context.host.engine, image)
     context.proxy.bypass()
     for verb in profile.file.setup:

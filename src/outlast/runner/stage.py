@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import os
 import secrets
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from outlast.model import events
 from outlast.runner.job import Job
 from outlast.runtime.context import Context
 from outlast.runtime.event_log import EventLog
-from outlast.runtime.tool import Tool, missing_program
+from outlast.runtime.tool import Tool, find_here, missing_program
 
 DESTROY_LIMIT_S = 60.0
 VERSION_LIMIT_S = 15.0
@@ -41,8 +40,10 @@ def unmet_here(job: Job, backend: Backend) -> str | None:
     comes_from_here = isinstance(program, Path) or not backend.remote
     profile = job.scenario.profile.file
     may_be_installed = bool(profile.setup) and isinstance(program, str)
-    if comes_from_here and not may_be_installed and program not in profile.helpers and not shutil.which(program):
+    if comes_from_here and not may_be_installed and program not in profile.helpers and not find_here(program):
         return missing_program(program)
+    if backend.remote and profile.user and profile.autostart and profile.home != "account":
+        return "needs `home: account` in its profile, because a runner's systemd looks for units only in the real HOME"
     return None
 
 
@@ -74,7 +75,7 @@ def _programs_to_take(job: Job, backend: Backend) -> Iterator[Path]:
     helpers = [profile.folder / helper for helper in profile.file.helpers.values()]
     others = [] if backend.remote else [profile.local_path(written) for written in profile.file.files]
     for program in [job.program, *builds, *helpers, *others]:
-        if isinstance(program, str) and not backend.remote and (found := shutil.which(program)):
+        if isinstance(program, str) and not backend.remote and (found := find_here(program)):
             program = Path(found)
         if isinstance(program, Path) and program.is_absolute() and program.exists():
             yield program
@@ -92,6 +93,9 @@ def prepare(job: Job, host: Host, log: EventLog) -> Context:
         values["canary"] = f"canary-{secrets.token_hex(12)}"
         log.redactor.add("the canary", values["canary"])
     tool = Tool(profile, job.program, host, values)
+    # A tool may save its DOCKER_HOST in a HOME that outlives the run's folder, so it gets the real one if that will do.
+    if not host.own_home and "api-proxy" not in job.scenario.needs and not job.scenario.test:
+        tool.may_use_proxy = False
     values |= {name: tool.render(value) for name, value in job.scenario.variables.items()}
     context = Context(host, tool, values, log, job.scenario.vocabulary)
     context.waiter.give_up_at = job.deadline

@@ -41,6 +41,10 @@ class Boots:
         if self.host.agent.facts["pid_namespace"] != pid_namespace:
             message = "unlike a real machine's, the id of the host's PID namespace changed at this boot"
             self.log.write(events.Note(message=message))
+        effects = self.host.login_effects()
+        if started := [*effects.new_services, *effects.old_services]:
+            message = f"the account does not linger, so it was Outlast's own login that started {', '.join(started)}"
+            self.log.write(events.Note(message=message))
         self.faults.note_reboot()
         self.start_services()
 

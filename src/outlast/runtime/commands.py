@@ -96,6 +96,10 @@ class Commands:
         """The pids of the steps' commands, living or dead."""
         return {command.pid for command in self.of_steps if command.agent is self._host.agent}
 
+    def has_anyone_logged_in(self) -> bool:
+        """Whether a step has run a command in this boot, as a person would."""
+        return bool(self.pids_of_this_boot())
+
     def require_background_ran(self) -> None:
         """A background command that could not even be started has played no part in the story."""
         for command in self.in_background:

@@ -7,6 +7,7 @@ import functools
 import glob
 import os
 import posixpath
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from outlast.model.registry import RegistryState
 from outlast.model.snapshots import RegistryFile, Snapshot
 from outlast.runtime.registry.reader import RegistryReader
 
+PLUGIN_ROOTS = ("/usr/local/lib", "/usr/local/libexec", "/usr/lib", "/usr/libexec")
+
 
 class Tool:
     """Wherever a method takes an instance's name, None means the scenario's own instance, `${{ name }}`."""
@@ -35,6 +38,7 @@ class Tool:
         self.shim_folder = f"{host.work}/shims"
         self.search_path = f"{self.helper_folder}:{host.path}"  # This is the tool's PATH without the shims.
         self.socket = f"{host.work}/docker.sock"  # This is the tool's DOCKER_HOST; see `ApiProxy`.
+        self.may_use_proxy = "api-proxy" in host.offers
         self._host = host
         self._values = values
 
@@ -46,7 +50,7 @@ class Tool:
 
     def look_for_executable(self) -> None:
         """The profile's `setup` may install it, so it need not be there at first."""
-        found = self._host.agent.which(self._program, self.search_path)
+        found = self._host.agent.which(self._program, with_docker_plugins(self.search_path))
         self.is_installed = found is not None
         self.executable = self._values["tool"] = found or self._program
 
@@ -88,7 +92,8 @@ class Tool:
             "USER": host.user,
             "LOGNAME": host.user,
         }
-        env |= {"DOCKER_HOST": f"unix://{self.socket}"} if "api-proxy" in host.offers else host.engine_env
+        env |= host.login_env
+        env |= {"DOCKER_HOST": f"unix://{self.socket}"} if self.may_use_proxy else host.engine_env
         env |= self.secrets
         env |= self._rendered(self.profile.file.env, name)
         env |= host.env
@@ -204,6 +209,17 @@ class Tool:
 
     def _entry_query(self, name: str) -> str | None:
         return placeholders.render(self.registry.entry, self.values(name), in_query) if self.registry.entry else None
+
+
+def with_docker_plugins(path: str) -> str:
+    """The tool may be a plugin of Docker's client: `docker compose` is a program called `docker-compose`."""
+    folders = [os.path.expanduser("~/.docker"), *(f"{top}/docker" for top in PLUGIN_ROOTS)]
+    return ":".join([path, *(f"{folder}/cli-plugins" for folder in folders)])
+
+
+def find_here(program: Path | str) -> str | None:
+    """Look for the tool on this machine."""
+    return shutil.which(program, path=with_docker_plugins(os.environ.get("PATH", os.defpath)))
 
 
 def missing_program(program: Path | str) -> str:
