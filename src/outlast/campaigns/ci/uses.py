@@ -13,7 +13,7 @@ from outlast.files.profile import Profile, RootImage
 from outlast.runner.loading import modules_of
 from outlast.runner.scenario import Scenario
 
-TOOL = "tool"  # This is the role of the tool's own executable and source.
+TOOL = "tool's file"  # This is the role of the tool's own executable and source.
 FIXTURE_MARK = "\0"  # No path can contain this.
 PATH_FROM_FIXTURE = re.compile(rf"{FIXTURE_MARK}/([^{FIXTURE_MARK}\n]*)")
 END_OF_WORD = re.compile(r"""[\s"':;,)]""")
