@@ -42,8 +42,9 @@ def render(results: Results, run_folder: Path) -> str:
     links = [_Link(number, result) for number, result in enumerate(ordered)]
     return template("report.html").render(
         results=results,
-        ordered=ordered,
         red=[link for link in links if link.result.verdict not in GREEN],
+        others=[link for link in links if link.result.verdict in GREEN],
+        steps_before_failure=text.steps_before_failure,
         grid=_grid(links),
         hosts=sorted({result.host for result in ordered}),
         started=time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(results.start)),

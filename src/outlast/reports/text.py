@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from outlast.model.results import Failure, Item, Output, Phase, Result
 from outlast.model.verdicts import Status
 from outlast.redact import inert, plain
@@ -16,6 +18,8 @@ MARKS: dict[Status, str] = {
 MARK_OF_UNFINISHED = "...."
 QUOTE = "  | "
 MOST_QUOTED_LINES = 30
+MOST_DETAIL_LINES = 10
+LONGEST_QUOTED_LINE = 500
 LONGEST_ITEM_MESSAGE = 160
 
 
@@ -33,23 +37,32 @@ def shortened(text: str, most: int, gap: str = "[...]") -> str:
 
 
 def explain(result: Result) -> str:
-    """The phases, the failure, the evidence, and the command that runs the scenario again."""
+    """What was done, what was lost and how to run it again; and then the phases and the evidence."""
     failure = result.failure
     lines = [result.title] if result.title else []
+    if failure:
+        lines += _failure_lines(failure, steps_before_failure(result))
+    lines += _field("reason", result.reason)
+    lines += [f"rerun: {result.rerun}", ""]
     for phase in result.phases:
         lines += _phase_lines(phase, failure)
-    if failure:
-        lines += _failure_lines(failure)
-    lines += _field("reason", result.reason)
     lines += _block("diagnosis", "\n".join(result.diagnosis))
     diff_is_shown_above = failure is not None and failure.observed == result.diff
     if not diff_is_shown_above:
-        lines += _block("state diff", result.diff)
+        lines += _block("state diff", _with_less_detail(result.diff))
     if command := _last_command(result):
         lines += _block(f"last command ({command.ending})", f"$ {command.line}\n{command.tail}")
     lines += _block("notes", "\n".join(result.notes))
-    lines += ["", f"rerun: {result.rerun}"]
     return safe("\n".join(lines).strip("\n"))
+
+
+def steps_before_failure(result: Result) -> str:
+    """The steps that were done in the phase that failed or, if it has none, in the last phase that has."""
+    for phase in reversed(result.phases):
+        steps = [item for item in phase.items if item.section == "do"]
+        if steps:
+            return "; ".join(step.text for step in steps if step.status == "passed")
+    return ""
 
 
 def note_lines(result: Result) -> list[str]:
@@ -78,19 +91,35 @@ def _item_line(item: Item, failure: Failure | None) -> str:
     return line
 
 
-def _failure_lines(failure: Failure) -> list[str]:
+def _failure_lines(failure: Failure, steps: str) -> list[str]:
     headline = ": ".join(part for part in (failure.where, failure.at, failure.message) if part)
     return [
-        "",
         *_quoted(headline, first_prefix="", prefix=QUOTE),
+        *_field("after", steps),
         *_field("expected", failure.expected),
         *_field("observed", failure.observed),
     ]
 
 
+def _with_less_detail(diff: str) -> str:
+    """The details of a change are indented below it. Those of one large file must not crowd out the other changes."""
+    lines = []
+    for is_detail, group in itertools.groupby(diff.splitlines(), key=lambda line: line.startswith(" ")):
+        run = list(group)
+        if is_detail and len(run) > MOST_DETAIL_LINES:
+            run[MOST_DETAIL_LINES:] = ["    [...]"]
+        lines += run
+    return "\n".join(lines)
+
+
 def _last_command(result: Result) -> Output | None:
-    commands = [command for phase in result.phases for item in phase.items for command in item.commands]
-    return commands[-1] if commands else None
+    """A command that went well before the phase that failed has nothing to say about the failure."""
+    commands = [(phase, command) for phase in result.phases for item in phase.items for command in item.commands]
+    if not commands:
+        return None
+    phase, command = commands[-1]
+    is_unrelated = result.verdict == "failed" and phase.status == "passed" and command.ending == "exited 0"
+    return None if is_unrelated else command
 
 
 def _field(name: str, value: str | None) -> list[str]:
@@ -109,7 +138,11 @@ def _block(title: str, text: str) -> list[str]:
 
 def _quoted(text: str, first_prefix: str, prefix: str) -> list[str]:
     """Start every line of the tool's text with a prefix, so that none can pose as a line of the report."""
-    lines = text.rstrip().split("\n")
+    lines = []
+    for line, group in itertools.groupby(text.rstrip().split("\n")):
+        times = len(list(group))
+        shown = shortened(line, LONGEST_QUOTED_LINE).replace("\n", " ")
+        lines.append(f"{shown}  [{times} times]" if times > 1 and line.strip() else shown)
     if len(lines) > MOST_QUOTED_LINES:
         half = MOST_QUOTED_LINES // 2
         lines = [*lines[:half], "[...]", *lines[-half:]]
