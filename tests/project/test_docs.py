@@ -67,7 +67,7 @@ def test_page(cli, tmp_path, name):
         else:
             check_not_run(lead, block)
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        linked = (PAGES[name].parent / target if target else PAGES[name]).read_text()
+        linked = (PAGES[name].parent / target if target else PAGES[name]).read_text(errors="replace")
         headings = [
             re.sub(r"[^\w-]", "", line.lower().replace(" ", "-"))
             for line in re.findall("^#+ (.*)", linked, re.MULTILINE)
