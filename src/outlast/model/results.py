@@ -78,9 +78,13 @@ class Tested(BaseModel):
     name: str
     path: str | None = None
     version: str | None = None
-    # These two are known for a file of the machine that Outlast runs on.
-    sha256: str | None = None
-    from_suite: str | None = None  # This is the path to it from the suite's root.
+
+
+class Fingerprint(BaseModel):
+    """More about the executable, which is known if it is a file of the machine that Outlast runs on."""
+
+    sha256: str
+    from_suite: str  # This is the path to it from the suite's root.
 
 
 class Result(BaseModel):
@@ -98,6 +102,7 @@ class Result(BaseModel):
     attempt: int = 1
     retried: bool = False  # If true, it was inconclusive, and a later attempt counts in its place.
     tool: Tested | None = None
+    fingerprint: Fingerprint | None = None
     title: str = ""
     suites: list[str] = []
     start: float = 0  # This is zero if it never started.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from outlast.model import events
-from outlast.model.results import Failure, Item, Output, Phase, Result, Tested
+from outlast.model.results import Failure, Fingerprint, Item, Output, Phase, Result, Tested
 from outlast.reports.rerun import rerun_command
 from outlast.runner.job import Job
 from outlast.runtime import event_log
@@ -79,8 +79,8 @@ class _ResultBuilder:
             case events.ToolFound() if result.tool:
                 result.tool.path = event.message
                 result.tool.version = event.version_text
-                result.tool.sha256 = event.sha256 or result.tool.sha256
-                result.tool.from_suite = event.from_suite or result.tool.from_suite
+                if event.sha256 and event.from_suite:
+                    result.fingerprint = Fingerprint(sha256=event.sha256, from_suite=event.from_suite)
             case events.PhaseStart():
                 self._start_phase(event)
             case events.PhaseEnd():

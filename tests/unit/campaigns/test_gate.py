@@ -86,5 +86,8 @@ BUILT = {"name": "t", "path": "/a/out/t", "version": "t 1 in /a at 10:01:02", "s
     ],
 )
 def test_two_builds_of_one_commit_are_one_executable(other, is_the_same):
-    tools = [results.Tested(**BUILT), results.Tested(**BUILT | other)]
-    assert (executables.differences(tools) == []) == is_the_same
+    both = [
+        results.Result(id="t/a", verdict="passed", host="h", tool=facts, fingerprint=facts["sha256"] and facts)
+        for facts in (BUILT, BUILT | other)
+    ]
+    assert (executables.differences(both) == []) == is_the_same

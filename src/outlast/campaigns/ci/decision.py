@@ -92,7 +92,7 @@ def decide(plan: Plan, gathered: Gathered, commit: str | None) -> Decision:
 
     conclusive = [result for result in current if result.verdict in (*GREEN, "failed")]
     tools = [result.tool for result in conclusive if result.tool and result.tool.path]
-    problems += executables.differences(tools)
+    problems += executables.differences(conclusive)
     return Decision(plan, findings, problems, tools, gathered.absent)
 
 
