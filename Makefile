@@ -14,7 +14,7 @@ test-unit: setup
 	$(BIN)/pytest tests/unit -n 2 --dist worksteal
 
 test: setup
-	$(BIN)/pytest tests -n 2 -m "not full and not vm"
+	$(BIN)/pytest tests -n 2 --dist worksteal -m "not full and not vm"
 
 test-full: setup
 	$(BIN)/pytest tests -n 2 -m "not vm"

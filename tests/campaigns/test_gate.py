@@ -99,6 +99,7 @@ def test_green_on_a_harmless_change_and_red_when_results_are_withheld_cut_or_sta
     assert "No plan" in (tmp_path / "comment.md").read_text()
 
 
+@pytest.mark.full
 def test_red_when_the_registry_wipe_comes_back_or_a_shard_is_killed(repository, cli):
     wipe = "\n\ndef not_found(entry, found):\n    from . import registry\n    registry.forget(entry['name'])\n"
     repository.change("fixtures/boxctl/boxlib/recovery.py", wipe)

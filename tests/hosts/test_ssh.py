@@ -53,6 +53,7 @@ def test_the_controllers_own_machine_is_never_rebooted(lab, monkeypatch):
             pool.open(frozenset({need}), HostFiles())
 
 
+@pytest.mark.full
 def test_facts_are_measured_and_scenarios_go_where_their_needs_are_met(cli, lab, tmp_path):
     lab.add("plain")
     spark = lab.add("spark")

@@ -99,7 +99,11 @@ def test_the_nightly_run_keeps_its_history_and_what_the_sweep_finds(adopter):
     assert list(adopter.artifacts.glob("sweep-notes-1/*/found/*.yaml"))
 
 
-@pytest.mark.parametrize("tool", [*suite.Suite(ROOT).profiles(), "my-tool"])
+QUICK_TOOLS = ("nemoclaw", "nemoclaw-live", "my-tool")
+OTHER_TOOLS = [tool for tool in suite.Suite(ROOT).profiles() if tool not in QUICK_TOOLS]
+
+
+@pytest.mark.parametrize("tool", [*QUICK_TOOLS, *(pytest.param(tool, marks=pytest.mark.full) for tool in OTHER_TOOLS)])
 def test_init_for_each_tool_can_be_planned_at_once(cli, tmp_path, tool):
     root = write(tmp_path / "new/src/main.c", "").parents[1]
     git(root, "init", "-b", "main")
