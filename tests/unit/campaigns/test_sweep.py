@@ -89,3 +89,8 @@ def test_the_census_asks_only_for_what_every_reference_run_had():
         {"id": "number of containers", "of": "containers", "least": 2, "most": 3},
         {"id": "file 1", "of": "files", "matching": "~/s/${{ name }}.rules", "least": 1, "contains": ["base", NAME]},
     ]
+
+
+def test_a_pid_is_a_wildcard_even_if_both_recordings_have_the_same():
+    recorded = seen(["DELETE /containers/old341-oaaa"])
+    assert find_points(recorded, recorded) == [Point("api", f"DELETE /containers/old*-{NAME}")]

@@ -29,6 +29,8 @@ TRUSTED_PROGRAMS = re.compile(
     r"|setsid|sha\d+sum|md5sum|sleep|sort|stat|sync|tail|tee|timeout|touch|tr|uname|uniq|wc|which|whoami|xargs|yq"
 )
 
+# Fresh hosts hand out the same pids, so both recordings may have a number that a third run has not.
+NUMBER = re.compile(r"\d{3,}")
 DOCKER_ID = re.compile(r"\b[0-9a-f]{12,64}\b")
 # This stands for a Docker id until the pattern is made, because a `*` would be escaped. No call can contain it.
 ANY_ID = "\0"
@@ -77,7 +79,7 @@ def find_points(first: Recorded, second: Recorded) -> list[Point]:
         # A call that is no point still counts towards `nth`, because a trap will see it.
         so_far = calls[: index + 1]
         counterparts = list(dict.fromkeys(other.subject for other in other_calls if other.kind == call.kind))
-        pattern = generalise(call.subject, counterparts).replace(ANY_ID, "*")
+        pattern = NUMBER.sub("*", generalise(call.subject, counterparts)).replace(ANY_ID, "*")
         # A later run may not reach what only one of these two did.
         nth = min(_count(so_far, call.kind, pattern), _count(other_calls, call.kind, pattern))
         lasting = None
