@@ -37,9 +37,9 @@ class PytestSession:
     shell_on_failure: bool = False
     deadline: float | None = None  # A job that has not ended by this time is skipped.
 
-    def run(self) -> list[str]:
-        """Run the session and return its warnings. Raise Inconclusive if it left no reports that can be trusted."""
-        ending = _Ending()
+    def run(self) -> Ending:
+        """Run the session. Raise Inconclusive if it left no reports that can be trusted."""
+        ending = Ending()
         output = io.StringIO()
         with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
             exit_code = pytest.main(self.arguments(), plugins=[ending])
@@ -48,7 +48,7 @@ class PytestSession:
         if exit_code not in ORDERLY_EXITS:
             lines = output.getvalue().strip().splitlines()
             raise Inconclusive(f"the run broke off: {lines[-1] if lines else 'no reason was given'}")
-        return ending.warnings
+        return ending
 
     def arguments(self) -> list[str]:
         """Return pytest's command line."""
@@ -102,14 +102,16 @@ def _suite_root(sources: list[Path]) -> Path | None:
     return None
 
 
-class _Ending:
+class Ending:
     """A pytest plugin that keeps what Outlast's plugin had to say at the end of the session."""
 
     def __init__(self) -> None:
         self.warnings: list[str] = []
         self.report_error: str | None = None
+        self.was_interrupted = False
 
     def pytest_unconfigure(self, config: pytest.Config) -> None:
         shared = state.of(config)
         self.warnings = shared.warnings
+        self.was_interrupted = shared.interrupts.received
         self.report_error = shared.report_error

@@ -38,6 +38,7 @@ class SessionRunner:
         self.folder = reports_folder(execution.reports) / folder.new_id()
         self._backend = choice.choose(execution.host, execution.inventory, execution.allow, self.folder)
         self._bases: BaseStore | None = None
+        self._was_interrupted_late = False  # A signal came while the last session was writing its reports.
         self.run = Run(
             run=self.folder.name,
             host=self._backend.name,
@@ -57,6 +58,8 @@ class SessionRunner:
 
     def execute(self, jobs: list[Job], deadline: float | None = None, workers: int | None = None) -> Results:
         """Run these jobs in one pytest session. The results also cover the jobs of earlier sessions."""
+        if self._was_interrupted_late:
+            raise KeyboardInterrupt
         earlier_jobs = len(self.jobs)
         self.jobs = self.jobs + jobs
         try:
@@ -81,11 +84,12 @@ class SessionRunner:
         )
         watcher = Watcher(self.folder, self.run.host, jobs, self._listener)
         with watcher.watching():
-            warnings = session.run()
-        for warning in warnings:
+            ending = session.run()
+        for warning in ending.warnings:
             self._listener.warning(warning)
         finished = results.load(self.folder / results.FILE)
         watcher.announce_remaining(finished.scenarios)
+        self._was_interrupted_late = ending.was_interrupted and finished.verdict != "cancelled"
         return finished
 
     def _before_first_session(self) -> None:
