@@ -52,7 +52,7 @@ class EntryOptions(InstanceOptions, SinceOptions):
 
 @probe("registry-entry")
 def registry_entry(context: Context, options: EntryOptions) -> str:
-    """Read the instance's entry from the registry file. An empty or unparseable file satisfies nothing."""
+    """Read the instance's entry from the registry file. If the file is empty or damaged, every check fails."""
     name = context.instance(options.name)
 
     def view(snapshot: Snapshot) -> RegistryState:
