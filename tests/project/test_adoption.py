@@ -16,19 +16,43 @@ from outlast.files import schema, suite
 from outlast.runner import selection
 
 UV = [sys.executable, "-m", "uv", "--quiet"]
+# This tool runs each instance as a user service. It never syncs what it writes.
+KEEPER = """
+#!/bin/sh
+set -e
+unit=~/.config/systemd/user/$2.service
+case $1 in
+    create)
+        mkdir -p ~/.keeper ~/.config/systemd/user
+        printf '[Service]\\nExecStart=sleep 4242\\n[Install]\\nWantedBy=default.target\\n' > "$unit"
+        loginctl enable-linger
+        systemctl --user enable --now "$2"
+        echo "{\\"name\\": \\"$2\\"}" > ~/.keeper/"$2".json ;;
+    status) test -s ~/.keeper/"$2".json; systemctl --user is-active "$2" ;;
+    destroy) systemctl --user disable --now "$2" || true; rm -f "$unit" ~/.keeper/"$2".json ;;
+esac
+"""
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def outlast(request, tmp_path_factory):
+    """The command, installed outside the checkout."""
+    folder = tmp_path_factory.mktemp(request.param)
+    target = f"git+{ROOT.as_uri()}"
+    if request.param == "wheel":
+        subprocess.run([*UV, "build", "--wheel", "--out-dir", folder, ROOT], check=True)
+        target = next(folder.glob("*.whl"))
+    subprocess.run([*UV, "venv", "--python", sys.executable, folder / "venv"], check=True)
+    install = [*UV, "pip", "install", "--compile-bytecode", "--python", folder / "venv/bin/python", target]
+    subprocess.run(install, check=True)
+    return folder / "venv/bin/outlast"
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_outlast_writes_a_suite_that_passes(cli, tmp_path, source):
-    if source == "wheel":
-        subprocess.run([*UV, "build", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
-    target = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
-    subprocess.run([*UV, "venv", "--python", sys.executable, tmp_path / "venv"], check=True)
-    subprocess.run([*UV, "pip", "install", "--python", tmp_path / "venv/bin/python", target], check=True)
-    outlast, home = tmp_path / "venv/bin/outlast", tmp_path / "my suite"
+def test_an_installed_outlast_writes_a_suite_that_passes(cli, tmp_path, outlast):
+    home = tmp_path / "my suite"
     cli.execute([outlast, "init", home], cwd=tmp_path)
-    cli.execute([outlast, "run", "-n", "2", *["--suite", "pr"] * (source == "wheel")], cwd=home)
+    cli.execute([outlast, "run", "-n", "2", "--suite", "pr"], cwd=home)
     results = json.loads((home / "reports/latest/results.json").read_text())
     assert "boxctl/survives-power-cut" in [one["id"] for one in results["scenarios"]]
     assert "1 of 1 proved" in cli.execute([outlast, "prove", "boxctl/real-reboot-recovery"], cwd=home)
@@ -37,8 +61,19 @@ def test_an_installed_outlast_writes_a_suite_that_passes(cli, tmp_path, source):
         tmp_path / "other/test_other.py",
         "def test_it(request):\n    assert not request.config.pluginmanager.has_plugin('outlast.plugin')",
     )
-    cli.execute([tmp_path / "venv/bin/pytest"], cwd=tmp_path / "other")
+    cli.execute([outlast.with_name("pytest")], cwd=tmp_path / "other")
     assert not (tmp_path / "other/reports").exists()
+
+
+@pytest.mark.full
+def test_an_installed_outlast_drafts_a_profile_passes_a_systemd_story_and_finds_a_bug(cli, tmp_path, outlast):
+    write(tmp_path / "keeper", KEEPER).chmod(0o755)
+    verbs = [f"--{verb}=./keeper {verb} ${{{{ name }}}}" for verb in ("create", "status", "destroy")]
+    said = cli.execute([outlast, "init", "e2e", "--tool", "keeper", "--user", "dev", *verbs], cwd=tmp_path)
+    assert "autostart: true" in said
+    cli.execute([outlast, "run", "keeper/survives-logout"], cwd=tmp_path / "e2e")
+    said = cli.execute([outlast, "sweep", "create", "--tool", "keeper", "--budget", "90s"], 1, tmp_path / "e2e")
+    assert "lost data: The power was cut" in said
 
 
 @pytest.mark.full
