@@ -72,7 +72,10 @@ if goal test-tools; then
     need distrobox distrobox
     need mmdebstrap mmdebstrap
 fi
-if goal bench; then need bats bats; fi
+if goal bench; then
+    need bats bats
+    need parallel parallel
+fi
 
 choose() {
     for choices in $missing; do

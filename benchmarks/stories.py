@@ -1,0 +1,71 @@
+"""The same stories told by Outlast, by a plain shell script and by the peers in `peers/`."""
+
+from __future__ import annotations
+
+import functools
+import shutil
+
+import ranking
+from measuring import BIN, HERE, Argv, Settings, measure, outlast
+from ranking import FLOOR, OURS
+from support import BOXCTL, INIT
+
+from outlast.agent.machine import cgroups
+from outlast.hosts import images
+
+PEERS = HERE / "peers"
+CGROUP = "outlast-bench"
+
+
+def simulated(settings: Settings) -> None:
+    """The container is stopped and `status` is run, on an engine that is already there."""
+    _rank(settings, f"{settings.stories} stories, one worker", _simulated_contenders(settings, workers=1))
+
+
+def parallel(settings: Settings) -> None:
+    _rank(settings, f"{settings.stories} stories, two workers", _simulated_contenders(settings, workers=2))
+
+
+def reboot(settings: Settings) -> None:
+    """Each story has a fresh private engine, which is shut down and booted again. It takes twice as long."""
+    count = settings.stories // 2
+    shutil.copy(images.static_busybox() or "busybox", settings.folder / "busybox")
+    contenders: dict[str, Argv] = {
+        FLOOR: ["sh", PEERS / "reboot.sh", str(count), INIT, CGROUP],
+        OURS: outlast("run", HERE / "reboot.yaml", "--tool", BOXCTL, "--host", "isolated", "--repeat", str(count)),
+    }
+    try:
+        _rank(settings, f"{count} stories with a real reboot", contenders)
+    finally:
+        cgroups.remove(CGROUP)
+
+
+def _simulated_contenders(settings: Settings, workers: int) -> dict[str, Argv]:
+    count = str(settings.stories)
+    tests = [f'@test "story {number}" {{\n    story bats{number}\n}}\n' for number in range(settings.stories)]
+    (settings.folder / "story.bats").write_text(f". '{PEERS}/story.sh'\n{''.join(tests)}")
+    ours = outlast("run", HERE / "story.yaml", "--tool", BOXCTL, "--host", "local", "--repeat", count)
+    bats: Argv = ["bats", "story.bats"]
+    pytest: Argv = [BIN / "pytest", PEERS / "by_hand.py", "-q", "--noconftest", "-p", "no:cacheprovider"]
+    pytest += ["--disable-plugin-autoload"]
+    if workers > 1:
+        ours += ["-n", str(workers)]
+        bats += ["--jobs", str(workers)]
+        pytest += ["-p", "xdist.plugin", "-n", str(workers)]
+    return {
+        FLOOR: ["sh", PEERS / "loop.sh", PEERS / "story.sh", str(workers)],
+        OURS: ours,
+        "bats": bats,
+        "pytest with the Docker SDK": pytest,
+        "Chaos Toolkit": ["sh", PEERS / "loop.sh", PEERS / "chaos.sh", str(workers)],
+    }
+
+
+def _rank(settings: Settings, title: str, contenders: dict[str, Argv]) -> None:
+    env = {"STORIES": str(settings.stories), "BOXCTL": str(BOXCTL.with_name("boxctl")), "PEERS": str(PEERS)}
+
+    def take_turn(argv: Argv) -> float:
+        return measure(argv, settings.folder, env=env).seconds
+
+    turns = {name: functools.partial(take_turn, argv) for name, argv in contenders.items()}
+    ranking.print_table(title, ranking.take_turns(turns, settings.rounds))
