@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 from support import DOCKER_GROUP, ROOT, STORY, TOY, copy_suite, docker, play, story, until
 
+from outlast.agent import processes
 from outlast.agent.machine import disks
 from outlast.errors import Skipped
-from outlast.hosts import choice
+from outlast.hosts import choice, local_agent
 from outlast.hosts.container import ContainerHost
 from outlast.hosts.isolated import IsolatedHost
 from outlast.hosts.local import LocalHost
@@ -246,3 +247,21 @@ def test_images_are_loaded_from_an_archive_or_the_machines_engine(cli, engine, t
     )
     manifest = story(tmp_path / "s.yaml", [{"tool": "list"}], [{"output": {"contains": ["saved", "named"]}}])
     cli("run", manifest, "--tool", profile, env={"DOCKER_HOST": engine}, cwd=ROOT)
+
+
+@on("local")
+def test_a_spare_agent_serves_one_host_and_is_replaced_if_it_has_died(backend):
+    with opened(backend) as first:
+        (spare,) = local_agent._spares
+    with opened(backend) as second:
+        assert second.token == spare.token != first.token
+        assert second.agent.run(["true"]).code == 0
+        assert processes.marked(f"OUTLAST_OWNER={second.token}")
+    assert not processes.marked(f"OUTLAST_OWNER={second.token}")
+
+    (dead,) = local_agent._spares
+    dead.process.kill()
+    dead.process.wait()
+    with opened(backend) as third:
+        assert third.token != dead.token
+        assert third.agent.run(["true"]).code == 0

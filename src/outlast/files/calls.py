@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -68,6 +68,10 @@ class Call:
 
     definition: Definition
     place: Place
+    # Every probe's options are asked for as each phase starts, so the latest are kept, with their values as the key.
+    _built: dict[frozenset[tuple[str, str]], Options] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @property
     def id(self) -> str | None:
@@ -85,9 +89,15 @@ class Call:
         return f"{self.definition.name}: {_on_one_line(data)}"
 
     def options(self, values: Mapping[str, str]) -> Options:
-        self.place.check_placeholders(values)
-        data = placeholders.fill(self.place.data, values)
-        return self.place.validate(self.definition.options, data, self.definition.name)
+        key = frozenset(values.items())
+        options = self._built.get(key)
+        if options is None:
+            self.place.check_placeholders(values)
+            data = placeholders.fill(self.place.data, values)
+            options = self.place.validate(self.definition.options, data, self.definition.name)
+            self._built.clear()
+            self._built[key] = options
+        return options
 
 
 def _on_one_line(data: Any) -> str:

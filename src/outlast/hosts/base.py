@@ -38,14 +38,14 @@ class BaseHost:
     keeps_bases = False
     can_become_base = False
 
-    def __init__(self, files: HostFiles) -> None:
+    def __init__(self, files: HostFiles, token: str | None = None) -> None:
         self.files = files
         self.env: dict[str, str] = {}
         self.login_env: dict[str, str] = {}
         # The tool runs in another folder, where a relative entry of PATH would mean something else.
         self.path = os.pathsep.join(map(os.path.abspath, os.environ.get("PATH", SYSTEM_PATH).split(os.pathsep)))
         self._undo = contextlib.ExitStack()  # `close` undoes these, newest first.
-        self._claim = Claim.new()
+        self._claim = Claim.new(token)
         self._undo.callback(self._claim.release)
         self.token = self._claim.token
         self.marker = self._claim.env

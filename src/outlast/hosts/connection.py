@@ -19,7 +19,7 @@ from outlast.files.inventory import Runner
 from outlast.hosts.agent import Agent
 from outlast.hosts.errors import HostLost
 from outlast.hosts.ledger import Claim
-from outlast.hosts.local import dismiss
+from outlast.hosts.local_agent import dismiss
 
 READY = b"outlast-agent-ready\n"
 # The agent is never written to the runner's disk. Whatever the account's shell prints comes before READY.

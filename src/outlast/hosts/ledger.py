@@ -60,8 +60,8 @@ class Claim:
         self._cgroups = folder / "cgroups.json"
 
     @classmethod
-    def new(cls) -> Claim:
-        folder = state_folder() / f"claim-{secrets.token_hex(6)}"
+    def new(cls, token: str | None = None) -> Claim:
+        folder = state_folder() / f"claim-{token or new_token()}"
         with _Locked(folder.parent, fcntl.LOCK_SH):  # A sweep must not take the claim before it is locked.
             folder.mkdir(mode=0o700)
             if controller := os.environ.get(CONTROLLER):
@@ -125,6 +125,10 @@ class Claim:
         lines = self._record.read_text().splitlines(keepends=True) if self._record.exists() else []
         # A kill may have cut the last line short, before the objects that it names were made.
         return [json.loads(line) for line in lines if line.endswith("\n")]
+
+
+def new_token() -> str:
+    return secrets.token_hex(6)
 
 
 def identity_of(pid: int) -> str | None:

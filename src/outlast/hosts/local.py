@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
-import subprocess
 from typing import Self
 
 from outlast.errors import Inconclusive
-from outlast.hosts import engine, images
+from outlast.hosts import engine, images, local_agent
 from outlast.hosts.agent import Agent
-from outlast.hosts.base import PYTHON, BaseHost, require
-from outlast.hosts.channel import agent_command
+from outlast.hosts.base import BaseHost, require
 from outlast.hosts.endpoint import machine_endpoint
 from outlast.hosts.facts import Facts
 from outlast.hosts.protocol import HostFiles
@@ -22,6 +19,11 @@ MEASURED = frozenset({"systemd", "network", "gpu", "dgx-spark", "aarch64", "x86_
 class LocalHost(BaseHost):
     name = "local"
     shared = True
+
+    def __init__(self, files: HostFiles) -> None:
+        token, self._agent_process = local_agent.take()
+        super().__init__(files, token)
+        self._undo.callback(local_agent.dismiss, self._agent_process)
 
     @classmethod
     def open(cls, needs: frozenset[str], files: HostFiles) -> Self:
@@ -57,34 +59,14 @@ class LocalHost(BaseHost):
         home.mkdir()
         self.home = str(home)
         self.work = str(self._claim.folder)
-        process = subprocess.Popen(
-            agent_command(PYTHON, "server"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=self._claim.env,
-            cwd="/",
-            start_new_session=True,
-        )
-        self._undo.callback(dismiss, process)
         self.engine = self._undo.enter_context(engine.connect(self.engine_env))
         images.provide_busybox_once(self.engine)
-        assert process.stdout and process.stdin
-        self.agent = Agent(process.stdout, process.stdin)
+        assert self._agent_process.stdout and self._agent_process.stdin
+        self.agent = Agent(self._agent_process.stdout, self._agent_process.stdin)
+        local_agent.start_a_spare()
 
     def own(self, labels: dict[str, str]) -> None:
         self._claim.own_objects(self.engine_env, labels)
 
     def own_names(self, names: str) -> None:
         self._claim.own_objects(self.engine_env, {}, names)
-
-
-def dismiss(process: subprocess.Popen[bytes]) -> None:
-    """Close an agent's input, upon which it ends what it started, and wait for it."""
-    assert process.stdin
-    with contextlib.suppress(OSError):
-        process.stdin.close()
-    try:
-        process.wait(15)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import signal
 from collections.abc import Generator
@@ -37,6 +38,8 @@ class _CollectionErrors:
 def pytest_configure(config: pytest.Config) -> None:
     shared = state.of(config)
     config.pluginmanager.register(_CollectionErrors(shared))
+    if shared.worker_id and shared.in_campaign:
+        gc.freeze()  # Otherwise pytest's collections at the end would walk through everything that was imported.
     if shared.worker_id and (controller := ledger.identity_of(os.getppid())):
         os.environ[ledger.CONTROLLER] = controller
     if shared.options.host != "auto":
