@@ -16,6 +16,7 @@ class Subject(NamedTuple):
     what: str
     view: Callable[[Any], object]  # This picks the thing out of a snapshot.
     since: str | None = None  # This is the phase that the probe compared with, if it named one.
+    change: str = "first changed"  # This says what happened to it, as in "it was first changed by that step".
 
 
 class Invalid(Exception):

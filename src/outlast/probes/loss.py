@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from outlast.errors import Failed, Inconclusive, NotApplicable
+from outlast.errors import Failed, Inconclusive, NotApplicable, Subject
 from outlast.model.files import FileInfo
 from outlast.model.snapshots import Snapshot
 from outlast.probes.state import require_state_in_view
@@ -40,15 +40,24 @@ def nothing_lost(context: Context, options: NothingLostOptions) -> str:
         raise NotApplicable(f"{context.tool.name} has no state files and no volume")
 
     state_files = _state_files_to_keep(context, baseline)
-    problems = [
-        f"{context.short(path)} {how}" for path, how in losses(state_files, context.now.files, options.only_gone)
-    ]
+    lost = list(losses(state_files, context.now.files, options.only_gone))
+    problems = [f"{context.short(path)} {how}" for path, how in lost]
     for volume in volume_names:
         problems += _losses_in_volume(context, baseline, volume, options.only_gone)
     if problems:
-        raise Failed(problems[0], expected="nothing lost", observed="\n".join(problems))
+        subject = _subject(context, lost[0], state_files, options.since) if lost else None
+        raise Failed(problems[0], expected="nothing lost", observed="\n".join(problems), subject=subject)
     require_state_in_view(context)
     return f"compared {counted(len(state_files), 'state path')} and {counted(len(volume_names), 'volume')}"
+
+
+def _subject(context: Context, loss: tuple[str, str], files: dict[str, FileInfo], since: str | None) -> Subject:
+    path, _ = loss
+
+    def is_lost(snapshot: Snapshot) -> bool:
+        return loss in losses({path: files[path]}, snapshot.files)
+
+    return Subject(context.short(path), is_lost, since, change="lost")
 
 
 def _state_files_to_keep(context: Context, baseline: Snapshot) -> dict[str, FileInfo]:

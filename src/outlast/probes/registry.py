@@ -16,6 +16,8 @@ from outlast.runtime.registry.fields import without
 from outlast.vocabulary.options import InstanceOptions, SinceOptions
 from outlast.vocabulary.registration import probe
 
+LONGEST_COMPARISON = 400  # Larger entries would bury the headline. `expected` and `observed` show them anyway.
+
 
 @probe("cli-installed")
 def cli_installed(context: Context) -> str:
@@ -67,8 +69,9 @@ def registry_entry(context: Context, options: EntryOptions) -> str:
         raise Inconclusive(f"`registry.ignore` leaves no field of the entry of {name} to compare")
 
     if problem := _problem(context, options, name, before, after):
-        if before:
-            problem += context.redactor.brief(f"; before: {before}; after: {after}", 800)
+        comparison = f"; before: {before}; after: {after}"
+        if before and len(comparison) <= LONGEST_COMPARISON:
+            problem += comparison
         raise Failed(problem, expected=str(before or options.state), observed=str(after), subject=subject)
 
     if after == Missing(has_file=False) and not _file_ever_existed(context, name):

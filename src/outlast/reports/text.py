@@ -19,6 +19,7 @@ MARK_OF_UNFINISHED = "...."
 QUOTE = "  | "
 MOST_QUOTED_LINES = 30
 MOST_DETAIL_LINES = 10
+MOST_EARLIER_STEPS = 3
 LONGEST_QUOTED_LINE = 500
 LONGEST_ITEM_MESSAGE = 160
 
@@ -57,12 +58,12 @@ def explain(result: Result) -> str:
 
 
 def steps_before_failure(result: Result) -> str:
-    """The steps that were done in the phase that failed or, if it has none, in the last phase that has."""
-    for phase in reversed(result.phases):
-        steps = [item for item in phase.items if item.section == "do"]
-        if steps:
-            return "; ".join(step.text for step in steps if step.status == "passed")
-    return ""
+    """The steps of the phase that failed. A phase with none judges earlier phases, so it gets their last steps."""
+    steps = [[item for item in phase.items if item.section == "do"] for phase in result.phases]
+    if not steps:
+        return ""
+    shown = steps[-1] or list(itertools.chain(*steps))[-MOST_EARLIER_STEPS:]
+    return "; ".join(step.text for step in shown if step.status == "passed")
 
 
 def note_lines(result: Result) -> list[str]:

@@ -77,11 +77,11 @@ def gather(context: Context, history: list[Moment], subject: Subject | None) -> 
             context.log.write(events.Diagnosis(message=finding))
 
     attempt("the held pipes", lambda: say(_held_pipes(context)))
+    if subject:
+        attempt("the first change", lambda: say(_first_change(context, history, subject)))
     if history:
         attempt("the state diff", lambda: _log_diff(context, subject))
         attempt("the causes", lambda: say(_causes(context, history)))
-    if subject:
-        attempt("the first change", lambda: say(_first_change(context, history, subject)))
     if "systemd" in context.host.offers:
         attempt("the failed units", lambda: say(_failed_units(context)))
         attempt("the journal", lambda: evidence.attach_journal(context))
@@ -94,7 +94,8 @@ def gather(context: Context, history: list[Moment], subject: Subject | None) -> 
 
 def _log_diff(context: Context, subject: Subject | None) -> None:
     baseline = context.baseline(subject.since if subject else None)
-    context.log.write(events.Diff(message=context.show(diffs.readable_changes(baseline, context.now))))
+    changes = diffs.with_folders_folded(diffs.readable_changes(baseline, context.now))
+    context.log.write(events.Diff(message=context.show(changes)))
 
 
 def _failed_units(context: Context) -> Iterator[str]:
@@ -228,7 +229,7 @@ def _first_change(context: Context, history: list[Moment], subject: Subject) -> 
         # A change that was undone again is not the cause.
         departures = [change for change in later if change.old_view == later[0].old_view]
         if views[-1][1] != later[0].old_view:
-            yield f"{subject.what} was first changed {departures[-1].when()}"
+            yield f"{subject.what} was {subject.change} {departures[-1].when()}"
     elif len(changes) > 1 and changes[-1].after.doer != "a fault":
         # If there was only one change, it made the subject, and that did it no harm.
         yield f"{subject.what} was last changed {changes[-1].when()}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import difflib
+import posixpath
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -23,6 +24,7 @@ SINGULAR: dict[Part, str] = {
     "listeners": "listener",
 }
 MAX_CHANGES_SHOWN = 60
+MOST_UNFOLDED = 3
 MAX_DIFF_LINES = 40
 MAX_DIFF_LINE_LENGTH = 200
 
@@ -104,6 +106,25 @@ def _by_command(processes: Mapping[str, Process]) -> dict[str, Process]:
         seen[process.line] += 1
         by_command[f"({process.line}) {seen[process.line]}"] = process
     return by_command
+
+
+def with_folders_folded(found: list[Change]) -> list[Change]:
+    """A folder that came or went with many things in it stands for them all, and its name says how many."""
+    came_or_went = {change.key for change in found if change.part == "files" and None in (change.before, change.after)}
+
+    def topmost(path: str) -> str:
+        parent = posixpath.dirname(path)
+        return topmost(parent) if parent != path and parent in came_or_went else path
+
+    inside = Counter(topmost(path) for path in came_or_went if topmost(path) != path)
+    folded = []
+    for change in found:
+        top = topmost(change.key)
+        if change.part != "files" or inside[top] <= MOST_UNFOLDED:
+            folded.append(change)
+        elif change.key == top:
+            folded.append(change._replace(key=f"{top} and the {inside[top]} paths below it"))
+    return folded
 
 
 def short_path(path: str, home: str) -> str:
