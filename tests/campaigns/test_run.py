@@ -214,6 +214,27 @@ def test_python_scenarios(cli, toy_suite):
     }
 
 
+INTERRUPTED_ON_NO_LINE = """
+import signal
+import pytest
+
+def interrupt():
+    signal.raise_signal(signal.SIGINT)
+
+interrupt.__code__ = interrupt.__code__.replace(co_linetable=b"")
+
+@pytest.mark.tool("toy")
+def test_interrupted(scenario):
+    interrupt()
+"""
+
+
+def test_ctrl_c_at_an_instruction_that_has_no_line(cli, toy_suite):
+    write(toy_suite / "scenarios/test_toy.py", INTERRUPTED_ON_NO_LINE)
+    cli.pytest("scenarios", code=pytest.ExitCode.INTERRUPTED, cwd=toy_suite)
+    assert cli.only["verdict"] == "cancelled"
+
+
 def test_a_listed_python_scenario_runs_by_id(cli):
     cli("run", "boxctl/many-boxes", "--build", "wipes-registry", code=1)
     assert cli.only["failure"]["phase"] == "stop box 0"

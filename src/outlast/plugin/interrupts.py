@@ -35,6 +35,19 @@ class Interrupts:
             if self.received and not received_before:
                 raise KeyboardInterrupt
 
+    @contextlib.contextmanager
+    def without_traceback(self) -> Iterator[None]:
+        """Forget where a signal came within this block.
+
+        It may have come at an instruction that belongs to no line, and pytest crashes when it prints such a place.
+        """
+        try:
+            yield
+        except KeyboardInterrupt:
+            if self.received:
+                raise KeyboardInterrupt from None
+            raise  # pytest stops itself with a subclass of this, as when a file cannot be collected.
+
     def _on_signal(self, *_: object) -> None:
         is_first = not self.received
         self.received = True
