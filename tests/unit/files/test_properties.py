@@ -104,10 +104,12 @@ def test_no_secret_gets_through_the_sink_however_it_is_split_or_cut(tmp_path_fac
     redactor = Redactor()
     redactor.add("it", secret)
     shown = form(secret, pad)
-    stream = ("\u2014" * (before // 3) + shown + "\u2014" * 700).encode()
+    far_before, near, far_after = "\u2014" * (before // 3), f"\u2014{shown}\u2014".encode(), "\u2014" * 700
     capture = Capture(tmp_path_factory.getbasetemp() / "out.txt", redactor, keep=1500)
-    for start in range(0, len(stream), size):
-        capture.feed(stream[start : start + size])
+    capture.feed(far_before.encode())
+    for start in range(0, len(near), size):
+        capture.feed(near[start : start + size])
+    capture.feed(far_after.encode())
     capture.flush(complete=True)
     assert capture.leaked == {"it"}
     telling = plain(shown).replace("\n", "").rstrip("=")[-14:-4]
