@@ -17,7 +17,7 @@ test: setup
 	$(BIN)/pytest tests -n 2 --dist worksteal -m "not full and not vm"
 
 test-full: setup
-	$(BIN)/pytest tests -n 2 -m "not vm"
+	$(BIN)/pytest tests -n 2 --dist worksteal -m "not vm"
 
 test-vm: setup
 	$(BIN)/pytest tests -m vm -v

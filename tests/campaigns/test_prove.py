@@ -31,11 +31,17 @@ def test_the_catalogue_is_proved_and_unproved_scenarios_are_listed(cli):
     [
         (["--bad", build("wipes-registry"), "--good", GOOD], 0, "1 of 1 proved"),
         (["--bad", GOOD, "--good", GOOD], 1, "the broken build passes"),
-        (["--bad", build("wipes-registry"), "--good", build("swaps-container")], 1, "the good build fails too"),
-        (
+        pytest.param(
+            ["--bad", build("wipes-registry"), "--good", build("swaps-container")],
+            1,
+            "the good build fails too",
+            marks=pytest.mark.full,
+        ),
+        pytest.param(
             ["--bad", build("swaps-container"), "--good", GOOD, "--at", "simulated reboot/registry-entry"],
             1,
             "elsewhere",
+            marks=pytest.mark.full,
         ),
         (["--bad", shutil.which("false"), "--good", GOOD], 3, "the broken build is inconclusive"),
         (["--bad", GOOD], 2, "together"),

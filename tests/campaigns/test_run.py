@@ -27,7 +27,7 @@ def test_both_reboot_stories_pass_on_both_tools(cli):
     ("bug", "probe", "message"),
     [
         ("wipes-registry", "registry-entry", '"roles": ["agent"]}; after: (no entry)'),
-        ("truncates-registry", "registry-entry", "after: (the registry is empty)"),
+        pytest.param("truncates-registry", "registry-entry", "after: (the registry is empty)", marks=pytest.mark.full),
         ("swaps-container", "container", "has another id"),
     ],
 )
@@ -235,6 +235,7 @@ def test_ctrl_c_at_an_instruction_that_has_no_line(cli, toy_suite):
     assert cli.only["verdict"] == "cancelled"
 
 
+@pytest.mark.full
 def test_a_listed_python_scenario_runs_by_id(cli):
     cli("run", "boxctl/many-boxes", "--build", "wipes-registry", code=1)
     assert cli.only["failure"]["phase"] == "stop box 0"

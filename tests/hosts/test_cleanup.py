@@ -73,6 +73,7 @@ def test_clean_after_sigkill_of_a_systemd_host_with_a_paused_container(cli, engi
     assert_clean(cli, engine, tokens, bystander)
 
 
+@pytest.mark.full
 def test_clean_waits_for_the_workers_of_a_killed_run(cli, engine):
     run, tokens = begin(cli, engine, "isolated", "resting", "--repeat", "2", "-n", "2", count=2)
     run.kill()

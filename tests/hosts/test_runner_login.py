@@ -19,6 +19,7 @@ def on(lab, **more):
     return ("--host", "one", "--inventory", lab.inventory({"one": lab.runners[0].entry(**more)}))
 
 
+@pytest.mark.full
 def test_a_user_service_returns_only_if_the_tool_makes_the_account_linger(cli, lab, tmp_path):
     runner = lab.add("one", systemd=True)
     cli("run", story(tmp_path / "s.yaml", **RETURNS), "--tool", SERVICE, *on(lab))

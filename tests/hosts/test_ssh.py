@@ -106,6 +106,7 @@ def test_a_dropped_connection_is_inconclusive(cli, lab, tmp_path):
     assert "| resting" in said
 
 
+@pytest.mark.full
 def test_a_lease_outlasts_a_reboot_and_keeps_a_second_controller_out(cli, lab, tmp_path):
     runner = lab.add("one")
     second = ("run", story(tmp_path / "s.yaml", []), "--tool", TOY, *on(lab, **{"lease-wait": "1s"}))
@@ -122,6 +123,7 @@ def test_a_lease_outlasts_a_reboot_and_keeps_a_second_controller_out(cli, lab, t
     runner.assert_clean()
 
 
+@pytest.mark.full
 def test_the_next_lease_cleans_up_after_a_killed_controller(cli, lab, tmp_path):
     """With the account's own HOME and an installed tool, whose secret is in no argument and no file of the lease."""
     runner = lab.add("one")

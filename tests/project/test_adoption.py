@@ -139,7 +139,7 @@ def test_the_schemas_accept_every_bundled_file_and_refuse_a_misspelling(cli, tmp
     [
         ("run", "tmux"),
         ("test", "chromium openssh-server tmux"),
-        ("lint test-full", "chromium openssh-server tmux"),
+        pytest.param("lint test-full", "chromium openssh-server tmux", marks=pytest.mark.full),
     ],
 )
 def test_make_without_the_right_to_install_names_what_its_goals_need(cli, goals, packages):

@@ -75,6 +75,7 @@ def pull_request(hub, name, text):
     return hub.call_scenarios("pr", {"github.event.pull_request.base.sha": base})
 
 
+@pytest.mark.full
 def test_a_change_that_breaks_the_tool_is_red_its_fix_is_green_and_a_change_to_the_docs_runs_nothing(adopter):
     forgets = SOURCE.replace('show) cat ~/.notes/"$2"', 'show) cat ~/.notes/"$2"; rm ~/.notes/*')
     assert pull_request(adopter, "src/notes.sh", forgets) == 1, adopter.said
