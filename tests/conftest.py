@@ -14,8 +14,8 @@ from outlast.hosts import images
 
 @pytest.fixture(autouse=True)
 def turn(request):
-    """Tests share a lock on this file, and one that syncs the machine takes it for itself."""
-    alone = request.node.get_closest_marker("syncs_the_machine")
+    """Tests share a lock on this file, and one that must run alone takes it for itself."""
+    alone = request.node.get_closest_marker("alone")
     # Whoever waits for the lock holds the queue, so that the other worker cannot keep slipping past.
     with open(__file__) as lock, open(Path(__file__).with_name("support.py")) as queue:
         fcntl.flock(queue, fcntl.LOCK_EX)

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from support import story, toy_with, write
 
+needs_its_whole_budget = pytest.mark.alone(reason="what a sweep reaches within its budget depends on the free cores")
+
 
 def report(cli):
     return json.loads((cli.latest / "sweep.json").read_text())
@@ -103,6 +105,7 @@ def test_a_verb_that_changes_nothing_and_a_tool_that_cannot_start_are_no_pass(cl
 
 
 @pytest.mark.full
+@needs_its_whole_budget
 @pytest.mark.parametrize(
     ("bug", "fault"), [("no-sync", "power-cut"), ("any-pid", "reuse-pids"), ("trusts-junk", "helper-junk")]
 )
@@ -137,6 +140,7 @@ def test_a_bug_that_needs_no_fault_is_reported_once(cli):
 
 
 @pytest.mark.full
+@needs_its_whole_budget
 def test_good_boxctl_comes_out_clean(cli):
     said = cli("sweep", "--tool", "boxctl", "--budget", "45m")
     assert "left out: `list`: it changed nothing" in said
@@ -144,6 +148,7 @@ def test_good_boxctl_comes_out_clean(cli):
 
 
 @pytest.mark.full
+@needs_its_whole_budget
 @pytest.mark.parametrize(
     ("verb", "bug", "at"),
     [

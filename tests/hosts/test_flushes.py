@@ -10,7 +10,7 @@ from outlast.hosts.isolated import IsolatedHost
 from outlast.hosts.protocol import HostFiles
 
 
-@pytest.mark.syncs_the_machine
+@pytest.mark.alone(reason="`sync` would spoil another test's power cut")
 def test_a_sync_on_the_machine_spoils_the_cut_until_the_host_is_next_synced():
     with contextlib.closing(IsolatedHost.open(frozenset({"power-cut"}), HostFiles())) as host:
         host.expect_power_cut()

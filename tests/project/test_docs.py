@@ -46,7 +46,9 @@ def check_not_run(lead, block):
             assert words[:2] == ["pip", "install"]
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.full] * (name in SLOW)) for name in PAGES])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=pytest.mark.full) if name in SLOW else name for name in PAGES]
+)
 def test_page(cli, tmp_path, name):
     text, home = PAGES[name].read_text(), tmp_path / "home"
     home.mkdir()

@@ -13,6 +13,7 @@ SELECTIONS = {
 
 
 @pytest.mark.full
+@pytest.mark.alone(reason="its busy loops would use up the budget of another test's sweep")
 @pytest.mark.parametrize("name", SELECTIONS)
 def test_verdicts_stay_the_same_under_load(cli, name):
     """Twenty times over, with two workers and a busy loop for each core."""
