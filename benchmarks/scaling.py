@@ -36,15 +36,18 @@ def scale(settings: Settings) -> None:
 
 
 def points(settings: Settings) -> None:
-    """A whole sweep takes minutes, so each size is run once."""
+    """`create` makes folders inside each other, because a sweep skips most of many changes in one folder.
+
+    A whole sweep takes minutes, so each size is run once.
+    """
     folder = settings.folder
     costs, counts = [], []
-    for changes in (2, 20):
-        script = f"mkdir -p ~/.toy; for number in $(seq {changes}); do mkdir -p ~/.toy/$0-$number; done"
+    for depth in (1, 24):
+        innermost = "~/.toy/$0" + "/in" * (depth - 1)
         verbs = {
-            "create": {"run": ["sh", "-ec", script, "${{ name }}"]},
-            "status": {"run": ["sh", "-ec", f"test -d ~/.toy/$0-{changes}", "${{ name }}"]},
-            "destroy": {"run": ["sh", "-ec", "rm -rf ~/.toy/$0-*", "${{ name }}"]},
+            "create": {"run": ["sh", "-ec", f"mkdir -p {innermost}", "${{ name }}"]},
+            "status": {"run": ["sh", "-ec", f"test -d {innermost}", "${{ name }}"]},
+            "destroy": {"run": ["sh", "-ec", "rm -rf ~/.toy/$0", "${{ name }}"]},
         }
         profile = toy_with(folder, verbs=verbs, registry="none", containers=None, works=None, autostart=None)
         costs.append(measure(outlast("sweep", "create", "--tool", profile, "--budget", "1h"), folder))
