@@ -60,7 +60,9 @@ def guesses(story: Story, registry_file: str | None) -> list[Guess]:
         kinds = ", ".join(sorted(set(ignored.values())))
         found.append(
             Guess(
-                "ignore", sorted(ignored), f"Going by their names and by how they change, these are no state: {kinds}."
+                "ignore",
+                sorted(ignored),
+                f"Going by their names and by how they change, these are not state, but {kinds}.",
             )
         )
     return found
