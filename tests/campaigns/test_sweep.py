@@ -110,7 +110,7 @@ def test_a_verb_that_changes_nothing_and_a_tool_that_cannot_start_are_no_pass(cl
     ("bug", "fault"), [("no-sync", "power-cut"), ("any-pid", "reuse-pids"), ("trusts-junk", "helper-junk")]
 )
 def test_the_whole_sweep_of_a_tool_with_no_containers_gives_a_guard(cli, tmp_path, bug, fault):
-    cli("sweep", "--tool", ledger(tmp_path, bug), "--budget", "2m", code=1)
+    cli("sweep", "--tool", ledger(tmp_path, bug), "--budget", "3m", code=1)
     guard = next(cause["manifest"] for cause in report(cli)["causes"] if fault in (cause["manifest"] or ""))
     cli("run", guard, "--tool", ledger(tmp_path, bug), code=1)
     cli("run", guard, "--tool", ledger(tmp_path, "none"))

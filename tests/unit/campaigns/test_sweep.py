@@ -3,7 +3,7 @@
 from support import BOXCTL
 
 from outlast.campaigns.sweep import census
-from outlast.campaigns.sweep.cells import Cell
+from outlast.campaigns.sweep.cells import CONTRACTS, Cell
 from outlast.campaigns.sweep.order import in_order
 from outlast.campaigns.sweep.patterns import NAME
 from outlast.campaigns.sweep.points import Point, find_points, find_questions
@@ -76,6 +76,12 @@ def test_one_of_each_fault_comes_first_and_then_the_cuts_around_the_registry():
     ]
     assert second == [("create", "power-cut", "rename"), ("destroy", "power-cut", "rename")]
     assert {kind for _, _, kind in rest} == {"write"}
+
+
+def test_the_power_cut_that_allows_no_rerun_is_among_the_first():
+    cells = [Cell(row=CONTRACTS, fault=name, done="", phases=[]) for name in ("survives-reboot", "survives-power-cut")]
+    first, second, _ = ([cell.fault for cell in tier] for tier in in_order(cells, load_profile(BOXCTL)))
+    assert (first, second) == (["survives-power-cut"], ["survives-reboot"])
 
 
 def test_the_census_asks_only_for_what_every_reference_run_had():
