@@ -82,6 +82,48 @@ def test_a_manifest_sets_up_and_adds_a_check_and_the_bug_gets_a_guard(cli, tmp_p
     assert f'id="{anchor}">note: power-cut after it has returned' in (cli.latest / "report.html").read_text()
 
 
+def noting_tool(tmp_path, note, status="true", **keys):
+    """Only its verb `note` does anything of interest."""
+    verbs = {"create": "mkdir -p .toy; touch .toy/$0.made", "status": status, "destroy": "true", "note": note}
+    verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in verbs.items()}
+    return toy_with(tmp_path, verbs=verbs, containers=None, registry="none", **keys)
+
+
+@pytest.mark.full
+def test_a_power_cut_may_not_undo_a_verb_that_has_returned(cli, tmp_path):
+    """Running the verb again would put the note back, but nobody would know that they had to."""
+    cli("sweep", "note", "--tool", noting_tool(tmp_path, "echo noted > .toy/$0"), code=1)
+    (cause,) = report(cli)["causes"]
+    assert cause["sentence"] == "The power was cut just after `note`. Then ~/.toy/NAME is missing or empty."
+    cli("run", cause["manifest"], "--tool", noting_tool(tmp_path, "echo noted > .toy/$0; sync .toy/$0 .toy"))
+
+
+@pytest.mark.full
+def test_a_loss_that_shows_only_beside_the_neighbour_is_not_taken_for_a_wrong_guess(cli, tmp_path):
+    note = 'for file in .toy/*.made; do test "$file" = .toy/$0.made || echo noted > "$file"; done'
+    cli("sweep", "note", "--tool", noting_tool(tmp_path, note), code=1)
+    (cause,) = report(cli)["causes"]
+    assert "neighbour" in Path(cause["manifest"]).read_text()
+
+
+@pytest.mark.full
+def test_a_file_that_status_rebuilds_from_a_journal_is_not_lost(cli, tmp_path):
+    rebuild = "cp .toy/$0.journal .toy/$0"
+    note = f"echo noted > .toy/$0.journal && sync .toy/$0.journal .toy && {rebuild}"
+    cli("sweep", "note", "--tool", noting_tool(tmp_path, note, status=f"{rebuild}; true"))
+
+
+@pytest.mark.full
+def test_what_a_clean_reboot_undoes_too_is_not_blamed_on_the_power_cut(cli, tmp_path):
+    cli(
+        "sweep",
+        "note",
+        "--tool",
+        noting_tool(tmp_path, "echo noted > .toy/$0", boot=[{"run": ["sh", "-c", "rm -f .toy/*"]}]),
+    )
+    assert list(cli.latest.glob("sweep/*without-fault*"))
+
+
 def test_what_the_budget_leaves_untried_is_not_a_pass(cli):
     assert "untried: create" in cli("sweep", "--tool", "boxctl", "--budget", "1ms", code=3)
     assert "did you mean 'resources-set'" in cli("sweep", "resource", "set", "--tool", "boxctl", code=2)

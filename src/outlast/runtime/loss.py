@@ -44,11 +44,13 @@ def _place_and_content(path: str, file: FileInfo) -> tuple[str, str | None]:
 
 
 def holds_lasting_data(path: str, file: FileInfo) -> bool:
-    if file.sha256 is None or _is_blank(file):
-        return False
+    return file.sha256 is not None and not _is_blank(file) and is_meant_to_last(path, file.size or 0)
+
+
+def is_meant_to_last(path: str, size: int) -> bool:
     if any(is_at_or_below(path, folder) for folder in CLEARED_AT_BOOT):
         return False
-    if is_pid_file_or_lock(path) and (file.size or 0) <= LARGEST_LOCK:
+    if is_pid_file_or_lock(path) and size <= LARGEST_LOCK:
         return False
     return not DRAFT.search(posixpath.basename(path))
 

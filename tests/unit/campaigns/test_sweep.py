@@ -78,7 +78,7 @@ def test_one_of_each_fault_comes_first_and_then_the_cuts_around_the_registry():
     assert {kind for _, _, kind in rest} == {"write"}
 
 
-def test_the_power_cut_that_allows_no_rerun_is_among_the_first():
+def test_the_power_cut_contract_is_among_the_first():
     cells = [Cell(row=CONTRACTS, fault=name, done="", phases=[]) for name in ("survives-reboot", "survives-power-cut")]
     first, second, _ = ([cell.fault for cell in tier] for tier in in_order(cells, load_profile(BOXCTL)))
     assert (first, second) == (["survives-power-cut"], ["survives-reboot"])
@@ -94,6 +94,14 @@ def test_the_census_asks_only_for_what_every_reference_run_had():
     assert [probe["census"] for probe in found] == [
         {"id": "number of containers", "of": "containers", "least": 2, "most": 3},
         {"id": "file 1", "of": "files", "matching": "~/s/${{ name }}.rules", "least": 1, "contains": ["base", NAME]},
+    ]
+
+
+def test_pid_files_locks_and_drafts_need_not_outlast_a_power_cut():
+    paths = ("/h/s/book", "/h/s/service.pid", "/h/s/lock", "/h/s/book.tmp", "/run/s/port")
+    recorded = seen([], after={"entry": None, "limits": {}, "files": dict.fromkeys(paths, "first")})
+    assert census.lasting_files([recorded]) == [
+        {"of": "files", "matching": "~/s/book", "least": 1, "contains": ["first"]}
     ]
 
 

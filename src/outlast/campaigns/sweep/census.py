@@ -1,4 +1,4 @@
-"""What the reference runs left on the host, as probes that a rerun after a fault must pass too."""
+"""What the reference runs left on the host, as probes that must pass after a fault too."""
 
 from __future__ import annotations
 
@@ -25,17 +25,32 @@ def probes(recordings: list[Recorded]) -> list[Item]:
     for kind in recordings[0].after.counts:
         counts = [recorded.after.counts[kind] for recorded in recordings]
         found.append({"census": {"id": f"number of {kind}", "of": kind, "least": min(counts), "most": max(counts)}})
-    listings = [_files(recorded) for recorded in recordings]
+    for options in _file_counts([_files(recorded) for recorded in recordings]):
+        found.append({"census": {"id": f"file {len(found)}", **options}})
+    return found
+
+
+def lasting_files(recordings: list[Recorded]) -> list[dict[str, object]]:
+    """Return the options of a `census` probe for each file that should still be there after a boot."""
+    listings = [
+        {path: text for path, text in _files(recorded).items() if loss.is_meant_to_last(path, len(text))}
+        for recorded in recordings
+    ]
+    return _file_counts(listings)
+
+
+def _file_counts(listings: list[dict[str, str]]) -> list[dict[str, object]]:
+    found = []
     patterns = dict.fromkeys(generalise(path, list(listings[-1])) for path in listings[0])
     for pattern in list(patterns)[:MOST_FILES]:
         texts = [[text for path, text in files.items() if fnmatch.fnmatchcase(path, pattern)] for files in listings]
         counts = [len(matching) for matching in texts]
         if min(counts):
-            census = {"id": f"file {len(found)}", "of": "files", "matching": pattern, "least": min(counts)}
+            census: dict[str, object] = {"of": "files", "matching": pattern, "least": min(counts)}
             # A wildcard may also match a draft that a killed verb has left, which does no harm.
             census |= {"most": max(counts)} if "*" in pattern and not pattern.endswith("*") else {}
             words = _common_words([text for matching in texts for text in matching])
-            found.append({"census": census | ({"contains": words} if words else {})})
+            found.append(census | ({"contains": words} if words else {}))
     return found
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from outlast.campaigns.sweep.patterns import NAME
-from outlast.campaigns.sweep.phases import HARMLESS_PROBE, NEIGHBOUR_NAME, NEIGHBOUR_PHASE, Item, Phase
+from outlast.campaigns.sweep.phases import FINISHED_PHASE, HARMLESS_PROBE, NEIGHBOUR_NAME, NEIGHBOUR_PHASE, Item, Phase
 from outlast.campaigns.sweep.recording import Limits, Recording
 from outlast.campaigns.sweep.target import Target
 
@@ -135,6 +135,31 @@ class VerbChecks(Checks):
         if not done or not self.owes("result"):
             return []
         return [one_of("result", [{"output": {"exit": "nonzero", **({"of": of} if of else {})}}], done)]
+
+    def finished_entry(self) -> Phase:
+        """Nobody runs a verb again after it has exited 0, so the entry that it wrote must outlast a power cut."""
+        if not self.owes("finished") or not self.target.has_registry:
+            return Phase(FINISHED_PHASE)
+        entry = {"id": self._finished_id("entry"), **self._new_entry()}
+        return Phase(FINISHED_PHASE, expect=[{"registry-entry": entry}])
+
+    def finished_work(self, lasting_files: list[dict[str, object]]) -> Phase:
+        """So must its containers and files. A service may write its own files anew, so it is started first."""
+        probes = list(self.finished_entry().expect)
+        for number, (name, limits) in enumerate(self.recording.new_limits.items(), 1):
+            container = {"id": self._finished_id(f"container {number}"), "matching": name, "limits": limits}
+            probes.append({"container": container})
+        for number, file in enumerate(lasting_files, 1):
+            probes.append({"census": {"id": self._finished_id(f"file {number}"), **file, "eventually": PATIENCE}})
+        if not self.owes("finished") or not probes:
+            return Phase(FINISHED_PHASE)
+        can_start = self.recording.works and "start" in self.target.profile.file.verbs
+        steps: list[Item] = [{"tool": {"verb": "start", "exit": "any"}}] if can_start else []
+        return Phase(FINISHED_PHASE, do=steps, expect=probes)
+
+    def _finished_id(self, what: str) -> str:
+        """A check that is dropped for one verb may hold for another, so its id names the verb."""
+        return f"{what} after {self.target.name}"
 
     def rerun(self, after_a_boot: bool) -> Item:
         """The verb must work when it is run again, either at once or after starting afresh."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from outlast.campaigns.sweep.cells import NO_FAULT, OWN_VERB, Cell
+from outlast.campaigns.sweep.phases import FINISHED_PHASE
 from outlast.campaigns.sweep.points import API, END
 from outlast.model.results import Failure, Result
 from outlast.model.verdicts import RunVerdict
@@ -27,6 +28,7 @@ INSTANCE_NAME = re.compile(r"\b[ncr]?o(?=[a-z]*\d|[a-z]{9}[bc]?\b)[a-z0-9]{9}[bc
 ID_OR_NUMBER = re.compile(r"\b[0-9a-f]{12,}\b|\b\d+\b")
 DAMAGED = re.compile(r"the registry \S+ is damaged")
 LOSS_PROBES = ("registry-entry", "container", "nothing-lost", "file", "volume")
+PHASES_FROM_RECORDINGS = ("outcome", FINISHED_PHASE)  # These compare the host with what the verb did in its recordings.
 LEFTOVER_IDS = ("entry is gone", "containers are gone", "no container")
 
 
@@ -100,7 +102,8 @@ def is_our_guess(failure: Failure) -> bool:
     If one of those fails with no fault, the guess was wrong, and not the tool.
     """
     check = failure.id or ""
-    return failure.phase == "outcome" or check in ("entry", "limits", "result") or check.startswith(OWN_VERB)
+    is_from_recordings = failure.phase in PHASES_FROM_RECORDINGS or check in ("entry", "limits", "result")
+    return is_from_recordings or check.startswith(OWN_VERB)
 
 
 def fails_alike(result: Result, failure: Failure) -> bool:
@@ -112,7 +115,7 @@ def key_of(cell: Cell) -> tuple[str, str]:
     failure = failure_of(cell)
     if damaged := DAMAGED.search(f"{failure.message}\n{failure.observed}"):
         return "", INSTANCE_NAME.sub("NAME", damaged[0])
-    is_about_the_verb = failure.id in ONE_OF_WORDS or failure.phase == "outcome"
+    is_about_the_verb = failure.id in ONE_OF_WORDS or failure.phase in PHASES_FROM_RECORDINGS
     return cell.row.partition(" ")[0] if is_about_the_verb else "", _without_numbers(describe(failure))
 
 

@@ -14,7 +14,7 @@ FAULT_RANKS = {fault.name: 2 * rank for rank, fault in enumerate(FAULTS)}
 CUTS = ("power-cut", "kill", "disk-full", "race")
 # No other story covers what these do. They are in the order in which they are tried.
 OWN_CONTRACTS = (
-    "survives-power-cut",  # The other cuts let the verb be run again, which hides the loss of its work.
+    "survives-power-cut",  # No other cut looks at the data in volumes.
     "destroy-leaves-nothing",
     "status-tells-the-truth",
     "status-changes-nothing",

@@ -17,6 +17,7 @@ Item = str | Mapping[str, object]  # This is a step or a probe, as a manifest wr
 NEIGHBOUR_NAME = f"n{NAME}"  # The neighbour is a second instance, which the swept verb must leave alone.
 NEIGHBOUR_PHASE = "neighbour"
 FAULT_PHASE = "fault"
+FINISHED_PHASE = "finished work"
 # A phase with no `expect` counts as set-up, so its steps could not fail the scenario. This probe fills the gap.
 HARMLESS_PROBE = "cli-installed"
 

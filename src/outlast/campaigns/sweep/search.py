@@ -13,7 +13,7 @@ from outlast.campaigns.sweep import findings, phases
 from outlast.campaigns.sweep.cells import BETWEEN, CONTRACTS, NO_FAULT, Cell
 from outlast.campaigns.sweep.census import DOCKER_COUNTS
 from outlast.campaigns.sweep.findings import Cause
-from outlast.campaigns.sweep.phases import FAULT_PHASE, Phase
+from outlast.campaigns.sweep.phases import FAULT_PHASE, FINISHED_PHASE, Phase
 from outlast.campaigns.sweep.running import Runs, slug
 from outlast.model.results import Result
 from outlast.vocabulary.health import START_LIMIT_S
@@ -130,9 +130,9 @@ class Search:
         check = failure.id or failure.probe
         candidates = []
         for story in filter(None, (cell.guard_phases, cell.phases)):
-            candidates += phases.shrink(
-                phases.without_checks(story, self._broken_checks - {check}), failure.phase, check
-            )
+            smaller = phases.shrink(phases.without_checks(story, self._broken_checks - {check}), failure.phase, check)
+            # The recordings counted the neighbour's parts too. Without it, such a check would fail with no fault.
+            candidates += smaller[-1:] if failure.phase in findings.PHASES_FROM_RECORDINGS else smaller
         return candidates
 
     def _manifests_of(self, replay: _Replay) -> list[Path]:
@@ -223,9 +223,9 @@ def _with_no_fault(cell: Cell, story: list[Phase]) -> list[Phase] | None:
     failure = findings.failure_of(cell)
     if cell.harmless_steps is None or (failure.phase == FAULT_PHASE and story[-1].expect == [phases.HARMLESS_PROBE]):
         return None
-    harmless = [
-        dataclasses.replace(phase, do=cell.harmless_steps) if phase.name == FAULT_PHASE else phase for phase in story
-    ]
+    # Some work is not meant to outlast even a clean reboot, as when a verb stops a service that starts at boot.
+    steps = [*cell.harmless_steps, "reboot"] if failure.phase == FINISHED_PHASE else cell.harmless_steps
+    harmless = [dataclasses.replace(phase, do=steps) if phase.name == FAULT_PHASE else phase for phase in story]
     return [phase for phase in harmless if not phase.is_empty]
 
 

@@ -9,7 +9,14 @@ from outlast.campaigns.sweep.cells import Cell
 from outlast.campaigns.sweep.census import DOCKER_COUNTS
 from outlast.campaigns.sweep.checks import PATIENCE, Checks, VerbChecks, one_of
 from outlast.campaigns.sweep.faults import FAULTS, RIVAL_NAME, Fault
-from outlast.campaigns.sweep.phases import FAULT_PHASE, HARMLESS_PROBE, NEIGHBOUR_NAME, Item, Phase, without_checks
+from outlast.campaigns.sweep.phases import (
+    FAULT_PHASE,
+    HARMLESS_PROBE,
+    NEIGHBOUR_NAME,
+    Item,
+    Phase,
+    without_checks,
+)
 from outlast.campaigns.sweep.points import END, Point
 from outlast.campaigns.sweep.recording import Recording
 from outlast.campaigns.sweep.target import Target
@@ -28,6 +35,7 @@ class Reference:
     recording: Recording
     questions: list[Point]  # These are its lookups and helpers.
     census: list[Item]
+    lasting_files: list[dict[str, object]]  # These are the options of `census` probes.
 
     @property
     def points(self) -> list[Point]:
@@ -103,7 +111,7 @@ def _phases(reference: Reference, point: Point, fault: Fault) -> list[Phase]:
     else:
         if fault.verb_reports:
             phases.append(Phase("result", expect=checks.success_is_true()))
-        phases += _carrying_on(checks, reference, fault)
+        phases += _carrying_on(checks, reference, point, fault)
     return [phase for phase in phases if not phase.is_empty]
 
 
@@ -117,7 +125,7 @@ def _race_result(checks: VerbChecks, fault: Fault) -> Phase:
     return Phase("result", expect=probes)
 
 
-def _carrying_on(checks: VerbChecks, reference: Reference, fault: Fault) -> list[Phase]:
+def _carrying_on(checks: VerbChecks, reference: Reference, point: Point, fault: Fault) -> list[Phase]:
     """The person asks for the status, runs the verb again, and in the end destroys the instance."""
     target = checks.target
     # A tool that promises no return owes no working instance after a boot.
@@ -128,6 +136,11 @@ def _carrying_on(checks: VerbChecks, reference: Reference, fault: Fault) -> list
         if fault.reboots:
             neighbour = {"recovers": {"id": "neighbour recovers", "name": NEIGHBOUR_NAME}}
         phases.append(Phase("recovery", expect=[neighbour], acts=True))
+    if point.kind == END and fault.undoes_docker and target.has_containers:
+        # Docker may have lost the new containers, and then `status` is right to forget the instance.
+        phases.insert(0, checks.finished_entry())
+    elif point.kind == END:
+        phases.append(checks.finished_work(reference.lasting_files))
     if checks.owes("rerun"):
         outcome = [*checks.job_is_done(), *(reference.census if checks.owes("census") else [])]
         phases += [Phase("rerun", expect=[checks.rerun(fault.reboots)], acts=True), Phase("outcome", expect=outcome)]

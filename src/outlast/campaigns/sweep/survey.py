@@ -160,4 +160,5 @@ def _reference(inquiry: _Inquiry) -> Reference:
         recording=Recording.of(first, second, profile.registry.ignore if profile.registry else []),
         questions=points.find_questions(first, second, own, profile.helpers),
         census=census.probes(successes),
+        lasting_files=census.lasting_files(successes),
     )

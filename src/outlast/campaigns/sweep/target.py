@@ -16,7 +16,19 @@ from outlast.files.profile import Profile, Sweep
 from outlast.runner.contracts import CONTRACT_VERBS
 from outlast.runner.scenario import Scenario
 
-CHECKS = ("neighbour", "entry", "status", "limits", "result", "recovers", "rerun", "works", "census", "destroy")
+CHECKS = (
+    "neighbour",
+    "entry",
+    "status",
+    "limits",
+    "result",
+    "finished",
+    "recovers",
+    "rerun",
+    "works",
+    "census",
+    "destroy",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
