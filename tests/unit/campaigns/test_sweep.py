@@ -97,6 +97,12 @@ def test_the_census_asks_only_for_what_every_reference_run_had():
     ]
 
 
+def test_a_name_within_a_longer_word_does_not_put_the_placeholder_among_the_words():
+    recorded = seen([], after={"entry": None, "limits": {}, "files": {"/h/s/menu": "Title=Noaaa"}})
+    (probe,) = census.probes([recorded])
+    assert probe["census"]["contains"] == ["Title"]
+
+
 def test_pid_files_locks_and_drafts_need_not_outlast_a_power_cut():
     paths = ("/h/s/book", "/h/s/service.pid", "/h/s/lock", "/h/s/book.tmp", "/run/s/port")
     recorded = seen([], after={"entry": None, "limits": {}, "files": dict.fromkeys(paths, "first")})

@@ -16,7 +16,8 @@ DOCKER_COUNTS = ("number of containers", "number of volumes", "number of network
 MOST_FILES = 30
 MOST_WORDS = 12
 # A number, an id or a time differs after a fault with no harm done. A word or an instance's name does not.
-WORD = re.compile(rf"(?<![\w$])(?:n?{re.escape(NAME)}|[A-Za-z]{{4,}})(?!\w)")
+# A word that follows "{{ " is a part of our own placeholder, and is not in the file.
+WORD = re.compile(rf"(?<![\w$])(?<!\{{\{{ )(?:n?{re.escape(NAME)}|[A-Za-z]{{4,}})(?!\w)")
 
 
 def probes(recordings: list[Recorded]) -> list[Item]:
