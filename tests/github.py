@@ -53,7 +53,7 @@ class GitHub:
             self.job(called, "shard", context | {"matrix.shard": shard["shard"]})
         return self.job(called, "gate", context)[0]
 
-    def job(self, workflow, name, context, env=None):
+    def job(self, workflow, name, context):
         """Return the exit code of the step that failed, or 0, and the steps' outputs."""
         self.jobs_run += 1
         machine = self.cli.folder / f"machine-{self.jobs_run}"
@@ -65,7 +65,7 @@ class GitHub:
         files["GITHUB_OUTPUT"].touch()
         files["GITHUB_PATH"].write_text(self.installed or "")
         head = self.cli.execute(["git", "rev-parse", "HEAD"], cwd=workspace).strip()
-        always = {"RUNNER_TEMP": temp, "GITHUB_SHA": head, "GITHUB_STEP_SUMMARY": self.summary, **files, **(env or {})}
+        always = {"RUNNER_TEMP": temp, "GITHUB_SHA": head, "GITHUB_STEP_SUMMARY": self.summary, **files}
         code = 0
         for step in workflow["jobs"][name]["steps"]:
             condition = step.get("if", "'yes'")

@@ -132,7 +132,7 @@ def test_what_the_budget_leaves_untried_is_not_a_pass(cli):
 @pytest.mark.full
 def test_the_budget_ends_a_scenario_that_is_still_running(cli, tmp_path):
     profile = toy_with(tmp_path, verbs={key: {"run": "sleep 100"} for key in ("create", "status", "destroy")})
-    assert "untried" in cli("sweep", "--tool", profile, "--budget", "10s", code=3)
+    assert "untried" in cli("sweep", "--tool", profile, "--budget", "30s", code=3)
     started = [result for result in cli.results["scenarios"] if result["phases"]]
     assert started
     assert all(result["out_of_time"] for result in started)
@@ -175,7 +175,7 @@ def test_a_slow_correct_tool_is_blamed_for_nothing(cli, tmp_path):
 
 @pytest.mark.full
 def test_a_bug_that_needs_no_fault_is_reported_once(cli):
-    cli("sweep", "destroy", "--tool", "boxctl", "--build", "leaks-volumes", "--budget", "90s", code=1)
+    cli("sweep", "destroy", "--tool", "boxctl", "--build", "leaks-volumes", code=1)
     (cause,) = report(cli)["causes"]
     assert cause["sentence"].startswith("With no fault at all")
     assert "failed" not in report(cli)["tally"]

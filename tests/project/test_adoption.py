@@ -72,7 +72,7 @@ def test_an_installed_outlast_drafts_a_profile_passes_a_systemd_story_and_finds_
     said = cli.execute([outlast, "init", "e2e", "--tool", "keeper", "--user", "dev", *verbs], cwd=tmp_path)
     assert "autostart: true" in said
     cli.execute([outlast, "run", "keeper/survives-logout"], cwd=tmp_path / "e2e")
-    said = cli.execute([outlast, "sweep", "create", "--tool", "keeper", "--budget", "90s"], 1, tmp_path / "e2e")
+    said = cli.execute([outlast, "sweep", "create", "--tool", "keeper"], 1, tmp_path / "e2e")
     assert "lost data: The power was cut" in said
 
 

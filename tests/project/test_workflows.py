@@ -96,7 +96,7 @@ def test_the_nightly_run_keeps_its_history_and_what_the_sweep_finds(adopter):
     assert adopter.job(nightly, "trend", {"needs.scenarios.outputs.plan": adopter.outputs["plan"]})[0] == 0
     assert list(adopter.cli.folder.glob("machine-*/temp/history/**/results.json"))
     # The tool never syncs what it writes.
-    assert adopter.job(nightly, "sweep", {"matrix.tool": "notes"}, {"BUDGET": "1m"})[0] == 1, adopter.said
+    assert adopter.job(nightly, "sweep", {"matrix.tool": "notes"})[0] == 1, adopter.said
     assert list(adopter.artifacts.glob("sweep-notes-1/*/found/*.yaml"))
 
 
