@@ -163,8 +163,8 @@ class Cli:
         """The processes, mounts, loop devices, cgroups and files of these claims."""
         left = [f"process {pid}" for token in tokens for pid in processes.marked(f"OUTLAST_OWNER={token}")]
         # A cgroup can vanish during the walk. os.walk passes over it, where Path.rglob raises.
-        cgroups = [Path(folder) for folder, _, _ in os.walk("/sys/fs/cgroup")]
-        left += [path for token in tokens for path in cgroups if path.name == f"outlast-{token}"]
+        folders = [Path(folder) for folder, _, _ in os.walk(cgroups.TOP)]
+        left += [path for token in tokens for path in folders if path.name == f"outlast-{token}"]
         for backing in Path("/sys/block").glob("loop*/loop/backing_file"):
             with contextlib.suppress(OSError):
                 left += [backing] * (str(self.state) in backing.read_text())
