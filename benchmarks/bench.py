@@ -27,7 +27,7 @@ PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
-    parser.add_argument("--rounds", type=int, default=10, help="turns for each contender")
+    parser.add_argument("--rounds", type=int, default=30, help="turns for each contender")
     parser.add_argument("--stories", type=int, default=8, help="stories in a turn")
     arguments = parser.parse_args()
     with private_engine() as url, tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
