@@ -158,6 +158,7 @@ def test_what_a_change_selects(repository):
     assert "it needs a self-hosted runner" in repository("gate", repository.file, code=3)
 
 
+@pytest.mark.full
 def test_bad_requests_for_a_plan(repository, tmp_path):
     def refused(*words, cwd=repository.root):
         return repository.cli("plan", *words, "--out", tmp_path / "no.json", code=2, cwd=cwd)

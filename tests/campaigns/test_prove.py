@@ -69,6 +69,7 @@ def test_boxctl_stays_small_and_knows_nothing_of_outlast():
     assert not [source for source in sources if "import outlast" in source or "from outlast" in source]
 
 
+@pytest.mark.full
 def test_the_openshell_stand_in_forgets_its_sandboxes_at_a_reboot(cli, tmp_path):
     def get(**checks):
         return {"command": {"run": "openshell sandbox get ${{ name }}", **checks}}

@@ -40,7 +40,7 @@ def test_the_same_manifest_goes_red_on_a_broken_build(cli, tmp_path, bug, probe,
     assert cli.only["tool"]["path"] == str(build(bug))
 
 
-@pytest.mark.parametrize("bug", ["status-hangs", "status-holds-pipes"])
+@pytest.mark.parametrize("bug", ["status-hangs", pytest.param("status-holds-pipes", marks=pytest.mark.full)])
 def test_a_status_that_stalls_fails_within_its_limit(cli, tmp_path, bug):
     manifest = story(tmp_path / "s.yaml", [{"tool": {"verb": "status", "within": "2s"}}], given=[{"tool": "create"}])
     cli("run", manifest, "--tool", BOXCTL, "--build", bug, code=1)
@@ -133,6 +133,7 @@ def test_a_suite_adds_a_step_and_a_probe(cli, toy_suite):
     assert [one["verdict"] for one in cli.results["scenarios"]] == ["passed", "failed", "inconclusive"]
 
 
+@pytest.mark.full
 def test_plain_pytest_with_xdist_junit_and_allure(cli, tmp_path):
     junit, allure = tmp_path / "junit.xml", tmp_path / "allure"
     words = ("scenarios", "-n", "2", "-k", "boxctl and reboot-recovery", f"--junitxml={junit}", f"--alluredir={allure}")
@@ -250,6 +251,7 @@ def test_list(cli):
     assert "toy/survives-power-cut" in cli("list", "--tool", TOY)
 
 
+@pytest.mark.full
 def test_a_copy_of_the_suite_under_tmp_is_visible_on_the_host(cli, tmp_path):
     cli("run", "boxctl/post-reboot-recovery", cwd=copy_suite(tmp_path / "copy"))
     assert cli.only["tool"]["path"] == str(tmp_path / "copy/fixtures/boxctl/boxctl")

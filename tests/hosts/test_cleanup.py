@@ -85,7 +85,11 @@ def test_clean_waits_for_the_workers_of_a_killed_run(cli, engine):
 
 @pytest.mark.parametrize(
     ("host", "number", "workers", "group"),
-    [("isolated", signal.SIGINT, 1, True), ("local", signal.SIGINT, 2, True), ("isolated", signal.SIGTERM, 2, False)],
+    [
+        ("isolated", signal.SIGINT, 1, True),
+        pytest.param("local", signal.SIGINT, 2, True, marks=pytest.mark.full),
+        pytest.param("isolated", signal.SIGTERM, 2, False, marks=pytest.mark.full),
+    ],
 )
 def test_clean_after_an_interrupt(cli, engine, bystander, host, number, workers, group):
     run, tokens = begin(cli, engine, host, "resting", "--repeat", "3", "-n", str(workers), count=workers)

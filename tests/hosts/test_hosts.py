@@ -22,6 +22,8 @@ from outlast.hosts.protocol import HostFiles
 
 BACKENDS = {"isolated": IsolatedHost, "container": ContainerHost, "local": LocalHost, "ssh": None}
 DISPOSABLE = ("isolated", "container")
+# `make test` runs the slower stories on two back ends, and `make test-full` runs them on all four.
+TIERED_BACKENDS = ("isolated", "local", *(pytest.param(name, marks=pytest.mark.full) for name in ("container", "ssh")))
 
 
 @pytest.fixture
@@ -86,7 +88,7 @@ def test_commands_files_and_docker(backend):
         assert second.docker.containers(all=True, filters={"label": f"contract={host.token}"}) == []
 
 
-@on(*BACKENDS)
+@on(*TIERED_BACKENDS)
 def test_a_deadline_ends_the_whole_tree_but_not_an_earlier_daemon(backend):
     with opened(backend) as host:
         assert not sh(host, "setsid sleep 4242 &")["timed_out"]
@@ -106,7 +108,7 @@ def test_a_deadline_ends_the_whole_tree_but_not_an_earlier_daemon(backend):
         assert commands(host) == ["sleep 4242"]
 
 
-@on(*BACKENDS)
+@on(*TIERED_BACKENDS)
 def test_the_simulated_reboot_story_with_a_broken_api_call(backend, tmp_path):
     do = ["stop-container", {"break-api": "GET /containers/json"}, {"tool": {"verb": "status", "exit": "nonzero"}}]
     do += [{"tool": {"verb": "register", "interrupt": {"by": "KILL", "write": "~/.toy/*"}}}]
@@ -168,6 +170,7 @@ def test_without_loop_devices_a_container_host_reboots_but_offers_no_power_cut(b
         opened(backend, "power-cut")
 
 
+@pytest.mark.full
 def test_a_user_in_the_docker_group_gets_the_container_host(cli, engine):
     home = copy_suite(cli.state / "suite")
     subprocess.run(["chown", "-R", "65534", cli.state], check=True)

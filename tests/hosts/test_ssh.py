@@ -20,6 +20,7 @@ def on(lab, host="pool", entries=None, **more):
     return ("--host", host, "--inventory", lab.inventory(entries, **more))
 
 
+@pytest.mark.full
 def test_the_hardware_story_and_its_broken_build(cli, lab):
     runner = lab.add("one")
     cli("run", "boxctl/post-reboot-spark", "boxctl/survives-engine-restart", *on(lab, "one"))
@@ -80,6 +81,7 @@ def test_gpu_listings():
     ]
 
 
+@pytest.mark.full
 def test_a_runner_that_fails_is_set_aside_and_the_rest_carry_on(cli, lab, tmp_path):
     good, bad = lab.add("good"), lab.add("bad")
     bad.comes_back.clear()

@@ -138,7 +138,7 @@ def test_the_schemas_accept_every_bundled_file_and_refuse_a_misspelling(cli, tmp
     ("goals", "packages"),
     [
         ("run", "tmux"),
-        ("test", "chromium openssh-server tmux"),
+        pytest.param("test", "chromium openssh-server tmux", marks=pytest.mark.full),
         pytest.param("lint test-full", "chromium openssh-server tmux", marks=pytest.mark.full),
     ],
 )

@@ -178,6 +178,7 @@ def test_trouble_with_evidence_does_not_replace_the_failure(cli, tmp_path):
     assert "could not gather evidence on mute" in cli.only["notes"][0]
 
 
+@pytest.mark.full
 def test_a_flood_of_output_keeps_its_head_and_tail_and_little_else(cli, tmp_path):
     script = "echo the head; yes 0123456789012345678901234567890123456789 | head -c 100M; echo; echo the tail"
     manifest = story(tmp_path / "s.yaml", [{"shell": {"script": script, "timeout": "10m"}}], [{"output": "absent"}])
