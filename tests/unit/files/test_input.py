@@ -164,7 +164,6 @@ def test_a_wrong_catalogue(tmp_path, entry, cause):
     assert cause in said
 
 
-@pytest.mark.full
 def test_the_command_line_exits_2_before_anything_starts(cli, tmp_path):
     wrong = write(tmp_path / "wrong.yaml", GOOD.replace("tool: create", "tool: craete"))
     for words, cause in [
