@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from outlast import interrupts
 from outlast.campaigns.settings import Execution
 from outlast.errors import Inconclusive
 from outlast.files import suite
@@ -113,5 +114,5 @@ class Ending:
     def pytest_unconfigure(self, config: pytest.Config) -> None:
         shared = state.of(config)
         self.warnings = shared.warnings
-        self.was_interrupted = shared.interrupts.received
+        self.was_interrupted = interrupts.received()
         self.report_error = shared.report_error

@@ -9,6 +9,7 @@ import os
 import sys
 from types import ModuleType
 
+from outlast import interrupts
 from outlast.cli.arguments import parser
 from outlast.errors import Inconclusive, Invalid
 
@@ -17,12 +18,13 @@ COULD_NOT_TELL = 3
 INTERRUPTED = 130
 
 
+@interrupts.handled()
 def main(argv: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A title may have characters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
-    arguments = parser().parse_args(argv)
     try:
+        arguments = parser().parse_args(argv)
         exit_code: int = _load(arguments.command).main(arguments)
         sys.stdout.flush()
         return exit_code

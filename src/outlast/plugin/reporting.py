@@ -11,6 +11,7 @@ from typing import Any
 
 import pytest
 
+from outlast import interrupts
 from outlast.errors import Inconclusive, Invalid
 from outlast.files import reader
 from outlast.hosts import ledger
@@ -50,7 +51,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if allure_results.folder_of(config):
         allure_results.install(config)
     signal_handling = contextlib.ExitStack()
-    signal_handling.enter_context(shared.interrupts.handled())
+    signal_handling.enter_context(interrupts.handled())
     config.add_cleanup(signal_handling.close)
 
 
@@ -80,27 +81,27 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_collection(session: pytest.Session) -> Generator[None, object, object]:
-    with state.of(session.config).interrupts.without_traceback():
+def pytest_collection() -> Generator[None, object, object]:
+    with interrupts.without_traceback():
         return (yield)
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtestloop(session: pytest.Session) -> Generator[None, object, object]:
-    with state.of(session.config).interrupts.without_traceback():
+def pytest_runtestloop() -> Generator[None, object, object]:
+    with interrupts.without_traceback():
         return (yield)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_sessionfinish(session: pytest.Session) -> Generator[None, None, None]:
     shared = state.of(session.config)
-    if shared.interrupts.received:
+    if interrupts.received():
         _interrupt_workers(shared)
     yield
     has_begun = (shared.folder / job.FILE).exists()
     if shared.worker_id or not has_begun:
         return
-    with contextlib.suppress(KeyboardInterrupt), shared.interrupts.deferred():
+    with contextlib.suppress(KeyboardInterrupt), interrupts.deferred():
         _finish_run(session.config)
     passed = shared.results is not None and shared.results.verdict == "passed"
     if not passed and session.exitstatus == pytest.ExitCode.OK:
@@ -120,7 +121,7 @@ def _finish_run(config: pytest.Config) -> None:
     try:
         _, problems = ledger.sweep()
         shared.warnings += [f"not cleaned up: {problem}" for problem in problems]
-        results = folder.finish(shared.folder, shared.run, shared.interrupts.received, shared.problems)
+        results = folder.finish(shared.folder, shared.run, interrupts.received(), shared.problems)
         if allure_folder := allure_results.folder_of(config):
             allure.complete(results, shared.folder, allure_folder)
     except (OSError, Inconclusive) as error:

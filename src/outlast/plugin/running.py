@@ -7,12 +7,12 @@ from collections.abc import Generator, Iterator
 
 import pytest
 
+from outlast import interrupts
 from outlast.errors import Skipped
 from outlast.files import reader
 from outlast.hosts import engine
 from outlast.hosts.protocol import Host
 from outlast.plugin import assertions, state
-from outlast.plugin.state import SessionState
 from outlast.reports import reading, text
 from outlast.runner import shell
 from outlast.runner.player import Player
@@ -32,10 +32,10 @@ def scenario(request: pytest.FixtureRequest) -> Iterator[Player]:
         player.start(shared.backend)
     except Exception as error:
         player.conclude(error)
-        _close_host(shared, player)
+        _close_host(player)
         raise
     yield player
-    _close_host(shared, player)
+    _close_host(player)
 
 
 @pytest.fixture
@@ -50,8 +50,8 @@ def tool(scenario: Player) -> Tool:
     return scenario.tool
 
 
-def _close_host(shared: SessionState, player: Player) -> None:
-    with shared.interrupts.deferred():
+def _close_host(player: Player) -> None:
+    with interrupts.deferred():
         try:
             player.close()
         except Exception as error:
@@ -71,7 +71,7 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
         return (yield)
     finally:
         try:
-            _close_host(shared, player)  # After an interrupt, pytest has not torn the fixtures down yet.
+            _close_host(player)  # After an interrupt, pytest has not torn the fixtures down yet.
         finally:
             player.end()
             del item.stash[state.PLAYER]

@@ -16,7 +16,6 @@ from outlast.hosts.bases import BaseStore
 from outlast.hosts.protocol import Backend
 from outlast.model import results
 from outlast.model.results import Results, Run
-from outlast.plugin.interrupts import Interrupts
 from outlast.reports import checkout, folder
 from outlast.runner import job
 from outlast.runner.job import Job
@@ -74,7 +73,6 @@ class SessionState:
         self._config = config
         self._started = time.time()
         self.suite = suite.around(config.rootpath) or suite.here()
-        self.interrupts = Interrupts()
         self.worker_pids: list[int] = []
         self.problems: list[str] = []  # Any one of these keeps the run from passing.
         self.warnings: list[str] = []
