@@ -15,7 +15,7 @@ from dataclasses import dataclass
 @dataclass
 class _State:
     is_handled: bool = False
-    is_deferred: bool = False
+    is_held: bool = False
     received: bool = False
 
 
@@ -44,16 +44,39 @@ def handled() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def deferred() -> Iterator[None]:
-    """If the first signal comes within this block, KeyboardInterrupt is raised only when the outermost one ends."""
-    received_before, deferred_before = _state.received, _state.is_deferred
-    _state.is_deferred = True
+def held() -> Iterator[None]:
+    """Within this block a signal raises nothing, and only `received` tells of it."""
+    held_before = _state.is_held
+    _state.is_held = True
     try:
         yield
     finally:
-        _state.is_deferred = deferred_before
-        if _state.received and not received_before and not deferred_before:
+        _state.is_held = held_before
+
+
+@contextlib.contextmanager
+def deferred() -> Iterator[None]:
+    """If the first signal comes within this block, KeyboardInterrupt is raised only when the outermost one ends."""
+    received_before = _state.received
+    try:
+        with held():
+            yield
+    finally:
+        if _state.received and not received_before and not _state.is_held:
             raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
+def allowed() -> Iterator[None]:
+    """Lift `held` within this block. If a signal has already come, the block does not start."""
+    held_before = _state.is_held
+    _state.is_held = False
+    try:
+        if _state.received:
+            raise KeyboardInterrupt
+        yield
+    finally:
+        _state.is_held = held_before
 
 
 @contextlib.contextmanager
@@ -73,7 +96,7 @@ def without_traceback() -> Iterator[None]:
 def _on_signal(*_: object) -> None:
     is_first = not _state.received
     _state.received = True
-    if is_first and not _state.is_deferred:
+    if is_first and not _state.is_held:
         raise KeyboardInterrupt
 
 

@@ -1,7 +1,6 @@
 """`outlast sweep`."""
 
 import json
-import sys
 from pathlib import Path
 
 import pytest
@@ -204,19 +203,3 @@ def test_each_bug_is_found_and_its_manifest_fails_every_time(cli, verb, bug, at)
     cli("sweep", verb, "--tool", "boxctl", "--build", bug, "--budget", "2m", code=1)
     cause = next(cause for cause in report(cli)["causes"] if cause["at"] == at)
     replay(cli, cause["manifest"], bug, 10)
-
-
-@pytest.mark.full
-def test_ctrl_c_between_two_sessions_ends_the_sweep(cli):
-    program = """
-import os, signal, sys
-from outlast import cli
-from outlast.reports import folder
-
-finish = folder.finish
-folder.finish = lambda *given: (os.kill(os.getpid(), signal.SIGINT), finish(*given))[1]
-sys.exit(cli.main(sys.argv[1:]))
-"""
-    words = ["sweep", "destroy", "--tool", "boxctl", "--budget", "1m", "--reports", str(cli.reports)]
-    assert "interrupted" in cli.execute([sys.executable, "-c", program, *words], code=130)
-    assert len(cli.results["scenarios"]) == 2

@@ -39,6 +39,10 @@ class LogEntry:
         return json.dumps({"scenario": self.scenario, **self.event.model_dump(exclude_unset=True)})
 
 
+def has_finished(query: LogQuery) -> bool:
+    return results.load(_find_run(query) / results.FILE).verdict != "cancelled"
+
+
 def search(query: LogQuery) -> Iterator[LogEntry]:
     """Yield the events and lines of output that match."""
     run_folder = _find_run(query)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import json
 from dataclasses import dataclass
@@ -11,12 +10,13 @@ from typing import Literal
 
 from outlast.campaigns.listener import Listener
 from outlast.campaigns.sessions import SessionRunner
-from outlast.campaigns.settings import Execution, Selection
+from outlast.campaigns.settings import Execution, Selection, reports_folder
 from outlast.errors import Invalid
 from outlast.files import suite
 from outlast.files.catalogue import Listing
 from outlast.model.results import Failure, Result, Results
 from outlast.model.verdicts import RunVerdict, Verdict
+from outlast.reports import atomic, latest
 from outlast.runner import selection
 from outlast.runner.job import Job, executable, for_scenarios
 from outlast.runner.scenario import Scenario
@@ -99,6 +99,11 @@ class Claim:
 
 def prove(settings: ProveSettings, listener: Listener | None = None) -> ProveOutcome:
     """Run each selected scenario on its broken builds and on a good one, and write proof.json."""
+    with latest.withdrawn(reports_folder(settings.execution.reports)):
+        return _prove(settings, listener or Listener())
+
+
+def _prove(settings: ProveSettings, listener: Listener) -> ProveOutcome:
     if bool(settings.bad) != bool(settings.good):
         raise Invalid("give --bad and --good together")
     if settings.at and not settings.bad:
@@ -109,19 +114,23 @@ def prove(settings: ProveSettings, listener: Listener | None = None) -> ProveOut
 
     # Several claims can share one run on the good build.
     jobs = list(dict.fromkeys(job for claim in claims for job in (claim.bad, claim.good)))
-    with contextlib.closing(SessionRunner(settings.execution, listener or Listener())) as runner:
+    runner = SessionRunner(settings.execution, listener)
+    with runner.running():
         results = runner.execute(jobs)
-
-    by_folder = {result.folder: result for result in results.scenarios}
-    proofs = [claim.proof(by_folder[claim.bad.folder], by_folder[claim.good.folder]) for claim in claims]
-    proved_ids = {proof.id for proof in proofs if proof.outcome == "proved"}
-    never_red = [scenario.id for scenario in scenarios if scenario.id not in proved_ids]
-    document = {"version": VERSION, "proofs": [dataclasses.asdict(proof) for proof in proofs], "never_red": never_red}
-    (runner.folder / FILE).write_text(json.dumps(document, indent=1), encoding="utf-8")
+        by_folder = {result.folder: result for result in results.scenarios}
+        proofs = [claim.proof(by_folder[claim.bad.folder], by_folder[claim.good.folder]) for claim in claims]
+        proved_ids = {proof.id for proof in proofs if proof.outcome == "proved"}
+        never_red = [scenario.id for scenario in scenarios if scenario.id not in proved_ids]
+        entries = [dataclasses.asdict(proof) for proof in proofs]
+        document = {"version": VERSION, "proofs": entries, "never_red": never_red}
+        atomic.write({runner.folder / FILE: json.dumps(document, indent=1)})
+        if results.verdict == "passed":
+            runner.problems.append("nothing was proved, because no broken build failed")
 
     # A whole suite may hold scenarios with no broken build, but one that was asked for by name must be proved.
     named_but_unproved = bool(selected.targets and never_red)
-    return ProveOutcome(_verdict(results, proofs, named_but_unproved), runner.folder, results, proofs, never_red)
+    verdict = _verdict(runner.results, proofs, named_but_unproved)
+    return ProveOutcome(verdict, runner.folder, runner.results, proofs, never_red)
 
 
 def _verdict(results: Results, proofs: list[Proof], named_but_unproved: bool) -> RunVerdict:

@@ -14,6 +14,7 @@ from outlast import interrupts
 from outlast.campaigns.settings import Execution
 from outlast.errors import Inconclusive
 from outlast.files import suite
+from outlast.model.results import Results
 from outlast.plugin import state
 from outlast.runner import job as job_files
 from outlast.runner.job import Job
@@ -30,6 +31,7 @@ ORDERLY_EXITS = (
 @dataclass(frozen=True, kw_only=True)
 class PytestSession:
     run_folder: Path
+    allure_folder: Path
     jobs: list[Job]
     earlier_jobs: int  # This many of the saved jobs belong to earlier sessions.
     host: str
@@ -39,11 +41,18 @@ class PytestSession:
     deadline: float | None = None  # A job that has not ended by this time is skipped.
 
     def run(self) -> Ending:
-        """Run the session. Raise Inconclusive if it left no reports that can be trusted."""
+        """Run the session. Raise Inconclusive if it broke off, unless a signal did that."""
         ending = Ending()
         output = io.StringIO()
         with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
-            exit_code = pytest.main(self.arguments(), plugins=[ending])
+            try:
+                with interrupts.allowed():
+                    exit_code = pytest.main(self.arguments(), plugins=[ending])
+            except KeyboardInterrupt:
+                if not interrupts.received():
+                    raise
+        if interrupts.received():
+            return ending
         if ending.report_error:
             raise Inconclusive(ending.report_error)
         if exit_code not in ORDERLY_EXITS:
@@ -83,13 +92,14 @@ class PytestSession:
         return arguments
 
     def _plugin_arguments(self) -> list[str]:
-        arguments = ["-p", "no:cacheprovider", "-p", "outlast.plugin", f"--alluredir={self.run_folder}/allure-results"]
+        arguments = ["-p", "no:cacheprovider", "-p", "outlast.plugin", f"--alluredir={self.allure_folder}"]
         parallel = self.execution.parallel and len(self.jobs) > 1
         if parallel:
             arguments += ["-n", str(self.execution.workers), f"--maxprocesses={len(self.jobs)}", "--maxschedchunk=1"]
         # Only a Python scenario can have a use for other plugins, so the session starts faster without them.
         if not any(job.scenario.test for job in self.jobs):
             arguments += ["--disable-plugin-autoload", "--assert=plain", "-p", "allure_pytest.plugin"]
+            arguments += ["-p", "no:tmpdir"]  # With it, xdist would leave a folder in /tmp.
             if parallel:
                 arguments += ["-p", "xdist.plugin"]
         return arguments
@@ -109,10 +119,10 @@ class Ending:
     def __init__(self) -> None:
         self.warnings: list[str] = []
         self.report_error: str | None = None
-        self.was_interrupted = False
+        self.results: Results | None = None
 
     def pytest_unconfigure(self, config: pytest.Config) -> None:
         shared = state.of(config)
         self.warnings = shared.warnings
-        self.was_interrupted = interrupts.received()
+        self.results = shared.results
         self.report_error = shared.report_error

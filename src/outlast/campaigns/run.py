@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import os
 from dataclasses import dataclass
@@ -12,10 +11,11 @@ from outlast.campaigns.ci import plan_file, trend
 from outlast.campaigns.ci.plan_file import Plan
 from outlast.campaigns.listener import Listener
 from outlast.campaigns.sessions import SessionRunner
-from outlast.campaigns.settings import Execution, Selection, check_at_least
+from outlast.campaigns.settings import Execution, Selection, check_at_least, reports_folder
 from outlast.errors import Invalid
 from outlast.model.results import Result, Results
 from outlast.model.verdicts import RunVerdict
+from outlast.reports import latest
 from outlast.runner import selection, setup, shell
 from outlast.runner.job import Job, for_scenarios
 from outlast.runner.scenario import CONTRACT_SUITE, Scenario, inapplicable_contracts
@@ -52,7 +52,11 @@ class RunOutcome:
 
 def run(settings: RunSettings, listener: Listener | None = None) -> RunOutcome:
     """Run the selected scenarios, or one shard of a plan, and write every report."""
-    listener = listener or Listener()
+    with latest.withdrawn(reports_folder(settings.execution.reports)):
+        return _run(settings, listener or Listener())
+
+
+def _run(settings: RunSettings, listener: Listener) -> RunOutcome:
     _check(settings)
     execution = settings.execution
     plan = plan_file.load(settings.plan) if settings.plan else None
@@ -83,7 +87,7 @@ def run(settings: RunSettings, listener: Listener | None = None) -> RunOutcome:
             for reason in inapplicable_contracts(profile).values():
                 listener.warning(f"left out: {reason}")
 
-    with contextlib.closing(runner):
+    with runner.running():
         results = runner.execute(jobs)
         for _ in range(settings.retry_inconclusive):
             retries = jobs_to_retry(runner.jobs, results.scenarios)
@@ -92,7 +96,7 @@ def run(settings: RunSettings, listener: Listener | None = None) -> RunOutcome:
             listener.retrying(len(retries))
             setup.forget_failures(runner.folder)
             results = runner.execute(retries)
-    return RunOutcome(runner.folder, results)
+    return RunOutcome(runner.folder, runner.results)
 
 
 def jobs_to_retry(jobs: list[Job], results: list[Result]) -> list[Job]:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import time
+from collections.abc import Iterator
 
+from outlast import interrupts
 from outlast.campaigns.listener import Listener
 from outlast.campaigns.pytest_session import PytestSession
 from outlast.campaigns.settings import Execution, reports_folder
@@ -13,14 +16,17 @@ from outlast.errors import Inconclusive
 from outlast.files import reader, suite
 from outlast.hosts import choice, ledger
 from outlast.hosts.bases import BaseStore
-from outlast.model import results
 from outlast.model.results import Results, Run
 from outlast.reports import checkout, folder
+from outlast.runner import job
 from outlast.runner.job import Job
 
 
 class SessionRunner:
-    """Runs lists of jobs one after another, and gathers all their results in one folder."""
+    """Runs lists of jobs one after another, and gathers all their results in one folder.
+
+    A campaign does all its work within `running`.
+    """
 
     def __init__(
         self,
@@ -38,7 +44,7 @@ class SessionRunner:
         self.folder = reports_folder(execution.reports) / folder.new_id()
         self._backend = choice.choose(execution.host, execution.inventory, execution.allow, self.folder)
         self._bases: BaseStore | None = None
-        self._was_interrupted_late = False  # A signal came while the last session was writing its reports.
+        self._allure_folder = self.folder / "allure-results"
         self.run = Run(
             run=self.folder.name,
             host=self._backend.name,
@@ -50,30 +56,57 @@ class SessionRunner:
             allow_skips=allow_skips,
         )
         self.jobs: list[Job] = []  # These are the jobs of all sessions so far, in the order of their results.
+        self.problems: list[str] = []  # Any one of these keeps the reports from saying that the run has passed.
+        self.reporting_s = 0.0  # Writing the reports took this long the last time.
+        self._results: Results | None = None
 
-    def close(self) -> None:
-        """Remove the bases, which have served all the sessions."""
-        if self._bases:
-            self._bases.close()
+    @property
+    def results(self) -> Results:
+        """The results so far. After `running`, they are those in the reports."""
+        return self._results or self._collect()
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        """The reports say "cancelled" until this block ends, whatever its sessions have shown.
+
+        A signal stops the session that is running, and no later one starts. It raises nothing in the block, so the
+        campaign can go on to say what it has found.
+        """
+        with interrupts.handled(), interrupts.held():
+            try:
+                yield
+            except Exception:
+                # The error's own words may hold a secret, so only the terminal gets them.
+                self.problems.append("the run ended with an error before its work was done")
+                with contextlib.suppress(Inconclusive):
+                    self._finish()
+                raise
+            else:
+                self._finish()
+            finally:
+                if self._bases:
+                    self._bases.close()
 
     def execute(self, jobs: list[Job], deadline: float | None = None, workers: int | None = None) -> Results:
         """Run these jobs in one pytest session. The results also cover the jobs of earlier sessions."""
-        if self._was_interrupted_late:
-            raise KeyboardInterrupt
         earlier_jobs = len(self.jobs)
         self.jobs = self.jobs + jobs
+        self._results = None
+        started = time.monotonic()
         try:
-            folder.begin(self.folder, self.run, self.jobs)
+            folder.begin(self.folder, self.run, self.jobs, self._allure_folder)
         except OSError as error:
             raise Inconclusive(f"cannot write to {reader.shown(self.folder.parent)}: {error.strerror}") from None
+        self.reporting_s = time.monotonic() - started
         if not jobs:
-            return folder.finish(self.folder, self.run, interrupted=False, problems=[])
+            return self.results
         if earlier_jobs == 0:
             self._before_first_session()
         self._bases = self._bases or BaseStore()
 
         session = PytestSession(
             run_folder=self.folder,
+            allure_folder=self._allure_folder,
             jobs=jobs,
             earlier_jobs=earlier_jobs,
             host=self._backend.name,
@@ -87,10 +120,22 @@ class SessionRunner:
             ending = session.run()
         for warning in ending.warnings:
             self._listener.warning(warning)
-        finished = results.load(self.folder / results.FILE)
-        watcher.announce_remaining(finished.scenarios)
-        self._was_interrupted_late = ending.was_interrupted and finished.verdict != "cancelled"
-        return finished
+        self._results = ending.results or self._collect()
+        self.problems += [problem for problem in self._results.problems if problem not in self.problems]
+        watcher.announce_remaining(self._results.scenarios)
+        return self._results
+
+    def _collect(self) -> Results:
+        return folder.collect(self.folder, self.run, self.jobs, interrupts.received(), self.problems)
+
+    def _finish(self) -> None:
+        if not (self.folder / job.FILE).exists():
+            return  # It was refused before it began.
+        try:
+            self._results = self._collect()
+            folder.write_reports(self.folder, self._results, self._allure_folder)
+        except OSError as error:
+            raise Inconclusive(f"cannot write the reports: {error}") from None
 
     def _before_first_session(self) -> None:
         _, problems = ledger.sweep()

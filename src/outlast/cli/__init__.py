@@ -18,8 +18,14 @@ COULD_NOT_TELL = 3
 INTERRUPTED = 130
 
 
-@interrupts.handled()
 def main(argv: list[str] | None = None) -> int:
+    with interrupts.handled():
+        exit_code = _execute(argv)
+        # Ctrl-C reaches other processes too, and their end can surface here as an error, such as a broken pipe.
+        return INTERRUPTED if interrupts.received() else exit_code
+
+
+def _execute(argv: list[str] | None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A title may have characters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 import time
 
 from outlast.campaigns import logs
@@ -19,6 +20,8 @@ def main(arguments: argparse.Namespace) -> int:
         level=arguments.level,
         grep=arguments.grep,
     )
+    if not logs.has_finished(query):
+        print("outlast: this run was cut short or is still going, so its log is not complete", file=sys.stderr)
     if arguments.export:
         logs.export(query, arguments.export)
         print(f"wrote {arguments.export}")

@@ -39,5 +39,6 @@ def _print(outcome: ProveOutcome) -> None:
         print("\nnever seen red:")
         for scenario_id in outcome.never_red:
             print(f"  {scenario_id}")
-    print(f"\n{len(proofs) - len(unproved)} of {len(proofs)} proved")
+    cut_short = "cancelled: " if outcome.verdict == "cancelled" else ""
+    print(f"\n{cut_short}{len(proofs) - len(unproved)} of {len(proofs)} proved")
     print(f"report: {reader.shown(outcome.folder / 'report.html')}")

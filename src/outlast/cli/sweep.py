@@ -72,13 +72,16 @@ def _cell_text(cell: Summary | None) -> str:
 
 
 def _describe_untried(report: SweepReport) -> list[str]:
+    cause, advice = (
+        ("the interrupt", "") if report.verdict == "cancelled" else ("the budget", "; raise it with --budget")
+    )
     lines = []
     if report.untried:
         kinds = ", ".join(f"{count} {kind}" for kind, count in report.untried.items())
-        lines.append(f"the budget left {sum(report.untried.values())} untried: {kinds}; raise it with --budget")
+        lines.append(f"{cause} left {sum(report.untried.values())} untried: {kinds}{advice}")
     if report.unrecorded:
-        lines.append(f"the budget left these verbs untried: {', '.join(report.unrecorded)}; raise it with --budget")
-    return lines
+        lines.append(f"{cause} left these verbs untried: {', '.join(report.unrecorded)}{advice}")
+    return lines + report.unplanned_words
 
 
 def _describe_cause(number: int, cause: ReportedCause) -> list[str]:

@@ -8,7 +8,12 @@ from __future__ import annotations
 
 import pytest
 
-pytest_plugins = ["outlast.plugin.collecting", "outlast.plugin.running", "outlast.plugin.reporting"]
+pytest_plugins = [
+    "outlast.plugin.collecting",
+    "outlast.plugin.running",
+    "outlast.plugin.reporting",
+    "outlast.plugin.starting",
+]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -18,7 +18,7 @@ from outlast.hosts import ledger
 from outlast.plugin import allure_results, state
 from outlast.plugin.state import SessionState
 from outlast.redact import Redactor
-from outlast.reports import allure, folder, text
+from outlast.reports import allure, folder, latest, text
 from outlast.runner import job
 
 FIRST_WORKER = "gw0"
@@ -34,6 +34,20 @@ class _CollectionErrors:
         if report.failed:
             reason = Redactor().brief(report.longreprtext)
             self._shared.problems.append(f"{report.nodeid} could not be collected: {reason}")
+
+
+class _RestoringLatest:
+    """Puts `latest` back if the session turns out to have no scenario. If it has one, the link is already new."""
+
+    def __init__(self, withdrawal: latest.Withdrawal) -> None:
+        self._withdrawal = withdrawal
+
+    def pytest_runtest_logstart(self) -> None:
+        self._withdrawal.undo()
+
+    def pytest_sessionfinish(self) -> None:
+        if not interrupts.received():
+            self._withdrawal.undo()
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -65,6 +79,15 @@ def pytest_configure_node(node: Any) -> None:
     shared.worker_pids.append(node.gateway._rinfo().pid)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """Until collection ends, there is no telling whether this session is a run of scenarios."""
+    shared = state.of(session.config)
+    if not shared.in_campaign and not shared.worker_id and not session.config.option.collectonly:
+        session.config.pluginmanager.register(_RestoringLatest(latest.Withdrawal(shared.folder.parent)))
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_finish(session: pytest.Session) -> None:
     """Make the run's folder, unless a campaign has. Under xdist only the workers collect, so the first one makes it."""
     shared = state.of(session.config)
@@ -74,8 +97,9 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     if not jobs or session.config.option.collectonly or session.testsfailed:
         return
     try:
-        folder.begin(shared.folder, shared.run, jobs)
-        ledger.sweep()
+        with interrupts.deferred():
+            folder.begin(shared.folder, shared.run, jobs, allure_results.folder_of(session.config))
+            ledger.sweep()
     except (Invalid, Inconclusive, OSError) as error:
         raise pytest.UsageError(f"cannot start the run: {error}") from None
 
@@ -97,11 +121,10 @@ def pytest_sessionfinish(session: pytest.Session) -> Generator[None, None, None]
     shared = state.of(session.config)
     if interrupts.received():
         _interrupt_workers(shared)
-    yield
-    has_begun = (shared.folder / job.FILE).exists()
-    if shared.worker_id or not has_begun:
-        return
-    with contextlib.suppress(KeyboardInterrupt), interrupts.deferred():
+    with interrupts.held():
+        yield
+        if shared.worker_id or not (shared.folder / job.FILE).exists():
+            return
         _finish_run(session.config)
     passed = shared.results is not None and shared.results.verdict == "passed"
     if not passed and session.exitstatus == pytest.ExitCode.OK:
@@ -116,14 +139,18 @@ def _interrupt_workers(shared: SessionState) -> None:
 
 
 def _finish_run(config: pytest.Config) -> None:
-    """Remove the hosts of any worker that died, and write the reports."""
+    """Remove the hosts of any worker that died. Write the reports, unless a campaign will."""
     shared = state.of(config)
     try:
         _, problems = ledger.sweep()
         shared.warnings += [f"not cleaned up: {problem}" for problem in problems]
-        results = folder.finish(shared.folder, shared.run, interrupts.received(), shared.problems)
-        if allure_folder := allure_results.folder_of(config):
+        jobs = job.load(shared.folder)
+        results = folder.collect(shared.folder, shared.run, jobs, interrupts.received(), shared.problems)
+        allure_folder = allure_results.folder_of(config)
+        if allure_folder:
             allure.complete(results, shared.folder, allure_folder)
+        if not shared.in_campaign:
+            folder.write_reports(shared.folder, results, allure_folder)
     except (OSError, Inconclusive) as error:
         shared.report_error = f"cannot write the reports: {error}"
     else:

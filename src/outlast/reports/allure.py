@@ -16,7 +16,7 @@ from allure_commons.model2 import Attachment, Label, Parameter, StatusDetails, T
 
 from outlast.model.results import Item, Phase, Result, Results
 from outlast.model.verdicts import Status, Verdict
-from outlast.reports import text
+from outlast.reports import atomic, text
 
 CATEGORIES: dict[Verdict, str] = {
     "failed": "An invariant failed",
@@ -65,8 +65,8 @@ def complete(results: Results, run_folder: Path, allure_folder: Path) -> None:
             path.unlink()  # A later attempt counts in its place.
         elif not result.retried and not path:
             _write_entry(result, result.start or results.start, run_folder)
-    (allure_folder / "environment.properties").write_text(_environment(results), encoding="utf-8")
-    (allure_folder / "categories.json").write_text(_categories())
+    atomic.write({allure_folder / "environment.properties": _environment(results)})
+    atomic.write({allure_folder / "categories.json": _categories()})
 
 
 def _full_name(result: Result) -> str:

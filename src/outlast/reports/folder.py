@@ -9,7 +9,7 @@ from pathlib import Path
 
 from outlast.model import results
 from outlast.model.results import Result, Results, Run, Tested
-from outlast.reports import html, junit, markdown, pruning, reading
+from outlast.reports import allure_run, atomic, html, junit, latest, markdown, pruning, reading
 from outlast.runner import job as job_list
 from outlast.runner.job import Job
 
@@ -29,26 +29,33 @@ def runs(reports: Path) -> list[Path]:
     return sorted(path for path in reports.glob("*") if RUN_ID.fullmatch(path.name) and not path.is_symlink())
 
 
-def begin(folder: Path, run: Run, jobs: list[Job]) -> None:
-    """Make the folder of a run that is about to start.
+def begin(folder: Path, run: Run, jobs: list[Job], allure_folder: Path | None) -> None:
+    """Make the folder of a run that is about to start, or bring it up to date before more jobs start.
 
-    Its results say "cancelled" and `latest` points at them from now on, so a killed run never shows an older pass.
+    Every report says "cancelled" from now until `write_reports` gets the last results, so a killed run never reads as
+    a pass. Only whoever knows that no more jobs will follow may make that call.
     """
     keep = pruning.runs_to_keep()  # A bad setting is refused before anything is written.
     job_list.save(folder, jobs)
-    _write_results(folder, collect(folder, run, jobs, interrupted=True))
-    _point_latest_at(folder)
+    write_reports(folder, collect(folder, run, jobs, interrupted=True), allure_folder)
+    latest.point_at(folder)
     pruning.prune(runs(folder.parent), keep, current=folder)
 
 
-def finish(folder: Path, run: Run, interrupted: bool, problems: list[str]) -> Results:
+def write_reports(folder: Path, collected: Results, allure_folder: Path | None) -> None:
     """Write every report. `results.json` goes last, so it is never green beside reports that could not be written."""
-    collected = collect(folder, run, job_list.load(folder), interrupted, problems)
-    _write_atomically(folder / "junit.xml", junit.render(collected))
-    _write_atomically(folder / "summary.md", markdown.summary(collected))
-    _write_atomically(folder / "report.html", html.render(collected, folder))
-    _write_results(folder, collected)
-    return collected
+    if allure_folder and collected.verdict != "passed":
+        allure_run.update(collected, allure_folder)
+    atomic.write(
+        {
+            folder / "junit.xml": junit.render(collected),
+            folder / "summary.md": markdown.summary(collected),
+            folder / "report.html": html.render(collected, folder),
+            folder / results.FILE: collected.model_dump_json(indent=1),
+        }
+    )
+    if allure_folder and collected.verdict == "passed":
+        allure_run.update(collected, allure_folder)
 
 
 def collect(folder: Path, run: Run, jobs: list[Job], interrupted: bool, problems: list[str] | None = None) -> Results:
@@ -75,20 +82,3 @@ def _tools_tested(scenarios: list[Result]) -> list[Tested]:
     # Of several entries for one executable, the last is kept.
     by_executable = {(tool.name, tool.path): tool for tool in without_version + with_version}
     return list(by_executable.values())
-
-
-def _point_latest_at(folder: Path) -> None:
-    """The link is made aside and then renamed, so that there is never a moment without one."""
-    link = folder / "latest"
-    link.symlink_to(folder.name)
-    link.replace(folder.parent / "latest")
-
-
-def _write_results(folder: Path, collected: Results) -> None:
-    _write_atomically(folder / results.FILE, collected.model_dump_json(indent=1))
-
-
-def _write_atomically(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}")
-    draft.write_text(text.rstrip("\n") + "\n", encoding="utf-8")
-    draft.replace(path)

@@ -1,13 +1,18 @@
 """The sweep's choice of points and faults."""
 
+import fnmatch
+import random
+
+import pytest
 from support import BOXCTL
 
-from outlast.campaigns.sweep import census
+from outlast.campaigns.sweep import census, patterns
 from outlast.campaigns.sweep.cells import CONTRACTS, Cell
 from outlast.campaigns.sweep.order import in_order
 from outlast.campaigns.sweep.patterns import NAME
-from outlast.campaigns.sweep.points import Point, find_points, find_questions
+from outlast.campaigns.sweep.points import MOST_POINTS, Point, count_unplanned, find_points, find_questions
 from outlast.campaigns.sweep.recording import Recording
+from outlast.campaigns.sweep.subjects import Subjects
 from outlast.model.events import Recorded
 from outlast.runner.scenario import load_profile
 
@@ -114,3 +119,54 @@ def test_pid_files_locks_and_drafts_need_not_outlast_a_power_cut():
 def test_a_pid_is_a_wildcard_even_if_both_recordings_have_the_same():
     recorded = seen(["DELETE /containers/old341-oaaa"])
     assert find_points(recorded, recorded) == [Point("api", f"DELETE /containers/old*-{NAME}")]
+
+
+def many_folders(count, seed):
+    """Each folder has a random name and one file. The registry is saved half-way."""
+    chance = random.Random(seed)
+    calls = [f"write /h/s/cache/{chance.getrandbits(64):x}/file" for _ in range(count)]
+    return seen([*calls[: count // 2], "write /h/s/registry", *calls[count // 2 :]])
+
+
+def test_planning_compares_no_more_pairs_of_calls_in_a_larger_recording(monkeypatch):
+    compared = []
+    shared_ends = patterns._shared_ends
+    monkeypatch.setattr(patterns, "_shared_ends", lambda *pair: compared.append(pair) or shared_ends(*pair))
+    find_points(many_folders(4000, seed=1), many_folders(4000, seed=2))
+    assert 0 < len(compared) <= 64 * MOST_POINTS
+
+
+@pytest.mark.parametrize("other_seed", [1, 2])
+def test_planning_matches_a_number_of_calls_that_is_linear_in_the_recording(monkeypatch, other_seed):
+    matched = []
+    real_filter, real_match = fnmatch.filter, fnmatch.fnmatchcase
+    monkeypatch.setattr(fnmatch, "filter", lambda names, glob: matched.append(len(names)) or real_filter(names, glob))
+    monkeypatch.setattr(fnmatch, "fnmatchcase", lambda name, glob: matched.append(1) or real_match(name, glob))
+    find_points(many_folders(4000, seed=1), many_folders(4000, seed=other_seed))
+    assert 0 < sum(matched) <= MOST_POINTS * 4000
+
+
+def test_of_too_many_points_a_rare_one_stays_and_the_rest_are_counted():
+    recorded = many_folders(1000, seed=1)
+    points = find_points(recorded, recorded)
+    assert Point("write", "~/s/registry") in points
+    assert (len(points), count_unplanned(recorded)) == (MOST_POINTS, 1001 - MOST_POINTS)
+    assert count_unplanned(many_folders(MOST_POINTS - 1, seed=1)) == 0
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_index_of_subjects_agrees_with_a_plain_search(seed):
+    chance = random.Random(seed)
+
+    def text(letters):
+        return "".join(chance.choices(letters, k=chance.randint(0, 4)))
+
+    subjects = [text("ab/[*é") for _ in range(200)]
+    index = Subjects(enumerate(subjects))
+    for _ in range(50):
+        glob = text(["a", "b", "/", "é", "*", "?", "[[]", "[*]"])
+        assert index.places(glob) == [at for at, subject in enumerate(subjects) if fnmatch.fnmatchcase(subject, glob)]
+        subject = text("ab/[*é")
+        general = patterns.generalise(subject, index.like(subject))
+        assert fnmatch.fnmatchcase(subject, general)
+        assert index.places(general)

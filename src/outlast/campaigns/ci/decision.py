@@ -60,11 +60,12 @@ class Decision:
 
 
 def decide(plan: Plan, gathered: Gathered, commit: str | None) -> Decision:
-    """Judge each planned scenario by its own results. A run's overall verdict is never trusted."""
+    """Judge each planned scenario by its own results. A run's overall verdict is never taken for a pass."""
     problems = list(gathered.unreadable)
     if commit and commit != plan.commit:
         problems.append(f"the plan is stale: it is for the commit {plan.commit}, not {commit}")
 
+    required_ids = {planned.id for planned in plan.scenarios if planned.required}
     current: list[Result] = []
     stale_by_id: dict[str, str] = {}
     for path, run in gathered.runs.items():
@@ -73,6 +74,8 @@ def decide(plan: Plan, gathered: Gathered, commit: str | None) -> Decision:
             stale_by_id |= {result.id: f"its only result {why}" for result in run.scenarios}
         else:
             problems += [f"{path}: {problem}" for problem in run.problems]
+            if run.verdict == "cancelled" and any(result.id in required_ids for result in run.scenarios):
+                problems.append(f"{path} is from a run that did not finish")
             current += [result for result in run.scenarios if not result.build]
 
     attempts_by_id: dict[str, list[Result]] = {}

@@ -36,6 +36,7 @@ def compare(latest: list[Results], earlier: list[Results]) -> News:
     news: News = {kind: {} for kind in KINDS}
     news["flaky"] = flaky(latest)
     tonight = _attempts_by_scenario(latest)
+    cut_short = {result.id_with_build for run in latest for result in run.scenarios if result.verdict == "cancelled"}
     # The shards of one plan count as one night.
     shards_by_night = itertools.groupby(earlier, key=lambda run: run.plan or run.run)
     nights = [_attempts_by_scenario(shards) for _, shards in shards_by_night]
@@ -45,7 +46,7 @@ def compare(latest: list[Results], earlier: list[Results]) -> News:
         was_red = bool(past) and _first_red(past[-1]) is not None
         if red := _first_red(attempts):
             news["still failing" if was_red else "newly failing"][name] = f"{red.verdict}: {red.summary}"
-        elif was_red:
+        elif was_red and name not in cut_short:
             news["fixed"][name] = "it is green again"
         if detail := _describe_flapping([*past, attempts]):
             news["flaky"].setdefault(name, detail)
@@ -53,6 +54,7 @@ def compare(latest: list[Results], earlier: list[Results]) -> News:
             news["slower"][name] = detail
     if nights:
         news["not run"] = {name: "it ran last time" for name in nights[-1] if name not in tonight}
+    news["not run"] |= {f"the rest of {run.run}": "it did not finish" for run in latest if run.verdict == "cancelled"}
     return news
 
 

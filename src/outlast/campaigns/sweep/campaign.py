@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from outlast import interrupts
 from outlast.campaigns.listener import Listener
 from outlast.campaigns.sessions import SessionRunner
-from outlast.campaigns.settings import Execution
+from outlast.campaigns.settings import Execution, reports_folder
 from outlast.campaigns.sweep import between, order, stories, target
 from outlast.campaigns.sweep.cells import Cell
 from outlast.campaigns.sweep.findings import Cause
 from outlast.campaigns.sweep.phases import with_entries_only_present
-from outlast.campaigns.sweep.report import SweepReport
+from outlast.campaigns.sweep.report import HTML_FILE, SweepReport
 from outlast.campaigns.sweep.running import Runs
 from outlast.campaigns.sweep.search import Search
 from outlast.campaigns.sweep.stories import Reference
@@ -23,6 +24,7 @@ from outlast.campaigns.sweep.target import Target
 from outlast.errors import Inconclusive, Invalid
 from outlast.files.profile import Profile
 from outlast.model.verdicts import RunVerdict
+from outlast.reports import latest
 from outlast.runner import selection
 from outlast.runner.scenario import load_profile
 
@@ -56,32 +58,43 @@ class SweepOutcome:
 def sweep(settings: SweepSettings, listener: Listener | None = None) -> SweepOutcome:
     """Inject faults into a verb or a whole tool, and write a manifest for each bug.
 
-    An interrupted sweep has no outcome, so it raises KeyboardInterrupt.
+    A signal ends it as its budget would, but with the verdict "cancelled".
     """
+    with latest.withdrawn(reports_folder(settings.execution.reports)):
+        return _sweep(settings, listener or Listener())
+
+
+def _sweep(settings: SweepSettings, listener: Listener) -> SweepOutcome:
+    started = time.time()
     if settings.budget_s <= 0:
         raise Invalid("--budget: a duration is more than zero")
     if settings.with_manifest and not settings.verb:
         raise Invalid("--with sets up for one verb, so name that verb")
-    listener = listener or Listener()
     profile = load_profile(selection.find_profile(settings.tool))
     verb = target.named_verb(profile, settings.verb) if settings.verb else None
     target.check_profile(profile)
     main = target.load(profile, verb or "status", settings.with_manifest)
 
     execution = settings.execution
-    with contextlib.closing(SessionRunner(execution, listener)) as runner:
-        runs = Runs(runner, profile, settings.exe, settings.build, settings.budget_s, execution.workers)
+    runner = SessionRunner(execution, listener)
+    with runner.running():
+        runner.execute([])  # This makes the folder, which is needed even if there is no time for a session.
+        budget_s = settings.budget_s - (time.time() - started)
+        runs = Runs(runner, profile, settings.exe, settings.build, budget_s, execution.workers)
         progress = _Sweep(profile, Survey(runs, is_named=verb is not None), Search(runs, listener), listener)
         if verb:
             progress.of_one_verb(main)
         else:
             progress.of_the_whole_tool(main)
-        if runs.results is None:
-            runs.results = runner.execute([])
 
-    causes = sorted(progress.search.causes, key=lambda cause: (cause.manifest is None, cause.harm))
-    report = SweepReport.of(main, verb, progress.survey, progress.cells, causes, runs.results)
-    report.write(runs.folder)
+        causes = sorted(progress.search.causes, key=lambda cause: (cause.manifest is None, cause.harm))
+        report = SweepReport.of(main, verb, progress.survey, progress.cells, causes, runner.results, progress.unplanned)
+        if interrupts.received():
+            report = dataclasses.replace(report, verdict="cancelled")
+        report.write(runs.folder)
+        if report.verdict == "inconclusive":
+            # Every scenario that ran may have passed, and the other reports know of nothing else.
+            runner.problems.append(f"the sweep is inconclusive, and {HTML_FILE} says why: {report.tally}")
     return SweepOutcome(runs.folder, progress.cells, causes, report)
 
 
@@ -92,6 +105,7 @@ class _Sweep:
     search: Search
     listener: Listener
     cells: list[Cell] = dataclasses.field(default_factory=list)
+    unplanned: dict[str, int] = dataclasses.field(default_factory=dict)
     has_only_ignored_fields: bool = False
 
     def of_one_verb(self, swept: Target) -> None:
@@ -141,6 +155,7 @@ class _Sweep:
         """A stand-in may have been recorded, to learn what an instance is made of. No fault is aimed at it."""
         verbs = self.profile.file.verbs
         real = [reference for reference in references if not verbs[reference.target.verb].stand_in]
+        self.unplanned |= {ref.target.name: ref.recording.unplanned for ref in real if ref.recording.unplanned}
         return [cell for reference in real for cell in stories.cells_of(reference)]
 
     def _in_order(self, cells: list[Cell]) -> list[list[Cell]]:

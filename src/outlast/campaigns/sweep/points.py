@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import fnmatch
 import posixpath
 import re
@@ -10,6 +11,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from outlast.campaigns.sweep.patterns import NAME, generalise
+from outlast.campaigns.sweep.subjects import Subjects
 from outlast.model.events import Recorded
 
 # A point's kind is a file event, such as "write" or "rename", or one of these.
@@ -21,6 +23,8 @@ END = "end"  # It has returned.
 # Of the calls that are alike, only the first two and the last become points.
 FIRST_FEW = 2
 CROWDED = 8  # If more files than this change in one folder, they count as alike.
+# No budget reaches more points of one verb than this. The limit keeps planning linear in the number of calls.
+MOST_POINTS = 250
 # No tool is expected to doubt these. Docker's client is left out because its faults are those of the API.
 TRUSTED_PROGRAMS = re.compile(
     r"(ba|da|z|busybox)?sh|busybox|python[\d.]*|node(js)?|perl|ruby|env|sudo|docker(-compose|-cred.*)?|\[|test|true|false"
@@ -72,24 +76,46 @@ class _Call:
 def find_points(first: Recorded, second: Recorded) -> list[Point]:
     """Return the points at which the first recording changed something. What differs in the second is a wildcard."""
     calls = [_parse(line, first) for line in first.calls]
-    other_calls = [_parse(line, second) for line in second.calls]
+    ours, theirs = _by_kind(calls), _by_kind([_parse(line, second) for line in second.calls])
     points = []
-    for index in _unlike_each_other(calls):
+    for index in _most_varied(calls, _unlike_each_other(calls)):
         call = calls[index]
+        own, other = ours[call.kind], theirs.get(call.kind, Subjects([]))
+        pattern = NUMBER.sub("*", generalise(call.subject, other.like(call.subject))).replace(ANY_ID, "*")
         # A call that is no point still counts towards `nth`, because a trap will see it.
-        so_far = calls[: index + 1]
-        counterparts = list(dict.fromkeys(other.subject for other in other_calls if other.kind == call.kind))
-        pattern = NUMBER.sub("*", generalise(call.subject, counterparts)).replace(ANY_ID, "*")
         # A later run may not reach what only one of these two did.
-        nth = min(_count(so_far, call.kind, pattern), _count(other_calls, call.kind, pattern))
+        nth = min(bisect.bisect_right(own.places(pattern), index), len(other.places(pattern)))
         lasting = None
         if call.kind == "write":
             # The fix for a write in place is to write another file, so a guard names only the folder.
             in_folder = pattern.rpartition("/")[0] + "/*"
-            lasting = Point(call.kind, in_folder, _count(so_far, call.kind, in_folder))
+            lasting = Point(call.kind, in_folder, bisect.bisect_right(own.places(in_folder), index))
         if nth:
             points.append(Point(call.kind, pattern, nth, lasting))
     return list(dict.fromkeys(points))
+
+
+def count_unplanned(recorded: Recorded) -> int:
+    """Return how many points `find_points` leaves out because there are too many."""
+    return max(len(_unlike_each_other([_parse(line, recorded) for line in recorded.calls])) - MOST_POINTS, 0)
+
+
+def _by_kind(calls: list[_Call]) -> dict[str, Subjects]:
+    placed = defaultdict(list)
+    for index, call in enumerate(calls):
+        placed[call.kind].append((index, call.subject))
+    return {kind: Subjects(subjects) for kind, subjects in placed.items()}
+
+
+def _most_varied(calls: list[_Call], places: list[int]) -> list[int]:
+    """Of too many places, keep the earliest and the latest of each kind and depth, so that a rare call stays."""
+    groups = defaultdict(list)
+    for index in places:
+        groups[calls[index].kind, calls[index].subject.count("/")].append(index)
+    from_an_end = {
+        index: min(rank, len(group) - 1 - rank) for group in groups.values() for rank, index in enumerate(group)
+    }
+    return sorted(sorted(places, key=from_an_end.__getitem__)[:MOST_POINTS])
 
 
 def _unlike_each_other(calls: list[_Call]) -> list[int]:
@@ -112,7 +138,8 @@ def find_questions(first: Recorded, second: Recorded, own: Collection[str], help
         [point for line in recorded.lookups if (point := _question(line, recorded, own, helpers))]
         for recorded in (first, second)
     )
-    return list(dict.fromkeys(point for point in in_first if point in in_second))
+    in_both = set(in_first) & set(in_second)
+    return [point for point in dict.fromkeys(in_first) if point in in_both]
 
 
 def _question(line: str, recorded: Recorded, own: Collection[str], helpers: Collection[str]) -> Point | None:
@@ -137,7 +164,3 @@ def _parse(line: str, recorded: Recorded) -> _Call:
         fnmatch.fnmatchcase(path, pattern) or fnmatch.fnmatchcase(path, f"{pattern}/*") for pattern in recorded.ignored
     )
     return _Call(kind, path.replace(recorded.home, "~", 1).replace(recorded.instance, NAME), ignored)
-
-
-def _count(calls: list[_Call], kind: str, pattern: str) -> int:
-    return sum(call.kind == kind and fnmatch.fnmatchcase(call.subject, pattern) for call in calls)

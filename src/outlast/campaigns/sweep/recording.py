@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from outlast.campaigns.sweep.patterns import NAME, generalise
-from outlast.campaigns.sweep.points import API, END, Point, find_points
+from outlast.campaigns.sweep.points import API, END, Point, count_unplanned, find_points
 from outlast.model.events import Recorded, RecordedState
 from outlast.redact import MASK
 from outlast.runtime.registry.fields import without
@@ -30,6 +30,7 @@ Limits = dict[str, dict[str, int | float]]  # These are the CPU and memory limit
 @dataclass(frozen=True)
 class Recording:
     points: list[Point]
+    unplanned: int  # The verb has this many more points, which no fault is aimed at.
     had_entry: bool
     entry_changes: bool
     has_only_ignored_fields: bool
@@ -60,6 +61,7 @@ class Recording:
         other_names = [with_placeholders(name, second) for name in second.after.running]
         return cls(
             points=points,
+            unplanned=count_unplanned(first),
             had_entry=old_entry is not None,
             has_only_ignored_fields=bool(ignored_fields) and {} in (old_entry, new_entry),
             entry_changes=old_entry != new_entry,

@@ -12,12 +12,13 @@ from outlast.campaigns.sweep import findings
 from outlast.campaigns.sweep.cells import Cell, CellStatus
 from outlast.campaigns.sweep.faults import FAULTS
 from outlast.campaigns.sweep.findings import Cause
+from outlast.campaigns.sweep.points import MOST_POINTS
 from outlast.campaigns.sweep.survey import Survey
 from outlast.campaigns.sweep.target import Target
 from outlast.files import reader
 from outlast.model.results import Results
 from outlast.model.verdicts import RunVerdict
-from outlast.reports import html
+from outlast.reports import atomic, html
 
 VERSION = 1
 JSON_FILE = "sweep.json"
@@ -72,8 +73,9 @@ class SweepReport:
     waived: dict[str, str]
     left_out: dict[str, str]  # This has the reason, by the verb.
     why_alone: str | None  # A second instance could not be made, for this reason, so no story had a neighbour.
-    unrecorded: list[str]  # The budget ended before these verbs were recorded.
-    untried: dict[str, int]  # This says how many cells of each fault the budget left.
+    unrecorded: list[str]  # The sweep ended before these verbs were recorded.
+    untried: dict[str, int]  # This says how many cells of each fault were left.
+    unplanned: dict[str, int]  # These verbs had this many points more than a sweep takes.
     causes: list[ReportedCause]
     verbs: dict[str, dict[str, Summary]]  # The keys are a verb and a fault.
     stories: dict[str, dict[str, Summary]]  # These are the faults between verbs, and the contracts.
@@ -81,7 +83,14 @@ class SweepReport:
 
     @classmethod
     def of(
-        cls, target: Target, verb: str | None, survey: Survey, cells: list[Cell], causes: list[Cause], results: Results
+        cls,
+        target: Target,
+        verb: str | None,
+        survey: Survey,
+        cells: list[Cell],
+        causes: list[Cause],
+        results: Results,
+        unplanned: dict[str, int],
     ) -> SweepReport:
         links = {result.folder: f"report.html#s{index}" for index, result in enumerate(results.worst_first())}
         in_verbs = [cell for cell in cells if cell.point]
@@ -90,8 +99,9 @@ class SweepReport:
         statuses = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
         # That a second instance cannot be made may be a bug, so only a waiver lets such a tool pass.
         why_alone = None if "neighbour" in target.waived else survey.why_alone
+        is_complete = not (survey.unrecorded or unplanned or causes or why_alone)
         return cls(
-            verdict=findings.verdict(cells, causes, is_complete=not (survey.unrecorded or causes or why_alone)),
+            verdict=findings.verdict(cells, causes, is_complete),
             why_alone=why_alone,
             tool=target.profile.name,
             verb=verb,
@@ -100,6 +110,7 @@ class SweepReport:
             left_out=survey.left_out,
             unrecorded=survey.unrecorded,
             untried=dict(Counter(cell.fault if cell.point else cell.row for cell in cells if cell.status == "untried")),
+            unplanned=unplanned,
             causes=[_reported(cause, links, with_rows=verb is None) for cause in causes],
             verbs=_summaries(in_verbs, links),
             stories=_summaries([cell for cell in cells if not cell.point], links),
@@ -116,9 +127,17 @@ class SweepReport:
         advice = "If the tool has only one instance at a time, waive `neighbour`; otherwise this is a bug"
         return f"No story had a neighbour, because a second instance could not be made: {self.why_alone}. {advice}."
 
+    @property
+    def unplanned_words(self) -> list[str]:
+        advice = "put what does not matter, such as a cache, under `ignore`"
+        return [
+            f"`{verb}` has {count} points beyond the {MOST_POINTS} that a sweep takes, so they are untried; {advice}"
+            for verb, count in self.unplanned.items()
+        ]
+
     def write(self, folder: Path) -> None:
-        (folder / JSON_FILE).write_text(json.dumps(dataclasses.asdict(self), indent=1), encoding="utf-8")
-        (folder / HTML_FILE).write_text(html.template(HTML_FILE).render(sweep=self), encoding="utf-8")
+        page = html.template(HTML_FILE).render(sweep=self)
+        atomic.write({folder / HTML_FILE: page, folder / JSON_FILE: json.dumps(dataclasses.asdict(self), indent=1)})
 
 
 def _link(cell: Cell, links: dict[str, str]) -> str | None:

@@ -1,0 +1,19 @@
+"""Writes files so that a kill at any instant leaves each one wholly old or wholly new."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+
+def write(texts: Mapping[Path, str]) -> None:
+    """Replace the files in this order. All are drafted first, so a full disk changes none of them."""
+    drafts = {path: path.with_name(f".{path.name}.draft") for path in texts}
+    try:
+        for path, text in texts.items():
+            drafts[path].write_text(text.rstrip("\n") + "\n", encoding="utf-8")
+        for path, draft in drafts.items():
+            draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
