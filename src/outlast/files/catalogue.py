@@ -14,7 +14,7 @@ from outlast.files import placeholders, suite
 from outlast.files.document import Place
 from outlast.files.manifest import Manifest
 from outlast.files.profile import Profile, tool_name
-from outlast.files.types import Many, Model, Wanted, Word
+from outlast.files.types import Many, Model, Names, Text, Wanted, Word
 
 # An id is `name` or `tool/name`. It has no colon or bracket, because it becomes part of a pytest node id.
 ScenarioId = Annotated[str, Field(pattern=r"^[^\s/:\[\]]+(/[^\s/:\[\]]+)?$")]
@@ -22,7 +22,7 @@ ScenarioId = Annotated[str, Field(pattern=r"^[^\s/:\[\]]+(/[^\s/:\[\]]+)?$")]
 
 class KnownFailure(Model):
     at: Word = Field(description="Where it fails, as `phase/probe`.")
-    reason: Word = Field(description="What the tool gets wrong.")
+    reason: Text = Field(description="What the tool gets wrong.")
     matches: Wanted | None = Field(
         None, description="A pattern that the failure's message or observed value must match."
     )
@@ -33,11 +33,11 @@ class Listing(Model):
     manifest: Word | None = Field(None, description="A name under manifests/, or a path from the suite's root.")
     test: Word | None = Field(None, description="A Python scenario instead, as `test_file.py::test_name`.")
     id: ScenarioId | None = Field(None, description="By default `<tool>/<manifest>`.")
-    suites: Many[Word] = Field([], description="The suites that it belongs to.")
-    paths: Many[Word] = Field([], description="A change to one of these paths requires this scenario.")
+    suites: Names[Word] = Field([], description="The suites that it belongs to.")
+    paths: Names[Word] = Field([], description="A change to one of these paths requires this scenario.")
     optional: bool = Field(False, description="When only a change selects it, it runs but the gate does not need it.")
     vars: dict[Word, str] = Field({}, description="Values for the manifest's placeholders.")
-    needs: Many[Word] = Field([], description="More that a host must offer.")
+    needs: Names[Word] = Field([], description="More that a host must offer.")
     catches: dict[Word, Word] = Field({}, description="For each broken build, the `phase/probe` where it must fail.")
     fails_at: Many[Word] = Field([], description="The same for a build that is given to `prove` with `--bad`.")
     known_failure: KnownFailure | None = Field(None, description="It must fail, and at this place only.")
@@ -57,7 +57,7 @@ class Listing(Model):
 class CatalogueFile(Model):
     version: int = Field(description="The format version: 1.")
     tool: Word = Field(description="A folder under fixtures/, or the path of a profile relative to this file.")
-    irrelevant: Many[Word] = Field([], description="Paths, such as docs, whose changes require no scenario.")
+    irrelevant: Names[Word] = Field([], description="Paths, such as docs, whose changes require no scenario.")
     scenarios: list[Listing] = Field(min_length=1, description="One entry for each scenario.")
 
 

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from outlast.errors import Invalid
 from outlast.files import suite, validation_errors
 from outlast.files.document import Place
-from outlast.files.types import Duration, Many, Model, Variable, Word, arguments
+from outlast.files.types import Duration, Many, Model, Names, Variable, Word, checked_arguments
 
 Permission = Literal["reboot", "engine-faults", "fill-disk"]
 
@@ -57,14 +57,16 @@ def _check_destination(written: str) -> str:
 
 Destination = Annotated[Word, AfterValidator(_check_destination)]
 Label = Annotated[Word, AfterValidator(_check_label)]
-CommandLine = Annotated[list[str], BeforeValidator(arguments), Field(json_schema_extra={"type": ["string", "array"]})]
+CommandLine = Annotated[
+    list[str], BeforeValidator(checked_arguments), Field(json_schema_extra={"type": ["string", "array"]})
+]
 
 
 class Runner(Model):
     main = "ssh"
     ssh: Destination = Field(description="`user@host`, an alias or an ssh:// URL.")
-    labels: Many[Label] = Field([], description="Names for `--host`, and needs that this runner meets.")
-    allow: Many[Permission] = Field([], description="What may be done to it.")
+    labels: Names[Label] = Field([], description="Names for `--host`, and needs that this runner meets.")
+    allow: Names[Permission] = Field([], description="What may be done to it.")
     power_cut: CommandLine = Field([], description="Run on the controller: it must cut the power and restore it.")
     boot_timeout: Duration = Field(600, description="How long SSH, and then Docker, may each take to come back.")
     reboot: CommandLine = Field(["sudo", "-n", "systemctl", "reboot"], min_length=1, description="Run on the runner.")

@@ -15,7 +15,7 @@ from outlast.files.checker import Checker
 from outlast.files.document import Place
 from outlast.files.profile import Profile, Sweep
 from outlast.files.scope import Scope
-from outlast.files.types import Many, Model, Word
+from outlast.files.types import Many, Model, Names, Word
 
 # The lists of a phase, and what each holds.
 SECTIONS: dict[str, Kind] = {"do": "step", "require": "probe", "expect": "probe"}
@@ -32,17 +32,17 @@ class Contract(Model):
     about: Many[Literal["containers", "state", "a readable registry"]] = Field(
         [], description="It applies only to a tool that has one of these."
     )
-    promises: Many[Literal["autostart", "systemd", "user"]] = Field(
+    promises: Names[Literal["autostart", "systemd", "user"]] = Field(
         [], description="It applies only to a tool whose profile has all of these."
     )
-    strikes: Many[Word] = Field([], description="It does not apply if one of these verbs is a stand-in.")
+    strikes: Names[Word] = Field([], description="It does not apply if one of these verbs is a stand-in.")
 
 
 class ManifestFile(Model):
     version: int = Field(description="The format version: 1.")
     title: str = Field("", description="What the manifest guards, in a sentence.")
     vars: dict[Word, str] = Field({}, description="Values for placeholders; a catalogue entry can replace them.")
-    needs: Many[Word] = Field([], description="What a host must offer, beyond what the steps imply.")
+    needs: Names[Word] = Field([], description="What a host must offer, beyond what the steps imply.")
     phases: list[PhaseFile] = Field(min_length=1, description="The story, in order.")
     contract: Contract | None = Field(
         None, description="Makes it a story for any tool: a probe of containers does not apply if the tool has none."

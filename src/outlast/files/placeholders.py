@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -12,6 +11,8 @@ from outlast.files.shell_quoting import QuoteTracker
 OPENING = "${{"
 PLACEHOLDER = re.compile(r"\$\{\{\s*([\w-]+)\s*\}\}")
 BUILT_IN = ("name", "fixture", "registry_file", "home", "tool", "canary")
+WITHOUT_DOLLAR = re.compile(r"(?<!\$)\{\{\s*([A-Za-z_][\w-]*)\s*\}\}")
+GO_WORDS = ("end", "else", "break", "continue", "println", "true", "false")  # A Go template may have one alone.
 
 # The keys and list indexes that lead to a value inside nested data.
 Keys = tuple[str | int, ...]
@@ -104,10 +105,18 @@ def with_home(template: str) -> str:
     return template
 
 
-def split(template: str) -> list[str]:
-    """Split a command line into arguments, leaving each placeholder whole."""
-    without_inner_spaces = PLACEHOLDER.sub(r"${{\1}}", template)
-    return shlex.split(without_inner_spaces)
+def written(name: str) -> str:
+    return f"${{{{ {name} }}}}"
+
+
+def check_braces(text: str, any_name: bool = False) -> None:
+    """Raise ValueError for a placeholder that lacks its `$`.
+
+    Only a built-in name is surely one, unless the caller knows that the text is no template for another program.
+    """
+    for found in WITHOUT_DOLLAR.finditer(text):
+        if found[1] in BUILT_IN or (any_name and found[1] not in GO_WORDS):
+            raise ValueError(f"{found[0]} is no placeholder; write {written(found[1])}")
 
 
 def for_shell(template: str, values: Mapping[str, str]) -> Script:

@@ -12,17 +12,21 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from outlast.errors import unknown
-from outlast.files import placeholders
+from outlast.files import lists, placeholders
 from outlast.files.document import Place
 from outlast.files.types import (
     Arguments,
     Duration,
     Environment,
     HostPath,
+    LabelValue,
     Many,
     Model,
+    Names,
     Pattern,
     Query,
+    Text,
+    Texts,
     Variable,
     Word,
     at,
@@ -86,7 +90,7 @@ class Registry(Model):
     format: Literal["json", "jsonl", "jsonc", "yaml", "toml", "ini", "env", "sqlite", "opaque"] | None = Field(
         None, description="By default, told from the file."
     )
-    query: Word | None = Field(None, description="For `sqlite`: a SELECT with `:name` bound. Its rows are the entry.")
+    query: Text | None = Field(None, description="For `sqlite`: a SELECT with `:name` bound. Its rows are the entry.")
     ignore: Many[Word] = Field([], description="Fields of the entry that comparisons leave out, as `a` or `a.b`.")
     may_be_empty: bool = Field(False, description="An empty file means no entries. Without this, it is damage.")
 
@@ -104,9 +108,9 @@ class Registry(Model):
 
 
 class Containers(Model):
-    labels: dict[Word, str] = Field({}, min_length=1, description="The labels of one instance's Docker objects.")
+    labels: dict[Word, LabelValue] = Field({}, min_length=1, description="The labels of one instance's Docker objects.")
     names: Word | None = Field(None, description="Or, or as well: a pattern for their names, with `*` and `?`.")
-    roles: dict[Word, dict[Word, str]] = Field({}, description="Further labels by role.")
+    roles: dict[Word, dict[Word, LabelValue]] = Field({}, description="Further labels by role.")
 
     @model_validator(mode="after")
     def _check_selects_something(self) -> Self:
@@ -124,7 +128,7 @@ class Sweep(Model):
     after: dict[Word, Word] = Field(
         {}, description="For a verb, the verb that first makes its instance; or itself, if it does."
     )
-    waive: dict[Word, Word] = Field({}, description="Checks that the tool does not owe, each with the reason.")
+    waive: dict[Word, Text] = Field({}, description="Checks that the tool does not owe, each with the reason.")
     expect: list[Any] = Field([], description="Further probes, checked right after each fault.")
 
 
@@ -139,10 +143,8 @@ def _read_image(value: Any) -> Any:
 
 def _helpers_by_name(value: Any) -> Any:
     """A helper that is given only as a path is named after its file."""
-    if isinstance(value, str):
-        value = [value]
-    if isinstance(value, list):
-        return {os.path.basename(str(path)): path for path in value}
+    if isinstance(value, str | list):
+        return {os.path.basename(str(path)): path for path in lists.of_values(value)}
     return value
 
 
@@ -153,8 +155,8 @@ class ProfileFile(Model):
         None, description="The ordinary account that the tool runs as on a disposable host. It implies `systemd`."
     )
     env: Environment = Field({}, description="Environment variables for every command.")
-    secrets: Many[Variable] = Field([], description="Variables passed in from the caller and redacted everywhere.")
-    setup: Many[Sequence] = Field(
+    secrets: Names[Variable] = Field([], description="Variables passed in from the caller and redacted everywhere.")
+    setup: Texts[Sequence] = Field(
         [], description="Commands that install the tool, run once for each run and build; each is written like a verb."
     )
     verbs: dict[Word, Verb] = Field(min_length=1, description="What the `tool` step can run, by name.")
@@ -172,7 +174,7 @@ class ProfileFile(Model):
         description="Where instances are recorded, or `none`."
     )
     containers: Containers | None = Field(None, description="How to find an instance's containers.")
-    boot: Many[Boot] = Field([], description="What the init system starts at each boot; each is written like a verb.")
+    boot: Texts[Boot] = Field([], description="What the init system starts at each boot; each is written like a verb.")
     helpers: Annotated[dict[Word, Word], BeforeValidator(_helpers_by_name)] = Field(
         {}, description="Programs to put on PATH: a list of paths, or paths by name."
     )
@@ -181,7 +183,7 @@ class ProfileFile(Model):
         [], description="Images to load: archives, names known to this machine's engine, or `{name, rootfs}`."
     )
     builds: dict[Word, Word] = Field({}, description="Other builds of the tool by name, each written like `command`.")
-    needs: Many[Word] = Field([], description="What a host must offer, such as `network` or `gpu`.")
+    needs: Names[Word] = Field([], description="What a host must offer, such as `network` or `gpu`.")
     home: Literal["fresh", "account"] = Field("fresh", description="On an ssh host, `account` uses the real HOME.")
     sweep: Sweep = Field(Sweep(), description="What `outlast sweep` checks, beyond or short of its own list.")
 

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import PydanticCustomError
 
 from outlast.errors import unknown
-from outlast.files import placeholders
+from outlast.files import command_lines, lists, placeholders
 
 T = TypeVar("T")
 
@@ -91,12 +91,26 @@ def _text(value: Any) -> str:
     return value
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+def _word(value: Any) -> Any:
+    """A name or a label with a misspelt placeholder would match nothing, and nothing is always `absent`."""
+    if isinstance(value, str):
+        written = placeholders.source(value).template
+        placeholders.check_braces(written, any_name=True)
+        command_lines.check_variables(written, placeholders.BUILT_IN)
+    return value
 
 
-Word = Annotated[str, Field(min_length=1)]
-Many = Annotated[list[T], BeforeValidator(_as_list), Field(json_schema_extra={ONE_OR_MANY: True})]
+Text = Annotated[str, Field(min_length=1)]
+Word = Annotated[Text, BeforeValidator(_word)]
+LabelValue = Annotated[str, BeforeValidator(_word)]
+
+# Each of these is a list that may be written as its only item. They differ in what they make of a comma.
+_MAY_BE_ONE = Field(json_schema_extra={ONE_OR_MANY: True})
+Many = Annotated[list[T], BeforeValidator(lists.of_values), _MAY_BE_ONE]
+Names = Annotated[list[T], BeforeValidator(lists.of_names), _MAY_BE_ONE]
+Texts = Annotated[list[T], BeforeValidator(lists.of_texts), _MAY_BE_ONE]
+UnwantedTexts = Annotated[list[T], BeforeValidator(lists.of_unwanted_texts), _MAY_BE_ONE]
+UnwantedPatterns = Annotated[list[T], BeforeValidator(lists.of_unwanted_patterns), _MAY_BE_ONE]
 
 
 # Amounts, modes and signals.
@@ -156,15 +170,25 @@ def arguments(value: Any) -> list[str]:
     if isinstance(value, list):
         return [_expand_home(argument) for argument in value]
     template, values = placeholders.source(_text(value))
-    try:
-        templates = placeholders.split(template)
-    except ValueError as error:
-        raise ValueError(f"cannot split this into arguments: {str(error).lower()}") from None
-    return [placeholders.render(placeholders.with_home(argument), values) for argument in templates]
+    return [placeholders.render(placeholders.with_home(word), values) for word in command_lines.split(template)]
+
+
+def checked_arguments(value: Any) -> list[str]:
+    """Like `arguments`, for a command that no shell will run. It refuses what only a shell would act on."""
+    if isinstance(value, list):
+        command_lines.check_list([placeholders.source(_text(argument)).template for argument in value])
+    else:
+        command_lines.check_line(placeholders.source(_text(value)).template)
+    return arguments(value)
+
+
+def _variable_value(value: Any) -> str:
+    command_lines.check_value(placeholders.source(_text(value)).template)
+    return _expand_home(value)
 
 
 def _variable_name(value: Any) -> str:
-    if not re.fullmatch(r"[^=\0\s]+", str(value)):
+    if not re.fullmatch(r"[^=,\0\s]+", str(value)):
         raise ValueError(f"'{value}' is not the name of an environment variable")
     return str(value)
 
@@ -173,6 +197,9 @@ def _single_path(value: Any) -> str:
     """Refuse what a shell would expand. Taken as typed it would name nothing, and nothing is always `absent`."""
     path = _text(value)
     without_placeholders = placeholders.PLACEHOLDER.sub("x", placeholders.source(path).template)
+    placeholders.check_braces(without_placeholders, any_name=True)
+    if re.search(r"[\s;:]~/|[\s;]/", without_placeholders):
+        raise ValueError(f"'{path}' would be one path; where a key takes several, write them as [a, b]")
     if "*" in without_placeholders or "?" in without_placeholders:
         raise ValueError("this is one path, so `*` and `?` match nothing; name a file or its folder")
     # This finds $NAME, ${NAME} and ~user.
@@ -182,11 +209,13 @@ def _single_path(value: Any) -> str:
 
 
 Arguments = Annotated[
-    list[str], BeforeValidator(arguments), WithJsonSchema({"anyOf": [SCALAR, {"type": "array", "items": SCALAR}]})
+    list[str],
+    BeforeValidator(checked_arguments),
+    WithJsonSchema({"anyOf": [SCALAR, {"type": "array", "items": SCALAR}]}),
 ]
 Variable = Annotated[str, BeforeValidator(_variable_name)]
-Environment = dict[Variable, Annotated[str, BeforeValidator(_expand_home)] | None]
-HostPath = Annotated[Word, BeforeValidator(_single_path)]
+Environment = dict[Variable, Annotated[str, BeforeValidator(_variable_value)] | None]
+HostPath = Annotated[Text, BeforeValidator(_single_path)]
 
 
 # Patterns and queries. A placeholder's value is quoted, so that it matches only itself.
@@ -194,6 +223,7 @@ HostPath = Annotated[Word, BeforeValidator(_single_path)]
 
 def _with_quoted_values(value: Any, quote: Callable[[str], str]) -> str:
     template, values = placeholders.source(_text(value))
+    placeholders.check_braces(template)
     return placeholders.render(template, values, quote)
 
 
@@ -215,7 +245,7 @@ def _check_can_fail(pattern: str) -> str:
 
 
 def _glob(value: Any) -> str:
-    return _with_quoted_values(value, glob.escape)
+    return _with_quoted_values(_word(value), glob.escape)
 
 
 def in_query(value: str) -> str:
@@ -226,7 +256,7 @@ def in_query(value: str) -> str:
 def _query(value: Any) -> str:
     import jmespath  # It is imported here so that a command that meets no query starts sooner.
 
-    query = _with_quoted_values(value, in_query)
+    query = _with_quoted_values(_word(value), in_query)
     try:
         # A profile's query still has its placeholders when it is checked.
         jmespath.compile(placeholders.PLACEHOLDER.sub("x", query))

@@ -51,6 +51,8 @@ def _innermost_name(keys: Keys) -> str:
 
 
 def _reword(error: ErrorDetails) -> str:
+    if error["type"] == "dict_type" and (table := _table_meant(error["input"])):
+        return f"expected a mapping; write {table}"
     if error["type"] in MESSAGES_BY_TYPE:
         return MESSAGES_BY_TYPE[error["type"]]
     if error["type"] == "literal_error":
@@ -58,6 +60,15 @@ def _reword(error: ErrorDetails) -> str:
         choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
         return unknown("value", error["input"], choices)
     return error["msg"].removeprefix("Value error, ").replace("Input should", "must")
+
+
+def _table_meant(written: object) -> str | None:
+    """How `a=1, b=2`, or a list of such items, is written as a mapping."""
+    items = re.split(r",\s*|\s+(?=[\w.-]+=)", written) if isinstance(written, str) else written
+    if not isinstance(items, list) or not items or not all(isinstance(item, str) and "=" in item for item in items):
+        return None
+    # The values are left out, because one of them may be a secret.
+    return "{" + ", ".join(f"{item.partition('=')[0]}: ..." for item in items) + "}"
 
 
 def _join(*parts: str) -> str:

@@ -7,6 +7,7 @@ numbers where they want one. Only an empty value and `null` are None.
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ ALLOWED_TAGS = (None, "!", "tag:yaml.org,2002:str")
 MERGE_KEY = "<<"
 DOS_END_OF_FILE = "\x1a"
 NO_BREAK_SPACE = "\xa0"
+YAML_LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
 
 
 class ParseError(Exception):
@@ -34,6 +36,10 @@ class ParseError(Exception):
 
 class LimitError(ParseError):
     """The content is too deep or too large."""
+
+
+class Unquoted(str):
+    """Text that has a comma and was typed without quotes, so that its writer may have meant a list."""
 
 
 class DictWithLines(dict[str, Any]):
@@ -50,9 +56,9 @@ def parse(content: bytes) -> Any:
         raise ParseError(1, f"the file is larger than the limit of {MAX_BYTES >> 20} MiB")
     text = _text_of(content)
     try:
-        return Builder(yaml.parse(text, LOADER)).only_document()
+        return _OwnFileBuilder(text).only_document()
     except yaml.MarkedYAMLError as error:
-        raise _explain_syntax_error(text, error) from None
+        raise explain_syntax_error(text, error) from None
     except yaml.reader.ReaderError as error:
         # libyaml gives the position in bytes and PyYAML in characters, so look for the character instead.
         position = max(text.find(chr(error.character)), 0)
@@ -70,7 +76,7 @@ def _text_of(content: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix(DOS_END_OF_FILE)
 
 
-def _explain_syntax_error(text: str, error: yaml.MarkedYAMLError) -> ParseError:
+def explain_syntax_error(text: str, error: yaml.MarkedYAMLError) -> ParseError:
     """Name the likely cause, where it is one of the usual slips."""
     lines = text.split("\n")
     index = min(error.problem_mark.line, len(lines) - 1) if error.problem_mark else 0
@@ -136,7 +142,9 @@ class Builder:
 
     def scalar(self, event: Any) -> Any:
         unquoted = event.implicit[0]
-        return None if unquoted and event.value in ("", "null") else event.value
+        if unquoted and event.value in ("", "null"):
+            return None
+        return Unquoted(event.value) if unquoted and "," in event.value else event.value
 
     def tagged(self, event: Any, value: Any) -> Any:
         """What a value becomes that has a tag."""
@@ -149,6 +157,12 @@ class Builder:
         if value in earlier_lines:
             raise ParseError(_line_of(event), f"duplicate key '{value}'; it is also on line {earlier_lines[value]}")
         return value
+
+    def put(self, mapping: dict[str, Any], key: str, value: Any) -> None:
+        mapping[key] = value
+
+    def check_keys(self, mapping: dict[str, Any], key_events: list[Any]) -> None:
+        """Look at a finished mapping that was written between braces."""
 
     def _document(self) -> Any:
         data = self._value(next(self._events), depth=0)
@@ -169,7 +183,7 @@ class Builder:
         elif isinstance(event, yaml.SequenceStartEvent):
             value = self._list(depth)
         else:
-            value = self._dict(depth)
+            value = self._dict(event, depth)
         if event.tag not in ALLOWED_TAGS:
             value = self.tagged(event, value)
         if event.anchor:
@@ -192,13 +206,17 @@ class Builder:
             items.append(self._value(event, depth + 1))
         return items
 
-    def _dict(self, depth: int) -> DictWithLines:
+    def _dict(self, start: Any, depth: int) -> DictWithLines:
         mapping = DictWithLines()
         mapping.lines = {}
+        key_events = []
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key = self.key(event, self._value(event, depth + 1), mapping.lines)
             mapping.lines[key] = _line_of(event)
-            mapping[key] = self._value(next(self._events), depth + 1)
+            key_events.append(event)
+            self.put(mapping, key, self._value(next(self._events), depth + 1))
+        if start.flow_style:
+            self.check_keys(mapping, key_events)
         if MERGE_KEY in mapping:
             _merge(mapping)
         return mapping
@@ -211,6 +229,27 @@ class Builder:
             raise LimitError(_line_of(event), f"nested more than {MAX_DEPTH} deep")
         if self._value_count > self._max_values:
             raise LimitError(_line_of(event), f"more than {self._max_values:,} values, counting what aliases expand to")
+
+
+class _OwnFileBuilder(Builder):
+    """For manifests, profiles, catalogues and inventories."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(yaml.parse(text, LOADER))
+        self._lines = YAML_LINE_BREAK.split(text)
+
+    def check_keys(self, mapping: dict[str, Any], key_events: list[Any]) -> None:
+        """YAML reads `{NO_PROXY: a,b}` as two keys, of which `b` is null. To `env` and `json`, null means something."""
+        if len(key_events) < 2:
+            return
+        for event in key_events:
+            if not isinstance(event, yaml.ScalarEvent) or mapping[event.value] is not None:
+                continue
+            assert event.end_mark
+            if not self._lines[event.end_mark.line][event.end_mark.column :].lstrip().startswith(":"):
+                advice = 'write [a, b] for a list, "a, b" for text, or `key: value`'
+                message = f"'{event.value}' has no value: inside {{...}} a comma starts the next key; {advice}"
+                raise ParseError(_line_of(event), message)
 
 
 def _merge(mapping: DictWithLines) -> None:

@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from outlast.errors import Failed
-from outlast.files.types import Glob, Many, Word, at
+from outlast.files.types import Glob, Text, Texts, at
 from outlast.runtime import census as counting
 from outlast.runtime.context import Context
 from outlast.vocabulary.options import ProbeOptions
@@ -22,7 +22,7 @@ class CensusOptions(ProbeOptions):
     least: int = Field(0, ge=0, description="There must be this many or more.")
     most: int | None = Field(None, ge=0, description="There must be this many or fewer.")
     matching: Glob | None = Field(None, description="For `files`: a pattern for their paths.")
-    contains: Many[Word] = Field([], description="For `files`: text that each must have.")
+    contains: Texts[Text] = Field([], description="For `files`: text that each must have.")
 
     @model_validator(mode="after")
     def _check_keys_fit(self) -> Self:

@@ -11,7 +11,7 @@ import jmespath
 from pydantic import Field
 
 from outlast.errors import Failed, Inconclusive
-from outlast.files.types import Many, Model, Pattern, Query, Wanted, Word
+from outlast.files.types import Model, Pattern, Query, Text, Texts, UnwantedPatterns, UnwantedTexts, Wanted
 from outlast.model.registry import ExactFloat
 
 Fields = Annotated[dict[Query, Any], Field(min_length=1)]
@@ -63,10 +63,12 @@ def mismatch(fields: Mapping[str, Any], data: Any) -> Mismatch | None:
 
 
 class TextChecks(Model):
-    contains: Many[Word] = Field([], min_length=1, description="Text that must be there.")
-    lacks: Many[Word] = Field([], min_length=1, description="Text that must not be there.")
-    matches: Many[Wanted] = Field([], min_length=1, description="Regular expressions that must be found.")
-    lacks_match: Many[Pattern] = Field([], min_length=1, description="Regular expressions that must not be found.")
+    contains: Texts[Text] = Field([], min_length=1, description="Text that must be there.")
+    lacks: UnwantedTexts[Text] = Field([], min_length=1, description="Text that must not be there.")
+    matches: Texts[Wanted] = Field([], min_length=1, description="Regular expressions that must be found.")
+    lacks_match: UnwantedPatterns[Pattern] = Field(
+        [], min_length=1, description="Regular expressions that must not be found."
+    )
     equals: str | None = Field(None, description="All of the text, but for white space at its ends.")
     empty: bool | None = Field(None, description="Whether there must be nothing but white space, or must be more.")
     json_: Fields = Field({}, description="The text is JSON, and each JMESPath gives this value.")

@@ -11,10 +11,10 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
 from outlast.errors import Failed, Inconclusive, nearest, unknown
-from outlast.files import placeholders
+from outlast.files import command_lines, lists, placeholders
 from outlast.files.profile import Verb
 from outlast.files.scope import Scope
-from outlast.files.types import Arguments, Duration, Environment, Word, arguments, at
+from outlast.files.types import Arguments, Duration, Environment, Word, arguments, at, checked_arguments
 from outlast.model.commands import Invocation
 from outlast.runtime.command import CANNOT_RUN, Command, name_holders
 from outlast.runtime.context import Context
@@ -32,7 +32,7 @@ class ShellScript(NamedTuple):
 def _read_exits(value: Any) -> list[int] | str:
     if value in EXIT_WORDS:
         return str(value)
-    codes = [str(code) for code in (value if isinstance(value, list) else [value])]
+    codes = [str(code) for code in lists.of_names(value)]
     if codes and all(re.fullmatch("[0-9]{1,3}", code) and int(code) < 256 for code in codes):
         return [int(code) for code in codes]
     if nearest(value, EXIT_WORDS):
@@ -43,16 +43,17 @@ def _read_exits(value: Any) -> list[int] | str:
 def _read_script(value: Any) -> ShellScript:
     if not isinstance(value, str) or not value.strip():
         raise ValueError("expected a shell script; quote it if it has a colon")
+    placeholders.check_braces(placeholders.source(value).template)
     return ShellScript(*placeholders.for_shell(*placeholders.source(value)))
 
 
 def _read_command_line(value: Any) -> list[str]:
-    if isinstance(value, str):
-        template, _ = placeholders.source(value)
-        if placeholders.PLACEHOLDER.fullmatch(template.strip()):
-            # A line that is one placeholder is a command that the tool printed, so its value is what gets split.
-            value = str(value)
-    words = arguments(value)
+    if isinstance(value, str) and placeholders.PLACEHOLDER.fullmatch(placeholders.source(value).template.strip()):
+        # A line that is one placeholder is a command that the tool printed, so its value is what gets split.
+        command_lines.check_printed_line(str(value))
+        words = arguments(str(value))
+    else:
+        words = checked_arguments(value)
     if not words:
         raise ValueError("there is no command in it")
     return words

@@ -55,10 +55,16 @@ class _ManifestDumper(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
 
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        """Quotes say that text with a comma is not a list."""
+        return self.represent_scalar("tag:yaml.org,2002:str", str(data), style="'" if "," in data else None)
+
 
 # What was read from a user's manifest is made of subclasses of these, which remember their lines.
 _ManifestDumper.add_multi_representer(dict, yaml.SafeDumper.represent_dict)
 _ManifestDumper.add_multi_representer(list, yaml.SafeDumper.represent_list)
+_ManifestDumper.add_multi_representer(str, _ManifestDumper.represent_str)
+_ManifestDumper.add_representer(str, _ManifestDumper.represent_str)
 
 
 def shrink(phases: Sequence[Phase], failed_phase: str | None, failed_probe: str | None) -> list[list[Phase]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import configparser
+import contextlib
 import io
 import json
 import re
@@ -11,10 +11,10 @@ from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from dotenv.parser import parse_stream
+import json5
 
 from outlast.files.yaml_parser import MAX_DEPTH
-from outlast.runtime.registry import yaml_format
+from outlast.runtime.registry import env_format, ini_format, repeats, yaml_format
 from outlast.runtime.registry.errors import Blank, PastLimit, Unparseable
 
 FORMATS_BY_SUFFIX = {
@@ -30,9 +30,7 @@ FORMATS_BY_SUFFIX = {
 }
 # A bracket that opens a JSON value, and not the heading of a TOML or INI section.
 STARTS_LIKE_JSON = re.compile(r'\s*(\{|\[\s*(\{|\]|$|\[\s*[\[{"\d]|"[^"\n]*("\s*(,|\]\s*$|$)|$)))')
-JSON_STRING = r'"(?:[^"\\]|\\.)*"'
-JSON_COMMENT = re.compile(rf"({JSON_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
-TRAILING_COMMA = re.compile(rf"({JSON_STRING})|,(?=\s*[\]}}])")
+MAX_JSONC_CHARACTERS = 1 << 20  # The library takes about eight seconds for this many.
 
 
 class Parsed(NamedTuple):
@@ -40,13 +38,31 @@ class Parsed(NamedTuple):
     content: Any
 
 
+def _parse_json(text: str) -> Any:
+    return json.loads(text, object_pairs_hook=repeats.table_of)
+
+
 def _parse_jsonl(text: str) -> list[Any]:
-    return [json.loads(line) for line in text.split("\n") if line.strip()]
+    records = []
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        try:
+            if line.strip():
+                records.append(_parse_json(line))
+        except json.JSONDecodeError as error:
+            raise ValueError(f"line {number}, column {error.pos + 1}: {error.msg}") from None
+    return records
 
 
 def _parse_jsonc(text: str) -> Any:
-    """Both patterns also match each string and put it back, so that nothing inside one is removed."""
-    return json.loads(TRAILING_COMMA.sub(r"\1", JSON_COMMENT.sub(r"\1", text)))
+    """JSONC is a part of JSON5. A tool that rewrites the file often leaves plain JSON, which is far quicker to read."""
+    with contextlib.suppress(ValueError):
+        return _parse_json(text)
+    if len(text) > MAX_JSONC_CHARACTERS:
+        raise PastLimit(f"is not plain JSON, and has more than {MAX_JSONC_CHARACTERS:,} characters")
+    try:
+        return json5.loads(text, object_pairs_hook=repeats.table_of)
+    except ValueError as error:
+        raise ValueError(str(error).replace("<string>:", "line ", 1)) from None
 
 
 def _parse_toml(text: str) -> Any:
@@ -54,43 +70,14 @@ def _parse_toml(text: str) -> Any:
     return json.loads(json.dumps(tomllib.loads(text), default=str))
 
 
-def _parse_env(text: str) -> dict[str, str]:
-    settings: dict[str, str] = {}
-    for binding in parse_stream(io.StringIO(text)):
-        if binding.error or (binding.key is not None and binding.value is None):
-            raise ValueError(f"setting {len(settings) + 1} is not KEY=VALUE")
-        if binding.key is not None and binding.value is not None:
-            settings[binding.key] = binding.value
-    return settings
-
-
-class _IniParser(configparser.RawConfigParser):
-    def optionxform(self, optionstr: str) -> str:
-        """Keys keep their capitals."""
-        return optionstr
-
-
-def _parse_ini(text: str) -> dict[str, Any]:
-    """Each section is a table. Settings above the first section stand beside those tables."""
-    # No section can have a line break in its name, so `[DEFAULT]` is a section like any other.
-    parser = _IniParser(strict=False, default_section="\n")
-    try:
-        parser.read_file(io.StringIO(f"[\0]\n{text}", newline=None))
-    except configparser.Error:
-        raise ValueError("a line is neither a [section] nor KEY = VALUE") from None
-    sections: dict[str, Any] = {name: dict(parser[name]) for name in parser.sections()}
-    above_sections: dict[str, Any] = sections.pop("\0")
-    return above_sections | sections
-
-
 PARSERS: dict[str, Callable[[str], Any]] = {
-    "json": json.loads,
+    "json": _parse_json,
     "jsonl": _parse_jsonl,
     "jsonc": _parse_jsonc,
     "toml": _parse_toml,
-    "env": _parse_env,
+    "env": env_format.parse,
     "yaml": yaml_format.parse,
-    "ini": _parse_ini,
+    "ini": ini_format.parse,
 }
 
 

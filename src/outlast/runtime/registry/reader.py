@@ -15,7 +15,7 @@ from outlast.files.profile import Registry
 from outlast.hosts.agent import Agent
 from outlast.model.registry import Damaged, Entry, Missing, RegistryState
 from outlast.model.snapshots import RegistryFile
-from outlast.runtime.registry import fields, formats, sqlite_format
+from outlast.runtime.registry import fields, formats, repeats, sqlite_format
 from outlast.runtime.registry.errors import Blank, PastLimit, Unparseable
 
 COPY_ATTEMPTS = 20
@@ -68,6 +68,8 @@ class RegistryReader:
         if entry is None and query and self._format == "yaml" and isinstance(content, dict):
             # This may be a file of several documents that has only one at the moment.
             entry = _search(query, [content])
+        if entry is None and query:
+            entry = self._entry_behind_repeats(query, content)
         return entry
 
     def comparable_text(self, file: RegistryFile, path: str) -> str | None:
@@ -85,6 +87,14 @@ class RegistryReader:
         if self._format != "sqlite":
             return []
         return [path + suffix for suffix in sqlite_format.SIDE_FILE_SUFFIXES]
+
+    def _entry_behind_repeats(self, query: str, content: Any) -> Any:
+        """A repeated key on the way to the entry is a list, which the query does not expect. It must hide nothing."""
+        if self._format == "ini" and isinstance(content, dict):
+            content = repeats.with_sections_joined(content)
+            if (entry := _search(query, content)) is not None:
+                return entry
+        return _search(query, repeats.with_last_values(content))
 
     def _content(self, file: RegistryFile, path: str, name: str) -> Any:
         data = file.data or b""

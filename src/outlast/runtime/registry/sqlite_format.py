@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from outlast.model.snapshots import RegistryFile
+from outlast.runtime.registry import repeats
 from outlast.runtime.registry.errors import Blank, PastLimit, Unparseable
 
 # Without these, a copy would lack committed changes, or would have half of one that was not committed.
@@ -29,7 +30,9 @@ def rows(file: RegistryFile, query: str, name: str) -> list[dict[str, Any]]:
         database.set_authorizer(_allow_only_reading)
         cursor = database.execute(query, {"name": name})
         columns = [column[0] for column in cursor.description or ()]
-        found = [dict(zip(columns, map(_as_json, row), strict=True)) for row in cursor.fetchmany(MAX_ROWS + 1)]
+        found = [
+            repeats.table_of(zip(columns, map(_as_json, row), strict=True)) for row in cursor.fetchmany(MAX_ROWS + 1)
+        ]
     if len(found) > MAX_ROWS:
         raise PastLimit(f"gives more than {MAX_ROWS:,} rows")
     if re.search(r"\border\s+by\b", query, re.IGNORECASE):

@@ -8,8 +8,17 @@ from typing import Any
 
 import yaml
 
-from outlast.files.yaml_parser import LOADER, MAX_DEPTH, MAX_VALUES, Builder, LimitError, ParseError
+from outlast.files.yaml_parser import (
+    LOADER,
+    MAX_DEPTH,
+    MAX_VALUES,
+    Builder,
+    LimitError,
+    ParseError,
+    explain_syntax_error,
+)
 from outlast.model.registry import ExactFloat
+from outlast.runtime.registry import repeats
 from outlast.runtime.registry.errors import Blank, PastLimit
 
 TAG_KEY = "!"  # A mapping that has a tag gets this key, with the tag as its value.
@@ -28,12 +37,15 @@ def parse(text: str) -> Any:
     except LimitError as error:
         raise PastLimit(f"is past a limit: {error.message}") from None
     except ParseError as error:
-        raise ValueError(error.message) from None
+        raise ValueError(f"line {error.line}: {error.message}") from None
     except yaml.YAMLError as error:
         problem = getattr(error, "problem", None) or str(error)
         # libyaml has a limit of its own, which it can meet while it reads ahead. It has no error codes.
         if "nesting depth" in problem:
             raise PastLimit(f"is nested more than {MAX_DEPTH} deep") from None
+        if isinstance(error, yaml.MarkedYAMLError):
+            explained = explain_syntax_error(text, error)
+            problem = f"line {explained.line}: {explained.message.removeprefix('not valid YAML: ')}"
         raise ValueError(problem) from None
     if not documents:
         raise Blank("is empty")
@@ -74,3 +86,6 @@ class _RegistryBuilder(Builder):
         if isinstance(event, yaml.ScalarEvent):
             return str(event.value)
         return value if isinstance(value, str) else json.dumps(value)
+
+    def put(self, mapping: dict[str, Any], key: str, value: Any) -> None:
+        repeats.put(mapping, key, value)
