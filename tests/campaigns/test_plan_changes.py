@@ -1,6 +1,7 @@
 """What a plan sees of a repository whose suite is in a subfolder, and what the gate learns of the tool that ran."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -128,6 +129,6 @@ def test_the_gate_refuses_a_modified_tree_and_two_executables_and_looks_into_lin
     write(tmp_path / "elsewhere/results.json", json.dumps(run))
     (tmp_path / "elsewhere/loop").symlink_to(results)
     (results / "first-attempt").symlink_to(tmp_path / "elsewhere")
-    cli("gate", plan, results, code=1, cwd=root)
+    assert re.search(f"failed +{run['scenarios'][0]['id']}", cli("gate", plan, results, code=1, cwd=root))
     shutil.rmtree(tmp_path / "elsewhere")
     assert "first-attempt is a link to something that is not there" in cli("gate", plan, results, code=3, cwd=root)

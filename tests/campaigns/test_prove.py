@@ -45,7 +45,7 @@ def test_the_catalogue_is_proved_and_unproved_scenarios_are_listed(cli):
         ),
         (["--bad", shutil.which("false"), "--good", GOOD], 3, "the broken build is inconclusive"),
         (["--bad", GOOD], 2, "together"),
-        (["--bad", GOOD, "--good", GOOD, "--at", "onboard/container"], 2, "--at"),
+        (["--bad", GOOD, "--good", GOOD, "--at", "onboard/container"], 2, "unknown step or probe 'container'"),
     ],
 )
 def test_only_red_at_the_named_probe_and_then_green_is_proof(cli, words, code, why):
@@ -53,7 +53,7 @@ def test_only_red_at_the_named_probe_and_then_green_is_proof(cli, words, code, w
 
 
 def test_nothing_to_prove_is_not_green(cli):
-    cli("prove", STORY, "--tool", TOY, code=3)
+    assert "never seen red:\n  toy/post-reboot-recovery" in cli("prove", STORY, "--tool", TOY, code=3)
 
 
 def test_every_boxctl_guard_names_a_broken_build_and_every_broken_build_is_caught():
@@ -65,7 +65,7 @@ def test_every_boxctl_guard_names_a_broken_build_and_every_broken_build_is_caugh
 
 def test_boxctl_stays_small_and_knows_nothing_of_outlast():
     sources = [path.read_text() for path in BOXCTL.parent.glob("boxlib/*.py")]
-    assert sum(source.count("\n") for source in sources) < 2000
+    assert 0 < sum(source.count("\n") for source in sources) < 2000
     assert not [source for source in sources if "import outlast" in source or "from outlast" in source]
 
 
@@ -109,5 +109,6 @@ def test_a_missing_fsync_is_caught_every_time(cli):
     words = ("run", "boxctl/survives-power-cut", "--repeat", "10", "-n", "2")
     cli(*words, "--build", "no-fsync", code=1)
     assert [one["verdict"] for one in cli.results["scenarios"]] == ["failed"] * 10
+    assert {one["failure"]["phase"] for one in cli.results["scenarios"]} == {"power cut"}
     cli(*words)
     assert [one["verdict"] for one in cli.results["scenarios"]] == ["passed"] * 10

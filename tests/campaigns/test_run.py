@@ -55,6 +55,7 @@ def test_a_status_that_stalls_fails_within_its_limit(cli, tmp_path, bug):
 def test_a_fault_that_hits_nothing_is_not_green(cli, tmp_path):
     cli("run", story(tmp_path / "s.yaml", ["stop-container"]), "--tool", TOY, code=3)
     assert cli.results["verdict"] == "inconclusive"
+    assert "no container matches" in cli.only["failure"]["message"]
 
 
 def test_nothing_selected_is_not_green(cli, tmp_path):
@@ -78,21 +79,22 @@ def toy_suite(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("do", "expect", "code", "verdict"),
+    ("do", "expect", "code", "verdict", "cause"),
     [
-        ([], [{"file": "nothing"}], 0, "known-failure"),
-        ([], [{"file": "~"}], 1, "failed"),
-        ([{"shell": "false"}], [{"file": "nothing"}], 1, "failed"),
-        ([], [{"file": "nothing"}, "registry-entry"], 1, "failed"),
-        (["stop-container"], [{"file": "nothing"}], 3, "inconclusive"),
+        ([], [{"file": "nothing"}], 0, "known-failure", "~/nothing: it is not there"),
+        ([], [{"file": "~"}], 1, "failed", "did not happen"),
+        ([{"shell": "false"}], [{"file": "nothing"}], 1, "failed", "exited 1 (the known failure is at main/file"),
+        ([], [{"file": "nothing"}, "registry-entry"], 1, "failed", "is missing (the known failure is at"),
+        (["stop-container"], [{"file": "nothing"}], 3, "inconclusive", "no container matches"),
     ],
 )
-def test_a_known_failure_must_fail_there_and_only_there(cli, toy_suite, do, expect, code, verdict):
+def test_a_known_failure_must_fail_there_and_only_there(cli, toy_suite, do, expect, code, verdict, cause):
     story(toy_suite / "manifests/s.yaml", do, expect)
     entry = "{manifest: s, known-failure: {at: main/file, reason: not yet}}"
     write(toy_suite / "scenarios/toy.yaml", f"version: 1\ntool: toy\nscenarios: [{entry}]")
     cli("run", code=code, cwd=toy_suite)
     assert cli.only["verdict"] == verdict
+    assert cause in cli.only["failure"]["message"]
 
 
 def test_a_suite_adds_a_step_and_a_probe(cli, toy_suite):
@@ -131,6 +133,7 @@ def test_a_suite_adds_a_step_and_a_probe(cli, toy_suite):
     cli("validate", cwd=toy_suite)
     assert "ZeroDivisionError" in cli("run", "-n", "2", code=1, cwd=toy_suite)
     assert [one["verdict"] for one in cli.results["scenarios"]] == ["passed", "failed", "inconclusive"]
+    assert cli.results["scenarios"][1]["failure"]["message"] == "another mark"
 
 
 @pytest.mark.full
@@ -151,6 +154,7 @@ def test_plain_pytest_with_xdist_junit_and_allure(cli, tmp_path):
 def test_plain_pytest_is_not_green_for_skips_or_nothing(cli, tmp_path, engine):
     words = ("scenarios/boxctl.yaml", "-k", "real-reboot", "--host", "local")
     assert "1 skipped" in cli.pytest(*words, code=1, env={"DOCKER_HOST": engine})
+    assert "reboot" in cli.only["reason"]
     cli.pytest("scenarios", "-k", "no-such-scenario", code=5)
     assert "boxctl/post-reboot-recovery" in cli.pytest("scenarios", "--collect-only", "-q", "--suite", "pr")
 
@@ -182,7 +186,7 @@ def test_misspelt(scenario):
         scenario.do("rebot")
 
 @pytest.fixture
-def mark_inconclusiveer(scenario):
+def spoiler(scenario):
     yield
     raise RuntimeError("no way out")
 
@@ -203,7 +207,8 @@ def test_python_scenarios(cli, toy_suite):
     said = cli.pytest("scenarios", "-n", "2", code=1, cwd=toy_suite)
     assert "scenarios/test_toy.py:12" in said
     assert "did you mean 'reboot'" in said
-    assert {one["id"].removeprefix("toy/test_"): one["verdict"] for one in cli.results["scenarios"]} == {
+    results = {one["id"].removeprefix("toy/test_"): one for one in cli.results["scenarios"]}
+    assert {name: one["verdict"] for name, one in results.items()} == {
         "sizes[3]": "passed",
         "sizes[4]": "failed",
         "plain_assert": "failed",
@@ -213,6 +218,17 @@ def test_python_scenarios(cli, toy_suite):
         "bad_teardown": "inconclusive",
         "skipped": "skipped",
     }
+    causes = {
+        "sizes[4]": "has size = 3",
+        "plain_assert": "assert None == b'something'",
+        "swallowed": "is missing",
+        "checks_nothing": "nothing was checked",
+        "misspelt": "unknown step 'rebot'",
+        "bad_teardown": "teardown failed: RuntimeError: no way out",
+    }
+    for name, cause in causes.items():
+        assert cause in results[name]["failure"]["message"]
+    assert results["skipped"]["reason"] == "not today"
 
 
 INTERRUPTED_ON_NO_LINE = """

@@ -61,6 +61,12 @@ VERDICTS = {
     "unreached": "inconclusive",
     "reached-in-a-helper": "passed",
 }
+CAUSES = {
+    "async-no": "it never holds",
+    "generator": "its checks never ran",
+    "subtests": "assert 1 == 0",
+    "unreached": "nothing was checked",
+}
 
 
 @pytest.fixture
@@ -86,6 +92,9 @@ def verdicts(cli):
 def test_only_a_check_that_ran_and_held_is_green(cli, suite):
     cli("run", code=1, cwd=suite)
     assert verdicts(cli) == VERDICTS
+    failures = {result["id"].removeprefix("toy/"): result.get("failure") for result in cli.results["scenarios"]}
+    for name, cause in CAUSES.items():
+        assert cause in failures[name]["message"]
 
 
 def test_no_python_check_is_green_while_assertions_are_off(cli, suite):

@@ -90,6 +90,7 @@ def test_a_change_that_breaks_the_tool_is_red_its_fix_is_green_and_a_change_to_t
 @pytest.mark.full
 def test_the_nightly_run_keeps_its_history_and_what_the_sweep_finds(adopter):
     assert adopter.call_scenarios("nightly", {"inputs.scenarios": "$(touch hacked) --help"}) == 2
+    assert "unknown scenario '$(touch'" in adopter.said
     assert not list(adopter.cli.folder.rglob("hacked"))
     assert adopter.call_scenarios("nightly", {}) == 0, adopter.said
     nightly = adopter.workflow("nightly")

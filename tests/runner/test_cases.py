@@ -2,7 +2,8 @@
 
 A case has `do`, `require` and `expect`, after the steps `given`; or whole `phases`. It must pass unless it says what it
 `gives`, such as "failed at tool". A probe whose id starts with a word of STATUSES must have that status, and every
-other probe must pass. Each pattern in `says` must be found in the result, and none in `never-says`.
+other probe must pass. Each pattern in `says` must be found in the result, and none in `never-says`. A case that does
+not pass must have `says`, so that it cannot be red for another reason than its own.
 """
 
 import json
@@ -17,6 +18,7 @@ from outlast.reports import text
 from outlast.runner.loading import vocabulary_for
 
 STATUSES = {"fails": "failed", "unsure": "inconclusive", "unasked": "not-run", "moot": "not-applicable"}
+KEYS = {"case", "profile", "vars", "phases", "given", "do", "require", "expect", "gives", "says", "never-says"}
 FILES = sorted(Path(__file__).with_name("cases").glob("*.yaml"))
 CASES = {f"{path.stem}: {case['case']}": case for path in FILES for case in reader.read(path)}
 
@@ -56,9 +58,23 @@ def test_case(name, tmp_path):
         assert not re.search(pattern, everything, re.MULTILINE), everything
 
 
+def test_no_case_is_dead():
+    assert len(CASES) == sum(len(reader.read(path)) for path in FILES), "two cases have one name"
+    for name, case in CASES.items():
+        assert case.keys() <= KEYS, name
+        assert "phases" not in case or not case.keys() & {"given", "do", "require", "expect"}, name
+        assert all(isinstance(case.get(key, []), list) for key in ("says", "never-says")), name
+        assert "gives" not in case or case.get("says"), name
+
+
+def names_called(case):
+    calls = [call for phase in phases_of(case) for key in ("do", "require", "expect") for call in phase.get(key, [])]
+    return {call if isinstance(call, str) else next(iter(call)) for call in calls}
+
+
 def test_every_step_and_probe_has_a_green_case_and_a_red_one():
-    green = " ".join(json.dumps(phases_of(case)) for case in CASES.values() if "gives" not in case)
+    green = {name for case in CASES.values() if "gives" not in case for name in names_called(case)}
     red = " ".join(case["gives"] + "." for case in CASES.values() if "gives" in case)
     for name in {*vocabulary_for().known["step"], *vocabulary_for().known["probe"]}:
-        assert f'"{name}"' in green, name
+        assert name in green, name
         assert f" at {name}." in red, name

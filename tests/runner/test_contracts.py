@@ -70,6 +70,7 @@ def test_containers_that_are_picked_by_name_are_cleaned_up_on_a_shared_host(cli,
     env = {"DOCKER_HOST": engine}
     cli("run", manifest, "--tool", write(tmp_path / "toy.yaml", json.dumps(profile)), "--host", "local", env=env)
     name = cli.only["phases"][0]["items"][-1]["message"].split()[0]
+    assert name.startswith("toy-")
     assert name not in cli.execute(["docker", "ps", "--all"], env=env)
 
 

@@ -40,6 +40,7 @@
 - case: nothing to capture
   do: [shell: {script: echo hello, capture: {hint: "try: (.*)"}}]
   gives: failed at shell
+  says: [nothing in the output matches]
 - case: exits that are accepted
   do:
     - shell: {script: exit 3, exit: 3}
@@ -54,12 +55,15 @@
 - case: a wrong exit during set-up
   given: [tool: {args: nonsense}]
   gives: inconclusive at tool
+  says: ['`toy nonsense` exited 64']
 - case: zero is not nonzero
   do: [shell: {script: "true", exit: nonzero}]
   gives: failed at shell
+  says: ['`sh -ec true` exited 0']
 - case: 127 is not any
   do: [run: {command: no-such-program, exit: any}]
   gives: failed at run
+  says: ['`no-such-program` exited 127']
 - case: a crash is not nonzero
   do: [shell: {script: kill -SEGV $$, exit: nonzero}]
   gives: failed at shell
@@ -86,6 +90,7 @@
 - case: wait judges the exit
   do: [shell: {script: exit 2, background: true}, wait]
   gives: failed at wait
+  says: ['`sh -ec ''exit 2''` exited 2']
 - case: a background command that could not start, and that no wait judges
   do: [run: {command: no-such-program, background: true}, wait: {required: false}]
   gives: inconclusive
@@ -93,6 +98,7 @@
 - case: wait is bounded
   do: [shell: {script: sleep 4242, background: true}, wait: {timeout: 200ms}]
   gives: failed at wait
+  says: [within 0.2s of the wait]
 - case: output that holds
   do:
     - shell: |
@@ -114,6 +120,7 @@
     - output: {id: fails 8, stream: stderr, json: {n: 3}}
     - output: {id: fails 9, stream: stdout, contains: warning}
   gives: failed at output
+  says: [lacks 'absent', contains 'warning', has n = 3, stderr is not JSON]
 - case: absence is not concluded from output that was cut
   do: [shell: echo first; seq 400000; echo needle; seq 400000; echo last]
   expect:
@@ -121,6 +128,7 @@
     - output: {id: unsure 1, lacks: needle}
     - output: {id: unsure 2, contains: needle}
   gives: inconclusive at output
+  says: [too long to keep whole]
 - case: absence is not concluded while the command runs
   do: [shell: {script: "echo '{\"n\": 1}'; sleep 4242; echo needle", background: true}]
   expect:
@@ -130,6 +138,7 @@
     - records: {id: unsure 3, none: {n: 2}}
     - records: {id: unsure 4, count: 1}
   gives: inconclusive at output
+  says: [the command is still running]
 - case: the command probe
   given: [tool: create]
   expect:
@@ -142,7 +151,9 @@
     - command: {id: fails, run: echo hi, contains: bye}
     - command: {id: unasked, run: "true"}
   gives: failed at command
+  says: [the output lacks 'bye']
 - case: nothing can be run in a stopped container
   given: [tool: create, stop-container]
   expect: [command: {id: fails, run: "false", in-container: true, exit: nonzero}]
   gives: failed at command
+  says: [so nothing can be run in it]

@@ -63,18 +63,43 @@
   given: [tool: create]
   expect: [container: {id: unsure, state: absent}]
   gives: inconclusive at container
+  says: [outside the selector misspelt=]
 - case: every match must hold
   given: [tool: create, clone-container: {suffix: -twin}]
   expect: [container: {id: fails, state: running}]
   gives: failed at container
+  says: [twin is created]
 - {case: nothing to stop, do: [stop-container], gives: inconclusive at stop-container, says: [no container matches toy=]}
-- {case: stopped already, given: [tool: create, stop-container], do: [stop-container], gives: inconclusive at stop-container}
-- {case: nothing to start, given: [tool: create], do: [start-container], gives: inconclusive at start-container}
-- {case: nothing to kill, do: [kill-container], gives: inconclusive at kill-container}
-- {case: nothing to pause, do: [pause-container], gives: inconclusive at pause-container}
-- {case: nothing to rename, do: [rename-container: other], gives: inconclusive at rename-container}
-- {case: nothing to clone, do: [clone-container: other], gives: inconclusive at clone-container}
-- {case: nothing to remove, do: [remove-container], gives: inconclusive at remove-container}
+- case: stopped already
+  given: [tool: create, stop-container]
+  do: [stop-container]
+  gives: inconclusive at stop-container
+  says: ['the step would change nothing: \S+ is exited']
+- case: nothing to start
+  given: [tool: create]
+  do: [start-container]
+  gives: inconclusive at start-container
+  says: ['the step would change nothing: \S+ is running']
+- case: nothing to kill
+  do: [kill-container]
+  gives: inconclusive at kill-container
+  says: [no container matches toy=]
+- case: nothing to pause
+  do: [pause-container]
+  gives: inconclusive at pause-container
+  says: [no container matches toy=]
+- case: nothing to rename
+  do: [rename-container: other]
+  gives: inconclusive at rename-container
+  says: [no container matches toy=]
+- case: nothing to clone
+  do: [clone-container: other]
+  gives: inconclusive at clone-container
+  says: [no container matches toy=]
+- case: nothing to remove
+  do: [remove-container]
+  gives: inconclusive at remove-container
+  says: [no container matches toy=]
 - case: a volume that holds
   given: [tool: {verb: create, args: -v data:/data}, shell: "docker exec toy-${{ name }} sh -c 'echo one > /data/a'"]
   do: [remove-container]
@@ -97,3 +122,4 @@
     - volume: {id: fails 5, matching: other}
     - volume: {id: unsure, state: preserved, file: b}
   gives: failed at volume
+  says: [the data in data changed, no such volume or file]

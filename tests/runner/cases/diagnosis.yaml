@@ -52,11 +52,13 @@
   do: [rename-container: elsewhere, kill-container, kill-process: ^sleep 4242$, stop-engine]
   expect: [file: {id: fails, path: missing}]
   gives: failed at file
+  says: ['~/missing: it is not there']
   never-says: ["diagnosis:"]
 - case: the step that made an entry is not blamed for its still being there
   given: [tool: register]
   expect: [registry-entry: {id: fails, state: absent}]
   gives: failed at registry-entry
+  says: [the registry entry of \S+ is still there]
   never-says: [changed by]
 - case: a step is not blamed for what a daemon did meanwhile
   given: [tool: register, shell: "(until [ -e go ]; do sleep 0.05; done; rm -r .toy; sleep 99) >/dev/null 2>&1 &"]

@@ -28,6 +28,7 @@
 - case: a missing registry is only absent
   expect: [registry-entry: absent, registry-entry: {id: fails}]
   gives: failed at registry-entry
+  says: [the registry entry of \S+ is missing]
 - case: a file of settings for each instance
   profile: {registry: {file: "~/.toy/${{ name }}.env"}}
   given: [write-file: {path: "${{ registry_file }}", content: "A=1\nB=two\n"}]
@@ -62,8 +63,14 @@
     - file: {id: unsure, path: e, state: preserved}
   gives: failed at file
   says: ['-one\n.*\+uno']
-- {case: nothing to remove, do: [remove-file: nothing], gives: inconclusive at remove-file}
-- {case: nothing to damage, do: [damage-file: nothing], gives: inconclusive at damage-file}
+- case: nothing to remove
+  do: [remove-file: nothing]
+  gives: inconclusive at remove-file
+  says: [there is no nothing to remove]
+- case: nothing to damage
+  do: [damage-file: nothing]
+  gives: inconclusive at damage-file
+  says: ['nothing is missing, so it cannot be damaged']
 - case: the suite is read-only
   do: [write-file: "${{ fixture }}/intruder"]
   gives: inconclusive at write-file
@@ -91,6 +98,7 @@
     - records: {id: fails 6, path: empty, all: {t: a}}
     - records: {id: fails 7, path: missing, none: {t: a}}
   gives: failed at records
+  says: [no record with these values, line 3 of torn is not JSON]
 - case: a file outside the state is remembered from the first phase, beside a second instance
   do: [tool: register]
   expect: [file: {path: /etc/hosts, state: preserved}, registry-entry: {state: absent, name: other}]
@@ -113,6 +121,7 @@
     - census: {id: fails 3, of: files, matching: ~/.toy/b.rules, least: 1}
     - census: {id: fails 4, of: files, matching: ~/.toy/a.rules, least: 1, contains: three}
   gives: failed at census
+  says: [too many containers, too few networks, missing or empty, lost some of its text]
 - case: the naps of a service that polls are neither a change nor a leftover
   given: [shell: "sh -c 'while sleep 0.5; do :; done' >/dev/null 2>&1 &"]
   do: [run: sleep 0.7]

@@ -6,6 +6,7 @@
   given: [tool: create, stop-container]
   expect: [works: {id: fails, eventually: 100ms}]
   gives: failed at works
+  says: [does not work.*is exited]
 - case: a service gets time to start after create
   profile:
     works: [file: "ready-${{ name }}"]
@@ -85,7 +86,11 @@
   do: [stop-instance: {remove: true}, shell: {<<: *says, id: later}]
   expect: [truthful: {id: fails, healthy: healthy}]
   gives: failed at truthful
-- {case: no instance to stop, do: [stop-instance], gives: inconclusive at stop-instance}
+  says: ['`status` says the same as it said of the healthy instance']
+- case: no instance to stop
+  do: [stop-instance]
+  gives: inconclusive at stop-instance
+  says: [no container matches toy=]
 
 - case: a verb of several commands stops at the first that fails
   profile:

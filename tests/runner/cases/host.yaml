@@ -43,7 +43,10 @@
     - {name: given, do: [tool: create, shell: sleep 4242 >/dev/null 2>&1 &]}
     - {name: down, do: [stop-engine: {id: down}, tool: {verb: status, exit: nonzero}], expect: [output: docker]}
     - {name: up, do: [lift: down, restart-engine], expect: [container: running, process: sleep 4242]}
-- {case: the engine is down already, do: [stop-engine, stop-engine], gives: inconclusive at stop-engine}
+- case: the engine is down already
+  do: [stop-engine, stop-engine]
+  gives: inconclusive at stop-engine
+  says: [the engine is already down]
 - case: the engine does not come back
   do: [write-file: {path: /etc/docker/daemon.json, content: '{"nonsense": 1}'}, restart-engine]
   gives: inconclusive at restart-engine
@@ -58,7 +61,10 @@
       expect: [file: {path: tick, state: absent, stays: 200ms}]
     - {name: thawed, do: [lift: ice], expect: [file: {path: tick, eventually: 10s}]}
     - {name: killed, do: [kill-process: ticker$], expect: [process: {matches: ticker$, state: absent, eventually: 5s}]}
-- {case: no process to kill, do: [kill-process: no-such-process], gives: inconclusive at kill-process}
+- case: no process to kill
+  do: [kill-process: no-such-process]
+  gives: inconclusive at kill-process
+  says: [no process matches]
 - case: processes that do not hold
   do: [shell: "sleep 4242 >/dev/null 2>&1 & until pgrep -x sleep; do :; done"]
   expect:
@@ -67,6 +73,7 @@
     - process: {id: fails 3, matches: sleep 4343}
     - process: {id: fails 4, matches: sleep 4242, in-container: true}
   gives: failed at process
+  says: [1 process matches /sleep 4242/]
 - case: a port held, freed and served
   phases:
     - name: held
@@ -77,19 +84,25 @@
       expect:
         - http: {url: "http://127.0.0.1:8123/", equals: hello}
         - http: {url: "http://127.0.0.1:8123/none", status: 404}
-- {case: a port that is taken, do: [hold-port: 8123, hold-port: 8123], gives: inconclusive at hold-port}
+- case: a port that is taken
+  do: [hold-port: 8123, hold-port: 8123]
+  gives: inconclusive at hold-port
+  says: [Address already in use]
 - case: ports that do not hold
   do: [hold-port: 8123]
   expect: [port: {id: fails 1, port: 8123, state: free}, port: {id: fails 2, port: 123}]
   gives: failed at port
+  says: [port 8123 is not free]
 - case: a server that never answers
   do: [hold-port: 8123]
   expect: [http: {id: fails, url: "http://127.0.0.1:8123/", within: 300ms}]
   gives: failed at http
+  says: [did not answer]
 - case: a wrong status
   do: [run: busybox httpd -p 8123]
   expect: [http: {id: fails, url: "http://127.0.0.1:8123/none"}]
   gives: failed at http
+  says: [answered 404]
 - case: a full disk stays full, outlasts a reboot and is lifted
   phases:
     - {name: given, do: [shell: echo old > file]}
@@ -99,10 +112,14 @@
     - name: rebooted
       do: [reboot, shell: {script: head -c 1M /dev/zero > file, exit: nonzero}, lift: full]
       expect: [command: {shell: head -c 1M /dev/zero > file}]
-- {case: memory is not a disk, do: [fill-disk: /tmp], gives: inconclusive at fill-disk}
+- case: memory is not a disk
+  do: [fill-disk: /tmp]
+  gives: inconclusive at fill-disk
+  says: ['/tmp is in memory, not on a disk']
 - case: a reboot ends a fault that lives in a process
   do: [hold-port: {id: stranger, port: 8123}, reboot, lift: stranger]
   gives: inconclusive at lift
+  says: [is not in force]
 - case: each kind of change is seen and shown
   given: [tool: create]
   do:
@@ -136,3 +153,4 @@
     - {name: quiet, do: [shell: sleep 0.5], expect: [unchanged]}
     - {name: death, do: [kill-process: sleep 4242], expect: [unchanged: {id: fails}]}
   gives: failed at unchanged
+  says: [1 thing changed.*sleep 4242]

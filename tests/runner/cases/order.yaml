@@ -6,14 +6,17 @@
     - registry-entry: {id: fails 1, state: preserved}
     - file: {id: fails 2, path: "${{ registry_file }}"}
   gives: failed at registry-entry
+  says: [no registry file]
 - case: a failure outranks an earlier probe that could not tell
   expect:
     - registry-entry: {id: unsure, state: preserved}
     - file: {id: fails, path: nothing}
   gives: failed at file
+  says: ['~/nothing: it is not there']
 - case: an unmet require
   require: [registry-entry: {id: unsure, state: present}]
   gives: inconclusive at registry-entry
+  says: [the registry entry of \S+ is missing]
 - case: without a registry its probes do not apply
   profile: {registry: none}
   expect: [registry-entry: {id: moot}, cli-installed]
@@ -55,6 +58,7 @@
   do: [shell: "rm ${{ tool }}"]
   expect: [cli-installed: {id: fails}]
   gives: failed at cli-installed
+  says: [tac is missing]
 - case: a boot command in the foreground
   profile: {boot: [{run: [sh, -c, "echo booted >> boots; echo listening; exec sleep 4242"], ready: listening}]}
   do: [reboot]
@@ -67,7 +71,9 @@
   profile: {boot: [{run: mkdir once}]}
   do: [reboot]
   gives: failed at reboot
+  says: [the boot command `mkdir once` exited 1]
 - case: a boot command that fails after a power cut
   profile: {boot: [{run: mkdir once}]}
   do: [power-cut]
   gives: failed at power-cut
+  says: [the boot command `mkdir once` exited 1]

@@ -11,8 +11,8 @@
     - name: full
       do: [fill-disk: {id: full}, run: docker run --rm --network none outlast/busybox true]
       expect:
-        - command: {shell: echo x > /var/lib/toy/db, exit: nonzero}
-        - command: {shell: echo x > ~/db, exit: nonzero}
+        - command: {shell: /bin/echo x > /var/lib/toy/db, exit: nonzero, contains: No space left}
+        - command: {shell: /bin/echo x > ~/db, exit: nonzero, contains: No space left}
     - name: room
       do: [lift: full]
       expect: [command: {shell: echo x > /var/lib/toy/db}]
@@ -40,6 +40,7 @@
   do: [run: rm data/db]
   expect: [unchanged: {id: fails 1}, file: {id: fails 2, path: .toy, state: preserved}]
   gives: failed at unchanged
+  says: ['1 thing changed, starting with the file ~/.toy/data/db']
 - case: a write behind a link is recorded
   profile: {verbs: {write: {run: [sh, -c, echo 1 > .toy/data/db]}}}
   given: [shell: mkdir .toy data; ln -s ../data .toy/data]
@@ -50,10 +51,12 @@
   given: [tool: register]
   expect: [unchanged: {id: unsure 1}, nothing-lost: {id: unsure 2}, leftovers: {id: unsure 3, ignore: "*"}]
   gives: inconclusive at unchanged
+  says: [the profile's `ignore` leaves no file of its `state` to compare]
 - case: a probe's own ignore that leaves nothing to compare
   given: [tool: register]
   expect: [unchanged: {id: unsure, ignore: "*.json"}]
   gives: inconclusive at unchanged
+  says: ['`ignore` leaves nothing to compare']
 - case: a registry that was never readable
   given: [write-file: {path: ~/.toy/toys.json, content: "// a comment\n{}"}]
   expect: [registry-entry: {id: unsure, state: absent}]
@@ -68,6 +71,7 @@
     - registry-entry: {state: absent, name: other}
     - registry-entry: {id: fails, state: preserved}
   gives: failed at registry-entry
+  says: [changed; before]
 - case: a database whose rows are only in its log, and whose checkpoint changes nothing
   profile: {registry: {file: ~/.toy/db, format: sqlite, query: "select size from toys where name = :name"}}
   given:
@@ -97,9 +101,11 @@
 - case: a probe whose own program is missing
   expect: [command: {id: unsure, run: no-such-program}]
   gives: inconclusive at command
+  says: [cannot run no-such-program]
 - case: a probe whose script calls a program that is missing
   expect: [command: {id: unsure, shell: echo | no-such-program}]
   gives: inconclusive at command
+  says: [own command could not be run.*no-such-program]
 - case: what a running command has yet to print is not held against it
   do: [shell: {script: echo starting; sleep 99, background: true}]
   expect:
@@ -108,3 +114,4 @@
     - records: {id: unsure 2, skip-damaged: true}
     - output: {id: fails, lacks: starting}
   gives: failed at output
+  says: [contains 'starting', is still running]

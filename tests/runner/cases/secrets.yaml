@@ -23,7 +23,9 @@
 - case: no secret was ever given
   expect: [secrets: {id: unsure}]
   gives: inconclusive at secrets
+  says: [never given a secret]
 - case: a path to search that is not there
   do: [shell: {script: "true", env: {KEY: "${{ canary }}"}}]
   expect: [secrets: {id: unsure, paths: /var/log/tyo}]
   gives: inconclusive at secrets
+  says: [there is no /var/log/tyo to search]

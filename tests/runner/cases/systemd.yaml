@@ -60,14 +60,22 @@
   expect:
     - command: {run: ip address, contains: 10.0.2.101/24, lacks: 10.0.2.100/24}
     - command: mountpoint /srv/data
-- {case: a unit that is not there, expect: [unit: {id: fails, name: nonsense}], gives: failed at unit}
-- {case: nobody to log out, do: [logout], gives: inconclusive at logout}
+- case: a unit that is not there
+  expect: [unit: {id: fails, name: nonsense}]
+  gives: failed at unit
+  says: [the unit nonsense is absent]
+- case: nobody to log out
+  do: [logout]
+  gives: inconclusive at logout
+  says: ['nobody can be logged out: the profile has no `user`']
 - case: a mount that cannot be made
   do: [mount: {id: bad, path: /proc/nowhere}]
   gives: inconclusive at mount
+  says: [proc-nowhere.mount]
 - case: an address that cannot be changed
   do: [run: ip link delete eth0, change-address]
   gives: inconclusive at change-address
+  says: [\bip\b.*non-zero exit status]
 
 - case: a reboot waits for a slow daemon, restarts the uptime, keeps the namespace's id and reuses no pid
   given:
@@ -90,7 +98,11 @@
   do: [power-cut: {lose: nothing, reuse-pids: true}, shell: kill -WINCH $(cat pid)]
   expect: [bystanders: {id: fails}]
   gives: failed at bystanders
-- {case: no pid to reuse, do: [reboot: {reuse-pids: true}], gives: inconclusive at reboot}
+  says: [was sent a signal]
+- case: no pid to reuse
+  do: [reboot: {reuse-pids: true}]
+  gives: inconclusive at reboot
+  says: [there is no pid to reuse]
 - case: a paused container does not hold up a power cut
   given: [tool: create]
   do: [pause-container, power-cut]

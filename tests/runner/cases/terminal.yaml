@@ -35,4 +35,5 @@
   do: [shell: {tty: true, stdin: "${{ canary }}\n", script: 'stty -echo; read token; echo "got $token"'}]
   expect: [secrets: {id: fails, in: output}]
   gives: failed at secrets
+  says: [the canary is in the stdout]
   never-says: ["canary-[0-9a-f]{24}"]

@@ -46,15 +46,19 @@
   do: [break-api: GET /containers/json]
   expect: [command: {verb: status}]
   gives: inconclusive
+  says: [the tool never walked into the trap on GET /containers/json]
 - case: a failure means nothing if the trap was missed
   do: [break-api: POST /never, tool: {verb: status, exit: nonzero}]
   gives: inconclusive at tool
+  says: [so this may mean nothing]
 - case: a proxy that cannot be set up
   do: [shell: chattr +i /outlast, break-api: "*"]
   gives: inconclusive at break-api
+  says: [Operation not permitted]
 - case: a command that ends before the trap
   do: [break-api: {id: gate, call: POST /never, action: hold}, tool: {verb: status, background: true}, wait: gate]
   gives: inconclusive at wait
+  says: [the tool never walked into the trap on POST /never]
 - case: shims fail, print junk, hold pipes and hang, and pass other calls
   phases:
     - name: stacked
@@ -82,8 +86,14 @@
     - name: rebooted
       do: [reboot, run: helper junk]
       expect: [output: {lacks: helped}, command: {run: helper junk, equals: helped junk}]
-- {case: a shim that is never run, do: [shim: {program: helper, args: never}, run: helper other], gives: inconclusive}
-- {case: no program to shim, do: [shim: no-such-program], gives: inconclusive at shim}
+- case: a shim that is never run
+  do: [shim: {program: helper, args: never}, run: helper other]
+  gives: inconclusive
+  says: [the tool never walked into the shim on helper]
+- case: no program to shim
+  do: [shim: no-such-program]
+  gives: inconclusive at shim
+  says: [there is no no-such-program on the tool's PATH to put a shim before]
 - case: interrupted at a line
   do:
     - shell:
@@ -127,7 +137,11 @@
   do: [record: create]
   expect: [registry-entry]
   says: [^5 changes]
-- {case: a verb that fails is not recorded, profile: {verbs: {create: nonsense}}, do: [record: create], gives: failed at record}
+- case: a verb that fails is not recorded
+  profile: {verbs: {create: nonsense}}
+  do: [record: create]
+  gives: failed at record
+  says: ['`toy nonsense` exited 64']
 - case: a command is struck at a folder, a link and an openat2, and not at a folder that is already there
   given: [shell: mkdir old; echo kept > file]
   do:
