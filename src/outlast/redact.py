@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import array
 import base64
+import fnmatch
 import html
 import json
 import math
 import re
 import shlex
 import urllib.parse
+from collections import Counter
 from typing import Any
 
+from outlast import credentials
 from outlast.agent.finder import Finder, Strand, squeeze
 
 MASK = "[redacted]"
+ANY_MASK = re.compile(r"\[redacted(?: \d+)?\]")  # Keys that differ only in their secrets have numbered masks.
 MIN_FORM_LENGTH = 6  # A shorter fragment or encoding of a secret would match ordinary text.
 RUN = 12  # This many of a secret's letters and digits in a row give it away, whatever stands between them.
 MIN_RUN = 8  # A secret with fewer than RUN counts when all of them are there, unless it has fewer than this.
 MAX_END_LENGTH = 120  # This is how much of each end of a shortened secret is looked for.
+# This stands between a name and its value in JSON, YAML, INI, a command line, or a pair of `name` and `value`.
+AFTER_A_NAME = r"""[\\"'\s=:,\[-]{1,40}(?:value[\\"'\s=:]{1,8})?"""
 
 TERMINAL_ESCAPE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # A control sequence, such as a colour.
@@ -26,29 +32,6 @@ TERMINAL_ESCAPE = re.compile(
     r"|\x1b[ -/]*[0-~]"  # Any other escape.
 )
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-# These find credentials that nobody declared. The first group of each, which may be empty, is the part that stays.
-CREDENTIAL_SHAPES = [
-    re.compile(pattern)
-    for pattern in (
-        r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]*(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?",
-        # Tokens whose issuer gives them a prefix.
-        r"()\b(?:gh[pousr]_|github_pat_|glpat-|nvapi-|sk-|hf_|xox[abprs]-|npm_)[\w-]{16,}",
-        # AWS access key ids.
-        r"()\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
-        # JSON web tokens.
-        r"()\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]*",
-        # HTTP headers, also inside JSON.
-        r"(?i)(\b(?:authorization|cookie)\\?[\"']?: *\\?[\"']?)[^\n\"'\\]{8,}",
-        # Bearer tokens, but not an ordinary word after "bearer".
-        r"(?i)(\bbearer +)(?![a-z]+\b[^\w.~+/=-])[\w.~+/=-]{8,}",
-        # Settings whose name says that they are secret.
-        r"(?i)((?:token|secret|password|passwd|api[_-]?key|access[_-]?key)\\?[\"']? *[=:] *\\?[\"']?)"
-        r"(?!\[redacted)[^\s\"'\\,&}]{8,}",
-        # Passwords in URLs.
-        r"(://[^\s/:@]{1,200}:)[^\s/@]{1,500}(?=@)",
-    )
-]
 
 
 def plain(text: str) -> str:
@@ -70,7 +53,8 @@ class Redactor:
         # Other threads read these while a secret is added, so they are replaced and never changed in place.
         self.needles: dict[bytes, str] = {}  # This maps each form of each secret to the secret's name.
         self.strands: dict[Strand, str] = {}  # So does this, for the forms that are also looked for in pieces.
-        self._patterns: list[re.Pattern[str]] = []
+        self._patterns: list[re.Pattern[str]] = []  # If one has a group, only that is masked.
+        self._hidden: set[tuple[str, str]] = set()
 
     def add(self, name: str, secret: str) -> None:
         if not secret or secret.encode(errors="replace") in self.needles:
@@ -84,10 +68,28 @@ class Redactor:
         self.strands = self.strands | dict.fromkeys(_strands(secret, base64_forms), name)
         self._patterns = [*self._patterns, _pattern_for(secret, text_forms, base64_forms)]
 
+    def hide(self, name: str, value: str) -> bool:
+        """Mask a credential that nobody declared, and say whether it is new. It does not count for `leaks`.
+
+        One that could be ordinary text is masked only where it follows its name.
+        """
+        is_ordinary = credentials.could_be_ordinary(value)
+        identity = (name if is_ordinary else "", value)
+        if identity in self._hidden or value in MASK or (is_ordinary and not name):
+            return False
+        self._hidden = self._hidden | {identity}
+        if is_ordinary:
+            forms = _longest_first({value} | _json_forms(value))
+            pattern = re.compile(rf"{re.escape(name)}{AFTER_A_NAME}({forms})(?![^\W_])")
+        else:
+            pattern = re.compile(_longest_first(_text_forms(value) | _base64_forms(value)))
+        self._patterns = [*self._patterns, pattern]
+        return True
+
     @property
     def reach(self) -> int:
         """How far into a text a secret can reach that was cut at its edge, allowing for line breaks and colours."""
-        return Finder(list(self.needles)).reach
+        return Finder([*self.needles, *(value.encode(errors="replace") for _, value in self._hidden)]).reach
 
     def leaks(self, data: bytes) -> set[str]:
         """The names of the secrets that occur in `data`, whole or in pieces."""
@@ -100,19 +102,33 @@ class Redactor:
     def text(self, text: str) -> str:
         """`text` made plain, with every secret and everything shaped like a credential masked."""
         text = self._mask_secrets(plain(text))
-        for shape in CREDENTIAL_SHAPES:
+        for shape in credentials.SHAPES:
             text = shape.sub(rf"\1{MASK}", text)
         return text
 
     def data(self, value: Any) -> Any:
-        """A copy of JSON-like data with its text redacted. Keys stay as they are."""
+        """A copy of JSON-like data with its text redacted, in keys too."""
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, dict):
-            return {key: self.data(item) for key, item in value.items()}
+            return self._with_keys_redacted({key: self.data(item) for key, item in value.items()})
         if isinstance(value, list | tuple):
             return [self.data(item) for item in value]
         return value
+
+    def entry(self, value: Any, name: str = "") -> Any:
+        """Like `data`, for a tool's own. It also masks what is kept under a name such as `password`, and numbers."""
+        if isinstance(value, dict | list):
+            items = [self.entry(item, inner_name) for inner_name, item in credentials.named_parts(value, name)]
+            return items if isinstance(value, list) else self._with_keys_redacted(dict(zip(value, items, strict=True)))
+        is_a_secret_number = isinstance(value, int) and self._mask_secrets(str(value)) == MASK
+        return MASK if is_a_secret_number or credentials.is_credential(name, value) else self.data(value)
+
+    def matches(self, name: str, pattern: str) -> bool:
+        """Whether a name matches a glob, in which an escaped mask stands for any secret."""
+        if fnmatch.fnmatchcase(name, pattern):
+            return True
+        return MASK[1:] in pattern and fnmatch.fnmatchcase(self.text(name), pattern)
 
     def brief(self, text: str, limit: int = 2000) -> str:
         """Redact, then shorten. The other way round could leave half a secret."""
@@ -121,13 +137,29 @@ class Redactor:
             return text
         return f"{text[: limit // 2]}\n[...]\n{text[-limit // 2 :]}"
 
-    def _mask_secrets(self, text: str) -> str:
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where `text` has the secrets that this has been told of. The places may overlap."""
         # Every secret is looked for in the same text, so that masking one cannot break up another that overlaps it.
-        whole = [match.span() for pattern in self._patterns for match in pattern.finditer(text)]
-        spans = sorted(whole + self._spans_of_pieces(text))
+        whole = [match.span(pattern.groups) for pattern in self._patterns for match in pattern.finditer(text)]
+        return sorted(whole + self._spans_of_pieces(text))
+
+    def _with_keys_redacted(self, items: dict[str, Any]) -> dict[str, Any]:
+        """Keys that become the same are numbered. That goes by their values, so that the secrets play no part in it."""
+        masked = {key: self.text(key) for key in items}
+        unchanged = {key for key in items if masked[key] == key}
+        seen: Counter[str] = Counter()
+        for key in sorted(items.keys() - unchanged, key=lambda key: json.dumps(items[key], sort_keys=True)):
+            first = masked[key]
+            seen[first] += 1
+            while (candidate := _numbered(first, seen[first])) in unchanged:
+                seen[first] += 1
+            masked[key] = candidate
+        return {masked[key]: item for key, item in items.items()}
+
+    def _mask_secrets(self, text: str) -> str:
         pieces = []
         masked_up_to = 0
-        for start, end in spans:
+        for start, end in self.spans(text):
             if start >= masked_up_to:
                 pieces += [text[masked_up_to:start], MASK]
             masked_up_to = max(masked_up_to, end)
@@ -145,6 +177,18 @@ class Redactor:
         return [(places[start], places[end - 1] + 1) for start, end in spans]
 
 
+def _numbered(key: str, number: int) -> str:
+    if number == 1:
+        return key
+    mask = f"{MASK[:-1]} {number}]"
+    return key.replace(MASK, mask, 1) if MASK in key else key + mask
+
+
+def _longest_first(forms: set[str]) -> str:
+    """A pattern for any of these. The first alternative that matches wins, so longer forms come first."""
+    return "|".join(re.escape(form) for form in sorted(forms, key=len, reverse=True))
+
+
 def _strands(secret: str, base64_forms: set[str]) -> set[Strand]:
     """A run in an encoding is as long as it takes to hold RUN characters of the secret."""
     raw = secret.encode(errors="replace")
@@ -156,8 +200,7 @@ def _strands(secret: str, base64_forms: set[str]) -> set[Strand]:
 
 
 def _pattern_for(secret: str, text_forms: set[str], base64_forms: set[str]) -> re.Pattern[str]:
-    # The first alternative that matches wins, so longer forms come first.
-    alternatives = [re.escape(form) for form in sorted(text_forms, key=len, reverse=True)]
+    alternatives = [_longest_first(text_forms)]
     # Base64 is often wrapped, and the line may break after any character.
     alternatives += [r"\n?".join(map(re.escape, form)) for form in sorted(base64_forms, key=len, reverse=True)]
     # pytest shortens a long value in a failed assertion to its two ends, with "..." between them.

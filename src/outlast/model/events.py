@@ -143,6 +143,8 @@ class Recorded(Event):
     lookups: list[str] = []  # These are the API calls that change nothing, and the programs that it ran.
     code: int = 0
     works: bool = False  # The instance was seen to work afterwards.
+    # These keys lead to each field of the entry that changed. For a secret, `before` and `after` cannot show that.
+    changed_fields: list[list[str]] = []
 
 
 class Diagnosis(Event):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fnmatch
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -55,7 +54,7 @@ def _files_with_data(context: Context, options: CensusOptions) -> list[str]:
     pattern = context.path(options.matching or "")
     found = []
     for path, file in context.now.files.items():
-        if fnmatch.fnmatchcase(path, pattern) and file.size and (file.text is None or file.text.strip("\0")):
+        if context.redactor.matches(path, pattern) and file.size and (file.text is None or file.text.strip("\0")):
             found.append(context.short(path))
             for wanted in options.contains if file.text else []:
                 if wanted not in (file.text or ""):

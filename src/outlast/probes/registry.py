@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
+import jmespath
 from pydantic import Field, model_validator
 
 from outlast.errors import Failed, Inconclusive, Subject
-from outlast.files.types import at
+from outlast.files.types import Many, Query, at
 from outlast.model.registry import Damaged, Entry, Missing, RegistryState
 from outlast.model.snapshots import Snapshot
-from outlast.probes.matching import Fields, mismatch
+from outlast.probes.matching import Fields, Mismatch, as_json, mismatch
+from outlast.redact import ANY_MASK
 from outlast.runtime.context import Context
 from outlast.runtime.registry.fields import without
 from outlast.vocabulary.options import InstanceOptions, SinceOptions
@@ -32,7 +34,12 @@ def cli_installed(context: Context) -> str:
 class EntryOptions(InstanceOptions, SinceOptions):
     main = "state"
     state: Literal["present", "absent", "preserved"] = Field("present", description="What must be true of the entry.")
-    fields: Fields = Field({}, description="JMESPath expressions within the entry, each with its value.")
+    fields: Fields = Field(
+        {}, description="JMESPath expressions within the entry, each with its value. `[redacted]` stands for a secret."
+    )
+    changed: Many[Query] = Field(
+        [], description="JMESPath expressions within the entry whose values must have changed."
+    )
     may_gain: bool = Field(
         False, description="With `preserved`: a field that was missing or empty may have been filled."
     )
@@ -41,12 +48,14 @@ class EntryOptions(InstanceOptions, SinceOptions):
     def _check_fields_of_something(self) -> Self:
         if self.fields and self.state == "absent":
             raise at("fields", "an absent entry has no fields")
+        if self.changed and self.state != "present":
+            raise at("changed", "`changed` goes only with `present`")
         if self.given("may_gain") and self.state != "preserved":
             raise at("may-gain", "`may-gain` has an effect only with `preserved`")
         return self
 
     def compares(self) -> bool:
-        return self.state == "preserved"
+        return self.state == "preserved" or bool(self.changed)
 
     def remember(self, context: Context) -> None:
         context.instance(self.name)
@@ -64,7 +73,8 @@ def registry_entry(context: Context, options: EntryOptions) -> str:
     after = view(context.now)
     before = view(context.baseline(options.since)) if options.compares() else None
     if isinstance(before, Damaged | Missing):
-        raise Inconclusive(f"there was no entry of {name} to preserve: the snapshot has {before}")
+        purpose = "compare with" if options.changed else "preserve"
+        raise Inconclusive(f"there was no entry of {name} to {purpose}: the snapshot has {before}")
     if before and not before.value and context.tool.registry.ignore and _has_fields(context, options, name):
         raise Inconclusive(f"`registry.ignore` leaves no field of the entry of {name} to compare")
 
@@ -72,7 +82,8 @@ def registry_entry(context: Context, options: EntryOptions) -> str:
         comparison = f"; before: {before}; after: {after}"
         if before and len(comparison) <= LONGEST_COMPARISON:
             problem += comparison
-        raise Failed(problem, expected=str(before or options.state), observed=str(after), subject=subject)
+        expected = str(before) if options.state == "preserved" else options.state
+        raise Failed(problem, expected=expected, observed=str(after), subject=subject)
 
     if after == Missing(has_file=False) and not _file_ever_existed(context, name):
         context.note(
@@ -81,10 +92,19 @@ def registry_entry(context: Context, options: EntryOptions) -> str:
 
     # A field that comparisons ignore can still be asked for by name.
     whole = context.tool.registry_state(context.now, name)
-    if isinstance(whole, Entry) and (wrong := mismatch(options.fields, whole.value)):
+    if isinstance(whole, Entry) and (wrong := _wrong_field(context, options.fields, whole.value)):
         message = f"the entry of {name} has {wrong.observed}"
         raise Failed(message, expected=wrong.expected, observed=str(after), subject=subject)
     return options.state
+
+
+def _wrong_field(context: Context, fields: dict[str, Any], entry: Any) -> Mismatch | None:
+    """A field that is written with a mask is compared with the entry as a report would show it."""
+    for query, expected in fields.items():
+        has_mask = ANY_MASK.search(as_json([query, expected]))
+        if wrong := mismatch({query: expected}, context.redactor.entry(entry) if has_mask else entry):
+            return wrong
+    return None
 
 
 def _has_fields(context: Context, options: EntryOptions, name: str) -> bool:
@@ -110,11 +130,18 @@ def _problem(
             return f"the registry entry of {name} is gone"
         case Entry() if options.state == "absent":
             return f"the registry entry of {name} is still there"
+        case Entry() if before and options.changed:
+            same = [query for query in options.changed if _field(before, query).same_as(_field(after, query))]
+            return f"the registry entry of {name} still has its old {same[0]}" if same else None
         case Entry() if before and options.may_gain and before.is_kept_in(after):
             return None
         case Entry() if before and not before.same_as(after):
             return f"the registry entry of {name} changed"
     return None
+
+
+def _field(entry: Entry, query: str) -> Entry:
+    return Entry(jmespath.search(query, entry.value))
 
 
 def _without_ignored_fields(context: Context, state: RegistryState) -> RegistryState:

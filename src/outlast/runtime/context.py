@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import fnmatch
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -51,7 +50,7 @@ class Context:
         self.faults = Faults()
         self.secrets = Secrets(log.redactor)
         self.instances = Instances(host, tool, values)
-        self.snapshots = Snapshots(host, tool, self.instances)
+        self.snapshots = Snapshots(host, tool, self.instances, log)
         self.commands = Commands(host, log, self.secrets, self.waiter)
         self.proxy = ApiProxy(host, tool, self.waiter)
         self.shims = Shims(host, tool)
@@ -108,7 +107,7 @@ class Context:
         found = [
             container
             for container in (at or self.now).containers.values()
-            if self.instances.owns(name, container, role) and fnmatch.fnmatchcase(container.name, pattern or "*")
+            if self.instances.owns(name, container, role) and self.redactor.matches(container.name, pattern or "*")
         ]
         return sorted(found, key=lambda container: container.name)
 

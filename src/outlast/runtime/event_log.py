@@ -8,6 +8,9 @@ import re
 import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
 
 from outlast.model import events
 from outlast.model.events import Event
@@ -29,20 +32,45 @@ class EventLog:
         self._writing = threading.Lock()
 
     def write(self, event: Event) -> None:
-        record = event.model_dump()
-        for key in record.keys() - UNREDACTED:
-            record[key] = self.redactor.data(record[key])
         with self._writing:
-            self._file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+            self._file.write(self._line(event))
+
+    def redact_again(self) -> None:
+        """Rewrite the log and the files beside it, because the redactor has learnt of a secret that they may hold."""
+        with self._writing:
+            _replace(self.folder / FILE, b"".join(map(self._line, read(self.folder))))
+            self._file.close()
+            self._file = (self.folder / FILE).open("ab", buffering=0)
+        for path in self.folder.glob("*.txt"):
+            text = path.read_text(encoding="utf-8", errors="replace")
+            if (redacted := self.redactor.text(text)) != text:
+                _replace(path, redacted.encode())
 
     def attach(self, name: str, text: str) -> None:
         """Keep a piece of evidence as a file beside the log."""
-        file = re.sub(r"[^\w.]", "-", name)
+        file = re.sub(r"[^\w.]", "-", self.redactor.text(name))
         (self.folder / file).write_text(self.redactor.brief(text, LARGEST_ATTACHMENT), encoding="utf-8")
         self.write(events.Attachment(message=name, file=file))
 
     def close(self) -> None:
         self._file.close()
+
+    def _line(self, event: Event) -> bytes:
+        record = {key: value if key in UNREDACTED else self._redacted(value) for key, value in event}
+        return json.dumps(record, ensure_ascii=False).encode() + b"\n"
+
+    def _redacted(self, value: Any) -> Any:
+        """The names of a model's fields are ours, and stay. Any other key may be the tool's."""
+        if isinstance(value, BaseModel):
+            return {key: self._redacted(item) for key, item in value}
+        return self.redactor.data(value)
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one, and never a part."""
+    draft = path.with_name(f".{path.name}.new")
+    draft.write_bytes(content)
+    draft.replace(path)
 
 
 def read(folder: Path) -> Iterator[Event]:

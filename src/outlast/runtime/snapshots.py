@@ -13,15 +13,18 @@ from outlast.hosts.protocol import Host
 from outlast.model.containers import Criteria
 from outlast.model.processes import Process
 from outlast.model.snapshots import DOCKER_PARTS, AnyPart, Snapshot
+from outlast.runtime.entry_secrets import EntrySecrets
+from outlast.runtime.event_log import EventLog
 from outlast.runtime.instances import Instances
 from outlast.runtime.tool import Tool
 
 
 class Snapshots:
-    def __init__(self, host: Host, tool: Tool, instances: Instances) -> None:
+    def __init__(self, host: Host, tool: Tool, instances: Instances, log: EventLog) -> None:
         self._host = host
         self._tool = tool
         self._instances = instances
+        self._entry_secrets = EntrySecrets(tool, log)
         self._latest: Snapshot | None = None
         self._names_in_latest: list[str] = []
         # The key is the phase that the snapshot ends. None stands for the start of the current phase.
@@ -36,6 +39,7 @@ class Snapshots:
         if self._latest is None or self._names_in_latest != self._instances.names:
             self._names_in_latest = list(self._instances.names)
             self._latest = take(self._host, self._tool, self._names_in_latest)
+            self._entry_secrets.learn(self._latest, self._names_in_latest)
         return self._latest
 
     @property

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+import posixpath
+from collections.abc import Iterator, Set
+from typing import Any
 
 from pydantic import Field
 
+from outlast import credentials
 from outlast.files.scope import Scope
 from outlast.files.types import Word
 from outlast.model import events
 from outlast.model.commands import TrapRule
+from outlast.model.files import FileInfo
 from outlast.model.registry import Entry
 from outlast.runtime import census, loss
 from outlast.runtime.context import Context
+from outlast.runtime.registry.fields import without
 from outlast.runtime.secrets import EVERY_EXEC
 from outlast.runtime.traps import Trap
 from outlast.steps.interrupts import FILE_EVENTS, file_pattern, state_globs
@@ -68,20 +73,31 @@ def record(context: Context, options: RecordOptions) -> str:
 
     works = options.ask_works and command.code == 0 and _comes_to_work(context, name, before)
 
+    after = _state(context, name)
+    ignored_fields = tool.registry.ignore if tool.profile.file.registry else []
     recording = events.Recorded(
         message="\n".join(calls),
         calls=calls,
-        before=before,
-        after=_state(context, name),
+        before=before.model_copy(update={"entry": context.redactor.entry(before.entry)}),
+        after=after.model_copy(update={"entry": context.redactor.entry(after.entry)}),
         instance=name,
         home=context.host.home,
         ignored=tool.paths(tool.profile.file.ignore, [name]),
         lookups=list(dict.fromkeys(lookups)),
         code=command.code or 0,
         works=works,
+        changed_fields=list(_changes(without(before.entry, ignored_fields), without(after.entry, ignored_fields), [])),
     )
     context.log.write(recording)
     return f"{len(calls)} changes"
+
+
+def _changes(before: Any, after: Any, keys: list[str]) -> Iterator[list[str]]:
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in before | after:
+            yield from _changes(before.get(key), after.get(key), [*keys, key])
+    elif not Entry(before).same_as(Entry(after)):
+        yield keys
 
 
 def _comes_to_work(context: Context, name: str, before: events.RecordedState) -> bool:
@@ -130,4 +146,11 @@ def _lasting_files(context: Context) -> dict[str, str]:
     """Of a great many files, those nearest to the top are taken."""
     files = {path: file for path, file in context.now.files.items() if loss.holds_lasting_data(path, file)}
     paths = sorted(files, key=lambda path: (path.count("/"), path))[:MOST_FILES]
-    return {path: (files[path].text or "") if (files[path].size or 0) <= LONGEST_TEXT else "" for path in paths}
+    return {path: _text_to_log(path, files[path]) for path in paths}
+
+
+def _text_to_log(path: str, file: FileInfo) -> str:
+    """A file with a name such as `token` may hold the secret and nothing by which to recognise it."""
+    if (file.size or 0) > LONGEST_TEXT or credentials.is_secret_name(posixpath.basename(path)):
+        return ""
+    return file.text or ""

@@ -7,7 +7,7 @@ import re
 
 from outlast.campaigns.sweep.patterns import NAME, generalise
 from outlast.campaigns.sweep.phases import Item
-from outlast.campaigns.sweep.recording import with_placeholders
+from outlast.campaigns.sweep.recording import name_in_manifest, with_placeholders
 from outlast.model.events import Recorded
 from outlast.redact import MASK
 from outlast.runtime import loss
@@ -18,6 +18,8 @@ MOST_WORDS = 12
 # A number, an id or a time differs after a fault with no harm done. A word or an instance's name does not.
 # A word that follows "{{ " is a part of our own placeholder, and is not in the file.
 WORD = re.compile(rf"(?<![\w$])(?<!\{{\{{ )(?:n?{re.escape(NAME)}|[A-Za-z]{{4,}})(?!\w)")
+
+Listing = list[tuple[str, str]]  # This has each file's path and text. Paths that held secrets may be the same.
 
 
 def probes(recordings: list[Recorded]) -> list[Item]:
@@ -34,17 +36,18 @@ def probes(recordings: list[Recorded]) -> list[Item]:
 def lasting_files(recordings: list[Recorded]) -> list[dict[str, object]]:
     """Return the options of a `census` probe for each file that should still be there after a boot."""
     listings = [
-        {path: text for path, text in _files(recorded).items() if loss.is_meant_to_last(path, len(text))}
+        [(path, text) for path, text in _files(recorded) if loss.is_meant_to_last(path, len(text))]
         for recorded in recordings
     ]
     return _file_counts(listings)
 
 
-def _file_counts(listings: list[dict[str, str]]) -> list[dict[str, object]]:
+def _file_counts(listings: list[Listing]) -> list[dict[str, object]]:
     found = []
-    patterns = dict.fromkeys(generalise(path, list(listings[-1])) for path in listings[0])
+    others = [path for path, _ in listings[-1]]
+    patterns = dict.fromkeys(generalise(path, others) for path, _ in listings[0])
     for pattern in list(patterns)[:MOST_FILES]:
-        texts = [[text for path, text in files.items() if fnmatch.fnmatchcase(path, pattern)] for files in listings]
+        texts = [[text for path, text in files if fnmatch.fnmatchcase(path, pattern)] for files in listings]
         counts = [len(matching) for matching in texts]
         if min(counts):
             census: dict[str, object] = {"of": "files", "matching": pattern, "least": min(counts)}
@@ -55,12 +58,12 @@ def _file_counts(listings: list[dict[str, str]]) -> list[dict[str, object]]:
     return found
 
 
-def _files(recorded: Recorded) -> dict[str, str]:
-    return {
-        with_placeholders(path.replace(recorded.home, "~", 1), recorded): with_placeholders(text, recorded)
+def _files(recorded: Recorded) -> Listing:
+    return [
+        (name_in_manifest(path.replace(recorded.home, "~", 1), recorded), with_placeholders(text, recorded))
         for path, text in recorded.after.files.items()
         if not loss.BACKUP.search(path) and not loss.LOG.search(path)
-    }
+    ]
 
 
 def _common_words(texts: list[str]) -> list[str]:

@@ -176,7 +176,10 @@ class VerbChecks(Checks):
         fields = self.recording.new_entry
         if fields is None:
             return {"state": "absent"}
-        return {"fields": fields} if fields else {"state": "present"}
+        options: dict[str, object] = {"fields": fields} if fields else {"state": "present"}
+        if self.recording.changed_secrets and not self.target.makes_its_instance:
+            options |= {"changed": self.recording.changed_secrets, "since": self.set_up_phases()[-1].name}
+        return options
 
 
 def _without_id(probe: Item) -> Item:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from outlast.campaigns.sweep.patterns import NAME, generalise
 from outlast.campaigns.sweep.subjects import Subjects
 from outlast.model.events import Recorded
+from outlast.redact import ANY_MASK
 
 # A point's kind is a file event, such as "write" or "rename", or one of these.
 API = "api"  # The verb makes a Docker API call that changes something.
@@ -36,7 +37,7 @@ TRUSTED_PROGRAMS = re.compile(
 # Fresh hosts hand out the same pids, so both recordings may have a number that a third run has not.
 NUMBER = re.compile(r"\d{3,}")
 DOCKER_ID = re.compile(r"\b[0-9a-f]{12,64}\b")
-# This stands for a Docker id until the pattern is made, because a `*` would be escaped. No call can contain it.
+# This stands for a Docker id or a secret until the pattern is made, because a `*` would be escaped. No call has it.
 ANY_ID = "\0"
 
 
@@ -145,7 +146,7 @@ def find_questions(first: Recorded, second: Recorded, own: Collection[str], help
 def _question(line: str, recorded: Recorded, own: Collection[str], helpers: Collection[str]) -> Point | None:
     """A helper's point is its name and its first word that is no option, as in `git fetch`."""
     if not line.startswith("exec "):
-        return Point(LOOKUP, DOCKER_ID.sub("*", line.replace(recorded.instance, NAME)))
+        return Point(LOOKUP, DOCKER_ID.sub("*", ANY_MASK.sub("*", line).replace(recorded.instance, NAME)))
     _, path, *arguments = line.split(" ")
     program = posixpath.basename(path)
     # A shim stands only before a program that is looked for on PATH.
@@ -157,6 +158,7 @@ def _question(line: str, recorded: Recorded, own: Collection[str], helpers: Coll
 
 def _parse(line: str, recorded: Recorded) -> _Call:
     """A recorded call is either an HTTP request, as in `POST /containers/create`, or a file event and its path."""
+    line = ANY_MASK.sub(ANY_ID, line)
     kind, _, path = line.partition(" ")
     if kind.isupper():
         return _Call(API, DOCKER_ID.sub(ANY_ID, line.replace(recorded.instance, NAME)))

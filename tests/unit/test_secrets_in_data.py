@@ -1,0 +1,118 @@
+"""Secrets in keys, in names and in a registry entry, and what a sweep makes of a recording that has them masked."""
+
+import json
+
+import pytest
+
+from outlast import credentials
+from outlast.campaigns.sweep import census
+from outlast.campaigns.sweep.points import Point, find_points, find_questions
+from outlast.campaigns.sweep.recording import Recording
+from outlast.model import events
+from outlast.model.results import Failure
+from outlast.redact import MASK, Redactor
+from outlast.runtime import event_log
+
+SECRET = "DeclaredQzxWvuTsrPonMlk"
+OTHER = "AnotherJihGfeDcbAzyXwv"
+
+
+def knowing(*secrets):
+    redactor = Redactor()
+    for secret in secrets:
+        redactor.add("KEY", secret)
+    return redactor
+
+
+def recorded(calls=(), before=None, changed=(), **after):
+    sides = {"before": {"entry": before, "limits": {}}, "after": {"entry": None, "limits": {}, **after}}
+    more = {"calls": list(calls), "lookups": list(calls), "changed_fields": list(changed)}
+    return events.Recorded(message="", instance="oaaa", home="/h", ignored=[], **sides, **more)
+
+
+def test_keys_that_are_secrets_stay_apart_whichever_secret_each_is():
+    expected = {MASK: "closed", "[redacted 2]": "open", "plain": 1}
+    assert knowing(SECRET, OTHER).data({SECRET: "open", OTHER: "closed", "plain": 1}) == expected
+    assert knowing(SECRET, OTHER).data({SECRET: "closed", OTHER: "open", "plain": 1}) == expected
+    assert knowing(SECRET).data({MASK: 1, SECRET: 2}) == {MASK: 1, "[redacted 2]": 2}
+
+
+@pytest.mark.parametrize(
+    ("entry", "shown"),
+    [
+        (
+            {"db_password": "pw", "dbPass": "a b", "PIN_TOKEN": 4711},
+            dict.fromkeys(["db_password", "dbPass", "PIN_TOKEN"], MASK),
+        ),
+        ({"credentials": {"admin": ["abc"]}}, {"credentials": {"admin": [MASK]}}),
+        ([{"name": "DB_PASSWORD", "value": "abc"}], [{"name": "DB_PASSWORD", "value": MASK}]),
+        (["up", "--api-key", "abc", "now"], ["up", "--api-key", MASK, "now"]),
+        ({"password": "", "token": None, "secret": False, "max_tokens": 9, "bypass": "x", "PWD": "/h"}, None),
+    ],
+)
+def test_an_entry_is_masked_by_the_names_of_its_fields(entry, shown):
+    assert Redactor().entry(entry) == (shown or entry)
+    assert bool(list(credentials.found_in(entry))) == bool(shown)
+
+
+def test_a_declared_secret_that_an_entry_keeps_as_a_number():
+    assert knowing("48151623").entry({"pin": 48151623, "port": 80}) == {"pin": MASK, "port": 80}
+
+
+def test_a_learnt_password_is_masked_everywhere_unless_it_could_be_ordinary_text():
+    redactor = Redactor()
+    assert redactor.hide("db_pass", "correct horse 9")
+    assert not redactor.hide("other_pass", "correct horse 9")
+    assert redactor.hide("db_pass", "postgres")
+    assert redactor.text("use correct%20horse%209") == f"use {MASK}"
+    assert (
+        redactor.text('{"db_pass": "postgres", "image": "postgres"}') == f'{{"db_pass": "{MASK}", "image": "postgres"}}'
+    )
+    assert not redactor.leaks(b"correct horse 9")
+
+
+def test_the_log_is_redacted_again_and_goes_on(tmp_path):
+    log = event_log.EventLog(tmp_path, knowing(SECRET))
+    log.write(events.Note(message="made with Hunter2Hunter2"))
+    log.attach(f"{SECRET}.txt", "Hunter2Hunter2")
+    log.redactor.hide("password", "Hunter2Hunter2")
+    log.redact_again()
+    log.write(events.Note(message="later"))
+    log.close()
+    assert [event.message for event in event_log.read(tmp_path)] == [f"made with {MASK}", f"{MASK}.txt", "later"]
+    assert {path.name for path in tmp_path.iterdir()} == {"events.jsonl", "-redacted-.txt"}
+    assert (tmp_path / "-redacted-.txt").read_text() == MASK
+
+
+def test_a_secret_that_is_one_of_our_own_keys_does_not_break_the_log(tmp_path):
+    log = event_log.EventLog(tmp_path, knowing("message"))
+    log.write(events.ScenarioEnd(message="failed", verdict="failed", failure=Failure(message="a message")))
+    log.close()
+    (end,) = event_log.read(tmp_path)
+    assert end.failure.message == f"a {MASK}"
+
+
+def test_a_point_has_a_wildcard_and_counts_all_that_it_matches():
+    seen = recorded(["write /h/s/index.json", f"write /h/s/{MASK}.json"])
+    assert find_points(seen, seen)[1] == Point("write", "~/s/*.json", 2)
+    seen = recorded([f"GET /volumes/v-{MASK}"])
+    assert find_questions(seen, seen, (), ()) == [Point("lookup", "GET /volumes/v-*")]
+
+
+def test_files_named_after_secrets_are_still_counted_and_read():
+    files = {f"/h/s/{SECRET}": "kept here", f"/h/s/{OTHER}": "kept", "/h/s/index": "other"}
+    seen = recorded(files=knowing(SECRET, OTHER).data(files))
+    options, _ = census.lasting_files([seen, seen])
+    assert (options["least"], options["contains"]) == (2, ["kept"])
+    pattern = options["matching"].replace("~", "/h")
+    assert knowing("a new value").matches("/h/s/a new value", pattern)
+    assert not knowing("a new value").matches("/h/s/index", pattern)
+
+
+def test_masked_fields_are_still_expected_and_one_that_changed_must_change():
+    entry = {"password": MASK, "users": [{"name": "me", "token": MASK}], "basic": f"dXNlcj{MASK}Q=="}
+    seen = recorded(before=entry, entry=entry, changed=[["password"]])
+    recording = Recording.of(seen, seen, [])
+    assert (recording.entry_changes, recording.changed_secrets) == (True, ["password"])
+    assert (recording.new_entry["password"], recording.new_entry["users"]) == (MASK, entry["users"])
+    assert "dXNlcj" not in json.dumps(recording.new_entry)
