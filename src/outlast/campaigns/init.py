@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -13,9 +14,11 @@ from typing import Literal
 
 import yaml
 
+from outlast import interrupts
 from outlast.campaigns import schemas
 from outlast.campaigns.ci import git, origin, workflows
 from outlast.campaigns.draft import Commands, draft
+from outlast.campaigns.draft.typed_secrets import TypedSecrets
 from outlast.campaigns.listener import Listener
 from outlast.campaigns.settings import Execution
 from outlast.errors import Invalid
@@ -33,6 +36,7 @@ PROFILE_TEMPLATE = Path(__file__).parents[1] / "templates" / "tool.yaml"
 OPTIONAL_FILES = (".gitignore", ".vscode/settings.json")
 
 Files = dict[str, bytes]  # The content of each file, by its path from the suite's root.
+Undo = contextlib.ExitStack[bool | None]  # This removes what has been written so far.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,17 +55,34 @@ class NewSuite:
     tool: str
     profile_to_edit: Path | None  # For a new tool, this is its unfinished profile, relative to `folder`.
     draft: str | None = None  # This is the text of the profile, if it was drafted.
+    secrets: Sequence[str] = ()  # The drafted profile needs these variables.
     was_there: bool = False  # If true, the suite was there already, and only got workflows.
     ci_files: Sequence[Path] = ()
 
 
 def init(settings: InitSettings, listener: Listener | None = None) -> NewSuite:
-    """Write the suite, and any workflows. If that would replace a file, write nothing and raise Invalid."""
+    """Write the suite, and any workflows. If that would replace a file, write nothing and raise Invalid.
+
+    After an error or an interrupt, whatever had been written is removed.
+    """
+    undo = Undo()
+    try:
+        return _write_all(settings, listener, undo)
+    except BaseException:
+        with interrupts.deferred():
+            undo.close()
+        raise
+
+
+def _write_all(settings: InitSettings, listener: Listener | None, undo: Undo) -> NewSuite:
     if not settings.ci:
         if settings.build_command is not None:
             raise Invalid("--build-command is for the workflows, so give --ci github too")
-        return _write_suite(settings, listener)
+        return _write_suite(settings, listener, undo)
 
+    declared = tuple(settings.commands.secrets) if settings.commands else ()
+    if TypedSecrets(settings.tool or EXAMPLE_TOOL, declared).are_in(settings.build_command or ""):
+        raise Invalid("--build-command has a secret in it, and is written into the workflows; use a variable there")
     repository = _repository_around(settings.folder)
     outlast = origin.find()
     home = Suite(Path(os.path.abspath(settings.folder)))
@@ -70,10 +91,10 @@ def init(settings: InitSettings, listener: Listener | None = None) -> NewSuite:
         new_suite = NewSuite(settings.folder, ", ".join(home.profiles()), profile_to_edit=None, was_there=True)
     else:
         _refuse_to_replace(repository, dict.fromkeys(workflows.paths(), b"\0") | outlast.files)
-        new_suite = _write_suite(settings, listener)
+        new_suite = _write_suite(settings, listener, undo)
     project = _project(settings, home, repository, outlast.source)
     files = {name: text.encode() for name, text in workflows.render(project).items()} | outlast.files
-    _write(repository, files)
+    _write(repository, files, undo)
     return dataclasses.replace(new_suite, ci_files=[repository / name for name in files])
 
 
@@ -101,13 +122,13 @@ def _project(settings: InitSettings, home: Suite, repository: Path, source: str)
     )
 
 
-def _write_suite(settings: InitSettings, listener: Listener | None) -> NewSuite:
+def _write_suite(settings: InitSettings, listener: Listener | None, undo: Undo) -> NewSuite:
     tool = settings.tool or EXAMPLE_TOOL
     if not re.fullmatch(r"\w[\w.-]*", tool):
         raise Invalid(f"'{tool}' is not a tool's name; use letters, digits, dots and dashes")
     bundled = Suite(suite.bundled())
     if settings.commands:
-        return _draft_a_suite(settings, settings.commands, bundled, listener or Listener())
+        return _draft_a_suite(settings, settings.commands, bundled, listener or Listener(), undo)
     profile_to_edit = None
     if not settings.tool:
         files = _files_for_example(bundled)
@@ -116,25 +137,27 @@ def _write_suite(settings: InitSettings, listener: Listener | None) -> NewSuite:
     else:
         profile_to_edit = Path("fixtures", tool, "tool.yaml")
         files = _files_for_new_tool(bundled, tool, profile_to_edit)
-    _write(settings.folder, files | _common_files(bundled))
+    _write(settings.folder, files | _common_files(bundled), undo)
     return NewSuite(settings.folder, tool, profile_to_edit)
 
 
-def _draft_a_suite(settings: InitSettings, commands: Commands, bundled: Suite, listener: Listener) -> NewSuite:
+def _draft_a_suite(
+    settings: InitSettings, commands: Commands, bundled: Suite, listener: Listener, undo: Undo
+) -> NewSuite:
     folder, tool = settings.folder, settings.tool
     if not tool:
         raise Invalid("to draft a profile, give the tool a name with --tool")
     profile = f"fixtures/{tool}/tool.yaml"
     common = _common_files(bundled)
     _refuse_to_replace(folder, common | {profile: b"", _catalogue_name(tool): b""})
-    text = draft(tool, commands, (folder / profile).parent, settings.execution, listener).text
-    _write(folder, {profile: text.encode()} | common)
+    drafted = draft(tool, commands, (folder / profile).parent, settings.execution, listener)
+    _write(folder, {profile: drafted.text.encode()} | common, undo)
     contracts = [scenario.story.stem for scenario in contracts_for((folder / profile).absolute(), listed=[])]
     entries: list[dict[str, object]] = [
         {"manifest": name, "suites": ["pr", "nightly"] if name in PR_CONTRACTS else ["nightly"]} for name in contracts
     ]
-    _write(folder, _catalogue(tool, entries))
-    return NewSuite(folder, tool, profile_to_edit=None, draft=text)
+    _write(folder, _catalogue(tool, entries), undo)
+    return NewSuite(folder, tool, profile_to_edit=None, draft=drafted.text, secrets=drafted.secrets)
 
 
 def _refuse_to_replace(folder: Path, files: Files) -> None:
@@ -143,16 +166,25 @@ def _refuse_to_replace(folder: Path, files: Files) -> None:
             raise Invalid(f"{folder / name} is already there, so nothing was written")
 
 
-def _write(folder: Path, files: Files) -> None:
+def _write(folder: Path, files: Files, undo: Undo) -> None:
     _refuse_to_replace(folder, files)
     for name, content in files.items():
         path = folder / name
         if path.exists():
             continue
-        path.parent.mkdir(parents=True, exist_ok=True)
+        for parent in reversed(path.parents):
+            if not parent.exists():
+                undo.callback(_remove_if_empty, parent)
+                parent.mkdir()
+        undo.callback(path.unlink, missing_ok=True)
         path.write_bytes(content)
         if content.startswith(b"#!"):
             path.chmod(path.stat().st_mode | 0o111)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        folder.rmdir()
 
 
 def _holds_something_else(path: Path, content: bytes) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from argparse import ArgumentParser
 from pathlib import Path
+from typing import Any
 
 EXIT_CODES = """exit codes:
   0    something ran, and everything selected passed or is a known failure
@@ -16,8 +17,20 @@ TOOL_HELP = "a tool's name, or the path of its profile"
 SUMMARY_HELP = "append Markdown for a job summary"
 
 
+class _Parser(ArgumentParser):
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """The words of a command that lacks its quotes are left over. A secret may be among them, so none is shown."""
+        arguments, left_over = self.parse_known_args(args, namespace)
+        if left_over and arguments.command == "init":
+            options = [word.partition("=")[0] for word in left_over if word.startswith("--")]
+            self.error(f"unrecognized arguments: {' '.join(options) or '...'}; put each command in single quotes")
+        if left_over:
+            self.error(f"unrecognized arguments: {' '.join(left_over)}")
+        return arguments
+
+
 def parser() -> ArgumentParser:
-    top = ArgumentParser(
+    top = _Parser(
         prog="outlast",
         description="Drive a real CLI through reboots and crashes, then ask the host what survived.",
         epilog=EXIT_CODES,
@@ -165,6 +178,7 @@ def _define_init(command: ArgumentParser) -> None:
     ):
         add(flag, action="append", default=[], metavar="CMD", help=meaning)
     add("--image", action="append", default=[], metavar="NAME|FILE", help="an image of your engine, or an archive")
+    add("--secret", action="append", default=[], metavar="VARIABLE", help="pass it to the tool, and never show it")
     add("--user", metavar="NAME", help="run the tool as this ordinary account, on a host with systemd")
     add("--host", default="auto", metavar="H", help="auto (the default), isolated or container")
     add("--allow", action="append", default=[], metavar="network", help="give the host a route out")

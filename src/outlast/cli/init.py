@@ -23,6 +23,7 @@ def main(arguments: argparse.Namespace) -> int:
         works=tuple(arguments.works),
         setup=tuple(arguments.setup),
         images=tuple(arguments.image),
+        secrets=tuple(dict.fromkeys(arguments.secret)),
         user=arguments.user,
     )
     settings = InitSettings(
@@ -69,6 +70,7 @@ def _advise_on_draft(new_suite: NewSuite, execution: Execution) -> None:
         flags += ["--host", execution.host]
     for permission in execution.allow:
         flags += ["--allow", permission]
-    print("next, run the contracts and the sweep:")
+    export = f"export {', '.join(new_suite.secrets)}, and " if new_suite.secrets else ""
+    print(f"next, {export}run the contracts and the sweep:")
     print(f"  outlast run --suite contracts {shlex.join(flags)}")
     print(f"  outlast sweep {shlex.join(flags)}")

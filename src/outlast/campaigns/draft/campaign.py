@@ -7,14 +7,18 @@ import dataclasses
 import itertools
 import re
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from outlast import interrupts
 from outlast.campaigns.draft import checking, containers, registry, remedies, state, works
 from outlast.campaigns.draft.checking import AfterReboot
 from outlast.campaigns.draft.guess import Guess, profile_text
+from outlast.campaigns.draft.observed_secrets import without_secrets
 from outlast.campaigns.draft.recipe import Commands, Recipe, has_name
-from outlast.campaigns.draft.trial import CommandFailed, Trials
+from outlast.campaigns.draft.trial import CommandFailed, Trials, undo_stack
+from outlast.campaigns.draft.typed_secrets import TypedSecrets
 from outlast.campaigns.draft.watching import Story, watch
 from outlast.campaigns.listener import Listener
 from outlast.campaigns.settings import Execution
@@ -22,6 +26,7 @@ from outlast.errors import Inconclusive, Invalid
 from outlast.hosts import choice, ledger
 from outlast.hosts.bases import BaseStore
 from outlast.hosts.disposable import systemd_problem
+from outlast.redact import Redactor
 
 UNIT_FILE = re.compile(r"/systemd/(system|user)/.*\.(service|socket|timer|target|path)$|/tmpfiles\.d/")
 
@@ -30,25 +35,47 @@ UNIT_FILE = re.compile(r"/systemd/(system|user)/.*\.(service|socket|timer|target
 class Draft:
     text: str
     guesses: list[Guess]
+    secrets: Sequence[str]  # A run needs these variables.
 
 
 def draft(tool: str, commands: Commands, profile_folder: Path, execution: Execution, listener: Listener) -> Draft:
     """Return a profile that is to go in `profile_folder`. Nothing is written, and the tool runs on no shared host."""
+    secrets = TypedSecrets(tool, tuple(commands.secrets))
+    commands = secrets.taken_out_of(commands)
+    if secrets.undeclared:
+        listener.warning(f"a command has a secret in it; the draft reads it from {', '.join(secrets.undeclared)}")
+    try:
+        with secrets.exported():
+            guesses = _guess(tool, commands, profile_folder, execution, listener, secrets)
+    except Invalid as error:
+        raise Invalid(secrets.redactor().text(str(error))) from None
+    except Inconclusive as error:
+        raise Inconclusive(secrets.redactor().text(str(error))) from None
+    return Draft(profile_text(guesses), guesses, commands.secrets)
+
+
+def _guess(
+    tool: str, commands: Commands, profile_folder: Path, execution: Execution, listener: Listener, secrets: TypedSecrets
+) -> list[Guess]:
     commands.check()
     if execution.host not in ("auto", "isolated", "container"):
         raise Invalid("a profile is drafted on a disposable host, so --host must be auto, isolated or container")
-    with contextlib.closing(BaseStore()) as bases, tempfile.TemporaryDirectory(prefix="outlast-draft-") as folder:
+    with undo_stack() as undo:
+        with interrupts.deferred():
+            bases = undo.enter_context(contextlib.closing(BaseStore()))
+            folder = undo.enter_context(tempfile.TemporaryDirectory(prefix="outlast-draft-"))
         backend = choice.choose(execution.host, allow=execution.allow, base_store=bases.path)
         ledger.sweep()
         listener.host_chosen(backend.describe(), by_auto=execution.host == "auto")
-        drafter = _Drafter(Trials(tool, backend, Path(folder)), Recipe(commands), choice.NETWORK in execution.allow)
+        trials = Trials(tool, backend, Path(folder), secrets.redactor())
+        has_network = choice.NETWORK in execution.allow
+        drafter = _Drafter(trials, Recipe(commands), has_network, secrets.redactor(spare_ordinary_text=True))
         try:
             learnt = drafter.learn(listener)
         except CommandFailed as failure:
             advice = remedies.advice(drafter.recipe, failure, drafter.has_network)
             raise Inconclusive("\n".join([str(failure), *advice, "Nothing was written."])) from None
-    guesses = [*drafter.recipe.guesses(profile_folder), *learnt]
-    return Draft(profile_text(guesses), guesses)
+    return [*drafter.recipe.guesses(profile_folder), *learnt]
 
 
 @dataclass
@@ -56,19 +83,21 @@ class _Drafter:
     trials: Trials
     recipe: Recipe
     has_network: bool
+    redactor: Redactor  # What this masks may not be in the draft.
 
     def learn(self, listener: Listener) -> list[Guess]:
         listener.drafting("watching the tool make two instances, report on them and destroy one")
         self._move_daemon_to_boot()
         story = self._watch_in_any_way()
         found = registry.find(story)
-        registry_guess = registry.guess(story, found)
-        selector = containers.guess(story)
+        registry_guess = self._without_secrets(registry.guess(story, found), listener)
+        selector = self._without_secrets(containers.guess(story), listener)
         guesses = [
             selector,
             *state.guesses(story, found.keys["file"] if found else None),
             works.guess(story, selector.value is not None, bool(self.recipe.commands.works)),
         ]
+        guesses = [self._without_secrets(guess, listener) for guess in guesses]
 
         listener.drafting("trying the draft on a new host, and rebooting that")
         sign = _sign_of_systemd(story)
@@ -81,10 +110,16 @@ class _Drafter:
             needs = self._needs("The commands worked on a host with systemd, and not on one without.")
             seen = self._try([*guesses, registry_guess, needs], story)
         for warning in filter(None, [works.doubt(story), *seen.warnings]):
-            listener.warning(warning)
-        if found:
-            registry_guess = _after_reboot(registry_guess, seen)
+            listener.warning(self.trials.redactor.text(warning))
+        if registry_guess.value != "none":
+            registry_guess = self._without_secrets(_after_reboot(registry_guess, seen), listener)
         return [*guesses, registry_guess, needs, self._coming_back(story, seen, listener)]
+
+    def _without_secrets(self, guess: Guess, listener: Listener) -> Guess:
+        safe = without_secrets(guess, self.redactor)
+        if safe.value != guess.value and safe.value in (None, "none"):
+            listener.warning(safe.reason)
+        return safe
 
     def _move_daemon_to_boot(self) -> None:
         """A first command that names no instance and leaves a daemon is what an init system would run."""

@@ -18,6 +18,7 @@ from outlast.files.profile import ARCHIVE_SUFFIXES
 from outlast.files.types import arguments
 
 REQUIRED_VERBS = ("create", "status", "destroy")
+LINE_FLAGS = (*REQUIRED_VERBS, "start", "works", "setup")
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\$`]|\\.)*\"""")
 SHELL_SYNTAX = re.compile(r"[|&;<>()$`\n]")
@@ -38,12 +39,13 @@ class Commands:
     works: Sequence[str] = ()
     setup: Sequence[str] = ()
     images: Sequence[str] = ()
+    secrets: Sequence[str] = ()
     user: str | None = None
 
     def check(self) -> None:
         if missing := [f"--{verb}" for verb in REQUIRED_VERBS if not getattr(self, verb)]:
             raise Invalid(f"to draft a profile, give {' and '.join(missing)} too")
-        for flag in (*REQUIRED_VERBS, "start", "works", "setup"):
+        for flag in LINE_FLAGS:
             for line in getattr(self, flag):
                 _check_line(flag, line)
         if not any(has_name(line) for line in self.create):
@@ -96,6 +98,7 @@ class Recipe:
         found = [
             Guess("command", writer.command()),
             Guess("user", commands.user),
+            Guess("secrets", list(commands.secrets) or None, "Export these before a run." if commands.secrets else ""),
             Guess("setup", [writer.verb([line]) for line in commands.setup] or None),
             Guess("verbs", verbs, " ".join(reasons)),
             Guess("boot", [writer.verb([line]) for line in self.boot] or None, self.boot_reason),

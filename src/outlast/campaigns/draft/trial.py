@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from outlast import interrupts
 from outlast.campaigns.draft.guess import Guess, profile_text
 from outlast.errors import Inconclusive, Invalid, Skipped
 from outlast.files.document import Place
@@ -65,6 +66,17 @@ class Trial:
         return None
 
 
+@contextlib.contextmanager
+def undo_stack() -> Iterator[contextlib.ExitStack[bool | None]]:
+    """An ExitStack whose unwinding no signal cuts short."""
+    undo = contextlib.ExitStack()
+    try:
+        yield undo
+    finally:
+        with interrupts.deferred():
+            undo.close()
+
+
 def succeeded(command: Command) -> bool:
     return command.code == 0 and not command.timed_out
 
@@ -72,10 +84,11 @@ def succeeded(command: Command) -> bool:
 class Trials:
     """Starts the hosts of one `init`. They share what the profile's `setup` has installed."""
 
-    def __init__(self, tool: str, backend: Backend, folder: Path) -> None:
+    def __init__(self, tool: str, backend: Backend, folder: Path, redactor: Redactor) -> None:
         self._tool = tool
         self._backend = backend
         self._folder = folder
+        self.redactor = redactor
 
     @contextlib.contextmanager
     def of(self, guesses: Iterable[Guess]) -> Iterator[Trial]:
@@ -88,8 +101,8 @@ class Trials:
             job.scenario.check()
         except Invalid as error:
             raise Invalid(str(error).partition(": ")[2]) from None  # The file that it names is about to go.
-        with contextlib.ExitStack() as undo:
-            log = undo.enter_context(contextlib.closing(EventLog(folder / "scenarios" / "draft", Redactor())))
+        with undo_stack() as undo:
+            log = undo.enter_context(contextlib.closing(EventLog(folder / "scenarios" / "draft", self.redactor)))
             setup = Setup(job, self._backend, log)
             try:
                 host = undo.enter_context(contextlib.closing(setup.open_host()))
