@@ -12,11 +12,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from measuring import Settings, measure, medians, outlast, print_heading, print_row
+from measuring import Settings, measure, medians, outlast, print_heading, print_row, remove_cgroups
 from support import INIT, docker, story, toy_with, until
 
 from outlast.agent import processes
-from outlast.agent.machine import cgroups
 from outlast.hosts import engine, images
 from outlast.hosts.isolated import IsolatedHost
 from outlast.hosts.protocol import HostFiles
@@ -106,4 +105,4 @@ def _bare_dockerd(folder: Path) -> Iterator[str]:
     finally:
         processes.send([child.pid for child in processes.table().values() if child.parent == process.pid], 9)
         process.wait()
-        cgroups.remove("outlast-bench")
+        remove_cgroups("outlast-bench")

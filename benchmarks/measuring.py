@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from outlast.agent.machine import cgroups
+
 HERE = Path(__file__).resolve().parent
 BIN = Path(sys.executable).parent
 Argv = list[str | Path]
@@ -62,3 +64,8 @@ def print_heading(*cells: str) -> None:
 def print_row(*cells: object) -> None:
     texts = [f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells]
     print(f"| {' | '.join(texts)} |", flush=True)
+
+
+def remove_cgroups(name: str) -> None:
+    """Remove what a bare dockerd with this `--cgroup-parent` has left."""
+    cgroups.remove_folders([f"{tree.mount_point}/{name}" for tree in cgroups.trees()])

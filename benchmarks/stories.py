@@ -6,11 +6,10 @@ import functools
 import shutil
 
 import ranking
-from measuring import BIN, HERE, Argv, Settings, measure, outlast
+from measuring import BIN, HERE, Argv, Settings, measure, outlast, remove_cgroups
 from ranking import FLOOR, OURS
 from support import BOXCTL, INIT
 
-from outlast.agent.machine import cgroups
 from outlast.hosts import images
 
 PEERS = HERE / "peers"
@@ -37,7 +36,7 @@ def reboot(settings: Settings) -> None:
     try:
         _rank(settings, f"{count} stories with a real reboot", contenders)
     finally:
-        cgroups.remove(CGROUP)
+        remove_cgroups(CGROUP)
 
 
 def _simulated_contenders(settings: Settings, workers: int) -> dict[str, Argv]:

@@ -59,7 +59,9 @@ class Runner:
         return said
 
     def _booted(self):
-        self.sh("mkdir -p /run/sshd")
+        # The agent starts it, so it has the host's limits and no right that the host lacks.
+        self.sh("mkdir -p /run/sshd; test -e /run/sshd.pid || /usr/sbin/sshd -f /etc/runner/sshd_config")
+        until(lambda: self.host.agent.exists("/run/sshd.pid"))
         ours = processes.marked(f"OUTLAST_OWNER={self.host.token}")
         # The first of them is PID 1 or, with systemd, the agent.
         inside = {int(found[1]): pid for pid in ours if (found := re.search(r"NSpid:\t\d+\t(\d+)\n", _status(pid)))}
@@ -79,7 +81,7 @@ class Runner:
                     self.orders.unlink()
 
     def entry(self, **more):
-        # No connection may start from here on: a cut would freeze its nsenter, and the host could then never end.
+        # No connection may start from here on.
         power = ["sh", "-c", f"rm {self.folder}/{self.name}.pid; echo cut > {self.orders}"]
         return {
             "ssh": f"ci@{self.name}",
@@ -108,7 +110,7 @@ def _status(pid):
 
 
 class Lab:
-    """Keys, an SSH config whose ProxyCommand starts each runner's sshd inside it, and inventories."""
+    """Keys, an SSH config whose ProxyCommand enters each runner's network, and inventories."""
 
     def __init__(self, folder):
         self.folder, self.runners = folder, []
@@ -116,9 +118,7 @@ class Lab:
         for key in ("key", "host_key"):
             subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)
         write(folder / "known_hosts", f"* {(folder / 'host_key.pub').read_text()}")
-        # With setsid the host's own init is sshd's parent, so nothing outside can hold up a power cut.
-        sshd = "setsid --fork /usr/sbin/sshd -i -e -f /etc/runner/sshd_config"
-        enter = f'nsenter --all --target "$(cat {folder}/%h.pid)" {sshd}'
+        enter = f'nsenter --net --target "$(cat {folder}/%h.pid)" busybox nc 127.0.0.1 22'
         settings = f"IdentityFile {folder}/key\nUserKnownHostsFile {folder}/known_hosts\nProxyCommand {enter}\n"
         self.config = write(folder / "config", settings)
 

@@ -15,6 +15,7 @@ from xml.etree import ElementTree
 from outlast.agent import processes
 from outlast.agent.machine import cgroups
 from outlast.files import reader
+from outlast.hosts import host_limits
 from outlast.hosts.isolated import IsolatedHost
 from outlast.model.results import Result, Results, Tested
 from outlast.reports import reading
@@ -112,7 +113,7 @@ class Cli:
 
     def __init__(self, folder, state):
         self.folder, self.state, self.reports = folder, state, folder / "reports"
-        unwanted = ("PYTEST_", "DOCKER_", "GITHUB_")
+        unwanted = ("PYTEST_", "DOCKER_", "GITHUB_", "OUTLAST_CONTROLLER")
         self.env = {key: value for key, value in os.environ.items() if not key.startswith(unwanted) and key != "CI"}
         self.env["OUTLAST_STATE_DIR"] = str(state)
 
@@ -173,11 +174,11 @@ class Cli:
 
 
 ENGINE = """
-mount -t tmpfs none /run; mount -t tmpfs none /etc/docker; ip link set lo up
+mount -t tmpfs none /etc/docker; ip link set lo up
 printf 'version = 2\\ndisabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]' > /run/c.toml
 containerd --config /run/c.toml --root "$1/containerd" &
 until [ -S /run/containerd/containerd.sock ]; do sleep 0.02; done
-exec dockerd --containerd /run/containerd/containerd.sock --data-root "$1/data" --cgroup-parent "/$2" \\
+exec dockerd --containerd /run/containerd/containerd.sock --data-root "$1/data" --cgroup-parent containers \\
     --exec-opt native.cgroupdriver=cgroupfs -G 4242 -H "unix://$1/sock"
 """
 DOCKER_GROUP = 4242
@@ -187,12 +188,15 @@ INIT = shutil.which("docker-init") or "/usr/libexec/docker/docker-init"
 
 @contextlib.contextmanager
 def private_engine():
-    """A dockerd in namespaces of its own that sees the machine's files, as a user's engine does. Yields its URL."""
+    """A confined dockerd that sees the machine's files, as a user's engine does. Yields its URL."""
     folder = Path(tempfile.mkdtemp(prefix="outlast-engine-", dir="/var/tmp"))
     folder.chmod(0o755)
-    unshare = ["setpriv", "--pdeathsig", "KILL", "unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--net"]
+    unshare = ["setpriv", "--pdeathsig", "KILL", "unshare", "--pid", "--fork", "--kill-child", "--mount", "--net"]
+    limited = cgroups.folders(folder.name, "engine")
+    cgroup = cgroups.HostCgroup(limited, host_limits.processes(), host_limits.memory())
+    confined = [sys.executable, ROOT / "tests/confined.py", *limited, "--"]
     with (folder / "log").open("w") as log:
-        argv = [*unshare, INIT, "--", "sh", "-ec", ENGINE, "sh", str(folder), folder.name]
+        argv = [*unshare, *confined, INIT, "--", "sh", "-ec", ENGINE, "sh", str(folder)]
         process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
     try:
         url = f"unix://{folder}/sock"
@@ -203,7 +207,7 @@ def private_engine():
         first = [one.pid for one in processes.table().values() if one.parent == process.pid]
         processes.send(first, 9)
         process.wait()
-        cgroups.remove(folder.name)
+        cgroup.remove()
         shutil.rmtree(folder)
 
 

@@ -1,7 +1,17 @@
-"""A disposable host's limits on processes and memory. The subjects are bounded, and only just pass a low limit."""
+"""The limits on processes, memory and disk. The subjects are bounded, and only just pass a low limit."""
+
+import contextlib
+import os
+import subprocess
 
 import pytest
-from support import TOY, play, story
+from support import OUTLAST, TOY, play, story, until
+
+from outlast.agent.machine import cgroups, power
+from outlast.hosts import host_limits
+from outlast.hosts.container import ContainerHost
+from outlast.hosts.isolated import IsolatedHost
+from outlast.hosts.protocol import HostFiles
 
 
 @pytest.mark.parametrize(
@@ -16,3 +26,75 @@ def test_a_host_that_meets_its_limit_says_how_to_raise_it(tmp_path, monkeypatch,
     result = play(story(tmp_path / "m.yaml", [{"shell": script}]), tmp_path, TOY)
     assert result.verdict == "inconclusive"
     assert f"{variable} raises" in result.summary
+
+
+def test_the_hosts_of_a_run_share_their_memory(monkeypatch, engine):
+    monkeypatch.setenv("OUTLAST_HOST_MEMORY", "700m")
+    monkeypatch.setenv("DOCKER_HOST", engine)
+    with (
+        contextlib.closing(IsolatedHost.open(frozenset(), HostFiles())) as first,
+        contextlib.closing(ContainerHost.open(frozenset(), HostFiles())) as second,
+    ):
+        run_folder = os.path.dirname(first._keeper_settings().cgroups[0])
+        take = ["sh", "-c", "head -c 350M /dev/zero | tail > /dev/null"]
+        assert second.agent.run(take).code == 0
+        assert first.agent.run(["sh", "-c", "head -c 350M /dev/zero > /tmp/kept"]).code == 0
+        assert second.exhausted_limit() is None
+        assert second.agent.run(take).code != 0
+        assert "700 MiB of memory that they share" in second.exhausted_limit()
+    assert not os.path.exists(run_folder)
+
+
+def test_a_containers_own_limit_is_not_the_hosts(tmp_path):
+    hog = "docker run -m 16m --memory-swap 16m outlast/busybox sh -c 'head -c 64000000 /dev/zero | tail'"
+    result = play(story(tmp_path / "m.yaml", [{"shell": {"script": hog, "exit": 137}}]), tmp_path, TOY)
+    assert result.verdict == "passed", result.summary
+
+
+def test_the_limit_on_memory_is_within_the_callers(monkeypatch):
+    monkeypatch.setenv("OUTLAST_HOST_MEMORY", "")
+    folders = cgroups.folders(f"test-{os.getpid()}", "caller")
+    cgroup = cgroups.HostCgroup(folders, host_limits.processes(), 600 << 20)
+    join = "".join(f"echo $$ > {folder}/cgroup.procs; " for folder in folders)
+    ask = [OUTLAST[0], "-c", "from outlast.hosts import host_limits; print(host_limits.memory() >> 20)"]
+    try:
+        for given, expected in (("", 300), ("8g", 600)):
+            said = subprocess.check_output(["sh", "-c", f'{join} OUTLAST_HOST_MEMORY={given} "$@"', "sh", *ask])
+            assert int(said) == expected
+    finally:
+        cgroup.remove()
+
+
+def test_a_run_does_not_start_on_a_full_disk(cli, tmp_path):
+    manifest = story(tmp_path / "m.yaml", [{"shell": "echo ran"}])
+    said = cli("run", manifest, "--tool", TOY, code=3, env={"OUTLAST_FREE_DISK": "1000000g"})
+    assert f"the disk of {cli.state} has under" in said
+    assert not cli.logged("echo ran")
+
+
+def test_a_host_is_switched_off_before_it_fills_the_disk(cli, tmp_path):
+    """The disk is a file system in memory, which has far more room than is ever used."""
+    fill = "echo waiting; sleep 100"
+    manifest = story(tmp_path / "m.yaml", [{"shell": fill}])
+    mounted = f'mount -t tmpfs -o size=1000g none {cli.state} && exec "$@"'
+    argv = ["unshare", "--mount", "sh", "-c", mounted, "sh", *cli.argv("run", manifest, "--tool", TOY)]
+    env = {**cli.env, "OUTLAST_FREE_DISK": "500g"}
+    with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+        until(lambda: run.poll() is not None or cli.logged("echo waiting"))
+        shrink = ["nsenter", "--mount", f"--target={run.pid}", "mount", "-o", "remount,size=400g", cli.state]
+        subprocess.run(shrink, check=True)
+        said = run.communicate(timeout=90)[0]
+    assert run.returncode == 3, said
+    assert f"the disk of {cli.state} has under" in said
+
+
+def test_switching_off_does_not_wait_for_ever(monkeypatch):
+    """A process that ignores TERM stands for a boot that the kernel cannot end."""
+    monkeypatch.setattr(power, "SWITCH_OFF_LIMIT_S", 0.1)
+    with subprocess.Popen(["sh", "-c", "trap '' TERM; echo; exec sleep 100"], stdout=subprocess.PIPE) as stuck:
+        stuck.stdout.readline()
+        machine = power.Machine(None, None, cgroups.HostCgroup([], 1, 1), "", "")
+        machine._boot_pid = stuck.pid
+        with pytest.raises(OSError, match="had not ended"):
+            machine.switch_off()
+        stuck.kill()

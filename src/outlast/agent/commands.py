@@ -236,9 +236,9 @@ def _become(
             signal.signal(signal.Signals["SIG" + name], signal.SIG_DFL)
         for target, stream in enumerate(streams):
             os.dup2(stream, target)
-        os.chdir(cwd)
         if before_exec:
             before_exec()
+        os.chdir(cwd)
         os.execvpe(argv[0], argv, env)
     except Exception as error:
         code = 127 if isinstance(error, FileNotFoundError) else 126

@@ -1,4 +1,4 @@
-"""System calls that Python 3.10 does not wrap."""
+"""System calls that Python 3.10 does not wrap, and the usual ways to mount with them."""
 
 from __future__ import annotations
 
@@ -29,6 +29,8 @@ PR_CAPBSET_DROP = 24
 PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 
+STATFS_WORDS = 15
+
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -50,6 +52,36 @@ def _native(argument: object) -> object:
 
 def mount(source: str | None, target: str, kind: str | None = None, flags: int = 0, options: str | None = None) -> None:
     call("mount", source, target, kind, flags, options)
+
+
+def bind(source: str, target: str, read_only: bool = False) -> None:
+    """The target is made if it is not there."""
+    if os.path.isdir(source):
+        folder(target)
+    elif not os.path.exists(target):
+        os.mknod(target)
+    mount(source, target, flags=MS_BIND)
+    if read_only:
+        mount(None, target, flags=MS_BIND | MS_REMOUNT | MS_RDONLY)
+
+
+def make_read_only(path: str) -> None:
+    """What is mounted below the path stays as it is."""
+    mount(path, path, flags=MS_BIND | MS_REC)
+    mount(None, path, flags=MS_BIND | MS_REMOUNT | MS_RDONLY)
+
+
+def folder(path: str) -> str:
+    """Make the folder if it is not there, and return its path."""
+    os.makedirs(path, exist_ok=True)
+    return path
+
+
+def magic_number(path: str) -> int:
+    """The number by which the kernel names the kind of file system that the path is on."""
+    status = (ctypes.c_long * STATFS_WORDS)()
+    call("statfs", path, status)
+    return int(status[0])
 
 
 def prctl(option: int, value: int) -> None:

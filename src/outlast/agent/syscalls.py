@@ -3,6 +3,8 @@
 The kernel stops each watched call before it acts and waits for an answer. So calls are counted in one order across
 the whole tree, any path pattern can be matched, and a fault lands exactly between two calls. strace counts for each
 process apart and matches only whole paths, which rules out a temporary file with a random name.
+
+A process can have only one watcher, so the same watch also serves the stand-ins, which answer a call themselves.
 """
 
 from __future__ import annotations
@@ -16,7 +18,7 @@ import select
 import socket
 import struct
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from . import linux, locks
@@ -33,6 +35,7 @@ class SystemCall(NamedTuple):
     flags: int = os.O_TRUNC
     how_at: int | None = None  # This points at the flags, where the filter cannot look.
     only_looks: bool = False
+    unless_flags: int = 0  # With this, a call without `flags` is reported too, unless it has one of these.
 
 
 AT_REMOVEDIR = 0x200
@@ -68,7 +71,13 @@ CALLS = {
     "symlinkat": SystemCall("symlink", (266, 36), descriptor_at=1, path_at=2),
     "execve": SystemCall("exec", (59, 221), path_at=1),
     "execveat": SystemCall("exec", (322, 281), path_at=2),
+    # These are watched only for a stand-in.
     "sync": SystemCall("sync", (162, 81)),
+    "mount": SystemCall("mount", (165, 40), flags_at=3, flags=linux.MS_REMOUNT, unless_flags=linux.MS_BIND),
+    "fsopen": SystemCall("fsopen", (430, 430)),
+    "mount_setattr": SystemCall("mount_setattr", (442, 442)),
+    "swapon": SystemCall("swap", (167, 224)),
+    "swapoff": SystemCall("swap", (168, 225)),
     # These are the ways to take a lock that is a file, and to look whether one is there.
     "exclusive open": SystemCall("lock", (2, None), path_at=0, flags_at=1, flags=os.O_EXCL),
     "exclusive openat": SystemCall("lock", (257, 56), descriptor_at=0, path_at=1, flags_at=2, flags=os.O_EXCL),
@@ -108,15 +117,40 @@ NOTICE = struct.Struct("=QIIiIQ6Q")
 AT_FDCWD = -100
 
 
+class Caller(NamedTuple):
+    """A process that waits in a system call, and the arguments that it has given."""
+
+    pid: int
+    arguments: list[int]
+
+    def string(self, position: int) -> str:
+        """The text that an argument points at. It is empty for a null pointer."""
+        if not self.arguments[position]:
+            return ""
+        with open(f"/proc/{self.pid}/mem", "rb", buffering=0) as memory:
+            return _string(memory.fileno(), self.arguments[position])
+
+    def word(self, address: int) -> int:
+        with open(f"/proc/{self.pid}/mem", "rb", buffering=0) as memory:
+            return _word(memory.fileno(), address)
+
+    def descriptor(self, position: int | None) -> str:
+        """A path to the open file in this argument, or else to the working folder."""
+        number = AT_FDCWD if position is None else ctypes.c_int(self.arguments[position]).value
+        return f"/proc/{self.pid}/cwd" if number == AT_FDCWD else f"/proc/{self.pid}/fd/{number}"
+
+
+# A stand-in answers a call in the kernel's place, with 0 or an error number. With None, it leaves it to the kernel.
+StandIn = Callable[[Caller], int | None]
+
+
 class Watch:
     """Made in the agent before the fork. The child calls `install`, the agent `follow`."""
 
-    def __init__(self, traps: list[Trap], instead_of_sync: Callable[[], None] | None = None) -> None:
-        """With `instead_of_sync`, the call that syncs every disk of the machine does that and nothing else."""
-        kinds = {kind for trap in traps for kind in trap.rule["kinds"]}
-        if instead_of_sync:
-            kinds.add("sync")
-        self._instead_of_sync = instead_of_sync
+    def __init__(self, traps: list[Trap], stand_ins: Mapping[str, StandIn] | None = None) -> None:
+        """`stand_ins` has a stand-in for each of some kinds of call."""
+        self._stand_ins = stand_ins or {}
+        kinds = {kind for trap in traps for kind in trap.rule["kinds"]} | set(self._stand_ins)
         machine = os.uname().machine
         if machine not in ARCHITECTURES:
             raise OSError(errno.ENOSYS, f"system calls cannot be watched on {machine}")
@@ -158,19 +192,22 @@ class Watch:
             with contextlib.suppress(OSError):  # The caller was killed while it waited.
                 fcntl.ioctl(listener, RECEIVE, notice)
                 ticket, pid, _, number, _, _, *arguments = NOTICE.unpack(notice)
-                flags = self._handle(pid, self._calls[number], arguments)
-                fcntl.ioctl(listener, ANSWER, struct.pack("=QqiI", ticket, 0, 0, flags))
+                error = self._handle(Caller(pid, arguments), self._calls[number])
+                flags = CONTINUE if error is None else 0
+                fcntl.ioctl(listener, ANSWER, struct.pack("=QqiI", ticket, 0, -(error or 0), flags))
         os.close(listener)
 
-    def _handle(self, pid: int, call: SystemCall, arguments: list[int]) -> int:
-        """Return CONTINUE if the kernel is to make the call, or 0 if it has been made."""
-        if call.kind == "sync" and self._instead_of_sync:
-            self._instead_of_sync()
-            return 0
-        if line := _describe(pid, call, arguments):
+    def _handle(self, caller: Caller, call: SystemCall) -> int | None:
+        """Answer as a stand-in does."""
+        if stand_in := self._stand_ins.get(call.kind):
+            try:
+                return stand_in(caller)
+            except (OSError, OverflowError):
+                return None  # The call names a file or an address that is not there, and the kernel will say so.
+        if line := _describe(caller, call):
             for trap in [trap for trap in self._traps if trap.catches(line)]:
                 trap.spring(line)
-        return CONTINUE
+        return None
 
 
 def _compile(architecture: int, calls: dict[int, SystemCall]) -> bytes:
@@ -187,17 +224,20 @@ def _compile(architecture: int, calls: dict[int, SystemCall]) -> bytes:
             body = [notify]
         else:
             load_flags = (LOAD, 0, 0, ARGUMENTS_OFFSET + 8 * call.flags_at)
-            body = [load_flags, (JUMP_IF_SET, 0, 1, call.flags), notify, allow]
+            body = [load_flags, (JUMP_IF_SET, 0, 1, call.flags), notify]
+            if call.unless_flags:
+                body += [(JUMP_IF_SET, 1, 0, call.unless_flags), notify]
+            body.append(allow)
         program += [(JUMP_IF_EQUAL, 0, len(body), number), *body]
     program.append(allow)
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
 
 
-def _describe(pid: int, call: SystemCall, arguments: list[int]) -> str | None:
+def _describe(caller: Caller, call: SystemCall) -> str | None:
     """The call as `write /path` or `exec program argument...`, or None if it can change no file."""
-    kind, descriptor_at, path_at = call.kind, call.descriptor_at, call.path_at
-    descriptor = AT_FDCWD if descriptor_at is None else ctypes.c_int(arguments[descriptor_at]).value
-    base = f"/proc/{pid}/cwd" if descriptor == AT_FDCWD else f"/proc/{pid}/fd/{descriptor}"
+    pid, arguments = caller
+    kind, path_at = call.kind, call.path_at
+    base = caller.descriptor(call.descriptor_at)
     try:
         if path_at is None:
             path = os.readlink(base)

@@ -16,19 +16,15 @@ from outlast.hosts.channel import agent_command
 from outlast.hosts.disposable import DisposableHost
 from outlast.hosts.endpoint import machine_endpoint
 
-# The container's cgroups are the keeper's to use. Under cgroup v2 a cgroup with children may hold no process itself.
+# The keeper makes the host's cgroups among the machine's, so that the hosts of a run can share a limit.
 # It takes pivot_root: after a chroot, `docker exec` would land in this container's own root.
 ENTER_MACHINE = """
 set -e
-for path in $(cut -d' ' -f2 /proc/mounts | grep ^/sys/fs/cgroup); do mount -o remount,bind,rw "$path"; done
-if [ -f /sys/fs/cgroup/cgroup.controllers ]; then
-    mkdir /sys/fs/cgroup/keeper && echo $$ > /sys/fs/cgroup/keeper/cgroup.procs
-    for name in $(cat /sys/fs/cgroup/cgroup.controllers); do echo "+$name" > /sys/fs/cgroup/cgroup.subtree_control; done
-fi
+for path in $(cut -d' ' -f2 /proc/mounts | grep ^/machine/sys/fs/cgroup); do mount -o remount,bind,rw "$path"; done
 mount --make-rprivate /
 mount -t proc proc /machine/proc
-mount -o rbind /sys /machine/sys
 mkdir -p /dev/net && { [ -e /dev/net/tun ] || mknod /dev/net/tun c 10 200; }
+mount -o bind /machine/dev/shm /dev/shm
 mount -o rbind /dev /machine/dev
 mount -t tmpfs tmpfs /machine/run
 for name in link store; do mkdir /machine/run/$name && mount -o bind /$name /machine/run/$name; done
@@ -37,7 +33,7 @@ cd /machine && mkdir run/old && pivot_root . run/old && cd /
 export PATH="$MACHINE_PATH"
 exec "$@"
 """
-DEVICES = ["b 7:* rwm", "c 10:237 rwm", "c 10:200 rwm"]  # These are the loop devices, their control, and tun.
+DEVICES = ["b 7:* rwm", "c 10:237 rwm", "c 10:200 rwm"]  # These are for the keeper: loop devices, their control, tun.
 
 
 class ContainerHost(DisposableHost):
@@ -54,6 +50,9 @@ class ContainerHost(DisposableHost):
             return f"{error}; start it, and join its group with `sudo usermod -aG docker $USER`"
         on_this_machine = endpoint["DOCKER_HOST"].startswith("unix://")
         return None if on_this_machine else "it needs an engine on this machine: unset DOCKER_HOST"
+
+    def _disks_place(self) -> str:
+        return f"Docker's volumes or of {super()._disks_place()}"
 
     def _start_keeper(self, link: Path, env: dict[str, str]) -> Callable[[], str | None]:
         # testcontainers is slow to import, and every run imports this module to choose its host.
@@ -77,7 +76,7 @@ class ContainerHost(DisposableHost):
             labels=labels,
             # The host itself has a network namespace of its own either way.
             network_mode="host" if self._has_route_out else "none",
-            cgroupns="private",
+            cgroupns="host",
             # The keeper needs SYS_TIME to restart the uptime. The host itself does not get it.
             cap_add=["SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE", "SYS_TIME"],
             security_opt=["seccomp=unconfined", "apparmor=unconfined", "label=disable"],

@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 import socket
+import struct
 import sys
 import threading
 import time
@@ -17,11 +18,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self
 
+from outlast.agent.machine import cgroups, root, route_out
 from outlast.agent.machine import engine as host_engine
-from outlast.agent.machine import root, route_out
 from outlast.agent.machine.settings import ASK_LIMITS, ENGINE_FOLDER, KEEP_BASE, KEEPER_SOCKET, Boot, Settings
 from outlast.errors import Inconclusive
-from outlast.hosts import engine, host_limits, images, packages
+from outlast.hosts import engine, host_limits, images, needed_paths, packages
 from outlast.hosts.agent import Agent
 from outlast.hosts.base import PYTHON, SYSTEM_PATH, BaseHost, require
 from outlast.hosts.errors import HostLost, InMemory, Refused
@@ -34,10 +35,10 @@ DISK_OFFERS = frozenset({"power-cut", "fill-disk"})
 CUT_FLAGS = {"data": 1, "everything": 2, "nothing": 1}
 STORE_ARCHIVE = "/run/images.tar"
 START_LIMIT_S = 120.0
+SEND_LIMIT_S = 60
 SHUTDOWN_LIMIT_S = 300.0
 SAVE_LIMIT_S = 1800.0
 PIDS_OF_A_SHUTDOWN = 1000  # A shutdown is taken to start no more processes and threads than this.
-SYSTEM_FOLDERS = ("/usr", "/usr/local", "/etc", "/opt")
 PACKAGES = {"dockerd": "docker.io", "containerd": "docker.io", "iptables": "iptables", "mkfs.ext4": "e2fsprogs"}
 # These are the packages that a host with systemd takes, each with a pattern for a file that it installs.
 SYSTEMD_PACKAGES = {
@@ -102,6 +103,7 @@ class DisposableHost(BaseHost):
             raise Inconclusive(f"the host '{cls.name}' cannot boot systemd: {problem}")
         if has_route_out and not shutil.which(route_out.PROGRAM, path=_daemon_path()):
             raise Inconclusive(f"a route out takes a missing package: sudo apt-get install {route_out.PROGRAM}")
+        host_limits.require_free_disk()
         host = cls(files)
         host._has_systemd = "systemd" in needs
         host._has_route_out = has_route_out
@@ -109,7 +111,12 @@ class DisposableHost(BaseHost):
             host._reach_keeper(base_store if files.base else None)
             host.offers |= network
             require(cls.name, host.offers, needs)
-            host._first_boot()
+            try:
+                host._first_boot()
+            except Inconclusive:
+                if limit := host.exhausted_limit():
+                    raise Inconclusive(limit) from None
+                raise
         return host
 
     @classmethod
@@ -120,23 +127,32 @@ class DisposableHost(BaseHost):
         missing = {package for name, package in PACKAGES.items() if not shutil.which(name, path=_daemon_path())}
         if not images.static_busybox():
             missing.add("busybox-static")
-        return f"programs are missing: {packages.advice(missing)}" if missing else None
+        if missing:
+            return f"programs are missing: {packages.advice(missing)}"
+        if all(tree.controllers for tree in cgroups.trees()):
+            return "it needs cgroup v2, alone or beside v1: boot with systemd.unified_cgroup_hierarchy=1"
+        return None
+
+    def _disks_place(self) -> str:
+        """Where the host's disks are on the machine, for a person to read."""
+        return str(self._claim.folder.parent)
 
     def _start_keeper(self, link: Path, env: dict[str, str]) -> Callable[[], str | None]:
         """Start the keeper. Returns a function that gives its last words if it has died."""
         raise NotImplementedError
 
     def _keeper_settings(self) -> Settings:
-        brought = map(str, (*self.files.suite, *self.files.programs))
-        needed = [*SYSTEM_FOLDERS, *self.path.split(os.pathsep), PYTHON, *brought]
+        homes = needed_paths.homes()
         base = self.files.base
         return Settings(
+            name=self.token,
             suite=[os.path.realpath(folder) for folder in self.files.suite],
-            # Both a link and what it points at must be visible.
-            shared=sorted({*map(os.path.realpath, needed), *map(os.path.abspath, needed)}),
-            cgroup=self._claim.cgroup,
+            shared=needed_paths.find(tuple(homes), self.path, self.files.suite, self.files.programs, Path(PYTHON)),
+            homes=homes,
+            cgroups=self._claim.own_cgroups(host_limits.memory()),
             most_processes=host_limits.processes(),
             most_memory=host_limits.memory(),
+            least_free_disk=host_limits.free_disk(),
             systemd=self._has_systemd,
             user=self.files.user,
             may_reboot=self.files.may_reboot,
@@ -178,11 +194,16 @@ class DisposableHost(BaseHost):
             self.offers -= {"systemd"}
 
     def _hear_keeper(self) -> dict[str, Any]:
-        with self._lifeline.makefile("rb") as reader:
-            return dict(json.loads(reader.readline() or '{"error": "its keeper died"}'))
+        try:
+            with self._lifeline.makefile("rb") as reader:
+                return dict(json.loads(reader.readline() or '{"error": "its keeper died"}'))
+        except OSError as error:
+            return {"error": f"its keeper did not answer: {error}"}
 
     def _connect(self) -> socket.socket:
         connection = self._undo.enter_context(socket.socket(socket.AF_UNIX))
+        # A host that has stopped reading must not hold up a sender for ever. Reading has deadlines of its own.
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", SEND_LIMIT_S, 0))
         connection.connect(str(self._link / KEEPER_SOCKET))
         return connection
 
@@ -252,7 +273,7 @@ class DisposableHost(BaseHost):
         with contextlib.suppress(BrokenPipeError):  # It has been switched off at its deadline.
             self._lifeline.sendall(ASK_LIMITS)
         exhausted = self._hear_keeper().get("exhausted")
-        return host_limits.describe(exhausted) if exhausted else None
+        return host_limits.describe(exhausted, self._disks_place()) if exhausted else None
 
     def reboot(self, faults: BootFaults = NORMAL_BOOT) -> None:
         boot = self._next_boot(faults)

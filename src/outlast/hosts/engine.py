@@ -205,8 +205,15 @@ class DockerEngine:
                 self._call(functools.partial(self.client.remove_volume, volume.name))
 
     def empty_as_root(self, folder: str) -> None:
-        command = ["sh", "-c", "cd /folder && rm -rf ./* ./.[!.]*"]
-        with self._helper_container(command, f"{folder}:/folder", {}) as remover:
+        self._run_as_root(["sh", "-c", "cd /folder && rm -rf ./* ./.[!.]*"], f"{folder}:/folder")
+
+    def remove_cgroups_as_root(self, folders: list[str]) -> None:
+        """Remove a host's cgroups, and its run's if those are then empty."""
+        script = 'for top; do find "/machine$top" -depth -type d -exec rmdir {} +; rmdir "/machine${top%/*}"; done'
+        self._run_as_root(["sh", "-c", script, "sh", *folders], "/sys/fs/cgroup:/machine/sys/fs/cgroup")
+
+    def _run_as_root(self, command: list[str], bind: str) -> None:
+        with self._helper_container(command, bind, {}) as remover:
             self.start(remover)
             self._call(lambda: self.client.wait(remover, timeout=EMPTYING_LIMIT_S), EMPTYING_LIMIT_S)
 

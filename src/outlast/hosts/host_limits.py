@@ -1,4 +1,4 @@
-"""How much of the machine a disposable host may take. An environment variable changes each limit."""
+"""How much of the machine a run's disposable hosts may take. An environment variable changes each limit."""
 
 from __future__ import annotations
 
@@ -6,15 +6,21 @@ import os
 
 from pydantic import TypeAdapter, ValidationError
 
+from outlast.agent.machine import cgroups, free_space
 from outlast.errors import Invalid
 from outlast.files.types import Size
+from outlast.hosts.errors import NoRoom
+from outlast.hosts.state_folder import state_folder
 
 PROCESSES_VARIABLE = "OUTLAST_HOST_PROCESSES"
 MEMORY_VARIABLE = "OUTLAST_HOST_MEMORY"
+DISK_VARIABLE = "OUTLAST_FREE_DISK"
 DEFAULT_PROCESSES = 4096  # Each thread counts as one.
+DEFAULT_FREE_DISK = 1 << 30
 
 
 def processes() -> int:
+    """The limit for each host."""
     written = os.environ.get(PROCESSES_VARIABLE) or str(DEFAULT_PROCESSES)
     if not written.isdecimal() or not int(written):
         raise Invalid(f"{PROCESSES_VARIABLE} is '{written}', and not a number of processes")
@@ -22,17 +28,38 @@ def processes() -> int:
 
 
 def memory() -> int:
-    """The limit in bytes. By default it is half of what the machine has."""
-    written = os.environ.get(MEMORY_VARIABLE)
-    if not written:
-        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
-    try:
-        return TypeAdapter(Size).validate_python(written)
-    except ValidationError:
-        raise Invalid(f"{MEMORY_VARIABLE} is '{written}', and not a size such as 512m or 8g") from None
+    """The limit in bytes for all the hosts of a run. By default it is half of what Outlast itself may use."""
+    machines = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    ours = min(machines, cgroups.own_memory_limit() or machines)
+    return min(ours, _size(MEMORY_VARIABLE) or ours // 2)
 
 
-def describe(exhausted: str) -> str:
+def free_disk() -> int:
+    """How many bytes hosts must leave free on the machine's disk."""
+    return _size(DISK_VARIABLE) or DEFAULT_FREE_DISK
+
+
+def require_free_disk() -> None:
+    if free_space.left(str(state_folder())) < free_disk():
+        raise NoRoom(describe("disk", str(state_folder())))
+
+
+def describe(exhausted: str, disks_place: str) -> str:
     if exhausted == "processes":
         return f"the host ran into its limit of {processes()} processes and threads; {PROCESSES_VARIABLE} raises it"
-    return f"the host ran out of its {memory() >> 20} MiB of memory; {MEMORY_VARIABLE} raises that"
+    if exhausted == "disk":
+        return (
+            f"the disk of {disks_place} has under {free_disk() >> 20} MiB free, so no host may write to it; "
+            f"free some space, move OUTLAST_STATE_DIR, or lower {DISK_VARIABLE}"
+        )
+    return (
+        f"the run's hosts ran out of the {memory() >> 20} MiB of memory that they share; {MEMORY_VARIABLE} raises that"
+    )
+
+
+def _size(variable: str) -> int | None:
+    written = os.environ.get(variable)
+    try:
+        return TypeAdapter(Size).validate_python(written) if written else None
+    except ValidationError:
+        raise Invalid(f"{variable} is '{written}', and not a size such as 512m or 8g") from None

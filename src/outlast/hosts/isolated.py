@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
+from outlast.agent.machine import capabilities
 from outlast.hosts.base import PYTHON
 from outlast.hosts.channel import agent_command
 from outlast.hosts.disposable import DisposableHost
-
-CAP_SYS_ADMIN = 21
 
 
 class IsolatedHost(DisposableHost):
@@ -21,10 +21,9 @@ class IsolatedHost(DisposableHost):
     def problem(cls) -> str | None:
         if missing := super().problem():
             return missing
-        return None if _may_mount() else "it needs root: run it with sudo"
+        return None if capabilities.has(os.getpid(), capabilities.SYS_ADMIN) else "it needs root: run it with sudo"
 
     def _start_keeper(self, link: Path, env: dict[str, str]) -> Callable[[], str | None]:
-        self._claim.own_cgroups()
         log = self._claim.folder / "keeper.log"
         with log.open("wb") as output:
             # A session of its own keeps Ctrl-C away from it; it learns of the end through its lifeline.
@@ -53,9 +52,3 @@ def _reap(keeper: subprocess.Popen[bytes]) -> None:
         keeper.wait(1)
     keeper.kill()
     keeper.wait(30)
-
-
-def _may_mount() -> bool:
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    capabilities = int(status["CapEff"], 16)
-    return bool(capabilities & (1 << CAP_SYS_ADMIN))

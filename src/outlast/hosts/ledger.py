@@ -7,6 +7,7 @@ A claim is a folder with a record and a lock that its owner holds for as long as
 from __future__ import annotations
 
 import fcntl
+import hashlib
 import json
 import os
 import secrets
@@ -73,13 +74,12 @@ class Claim:
         """What marks a process as this claim's."""
         return {MARKER: self.token}
 
-    @property
-    def cgroup(self) -> str:
-        return f"outlast-{self.token}"
-
-    def own_cgroups(self) -> None:
-        """Write down where this process's keeper will make the host's cgroups, since a cleaner's may be elsewhere."""
-        self._cgroups.write_text(json.dumps(cgroups.folders(self.cgroup)))
+    def own_cgroups(self, memory: int) -> list[str]:
+        """Choose the folders of the host's cgroup, and write them down. The run's hosts share this much memory."""
+        run = os.environ.get(CONTROLLER) or identity_of(os.getpid())
+        folders = cgroups.folders(hashlib.sha256(f"{run} {memory}".encode()).hexdigest()[:12], f"outlast-{self.token}")
+        self._cgroups.write_text(json.dumps(folders))
+        return folders
 
     def own_objects(self, endpoint: dict[str, str], labels: dict[str, str], names: str | None = None) -> None:
         with self._record.open("a") as file:
@@ -97,9 +97,16 @@ class Claim:
                         client.remove_named(names)
                     else:
                         client.remove_labelled(owned["labels"])
-            cgroups.remove_folders(owned_cgroups)
-            cgroups.remove(self.cgroup)  # The first release made them at the top.
+            self._remove_cgroups(owned_cgroups)
             self._remove_folder()
+
+    def _remove_cgroups(self, folders: list[str]) -> None:
+        """They are still there if the keeper was killed. A container's keeper was root, and this process may not be."""
+        left = [folder for folder in folders if os.path.exists(folder) and not os.access(folder, os.W_OK)]
+        if left and (owned := self._owned()):
+            with engine.connect(owned[0]["endpoint"]) as client:
+                client.remove_cgroups_as_root(left)
+        cgroups.remove_folders(folders)
 
     def _remove_folder(self) -> None:
         """The record goes last, so that a removal which is cut short can be done again."""

@@ -24,7 +24,7 @@ from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
 from outlast.model.verdicts import Verdict
 from outlast.redact import Redactor
-from outlast.runner import control, diagnosis, executable, stage
+from outlast.runner import control, diagnosis, executable, refusals, stage
 from outlast.runner.diagnosis import Moment
 from outlast.runner.job import Job
 from outlast.runner.outcome import ExpectedFailure, Outcome, Problem, ProblemVerdict
@@ -176,6 +176,8 @@ class Player:
                 outcome.cast_doubt(str(doubt))
         if self._host and (limit := self._host.exhausted_limit()):
             outcome.cast_doubt(limit)
+        elif self._context and (refusal := refusals.find(self._context, has_gone_wrong=bool(outcome.problems))):
+            outcome.cast_doubt(self.redactor.brief(refusal))
         if outcome.settle(self.checks) in ("failed", "inconclusive") and self._context:
             diagnosis.gather(self._context, self._history, outcome.problems[0].subject)
         if self._context and outcome.blames_only_the_tool:

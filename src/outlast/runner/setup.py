@@ -23,7 +23,7 @@ from outlast.hosts import images
 from outlast.hosts.engine import explain
 from outlast.hosts.protocol import Backend, Base, Host
 from outlast.model import events
-from outlast.runner import stage
+from outlast.runner import refusals, stage
 from outlast.runner.job import Job
 from outlast.runtime.context import Context
 from outlast.runtime.event_log import EventLog
@@ -163,5 +163,5 @@ def _run(context: Context, verb: Sequence) -> None:
     command = context.commands.run(invocation)
     if command.timed_out or command.code != 0:
         ending = f"did not return within {command.limit:g}s" if command.timed_out else command.ending
-        cause = context.host.exhausted_limit() or command.tail()
+        cause = context.host.exhausted_limit() or refusals.find(context, has_gone_wrong=True) or command.tail()
         raise Inconclusive(f"the setup command `{invocation}` {ending}\n{cause}".strip())

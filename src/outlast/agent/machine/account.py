@@ -1,4 +1,4 @@
-"""The ordinary account that a tool runs as, and its login."""
+"""The account that a tool runs as."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ import stat
 import subprocess
 from dataclasses import dataclass
 
+HOME_FIELD = 5
+LIMIT_S = 60
 SUDOERS = """
 {name} ALL=(ALL:ALL) NOPASSWD:SETENV: ALL
 # With these, a shim and the API proxy also see what the tool runs through sudo.
@@ -38,11 +40,11 @@ class Account:
 
 def create(name: str, home: str) -> None:
     """Make the account, or adapt the machine's account of that name. Only the host's own files change."""
-    subprocess.run(["groupadd", "--force", "docker"], check=True)
+    subprocess.run(["groupadd", "--force", "docker"], check=True, timeout=LIMIT_S)
     exists = name in {entry.pw_name for entry in pwd.getpwall()}
     command = ["usermod", "--append"] if exists else ["useradd", "--no-create-home", "--no-log-init"]
     settings = ["--home", home, "--shell", "/bin/bash", "--groups", "docker", "--password", "*"]
-    subprocess.run([*command, *settings, name], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([*command, *settings, name], check=True, stdout=subprocess.DEVNULL, timeout=LIMIT_S)
     account = Account.find(name)
     os.chown(home, account.uid, account.gid)
     with open("/etc/sudoers.d/zz-outlast", "w") as file:
@@ -50,12 +52,24 @@ def create(name: str, home: str) -> None:
     os.chmod("/etc/sudoers.d/zz-outlast", 0o440)
 
 
-def open_the_way(root: str, path: str) -> None:
-    """Let any account reach and read this path, even below /root. The change is made in the host's overlay."""
+def move_roots_home(home: str) -> None:
+    """ssh looks for the home in passwd, and not in HOME. usermod will not change an account that is in use."""
+    with open("/etc/passwd", "r+b") as file:
+        entries = [line.split(b":") for line in file]
+        for entry in entries:
+            if entry[0] == b"root":
+                entry[HOME_FIELD] = home.encode()
+        file.seek(0)
+        file.write(b"".join(b":".join(entry) for entry in entries))
+        file.truncate()
+
+
+def open_the_way(path: str) -> None:
+    """Let any account reach and read this path, even below /root. Call this inside the host's root."""
     while path != "/":
         with contextlib.suppress(OSError):  # It may not exist, or may be on a file system that is read-only.
-            mode = os.stat(root + path).st_mode
+            mode = os.stat(path).st_mode
             wanted = stat.S_IROTH | (stat.S_IXOTH if mode & stat.S_IXUSR else 0)
             if mode & wanted != wanted:
-                os.chmod(root + path, stat.S_IMODE(mode) | wanted)
+                os.chmod(path, stat.S_IMODE(mode) | wanted)
         path = os.path.dirname(path)

@@ -10,10 +10,11 @@ import fcntl
 import os
 import shutil
 import subprocess
+import time
 
 from .. import linux
 from . import loop
-from .disks import MKFS, MKFS_EXTENDED, Disks
+from .disks import MAKING_LIMIT_S, MKFS, MKFS_EXTENDED, Disks
 from .settings import Settings
 
 FOLDER = "bases"  # This is where the store is mounted, below the keeper's stage.
@@ -26,7 +27,7 @@ def mount_store(store_file: int, stage: str) -> None:
     kind = "xfs" if shutil.which("mkfs.xfs") else "ext4"
     node, folder = f"{stage}/bases.dev", f"{stage}/{FOLDER}"
     os.mkdir(folder)
-    fcntl.flock(store_file, fcntl.LOCK_EX)
+    _lock(store_file)
     try:
         is_new = os.fstat(store_file).st_size == 0
         if is_new:
@@ -39,16 +40,15 @@ def mount_store(store_file: int, stage: str) -> None:
         os.close(device)
     finally:
         fcntl.flock(store_file, fcntl.LOCK_UN)
-        os.close(store_file)
 
 
 def new_disks(stage: str, settings: Settings) -> Disks:
     """Make copies of a base's disks, or empty disks that are to become the base."""
-    folder = f"{stage}/{FOLDER}/{settings.cgroup}"
+    folder = f"{stage}/{FOLDER}/{settings.name}"
     os.mkdir(folder)
     if settings.makes_base:
-        return Disks.make(folder, stage, keep_images=True)
-    disks = Disks.make(folder, stage, originals=f"{stage}/{FOLDER}/{settings.base}")
+        return Disks.make(folder, stage, settings.may_reboot, keep_images=True)
+    disks = Disks.make(folder, stage, settings.may_reboot, originals=f"{stage}/{FOLDER}/{settings.base}")
     os.rmdir(folder)
     return disks
 
@@ -56,15 +56,27 @@ def new_disks(stage: str, settings: Settings) -> Disks:
 def keep(stage: str, settings: Settings) -> None:
     """Turn the disks of this host, which is off, into its base."""
     store = f"{stage}/{FOLDER}"
-    os.rename(f"{store}/{settings.cgroup}", f"{store}/{settings.base}")
+    os.rename(f"{store}/{settings.name}", f"{store}/{settings.base}")
     # Otherwise the next host to start or end would be kept waiting while all of it is written out.
     descriptor = os.open(store, os.O_RDONLY | os.O_DIRECTORY)
     linux.call("syncfs", descriptor)
     os.close(descriptor)
 
 
+def _lock(store_file: int) -> None:
+    deadline = time.monotonic() + MAKING_LIMIT_S
+    while True:
+        try:
+            fcntl.flock(store_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise OSError(f"another host has held the store of bases for {MAKING_LIMIT_S}s") from None
+            time.sleep(0.003)
+
+
 def _format(kind: str, node: str, store_file: int) -> None:
-    done = subprocess.run([*MKFS_BY_KIND[kind].split(), node], capture_output=True, text=True)
+    done = subprocess.run([*MKFS_BY_KIND[kind].split(), node], capture_output=True, text=True, timeout=MAKING_LIMIT_S)
     if done.returncode:
         os.ftruncate(store_file, 0)
         raise OSError(f"mkfs.{kind} failed: {done.stderr.strip()}")

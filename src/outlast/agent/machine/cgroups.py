@@ -1,22 +1,28 @@
 """A disposable host's cgroups. They are the machine's, so they outlast the host's namespaces and must be removed.
 
-The host has a cgroup that holds its limits, and inside that one for each boot, which the host sees as its root.
+There are three levels. The run's cgroup holds the limit on memory, which all its hosts share; whichever host ends last
+removes it. Inside that, each host has one with its limit on processes. Inside that is the one of the present boot,
+which the host sees as its root.
+
 Version 2 has one tree of cgroups, and version 1 has a tree for each controller.
 """
 
 from __future__ import annotations
 
 import contextlib
-import glob
 import os
+import select
 import time
 from typing import NamedTuple
 
 from .. import linux
+from . import device_filter
 
 TOP = "/sys/fs/cgroup"
+RUN_PREFIX = "outlast-run-"
 BOOT = "boot"
 REMOVAL_LIMIT_S = 10
+ATTEMPTS = 10
 
 
 class Tree(NamedTuple):
@@ -45,9 +51,16 @@ def trees() -> list[Tree]:
     return list(found.values())
 
 
-def folders(name: str) -> list[str]:
-    """Where the cgroup of this name is, in each tree, for a host that the caller starts."""
-    return [f"{_parent(tree)}/{name}" for tree in trees()]
+def folders(run: str, host: str) -> list[str]:
+    """Where a host's cgroup is, in each tree, if it belongs to a run of the caller's."""
+    return [f"{_parent(tree)}/{RUN_PREFIX}{run}/{host}" for tree in trees()]
+
+
+def own_memory_limit() -> int | None:
+    """The lowest limit on the caller's cgroup and those above it. Under version 2, a host is outside some of them."""
+    above = [folder for tree in trees() for folder in _upwards(tree.own)]
+    limits = [_read(f"{folder}/{setting}") for folder in above for setting in ("memory.max", "memory.limit_in_bytes")]
+    return min((int(limit) for limit in limits if limit.isdecimal()), default=None)
 
 
 def _parent(tree: Tree) -> str:
@@ -61,23 +74,27 @@ def _parent(tree: Tree) -> str:
 
 
 class HostCgroup:
-    def __init__(self, name: str, most_processes: int, most_memory: int) -> None:
+    def __init__(self, folders: list[str], most_processes: int, most_memory: int) -> None:
         self._trees = trees()
-        self._folders = folders(name)
+        self._folders = folders
         self._most_processes = most_processes
-        self._most_memory = most_memory
-        for folder in self._folders:
-            _make(folder)
-            limits = {"pids.max": most_processes, "memory.max": most_memory, "memory.swap.max": 0}
-            limits |= {"memory.limit_in_bytes": most_memory, "memory.memsw.limit_in_bytes": most_memory}
-            for setting, value in limits.items():
-                if os.path.exists(f"{folder}/{setting}"):
-                    _write(f"{folder}/{setting}", str(value))
+        memory = {"memory.max": most_memory, "memory.swap.max": 0}
+        memory |= {"memory.limit_in_bytes": most_memory, "memory.memsw.limit_in_bytes": most_memory}
+        for folder in folders:
+            run = os.path.dirname(folder)
+            _make_with_parent(folder)
+            _equip(run)
+            _equip(folder)
+            _limit(run, memory)
+            _limit(folder, {"pids.max": most_processes})
+        self._alarms = [_memory_alarm(folder) for folder in folders if os.path.exists(f"{folder}/memory.oom_control")]
+        self._earlier_shortages = self._shortages()
 
     def enter_for_a_boot(self) -> None:
         """Move the caller, which is PID 1 of the boot, into a new cgroup that it then sees as the root."""
         for folder in self._folders:
-            _make(f"{folder}/{BOOT}")
+            os.makedirs(f"{folder}/{BOOT}", exist_ok=True)
+            _equip(f"{folder}/{BOOT}")
             _join(f"{folder}/{BOOT}")
         linux.call("unshare", linux.NEW_CGROUP)
 
@@ -102,6 +119,10 @@ class HostCgroup:
             os.mkdir(f"{root}{TOP}/init.scope")
             _join(f"{root}{TOP}/init.scope")
 
+    def filter_devices(self) -> None:
+        """Call this inside the host's root, where the top of each tree is the boot's cgroup."""
+        device_filter.attach(next(tree.mount_point for tree in self._trees if not tree.controllers))
+
     def thaw(self) -> None:
         thaw(self._folders)
 
@@ -117,13 +138,22 @@ class HostCgroup:
             peak = int(_read(f"{folder}/pids.peak") or 0)
             if peak >= self._most_processes or _counter(f"{folder}/pids.events", "max"):
                 return "processes"
-            if _counter(f"{folder}/memory.events.local", "oom"):
-                return "memory"
-            # Version 1 counts a kill where the victim was. A container with a limit of its own has victims too.
-            was_full = int(_read(f"{folder}/memory.max_usage_in_bytes") or 0) >= 0.98 * self._most_memory
-            if was_full and any(_counter(f"{inner}/memory.oom_control", "oom_kill") for inner, _, _ in os.walk(folder)):
-                return "memory"
+        if self._shortages() > self._earlier_shortages or select.select(self._alarms, [], [], 0)[0]:
+            return "memory"
         return None
+
+    def _shortages(self) -> int:
+        """How often version 2 has run out of memory at a limit above the host. A container's own is below it."""
+        above = [folder for own in self._folders for folder in _upwards(own)]
+        return sum(_counter(f"{folder}/memory.events.local", "oom") for folder in above)
+
+
+def _memory_alarm(folder: str) -> int:
+    """Version 1 makes this descriptor readable when memory runs out at the limit of this cgroup or of one above."""
+    alarm = os.eventfd(0)
+    with open(f"{folder}/memory.oom_control") as control:
+        _write(f"{folder}/cgroup.event_control", f"{alarm} {control.fileno()}")
+    return alarm
 
 
 def thaw(tops: list[str]) -> None:
@@ -135,19 +165,20 @@ def thaw(tops: list[str]) -> None:
                     _write(f"{folder}/freezer.state", "THAWED")
 
 
-def remove(name: str) -> None:
-    """Remove the cgroups of this name that stand at the top of their trees."""
-    remove_folders(glob.glob(f"{TOP}/{name}") + glob.glob(f"{TOP}/*/{name}"))
-
-
 def remove_folders(tops: list[str]) -> None:
-    """Remove these cgroups and all below them. That can be done only once their processes have gone."""
+    """Remove these cgroups and all below them, which can be done only once their processes have gone.
+
+    A run's cgroup goes with the last of its hosts.
+    """
     deadline = time.monotonic() + REMOVAL_LIMIT_S
     while True:
         for top in tops:
             for folder, _, _ in os.walk(top, topdown=False):
                 with contextlib.suppress(OSError):
                     os.rmdir(folder)
+            if os.path.basename(os.path.dirname(top)).startswith(RUN_PREFIX):
+                with contextlib.suppress(OSError):
+                    os.rmdir(os.path.dirname(top))
         tops = [top for top in tops if os.path.exists(top)]
         if not tops:
             return
@@ -157,13 +188,35 @@ def remove_folders(tops: list[str]) -> None:
         time.sleep(0.005)
 
 
-def _make(folder: str) -> None:
+def _make_with_parent(folder: str) -> None:
+    """Another host of the run may end, and remove the parent, between the making of the two."""
+    for _ in range(ATTEMPTS):
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(os.path.dirname(folder))
+        with contextlib.suppress(OSError):
+            os.mkdir(folder)
+            return
+    os.mkdir(folder)
+
+
+def _limit(folder: str, limits: dict[str, int]) -> None:
+    for setting, value in limits.items():
+        if os.path.exists(f"{folder}/{setting}"):
+            _write(f"{folder}/{setting}", str(value))
+
+
+def _upwards(folder: str) -> list[str]:
+    """The folder, and those above it in its tree."""
+    return [folder, *_upwards(os.path.dirname(folder))] if os.path.exists(f"{folder}/cgroup.procs") else []
+
+
+def _equip(folder: str) -> None:
+    """Give a new cgroup the controllers and the CPUs of its parent. The parent of a run's is not ours to change."""
     parent = os.path.dirname(folder)
-    for controller in _read(f"{parent}/cgroup.controllers").split():
-        if os.path.basename(folder) == BOOT:
+    if not os.path.basename(folder).startswith(RUN_PREFIX):
+        for controller in _read(f"{parent}/cgroup.controllers").split():
             with contextlib.suppress(OSError):
                 _write(f"{parent}/cgroup.subtree_control", f"+{controller}")
-    os.makedirs(folder, exist_ok=True)
     # Under version 1, a new cpuset has no CPU and no memory until it is given some.
     if os.path.exists(f"{folder}/tasks"):
         for setting in ("cpuset.cpus", "cpuset.mems"):

@@ -14,6 +14,7 @@ from .. import linux
 from . import loop
 
 SIZES = {"system": 32 << 30, "home": 4 << 30, "engine": 32 << 30}
+WITNESS_SIZE = 64 << 20
 BLKFLSBUF = 0x1261
 EXT4_IOC_SHUTDOWN = 0x8004587D
 MOUNT_OPTIONS = [
@@ -27,6 +28,7 @@ MOUNT_OPTIONS = [
 ]
 USUAL_RESERVE = 4096
 UNMOUNT_LIMIT_S = 30
+MAKING_LIMIT_S = 100
 # These options make formatting quick, and leave nearly all of the image unwritten.
 MKFS = "mkfs.ext4 -q -F -m 0 -b 4096 -O sparse_super2,^resize_inode -J size=16"
 MKFS_EXTENDED = "nodiscard,lazy_itable_init=1,lazy_journal_init=1,num_backup_sb=0"
@@ -74,7 +76,11 @@ class Disk:
         self._maker = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
     def wait_until_made(self, keep_image: bool = False) -> None:
-        _, complaint = self._maker.communicate()
+        try:
+            _, complaint = self._maker.communicate(timeout=MAKING_LIMIT_S)
+        except subprocess.TimeoutExpired:
+            self._maker.kill()
+            raise OSError(f"a disk was not made within {MAKING_LIMIT_S}s") from None
         if self._maker.returncode:
             raise OSError(f"a disk could not be made: {complaint.strip()}")
         with open(self._image, "r+b") as file:
@@ -101,8 +107,10 @@ class Disk:
         """Keep all blocks from writers, or none. On a full disk, a block that a truncation frees would be reused."""
         device = os.fstat(self._device).st_rdev
         name = os.path.basename(os.readlink(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}"))
-        with open(f"/sys/fs/ext4/{name}/reserved_clusters", "w") as setting:
-            setting.write(str(os.fstatvfs(self.top).f_blocks if everything else USUAL_RESERVE))
+        blocks = os.fstatvfs(self.top).f_blocks if everything else USUAL_RESERVE
+        # The host's /sys is read-only. A new network namespace gets one of its own, which goes with the command.
+        script = f"mount -n -t sysfs sysfs /sys && echo {blocks} > /sys/fs/ext4/{name}/reserved_clusters"
+        subprocess.run(["unshare", "--mount", "--net", "sh", "-c", script], check=True, timeout=UNMOUNT_LIMIT_S)
 
     def wait_until_unmounted(self) -> None:
         """A block device can be opened exclusively only when it is mounted nowhere."""
@@ -131,23 +139,33 @@ class Disks:
     system: Storage
     home: Storage
     engine: Storage
+    witness: Disk | None = None  # This small one is in memory, and is the `FlushMonitor`'s.
 
     @classmethod
-    def make(cls, store: str, node_folder: str, originals: str | None = None, keep_images: bool = False) -> Disks:
-        """`originals` is a folder with images to copy."""
-        if not loop.is_available(node_folder):
-            return cls(**{name: Folder(f"{store}/{name}") for name in SIZES})
+    def make(
+        cls, store: str, stage: str, has_witness: bool, originals: str | None = None, keep_images: bool = False
+    ) -> Disks:
+        """`stage` is a folder in memory, and `originals` is a folder with images to copy."""
+        if not loop.is_available(stage):
+            return cls(Folder(f"{store}/system"), Folder(f"{store}/home"), Folder(f"{store}/engine"))
         # All are made at the same time.
         disks = {}
         for name, size in SIZES.items():
             original = f"{originals}/{name}.img" if originals else None
-            disks[name] = Disk(f"{store}/{name}.img", size, f"{node_folder}/{name}.dev", original)
+            disks[name] = Disk(f"{store}/{name}.img", size, f"{stage}/{name}.dev", original)
+        if has_witness:
+            disks["witness"] = Disk(f"{stage}/witness.img", WITNESS_SIZE, f"{stage}/witness.dev")
         for disk in disks.values():
             disk.wait_until_made(keep_images)
         return cls(**disks)
 
+    def wait_until_unmounted(self) -> None:
+        for disk in filter(None, [*self.all, self.witness]):
+            disk.wait_until_unmounted()
+
     @property
     def all(self) -> list[Storage]:
+        """These are the disks that the host's programs write to."""
         return [self.system, self.home, self.engine]
 
     @property

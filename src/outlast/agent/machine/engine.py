@@ -7,9 +7,9 @@ import os
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Mapping
 
-from ..syscalls import Watch
+from ..syscalls import StandIn, Watch
 
 SOCKET = "/run/docker.sock"
 CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
@@ -24,9 +24,9 @@ TIMEOUT_S = 90
 
 
 class Engine:
-    def __init__(self, outer_socket: str, group: int, sync_host: Callable[[], None]) -> None:
-        """`sync_host` is what `sync` does in a container, where it would otherwise flush the whole machine."""
-        self._sync_host = sync_host
+    def __init__(self, outer_socket: str, group: int, stand_ins: Mapping[str, StandIn]) -> None:
+        """`stand_ins` answer some system calls of the daemons and their containers."""
+        self._stand_ins = stand_ins
         self.can_watch = True  # This is false if the kernel has refused to let system calls be watched here.
         self._daemons: dict[str, subprocess.Popen[bytes]] = {}
         self._own_settings = {
@@ -49,7 +49,7 @@ class Engine:
         self._wait_until_up("containerd", CONTAINERD_SOCKET, b"")
         with open("/run/daemon.json", "w") as file:
             json.dump(read_settings() | self._own_settings, file)
-        self._spawn("dockerd", "--config-file", "/run/daemon.json")
+        self._spawn("dockerd", "--config-file", "/run/daemon.json", watched=self.can_watch)
         self._wait_until_up("dockerd", SOCKET, b"GET /_ping HTTP/1.0\r\n\r\n")
 
     def stop(self) -> None:
@@ -75,7 +75,7 @@ class Engine:
         """Start a daemon, unless it is running."""
         if name in self._daemons and self._daemons[name].poll() is None:
             return
-        watch = Watch([], self._sync_host) if watched else None
+        watch = Watch([], self._stand_ins) if watched else None
         with open(LOG, "ab") as log:
             self._daemons[name] = subprocess.Popen(
                 [name, *arguments],

@@ -9,14 +9,11 @@ from __future__ import annotations
 import fcntl
 import os
 import struct
-import tempfile
 import threading
 import time
 
-from .. import linux
-from .disks import Disk, Disks
+from .disks import Disks
 
-WITNESS_DISK_SIZE = 64 << 20
 # Linux writes a file back by itself about 30 seconds after its first change, so a witness must be younger than that.
 RENEWAL_S = 3
 FS_IOC_FIEMAP = 0xC020660B
@@ -40,9 +37,9 @@ class FlushMonitor:
 
     def switch_on(self) -> None:
         with self._lock:
-            if self.is_on or not self._disks.are_real:
+            if self.is_on or not self._disks.witness:
                 return
-            self._folder = _hidden_disk()
+            self._folder = self._disks.witness.top
             self._renew()
         threading.Thread(target=self._keep_renewing, daemon=True).start()
 
@@ -74,18 +71,6 @@ class FlushMonitor:
         if old is not None:
             self._flushed_from_outside |= not _is_unsynced(old)
             os.close(old)
-
-
-def _hidden_disk() -> int:
-    """Make a small disk in memory, and return its top folder, opened. No path leads to it afterwards."""
-    with tempfile.TemporaryDirectory(dir="/run") as scratch:
-        disk = Disk(f"{scratch}/image", WITNESS_DISK_SIZE, f"{scratch}/device")
-        disk.wait_until_made()
-        os.mkdir(f"{scratch}/top")
-        disk.mount(f"{scratch}/top")
-        folder = os.open(f"{scratch}/top", os.O_RDONLY | os.O_DIRECTORY)
-        linux.call("umount2", f"{scratch}/top", linux.MNT_DETACH)
-    return folder
 
 
 def _is_unsynced(file: int) -> bool:

@@ -6,7 +6,7 @@ import contextlib
 import os
 import stat
 
-from . import root
+from . import root, shown
 from .disks import Disks
 
 
@@ -14,6 +14,7 @@ def written_files(disks: Disks) -> dict[str, str]:
     """Return each file's path, with a text that changes whenever the file does. What Docker keeps is left out."""
     system = f"/proc/self/fd/{disks.system.top}"
     places = {f"{system}/upper": "", f"{system}/var-lib": "/var/lib", root.HOME: root.HOME, "/tmp": "/tmp"}
+    places |= shown.places_written(system)
     found = {}
     for top, shown_as in places.items():
         device = os.stat(top).st_dev

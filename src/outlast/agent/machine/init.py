@@ -9,7 +9,7 @@ from .. import linux
 from ..server import Server
 from ..syscalls import Watch
 from ..wire import Wire
-from . import account, late, machine_files, pids, root, systemd, systemd_setup, uplink
+from . import account, capabilities, kernel_guard, late, machine_files, pids, root, systemd, systemd_setup, uplink
 from .account import Account
 from .disks import Disks
 from .engine import Engine
@@ -19,15 +19,11 @@ from .settings import Boot, Settings
 from .systemd_operations import SystemdOperations
 
 OUTER_SOCKET = f"{root.ENGINE_LINK}/docker.sock"
-# With these, a tool would set the machine's clock or load modules into its kernel.
-CAP_SYS_MODULE = 16
-CAP_SYS_TIME = 25
 
 
 def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.PidCounter) -> None:
     """Call this inside the host's root. It returns when the boot is over."""
-    for capability in (CAP_SYS_MODULE, CAP_SYS_TIME):
-        linux.prctl(linux.PR_CAPBSET_DROP, capability)
+    capabilities.withhold()
     if boot.is_first and (settings.makes_base or not settings.base):
         _configure_new_system(settings)
     if settings.systemd and not settings.route_out:
@@ -44,7 +40,7 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
         parts = Parts(wire, disks, systemd.SystemdEngine(OUTER_SOCKET), flushes, boot, user)
         _run_systemd(parts)
     else:
-        engine = Engine(OUTER_SOCKET, settings.group, flushes.sync)
+        engine = Engine(OUTER_SOCKET, settings.group, kernel_guard.stand_ins(flushes.sync))
         agent_pid = linux.fork(Server(wire, MachineOperations(Parts(wire, disks, engine, flushes, boot, user))).serve)
         while os.wait()[0] != agent_pid:
             pass
@@ -56,12 +52,14 @@ def _configure_new_system(settings: Settings) -> None:
         systemd_setup.configure(OUTER_SOCKET)
     if settings.user:
         account.create(settings.user, root.HOME)
+    else:
+        account.move_roots_home(root.HOME)
 
 
 def _run_systemd(parts: Parts) -> None:
     late.arrange(parts.boot.late)
-    # A `sync` in a unit or a container is kept to this host. The agent starts first, so it is not watched itself.
-    watch = Watch([], parts.flushes.sync)
+    # This covers every unit and container. The agent starts first, so it is not watched itself.
+    watch = Watch([], kernel_guard.stand_ins(parts.flushes.sync))
 
     def be_the_agent() -> None:
         try:

@@ -2,23 +2,27 @@
 
 It listens on one socket. The first connection is the lifeline: when that closes, because the harness is finished or
 dead, the keeper removes the host. A byte on it is a request, such as whether the host has run into a limit. Each later
-connection boots the host and becomes the channel to that boot's agent.
+connection boots the host and becomes the channel to that boot's agent. Meanwhile, the keeper switches the host off if
+the machine's disk is about to fill.
 """
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import select
 import socket
+import subprocess
 
 from .. import linux
-from . import bases, loop, power
+from . import bases, free_space, loop, power
 from .cgroups import HostCgroup
 from .disks import Disks
-from .settings import KEEP_BASE, KEEPER_SOCKET, Settings
+from .settings import ASK_LIMITS, KEEP_BASE, KEEPER_SOCKET, Settings
 
 LIFELINE_LIMIT_S = 60
+DISK_CHECK_S = 0.2
 
 
 def main(link_folder: str, store: str) -> None:
@@ -28,9 +32,10 @@ def main(link_folder: str, store: str) -> None:
     lifeline, _ = listener.accept()
     try:
         stage = _make_stage(store)
-        disks = _make_disks(settings, store, stage, lifeline)
-        cgroup = HostCgroup(settings.cgroup, settings.most_processes, settings.most_memory)
-    except OSError as error:
+        base_store = _receive_file(lifeline) if settings.base else None
+        disks = _make_disks(settings, store, stage, base_store)
+        cgroup = HostCgroup(settings.cgroups, settings.most_processes, settings.most_memory)
+    except (OSError, subprocess.TimeoutExpired) as error:
         _tell(lifeline, {"error": str(error)})
         return
     _tell(lifeline, {"real_disks": disks.are_real})
@@ -39,38 +44,45 @@ def main(link_folder: str, store: str) -> None:
     exhausted = None
     try:
         while True:
-            readable, _, _ = select.select([lifeline, listener], [], [])
+            readable, _, _ = select.select([lifeline, listener], [], [], DISK_CHECK_S)
             request = lifeline.recv(1) if lifeline in readable else None
             if request == b"":
                 return
-            if request == KEEP_BASE:
+            if free_space.left(base_store or store) < settings.least_free_disk:
+                exhausted = "disk"
                 machine.switch_off()
+            if not readable:
+                continue
+            exhausted = exhausted or cgroup.exhausted()
+            if request == ASK_LIMITS:
+                _tell(lifeline, {"exhausted": exhausted})
+                continue
+            machine.switch_off()
+            if request == KEEP_BASE:
                 bases.keep(stage, settings)
                 _tell(lifeline, {})
                 continue
-            exhausted = exhausted or cgroup.exhausted()
-            if request:
-                _tell(lifeline, {"exhausted": exhausted})
-                continue
-            if machine.is_on:
-                machine.switch_off()
             channel, _ = listener.accept()
             with channel:
                 machine.switch_on(channel, not_inherited=[lifeline, listener])
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            _tell(lifeline, {"error": str(error)})
     finally:
-        if machine.is_on:
-            machine.switch_off()
+        machine.switch_off()
         cgroup.remove()
 
 
-def _make_disks(settings: Settings, store: str, stage: str, lifeline: socket.socket) -> Disks:
-    if settings.base is None:
-        return Disks.make(store, stage)
-    _, (store_file,), _, _ = socket.recv_fds(lifeline, 1, 1, socket.MSG_CMSG_CLOEXEC)
-    if not loop.is_available(stage):
-        os.close(store_file)
-        return Disks.make(store, stage)
-    bases.mount_store(store_file, stage)
+def _receive_file(lifeline: socket.socket) -> int:
+    _, (file,), _, _ = socket.recv_fds(lifeline, 1, 1)
+    os.set_inheritable(file, False)
+    return file
+
+
+def _make_disks(settings: Settings, store: str, stage: str, base_store: int | None) -> Disks:
+    if base_store is None or not loop.is_available(stage):
+        return Disks.make(store, stage, settings.may_reboot)
+    bases.mount_store(base_store, stage)
     return bases.new_disks(stage, settings)
 
 

@@ -14,7 +14,7 @@ from ..operations import Operations
 from ..syscalls import Watch
 from ..traps import Trap
 from ..wire import Wire
-from . import footprint, pids, root
+from . import footprint, kernel_guard, pids, root, shown
 from .account import Account
 from .disks import Disks, Storage
 from .engine import DATA, Engine
@@ -22,7 +22,7 @@ from .flushes import FlushMonitor
 from .settings import Boot
 from .systemd import SystemdEngine
 
-IN_MEMORY = (*root.FRESH, "/dev")
+IN_MEMORY = (*shown.FRESH, "/dev")
 STOP_LIMIT_S = 90  # systemd gives a service this long between TERM and KILL.
 
 
@@ -60,7 +60,7 @@ class MachineOperations(Operations):
 
     def fill(self, folder: str) -> bool:
         real_folder = os.path.realpath(folder)
-        if any(f"{real_folder}/".startswith(f"{top}/") for top in IN_MEMORY):
+        if any(shown.is_within(real_folder, top) for top in IN_MEMORY):
             raise OSError(errno.ENOTBLK, f"{folder} is in memory, not on a disk")
         is_full = super().fill(folder)
         self._disk_of(folder).reserve(everything=True)
@@ -107,9 +107,8 @@ class MachineOperations(Operations):
         return super()._hidden_pids() | set(self._strangers)
 
     def _watch(self, traps: list[Trap]) -> Watch | None:
-        """A command's own `sync` is kept to this host, so that it is not taken for somebody else's."""
-        if self._flushes.is_on and self._engine.can_watch:
-            return Watch(traps, self.sync)
+        if self._engine.can_watch:
+            return Watch(traps, kernel_guard.stand_ins(self.sync))
         return super()._watch(traps)
 
     def _disk_of(self, folder: str) -> Storage:

@@ -18,6 +18,7 @@ from .route_out import RouteOut
 from .settings import ENGINE_FOLDER, Boot, Settings
 
 NAMESPACES = linux.NEW_MOUNTS | linux.NEW_UTS | linux.NEW_IPC
+SWITCH_OFF_LIMIT_S = 60
 
 
 class Machine:
@@ -28,10 +29,6 @@ class Machine:
         self._stage = stage
         self._engine_link = f"{link_folder}/{ENGINE_FOLDER}"
         self._boot_pid: int | None = None  # This process is the parent of the host's PID 1.
-
-    @property
-    def is_on(self) -> bool:
-        return self._boot_pid is not None
 
     def switch_on(self, channel: socket.socket, not_inherited: list[socket.socket]) -> None:
         """Start a boot, and return at once. The harness says on `channel` how to boot, and the agent answers there."""
@@ -47,14 +44,18 @@ class Machine:
 
     def switch_off(self) -> None:
         """Kill every process of the boot at once, and wait until its disks are free."""
-        assert self._boot_pid
+        if self._boot_pid is None:
+            return
         os.kill(self._boot_pid, signal.SIGTERM)
+        deadline = time.monotonic() + SWITCH_OFF_LIMIT_S
         while os.waitpid(self._boot_pid, os.WNOHANG) == (0, 0):
+            if time.monotonic() > deadline:
+                self._boot_pid = None
+                raise OSError(f"the host's processes had not ended {SWITCH_OFF_LIMIT_S}s after they were killed")
             time.sleep(0.005)
             self._cgroup.thaw()
         self._boot_pid = None
-        for disk in self._disks.all:
-            disk.wait_until_unmounted()
+        self._disks.wait_until_unmounted()
         self._cgroup.end_boot()
 
     def _run_until_off(self, channel: socket.socket, boot: Boot) -> None:
@@ -86,7 +87,7 @@ class Machine:
             counter = pids.PidCounter()
             self._cgroup.enter_for_a_boot()
             root.enter(self._stage, self._disks, self._cgroup, self._engine_link, self._settings)
-            root.protect(self._settings.suite)
+            self._cgroup.filter_devices()  # This comes after the disks are mounted, since they are devices too.
             init.run(wire, self._disks, self._settings, boot, counter)
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import select
 import subprocess
 
 from .. import linux
 from . import uplink
 
 PROGRAM = "slirp4netns"
+LIMIT_S = 30
 
 
 class RouteOut:
@@ -31,11 +33,11 @@ class RouteOut:
         for descriptor in (ready_end, exit_end):
             os.close(descriptor)
         with open(ready, "rb", buffering=0) as signal, open(output, errors="replace") as said:
-            if not signal.read(1):
+            if not select.select([signal], [], [], LIMIT_S)[0] or not signal.read(1):
                 said.seek(0)
                 raise OSError(f"{PROGRAM} did not start: {said.read().strip()}")
 
     def close(self) -> None:
         os.close(self._exit)
         self._process.kill()
-        self._process.wait()
+        self._process.wait(LIMIT_S)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import select
 import socket
 from dataclasses import dataclass, field
 
@@ -14,15 +15,19 @@ ENGINE_FOLDER = "engine"  # The host's engine has a second socket in here, for t
 # The harness can send these requests on the lifeline.
 ASK_LIMITS = b"?"
 KEEP_BASE = b"k"
+BOOT_ORDER_LIMIT_S = 60
 
 
 @dataclass(frozen=True)
 class Settings:
+    name: str  # No other host has it.
     suite: list[str]  # These folders are read-only on the host.
     shared: list[str]  # These paths of the machine must be visible on the host.
-    cgroup: str  # This is the name of the host's cgroup.
+    homes: list[str]  # Nothing else in these folders may be.
+    cgroups: list[str]  # These are the folders of the host's cgroup, one in each tree.
     most_processes: int
-    most_memory: int  # This is in bytes.
+    most_memory: int  # This is in bytes, for all the hosts of the run together.
+    least_free_disk: int  # The host is switched off when the machine's disk has fewer bytes left.
     systemd: bool
     user: str | None  # The tool runs as this account, or else as root.
     may_reboot: bool
@@ -58,5 +63,7 @@ class Boot:
     @classmethod
     def receive(cls, channel: socket.socket) -> Boot:
         """It is read without a buffer, because what follows is for the agent."""
+        if not select.select([channel], [], [], BOOT_ORDER_LIMIT_S)[0]:
+            raise OSError("the harness did not say how to boot")
         with channel.makefile("rb", buffering=0) as reader:
             return cls(**json.loads(reader.readline()))

@@ -13,6 +13,7 @@ NETWORK = "10.0.2"
 GATEWAY = f"{NETWORK}.2"
 NAME_SERVER = f"{NETWORK}.3"
 FIRST_LEASE = 100
+LIMIT_S = 60
 
 
 def create() -> None:
@@ -35,7 +36,7 @@ def connect() -> None:
 def change_address() -> str:
     lease = _lease() + 1
     systemd_setup.write(LEASE, str(lease))
-    subprocess.run(["sync", LEASE, "/etc"], check=True)
+    subprocess.run(["sync", LEASE, "/etc"], check=True, timeout=LIMIT_S)
     connect()
     return f"{NETWORK}.{lease}"
 
@@ -49,4 +50,4 @@ def _lease() -> int:
 
 
 def _ip(commands: list[str]) -> None:
-    subprocess.run(["ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
+    subprocess.run(["ip", "-batch", "-"], input="\n".join(commands), text=True, check=True, timeout=LIMIT_S)

@@ -1,0 +1,14 @@
+"""Whether the machine still has room for what its hosts write. Their disks are sparse, so they take room as they go."""
+
+from __future__ import annotations
+
+import os
+
+from .. import processes
+
+
+def left(place: str | int) -> int:
+    """The bytes that will be free at this path or open file, once what is waiting in memory has been written."""
+    status = os.statvfs(place)
+    waiting_kib = int(processes.read_proc("meminfo").partition(b"\nDirty:")[2].split()[0])
+    return status.f_bavail * status.f_frsize - (waiting_kib << 10)
