@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from outlast import credentials
 from outlast.campaigns.draft.recipe import ASSIGNMENT, LINE_FLAGS, Commands
 from outlast.errors import Invalid
-from outlast.files import placeholders
+from outlast.files import command_lines, placeholders
 from outlast.redact import Redactor
 
 VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -85,7 +85,7 @@ class TypedSecrets:
         previous = ""
         for match in SHELL_WORD.finditer(line):
             try:
-                (word,) = placeholders.split(match[0])
+                (word,) = command_lines.split(match[0])
             except ValueError:
                 continue  # `Commands.check` says what is wrong with such a line.
             if found := _without_overlaps(self._find(word, previous, "curl" in line)):
