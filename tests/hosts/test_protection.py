@@ -155,6 +155,12 @@ def test_an_account_is_let_in_without_changing_a_real_mode(tmp_path, home):
     assert [stat.S_IMODE(path.stat().st_mode) for path in (home, closed, tool)] == [0o700] * 3
 
 
+def test_an_account_can_log_in_when_outlast_is_run_from_a_login(cli, tmp_path):
+    manifest = story(tmp_path / "m.yaml", [{"shell": "systemctl --user show-environment"}])
+    logged_in = ["sh", "-ec", 'echo 4242 > /proc/self/loginuid; exec "$@"', "sh"]
+    cli("run", manifest, "--tool", toy_with(tmp_path, user="dev"), prefix=logged_in)
+
+
 # The setting belongs to the host's own namespace, so the machine would be unharmed even if the write got through.
 TUNE = "echo 4242 > /proc/sys/kernel/msgmax"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import struct
 
@@ -24,12 +25,16 @@ WITHHELD = {
     "block_suspend": 36,
     "audit_read": 37,
 }
+NO_LOGIN = 0xFFFFFFFF
 HEADER = struct.pack("Ii", 0x20080522, 0)  # This asks capget(2) and capset(2) for version 3, about the caller.
 SETS = struct.Struct("6I")  # These are the effective, permitted and inheritable sets, in two halves.
 
 
 def withhold() -> None:
     """No program that the caller starts from now on can have them."""
+    # Nobody has logged in on a new host. With the caller's login id, a login there would need `audit_control`.
+    with contextlib.suppress(OSError), open("/proc/self/loginuid", "w") as file:
+        file.write(str(NO_LOGIN))
     for number in WITHHELD.values():
         linux.prctl(linux.PR_CAPBSET_DROP, number)
     # Root would get back whatever is inheritable, and older Docker engines make all of a container's rights so.
