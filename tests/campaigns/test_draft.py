@@ -145,6 +145,7 @@ def test_boxctls_draft_passes_the_contracts_and_that_of_a_broken_build_hides_not
     broken = build("status-writes")
     cli("init", "bad", "--tool", "boxctl", "--create", f"{broken} gateway start", *boxctl_flags(broken), cwd=tmp_path)
     cli("run", "boxctl/status-changes-nothing", cwd=tmp_path / "bad", code=1)
+    assert cli.only["failure"]["probe"] == "unchanged"
 
 
 @pytest.mark.full

@@ -17,6 +17,7 @@ def replay(cli, manifest, bug, times):
     words = ("run", manifest, "--tool", "boxctl", "-n", "2")
     cli(*words, "--build", bug, "--repeat", times, code=1)
     assert [one["verdict"] for one in cli.results["scenarios"]] == ["failed"] * times
+    assert len({one["failure"]["probe"] for one in cli.results["scenarios"]}) == 1
     cli(*words)
 
 

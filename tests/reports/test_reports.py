@@ -183,6 +183,7 @@ def test_a_flood_of_output_keeps_its_head_and_tail_and_little_else(cli, tmp_path
     script = "echo the head; yes 0123456789012345678901234567890123456789 | head -c 100M; echo; echo the tail"
     manifest = story(tmp_path / "s.yaml", [{"shell": {"script": script, "timeout": "10m"}}], [{"output": "absent"}])
     cli("run", manifest, "--tool", TOY, env={"TOY_TOKEN": SECRET}, code=3)
+    assert "was cut" in cli.only["failure"]["message"]
     assert sum(path.stat().st_size for path in cli.latest.rglob("*")) < 5_000_000
     kept = (cli.latest / cli.only["folder"] / "001.out.txt").read_text()
     assert re.fullmatch(r"(?s)the head\n.*bytes cut.*\nthe tail\n", kept)
