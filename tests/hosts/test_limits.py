@@ -69,7 +69,7 @@ def test_a_run_does_not_start_on_a_full_disk(cli, tmp_path):
     manifest = story(tmp_path / "m.yaml", [{"shell": "echo ran"}])
     said = cli("run", manifest, "--tool", TOY, code=3, env={"OUTLAST_FREE_DISK": "1000000g"})
     assert f"the disk of {cli.state} has under" in said
-    assert not cli.logged("echo ran")
+    assert not cli.reports.exists()
 
 
 def test_a_host_is_switched_off_before_it_fills_the_disk(cli, tmp_path):

@@ -14,7 +14,7 @@ from outlast.campaigns.settings import Execution, reports_folder
 from outlast.campaigns.watcher import Watcher
 from outlast.errors import Inconclusive
 from outlast.files import reader, suite
-from outlast.hosts import choice, ledger
+from outlast.hosts import choice, host_limits, ledger
 from outlast.hosts.bases import BaseStore
 from outlast.model.results import Results, Run
 from outlast.reports import checkout, folder
@@ -65,6 +65,11 @@ class SessionRunner:
         """The results so far. After `running`, they are those in the reports."""
         return self._results or self._collect()
 
+    @property
+    def lack_of_room(self) -> str | None:
+        """Says so if the machine's disk is too full for another host. No further session should then start."""
+        return host_limits.lack_of_room() if self._backend.name in choice.DISPOSABLE else None
+
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
         """The reports say "cancelled" until this block ends, whatever its sessions have shown.
@@ -90,6 +95,8 @@ class SessionRunner:
     def execute(self, jobs: list[Job], deadline: float | None = None, workers: int | None = None) -> Results:
         """Run these jobs in one pytest session. The results also cover the jobs of earlier sessions."""
         earlier_jobs = len(self.jobs)
+        if earlier_jobs == 0 and self.lack_of_room:
+            raise Inconclusive(self.lack_of_room)
         self.jobs = self.jobs + jobs
         self._results = None
         started = time.monotonic()
@@ -122,6 +129,8 @@ class SessionRunner:
             self._listener.warning(warning)
         self._results = ending.results or self._collect()
         self.problems += [problem for problem in self._results.problems if problem not in self.problems]
+        if self.lack_of_room and self.lack_of_room not in self.problems:
+            self.problems.append(self.lack_of_room)
         watcher.announce_remaining(self._results.scenarios)
         return self._results
 

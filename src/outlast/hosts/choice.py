@@ -9,6 +9,7 @@ from outlast.errors import Invalid, unknown
 from outlast.hosts.protocol import Backend
 
 NAMES = ("auto", "isolated", "container", "local")
+DISPOSABLE = ("isolated", "container")
 EVERY_RUNNER = "pool"
 NETWORK = "network"  # A shared host has its own network, so this permission changes nothing there.
 

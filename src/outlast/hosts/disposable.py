@@ -103,7 +103,8 @@ class DisposableHost(BaseHost):
             raise Inconclusive(f"the host '{cls.name}' cannot boot systemd: {problem}")
         if has_route_out and not shutil.which(route_out.PROGRAM, path=_daemon_path()):
             raise Inconclusive(f"a route out takes a missing package: sudo apt-get install {route_out.PROGRAM}")
-        host_limits.require_free_disk()
+        if problem := host_limits.lack_of_room():
+            raise Inconclusive(problem)
         host = cls(files)
         host._has_systemd = "systemd" in needs
         host._has_route_out = has_route_out

@@ -38,7 +38,3 @@ def one_line(error: BaseException) -> str:
     if isinstance(error, Inconclusive | OSError):
         return str(error)
     return f"{type(error).__name__}: {error}"
-
-
-class NoRoom(Inconclusive):
-    """The machine's disk is too full for a disposable host."""

@@ -9,7 +9,6 @@ from pydantic import TypeAdapter, ValidationError
 from outlast.agent.machine import cgroups, free_space
 from outlast.errors import Invalid
 from outlast.files.types import Size
-from outlast.hosts.errors import NoRoom
 from outlast.hosts.state_folder import state_folder
 
 PROCESSES_VARIABLE = "OUTLAST_HOST_PROCESSES"
@@ -39,9 +38,9 @@ def free_disk() -> int:
     return _size(DISK_VARIABLE) or DEFAULT_FREE_DISK
 
 
-def require_free_disk() -> None:
-    if free_space.left(str(state_folder())) < free_disk():
-        raise NoRoom(describe("disk", str(state_folder())))
+def lack_of_room() -> str | None:
+    folder = str(state_folder())
+    return describe("disk", folder) if free_space.left(folder) < free_disk() else None
 
 
 def describe(exhausted: str, disks_place: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import math
 import random
 import time
 from pathlib import Path
@@ -41,7 +42,7 @@ class Pool:
         return SshHost(self.members[key], self._inventory.runners[key], self._inventory.ssh_config, files, on_broken)
 
     def open(self, needs: frozenset[str], files: HostFiles) -> SshHost:
-        deadline = time.monotonic() + self._inventory.lease_wait
+        deadline = min(time.time() + self._inventory.lease_wait, files.deadline or math.inf)
         while True:
             refusals: list[Exception] = []
             for key in random.sample(list(self.members), len(self.members)):
@@ -52,7 +53,7 @@ class Pool:
             reasons = "; ".join(sorted(map(str, refusals)))
             if all(isinstance(refusal, Skipped) for refusal in refusals):
                 raise Skipped(reasons)
-            if not any(isinstance(refusal, Busy) for refusal in refusals) or time.monotonic() > deadline:
+            if not any(isinstance(refusal, Busy) for refusal in refusals) or time.time() > deadline:
                 raise Inconclusive(f"no runner could be had: {reasons}")
             time.sleep(random.uniform(POLL_S / 4, POLL_S))
 

@@ -59,8 +59,9 @@ class Runs:
 
     @property
     def has_time(self) -> bool:
-        """Whether another session may start. A signal takes away whatever is left of the budget."""
-        return time.time() + SESSION_START_S < self._deadline and not interrupts.received()
+        """Whether another session may start. A signal or a full disk takes away what is left of the budget."""
+        is_stopped = interrupts.received() or self._runner.lack_of_room
+        return time.time() + SESSION_START_S < self._deadline and not is_stopped
 
     @property
     def _deadline(self) -> float:
