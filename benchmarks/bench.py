@@ -17,7 +17,7 @@ from stories import parallel, reboot, simulated
 from support import private_engine
 from sweeps import sweep
 
-from outlast.hosts import engine, images
+from outlast.hosts.docker import engine, images
 
 PARTS = {
     part.__name__: part for part in (simulated, parallel, reboot, sweep, hosts, bases, commands, scale, points, flood)

@@ -16,9 +16,9 @@ from measuring import Settings, measure, medians, outlast, print_heading, print_
 from support import INIT, docker, story, toy_with, until
 
 from outlast.agent import processes
-from outlast.hosts import engine, images
-from outlast.hosts.isolated import IsolatedHost
-from outlast.hosts.protocol import HostFiles
+from outlast.hosts.disposable.isolated import IsolatedHost
+from outlast.hosts.docker import engine, images
+from outlast.hosts.protocol import HostRequest
 
 ROUNDS = 9
 CONTAINER = ("--init", "--restart", "always", "--network", "none", images.BUSYBOX, "sleep", "86400")
@@ -58,7 +58,7 @@ def bases(settings: Settings) -> None:
 
 def _times_of_a_host(needs: set[str]) -> tuple[float, float, float]:
     began = time.perf_counter()
-    with contextlib.closing(IsolatedHost.open(frozenset(needs), HostFiles())) as host:
+    with contextlib.closing(IsolatedHost.open(frozenset(needs), HostRequest())) as host:
         start = time.perf_counter() - began
         host.agent.run(["docker", "run", "-d", *CONTAINER])
         host.sync()

@@ -10,7 +10,7 @@ from measuring import BIN, HERE, Argv, Settings, measure, outlast, remove_cgroup
 from ranking import FLOOR, OURS
 from support import BOXCTL, INIT
 
-from outlast.hosts import images
+from outlast.hosts.docker import images
 
 PEERS = HERE / "peers"
 CGROUP = "outlast-bench"

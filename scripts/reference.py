@@ -10,15 +10,15 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from outlast import Options, ProbeOptions
+from outlast.context.vocabulary.commands import Running
+from outlast.context.vocabulary.containers import Selector
 from outlast.files import schema
 from outlast.files.calls import Definition
 from outlast.files.types import Model
+from outlast.player.loading import vocabulary_for
 from outlast.probes.matching import TextChecks
-from outlast.runner.loading import vocabulary_for
 from outlast.steps.commands import StepRunning
 from outlast.steps.interrupts import Interrupt
-from outlast.vocabulary.commands import Running
-from outlast.vocabulary.containers import Selector
 
 HEAD = """# Reference
 

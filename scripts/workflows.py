@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from outlast.campaigns.ci import workflows
+from outlast.ci import workflows
 
 OUTLAST = workflows.Project(
     source=".",

@@ -8,8 +8,8 @@ import pytest
 from runners import Lab
 from support import Cli, private_engine
 
-from outlast.hosts import engine as engines
-from outlast.hosts import images
+from outlast.hosts.docker import engine as engines
+from outlast.hosts.docker import images
 
 
 @pytest.fixture(autouse=True)

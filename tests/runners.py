@@ -13,8 +13,8 @@ from pathlib import Path
 from support import until, write
 
 from outlast.agent import processes
-from outlast.hosts.isolated import IsolatedHost
-from outlast.hosts.protocol import HostFiles
+from outlast.hosts.disposable.isolated import IsolatedHost
+from outlast.hosts.protocol import HostRequest
 
 SYSTEMCTL = """#!/bin/sh
 echo "$1" > /run/outlast/order.new && mv /run/outlast/order.new /run/outlast/order
@@ -35,7 +35,7 @@ class Runner:
         self.name, self.folder = name, folder
         self.comes_back = threading.Event()
         self.comes_back.set()
-        self.host = IsolatedHost.open(frozenset({"systemd"} if systemd else ()), HostFiles())
+        self.host = IsolatedHost.open(frozenset({"systemd"} if systemd else ()), HostRequest())
         self.orders = self.host._link / "engine/order"
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._obey, daemon=True)

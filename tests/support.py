@@ -15,13 +15,13 @@ from xml.etree import ElementTree
 from outlast.agent import processes
 from outlast.agent.machine import cgroups
 from outlast.files import reader
-from outlast.hosts import host_limits
-from outlast.hosts.isolated import IsolatedHost
+from outlast.hosts.disposable import host_limits
+from outlast.hosts.disposable.isolated import IsolatedHost
 from outlast.model.results import Result, Results, Tested
+from outlast.player.job import Job
+from outlast.player.player import Player
+from outlast.player.scenario import Scenario
 from outlast.reports import reading
-from outlast.runner.job import Job
-from outlast.runner.player import Player
-from outlast.runner.scenario import Scenario
 
 ROOT = Path(__file__).resolve().parents[1]
 TOY = ROOT / "tests/toy/tool.yaml"

@@ -10,15 +10,15 @@ import importlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from outlast.context.context import Context
+    from outlast.context.tool import Tool
+    from outlast.context.vocabulary.options import InstanceOptions, ProbeOptions
+    from outlast.context.vocabulary.registration import probe, step
     from outlast.errors import Failed, Inconclusive, NotApplicable
     from outlast.files.calls import Options
     from outlast.files.types import Duration
     from outlast.hosts.protocol import Host
-    from outlast.runner.player import Player
-    from outlast.runtime.context import Context
-    from outlast.runtime.tool import Tool
-    from outlast.vocabulary.options import InstanceOptions, ProbeOptions
-    from outlast.vocabulary.registration import probe, step
+    from outlast.player.player import Player
 
 __all__ = [
     "Context",
@@ -36,19 +36,19 @@ __all__ = [
     "step",
 ]
 _HOMES = {
-    "Context": "runtime.context",
+    "Context": "context.context",
     "Duration": "files.types",
     "Failed": "errors",
     "Host": "hosts.protocol",
     "Inconclusive": "errors",
-    "InstanceOptions": "vocabulary.options",
+    "InstanceOptions": "context.vocabulary.options",
     "NotApplicable": "errors",
     "Options": "files.calls",
-    "Player": "runner.player",
-    "ProbeOptions": "vocabulary.options",
-    "Tool": "runtime.tool",
-    "probe": "vocabulary.registration",
-    "step": "vocabulary.registration",
+    "Player": "player.player",
+    "ProbeOptions": "context.vocabulary.options",
+    "Tool": "context.tool",
+    "probe": "context.vocabulary.registration",
+    "step": "context.vocabulary.registration",
 }
 
 

@@ -14,11 +14,12 @@ from support import DOCKER_GROUP, ROOT, STORY, TOY, copy_suite, docker, play, st
 from outlast.agent import processes
 from outlast.agent.machine import disks
 from outlast.errors import Skipped
-from outlast.hosts import choice, local_agent
-from outlast.hosts.container import ContainerHost
-from outlast.hosts.isolated import IsolatedHost
-from outlast.hosts.local import LocalHost
-from outlast.hosts.protocol import HostFiles
+from outlast.hosts import choice
+from outlast.hosts.disposable.container import ContainerHost
+from outlast.hosts.disposable.isolated import IsolatedHost
+from outlast.hosts.protocol import HostRequest
+from outlast.hosts.shared import local_agent
+from outlast.hosts.shared.local import LocalHost
 
 BACKENDS = {"isolated": IsolatedHost, "container": ContainerHost, "local": LocalHost, "ssh": None}
 DISPOSABLE = ("isolated", "container")
@@ -42,7 +43,7 @@ def on(*names):
 
 
 def opened(backend, *needs):
-    return contextlib.closing(backend.open(frozenset(needs), HostFiles(suite=(TOY.parent,))))
+    return contextlib.closing(backend.open(frozenset(needs), HostRequest(suite=(TOY.parent,))))
 
 
 def sh(host, script, limit=30, until_closed=False):
@@ -160,7 +161,7 @@ def test_a_cut_is_refused_for_a_file_system_that_is_not_the_hosts(tmp_path, monk
 
 @on("container")
 def test_without_loop_devices_a_container_host_reboots_but_offers_no_power_cut(backend, monkeypatch):
-    monkeypatch.setattr("outlast.hosts.container.DEVICES", [])
+    monkeypatch.setattr("outlast.hosts.disposable.container.DEVICES", [])
     with opened(backend, "reboot") as host:
         sh(host, "echo kept > kept; docker run --network none outlast/busybox true")
         host.reboot()

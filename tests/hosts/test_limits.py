@@ -8,10 +8,10 @@ import pytest
 from support import OUTLAST, TOY, play, story, until
 
 from outlast.agent.machine import cgroups, power
-from outlast.hosts import host_limits
-from outlast.hosts.container import ContainerHost
-from outlast.hosts.isolated import IsolatedHost
-from outlast.hosts.protocol import HostFiles
+from outlast.hosts.disposable import host_limits
+from outlast.hosts.disposable.container import ContainerHost
+from outlast.hosts.disposable.isolated import IsolatedHost
+from outlast.hosts.protocol import HostRequest
 
 
 @pytest.mark.parametrize(
@@ -32,8 +32,8 @@ def test_the_hosts_of_a_run_share_their_memory(monkeypatch, engine):
     monkeypatch.setenv("OUTLAST_HOST_MEMORY", "700m")
     monkeypatch.setenv("DOCKER_HOST", engine)
     with (
-        contextlib.closing(IsolatedHost.open(frozenset(), HostFiles())) as first,
-        contextlib.closing(ContainerHost.open(frozenset(), HostFiles())) as second,
+        contextlib.closing(IsolatedHost.open(frozenset(), HostRequest())) as first,
+        contextlib.closing(ContainerHost.open(frozenset(), HostRequest())) as second,
     ):
         run_folder = os.path.dirname(first._keeper_settings().cgroups[0])
         take = ["sh", "-c", "head -c 350M /dev/zero | tail > /dev/null"]

@@ -13,8 +13,8 @@ import pytest
 from support import TOY, play, story, toy_with, write
 
 from outlast.agent.machine import capabilities
-from outlast.hosts.container import ContainerHost
-from outlast.hosts.isolated import IsolatedHost
+from outlast.hosts.disposable.container import ContainerHost
+from outlast.hosts.disposable.isolated import IsolatedHost
 
 WITHHELD = sum(1 << number for number in capabilities.WITHHELD.values())
 SETTINGS = "/proc/sys/kernel/panic /proc/sys/vm/overcommit_memory /proc/irq/default_smp_affinity /sys/kernel/rcu_normal"

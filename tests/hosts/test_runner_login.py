@@ -8,8 +8,8 @@ import tarfile
 import pytest
 from support import ROOT, TOY, story, toy_with, write
 
-from outlast.campaigns import runner_checks
-from outlast.hosts import packages
+from outlast.hosts.disposable import packages
+from outlast.inspect import runner_checks
 
 SERVICE = ROOT / "fixtures/boxctl-service/tool.yaml"
 RETURNS = {"do": ["reboot"], "expect": [{"recovers": "10s"}], "given": [{"tool": "create"}]}

@@ -11,7 +11,7 @@ from support import TOY, story, until, write
 from outlast.agent import processes, survey
 from outlast.errors import Skipped
 from outlast.hosts import choice
-from outlast.hosts.protocol import HostFiles
+from outlast.hosts.protocol import HostRequest
 
 RESTING = [{"tool": "create"}, {"shell": "setsid sleep 4242 >/dev/null 2>&1 &"}, {"shell": "echo resting; sleep 4343"}]
 
@@ -47,11 +47,11 @@ def test_a_url_with_the_users_config_permissions_and_host_keys(cli, lab, tmp_pat
 
 def test_the_controllers_own_machine_is_never_rebooted(lab, monkeypatch):
     runner = lab.add("one")
-    monkeypatch.setattr("outlast.hosts.ssh._own_boot_id", lambda: runner.host.agent.facts["boot_id"])
+    monkeypatch.setattr("outlast.hosts.shared.ssh._own_boot_id", lambda: runner.host.agent.facts["boot_id"])
     pool = choice.choose("one", str(lab.inventory()))
     for need in ("reboot", "power-cut"):
         with pytest.raises(Skipped, match=need):
-            pool.open(frozenset({need}), HostFiles())
+            pool.open(frozenset({need}), HostRequest())
 
 
 @pytest.mark.full
@@ -113,7 +113,7 @@ def test_a_lease_outlasts_a_reboot_and_keeps_a_second_controller_out(cli, lab, t
     runner = lab.add("one")
     second = ("run", story(tmp_path / "s.yaml", []), "--tool", TOY, *on(lab, **{"lease-wait": "1s"}))
     with contextlib.closing(
-        choice.choose("one", str(lab.folder / "inventory.yaml")).open(frozenset(), HostFiles())
+        choice.choose("one", str(lab.folder / "inventory.yaml")).open(frozenset(), HostRequest())
     ) as first:
         assert "one is leased by process" in cli(*second, code=3)
         first._save_record(away_s=60)

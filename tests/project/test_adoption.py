@@ -13,7 +13,7 @@ import yaml
 from support import ROOT, TOY, story, toy_with, write
 
 from outlast.files import schema, suite
-from outlast.runner import selection
+from outlast.player import selection
 
 UV = [sys.executable, "-m", "uv", "--quiet"]
 # This tool runs each instance as a user service. It never syncs what it writes.

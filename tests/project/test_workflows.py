@@ -10,7 +10,7 @@ import yaml
 from github import GitHub
 from support import ROOT, git, write
 
-from outlast.campaigns.ci import origin, workflows
+from outlast.ci import origin, workflows
 from outlast.files import suite
 
 UV = [sys.executable, "-m", "uv", "--quiet"]

@@ -5,13 +5,13 @@ import json
 import pytest
 
 from outlast import credentials
-from outlast.campaigns.sweep import census
-from outlast.campaigns.sweep.points import Point, find_points, find_questions
-from outlast.campaigns.sweep.recording import Recording
+from outlast.context import event_log
 from outlast.model import events
 from outlast.model.results import Failure
 from outlast.redact import MASK, Redactor
-from outlast.runtime import event_log
+from outlast.sweep import census
+from outlast.sweep.points import Point, find_points, find_questions
+from outlast.sweep.recording import Recording
 
 SECRET = "DeclaredQzxWvuTsrPonMlk"
 OTHER = "AnotherJihGfeDcbAzyXwv"

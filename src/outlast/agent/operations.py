@@ -37,7 +37,7 @@ TERMINAL_SIZE = (80, 24)
 
 
 class Operations:
-    """Each public method is an operation, and `outlast.hosts.agent.Agent` documents it under the same name.
+    """Each public method is an operation, and `outlast.hosts.client.agent.Agent` documents it under the same name.
 
     Arguments and results travel as JSON, except that an argument named `data` and a result may be bytes. Each request
     runs in a thread of its own.

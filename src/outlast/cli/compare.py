@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 
-from outlast.campaigns.compare import CompareSettings, compare
+from outlast.ci.compare import CompareSettings, compare
 from outlast.cli.listener import TerminalListener
 from outlast.reports import terminal
 

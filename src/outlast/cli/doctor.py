@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from outlast.campaigns.doctor import BrokenHost, DoctorSettings, Forecast, HostReport, doctor
 from outlast.errors import Invalid
+from outlast.inspect.doctor import BrokenHost, DoctorSettings, Forecast, HostReport, doctor
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import text
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import sys
 
-from outlast.campaigns.ci.decision import Decision
-from outlast.campaigns.gate import GateSettings, gate
+from outlast.ci.decision import Decision
+from outlast.ci.gate import GateSettings, gate
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import terminal, text
 

@@ -7,11 +7,11 @@ import os
 import shlex
 from pathlib import Path
 
-from outlast.campaigns.draft import Commands
-from outlast.campaigns.init import InitSettings, NewSuite, init
-from outlast.campaigns.settings import Execution
 from outlast.cli.listener import TerminalListener
+from outlast.init.draft import Commands
+from outlast.init.scaffold import InitSettings, NewSuite, init
 from outlast.reports.text import safe
+from outlast.run.settings import Execution
 
 
 def main(arguments: argparse.Namespace) -> int:

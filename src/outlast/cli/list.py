@@ -6,8 +6,8 @@ import argparse
 import json
 import sys
 
+from outlast.player import selection
 from outlast.reports import terminal
-from outlast.runner import selection
 
 
 def main(arguments: argparse.Namespace) -> int:

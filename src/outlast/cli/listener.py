@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 
-from outlast.campaigns.listener import Listener, Progress
 from outlast.model.results import Result
 from outlast.reports import terminal, text
+from outlast.run.listener import Listener, Progress
 
 
 class TerminalListener(Listener):

@@ -6,8 +6,8 @@ import argparse
 import sys
 import time
 
-from outlast.campaigns import logs
-from outlast.campaigns.logs import LogEntry, LogQuery
+from outlast.inspect import logs
+from outlast.inspect.logs import LogEntry, LogQuery
 from outlast.model.events import ItemEnd
 from outlast.reports import text
 

@@ -6,11 +6,11 @@ import argparse
 import shlex
 from pathlib import Path
 
-from outlast.campaigns.ci.plan_file import Plan
-from outlast.campaigns.plan import PlanSettings, plan
+from outlast.ci.plan import PlanSettings, plan
 from outlast.cli.settings import selection_from
 from outlast.errors import Invalid
 from outlast.reports import terminal
+from outlast.run.plan_file import Plan
 
 
 def main(arguments: argparse.Namespace) -> int:

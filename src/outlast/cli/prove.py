@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 
-from outlast.campaigns.prove import ProveOutcome, ProveSettings, prove
 from outlast.cli.listener import TerminalListener
 from outlast.cli.settings import execution_from, selection_from
 from outlast.files import reader
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import terminal
+from outlast.run.prove import ProveOutcome, ProveSettings, prove
 
 
 def main(arguments: argparse.Namespace) -> int:

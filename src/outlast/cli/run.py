@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 import sys
 
-from outlast.campaigns.run import RunOutcome, RunSettings, run
 from outlast.cli.listener import TerminalListener
 from outlast.cli.settings import execution_from, selection_from
 from outlast.files import reader
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import terminal, text
+from outlast.run.scenarios import RunOutcome, RunSettings, run
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from outlast.campaigns import schemas
 from outlast.files import suite
+from outlast.init import schemas
 
 
 def main(arguments: argparse.Namespace) -> int:

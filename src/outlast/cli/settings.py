@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from outlast.campaigns.settings import Execution, Selection
+from outlast.run.settings import Execution, Selection
 
 
 def selection_from(arguments: argparse.Namespace) -> Selection:

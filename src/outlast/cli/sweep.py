@@ -6,14 +6,14 @@ import argparse
 import sys
 import textwrap
 
-from outlast.campaigns.sweep import NotRecorded, SweepOutcome, SweepSettings, sweep
-from outlast.campaigns.sweep.report import HTML_FILE, ReportedCause, Summary, SweepReport
 from outlast.cli.listener import TerminalListener
 from outlast.cli.settings import execution_from
 from outlast.errors import Invalid
 from outlast.files import reader, types
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import terminal, text
+from outlast.sweep import NotRecorded, SweepOutcome, SweepSettings, sweep
+from outlast.sweep.report import HTML_FILE, ReportedCause, Summary, SweepReport
 
 MOST_EVIDENCE = 500
 

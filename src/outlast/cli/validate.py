@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from outlast.campaigns.validate import validate
+from outlast.inspect.validate import validate
 
 PLURALS = {"catalogue": "catalogues", "inventory": "inventories", "manifest": "manifests", "profile": "profiles"}
 

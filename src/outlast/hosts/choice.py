@@ -25,10 +25,10 @@ def choose(
 
     `base_store` is the path of the run's `BaseStore`.
     """
-    from outlast.hosts.container import ContainerHost
-    from outlast.hosts.disposable import DisposableBackend, DisposableHost
-    from outlast.hosts.isolated import IsolatedHost
-    from outlast.hosts.local import LocalHost
+    from outlast.hosts.disposable.container import ContainerHost
+    from outlast.hosts.disposable.host import DisposableBackend, DisposableHost
+    from outlast.hosts.disposable.isolated import IsolatedHost
+    from outlast.hosts.shared.local import LocalHost
 
     faults = [permission for permission in allow if permission != NETWORK]
     if faults and not name.startswith("ssh://"):
@@ -46,7 +46,7 @@ def choose(
 
 def _pool(name: str, given: str | None, allow: list[str], run_folder: Path | None) -> Backend:
     from outlast.files import inventory
-    from outlast.hosts.pool import Pool
+    from outlast.hosts.shared.pool import Pool
 
     if name.startswith("ssh://"):
         single = inventory.of_url(name, allow)

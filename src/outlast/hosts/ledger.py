@@ -18,7 +18,7 @@ from typing import NotRequired, TypedDict
 from outlast.agent import files, processes
 from outlast.agent.machine import cgroups
 from outlast.errors import Inconclusive
-from outlast.hosts import engine
+from outlast.hosts.docker import engine
 from outlast.hosts.state_folder import state_folder
 
 MARKER = "OUTLAST_OWNER"

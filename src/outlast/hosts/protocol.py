@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Protocol
 
-from outlast.hosts.agent import Agent
+from outlast.hosts.client.agent import Agent
 from outlast.model.boots import NORMAL_BOOT, BootFaults
 from outlast.model.containers import Container, EngineEvent, EngineInfo, Network, Volume
 from outlast.model.logins import LoginEffects
@@ -31,7 +31,7 @@ class Base:
 
 
 @dataclass(frozen=True)
-class HostFiles:
+class HostRequest:
     """The files of this machine that a scenario takes to its host."""
 
     suite: tuple[Path, ...] = ()  # Folders that the tool may read but not change. The profile's folder is first.
@@ -153,7 +153,7 @@ class Host(Protocol):
         """The Docker SDK's client for the same engine, for users' code."""
 
     def place(self, path: Path) -> str:
-        """Return where one of the `HostFiles` is on the host."""
+        """Return where one of the `HostRequest` is on the host."""
 
     def own(self, labels: dict[str, str]) -> None:
         """Record that Docker objects with these labels are this run's. Call it before any is made."""
@@ -204,10 +204,10 @@ class Backend(Protocol):
 
     name: str
     remote: bool  # Whether its hosts lack this machine's files.
-    keeps_bases: bool  # Whether `HostFiles.base` has an effect.
+    keeps_bases: bool  # Whether `HostRequest.base` has an effect.
 
     def describe(self) -> str:
         """Return its name, with whatever else a person needs in order to know where the run will act."""
 
-    def open(self, needs: frozenset[str], files: HostFiles, /) -> Host:
+    def open(self, needs: frozenset[str], files: HostRequest, /) -> Host:
         """Return a running host. Raise Skipped if it cannot meet the needs."""

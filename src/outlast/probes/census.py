@@ -6,12 +6,12 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from outlast.context import census as counting
+from outlast.context.context import Context
+from outlast.context.vocabulary.options import ProbeOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed
 from outlast.files.types import Glob, Text, Texts, at
-from outlast.runtime import census as counting
-from outlast.runtime.context import Context
-from outlast.vocabulary.options import ProbeOptions
-from outlast.vocabulary.registration import probe
 
 
 class CensusOptions(ProbeOptions):

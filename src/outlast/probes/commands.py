@@ -6,16 +6,16 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from outlast.context.command import CANNOT_RUN, Command
+from outlast.context.context import Context
+from outlast.context.vocabulary.commands import CommandLine, Exits, Script, ToolCall, accepts, describe_exits
+from outlast.context.vocabulary.options import ProbeOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Word, at
 from outlast.model.commands import Invocation
 from outlast.probes.matching import STILL_RUNNING, TextChecks, key_name
-from outlast.runtime.command import CANNOT_RUN, Command
-from outlast.runtime.context import Context
-from outlast.vocabulary.commands import CommandLine, Exits, Script, ToolCall, accepts, describe_exits
-from outlast.vocabulary.options import ProbeOptions
-from outlast.vocabulary.registration import probe
 
 
 class OutputChecks(TextChecks):

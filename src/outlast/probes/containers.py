@@ -11,14 +11,14 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from outlast.context.context import Context
+from outlast.context.vocabulary.containers import Selector, find_anywhere
+from outlast.context.vocabulary.options import SinceOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, Subject
 from outlast.files.types import Glob, Many, Model, Size, at
 from outlast.model.containers import AT_REST, Container, ContainerState
 from outlast.model.snapshots import Snapshot
-from outlast.runtime.context import Context
-from outlast.vocabulary.containers import Selector, find_anywhere
-from outlast.vocabulary.options import SinceOptions
-from outlast.vocabulary.registration import probe
 
 Compared = Literal["name", "state", "limits", "restarts", "restart-policy", "started", "mounts"]
 # These are the engine's states that satisfy each state that the probe can ask for.

@@ -7,14 +7,14 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from outlast.context.context import Context
+from outlast.context.diffs import content_changes
+from outlast.context.vocabulary.options import SinceOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, Subject
 from outlast.files.types import HostPath, Mode, Word, at
 from outlast.model.files import FileInfo, at_or_below
 from outlast.probes.matching import TEXT_CHECKS, TextChecks, key_name
-from outlast.runtime.context import Context
-from outlast.runtime.diffs import content_changes
-from outlast.vocabulary.options import SinceOptions
-from outlast.vocabulary.registration import probe
 
 
 class FileOptions(SinceOptions, TextChecks):

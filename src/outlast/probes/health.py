@@ -6,14 +6,14 @@ import time
 
 from pydantic import Field
 
+from outlast.context.command import CANNOT_RUN, Command
+from outlast.context.context import Context
+from outlast.context.vocabulary import health, probing
+from outlast.context.vocabulary.options import InstanceOptions, ProbeOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, NotApplicable
 from outlast.files.scope import Scope
 from outlast.files.types import Duration
-from outlast.runtime.command import CANNOT_RUN, Command
-from outlast.runtime.context import Context
-from outlast.vocabulary import health, probing
-from outlast.vocabulary.options import InstanceOptions, ProbeOptions
-from outlast.vocabulary.registration import probe
 
 
 class WorksOptions(InstanceOptions, ProbeOptions):

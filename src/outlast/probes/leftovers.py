@@ -8,17 +8,17 @@ from typing import Literal
 
 from pydantic import Field
 
+from outlast.context.command import name_holders
+from outlast.context.context import Context
+from outlast.context.diffs import SINGULAR, Change
+from outlast.context.loss import is_pid_file_or_lock
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, NotApplicable, Subject
 from outlast.files.scope import Scope
 from outlast.model.files import FileInfo
 from outlast.model.registry import Entry
 from outlast.model.snapshots import DOCKER_PARTS
 from outlast.probes.state import SETTLE_S, Comparing, once_settled, require_state_in_view
-from outlast.runtime.command import name_holders
-from outlast.runtime.context import Context
-from outlast.runtime.diffs import SINGULAR, Change
-from outlast.runtime.loss import is_pid_file_or_lock
-from outlast.vocabulary.registration import probe
 
 # This could be an id: it is long, and has a digit.
 ID_LIKE = re.compile(r"(?=[\w-]*\d)[\w-]{8,}")

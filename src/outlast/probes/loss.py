@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from outlast.context import volumes
+from outlast.context.context import Context
+from outlast.context.loss import losses
+from outlast.context.vocabulary.options import InstanceOptions, SinceOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, NotApplicable, Subject
 from outlast.model.files import FileInfo
 from outlast.model.snapshots import Snapshot
 from outlast.probes.state import require_state_in_view
-from outlast.runtime import volumes
-from outlast.runtime.context import Context
-from outlast.runtime.loss import losses
-from outlast.vocabulary.options import InstanceOptions, SinceOptions
-from outlast.vocabulary.registration import probe
 from outlast.wording import counted
 
 

@@ -7,14 +7,14 @@ from typing import Literal
 
 from pydantic import Field
 
+from outlast.context.context import Context
+from outlast.context.vocabulary.options import ProbeOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Subject
 from outlast.files.types import Duration, Many
 from outlast.model.http import NoAnswer
 from outlast.model.processes import Listener
 from outlast.probes.matching import TextChecks
-from outlast.runtime.context import Context
-from outlast.vocabulary.options import ProbeOptions
-from outlast.vocabulary.registration import probe
 
 
 class PortOptions(ProbeOptions):

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from outlast.context.context import Context
+from outlast.context.vocabulary import probing
+from outlast.context.vocabulary.options import ProbeOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, NotApplicable
-from outlast.runtime.context import Context
-from outlast.vocabulary import probing
-from outlast.vocabulary.options import ProbeOptions
-from outlast.vocabulary.registration import probe
 
 
 class OneOfOptions(ProbeOptions):

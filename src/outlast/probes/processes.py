@@ -7,14 +7,14 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from outlast.context.context import Context
+from outlast.context.vocabulary.options import InstanceOptions, ProbeOptions
+from outlast.context.vocabulary.processes import find_processes
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Subject
 from outlast.files.scope import Scope
 from outlast.files.types import Glob, Pattern, Word, at
 from outlast.model.snapshots import Snapshot
-from outlast.runtime.context import Context
-from outlast.vocabulary.options import InstanceOptions, ProbeOptions
-from outlast.vocabulary.processes import find_processes
-from outlast.vocabulary.registration import probe
 from outlast.wording import counted
 
 

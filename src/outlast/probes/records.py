@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic import Field
 
+from outlast.context.context import Context
+from outlast.context.vocabulary.options import ProbeOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import HostPath
 from outlast.probes.matching import STILL_RUNNING, Fields, as_json, mismatch
-from outlast.runtime.context import Context
-from outlast.vocabulary.options import ProbeOptions
-from outlast.vocabulary.registration import probe
 
 RECORDS_SHOWN = 5
 

@@ -7,16 +7,16 @@ from typing import Any, Literal, Self
 import jmespath
 from pydantic import Field, model_validator
 
+from outlast.context.context import Context
+from outlast.context.registry.fields import without
+from outlast.context.vocabulary.options import InstanceOptions, SinceOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, Subject
 from outlast.files.types import Many, Query, at
 from outlast.model.registry import Damaged, Entry, Missing, RegistryState
 from outlast.model.snapshots import Snapshot
 from outlast.probes.matching import Fields, Mismatch, as_json, mismatch
 from outlast.redact import ANY_MASK
-from outlast.runtime.context import Context
-from outlast.runtime.registry.fields import without
-from outlast.vocabulary.options import InstanceOptions, SinceOptions
-from outlast.vocabulary.registration import probe
 
 LONGEST_COMPARISON = 400  # Larger entries would bury the headline. `expected` and `observed` show them anyway.
 

@@ -9,14 +9,14 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from outlast.context.context import Context
+from outlast.context.output import Scanner
+from outlast.context.secrets import MAX_COMMAND_LINE_SHOWN
+from outlast.context.vocabulary.options import ProbeOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive
 from outlast.files.types import Glob, HostPath, Many, at
 from outlast.model.files import is_at_or_below
-from outlast.runtime.context import Context
-from outlast.runtime.output import Scanner
-from outlast.runtime.secrets import MAX_COMMAND_LINE_SHOWN
-from outlast.vocabulary.options import ProbeOptions
-from outlast.vocabulary.registration import probe
 
 Where = Literal["output", "files", "logs", "arguments"]
 

@@ -10,16 +10,16 @@ from collections.abc import Callable, Iterable
 
 from pydantic import Field
 
+from outlast.context import diffs
+from outlast.context.context import Context
+from outlast.context.diffs import SINGULAR, Change
+from outlast.context.vocabulary.options import SinceOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, NotApplicable, Subject
 from outlast.files.types import Glob, Many
 from outlast.model.files import FileInfo
 from outlast.model.processes import Process
 from outlast.model.snapshots import PARTS, Part, Snapshot
-from outlast.runtime import diffs
-from outlast.runtime.context import Context
-from outlast.runtime.diffs import SINGULAR, Change
-from outlast.vocabulary.options import SinceOptions
-from outlast.vocabulary.registration import probe
 from outlast.wording import counted
 
 # A process that was told to end, or a daemon that is just letting go of its pipes, gets this long to do so.

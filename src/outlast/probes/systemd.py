@@ -7,12 +7,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from outlast.context.context import Context
+from outlast.context.vocabulary.options import ProbeOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive
 from outlast.files.types import Word
 from outlast.model.units import Unit
-from outlast.runtime.context import Context
-from outlast.vocabulary.options import ProbeOptions
-from outlast.vocabulary.registration import probe
 from outlast.wording import counted
 
 ONLY_OUR_LOGIN = "the account does not linger, so only Outlast's own login has started it"

@@ -6,15 +6,15 @@ from collections import Counter
 
 from pydantic import Field
 
+from outlast.context.command import Command
+from outlast.context.context import Context
+from outlast.context.vocabulary.options import SinceOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Many, Word
 from outlast.probes.answers import says_the_same
 from outlast.probes.matching import STILL_RUNNING
-from outlast.runtime.command import Command
-from outlast.runtime.context import Context
-from outlast.vocabulary.options import SinceOptions
-from outlast.vocabulary.registration import probe
 
 
 class TruthfulOptions(SinceOptions):

@@ -7,17 +7,17 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from outlast.context import volumes
+from outlast.context.context import Context
+from outlast.context.diffs import content_changes
+from outlast.context.vocabulary.options import InstanceOptions, SinceOptions
+from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Glob, Word, at
 from outlast.model.files import FileInfo
 from outlast.model.snapshots import Snapshot
 from outlast.probes.matching import TEXT_CHECKS, TextChecks, key_name
-from outlast.runtime import volumes
-from outlast.runtime.context import Context
-from outlast.runtime.diffs import content_changes
-from outlast.vocabulary.options import InstanceOptions, SinceOptions
-from outlast.vocabulary.registration import probe
 
 
 class VolumeOptions(InstanceOptions, SinceOptions, TextChecks):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from outlast.model import results
 from outlast.model.results import Result, Results, Run, Tested
+from outlast.player import job as job_list
+from outlast.player.job import Job
 from outlast.reports import allure_run, atomic, html, junit, latest, markdown, pruning, reading
-from outlast.runner import job as job_list
-from outlast.runner.job import Job
 
 RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 

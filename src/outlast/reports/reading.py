@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from outlast.context import event_log
 from outlast.model import events
 from outlast.model.results import Failure, Fingerprint, Item, Output, Phase, Result, Tested
+from outlast.player.job import Job
 from outlast.reports.rerun import rerun_command
-from outlast.runner.job import Job
-from outlast.runtime import event_log
 
 # A probe that polls can run hundreds of commands, so an item keeps only the latest.
 MOST_COMMANDS = 10

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 
 from outlast.files import reader, suite
-from outlast.runner.job import Job
+from outlast.player.job import Job
 
 
 def rerun_command(job: Job, host: str) -> str:

@@ -9,16 +9,16 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from outlast.context.command import Command
+from outlast.context.context import Context
+from outlast.context.vocabulary.commands import CommandLine, Running, Script, ToolCall
+from outlast.context.vocabulary.registration import step
 from outlast.errors import Failed, Inconclusive
 from outlast.files import placeholders
 from outlast.files.scope import Scope
 from outlast.files.types import Pattern, at
 from outlast.model.commands import Invocation
-from outlast.runtime.command import Command
-from outlast.runtime.context import Context
 from outlast.steps.interrupts import Interrupt, needs_for_halfway, run_interrupted
-from outlast.vocabulary.commands import CommandLine, Running, Script, ToolCall
-from outlast.vocabulary.registration import step
 
 
 class StepRunning(Running):

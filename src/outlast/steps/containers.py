@@ -9,15 +9,15 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from outlast.context.context import Context
+from outlast.context.faults import Fault
+from outlast.context.vocabulary.containers import Selector
+from outlast.context.vocabulary.options import FaultOptions
+from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive
 from outlast.files.types import Duration, Signal, Word
 from outlast.hosts.errors import EngineRefused
 from outlast.model.containers import AT_REST, LIVE, Container, ContainerState
-from outlast.runtime.context import Context
-from outlast.runtime.faults import Fault
-from outlast.vocabulary.containers import Selector
-from outlast.vocabulary.options import FaultOptions
-from outlast.vocabulary.registration import step
 
 CONFIRM_S = 15.0
 

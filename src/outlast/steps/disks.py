@@ -5,13 +5,13 @@ from __future__ import annotations
 from pydantic import Field
 
 from outlast.agent.files import KERNEL_FOLDERS
+from outlast.context.context import Context
+from outlast.context.faults import Fault
+from outlast.context.vocabulary.options import FaultOptions
+from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive, Skipped
 from outlast.hosts.errors import InMemory
 from outlast.model.files import is_at_or_below
-from outlast.runtime.context import Context
-from outlast.runtime.faults import Fault
-from outlast.vocabulary.options import FaultOptions
-from outlast.vocabulary.registration import step
 
 
 class FillDiskOptions(FaultOptions):

@@ -8,14 +8,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from outlast.context.context import Context
+from outlast.context.faults import Fault
+from outlast.context.traps import Trap
+from outlast.context.vocabulary.options import FaultOptions, TrapOptions
+from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive
 from outlast.files.types import Glob, at
 from outlast.model.commands import TrapRule
-from outlast.runtime.context import Context
-from outlast.runtime.faults import Fault
-from outlast.runtime.traps import Trap
-from outlast.vocabulary.options import FaultOptions, TrapOptions
-from outlast.vocabulary.registration import step
 
 
 def _check_api_call(call: str) -> str:

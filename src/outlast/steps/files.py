@@ -7,12 +7,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from outlast.context.context import Context
+from outlast.context.faults import Fault
+from outlast.context.vocabulary.options import FaultOptions
+from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive
 from outlast.files.types import HostPath, Mode
-from outlast.runtime.context import Context
-from outlast.runtime.faults import Fault
-from outlast.vocabulary.options import FaultOptions
-from outlast.vocabulary.registration import step
 
 DAMAGE: dict[str, Callable[[bytes], bytes]] = {
     "truncate": lambda data: data[: len(data) // 2],

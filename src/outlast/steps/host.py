@@ -6,16 +6,16 @@ import signal
 
 from pydantic import Field
 
+from outlast.context.context import Context
+from outlast.context.faults import Fault
+from outlast.context.vocabulary.options import FaultOptions
+from outlast.context.vocabulary.processes import find_processes
+from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Pattern, Signal
 from outlast.hosts.errors import Refused
 from outlast.model.processes import Process
-from outlast.runtime.context import Context
-from outlast.runtime.faults import Fault
-from outlast.vocabulary.options import FaultOptions
-from outlast.vocabulary.processes import find_processes
-from outlast.vocabulary.registration import step
 from outlast.wording import counted
 
 CONFIRM_S = 10.0

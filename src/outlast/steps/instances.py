@@ -6,13 +6,13 @@ import signal
 
 from pydantic import Field
 
+from outlast.context.context import Context
+from outlast.context.vocabulary.containers import Selector
+from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive, NotApplicable
 from outlast.files.calls import Options
-from outlast.runtime.context import Context
 from outlast.steps import containers
 from outlast.steps.host import CONFIRM_S
-from outlast.vocabulary.containers import Selector
-from outlast.vocabulary.registration import step
 from outlast.wording import counted
 
 

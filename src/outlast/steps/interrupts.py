@@ -10,14 +10,14 @@ from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from outlast.context.command import Command
+from outlast.context.commands import time_to_report
+from outlast.context.context import Context
+from outlast.context.traps import Trap
 from outlast.errors import Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Glob, Model, Pattern, at, signal_name
 from outlast.model.commands import Invocation, SystemCall, TrapRule
-from outlast.runtime.command import Command
-from outlast.runtime.commands import time_to_report
-from outlast.runtime.context import Context
-from outlast.runtime.traps import Trap
 from outlast.steps import disks, power
 from outlast.steps.engine import ApiCall, api_pattern
 

@@ -10,15 +10,15 @@ from typing import Literal
 
 from pydantic import Field
 
+from outlast.context import diffs
+from outlast.context.context import Context
+from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive, Skipped, unknown
 from outlast.files.calls import Options
 from outlast.files.scope import Scope
 from outlast.files.types import Many, Word
 from outlast.model.boots import NORMAL_BOOT, BootFaults
-from outlast.runtime import diffs
-from outlast.runtime.context import Context
 from outlast.steps.systemd import LATE_PARTS
-from outlast.vocabulary.registration import step
 
 Loss = Literal["data", "everything", "nothing"]
 NUMBER = re.compile(r"(?<![A-Za-z0-9])[0-9]{1,7}(?![A-Za-z0-9])")

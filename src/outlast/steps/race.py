@@ -8,18 +8,18 @@ from collections.abc import Set
 
 from pydantic import Field
 
+from outlast.context.command import Command
+from outlast.context.commands import time_to_report
+from outlast.context.context import Context
+from outlast.context.traps import Trap
+from outlast.context.vocabulary.commands import Exits, ToolCall
+from outlast.context.vocabulary.options import InstanceOptions
+from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import MAX_SECONDS, Duration, Word
 from outlast.model.commands import TrapRule
-from outlast.runtime.command import Command
-from outlast.runtime.commands import time_to_report
-from outlast.runtime.context import Context
-from outlast.runtime.traps import Trap
 from outlast.steps import interrupts
-from outlast.vocabulary.commands import Exits, ToolCall
-from outlast.vocabulary.options import InstanceOptions
-from outlast.vocabulary.registration import step
 
 EVERY_LOCK_ATTEMPT = TrapRule("lock .*", action="note", onward=True, kinds=("lock",))
 # A command is waiting for a lock once it has been after the same one this many times, for at least this long.

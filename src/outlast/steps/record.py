@@ -9,21 +9,21 @@ from typing import Any
 from pydantic import Field
 
 from outlast import credentials
+from outlast.context import census, loss
+from outlast.context.context import Context
+from outlast.context.registry.fields import without
+from outlast.context.secrets import EVERY_EXEC
+from outlast.context.traps import Trap
+from outlast.context.vocabulary import health, probing
+from outlast.context.vocabulary.commands import ToolCall
+from outlast.context.vocabulary.registration import step
 from outlast.files.scope import Scope
 from outlast.files.types import Word
 from outlast.model import events
 from outlast.model.commands import TrapRule
 from outlast.model.files import FileInfo
 from outlast.model.registry import Entry
-from outlast.runtime import census, loss
-from outlast.runtime.context import Context
-from outlast.runtime.registry.fields import without
-from outlast.runtime.secrets import EVERY_EXEC
-from outlast.runtime.traps import Trap
 from outlast.steps.interrupts import FILE_EVENTS, file_pattern, state_globs
-from outlast.vocabulary import health, probing
-from outlast.vocabulary.commands import ToolCall
-from outlast.vocabulary.registration import step
 
 CHANGING_CALLS = r"(POST|PUT|DELETE) (?!.*/(wait|attach|resize|session|grpc|auth)$).*"
 

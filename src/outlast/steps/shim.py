@@ -6,12 +6,12 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from outlast.context.context import Context
+from outlast.context.faults import Fault
+from outlast.context.shims import Misbehaviour
+from outlast.context.vocabulary.options import TrapOptions
+from outlast.context.vocabulary.registration import step
 from outlast.files.types import Pattern, at
-from outlast.runtime.context import Context
-from outlast.runtime.faults import Fault
-from outlast.runtime.shims import Misbehaviour
-from outlast.vocabulary.options import TrapOptions
-from outlast.vocabulary.registration import step
 
 JUNK = "\x1b[31m}{ \ufffd <html>this is not the answer</html>\n"
 # This is what the shim does after it has printed, for each action.

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pydantic import Field
 
+from outlast.context.context import Context
+from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive
 from outlast.files.calls import Options
 from outlast.files.scope import Scope
 from outlast.files.types import HostPath
-from outlast.runtime.context import Context
-from outlast.vocabulary.registration import step
 
 NEEDS = {"systemd", "disposable"}
 LATE_PARTS = ("network", "engine")

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from pydantic import Field
 
+from outlast.context.command import Command
+from outlast.context.context import Context
+from outlast.context.faults import Fault
+from outlast.context.vocabulary.registration import step
 from outlast.errors import Failed, Inconclusive, unknown
 from outlast.files.calls import Options
 from outlast.files.scope import Scope
 from outlast.files.types import Duration, Word
-from outlast.runtime.command import Command
-from outlast.runtime.context import Context
-from outlast.runtime.faults import Fault
-from outlast.vocabulary.registration import step
 
 DEFAULT_TIMEOUT_S = 120.0
 

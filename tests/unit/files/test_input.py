@@ -7,8 +7,8 @@ from support import BOXCTL, STORY, TOY, story, write
 
 from outlast.errors import Invalid
 from outlast.files import reader
-from outlast.runner import selection
-from outlast.runner.scenario import Scenario, load_catalogue, load_profile
+from outlast.player import selection
+from outlast.player.scenario import Scenario, load_catalogue, load_profile
 
 GOOD = STORY.read_text()
 

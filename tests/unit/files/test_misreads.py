@@ -7,14 +7,14 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support import BOXCTL, write
 
-from outlast.campaigns.sweep import phases
 from outlast.errors import Invalid
 from outlast.files import inventory, lists, placeholders, reader, types
 from outlast.files.catalogue import CatalogueFile
 from outlast.files.document import Place
 from outlast.files.manifest import Manifest
-from outlast.runner.loading import vocabulary_for
-from outlast.runner.scenario import load_profile
+from outlast.player.loading import vocabulary_for
+from outlast.player.scenario import load_profile
+from outlast.sweep import phases
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 

@@ -11,13 +11,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support import BOXCTL, STORY
 
+from outlast.context.output import Capture
 from outlast.errors import Invalid
 from outlast.files import placeholders, reader, types
 from outlast.files.manifest import Manifest
+from outlast.player.loading import vocabulary_for
+from outlast.player.scenario import load_profile
 from outlast.redact import Redactor, inert, plain
-from outlast.runner.loading import vocabulary_for
-from outlast.runner.scenario import load_profile
-from outlast.runtime.output import Capture
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 text = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=30)

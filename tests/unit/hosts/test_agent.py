@@ -19,8 +19,8 @@ import pytest
 
 from outlast.agent.machine.systemd_operations import SystemdOperations
 from outlast.agent.server import operation_names
-from outlast.hosts.agent import Agent
-from outlast.hosts.channel import agent_command
+from outlast.hosts.client.agent import Agent
+from outlast.hosts.client.channel import agent_command
 from outlast.hosts.errors import HostLost, Refused
 from outlast.model.commands import Done, Invocation, Lost, Printed, Sprung, TrapRule
 from outlast.model.files import FileInfo
@@ -67,7 +67,7 @@ def test_each_operation_has_a_client_method_of_its_name_that_asks_for_it():
 
 
 def test_what_steps_import_does_not_load_the_docker_sdk():
-    imports = "import outlast.hosts.protocol, outlast.hosts.errors, outlast.hosts.agent, outlast.hosts.facts"
+    imports = "import outlast.steps, outlast.probes"
     script = f"{imports}, sys; print([name for name in ('docker', 'requests') if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 

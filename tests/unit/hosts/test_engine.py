@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler
 import pytest
 from docker import APIClient
 
-from outlast.hosts.engine import DockerEngine, connect, explain
+from outlast.hosts.docker.engine import DockerEngine, connect, explain
 from outlast.hosts.errors import EngineRefused, EngineUnreachable
 from outlast.model.containers import Limits, Network
 

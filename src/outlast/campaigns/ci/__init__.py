@@ -1,1 +1,0 @@
-"""The parts of the campaigns plan, gate and compare."""

@@ -1,0 +1,85 @@
+"""Where a CI runner can get the very Outlast that is running now."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import io
+import json
+import zipfile
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+
+from outlast.files import suite
+
+PACKAGE = Path(__file__).parents[1]
+WHEEL_FOLDER = ".github/outlast"
+BUNDLED_PARTS = ("fixtures", "manifests", "probes", "scenarios")
+WHEEL_TAGS = "Wheel-Version: 1.0\nGenerator: outlast\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+
+
+@dataclass(frozen=True)
+class Origin:
+    source: str  # This is what to give `pip install` at the repository's root.
+    files: dict[str, bytes] = field(default_factory=dict)  # The repository must hold these for that to work.
+
+
+def find() -> Origin:
+    """Return the address that Outlast was installed from, or else a wheel to commit.
+
+    A runner cannot reach this machine's files. Nor is a bare name safe, since an index may have a stranger's package.
+    """
+    installed = metadata.distribution("outlast")
+    if address := remote_address(installed.read_text("direct_url.json")):
+        return Origin(address)
+    path = f"{WHEEL_FOLDER}/outlast-{installed.version}-py3-none-any.whl"
+    return Origin(f"./{path}", {path: _pack_wheel(installed)})
+
+
+def remote_address(direct_url: str | None) -> str | None:
+    """An installer records the address in the format of PEP 610."""
+    record = json.loads(direct_url or "{}")
+    url: str = record.get("url", "file:")
+    if url.startswith("file:"):
+        return None
+    fragments = [f"subdirectory={record['subdirectory']}"] if "subdirectory" in record else []
+    if control := record.get("vcs_info"):
+        url = f"{control['vcs']}+{url}@{control['commit_id']}"
+    elif digest := record.get("archive_info", {}).get("hashes", {}).get("sha256"):
+        fragments.insert(0, f"sha256={digest}")
+    return f"{url}#{'&'.join(fragments)}" if fragments else url
+
+
+def _pack_wheel(installed: metadata.Distribution) -> bytes:
+    """The file that Outlast was installed from may be long gone, so the installed files are packed again."""
+    info = f"outlast-{installed.version}.dist-info"
+    contents = {name: path.read_bytes() for name, path in _package_files().items()}
+    for name in ("METADATA", "entry_points.txt"):
+        contents[f"{info}/{name}"] = (installed.read_text(name) or "").encode()
+    contents[f"{info}/WHEEL"] = WHEEL_TAGS.encode()
+    record = "".join(f"{name},sha256={_digest(content)},{len(content)}\n" for name, content in contents.items())
+    contents[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()
+
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as wheel:
+        for name, content in contents.items():
+            member = zipfile.ZipInfo(name)  # Its date is fixed, so that the same files give the same wheel.
+            member.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            wheel.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def _package_files() -> dict[str, Path]:
+    """In a checkout, the bundled suite lies outside the package."""
+    bundled = suite.bundled()
+    of_suite = [
+        bundled / "conftest.py",
+        *(path for part in BUNDLED_PARTS for path in suite.files_below(bundled / part)),
+    ]
+    files = {f"outlast/{path.relative_to(PACKAGE)}": path for path in suite.files_below(PACKAGE)}
+    return files | {f"outlast/bundled/{path.relative_to(bundled)}": path for path in of_suite}
+
+
+def _digest(content: bytes) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()

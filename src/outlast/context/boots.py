@@ -1,0 +1,79 @@
+"""Booting a host again, and starting what its init system would start."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+
+from outlast.context.commands import Commands
+from outlast.context.event_log import EventLog
+from outlast.context.faults import Faults
+from outlast.context.tool import Tool
+from outlast.context.traps import ApiProxy
+from outlast.context.waiting import Waiter
+from outlast.errors import Failed, Inconclusive
+from outlast.files.profile import Boot
+from outlast.hosts.protocol import Host
+from outlast.model import events
+from outlast.model.commands import Invocation
+
+
+@dataclasses.dataclass
+class Boots:
+    host: Host
+    tool: Tool
+    log: EventLog
+    commands: Commands
+    faults: Faults
+    proxy: ApiProxy
+    waiter: Waiter
+    mounts: set[str] = dataclasses.field(default_factory=set)  # These are the ids of the scenario's mounts.
+
+    def restart(self, take_down_and_up: Callable[[], object]) -> None:
+        """Restart the host in the given way. Only a new boot id shows that it really went down."""
+        before = self.host.agent.boot_id
+        pid_namespace = self.host.agent.facts["pid_namespace"]
+        take_down_and_up()
+        after = self.host.agent.boot_id
+        if after == before:
+            raise Inconclusive("the host did not go down: its boot id is the same")
+        self.log.write(events.Booted(message=f"the boot id changed from {before} to {after}", boot_id=after))
+        if self.host.agent.facts["pid_namespace"] != pid_namespace:
+            message = "unlike a real machine's, the id of the host's PID namespace changed at this boot"
+            self.log.write(events.Note(message=message))
+        effects = self.host.login_effects()
+        if started := [*effects.new_services, *effects.old_services]:
+            message = f"the account does not linger, so it was Outlast's own login that started {', '.join(started)}"
+            self.log.write(events.Note(message=message))
+        self.faults.note_reboot()
+        self.start_services()
+
+    def start_services(self) -> None:
+        """Run the profile's `boot` commands. Raises Failed if one goes wrong."""
+        self.proxy.bypass()
+        for service in self.tool.profile.file.boot:
+            if service.ready:
+                self._start_in_foreground(service)
+            else:
+                self._run_to_its_end(service)
+
+    def _as_a_unit(self, service: Boot) -> Invocation:
+        return self.tool.invocation(service).each(lambda part: dataclasses.replace(part, logs_in=False))
+
+    def _start_in_foreground(self, service: Boot) -> None:
+        invocation = dataclasses.replace(self._as_a_unit(service), limit=None)
+        command = self.commands.start(invocation, awaited=service.ready)
+        self.waiter.wait_for(lambda: command.seen_line is not None or command.done, service.timeout)
+        if command.seen_line is None:
+            self.commands.report(command)
+            raise Failed(f"the boot command `{invocation}` never printed /{service.ready}/", observed=command.tail())
+
+    def _run_to_its_end(self, service: Boot) -> None:
+        command = self.commands.run(self._as_a_unit(service))
+        if command.timed_out:
+            problem = "did not exit; if it stays in the foreground, give it `ready`"
+        elif command.code != 0:
+            problem = command.ending
+        else:
+            return
+        raise Failed(f"the boot command `{command.invocation}` {problem}", observed=command.tail())

@@ -1,0 +1,227 @@
+"""The tool under test on one host: its profile, with this scenario's values put in."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import glob
+import os
+import posixpath
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from outlast.context.registry.reader import RegistryReader
+from outlast.errors import Inconclusive, NotApplicable, Skipped, unknown
+from outlast.files import placeholders
+from outlast.files.profile import Profile, Program, Registry, Sequence, Verb
+from outlast.files.types import in_query
+from outlast.hosts.protocol import Host
+from outlast.model.commands import Invocation
+from outlast.model.containers import Criteria
+from outlast.model.registry import RegistryState
+from outlast.model.snapshots import RegistryFile, Snapshot
+
+PLUGIN_ROOTS = ("/usr/local/lib", "/usr/local/libexec", "/usr/lib", "/usr/libexec")
+
+
+class Tool:
+    """Wherever a method takes an instance's name, None means the scenario's own instance, `${{ name }}`."""
+
+    def __init__(self, profile: Profile, program: Path | str, host: Host, values: dict[str, str]) -> None:
+        """`values` is the scenario's own table, so what a step captures later shows here too."""
+        self.profile = profile
+        self.name = profile.name
+        self.secrets = {name: os.environ[name] for name in profile.file.secrets if os.environ.get(name)}
+        self.helper_folder = f"{host.work}/bin"
+        self.shim_folder = f"{host.work}/shims"
+        self.search_path = f"{self.helper_folder}:{host.path}"  # This is the tool's PATH without the shims.
+        self.socket = f"{host.work}/docker.sock"  # This is the tool's DOCKER_HOST; see `ApiProxy`.
+        self.may_use_proxy = "api-proxy" in host.offers
+        self._host = host
+        self._values = values
+
+        for name, helper in profile.file.helpers.items():
+            host.agent.link(f"{self.helper_folder}/{name}", host.place(profile.folder / helper))
+        values |= {"fixture": host.place(profile.folder), "home": host.home}
+        self._program = self._on_host(program)
+        self.look_for_executable()
+
+    def look_for_executable(self) -> None:
+        """The profile's `setup` may install it, so it need not be there at first."""
+        found = self._host.agent.which(self._program, with_docker_plugins(self.search_path))
+        self.is_installed = found is not None
+        self.executable = self._values["tool"] = found or self._program
+
+    def require_executable(self) -> None:
+        if not self.is_installed:
+            raise Skipped(missing_program(self._program))
+
+    # Placeholders and paths.
+
+    def values(self, name: str | None = None) -> dict[str, str]:
+        """The placeholders' values for one instance."""
+        values = {**self._values, "name": name or self._values["name"]}
+        if self.profile.file.registry:
+            values["registry_file"] = self.path(placeholders.render(self.profile.file.registry.file, values))
+        return values
+
+    def render(self, template: str, name: str | None = None) -> str:
+        return placeholders.render(template, self.values(name))
+
+    def path(self, written: str) -> str:
+        """An absolute path on the host. `~` and relative paths start at the tool's HOME."""
+        if written == "~" or written.startswith("~/"):
+            written = written[2:]
+        return posixpath.normpath(posixpath.join(self._host.home, written))
+
+    def paths(self, written: list[str], names: list[str]) -> list[str]:
+        """Each of these paths from the profile, for each of these instances."""
+        return sorted({self.path(self.render(path, name)) for path in written for name in names})
+
+    # Commands.
+
+    def environment(self, *changes: Mapping[str, str | None], name: str | None = None) -> dict[str, str]:
+        """The environment of a command. In `changes`, None unsets a variable."""
+        host = self._host
+        env: dict[str, str | None] = {
+            "HOME": host.home,
+            "PATH": f"{self.shim_folder}:{self.search_path}",
+            "LANG": "C.UTF-8",
+            "USER": host.user,
+            "LOGNAME": host.user,
+        }
+        env |= host.login_env
+        env |= {"DOCKER_HOST": f"unix://{self.socket}"} if self.may_use_proxy else host.engine_env
+        env |= self.secrets
+        env |= self._rendered(self.profile.file.env, name)
+        env |= host.env
+        for change in changes:
+            env |= change
+        # The marker comes last, so that nothing can hide a process from the run's clean-up.
+        return {key: value for key, value in env.items() if value is not None} | host.marker
+
+    def past_traps(self, env: dict[str, str]) -> dict[str, str]:
+        """`env` without the proxy and the shims. A probe must neither suffer a fault nor count as springing it."""
+        env = dict(env)
+        if env.get("DOCKER_HOST") == f"unix://{self.socket}":
+            env |= self._host.engine_env
+        if "PATH" in env:
+            env["PATH"] = env["PATH"].removeprefix(f"{self.shim_folder}:")
+        return env
+
+    def has_verb(self, name: str) -> bool:
+        return name in self.profile.file.verbs
+
+    def verb(self, name: str) -> Verb:
+        if not self.has_verb(name):
+            raise Inconclusive(unknown("verb", name, self.profile.file.verbs))
+        return self.profile.file.verbs[name]
+
+    def invocation(self, verb: Sequence, name: str | None = None, build: str | None = None) -> Invocation:
+        """How to run a verb for one instance. With `build`, that build of the profile is run instead."""
+        *earlier, last = (self._part(verb, program, name, build) for program in verb.commands or [verb])
+        limit = verb.timeout
+        if verb.commands and not verb.given("timeout"):
+            limit = sum(program.timeout for program in verb.commands)
+        return dataclasses.replace(last, earlier=tuple(earlier), limit=limit)
+
+    def _part(self, verb: Sequence, program: Program, name: str | None, build: str | None) -> Invocation:
+        """One command of a verb. It has the verb's `env` and `cwd`, unless it gives its own."""
+        return Invocation(
+            argv=self._argv(program, name, build),
+            env=self.environment(self._rendered(verb.env | program.env, name), name=name),
+            cwd=self.path(self.render(program.cwd if program.given("cwd") else verb.cwd, name)),
+            stdin=self.render(program.stdin, name),
+            sudo=verb.sudo or program.sudo,
+            tty=verb.tty or program.tty,
+            own_limit=program.timeout if verb.commands and program.given("timeout") else None,
+        )
+
+    def _argv(self, verb: Program, name: str | None, build: str | None) -> list[str]:
+        if verb.run:
+            program, *arguments = verb.run
+            if program.startswith("."):
+                program = self._on_host(self.profile.program(program))
+            return [self.render(word, name) for word in [program, *arguments]]
+        program = self._on_host(self.profile.build(build)) if build else self.executable
+        return [program, *(self.render(word, name) for word in verb.args)]
+
+    def _on_host(self, program: Path | str) -> str:
+        if isinstance(program, Path):
+            return self._host.place(program)
+        return placeholders.render(program, {"home": self._host.home})
+
+    def _rendered(self, env: Mapping[str, str | None], name: str | None) -> dict[str, str | None]:
+        return {key: None if value is None else self.render(value, name) for key, value in env.items()}
+
+    # Containers.
+
+    def criteria(self, name: str | None = None, role: str | None = None) -> Criteria:
+        """What picks out an instance's Docker objects, or those with one role."""
+        containers = self.profile.file.containers
+        if not containers:
+            raise NotApplicable(f"{self.name} has no containers")
+        labels = containers.labels
+        if role:
+            if role not in containers.roles:
+                raise Inconclusive(unknown("role", role, containers.roles))
+            labels = labels | containers.roles[role]
+        return Criteria(
+            labels={self.render(key, name): self.render(value, name) for key, value in labels.items()},
+            names=placeholders.render(containers.names, self.values(name), glob.escape) if containers.names else None,
+        )
+
+    def labels(self, name: str | None = None, role: str | None = None) -> dict[str, str]:
+        return self.criteria(name, role).labels
+
+    # The registry.
+
+    @property
+    def registry(self) -> Registry:
+        if not self.profile.file.registry:
+            raise NotApplicable(f"{self.name} has no registry")
+        return self.profile.file.registry
+
+    def registry_file(self, name: str | None = None) -> str:
+        return self.path(self.render(self.registry.file, name))
+
+    def registry_files(self, names: list[str]) -> list[str]:
+        """The files that hold the entries of these instances. A tool with no registry has none."""
+        return self.paths([self.registry.file], names) if self.profile.file.registry else []
+
+    @functools.cached_property
+    def registry_reader(self) -> RegistryReader:
+        return RegistryReader(self.registry)
+
+    def entry(self, data: bytes, name: str | None = None) -> Any:
+        """An instance's entry in these bytes of the registry, or None."""
+        name = name or self._values["name"]
+        return self.registry_reader.entry(RegistryFile(data), self.registry_file(name), name, self._entry_query(name))
+
+    def registry_state(self, snapshot: Snapshot, name: str) -> RegistryState:
+        """What the registry said about an instance when the snapshot was taken."""
+        path = self.registry_file(name)
+        if path not in snapshot.registries:
+            raise Inconclusive(f"the instance '{name}' was not known when the snapshot was taken")
+        return self.registry_reader.state(snapshot.registries[path], path, name, self._entry_query(name))
+
+    def _entry_query(self, name: str) -> str | None:
+        return placeholders.render(self.registry.entry, self.values(name), in_query) if self.registry.entry else None
+
+
+def with_docker_plugins(path: str) -> str:
+    """The tool may be a plugin of Docker's client: `docker compose` is a program called `docker-compose`."""
+    folders = [os.path.expanduser("~/.docker"), *(f"{top}/docker" for top in PLUGIN_ROOTS)]
+    return ":".join([path, *(f"{folder}/cli-plugins" for folder in folders)])
+
+
+def find_here(program: Path | str) -> str | None:
+    """Look for the tool on this machine."""
+    return shutil.which(program, path=with_docker_plugins(os.environ.get("PATH", os.defpath)))
+
+
+def missing_program(program: Path | str) -> str:
+    problem = "is not an executable file" if "/" in str(program) else "is not on PATH"
+    return f"the executable {program} {problem}; install it, or name it with --exe"

@@ -1,0 +1,1 @@
+"""The harness's end of the channel to a host's agent."""

@@ -1,0 +1,1 @@
+"""The hosts that are made for one scenario: `isolated` and `container`."""

@@ -1,0 +1,353 @@
+"""The harness's side of a host that a keeper runs (see `outlast.agent.machine`). Subclasses start the keeper."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import glob
+import json
+import os
+import shutil
+import socket
+import struct
+import sys
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Self
+
+from outlast.agent.machine import cgroups, root, route_out
+from outlast.agent.machine import engine as host_engine
+from outlast.agent.machine.settings import ASK_LIMITS, ENGINE_FOLDER, KEEP_BASE, KEEPER_SOCKET, Boot, Settings
+from outlast.errors import Inconclusive
+from outlast.hosts.base_host import PYTHON, SYSTEM_PATH, BaseHost, require
+from outlast.hosts.client.agent import Agent
+from outlast.hosts.disposable import host_limits, needed_paths, packages
+from outlast.hosts.docker import engine, images
+from outlast.hosts.errors import HostLost, InMemory, Refused
+from outlast.hosts.protocol import HostRequest
+from outlast.model.boots import NORMAL_BOOT, BootFaults
+
+OFFERS = frozenset({"disposable", "systemd", "reboot", "engine-faults", "api-proxy", "tracing", "argument-watch"})
+DISK_OFFERS = frozenset({"power-cut", "fill-disk"})
+# These are the flags of EXT4_IOC_SHUTDOWN, with and without a last flush of the journal.
+CUT_FLAGS = {"data": 1, "everything": 2, "nothing": 1}
+STORE_ARCHIVE = "/run/images.tar"
+START_LIMIT_S = 120.0
+SEND_LIMIT_S = 60
+SHUTDOWN_LIMIT_S = 300.0
+SAVE_LIMIT_S = 1800.0
+PIDS_OF_A_SHUTDOWN = 1000  # A shutdown is taken to start no more processes and threads than this.
+PACKAGES = {"dockerd": "docker.io", "containerd": "docker.io", "iptables": "iptables", "mkfs.ext4": "e2fsprogs"}
+# These are the packages that a host with systemd takes, each with a pattern for a file that it installs.
+SYSTEMD_PACKAGES = {
+    "systemd": "/lib/systemd/systemd",
+    "dbus": "/lib/systemd/system/dbus.service",
+    "dbus-user-session": "/usr/lib/systemd/user/dbus.socket",
+    "libpam-systemd": "/lib/*/security/pam_systemd.so",
+    "polkitd": "/lib/systemd/system/polkit.service",
+    "sudo": "/usr/bin/sudo",
+    "iproute2": "/*bin/ip",
+    "docker.io": "/lib/systemd/system/docker.socket",
+}
+
+
+def systemd_problem() -> str | None:
+    """Why a disposable host cannot boot systemd here, with the command that fixes it."""
+    missing = [package for package, pattern in SYSTEMD_PACKAGES.items() if not glob.glob(pattern)]
+    return f"packages are missing: {packages.advice(missing)}" if missing else None
+
+
+@dataclass
+class DisposableBackend:
+    """A kind of disposable host, with what a run gives to each."""
+
+    kind: type[DisposableHost]
+    has_route_out: bool = False
+    base_store: str | None = None
+
+    def __post_init__(self) -> None:
+        self.name = self.kind.name
+        self.remote = False
+        self.keeps_bases = self.base_store is not None
+
+    def describe(self) -> str:
+        return f"{self.name}, with a route out" if self.has_route_out else self.name
+
+    def problem(self) -> str | None:
+        return self.kind.problem()
+
+    def open(self, needs: frozenset[str], files: HostRequest) -> DisposableHost:
+        return self.kind.open(needs, files, self.has_route_out, self.base_store)
+
+
+class DisposableHost(BaseHost):
+    shared = False
+    home = root.HOME
+    work = root.WORK
+    _has_systemd = False
+    _has_route_out = False
+    _expects_power_cut = False
+    _image_store = b""  # This is kept from the process's first host, because unpacking it is faster than importing.
+
+    @classmethod
+    def open(
+        cls, needs: frozenset[str], files: HostRequest, has_route_out: bool = False, base_store: str | None = None
+    ) -> Self:
+        network = {"network"} if has_route_out else set()
+        require(cls.name, OFFERS | DISK_OFFERS | network, needs)
+        if problem := cls.problem():
+            raise Inconclusive(f"the host '{cls.name}' cannot start: {problem}; `outlast doctor` shows the other hosts")
+        if "systemd" in needs and (problem := systemd_problem()):
+            raise Inconclusive(f"the host '{cls.name}' cannot boot systemd: {problem}")
+        if has_route_out and not shutil.which(route_out.PROGRAM, path=_daemon_path()):
+            raise Inconclusive(f"a route out takes a missing package: sudo apt-get install {route_out.PROGRAM}")
+        if problem := host_limits.lack_of_room():
+            raise Inconclusive(problem)
+        host = cls(files)
+        host._has_systemd = "systemd" in needs
+        host._has_route_out = has_route_out
+        with host.starting():
+            host._reach_keeper(base_store if files.base else None)
+            host.offers |= network
+            require(cls.name, host.offers, needs)
+            try:
+                host._first_boot()
+            except Inconclusive:
+                if limit := host.exhausted_limit():
+                    raise Inconclusive(limit) from None
+                raise
+        return host
+
+    @classmethod
+    def problem(cls) -> str | None:
+        """Why this kind of host cannot start here, with the command that fixes it."""
+        if sys.platform != "linux":
+            return "it needs Linux"
+        missing = {package for name, package in PACKAGES.items() if not shutil.which(name, path=_daemon_path())}
+        if not images.static_busybox():
+            missing.add("busybox-static")
+        if missing:
+            return f"programs are missing: {packages.advice(missing)}"
+        if all(tree.controllers for tree in cgroups.trees()):
+            return "it needs cgroup v2, alone or beside v1: boot with systemd.unified_cgroup_hierarchy=1"
+        return None
+
+    def _disks_place(self) -> str:
+        """Where the host's disks are on the machine, for a person to read."""
+        return str(self._claim.folder.parent)
+
+    def _start_keeper(self, link: Path, env: dict[str, str]) -> Callable[[], str | None]:
+        """Start the keeper. Returns a function that gives its last words if it has died."""
+        raise NotImplementedError
+
+    def _keeper_settings(self) -> Settings:
+        homes = needed_paths.homes()
+        base = self.files.base
+        return Settings(
+            name=self.token,
+            suite=[os.path.realpath(folder) for folder in self.files.suite],
+            shared=needed_paths.find(tuple(homes), self.path, self.files.suite, self.files.programs, Path(PYTHON)),
+            homes=homes,
+            cgroups=self._claim.own_cgroups(host_limits.memory()),
+            most_processes=host_limits.processes(),
+            most_memory=host_limits.memory(),
+            least_free_disk=host_limits.free_disk(),
+            systemd=self._has_systemd,
+            user=self.files.user,
+            may_reboot=self.files.may_reboot,
+            group=os.getegid(),
+            route_out=self._has_route_out,
+            base=base.name if base else None,
+            makes_base=bool(base and base.is_to_be_made),
+        )
+
+    def _reach_keeper(self, base_store: str | None) -> None:
+        self.engine_env = {"DOCKER_HOST": f"unix://{host_engine.SOCKET}"}
+        self._link = self._claim.folder / "link"
+        (self._link / ENGINE_FOLDER).mkdir(parents=True)
+        self._keeper_settings().save(str(self._link))
+        last_words = self._start_keeper(self._link, {"PATH": _daemon_path(), **self._claim.env})
+        deadline = time.monotonic() + START_LIMIT_S
+        while not (self._link / KEEPER_SOCKET).exists():
+            words = last_words()
+            if words is not None or time.monotonic() > deadline:
+                raise Inconclusive(f"the host '{self.name}' did not start: {words or 'no answer'}")
+            time.sleep(0.003)
+        self._lifeline = self._connect()
+        self._undo.callback(_let_go, self._lifeline)
+        if self.files.deadline:
+            timer = threading.Timer(self.files.deadline - time.time(), _drop, [self._lifeline])
+            timer.daemon = True
+            timer.start()
+            self._undo.callback(timer.cancel)
+        self._lifeline.settimeout(START_LIMIT_S)
+        if base_store:
+            with open(base_store, "r+b") as store:
+                socket.send_fds(self._lifeline, [b"."], [store.fileno()])
+        greeting = self._hear_keeper()
+        if "error" in greeting:
+            raise Inconclusive(f"the host '{self.name}' did not start: {greeting['error']}")
+        self.offers = OFFERS | DISK_OFFERS if greeting["real_disks"] else OFFERS
+        self.can_become_base = greeting["real_disks"] and base_store is not None
+        if not self._has_systemd:
+            self.offers -= {"systemd"}
+
+    def _hear_keeper(self) -> dict[str, Any]:
+        try:
+            with self._lifeline.makefile("rb") as reader:
+                return dict(json.loads(reader.readline() or '{"error": "its keeper died"}'))
+        except OSError as error:
+            return {"error": f"its keeper did not answer: {error}"}
+
+    def _connect(self) -> socket.socket:
+        connection = self._undo.enter_context(socket.socket(socket.AF_UNIX))
+        # A host that has stopped reading must not hold up a sender for ever. Reading has deadlines of its own.
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", SEND_LIMIT_S, 0))
+        connection.connect(str(self._link / KEEPER_SOCKET))
+        return connection
+
+    def _first_boot(self) -> None:
+        self._power_on(Boot())
+        self._pid_namespace = self.agent.facts["pid_namespace"]
+        if self.files.base and not self.files.base.is_to_be_made:
+            self.start_engine()
+            return
+        if self._has_systemd:
+            self.start_engine()
+            images.provide_busybox(self.engine)
+            return
+        self.start_engine(DisposableHost._image_store)
+        if not self.engine.has_image(images.BUSYBOX):
+            images.provide_busybox(self.engine)
+            packing = ["tar", "-cf", STORE_ARCHIVE, "-C", host_engine.DATA, "--exclude=backingFsBlockDev"]
+            if self.agent.run([*packing, "image", "overlay2"]).code == 0:
+                DisposableHost._image_store = self.agent.read(STORE_ARCHIVE) or b""
+
+    def _next_boot(self, faults: BootFaults) -> Boot:
+        return Boot(
+            is_first=False,
+            last_pid=self.agent.last_pid() + PIDS_OF_A_SHUTDOWN,
+            pid_namespace=self._pid_namespace,
+            late=list(faults.late),
+            keep=list(faults.keep),
+            strangers=list(faults.strangers),
+        )
+
+    def _boot(self, boot: Boot) -> None:
+        # An open connection to the old engine would keep the old PID namespace, and so its id, alive.
+        self.engine.close()
+        self._power_on(boot)
+        if self._expects_power_cut:
+            self.agent.watch_flushes()
+        self.start_engine()
+
+    def _power_on(self, boot: Boot) -> None:
+        """Connecting ends the boot before, if there is one, and begins the next."""
+        channel = self._connect()
+        boot.send(channel)
+        writer = channel.makefile("wb")
+        self._undo.callback(_close_quietly, writer)
+        self.agent = Agent(channel.makefile("rb"), writer)
+
+    def sync(self) -> None:
+        self.agent.sync()
+
+    def expect_power_cut(self) -> None:
+        self._expects_power_cut = True
+        self.agent.watch_flushes()
+
+    def fill(self, folder: str) -> bool:
+        try:
+            return super().fill(folder)
+        except Refused as error:
+            if error.errno == errno.ENOTBLK:
+                raise InMemory(f"{folder} is in memory, not on a disk") from None
+            raise
+
+    @property
+    def user(self) -> str:
+        return self.files.user or self.agent.user
+
+    def exhausted_limit(self) -> str | None:
+        with contextlib.suppress(BrokenPipeError):  # It has been switched off at its deadline.
+            self._lifeline.sendall(ASK_LIMITS)
+        exhausted = self._hear_keeper().get("exhausted")
+        return host_limits.describe(exhausted, self._disks_place()) if exhausted else None
+
+    def reboot(self, faults: BootFaults = NORMAL_BOOT) -> None:
+        boot = self._next_boot(faults)
+        self._shut_down()
+        self._boot(boot)
+
+    def become_base(self) -> None:
+        self._shut_down()
+        self._lifeline.settimeout(SAVE_LIMIT_S)
+        self._lifeline.sendall(KEEP_BASE)
+        if error := self._hear_keeper().get("error"):
+            raise Inconclusive(f"the host that was set up could not be kept: {error}")
+
+    def _shut_down(self) -> None:
+        try:
+            self.agent.shut_down()
+        except HostLost:
+            if not self._has_systemd:
+                raise
+        if self._has_systemd:
+            # systemd ends the agent after it has stopped every unit.
+            self.agent.wait_until_lost(SHUTDOWN_LIMIT_S)
+
+    def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
+        """The cut is confirmed by a file, written just before it, that must not come back whole."""
+        boot = self._next_boot(faults)
+        if lose == "nothing":
+            self.agent.cut_power(CUT_FLAGS[lose], sync_first=True)
+            self._boot(boot)
+            return
+        witness = f"{self.home}/.outlast-power-cut"
+        with contextlib.suppress(Inconclusive):  # On a full disk it cannot be written at all.
+            self.agent.write(witness, b"unsynced", durable=False)
+        was_flushed = self.agent.cut_power(CUT_FLAGS[lose])
+        self._boot(boot)
+        if was_flushed:
+            raise Inconclusive(
+                "another program on this machine called `sync` before the power cut, which saved the tool's writes; "
+                "run the scenario again, or on its own"
+            )
+        if self.agent.read(witness) == b"unsynced":
+            raise Inconclusive("the power cut lost nothing: a write that was never synced survived it")
+        self.agent.remove(witness)
+
+    def stop_engine(self) -> None:
+        self.agent.stop_engine()
+
+    def start_engine(self, image_store: bytes = b"") -> None:
+        self.agent.start_engine(image_store)
+        endpoint = {"DOCKER_HOST": f"unix://{self._link}/{ENGINE_FOLDER}/docker.sock"}
+        if hasattr(self, "engine"):
+            self.engine.close()
+        self.engine = self._undo.enter_context(engine.connect(endpoint))
+
+
+def _daemon_path() -> str:
+    """dockerd and mkfs live in sbin, which a user's PATH may lack."""
+    return f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}"
+
+
+def _close_quietly(writer: IO[bytes]) -> None:
+    with contextlib.suppress(OSError):
+        writer.close()
+
+
+def _drop(lifeline: socket.socket) -> None:
+    with contextlib.suppress(OSError):
+        lifeline.shutdown(socket.SHUT_WR)
+
+
+def _let_go(lifeline: socket.socket) -> None:
+    """Let go of the lifeline, and wait while the keeper removes the host."""
+    _drop(lifeline)
+    with contextlib.suppress(OSError):
+        lifeline.recv(1)

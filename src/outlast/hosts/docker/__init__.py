@@ -1,0 +1,1 @@
+"""Outlast's own Docker client, and the images that it puts on a host."""

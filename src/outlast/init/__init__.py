@@ -1,0 +1,1 @@
+"""`outlast init`: drafting a profile, and writing a suite and its workflows around it."""

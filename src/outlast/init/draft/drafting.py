@@ -1,0 +1,214 @@
+"""Drafting a profile: watch the tool, guess each key, and try the guesses on a second host."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import itertools
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from outlast import interrupts
+from outlast.errors import Inconclusive, Invalid
+from outlast.hosts import choice, ledger
+from outlast.hosts.disposable.base_store import BaseStore
+from outlast.hosts.disposable.host import systemd_problem
+from outlast.init.draft import checking, containers, registry, remedies, state, works
+from outlast.init.draft.checking import AfterReboot
+from outlast.init.draft.guess import Guess, profile_text
+from outlast.init.draft.observed_secrets import without_secrets
+from outlast.init.draft.recipe import Commands, Recipe, has_name
+from outlast.init.draft.trial import CommandFailed, Trials, undo_stack
+from outlast.init.draft.typed_secrets import TypedSecrets
+from outlast.init.draft.watching import Story, watch
+from outlast.redact import Redactor
+from outlast.run.listener import Listener
+from outlast.run.settings import Execution
+
+UNIT_FILE = re.compile(r"/systemd/(system|user)/.*\.(service|socket|timer|target|path)$|/tmpfiles\.d/")
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    guesses: list[Guess]
+    secrets: Sequence[str]  # A run needs these variables.
+
+
+def draft(tool: str, commands: Commands, profile_folder: Path, execution: Execution, listener: Listener) -> Draft:
+    """Return a profile that is to go in `profile_folder`. Nothing is written, and the tool runs on no shared host."""
+    secrets = TypedSecrets(tool, tuple(commands.secrets))
+    commands = secrets.taken_out_of(commands)
+    if secrets.undeclared:
+        listener.warning(f"a command has a secret in it; the draft reads it from {', '.join(secrets.undeclared)}")
+    try:
+        with secrets.exported():
+            guesses = _guess(tool, commands, profile_folder, execution, listener, secrets)
+    except Invalid as error:
+        raise Invalid(secrets.redactor().text(str(error))) from None
+    except Inconclusive as error:
+        raise Inconclusive(secrets.redactor().text(str(error))) from None
+    return Draft(profile_text(guesses), guesses, commands.secrets)
+
+
+def _guess(
+    tool: str, commands: Commands, profile_folder: Path, execution: Execution, listener: Listener, secrets: TypedSecrets
+) -> list[Guess]:
+    commands.check()
+    if execution.host not in ("auto", "isolated", "container"):
+        raise Invalid("a profile is drafted on a disposable host, so --host must be auto, isolated or container")
+    with undo_stack() as undo:
+        with interrupts.deferred():
+            bases = undo.enter_context(contextlib.closing(BaseStore()))
+            folder = undo.enter_context(tempfile.TemporaryDirectory(prefix="outlast-draft-"))
+        backend = choice.choose(execution.host, allow=execution.allow, base_store=bases.path)
+        ledger.sweep()
+        listener.host_chosen(backend.describe(), by_auto=execution.host == "auto")
+        trials = Trials(tool, backend, Path(folder), secrets.redactor())
+        has_network = choice.NETWORK in execution.allow
+        drafter = _Drafter(trials, Recipe(commands), has_network, secrets.redactor(spare_ordinary_text=True))
+        try:
+            learnt = drafter.learn(listener)
+        except CommandFailed as failure:
+            advice = remedies.advice(drafter.recipe, failure, drafter.has_network)
+            raise Inconclusive("\n".join([str(failure), *advice, "Nothing was written."])) from None
+    return [*drafter.recipe.guesses(profile_folder), *learnt]
+
+
+@dataclass
+class _Drafter:
+    trials: Trials
+    recipe: Recipe
+    has_network: bool
+    redactor: Redactor  # What this masks may not be in the draft.
+
+    def learn(self, listener: Listener) -> list[Guess]:
+        listener.drafting("watching the tool make two instances, report on them and destroy one")
+        self._move_daemon_to_boot()
+        story = self._watch_in_any_way()
+        found = registry.find(story)
+        registry_guess = self._without_secrets(registry.guess(story, found), listener)
+        selector = self._without_secrets(containers.guess(story), listener)
+        guesses = [
+            selector,
+            *state.guesses(story, found.keys["file"] if found else None),
+            works.guess(story, selector.value is not None, bool(self.recipe.commands.works)),
+        ]
+        guesses = [self._without_secrets(guess, listener) for guess in guesses]
+
+        listener.drafting("trying the draft on a new host, and rebooting that")
+        sign = _sign_of_systemd(story)
+        try:
+            needs = self._needs(sign)
+            seen = self._try([*guesses, registry_guess, needs], story)
+        except Inconclusive:
+            if sign or self.recipe.commands.user or systemd_problem():
+                raise
+            needs = self._needs("The commands worked on a host with systemd, and not on one without.")
+            seen = self._try([*guesses, registry_guess, needs], story)
+        for warning in filter(None, [works.doubt(story), *seen.warnings]):
+            listener.warning(self.trials.redactor.text(warning))
+        if registry_guess.value != "none":
+            registry_guess = self._without_secrets(_after_reboot(registry_guess, seen), listener)
+        return [*guesses, registry_guess, needs, self._coming_back(story, seen, listener)]
+
+    def _without_secrets(self, guess: Guess, listener: Listener) -> Guess:
+        safe = without_secrets(guess, self.redactor)
+        if safe.value != guess.value and safe.value in (None, "none"):
+            listener.warning(safe.reason)
+        return safe
+
+    def _move_daemon_to_boot(self) -> None:
+        """A first command that names no instance and leaves a daemon is what an init system would run."""
+        commands = self.recipe.commands
+        leading = list(itertools.takewhile(lambda line: not has_name(line), commands.create))
+        if not leading or commands.start:
+            return
+        rest = dataclasses.replace(commands, create=commands.create[len(leading) :])
+        reason = "`create` began with this, which names no instance and leaves a daemon. A boot has to start that too."
+        recipe = dataclasses.replace(self.recipe, commands=rest, boot=leading, boot_reason=reason)
+        with contextlib.suppress(Inconclusive), self.trials.of([*recipe.guesses(), _richest_host()]) as trial:
+            if trial.context.now.processes and not trial.context.host.agent.footprint()["units"]:
+                self.recipe = recipe
+
+    def _watch_in_any_way(self) -> Story:
+        try:
+            return self._watch(self.recipe)
+        except CommandFailed as failure:
+            for recipe in remedies.other_ways(self.recipe, failure):
+                with contextlib.suppress(Inconclusive):
+                    story = self._watch(recipe)
+                    self.recipe = recipe
+                    return story
+            raise
+
+    def _watch(self, recipe: Recipe) -> Story:
+        with self.trials.of([*recipe.guesses(), _richest_host()]) as trial:
+            return watch(trial)
+
+    def _needs(self, sign_of_systemd: str | None) -> Guess:
+        needs, reasons = [], []
+        if self.recipe.commands.user:
+            reasons.append("With `user`, the host has systemd.")
+        elif sign_of_systemd:
+            needs.append("systemd")
+            reasons.append(sign_of_systemd)
+        else:
+            reasons.append("The tool installed no unit and worked without systemd, so `needs` does not have that.")
+        if self.has_network:
+            reasons.append("It was watched with --allow network. If it cannot do without, add `network` to `needs`.")
+        return Guess("needs", needs or None, " ".join(reasons))
+
+    def _try(self, guesses: list[Guess], story: Story) -> AfterReboot:
+        has_policy = any(
+            container.restart_policy not in ("", "no") for container in story.both_made.containers.values()
+        )
+        may_be_slow = bool(_unit_files(story) or self.recipe.boot or has_policy)
+        with self.trials.of([*self.recipe.guesses(), *guesses]) as trial:
+            return checking.reboot(trial, checking.check(trial), may_be_slow)
+
+    def _coming_back(self, story: Story, seen: AfterReboot, listener: Listener) -> Guess:
+        commands = self.recipe.commands
+        if seen.came_back:
+            return Guess("autostart", True, "After a reboot, the instance came to work by itself.")
+        if commands.start:
+            return Guess("autostart", False, "After a reboot, the instance did not come back by itself.")
+        if any("WantedBy=" in (story.both_made.files[path].text or "") for path in _unit_files(story)):
+            reason = "the tool installed a unit that is meant to start at boot, yet the instance did not come back"
+            listener.warning(f"{reason} from a reboot; the contracts will fail on that")
+            return Guess("autostart", True, f"{reason.capitalize()}. That looks like a fault.")
+        if seen.status_revives:
+            self.recipe = dataclasses.replace(
+                self.recipe, commands=dataclasses.replace(commands, start=commands.status)
+            )
+            return Guess(
+                "autostart", False, "After a reboot, it was `status` that brought it back. So that is `start`."
+            )
+        listener.warning("the instance did not come back from a reboot; with --start, the contracts check that it can")
+        return Guess("autostart", False, "After a reboot, the instance did not come back. Add the verb `start`.")
+
+
+def _richest_host() -> Guess:
+    """A tool may use systemd only where it finds it, so it is first watched where it does."""
+    return Guess("needs", None if systemd_problem() else ["systemd"])
+
+
+def _unit_files(story: Story) -> list[str]:
+    return sorted(path for path in story.both_made.files if UNIT_FILE.search(path))
+
+
+def _sign_of_systemd(story: Story) -> str | None:
+    if _unit_files(story):
+        return "The tool installed a unit."
+    return "The tool had systemd run its processes." if story.units else None
+
+
+def _after_reboot(guess: Guess, seen: AfterReboot) -> Guess:
+    guess = registry.after_reboot(guess, *seen.entries)
+    if not seen.empties_registry or has_name(guess.value["file"]):
+        return guess
+    reason = f"{guess.reason} Destroying the last instance left the file empty."
+    return Guess(guess.key, guess.value | {"may-be-empty": True}, reason)

@@ -1,0 +1,223 @@
+"""From the command lines that a person gives `init` to the keys of a profile that run them."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from outlast.errors import Invalid
+from outlast.files import placeholders
+from outlast.files.profile import ARCHIVE_SUFFIXES
+from outlast.files.types import arguments
+from outlast.init.draft.guess import NAME, Guess
+
+REQUIRED_VERBS = ("create", "status", "destroy")
+LINE_FLAGS = (*REQUIRED_VERBS, "start", "works", "setup")
+ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\$`]|\\.)*\"""")
+SHELL_SYNTAX = re.compile(r"[|&;<>()$`\n]")
+COMMAND_IN_SCRIPT = re.compile(r"""(^|[|&;(\n])(\s*(?:sudo\s+)?(?:\w+=\S*\s+)*)('[^']+'|"[^"]+"|[^\s|&;()<>]+)""")
+# In a verb of several commands, these only prepare for the tool's.
+UTILITIES = frozenset({"cd", "chmod", "cp", "echo", "export", "ln", "mkdir", "printf", "rm", "sleep", "touch", "yes"})
+NOT_FILES = ("/dev", "/proc", "/run", "/sys", "/var/run")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Commands:
+    """The command lines of each verb, and what they need. Each field is the flag of the same name."""
+
+    create: Sequence[str] = ()
+    status: Sequence[str] = ()
+    destroy: Sequence[str] = ()
+    start: Sequence[str] = ()
+    works: Sequence[str] = ()
+    setup: Sequence[str] = ()
+    images: Sequence[str] = ()
+    secrets: Sequence[str] = ()
+    user: str | None = None
+
+    def check(self) -> None:
+        if missing := [f"--{verb}" for verb in REQUIRED_VERBS if not getattr(self, verb)]:
+            raise Invalid(f"to draft a profile, give {' and '.join(missing)} too")
+        for flag in LINE_FLAGS:
+            for line in getattr(self, flag):
+                _check_line(flag, line)
+        if not any(has_name(line) for line in self.create):
+            raise Invalid(f"--create must have {NAME} in it, for the instance; put the command in single quotes")
+
+
+def has_name(line: str) -> bool:
+    return "name" in placeholders.names_in(line)
+
+
+def _check_line(flag: str, line: str) -> None:
+    known = {"home"} if flag == "setup" else {"name", "home"}
+    if any(use.name not in known for use in placeholders.uses(line)):
+        raise Invalid(f"--{flag} has a placeholder that it cannot have; {NAME} stands for the instance")
+    try:
+        if not _without_prefixes(arguments(line))[0]:
+            raise ValueError("there is no command in it")
+    except ValueError as error:
+        raise Invalid(f"--{flag}: {error}") from None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The commands, with what has been learnt about how to run them."""
+
+    commands: Commands
+    boot: Sequence[str] = ()
+    boot_reason: str = ""
+    in_current_folder: bool = False
+    on_a_terminal: bool = False
+
+    @property
+    def executable(self) -> str:
+        """The program that `create` runs. Of several, it is the one that the other verbs use too."""
+        programs = [program for line in self.commands.create for program in _programs_in(line)]
+        others = {program for line in (*self.commands.status, *self.commands.destroy) for program in _programs_in(line)}
+        return max(programs, key=lambda program: (os.path.basename(program) not in UTILITIES, program in others))
+
+    def guesses(self, profile_folder: Path | None = None) -> list[Guess]:
+        """With the folder that the profile will be in, nearby files are named by relative paths."""
+        writer = Writer(self, profile_folder)
+        commands = self.commands
+        named = {verb: getattr(commands, verb) for verb in (*REQUIRED_VERBS, "start", "works")}
+        verbs = {verb: writer.verb(lines) for verb, lines in named.items() if lines}
+        reasons = ["These are the commands that `outlast init` was given."]
+        if self.in_current_folder:
+            reasons.append("They failed in HOME, and worked in the folder where it was run.")
+        if self.on_a_terminal:
+            reasons.append("They failed without a terminal.")
+        found = [
+            Guess("command", writer.command()),
+            Guess("user", commands.user),
+            Guess("secrets", list(commands.secrets) or None, "Export these before a run." if commands.secrets else ""),
+            Guess("setup", [writer.verb([line]) for line in commands.setup] or None),
+            Guess("verbs", verbs, " ".join(reasons)),
+            Guess("boot", [writer.verb([line]) for line in self.boot] or None, self.boot_reason),
+            Guess("images", [writer.image(image) for image in commands.images] or None),
+        ]
+        if writer.hidden_paths:
+            reason = "The commands name these, and a disposable host would not see them by itself."
+            found.append(Guess("files", sorted(writer.hidden_paths), reason))
+        return found
+
+
+@dataclass
+class Writer:
+    """Writes command lines as a profile has them."""
+
+    recipe: Recipe
+    profile_folder: Path | None
+    hidden_paths: set[str] = field(default_factory=set)
+
+    def command(self) -> str:
+        program = self.recipe.executable
+        if "/" not in program or placeholders.OPENING in program:
+            return program
+        if not shutil.which(program) and not self.recipe.commands.setup:
+            raise Invalid(f"{program} is not an executable file")
+        return self._from_profile(program)
+
+    def image(self, written: str) -> str:
+        return self._from_profile(written) if written.endswith(ARCHIVE_SUFFIXES) else written
+
+    def verb(self, lines: Sequence[str]) -> Any:
+        programs = [self._program(line) for line in lines]
+        verb: dict[str, Any] = (
+            programs[0] if len(programs) == 1 else {"commands": [_shortest(program) for program in programs]}
+        )
+        if self.recipe.in_current_folder:
+            verb["cwd"] = self._on_host(".")
+        if self.recipe.on_a_terminal:
+            verb["tty"] = True
+        return _shortest(verb)
+
+    def _program(self, line: str) -> dict[str, Any]:
+        if _needs_a_shell(line):
+            return {"run": ["sh", "-c", COMMAND_IN_SCRIPT.sub(self._program_in_script, line)]}
+        (program, *words), keys = _without_prefixes(arguments(line))
+        words = [self._argument(word) for word in words]
+        if "env" in keys:
+            keys["env"] = {variable: _spaced(self._argument(value)) for variable, value in keys["env"].items()}
+        if _same_program(program, self.recipe.executable):
+            return {"args": _joined(words), **keys}
+        return {"run": _joined([self._argument(program) if "/" in program else program, *words]), **keys}
+
+    def _program_in_script(self, found: re.Match[str]) -> str:
+        """The tool's own name becomes a placeholder, so that `--exe` reaches into the script."""
+        program = found[3].strip("'\"")
+        if _same_program(program, self.recipe.executable):
+            return found[1] + found[2] + '"${{ tool }}"'
+        return found[0]
+
+    def _argument(self, word: str) -> str:
+        """A word is taken for a path of this machine if it looks like one and exists."""
+        option, _, path = word.partition("=") if word.startswith("-") else ("", "", word)
+        is_path = ("/" in path or "." in path) and os.path.exists(path)
+        if not is_path or any(Path(path).is_relative_to(top) for top in NOT_FILES) or os.path.ismount(path):
+            return word
+        return f"{option}={self._on_host(path)}" if option else self._on_host(path)
+
+    def _on_host(self, path: str) -> str:
+        absolute = os.path.abspath(path)
+        written = self._from_profile(path)
+        if absolute.startswith("/tmp/") or os.stat(absolute).st_dev != os.stat("/").st_dev:
+            self.hidden_paths.add(written)
+        return written if os.path.isabs(written) else "${{ fixture }}/" + written.removeprefix("./")
+
+    def _from_profile(self, path: str) -> str:
+        """What was given as a relative path stays one, so that the profile works in another checkout too."""
+        if self.profile_folder is None or os.path.isabs(path):
+            return os.path.abspath(path)
+        relative = os.path.relpath(os.path.abspath(path), os.path.realpath(self.profile_folder))
+        return relative if relative.startswith(".") else f"./{relative}"
+
+
+def _needs_a_shell(line: str) -> bool:
+    return bool(SHELL_SYNTAX.search(QUOTED.sub("", placeholders.PLACEHOLDER.sub("x", line))))
+
+
+def _programs_in(line: str) -> list[str]:
+    if _needs_a_shell(line):
+        return [found[3].strip("'\"") for found in COMMAND_IN_SCRIPT.finditer(line)] or ["sh"]
+    return _without_prefixes(arguments(line))[0][:1]
+
+
+def _without_prefixes(words: list[str]) -> tuple[list[str], dict[str, Any]]:
+    """Turn a leading `sudo` and leading variables into the keys that mean them."""
+    keys: dict[str, Any] = {}
+    while words:
+        if words[0] == "sudo" and words[1:] and not words[1].startswith("-"):
+            keys["sudo"] = True
+        elif assignment := ASSIGNMENT.fullmatch(words[0]):
+            keys.setdefault("env", {})[assignment[1]] = assignment[2]
+        else:
+            break
+        words = words[1:]
+    return words, keys
+
+
+def _same_program(first: str, second: str) -> bool:
+    return os.path.abspath(shutil.which(first) or first) == os.path.abspath(shutil.which(second) or second)
+
+
+def _joined(words: list[str]) -> str:
+    """A placeholder is never split, so it needs no quotes for its own sake."""
+    needs_quotes = [shlex.quote(plain) != plain for plain in (placeholders.PLACEHOLDER.sub("x", w) for w in words)]
+    return _spaced(" ".join(shlex.quote(w) if quoted else w for w, quoted in zip(words, needs_quotes, strict=True)))
+
+
+def _spaced(text: str) -> str:
+    return placeholders.PLACEHOLDER.sub(r"${{ \1 }}", text)
+
+
+def _shortest(program: dict[str, Any]) -> Any:
+    return program["args"] if list(program) == ["args"] else program

@@ -1,0 +1,190 @@
+"""Working out where a tool records its instances."""
+
+from __future__ import annotations
+
+import contextlib
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from jmespath.exceptions import JMESPathError
+
+from outlast.context import loss
+from outlast.context.registry import formats
+from outlast.context.registry.errors import PastLimit, Unparseable
+from outlast.context.registry.reader import RegistryReader
+from outlast.files import placeholders
+from outlast.files.profile import Registry
+from outlast.files.types import in_query
+from outlast.init.draft import entries, times
+from outlast.init.draft.guess import Guess, path_in_profile
+from outlast.init.draft.watching import Moment, Story
+from outlast.model.registry import Entry
+
+SQLITE_HEADER = b"SQLite format 3\0"
+# These are for an init system or for Docker. They follow from the tool's record, and are not that record.
+DERIVED = re.compile(r"/systemd/|\.(service|socket|timer|sh)$|/\.docker/|/(docker-)?compose\.ya?ml$")
+TELLING_NAME = re.compile(r"regist|state|instances|db|database|index|store", re.IGNORECASE)
+# This matches a field up to the end of the first key that is for live figures.
+MEASUREMENTS = re.compile(r"(.*?[._-])??(monit|monitor|metrics|stats|usage|uptime)(?=$|\.)", re.IGNORECASE)
+PID_FIELD = re.compile(r"(^|[._-])pid$|[a-z]Pid$|PID$")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    keys: dict[str, Any]  # These are the keys of the profile's `registry`.
+    story: Story
+
+    def path(self, name: str) -> str:
+        return placeholders.render(self.keys["file"], {"name": name}).replace("~", self.story.home, 1)
+
+    def entry(self, moment: Moment, name: str) -> Any:
+        """The instance's entry at that moment, or None."""
+        path = self.path(name)
+        if self.keys["format"] == "opaque":
+            return moment.files[path].sha256 if path in moment.files and moment.files[path].size else None
+        if path not in moment.contents:
+            return None
+        query = placeholders.render(self.keys.get("entry", ""), {"name": name}, in_query)
+        with contextlib.suppress(Unparseable, PastLimit, JMESPathError):
+            return RegistryReader(Registry.model_validate(self.keys)).entry(moment.contents[path], path, name, query)
+        return None
+
+    @property
+    def follows_create(self) -> bool:
+        story = self.story
+        has_both = all(self.entry(story.both_made, name) is not None for name in story.names)
+        has_one = self.entry(story.one_made, story.first) is not None
+        return has_both and has_one and self.entry(story.one_made, story.second) is None
+
+    @property
+    def follows_destroy(self) -> bool:
+        return self.entry(self.story.one_destroyed, self.story.first) is None
+
+    @property
+    def likelihood(self) -> tuple[object, ...]:
+        """A tool whose `destroy` forgets the entry has a fault, and must still get its registry."""
+        file = self.keys["file"]
+        return (
+            not file.startswith("/tmp/"),
+            not loss.BACKUP.search(file) and not DERIVED.search(file),
+            self.follows_destroy,
+            self.keys["format"] != "opaque",
+            "entry" in self.keys or "query" in self.keys,
+            bool(TELLING_NAME.search(posixpath.basename(file))),
+            len(str(self.entry(self.story.both_made, self.story.first))),
+        )
+
+
+def find(story: Story) -> Candidate | None:
+    candidates = []
+    for path in sorted(story.both_made.contents):
+        # Of the ways to read one file, the first that fits is the best.
+        fitting = [candidate for candidate in _ways_to_read(story, path) if candidate.follows_create]
+        candidates += sorted(fitting, key=lambda candidate: not candidate.follows_destroy)[:1]
+    plausible = [candidate for candidate in candidates if candidate.follows_destroy or not _is_by_product(candidate)]
+    return max(plausible, key=lambda candidate: candidate.likelihood, default=None)
+
+
+def _is_by_product(candidate: Candidate) -> bool:
+    """A file that keeps an instance after its end is taken for a history, unless it looks like nothing but a record."""
+    file = candidate.keys["file"]
+    return file.startswith("/tmp/") or "/.cache/" in file or is_log(file) or candidate.keys["format"] == "jsonl"
+
+
+def is_log(path: str) -> bool:
+    return bool(loss.LOG.search(path) or re.search(r"/logs?/", path))
+
+
+def _ways_to_read(story: Story, path: str) -> Iterator[Candidate]:
+    file = story.both_made.contents[path]
+    keys: dict[str, Any] = {"file": path_in_profile(path, story.names, story.home)}
+    is_the_instances_own = story.first in path
+    if (
+        path.endswith(".desktop")
+        or story.second in path
+        or (is_the_instances_own and (is_log(path) or loss.is_pid_file_or_lock(path)))
+    ):
+        return
+    with contextlib.suppress(Unparseable, PastLimit):
+        if (file.data or b"").startswith(SQLITE_HEADER):
+            for query in entries.sql_queries(file, story.first):
+                yield Candidate(keys | {"format": "sqlite", "query": query}, story)
+            return
+        parsed = formats.parse(file.data or b"", path)
+        if is_the_instances_own:
+            yield Candidate(keys | {"format": parsed.format}, story)
+        for query in dict.fromkeys(entries.jmespath_queries(parsed.content, story.first)):
+            yield Candidate(keys | {"format": parsed.format, "entry": query}, story)
+    if is_the_instances_own:
+        yield Candidate(keys | {"format": "opaque"}, story)
+
+
+def guess(story: Story, found: Candidate | None) -> Guess:
+    if found is None:
+        return Guess("registry", "none", "No file that Outlast can read gained an entry for each instance.")
+    ending = "`destroy` removed it" if found.follows_destroy else "`destroy` left it there, which looks like a fault"
+    registry = Guess("registry", found.keys, f"Each `create` made an entry here, and {ending}.")
+    # A time that `status` adds to an entry is no time of the entry's own: it shows that `status` writes.
+    from_create = set(_fields(found.entry(story.before_status, story.first)))
+    for name, before, after in (
+        (story.first, story.one_made, story.both_made),
+        (story.second, story.both_made, story.asked_again),
+        (story.second, story.asked_again, story.one_destroyed),
+    ):
+        for field, value in _changes(registry, found.entry(before, name), found.entry(after, name)):
+            if (measured := MEASUREMENTS.match(field)) and measured[0] in from_create:
+                registry = _noting(registry, measured[0], "a measurement", "with no fault")
+            else:
+                is_own_time = times.is_time(value) and field in from_create
+                registry = _noting(registry, field, "a time" if is_own_time else None, "with no fault")
+    return registry
+
+
+def after_reboot(registry: Guess, before: Any, after: Any) -> Guess:
+    """Add what a reboot has shown, given the entry before it and after it."""
+    for field, value in _changes(registry, before, after):
+        kind = "a time" if times.is_time(value) else "a pid" if PID_FIELD.search(field) else None
+        registry = _noting(registry, field, kind, "at a reboot")
+    return registry
+
+
+def _changes(registry: Guess, before: Any, after: Any) -> list[tuple[str, Any]]:
+    if before is None or after is None or registry.value["format"] == "opaque":
+        return []
+    return [(field, value) for field, value in _changed_fields(before, after) if field]
+
+
+def _noting(registry: Guess, field: str, kind: str | None, when: str) -> Guess:
+    """Ignore a field if it is of a kind that changes by nature. Any other change may be a fault."""
+    if f"`{field}`" in registry.reason:
+        return registry
+    if kind is None:
+        reason = f"`{field}` changed {when}; it is not ignored, since that may be a fault."
+        return Guess(registry.key, registry.value, f"{registry.reason} {reason}")
+    keys = registry.value | {"ignore": [*registry.value.get("ignore", []), field]}
+    return Guess(registry.key, keys, f"{registry.reason} `{field}` is {kind}, and changed {when}.")
+
+
+def _fields(value: Any, field: str = "") -> Iterator[str]:
+    yield field
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _fields(inner, f"{field}.{key}" if field else key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _fields(item, field)
+
+
+def _changed_fields(before: Any, after: Any, field: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each field that differs, written as for `registry.ignore`, with its new value."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in before | after:
+            yield from _changed_fields(before.get(key), after.get(key), f"{field}.{key}" if field else key)
+    elif isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        for old, new in zip(before, after, strict=True):
+            yield from _changed_fields(old, new, field)
+    elif not Entry(before).same_as(Entry(after)):
+        yield field, after

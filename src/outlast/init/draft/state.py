@@ -1,0 +1,116 @@
+"""Working out which files are a tool's state, and which of those are logs, locks and times."""
+
+from __future__ import annotations
+
+import glob
+import posixpath
+import re
+from collections.abc import Iterator
+
+from outlast.context import loss
+from outlast.init.draft import times
+from outlast.init.draft.guess import VARYING, Guess, path_in_profile
+from outlast.init.draft.watching import Story
+from outlast.model.files import FileInfo, is_at_or_below
+
+# Many programs keep things in these, so a tool's own state starts one level further down.
+SHARED_FOLDERS = frozenset(
+    """
+    ~ ~/.cache ~/.config ~/.local ~/.local/bin ~/.local/share ~/.local/state /etc /etc/systemd /home /opt /root /srv
+    /tmp /usr /usr/bin /usr/lib /usr/lib/systemd /usr/local /usr/local/bin /usr/local/etc /usr/local/lib
+    /usr/local/share /usr/share /var /var/cache /var/lib /var/local /var/log /var/opt /var/spool /var/tmp
+    """.split()  # noqa: SIM905
+)
+# Nobody expects these to last. They count only if the registry is there.
+SCRATCH = ("~/.cache", "~/.docker", "~/.npm", "/tmp", "/var/cache", "/var/log", "/var/tmp")
+LOG_FOLDER = re.compile(r"^(.*?/logs?)/")
+LOCK_FOLDER = re.compile(r"^(.*?/locks?)/")
+LOCK = re.compile(r"(^|[._-])(lock|lck)(file)?$", re.IGNORECASE)
+MOST_BESIDE_A_TIME = 40  # A file with more letters than this around its time holds something else too.
+
+
+def guesses(story: Story, registry_file: str | None) -> list[Guess]:
+    def short(path: str) -> str:
+        return path_in_profile(path, story.names, story.home)
+
+    files = {short(path): path for path in sorted(story.asked_again.files) if "/__pycache__/" not in path}
+    lasting = [path for path in files if not any(is_at_or_below(path, top) for top in SCRATCH)]
+    roots = {_root_of(path) for path in lasting}
+    if registry_file:
+        roots.add(_root_of(registry_file))
+    watched = [path for path in files if any(is_at_or_below(path, root) for root in roots)]
+
+    ignored: dict[str, str] = {}  # This has the kind of file that each pattern is for.
+    kept = []
+    for path in watched:
+        noise = None if path == registry_file else _as_noise(story, path, files[path], registry_file)
+        if noise:
+            ignored.setdefault(*noise)
+        else:
+            kept.append(path)
+    for point in map(short, story.mounts):
+        ignored[_pattern(point)] = "mounts"
+    roots = {root for root in roots if any(is_at_or_below(path, root) for path in kept)}
+    roots = {root for root in roots if not any(root.startswith(f"{other}/") for other in roots)}
+    ignored = {path: kind for path, kind in ignored.items() if any(is_at_or_below(path, root) for root in roots)}
+    if not roots:
+        return [Guess("state", None, "The commands wrote no file that is meant to last, so there is no `state`.")]
+    found = [Guess("state", sorted(roots), "The commands wrote here.")]
+    if ignored:
+        kinds = ", ".join(sorted(set(ignored.values())))
+        found.append(
+            Guess(
+                "ignore",
+                sorted(ignored),
+                f"Going by their names and by how they change, these are not state, but {kinds}.",
+            )
+        )
+    return found
+
+
+def _root_of(path: str) -> str:
+    """The topmost folder that is the tool's own. If that has an id for its name, it is the folder above."""
+    root = next(top for top in _from_the_top(path) if top not in SHARED_FOLDERS)
+    has_id = re.search(r"[0-9a-f]{12}", root)
+    return posixpath.dirname(root) if has_id and posixpath.dirname(root) not in SCRATCH else root
+
+
+def _from_the_top(path: str) -> Iterator[str]:
+    parts = path.split("/")
+    for length in range(2, len(parts) + 1):
+        yield "/".join(parts[:length])
+
+
+def _as_noise(story: Story, path: str, real_path: str, registry_file: str | None) -> tuple[str, str] | None:
+    """A pattern for the file and its kind, if it is no state. That `status` changes it is never reason enough."""
+    before, after = story.both_made.files.get(real_path), story.asked_again.files[real_path]
+    for kind, folder in (("logs", LOG_FOLDER.match(path)), ("locks", LOCK_FOLDER.match(path))):
+        if folder and not is_at_or_below(registry_file or "", folder[1]):
+            return _pattern(folder[1]), kind
+    for cleared in story.cleared_at_boot:
+        if is_at_or_below(path, cleared) and not is_at_or_below(registry_file or "", cleared):
+            return _pattern(cleared), "files that a rule of tmpfiles clears at boot"
+    if loss.LOG.search(path) or _grew_by_timed_lines(before, after):
+        return _pattern(path), "logs"
+    if LOCK.search(posixpath.basename(path)) and (after.size or 0) <= loss.LARGEST_LOCK:
+        return _pattern(path), "locks"
+    if _is_a_time_that_changed(before, after):
+        return _pattern(path), "times"
+    return None
+
+
+def _grew_by_timed_lines(before: FileInfo | None, after: FileInfo) -> bool:
+    if not before or not before.text or not after.text or not after.text.startswith(before.text):
+        return False
+    return after.text != before.text and all(times.without_times(line) != line for line in after.text.splitlines())
+
+
+def _is_a_time_that_changed(before: FileInfo | None, after: FileInfo) -> bool:
+    if not before or not before.text or not after.text or before.text == after.text:
+        return False
+    rest = times.without_times(after.text)
+    return rest == times.without_times(before.text) and len(re.findall(r"\w", rest)) <= MOST_BESIDE_A_TIME
+
+
+def _pattern(path: str) -> str:
+    return VARYING.sub("*", glob.escape(path))

@@ -1,0 +1,113 @@
+"""A disposable host on which a draft is tried."""
+
+from __future__ import annotations
+
+import contextlib
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from outlast import interrupts
+from outlast.context.command import Command
+from outlast.context.context import Context
+from outlast.context.event_log import EventLog
+from outlast.context.vocabulary import health, probing
+from outlast.errors import Inconclusive, Invalid, Skipped
+from outlast.files.document import Place
+from outlast.hosts.protocol import Backend
+from outlast.init.draft.guess import Guess, profile_text
+from outlast.player import stage
+from outlast.player.job import Job
+from outlast.player.scenario import Scenario
+from outlast.player.setup import Setup
+from outlast.redact import Redactor
+
+
+class CommandFailed(Inconclusive):
+    def __init__(self, verb: str, command: Command) -> None:
+        ending = f"did not return within {command.limit:g}s" if command.timed_out else command.ending
+        output = f"{command.stdout.redacted()}\n{command.stderr.redacted()}".strip()
+        self.output = Redactor().brief(output)
+        self.command = command
+        quoted = "".join(f"\n  | {line}" for line in self.output.splitlines())
+        super().__init__(f"the {verb} command `{command.invocation}` {ending}{quoted}")
+
+
+@dataclass
+class Trial:
+    context: Context
+
+    def run(self, verb: str, name: str) -> Command:
+        context = self.context
+        command = context.commands.run(context.tool.invocation(context.tool.verb(verb), context.instance(name)))
+        context.look_again()
+        return command
+
+    def must_run(self, verb: str, name: str) -> Command:
+        command = self.run(verb, name)
+        if not succeeded(command):
+            raise CommandFailed(verb, command)
+        return command
+
+    def must_come_to_succeed(self, verb: str, name: str) -> Command:
+        """A service may take a moment to start."""
+        self.context.wait_for(lambda: succeeded(self.run(verb, name)), health.START_LIMIT_S, health.POLL_S)
+        return self.must_run(verb, name)
+
+    def objection(self, probe: Mapping[str, object]) -> str | None:
+        """Why this probe does not hold, or None if it does."""
+        context = self.context
+        context.look_again()
+        try:
+            probing.run_probe(context, context.vocabulary.call("probe", Place(context.tool.profile.path, 1, probe)))
+        except AssertionError as failure:
+            return str(failure)
+        return None
+
+
+@contextlib.contextmanager
+def undo_stack() -> Iterator[contextlib.ExitStack[bool | None]]:
+    """An ExitStack whose unwinding no signal cuts short."""
+    undo = contextlib.ExitStack()
+    try:
+        yield undo
+    finally:
+        with interrupts.deferred():
+            undo.close()
+
+
+def succeeded(command: Command) -> bool:
+    return command.code == 0 and not command.timed_out
+
+
+class Trials:
+    """Starts the hosts of one `init`. They share what the profile's `setup` has installed."""
+
+    def __init__(self, tool: str, backend: Backend, folder: Path, redactor: Redactor) -> None:
+        self._tool = tool
+        self._backend = backend
+        self._folder = folder
+        self.redactor = redactor
+
+    @contextlib.contextmanager
+    def of(self, guesses: Iterable[Guess]) -> Iterator[Trial]:
+        folder = Path(tempfile.mkdtemp(dir=self._folder))
+        profile = folder / self._tool / "tool.yaml"
+        profile.parent.mkdir()
+        profile.write_text(profile_text([Guess("registry", "none"), *guesses]), encoding="utf-8")
+        job = Job(Scenario.unlisted(profile, profile, test="draft"))
+        try:
+            job.scenario.check()
+        except Invalid as error:
+            raise Invalid(str(error).partition(": ")[2]) from None  # The file that it names is about to go.
+        with undo_stack() as undo:
+            log = undo.enter_context(contextlib.closing(EventLog(folder / "scenarios" / "draft", self.redactor)))
+            setup = Setup(job, self._backend, log)
+            try:
+                host = undo.enter_context(contextlib.closing(setup.open_host()))
+                context = setup.prepare(host, log)
+            except Skipped as skip:
+                raise Invalid(str(skip).replace("name it with --exe", "give its path")) from None
+            stage.first_boot(context)
+            yield Trial(context)

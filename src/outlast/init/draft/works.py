@@ -1,0 +1,86 @@
+"""Working out how to tell that an instance works."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from outlast.init.draft import containers
+from outlast.init.draft.guess import NAME, Guess
+from outlast.init.draft.trial import succeeded
+from outlast.init.draft.watching import Story
+
+# The more telling words come first.
+HEALTH_WORDS = ("healthy", "online", "running", "active", "ready", "alive", "up", "started")
+SICK_WORD = re.compile(r"\b(errored|failed|stopped|exited|dead|unhealthy|inactive|down|not running)\b", re.IGNORECASE)
+
+
+def guess(story: Story, has_containers: bool, has_own_check: bool) -> Guess:
+    """`has_own_check` says that `--works` was given."""
+    probes: list[dict[str, Any]] = []
+    seen = []
+    if has_containers:
+        probes += _container_probes(story)
+        seen.append("its containers were in this state")
+    elif all(any(name in line for line in story.asked_again.processes) for name in story.names):
+        probes.append({"process": NAME})
+        seen.append("a process had its name")
+    if has_own_check:
+        probes.append({"command": {"verb": "works"}})
+        seen.append("the command of --works exited 0")
+    pattern = _healthy_answer(story)
+    probes.append({"command": {"verb": "status", **({"matches": pattern} if pattern else {})}})
+    seen.append("`status` exited 0 and said this" if pattern else "`status` exited 0")
+    return Guess("works", probes, f"For a new instance, {', and '.join(seen)}.")
+
+
+def _container_probes(story: Story) -> list[dict[str, Any]]:
+    """A container that does one job and exits must not be asked to run."""
+    first, second = (containers.of_instance(story, name) for name in story.names)
+    if all(container.state == "running" for container in first + second):
+        return [{"container": "running"}]
+    running = [
+        {container.name.replace(name, NAME) for container in found if container.state == "running"}
+        for name, found in zip(story.names, (first, second), strict=True)
+    ]
+    by_name = [{"container": {"state": "running", "matching": name}} for name in sorted(set.intersection(*running))]
+    return by_name or [{"container": "present"}]
+
+
+def _healthy_answer(story: Story) -> str | None:
+    """A pattern that the answers for both instances have, and the answer for an instance that is not there lacks."""
+    words = [
+        found[0]
+        for word in HEALTH_WORDS
+        if (found := re.search(rf"\b{word}\b", _said(story, story.first), re.IGNORECASE))
+    ]
+    wordings = [rf"(?<!not )\b{word}\b" for word in words]
+    # A `status` that lists every instance has the word for the others too.
+    lists_all = story.second in _said(story, story.first)
+    on_its_line = [f"{NAME}.*{wording}" for wording in wordings] + [f"{wording}.*{NAME}" for wording in wordings]
+    patterns = [*on_its_line, *wordings] if lists_all else wordings
+    unknown_succeeds = succeeded(story.answers[story.unknown])
+    if unknown_succeeds:
+        patterns.append(NAME)
+
+    def holds_for(pattern: str, name: str) -> bool:
+        return bool(re.search(pattern.replace(NAME, name), _said(story, name)))
+
+    for pattern in patterns:
+        fits_a_stranger = unknown_succeeds and holds_for(pattern, story.unknown)
+        if all(holds_for(pattern, name) for name in story.names) and not fits_a_stranger:
+            return pattern
+    return None
+
+
+def doubt(story: Story) -> str | None:
+    """A warning if `status` exits 0 and yet seems to say that a new instance is down."""
+    said = _said(story, story.first)
+    if (sick := SICK_WORD.search(said)) and _healthy_answer(story) in (None, NAME):
+        return f"`status` said '{sick[0]}' of a new instance; if it is not meant to, `works` will not notice that"
+    return None
+
+
+def _said(story: Story, name: str) -> str:
+    answer = story.answers[name]
+    return f"{answer.stdout.text}\n{answer.stderr.text}"

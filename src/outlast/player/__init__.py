@@ -1,0 +1,1 @@
+"""Playing one scenario on one host, and settling its verdict."""

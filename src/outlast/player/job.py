@@ -1,0 +1,158 @@
+"""A job: one scenario, on one build, for one attempt. The jobs of a run are written down before any starts."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import json
+import os
+import re
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypedDict
+
+from outlast.errors import Invalid
+from outlast.files.catalogue import Listing
+from outlast.player.scenario import Scenario, load_catalogue
+
+FILE = "jobs.json"
+
+
+class SavedJob(TypedDict):
+    """A job as it is written in the file."""
+
+    id: str
+    profile: str
+    story: str
+    catalogue: str | None
+    listing: dict[str, Any]  # This is a `Listing`, with the keys that a catalogue uses.
+    build: str | None
+    exe: str | None
+    attempt: int
+    retry_of: int | None
+
+
+@dataclass(frozen=True)
+class Job:
+    scenario: Scenario
+    build: str | None = None  # This names a build of the profile, or is a label for `exe`.
+    exe: str | None = None
+    attempt: int = 1
+    retry_of: int | None = None  # This is the inconclusive attempt that the job repeats.
+    deadline: float | None = None  # At this time of day its campaign's budget is spent. It is not saved.
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.deadline is not None and time.time() > self.deadline
+
+    @property
+    def program(self) -> Path | str:
+        """The executable under test: a file on this machine, or, as text, something to look for on the host."""
+        if not self.exe:
+            return self.scenario.profile.build(self.build)
+        return Path(self.exe) if "/" in self.exe else self.exe
+
+    @property
+    def name(self) -> str:
+        name = self.scenario.id
+        if self.build:
+            name += f"@{self.build}"
+        if self.attempt > 1:
+            name += f"#{self.attempt}"
+        return name
+
+    @property
+    def folder(self) -> str:
+        """Its folder below the run's. The digest keeps apart names that differ only in what was replaced or cut."""
+        dotted = self.name.replace("/", ".").replace("#", ".")
+        readable = re.sub(r"[^A-Za-z0-9_@.-]", "-", dotted)[:100]
+        digest = hashlib.sha256(self.name.encode()).hexdigest()[:6]
+        return f"scenarios/{readable}-{digest}"
+
+    def to_json(self) -> SavedJob:
+        scenario = self.scenario
+        return SavedJob(
+            id=scenario.id,
+            profile=str(scenario.profile_path),
+            story=str(scenario.story),
+            catalogue=str(scenario.place.path) if scenario.place else None,
+            listing=scenario.listing.model_dump(by_alias=True, exclude_unset=True),
+            build=self.build,
+            exe=self.exe,
+            attempt=self.attempt,
+            retry_of=self.retry_of,
+        )
+
+    @classmethod
+    def from_json(cls, saved: SavedJob) -> Job:
+        profile_path = Path(saved["profile"])
+        if saved["catalogue"]:
+            listed = load_catalogue(Path(saved["catalogue"])).by_id[saved["id"]]
+            # `--tool` may have put another profile in place of the catalogue's.
+            scenario = dataclasses.replace(listed, profile_path=profile_path)
+        else:
+            listing = Listing.model_validate(saved["listing"])
+            scenario = Scenario(saved["id"], profile_path, Path(saved["story"]), listing)
+        return cls(scenario, saved["build"], saved["exe"], saved["attempt"], saved["retry_of"])
+
+
+def for_scenarios(scenarios: list[Scenario], exe: str | None, build: str | None, repeat: int = 1) -> list[Job]:
+    """The jobs that `--exe`, `--build` and `--repeat` ask for."""
+    if exe and build:
+        raise Invalid("give --exe or --build, not both")
+    if exe:
+        _check_one_tool(scenarios)
+    if build:
+        _check_build_exists(scenarios, build)
+    program = executable(exe) if exe else None
+    return [Job(scenario, build, program, attempt) for attempt in range(1, repeat + 1) for scenario in scenarios]
+
+
+def _check_one_tool(scenarios: list[Scenario]) -> None:
+    tools = sorted({scenario.tool for scenario in scenarios})
+    if len(tools) > 1:
+        raise Invalid(f"--exe is one tool's executable, but {' and '.join(tools)} are selected; add --tool")
+
+
+def _check_build_exists(scenarios: list[Scenario], build: str) -> None:
+    for scenario in scenarios:
+        try:
+            scenario.profile.build(build)
+        except ValueError as error:
+            raise Invalid(f"{scenario.tool}: {error}") from None
+
+
+def executable(written: str) -> str:
+    """A path from the command line, made absolute; or a bare name, to look for on the host's PATH."""
+    is_file = os.path.isfile(written)
+    if "/" not in written and not is_file:
+        return written
+    if not is_file or not os.access(written, os.X_OK):
+        raise Invalid(f"{written} is not an executable file")
+    return os.path.abspath(written)
+
+
+def source(job: Job, run_folder: Path) -> Path:
+    """The file that `outlast run` hands to pytest for this job: its Python file, its catalogue or the list of jobs."""
+    if job.scenario.test:
+        return job.scenario.story
+    if job.scenario.place:
+        return job.scenario.place.path
+    return run_folder / FILE
+
+
+def save(folder: Path, jobs: list[Job]) -> None:
+    """Write the list atomically, because every xdist worker writes the same one."""
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = folder / f".{FILE}.{os.getpid()}"
+    draft.write_text(json.dumps([job.to_json() for job in jobs]))
+    draft.replace(folder / FILE)
+
+
+def load(folder: Path) -> list[Job]:
+    """The jobs of the run in this folder, or none if no list has been saved."""
+    path = folder / FILE
+    if not path.exists():
+        return []
+    return [Job.from_json(saved) for saved in json.loads(path.read_text())]

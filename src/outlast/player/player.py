@@ -1,0 +1,409 @@
+"""Playing a scenario: phases of steps and probes, down to one verdict.
+
+A manifest is played through the same methods that a Python scenario calls on its `scenario` fixture.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import inspect
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from outlast.context import diffs
+from outlast.context.context import Context
+from outlast.context.event_log import EventLog
+from outlast.context.tool import Tool
+from outlast.context.vocabulary import probing
+from outlast.errors import Failed, Inconclusive, Invalid, NotApplicable, Skipped
+from outlast.files.calls import Call, Kind
+from outlast.files.document import Place
+from outlast.hosts.docker.engine import explain
+from outlast.hosts.protocol import Backend, Host
+from outlast.model import events
+from outlast.model.events import Level, Section
+from outlast.model.results import Failure
+from outlast.model.snapshots import Snapshot
+from outlast.model.verdicts import Verdict
+from outlast.player import control, diagnosis, executable, refusals, stage
+from outlast.player.diagnosis import Checkpoint
+from outlast.player.job import Job
+from outlast.player.outcome import ExpectedFailure, Outcome, Problem, ProblemVerdict
+from outlast.player.setup import Setup
+from outlast.redact import Redactor
+
+# This is a step or probe, either from a manifest or as a Python scenario writes it.
+Written = Call | str | dict[str, Any]
+
+MAX_ITEM_TEXT = 300
+LEVEL_OF_VERDICT: dict[Verdict, Level] = {"passed": "info", "failed": "error"}
+
+
+class _PhaseDoesNotApply(Exception):
+    """A step of a contract does not apply to this tool, and so neither does the rest of its phase."""
+
+
+class Player:
+    def __init__(self, job: Job, folder: Path) -> None:
+        self.job = job
+        self.redactor = Redactor()
+        for name in job.scenario.profile.file.secrets:
+            self.redactor.add(name, os.environ.get(name, ""))
+        self.log = EventLog(folder, self.redactor)
+        self.checks = 0  # This counts the `expect` probes that had something to say, and a Python scenario's asserts.
+        self._outcome = Outcome()
+        self._host: Host | None = None
+        self._context: Context | None = None
+        self._phase: str | None = None
+        self._in_set_up = False
+        self._watched: list[Call] = []
+        self._steps_run: list[Call] = []
+        self._history: list[Checkpoint] = []
+        self._ended = False
+        self.log.write(events.ScenarioStart(message=job.name, title=job.scenario.title))
+
+    # What a Python scenario uses.
+
+    @property
+    def context(self) -> Context:
+        if self._context is None:
+            raise Inconclusive("the scenario has no host")
+        return self._context
+
+    @property
+    def host(self) -> Host:
+        return self.context.host
+
+    @property
+    def tool(self) -> Tool:
+        return self.context.tool
+
+    @property
+    def name(self) -> str:
+        """The value of `${{ name }}`."""
+        return self.context.values["name"]
+
+    @contextlib.contextmanager
+    def phase(self, name: str, set_up: bool = False) -> Iterator[None]:
+        """In a `set_up` phase, as in a manifest's phase with no `expect`, a step that goes wrong is inconclusive."""
+        baselines = self.context.snapshots.baselines
+        if self._phase is not None or name in baselines:
+            raise Inconclusive(f"the phase '{name}' is inside another, or its name is already in use")
+        self._phase = name
+        self._in_set_up = set_up
+        self.log.write(events.PhaseStart(message=name))
+        if stage.may_cut_power(self.job):
+            self.host.sync()  # A cut is to lose only the writes of its own phase.
+        baselines[None] = self._take_baseline()
+        self.context.snapshots.at_start = self.context.snapshots.at_start or baselines[None]
+        self._history.append(Checkpoint.of(self.context, name, None))
+        yield
+        baselines[name] = self._take_baseline()
+        self.log.write(events.PhaseEnd(message=name))
+        self._phase = None
+
+    def do(self, *steps: Written) -> None:
+        """Run steps, each written as in a manifest: `"reboot"` or `{"tool": "create"}`."""
+        for call in self._calls("step", steps):
+            if problem := self._run_step(call):
+                self._stop_at([problem])
+
+    def require(self, *probes: Written) -> None:
+        """Check what the story relies on. If a probe fails, the scenario is inconclusive."""
+        self._run_probes("require", self._calls("probe", probes))
+
+    def expect(self, *probes: Written) -> None:
+        """Check what the tool promises. If a probe fails, so does the scenario."""
+        self._run_probes("expect", self._calls("probe", probes))
+
+    def watch(self, *probes: Written) -> None:
+        """Announce probes that compare something which snapshots do not hold, such as a volume's data."""
+        self._watched += self._calls("probe", probes, in_phase=False)
+
+    # What the plugin uses.
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self._outcome.verdict
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What keeps the scenario from passing. The first is the headline."""
+        return self._outcome.problems
+
+    troubles = problems  # This is its earlier name.
+
+    @property
+    def has_host(self) -> bool:
+        return self._context is not None
+
+    def start(self, backend: Backend) -> None:
+        if self.job.is_out_of_time:
+            raise Skipped(events.OutOfTime().message)
+        if self.job.scenario.test:
+            probing.require_assertions()
+        self._backend = backend
+        setup = Setup(self.job, backend, self.log)
+        self._host = setup.open_host()
+        self.log.write(events.HostOpened(message=self._host.name, boot_id=self._host.agent.boot_id))
+        self._context = setup.prepare(self._host, self.log)
+        self.log.write(executable.found(self.job, self.tool, backend.remote))
+        stage.first_boot(self._context)
+
+    def play(self) -> None:
+        manifest = self.job.scenario.manifest
+        assert manifest
+        self._watched = [call for phase in manifest.phases for call in phase.require + phase.expect]
+        for phase in manifest.phases:
+            with self.phase(phase.name, set_up=not phase.expect), contextlib.suppress(_PhaseDoesNotApply):
+                self.do(*phase.do)
+                self.require(*phase.require)
+                self.expect(*phase.expect)
+
+    def conclude(self, error: BaseException | None, where: str | None = None) -> Verdict:
+        """Settle the verdict, given how the story ended, and gather evidence while the host is still there."""
+        outcome = self._outcome
+        if error and not outcome.problems:
+            outcome.problems.append(dataclasses.replace(self._problem(error), where=where))
+        if self._context and outcome.blames_only_the_tool:
+            try:
+                self._context.faults.require_traps_sprung()
+                self._context.commands.require_background_ran()
+            except Inconclusive as doubt:
+                outcome.cast_doubt(str(doubt))
+        if self._host and (limit := self._host.exhausted_limit()):
+            outcome.cast_doubt(limit)
+        elif self._context and (refusal := refusals.find(self._context, has_gone_wrong=bool(outcome.problems))):
+            outcome.cast_doubt(self.redactor.brief(refusal))
+        if outcome.settle(self.checks) in ("failed", "inconclusive") and self._context:
+            diagnosis.gather(self._context, self._history, outcome.problems[0].subject)
+        if self._context and outcome.blames_only_the_tool:
+            self._run_controls(self._context)
+        if self.job.is_out_of_time and outcome.problems:
+            # Its host was switched off under it, so whatever went wrong says nothing about the tool.
+            self.log.write(events.OutOfTime())
+            outcome.problems[:] = [Problem("skipped", events.OutOfTime().message)]
+            outcome.settle(self.checks)
+        if known := self._known_failure():
+            outcome.apply_known_failure(known)
+        verdict = self._verdict_so_far()
+        self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
+        return verdict
+
+    def record_error(self, error: BaseException, where: str | None) -> None:
+        """Record something that went wrong in a Python scenario which goes on all the same, as after a subtest."""
+        self._outcome.problems.append(dataclasses.replace(self._problem(error), where=where))
+
+    def mark_inconclusive(self, message: str) -> None:
+        """Something went wrong around the story. That cannot leave the scenario green, nor replace its failure."""
+        self.log.write(events.Note(message=message, level="error"))
+        self._outcome.mark_inconclusive(message)
+
+    spoil = mark_inconclusive  # This is its earlier name.
+
+    def close(self) -> None:
+        """Clear the host and give it up. After an interrupt, a disposable host is simply dropped."""
+        context, host = self._context, self._host
+        self._context = self._host = None
+        try:
+            if context and host:
+                self.log.write(events.Teardown(message="lifting faults and destroying instances"))
+                # A campaign with a budget has no time to destroy what goes with the host anyway.
+                stage.clear(context, tidy=host.shared or (self.verdict is not None and not self.job.deadline))
+        finally:
+            if host:
+                host.close()
+
+    def end(self) -> None:
+        """Write the final verdict and close the log. A second call does nothing."""
+        if self._ended:
+            return
+        self._ended = True
+        verdict = self._verdict_so_far()
+        level = LEVEL_OF_VERDICT.get(verdict, "warn")
+        self.log.write(events.ScenarioEnd(message=verdict, level=level, verdict=verdict, failure=self._failure()))
+        self.log.close()
+
+    # Steps and probes.
+
+    def _calls(self, kind: Kind, items: tuple[Written, ...], in_phase: bool = True) -> list[Call]:
+        from_manifest = [item for item in items if isinstance(item, Call)]
+        if len(from_manifest) == len(items):
+            return from_manifest
+        if in_phase and self._phase is None:
+            raise Inconclusive('steps and probes go inside `with scenario.phase("name"):`')
+        self.context.look_again()  # Python code may have changed the host since the last call.
+        caller = inspect.stack(0)[2]
+        vocabulary = self.context.vocabulary
+        calls = [vocabulary.call(kind, Place(Path(caller.filename), caller.lineno, item)) for item in items]
+        for call in calls:
+            if lacking := sorted(call.definition.needs - self.host.offers):
+                raise Skipped(f"needs {', '.join(lacking)}, which the host '{self.host.name}' does not offer")
+        return calls
+
+    def _take_baseline(self) -> Snapshot:
+        """Take a snapshot, with whatever else the watched probes will want to compare with."""
+        context = self.context
+        if self.job.scenario.test:
+            context.look_again()
+        instances_before = len(context.names)
+        for call in self._watched:
+            with contextlib.suppress(Invalid):  # It uses a value that has not been captured yet.
+                for part in probing.with_nested(context, call):
+                    probing.options_of(context, part).remember(context)
+        if len(context.names) > instances_before:
+            # A probe has named a new instance. That takes a new snapshot, without what was put in the old one.
+            return self._take_baseline()
+        return context.now
+
+    def _run_step(self, call: Call) -> Problem | None:
+        context = self.context
+        text = self._announce("do", call)
+        self._steps_run.append(call)
+        problem = None
+        seen = ""
+        try:
+            seen = str(probing.invoke(context, call, call.options(self.tool.values())) or "")
+        except NotApplicable as reason:
+            manifest = self.job.scenario.manifest
+            if manifest and manifest.file.contract:
+                self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))
+                context.note(f"the phase '{self._phase}' was left out: {reason}")
+                raise _PhaseDoesNotApply from None
+            problem = self._item_problem("do", call, Inconclusive(str(reason)))
+        except Exception as error:
+            problem = self._item_problem("do", call, error)
+        context.look_again()
+        diff = context.show(diffs.readable_changes(self._history[-1].snapshot, context.now))
+        self._history.append(Checkpoint.of(context, self._phase or "", text, call.definition))
+        if problem:
+            self._log_problem(problem, diff)
+        else:
+            self.log.write(events.ItemEnd(message=seen, status="passed", diff=diff))
+        return problem
+
+    def _run_probes(self, section: Section, calls: list[Call]) -> None:
+        """All the host-side probes are run. A runtime probe can repair damage, so it runs only if all has passed."""
+        problems: list[Problem] = []
+        for call in probing.host_side_first(self.context, calls):
+            self._announce(section, call)
+            if problems and probing.is_runtime(self.context, call):
+                self.log.write(events.ItemEnd(message="an earlier probe did not pass", status="not-run"))
+            elif problem := self._run_probe(section, call):
+                problems.append(problem)
+        if problems:
+            failures_first = sorted(problems, key=lambda problem: problem.verdict != "failed")
+            self._stop_at(failures_first)
+
+    def _run_probe(self, section: Section, call: Call) -> Problem | None:
+        try:
+            seen = probing.run_probe(self.context, call)
+        except NotApplicable as reason:
+            self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))
+            probing.note_not_applicable(self.context, call.definition.name, reason)
+            return None
+        except Exception as error:
+            problem = self._item_problem(section, call, error)
+            self._log_problem(problem)
+            return problem
+        if section == "expect":
+            self.checks += 1
+        self.log.write(events.ItemEnd(message=seen, status="passed"))
+        return None
+
+    def _announce(self, section: Section, call: Call) -> str:
+        text = self.redactor.brief(call.text(self.tool.values()), MAX_ITEM_TEXT)
+        self.log.write(
+            events.ItemStart(message=text, section=section, name=call.definition.name, where=str(call.place))
+        )
+        return text
+
+    def _log_problem(self, problem: Problem, diff: str = "") -> None:
+        event = events.ItemEnd(
+            message=problem.message,
+            level="error",
+            status=problem.verdict,
+            diff=diff,
+            expected=problem.expected,
+            observed=problem.observed,
+        )
+        self.log.write(event)
+
+    def _stop_at(self, problems: list[Problem]) -> None:
+        """The problems stay on record, so a Python scenario that catches the exception is still not green."""
+        self._outcome.problems += problems
+        if problems[0].verdict == "failed":
+            raise Failed(problems[0].message)
+        raise Inconclusive(problems[0].message)
+
+    # Problems and the verdict.
+
+    def _item_problem(self, section: Section, call: Call, error: Exception) -> Problem:
+        problem = dataclasses.replace(
+            self._problem(error), probe=call.definition.name, id=call.id, where=str(call.place)
+        )
+        if problem.verdict == "failed" and (section == "require" or self._in_set_up):
+            # The story has not got as far as what it is meant to test.
+            return dataclasses.replace(problem, verdict="inconclusive")
+        return problem
+
+    def _problem(self, error: BaseException) -> Problem:
+        verdict, message = _classify(error)
+        problem = Problem(verdict, self.redactor.brief(message), self._phase)
+        if not isinstance(error, Failed):
+            return problem
+        return dataclasses.replace(
+            problem,
+            expected=self.redactor.brief(str(error.expected)) if error.expected else None,
+            observed=self.redactor.brief(str(error.observed)) if error.observed else None,
+            subject=error.subject,
+        )
+
+    def _run_controls(self, context: Context) -> None:
+        """If the tool has failed and was never seen to work, neither a pass nor a failure proves anything."""
+        builds = context.tolerated.builds_in_doubt()
+        if not builds:
+            return
+        if not context.tool.has_verb("status"):
+            context.note("the tool was never seen to work, and its profile has no `status` to try")
+            return
+        steps = control.set_up_steps(context, self._steps_run)
+        try:
+            if context.host.shared:
+                self.close()  # The control needs the runner, or the ports, for itself.
+            findings = [control.Control(self.job, self._backend, self.log, build).run(steps) for build in builds]
+        except Exception as error:
+            findings = [control.Finding(f"it could not be tried on a healthy instance: {explain(error)}")]
+        for finding in filter(None, findings):
+            reason = f"a failure was tolerated, but `status` was never seen to work: {finding.message}"
+            self._outcome.cast_doubt(reason, observed=finding.output)
+            self._outcome.settle(self.checks)
+
+    def _known_failure(self) -> ExpectedFailure | None:
+        scenario = self.job.scenario
+        known = scenario.listing.known_failure
+        if not known or self.job.build:
+            return None  # A known failure belongs to the profile's own command.
+        where = str(scenario.place) if scenario.place else None
+        return ExpectedFailure(known.at, scenario.locate(known.at), where, known.matches)
+
+    def _verdict_so_far(self) -> Verdict:
+        return self.verdict or "cancelled"
+
+    def _failure(self) -> Failure | None:
+        headline = self._outcome.headline
+        return headline.as_failure() if headline and self.verdict else None
+
+
+def _classify(error: BaseException) -> tuple[ProblemVerdict, str]:
+    """The verdict and the message for an error. Only an assertion blames the tool."""
+    if isinstance(error, AssertionError):
+        return "failed", str(error) or "an assertion failed"
+    if isinstance(error, Skipped):
+        return "skipped", str(error) or "it was skipped"
+    if isinstance(error, Invalid):
+        return "inconclusive", str(error)
+    return "inconclusive", explain(error)

@@ -1,0 +1,179 @@
+"""A scenario: a manifest or a Python test, bound to a profile."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+from outlast.files import catalogue, suite
+from outlast.files.calls import Vocabulary
+from outlast.files.catalogue import CatalogueFile, Listing
+from outlast.files.checker import Checker
+from outlast.files.document import Place
+from outlast.files.manifest import Location, Manifest
+from outlast.files.profile import Profile, tool_name
+from outlast.files.scope import Scope
+from outlast.player.contracts import CONTRACT_VERBS, why_inapplicable
+from outlast.player.loading import vocabulary_for
+
+CONTRACT_SUITE = "contracts"
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """Its files are read when first needed, so one bad file does not stop unrelated scenarios."""
+
+    id: str
+    profile_path: Path
+    story: Path  # This is the manifest, or the Python file.
+    listing: Listing
+    place: Place | None = None  # This is its catalogue entry, if it has one.
+
+    @classmethod
+    def unlisted(cls, story: Path, profile: Path, test: str | None = None, suites: tuple[str, ...] = ()) -> Scenario:
+        """A scenario that no catalogue lists. With `test`, the story is the Python file that has this test."""
+        source = {"test": f"{story.name}::{test}"} if test else {"manifest": str(story)}
+        listing = Listing.model_validate({**source, "suites": list(suites)})
+        return cls(f"{tool_name(profile)}/{test or story.stem}", profile, story, listing)
+
+    @property
+    def tool(self) -> str:
+        return tool_name(self.profile_path)
+
+    @property
+    def test(self) -> str | None:
+        """The name of the Python test, if it is one."""
+        return self.listing.test_name
+
+    @property
+    def is_standard_contract(self) -> bool:
+        return self.story.is_relative_to(suite.contracts_folder())
+
+    @property
+    def profile(self) -> Profile:
+        return load_profile(self.profile_path)
+
+    @property
+    def suites(self) -> tuple[suite.Suite, ...]:
+        """The suites whose steps and probes it can use."""
+        paths = []
+        if self.place:
+            paths.append(self.place.path)
+        # A standard contract belongs to every suite, so it does not bring in the one that ships with Outlast.
+        if not self.is_standard_contract:
+            paths.append(self.story)
+        paths.append(self.profile_path)
+        return suites_of(*paths)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_for(*self.suites, built_ins_win=self.is_standard_contract)
+
+    @property
+    def manifest(self) -> Manifest | None:
+        return None if self.test else load_manifest(self.story, self.vocabulary)
+
+    @property
+    def title(self) -> str:
+        manifest = self.manifest
+        return manifest.file.title if manifest else ""
+
+    @property
+    def variables(self) -> dict[str, str]:
+        manifest = self.manifest
+        defaults = manifest.file.vars if manifest else {}
+        return defaults | self.listing.vars
+
+    @property
+    def needs(self) -> frozenset[str]:
+        """What a host must offer. Finding that out checks the scenario, so this can raise Invalid."""
+        return frozenset(self.check().scope.needs)
+
+    def locate(self, reference: str) -> Location:
+        """The step or probe that `phase/probe` means. For a Python scenario, it is taken as written."""
+        manifest = self.manifest
+        return manifest.locate(reference) if manifest else Location.parse(reference)
+
+    def check(self) -> Checker:
+        """Raise Invalid unless the manifest, the profile and the catalogue entry fit together."""
+        return self._checker
+
+    @functools.cached_property
+    def _checker(self) -> Checker:
+        manifest = self.manifest
+        profile = self.profile
+        if manifest:
+            if self.place and (reason := why_inapplicable(self.story, profile)):
+                raise self.place.invalid(f"{reason}; remove this entry")
+            if manifest.file.contract and (reason := why_inapplicable(self.story, profile)):
+                raise manifest.place.at("contract").invalid(f"{reason}, so it does not apply")
+            checker = manifest.check(profile, self.listing.vars)
+        else:
+            checker = Checker(self.vocabulary, Scope(profile))
+        checker.scope.needs.update(self.listing.needs, profile.needs)
+        if self.place:
+            catalogue.check_listing(self.listing, self.place, profile, manifest)
+        return checker
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    place: Place
+    file: CatalogueFile
+    by_id: dict[str, Scenario]
+
+    @property
+    def scenarios(self) -> list[Scenario]:
+        return list(self.by_id.values())
+
+
+@functools.cache
+def load_catalogue(path: Path) -> Catalogue:
+    top = Place.of_file(path)
+    file = top.validate(CatalogueFile, top.data)
+    by_id = {
+        entry.id: Scenario(entry.id, entry.profile_path, entry.story, entry.listing, entry.place)
+        for entry in catalogue.find_entries(top, file)
+    }
+    return Catalogue(top, file, by_id)
+
+
+@functools.cache
+def load_profile(path: Path) -> Profile:
+    return Profile.load(path)
+
+
+@functools.lru_cache(maxsize=64)
+def load_manifest(path: Path, vocabulary: Vocabulary) -> Manifest:
+    return Manifest.load(path, vocabulary)
+
+
+def suites_of(*paths: Path) -> tuple[suite.Suite, ...]:
+    """The suites that these files are in. For a file outside any, it is the suite of the current folder."""
+    suites = []
+    for path in paths:
+        found = suite.around(path.parent) or suite.around(Path.cwd())
+        if found and found not in suites:
+            suites.append(found)
+    return tuple(suites)
+
+
+def contracts_for(profile_path: Path, listed: list[Scenario]) -> list[Scenario]:
+    """The standard contracts that a tool gets without asking: those that its catalogue does not list itself."""
+    profile = load_profile(profile_path)
+    if not CONTRACT_VERBS.issubset(profile.file.verbs):
+        return []
+    listed_ids = {scenario.id for scenario in listed}
+    contracts = []
+    for path in suite.contracts().values():
+        contract = Scenario.unlisted(path, profile_path, suites=(CONTRACT_SUITE,))
+        if contract.id not in listed_ids and not why_inapplicable(path, profile):
+            contracts.append(contract)
+    return contracts
+
+
+def inapplicable_contracts(profile: Profile) -> dict[str, str]:
+    """The standard contracts that do not apply to the tool, by id, each with the reason."""
+    reasons = {f"{profile.name}/{name}": why_inapplicable(path, profile) for name, path in suite.contracts().items()}
+    return {contract_id: reason for contract_id, reason in reasons.items() if reason}

@@ -1,0 +1,145 @@
+"""What the parts of the plugin share during one pytest session."""
+
+from __future__ import annotations
+
+import functools
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from outlast.files import suite
+from outlast.hosts import choice
+from outlast.hosts.disposable.base_store import BaseStore
+from outlast.hosts.protocol import Backend
+from outlast.model import results
+from outlast.model.results import Results, Run
+from outlast.player import job
+from outlast.player.job import Job
+from outlast.player.player import Player
+from outlast.reports import checkout, folder
+
+# These are kept in the stash of each pytest item that is a scenario.
+JOB = pytest.StashKey[Job]()
+PLAYER = pytest.StashKey[Player]()
+# Under these keys, the xdist controller tells its workers where the run's folder and its bases are.
+WORKER_FOLDER_KEY = "outlast_folder"
+WORKER_BASES_KEY = "outlast_bases"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The plugin's command-line options. `pytest_addoption` describes each."""
+
+    host: str
+    tool: str | None
+    exe: str | None
+    build: str | None
+    suites: list[str]
+    reports: str | None
+    allow_skips: bool
+    inventory: str | None
+    allow: list[str]
+    shell_on_failure: bool
+    campaign_folder: str | None  # This is set if a campaign started the session, and not a person.
+    base_store: str | None
+    deadline: float | None
+    earlier_jobs: int
+
+    @classmethod
+    def of(cls, config: pytest.Config) -> Options:
+        return cls(
+            host=config.option.host,
+            tool=config.option.tool,
+            exe=config.option.exe,
+            build=config.option.build,
+            suites=config.option.suite,
+            reports=config.option.reports,
+            allow_skips=config.option.allow_skips,
+            inventory=config.option.inventory,
+            allow=config.option.allow,
+            shell_on_failure=config.option.shell_on_failure,
+            campaign_folder=config.option.outlast_run,
+            base_store=config.option.outlast_bases,
+            deadline=config.option.outlast_deadline,
+            earlier_jobs=config.option.outlast_from,
+        )
+
+
+class SessionState:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._started = time.time()
+        self.suite = suite.around(config.rootpath) or suite.here()
+        self.worker_pids: list[int] = []
+        self.problems: list[str] = []  # Any one of these keeps the run from passing.
+        self.warnings: list[str] = []
+        # When the session ends, it has either its results or the reason why they could not be written.
+        self.results: Results | None = None
+        self.report_error: str | None = None
+
+    @functools.cached_property
+    def options(self) -> Options:
+        return Options.of(self._config)
+
+    @property
+    def in_campaign(self) -> bool:
+        """A campaign has already chosen the jobs and made the run's folder, and it prints the verdict itself."""
+        return bool(self.options.campaign_folder)
+
+    @property
+    def worker_id(self) -> str | None:
+        """The name of this xdist worker, or None in the main process."""
+        return self._worker_input.get("workerid")
+
+    @functools.cached_property
+    def folder(self) -> Path:
+        if given := self._worker_input.get(WORKER_FOLDER_KEY) or self.options.campaign_folder:
+            return Path(given)
+        return Path(os.path.abspath(self.options.reports or self.suite.root / "reports")) / folder.new_id()
+
+    @functools.cached_property
+    def base_store(self) -> str:
+        if given := self._worker_input.get(WORKER_BASES_KEY) or self.options.base_store:
+            return given
+        store = BaseStore()
+        self._config.add_cleanup(store.close)
+        return store.path
+
+    @functools.cached_property
+    def backend(self) -> Backend:
+        options = self.options
+        return choice.choose(options.host, options.inventory, options.allow, self.folder, self.base_store)
+
+    @functools.cached_property
+    def run(self) -> Run:
+        if self.in_campaign:
+            return Run.model_validate(results.load(self.folder / results.FILE).model_dump())
+        return Run(
+            run=self.folder.name,
+            host=self.backend.name,
+            start=self._started,
+            commit=checkout.head_commit(self.suite.root),
+            modified=checkout.modified_files(self.suite.root),
+            allow_skips=self.options.allow_skips,
+        )
+
+    @functools.cached_property
+    def campaign_jobs(self) -> list[Job]:
+        """The jobs that the campaign has saved for this session, without those of its earlier sessions."""
+        return job.load(self.folder)[self.options.earlier_jobs :]
+
+    @property
+    def _worker_input(self) -> dict[str, str]:
+        return getattr(self._config, "workerinput", {})
+
+
+_STATE = pytest.StashKey[SessionState]()
+
+
+def of(config: pytest.Config) -> SessionState:
+    if _STATE not in config.stash:
+        config.stash[_STATE] = SessionState(config)
+    return config.stash[_STATE]

@@ -1,1 +1,0 @@
-"""Running one scenario on one host."""

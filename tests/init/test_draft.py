@@ -1,0 +1,157 @@
+"""`outlast init` with a tool's commands, on tools of several shapes."""
+
+import shlex
+
+import pytest
+from support import BOXCTL, ROOT, build, write
+
+from outlast.context.tool import find_here
+from outlast.files import reader
+
+NAME = "${{ name }}"
+# It keeps its instances in SQLite, sets no label, and comes back only when it is told to.
+KENNEL = """
+#!/usr/bin/env python3
+import os, sqlite3, subprocess, sys, time
+verb, name = sys.argv[1:3]
+home = os.path.expanduser("~/.local/share/the kennel")
+os.makedirs(home, exist_ok=True)
+open(f"{home}/kennel.lock", "w").close()
+print(time.ctime(), verb, name, file=open(f"{home}/history", "a"))
+database = sqlite3.connect(f"{home}/kennel.db", isolation_level=None)
+database.execute("CREATE TABLE IF NOT EXISTS dogs (name TEXT, seen REAL, barks INTEGER)")
+def docker(*words):
+    subprocess.run(["docker", *words], check=True)
+if verb == "add":
+    open(sys.argv[3]).close()
+    database.execute("INSERT INTO dogs VALUES (?, ?, 0)", (name, time.time()))
+    docker("run", "--detach", "--init", "--name", f"dog-{name}-{os.getpid()}", "outlast/busybox", "sleep", "4242")
+elif verb == "show":
+    database.execute("UPDATE dogs SET seen = ?, barks = barks + 1 WHERE name = ?", (time.time(), name))
+    docker("ps", "--all", "--filter", f"name={name}")
+elif verb == "forget":
+    database.execute("DELETE FROM dogs WHERE name = ?", (name,))
+"""
+SERVICES = """
+#!/bin/sh
+set -e
+unit=~/.config/systemd/user/$2.service
+case $1 in
+    add)
+        mkdir -p "${unit%/*}"
+        printf '[Service]\\nExecStart=sleep 4242\\n[Install]\\nWantedBy=default.target\\n' > $unit
+        systemctl --user enable --now "$2" ;;
+    show) systemctl --user is-active "$2" ;;
+    remove) systemctl --user disable --now "$2"; rm "$unit" ;;
+esac
+"""
+
+
+def flags(program, create, status, destroy):
+    lines = {"create": create, "status": status, "destroy": destroy}
+    return [word for verb, line in lines.items() for word in (f"--{verb}", f"{shlex.quote(str(program))} {line}")]
+
+
+def boxctl_flags(program):
+    return flags(program, f"create {NAME}", f"{NAME} status", f"destroy {NAME} --yes")
+
+
+def verdicts(cli):
+    return {result["id"].partition("/")[2]: result["verdict"] for result in cli.results["scenarios"]}
+
+
+def test_boxctls_draft_is_like_its_own_profile_and_catches_the_registry_wipe(cli, tmp_path):
+    said = cli("init", "suite", "--tool", "boxctl", *boxctl_flags(BOXCTL.with_name("boxctl")), cwd=tmp_path)
+    draft, by_hand = reader.read(tmp_path / "suite/fixtures/boxctl/tool.yaml"), reader.read(BOXCTL)
+    for key in ("state", "boot", "autostart"):
+        assert draft[key] == by_hand[key]
+    assert draft["registry"] == {**by_hand["registry"], "format": "json"}
+    assert draft["containers"]["labels"] == by_hand["containers"]["labels"]
+    contracts, sweep = (shlex.split(line)[1:] for line in said.splitlines()[-2:])
+    assert sweep[:2] == ["sweep", "--tool"]
+    cli(contracts[0], "survives-reboot", *contracts[1:], "--exe", build("wipes-registry"), cwd=tmp_path, code=1)
+    assert cli.only["failure"]["probe"] == "registry-entry"
+
+
+@pytest.mark.full
+def test_a_database_a_history_and_names_with_spaces_and_a_fault_that_is_not_hidden(cli, tmp_path):
+    project = tmp_path / "my project"
+    write(project / "the kennel", KENNEL).chmod(0o755)
+    write(project / "breeds.txt", "any")
+    words = flags("./the kennel", f"add {NAME} breeds.txt", f"show {NAME}", f"forget {NAME}")
+    words += ["--destroy", f"docker rm --force $(docker ps -aq --filter name={NAME})"]
+    assert "with --start" in cli("init", "e2e", "--tool", "kennel", *words, cwd=project)
+    draft = reader.read(project / "e2e/fixtures/kennel/tool.yaml")
+    home = "~/.local/share/the kennel"
+    assert draft["command"] == "../../../the kennel"
+    assert (draft["state"], draft["ignore"]) == ([home], [f"{home}/history", f"{home}/kennel.lock"])
+    query = 'SELECT * FROM "dogs" WHERE "name" = :name'
+    assert draft["registry"] == {"file": f"{home}/kennel.db", "format": "sqlite", "query": query, "ignore": ["seen"]}
+    assert draft["containers"] == {"names": f"dog-{NAME}-*"}
+    assert draft["autostart"] == "false"
+    cli("run", "kennel/status-changes-nothing", cwd=project / "e2e", code=1)
+    assert cli.only["failure"]["probe"] == "unchanged"
+
+
+@pytest.mark.parametrize(
+    ("script", "remedy"),
+    [
+        ('echo "do not run me as root" >&2; exit 1', "--user"),
+        ("docker run alpine:3.20 true", "--allow network"),
+        pytest.param("true", "tells a working instance from one that was never made", marks=pytest.mark.full),
+    ],
+)
+def test_a_tool_that_cannot_be_drafted_gets_a_remedy_and_nothing_is_written(cli, tmp_path, script, remedy):
+    tool = write(tmp_path / "bin/tool", f"#!/bin/sh\ntouch {tmp_path}-ran\n{script}")
+    tool.chmod(0o755)
+    assert remedy in cli("init", tmp_path / "new", "--tool", "t", *flags(tool, NAME, NAME, NAME), cwd="/", code=3)
+    assert not (tmp_path / "new").exists()
+    assert not tmp_path.with_name(f"{tmp_path.name}-ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--create", f"t {NAME}"], "give --status and --destroy too"),
+        (flags("true", "a", "b", "c"), "--create must have ${{ name }}"),
+        (flags("true", f"{NAME} 'open", "b", "c"), "no closing quotation"),
+        (flags("true", NAME, "${{ nmae }}", "c"), "--status has a placeholder"),
+        (flags("no-such-tool", NAME, NAME, NAME), "is not on PATH"),
+        ([*flags("true", NAME, NAME, NAME), "--host", "local"], "on a disposable host"),
+        ([*flags("true", NAME, NAME, NAME), "--user", "No One"], "user"),
+    ],
+)
+def test_mistakes_in_the_flags(cli, tmp_path, words, message):
+    assert message in cli("init", tmp_path / "new", "--tool", "t", *words, code=2)
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.full
+def test_a_user_service_that_does_not_linger_is_drafted_as_a_fault(cli, tmp_path):
+    tool = write(tmp_path / "services", SERVICES)
+    tool.chmod(0o755)
+    words = ["init", "--tool", "services", *flags(tool, f"add {NAME}", f"show {NAME}", f"remove {NAME}")]
+    assert "pass --user" in cli(*words, cwd=tmp_path, code=3)
+    assert "did not come back" in cli(*words, "--user", "dev", cwd=tmp_path)
+    cli("run", "services/survives-logout", cwd=tmp_path, code=1)
+    assert cli.only["failure"]["probe"] == "recovers"
+
+
+@pytest.mark.full
+def test_boxctls_draft_passes_the_contracts_and_that_of_a_broken_build_hides_nothing(cli, tmp_path):
+    cli("init", "good", "--tool", "boxctl", *boxctl_flags(BOXCTL.with_name("boxctl")), cwd=tmp_path)
+    cli("run", "--suite", "contracts", "-n", "2", cwd=tmp_path / "good")
+    assert len(verdicts(cli)) == 12
+    broken = build("status-writes")
+    cli("init", "bad", "--tool", "boxctl", "--create", f"{broken} gateway start", *boxctl_flags(broken), cwd=tmp_path)
+    cli("run", "boxctl/status-changes-nothing", cwd=tmp_path / "bad", code=1)
+    assert cli.only["failure"]["probe"] == "unchanged"
+
+
+@pytest.mark.full
+def test_composes_draft_gives_the_verdicts_of_its_own_profile(cli, tmp_path):
+    project = f"--file {ROOT}/fixtures/compose/compose.yaml --project-name {NAME}"
+    words = flags(find_here("docker-compose"), f"{project} up --detach", f"{project} ps", f"{project} down --volumes")
+    cli("init", "--tool", "compose", *words, cwd=tmp_path)
+    cli("run", "--suite", "contracts", "-n", "2", cwd=tmp_path, code=1)
+    assert [name for name, verdict in verdicts(cli).items() if verdict != "passed"] == ["status-with-engine-hung"]
