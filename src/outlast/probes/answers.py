@@ -5,19 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-UNIT = r"(?:[nuµm]?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?|months?|years?)"
-# These are masked in this order.
-TIMES_AND_IDS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b",
-        r"\d{4}[-/]\d\d[-/]\d\d(?:T(?=\d))?",
-        r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?(?!\d)",
-        rf"\b(?:(?:less than|about) an? {UNIT}|just now|(?:\d+(?:\.\d+)? ?{UNIT} ?)+)(?![a-z])",
-        r"\b(?=[a-f]*\d)[0-9a-f]{8,}(?:\.\d+)?\b",
-        r"(?<![a-z])(?:pid|uptime|age|elapsed)\W{1,4}\d+(?:\.\d+)?",
-    )
-]
+from outlast.context import noise
+
 WORD = re.compile(r"\w+|[^\w\s]")
 
 
@@ -39,7 +28,6 @@ def says_the_same(answer: str, samples: Sequence[str]) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    for pattern in TIMES_AND_IDS:
-        text = pattern.sub(" _ ", text)
+    text = noise.mask_output(text, " _ ")
     # A table's rules grow with its widest cell.
     return WORD.findall(re.sub(r"([^\w\s])\1+", r"\1", text))

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import Literal
 
 from pydantic import Field
 
+from outlast.context import noise
 from outlast.context.command import name_holders
 from outlast.context.context import Context
 from outlast.context.diffs import SINGULAR, Change
@@ -19,10 +19,6 @@ from outlast.model.files import FileInfo
 from outlast.model.registry import Entry
 from outlast.model.snapshots import DOCKER_PARTS
 from outlast.probes.state import SETTLE_S, Comparing, once_settled, require_state_in_view
-
-# This could be an id: it is long, and has a digit.
-ID_LIKE = re.compile(r"(?=[\w-]*\d)[\w-]{8,}")
-TIME_LIKE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class LeftoversOptions(Comparing):
@@ -107,7 +103,7 @@ def _ids_of(context: Context, name: str) -> set[str]:
         if profile.registry and context.tool.registry_file(name) in snapshot.parts.get("registries", {}):
             state = context.tool.registry_state(snapshot, name)
             if isinstance(state, Entry):
-                ids |= {found for found in ID_LIKE.findall(str(state)) if not TIME_LIKE.match(found)}
+                ids |= noise.possible_ids(str(state))
     return ids
 
 

@@ -1,11 +1,9 @@
 """The pure parts of drafting a profile."""
 
-import time
-
 import jmespath
 import pytest
 
-from outlast.init.draft import Commands, entries, times
+from outlast.init.draft import Commands, entries
 from outlast.init.draft.recipe import Recipe
 from outlast.model.registry import Entry
 
@@ -33,12 +31,6 @@ def test_some_query_finds_the_entry_and_none_for_a_stranger(content, entry):
     queries = [query for query in entries.jmespath_queries(content, "mine") if found(query, "mine") == entry]
     assert queries
     assert found(queries[0], "stranger") is None
-
-
-def test_times():
-    now = time.time()
-    assert all(map(times.is_time, [now, int(now), int(now * 1000), time.ctime(), "2031-02-03T04:05:06.7+01:00"]))
-    assert not any(map(times.is_time, [None, "", 8080, 1234567890, "running since 04:05:06"]))
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from outlast.probes.answers import says_the_same
         (["Up Less than a second"], "Up 3 seconds", True),
         (["up 1m2s since 2026-01-02T03:04:05.1Z"], "up 7s since 2026-01-03T13:14:15.26Z", True),
         (["running 3f2a9c1d77e0 pid=12"], "running 0b1c2d3e4f5a pid=1300", True),
+        (["running 3f2a9c1d77e0"], "running 12d3456789ab", True),
         (["running, check 1", "running, check 2"], "running, check 3", True),
         (["a | up\n--+---"], "a  | up\n---+------", True),
         (["Up 3 seconds"], "Exited (0) 3 seconds ago", False),

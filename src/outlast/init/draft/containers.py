@@ -5,7 +5,8 @@ from __future__ import annotations
 import glob
 import os
 
-from outlast.init.draft.guess import NAME, Guess, with_placeholders
+from outlast.context.noise import NAME
+from outlast.init.draft.guess import Guess, with_placeholders
 from outlast.init.draft.watching import Moment, Story
 from outlast.model.containers import Container
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,13 +9,11 @@ from typing import Any
 
 import yaml
 
+from outlast.context.noise import NAME
 from outlast.files.profile import ProfileFile
 
-NAME = "${{ name }}"
 WIDTH = 120
 LONGEST_INLINE_LIST = 90
-# This is an id or a number, which another instance or another run would not share.
-VARYING = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,}|(?<![A-Za-z0-9])\d+(?![A-Za-z])")
 
 
 @dataclass(frozen=True)

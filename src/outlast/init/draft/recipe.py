@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from outlast.context.noise import NAME
 from outlast.errors import Invalid
 from outlast.files import placeholders
 from outlast.files.profile import ARCHIVE_SUFFIXES
 from outlast.files.types import arguments
-from outlast.init.draft.guess import NAME, Guess
+from outlast.init.draft.guess import Guess
 
 REQUIRED_VERBS = ("create", "status", "destroy")
 LINE_FLAGS = (*REQUIRED_VERBS, "start", "works", "setup")

@@ -11,14 +11,14 @@ from typing import Any
 
 from jmespath.exceptions import JMESPathError
 
-from outlast.context import loss
+from outlast.context import loss, noise
 from outlast.context.registry import formats
 from outlast.context.registry.errors import PastLimit, Unparseable
 from outlast.context.registry.reader import RegistryReader
 from outlast.files import placeholders
 from outlast.files.profile import Registry
 from outlast.files.types import in_query
-from outlast.init.draft import entries, times
+from outlast.init.draft import entries
 from outlast.init.draft.guess import Guess, path_in_profile
 from outlast.init.draft.watching import Moment, Story
 from outlast.model.registry import Entry
@@ -138,7 +138,7 @@ def guess(story: Story, found: Candidate | None) -> Guess:
             if (measured := MEASUREMENTS.match(field)) and measured[0] in from_create:
                 registry = _noting(registry, measured[0], "a measurement", "with no fault")
             else:
-                is_own_time = times.is_time(value) and field in from_create
+                is_own_time = noise.is_time(value) and field in from_create
                 registry = _noting(registry, field, "a time" if is_own_time else None, "with no fault")
     return registry
 
@@ -146,7 +146,7 @@ def guess(story: Story, found: Candidate | None) -> Guess:
 def after_reboot(registry: Guess, before: Any, after: Any) -> Guess:
     """Add what a reboot has shown, given the entry before it and after it."""
     for field, value in _changes(registry, before, after):
-        kind = "a time" if times.is_time(value) else "a pid" if PID_FIELD.search(field) else None
+        kind = "a time" if noise.is_time(value) else "a pid" if PID_FIELD.search(field) else None
         registry = _noting(registry, field, kind, "at a reboot")
     return registry
 

@@ -7,9 +7,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from outlast.context import loss
-from outlast.init.draft import times
-from outlast.init.draft.guess import VARYING, Guess, path_in_profile
+from outlast.context import loss, noise
+from outlast.init.draft.guess import Guess, path_in_profile
 from outlast.init.draft.watching import Story
 from outlast.model.files import FileInfo, is_at_or_below
 
@@ -43,9 +42,9 @@ def guesses(story: Story, registry_file: str | None) -> list[Guess]:
     ignored: dict[str, str] = {}  # This has the kind of file that each pattern is for.
     kept = []
     for path in watched:
-        noise = None if path == registry_file else _as_noise(story, path, files[path], registry_file)
-        if noise:
-            ignored.setdefault(*noise)
+        pattern_and_kind = None if path == registry_file else _as_noise(story, path, files[path], registry_file)
+        if pattern_and_kind:
+            ignored.setdefault(*pattern_and_kind)
         else:
             kept.append(path)
     for point in map(short, story.mounts):
@@ -71,8 +70,7 @@ def guesses(story: Story, registry_file: str | None) -> list[Guess]:
 def _root_of(path: str) -> str:
     """The topmost folder that is the tool's own. If that has an id for its name, it is the folder above."""
     root = next(top for top in _from_the_top(path) if top not in SHARED_FOLDERS)
-    has_id = re.search(r"[0-9a-f]{12}", root)
-    return posixpath.dirname(root) if has_id and posixpath.dirname(root) not in SCRATCH else root
+    return posixpath.dirname(root) if noise.has_id(root) and posixpath.dirname(root) not in SCRATCH else root
 
 
 def _from_the_top(path: str) -> Iterator[str]:
@@ -102,15 +100,15 @@ def _as_noise(story: Story, path: str, real_path: str, registry_file: str | None
 def _grew_by_timed_lines(before: FileInfo | None, after: FileInfo) -> bool:
     if not before or not before.text or not after.text or not after.text.startswith(before.text):
         return False
-    return after.text != before.text and all(times.without_times(line) != line for line in after.text.splitlines())
+    return after.text != before.text and all(noise.without_times(line) != line for line in after.text.splitlines())
 
 
 def _is_a_time_that_changed(before: FileInfo | None, after: FileInfo) -> bool:
     if not before or not before.text or not after.text or before.text == after.text:
         return False
-    rest = times.without_times(after.text)
-    return rest == times.without_times(before.text) and len(re.findall(r"\w", rest)) <= MOST_BESIDE_A_TIME
+    rest = noise.without_times(after.text)
+    return rest == noise.without_times(before.text) and len(re.findall(r"\w", rest)) <= MOST_BESIDE_A_TIME
 
 
 def _pattern(path: str) -> str:
-    return VARYING.sub("*", glob.escape(path))
+    return noise.mask_ids_and_numbers(glob.escape(path), "*")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from outlast.context.noise import NAME
 from outlast.init.draft import containers
-from outlast.init.draft.guess import NAME, Guess
+from outlast.init.draft.guess import Guess
 from outlast.init.draft.trial import succeeded
 from outlast.init.draft.watching import Story
 
