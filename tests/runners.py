@@ -54,7 +54,7 @@ class Runner:
         self.host.agent.write(path, script.encode(), 0o755)
 
     def sh(self, script):
-        code, said = self.host.agent.call("run", argv=["sh", "-ec", script])
+        code, said = self.host.agent.run(["sh", "-ec", script])
         assert code == 0, said
         return said
 

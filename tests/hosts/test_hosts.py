@@ -1,6 +1,7 @@
 """One contract for every host back end, and what only some of them promise."""
 
 import contextlib
+import dataclasses
 import os
 import subprocess
 import threading
@@ -20,6 +21,7 @@ from outlast.hosts.disposable.isolated import IsolatedHost
 from outlast.hosts.protocol import HostRequest
 from outlast.hosts.shared import local_agent
 from outlast.hosts.shared.local import LocalHost
+from outlast.model.commands import Done, Invocation, Printed
 
 BACKENDS = {"isolated": IsolatedHost, "container": ContainerHost, "local": LocalHost, "ssh": None}
 DISPOSABLE = ("isolated", "container")
@@ -50,21 +52,22 @@ def sh(host, script, limit=30, until_closed=False):
     """Run a script through the agent alone. Returns its `done` event, with its output."""
     done, seen = threading.Event(), {"output": ""}
 
-    def hear(event, data):
-        seen["output"] += data.decode()
-        if event["event"] == "done":
-            seen.update(event)
+    def hear(notice):
+        if isinstance(notice, Printed):
+            seen["output"] += notice.data.decode()
+        elif isinstance(notice, Done):
+            seen.update(dataclasses.asdict(notice))
             done.set()
 
     env = {"PATH": host.path, "HOME": host.home, **host.engine_env}
-    settings = {"env": env, "cwd": host.home, "limit": limit, "until_closed": until_closed, "traps": {}}
-    host.agent.call("spawn", topic=host.agent.listen(hear), argv=["sh", "-ec", script], **settings)
+    invocation = Invocation(["sh", "-ec", script], env, host.home, limit=limit, until_closed=until_closed)
+    host.agent.spawn(host.agent.subscribe(hear), invocation, {})
     assert done.wait(limit + 30)
     return seen
 
 
 def commands(host):
-    return [process["command"] for process in host.agent.call("processes")]
+    return [process.command for process in host.agent.processes()]
 
 
 @on(*BACKENDS)

@@ -1,7 +1,6 @@
 """The shapes of the JSON that the agent and the harness exchange.
 
 The agent cannot import `outlast.model`, so these are plain dictionaries, which `outlast.hosts.client.agent` converts.
-Users' code sees them as the results of `agent.call`, so a key must keep its name.
 """
 
 from __future__ import annotations

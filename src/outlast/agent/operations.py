@@ -6,7 +6,7 @@ import os
 import shutil
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from . import files, locks, network, processes, session, survey, units
 from .commands import Command
@@ -34,10 +34,11 @@ from .traps import Trap
 from .wire import Wire
 
 TERMINAL_SIZE = (80, 24)
+READ_LIMIT = 64 << 20
 
 
 class Operations:
-    """Each public method is an operation, and `outlast.hosts.client.agent.Agent` documents it under the same name.
+    """Each public method is an operation, and `outlast.hosts.client.agent.Agent` has it under the same name.
 
     Arguments and results travel as JSON, except that an argument named `data` and a result may be bytes. Each request
     runs in a thread of its own.
@@ -76,22 +77,25 @@ class Operations:
         session.restore(work, stop_lingering)
 
     def survey(self, path: str) -> SurveyRecord:
+        """Measure the host's hardware and system, looking for programs on this PATH."""
         return survey.survey(path)
 
     def take_lease(self, token: str) -> LeaseAnswer:
         return self._lease.take(token)
 
     def keep_lease(self, record: LeaseRecord | None, away_s: float = 0) -> None:
+        """Store the lease's record, or give the lease up with None. It holds for `away_s` with no connection."""
         self._lease.keep(record, away_s)
 
     # Files
 
-    def read(self, path: str, limit: int) -> bytes | None:
-        return files.read(path, limit)
+    def read(self, path: str) -> bytes | None:
+        return files.read(path, READ_LIMIT)
 
     def write(
         self, path: str, data: bytes = b"", mode: int | None = None, append: bool = False, durable: bool = True
     ) -> None:
+        """Write a file, and make the folders above it. A durable write is synced to the disk."""
         files.write(path, data, mode, append, durable)
 
     def remove(self, path: str, durable: bool = False) -> bool:
@@ -132,6 +136,7 @@ class Operations:
         os.sync()
 
     def fill(self, folder: str) -> bool:
+        """Fill the disk that holds `folder`. Steps use `Host.fill`, which first checks that this is allowed."""
         return files.fill(folder)
 
     def unfill(self, folder: str) -> None:
@@ -181,16 +186,19 @@ class Operations:
         return self._commands[topic].holders() if topic in self._commands else []
 
     def awaited_lock(self, topic: str) -> str | None:
+        """Return a file that a command has open, and on which a process outside it holds a write lock."""
         tree = processes.descendants([self._commands[topic].supervisor])
         return locks.awaited([process.pid for process in tree])
 
     def end(self, topic: str | None = None) -> None:
+        """End one command with all that it started, or every command if there is no topic."""
         if not topic:
             processes.end_trees(self._supervisors())
         elif topic in self._commands:
             self._commands[topic].end_tree()
 
-    def open_terminal(self, topic: str, env: dict[str, str], cwd: str, size: list[int]) -> None:
+    def open_terminal(self, topic: str, env: dict[str, str], cwd: str, size: Sequence[int]) -> None:
+        """Start an interactive shell on a terminal of this many columns and rows."""
         self._terminal = Terminal(*size)
         argv = ["bash", "--norc", "-i"] if shutil.which("bash", path=env["PATH"]) else ["sh", "-i"]
         become = self._identify("login", env)
@@ -198,6 +206,7 @@ class Operations:
         self._commands[topic].follow(None, until_closed=False)
 
     def type(self, data: bytes) -> None:
+        """Type on the terminal that was opened last."""
         if self._terminal is None:
             raise OSError("no terminal is open")
         self._terminal.type(data)
@@ -213,6 +222,7 @@ class Operations:
         return sorted({path for pid in pids for path in processes.open_files(pid)})
 
     def inside(self, pids: dict[str, int]) -> dict[str, list[str]]:
+        """Given the first process of each container, return the command lines in each."""
         table = processes.table()
         found = {}
         for container, pid in pids.items():
@@ -233,7 +243,7 @@ class Operations:
     def unit(self, name: str, account: str | None) -> UnitRecord:
         return units.describe(name, account)
 
-    def failed_units(self, account: str | None) -> list[str]:
+    def failed_units(self, account: str | None = None) -> list[str]:
         return units.failed(account)
 
     # The network
@@ -259,6 +269,7 @@ class Operations:
         self._proxy.traps.append(self._add_trap(topic, rule))
 
     def lift(self, topic: str) -> None:
+        """Lift a trap, and let go of any call that it holds."""
         if topic in self._traps:
             self._traps[topic].lifted.set()
 

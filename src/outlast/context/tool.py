@@ -10,7 +10,6 @@ import posixpath
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from outlast.context.registry.reader import RegistryReader
 from outlast.errors import Inconclusive, NotApplicable, Skipped, unknown
@@ -21,7 +20,7 @@ from outlast.hosts.protocol import Host
 from outlast.model.commands import Invocation
 from outlast.model.containers import Criteria
 from outlast.model.registry import RegistryState
-from outlast.model.snapshots import RegistryFile, Snapshot
+from outlast.model.snapshots import Snapshot
 
 PLUGIN_ROOTS = ("/usr/local/lib", "/usr/local/libexec", "/usr/lib", "/usr/libexec")
 
@@ -173,9 +172,6 @@ class Tool:
             names=placeholders.render(containers.names, self.values(name), glob.escape) if containers.names else None,
         )
 
-    def labels(self, name: str | None = None, role: str | None = None) -> dict[str, str]:
-        return self.criteria(name, role).labels
-
     # The registry.
 
     @property
@@ -194,11 +190,6 @@ class Tool:
     @functools.cached_property
     def registry_reader(self) -> RegistryReader:
         return RegistryReader(self.registry)
-
-    def entry(self, data: bytes, name: str | None = None) -> Any:
-        """An instance's entry in these bytes of the registry, or None."""
-        name = name or self._values["name"]
-        return self.registry_reader.entry(RegistryFile(data), self.registry_file(name), name, self._entry_query(name))
 
     def registry_state(self, snapshot: Snapshot, name: str) -> RegistryState:
         """What the registry said about an instance when the snapshot was taken."""

@@ -84,9 +84,6 @@ class BaseHost:
     def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         pass
 
-    def owe(self, argv: list[str], env: dict[str, str]) -> None:
-        self.defer_cleanup(argv, env)
-
     def fill(self, folder: str) -> bool:
         return self.agent.fill(folder)
 

@@ -164,9 +164,6 @@ class Host(Protocol):
     def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         """Record a command that whoever cleans up must run if this run is killed."""
 
-    def owe(self, argv: list[str], env: dict[str, str]) -> None:
-        """This is the earlier name of `defer_cleanup`."""
-
     def fill(self, folder: str) -> bool:
         """Fill the disk that holds `folder`. Return True if it now refuses a write."""
 

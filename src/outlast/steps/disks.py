@@ -59,7 +59,8 @@ def _places_of_state(context: Context) -> dict[str, str]:
     paths = [*tool.paths(tool.profile.file.state, context.names), *tool.registry_files(context.names)]
     paths += [path for path, file in context.now.parts.get("files", {}).items() if file.kind == "link"]
     places = {"~": context.host.home}
-    devices = {agent.disk_of(context.host.home).device}
+    home_device, _ = agent.disk_of(context.host.home)
+    devices = {home_device}
     for path in paths:
         device, folder = agent.disk_of(path)
         if device not in devices and not any(is_at_or_below(folder, top) for top in KERNEL_FOLDERS):

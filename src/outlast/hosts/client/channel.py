@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import itertools
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
@@ -15,15 +14,10 @@ from outlast.agent.wire import Frame, Wire
 from outlast.hosts.errors import HostLost, Refused
 
 RawListener = Callable[[dict[str, Any], bytes], None]
-CALL_LIMIT_S = 60.0
-READ_LIMIT = 64 << 20
 
 
 class Channel:
-    """Any thread may send a request. One thread of the channel's own receives, and runs the listeners.
-
-    Outlast itself uses the typed methods of `Agent`. `call` and `listen` are for users' code.
-    """
+    """Any thread may send a request. One thread of the channel's own receives, and runs the listeners."""
 
     def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
         self.lost: str | None = None  # Why the agent has gone, once it has.
@@ -35,49 +29,32 @@ class Channel:
         self._receiver = threading.Thread(target=self._receive, daemon=True)
         self._receiver.start()
 
-    def call(self, operation: str, /, data: bytes = b"", patience: float = CALL_LIMIT_S, **arguments: Any) -> Any:
-        """Call an operation by name, and return its JSON result. `patience` is the timeout, in seconds."""
-        return self.begin(operation, data, patience, **arguments)()
-
-    def begin(
-        self, operation: str, /, data: bytes = b"", patience: float = CALL_LIMIT_S, **arguments: Any
-    ) -> Callable[[], Any]:
-        """Send a request without waiting. The function that is returned waits for the result."""
-        deadline = time.monotonic() + patience
-        reply = self._send(operation, arguments, data)
-
-        def wait() -> Any:
-            try:
-                return reply.result(deadline - time.monotonic())
-            except TimeoutError:
-                raise HostLost(f"the host did not answer '{operation}' within {patience:g}s") from None
-
-        return wait
-
     def wait_until_lost(self, seconds: float) -> None:
         """Wait for the agent to go, as it does when its host shuts down."""
         self._receiver.join(seconds)
         if self._receiver.is_alive():
             raise HostLost(f"the host did not shut down within {seconds:g}s")
 
-    def listen(self, listener: RawListener) -> str:
+    def _listen(self, listener: RawListener) -> str:
         """Return a new topic, whose notices go to `listener`. It hears the event `lost` if the agent goes."""
         with self._lock:
             topic = f"t{next(self._numbers)}"
             self._listeners[topic] = listener
         return topic
 
-    def _send(self, operation: str, arguments: dict[str, object], data: bytes) -> Future[Any]:
+    def _request(self, operation: str, arguments: dict[str, object], data: bytes, limit_s: float) -> Any:
         reply: Future[Any] = Future()
         with self._lock:
             if self.lost:
-                reply.set_exception(HostLost(self.lost))
-                return reply
+                raise HostLost(self.lost)
             number = next(self._numbers)
             self._pending[number] = reply
         with contextlib.suppress(OSError, ValueError):  # The receiving thread is about to learn why, and to say so.
             self._wire.send({"id": number, "operation": operation, "arguments": arguments}, data)
-        return reply
+        try:
+            return reply.result(limit_s)
+        except TimeoutError:
+            raise HostLost(f"the host did not answer '{operation}' within {limit_s:g}s") from None
 
     def _receive(self) -> None:
         reason = "the connection to the host was lost"

@@ -64,12 +64,12 @@ def note_says(context: Context, options: NoteSays) -> str:
 
 @probe("key-is-private")
 def key_is_private(context: Context, options: ProbeOptions) -> None:
-    """The agent's operations can be called by name, and answer with plain data."""
+    """The agent describes a file."""
     path = context.path("~/.notes/key")
-    found = context.host.agent.call("scan", roots=[path], ignore=[])
+    found = context.host.agent.scan([path])[path].as_dict()
     digest = hashlib.sha256(b"private").hexdigest()
-    assert found == {path: {"kind": "file", "mode": "0600", "size": 7, "sha256": digest, "text": "private"}}
-    assert context.host.agent.call("scan", roots=[context.path("~/.notes/missing")], ignore=[]) == {}
+    assert found == {"kind": "file", "mode": "0600", "size": 7, "sha256": digest, "text": "private"}
+    assert context.host.agent.scan([context.path("~/.notes/missing")]) == {}
 
 
 class NoteIsNew(ProbeOptions):
