@@ -59,6 +59,10 @@ class Command:
         self._switching_parts = threading.Lock()
 
     @property
+    def succeeded(self) -> bool:
+        return self.code == 0 and not self.timed_out
+
+    @property
     def closed(self) -> bool:
         """Whether no process holds its output pipes any more."""
         return self.done and not self._open_topics

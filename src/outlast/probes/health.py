@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import time
-
 from pydantic import Field
 
 from outlast.context.command import CANNOT_RUN, Command
 from outlast.context.context import Context
-from outlast.context.vocabulary import health, probing
+from outlast.context.vocabulary import health
 from outlast.context.vocabulary.options import InstanceOptions, ProbeOptions
 from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, NotApplicable
@@ -26,7 +24,7 @@ def works(context: Context, options: WorksOptions) -> str:
     """The profile's `works` hold for the instance. After `create`, they get 30 seconds to do so."""
     name = context.instance(options.name)
     is_starting = name in context.instances.starting and not options.eventually
-    looks = _wait_until_working(context, name, health.START_LIMIT_S if is_starting else 0)
+    looks = health.wait_until_working(context, name, health.START_LIMIT_S if is_starting else 0)
     context.instances.were_slow |= looks > 1
     return "it works"
 
@@ -49,9 +47,9 @@ def recovers(context: Context, options: RecoversOptions) -> str:
     if tool.profile.file.autostart:
         context.may_log_in = False  # A login would start the account's units, and that is not coming back by itself.
         try:
-            _wait_until_working(context, name, options.within)
+            health.wait_until_working(context, name, options.within)
         except Failed as error:
-            raise _reworded(error, "it did not come back by itself") from None
+            raise health.reworded(error, "it did not come back by itself") from None
         finally:
             context.may_log_in = True
         _require_no_help_from_our_login(context)
@@ -61,10 +59,10 @@ def recovers(context: Context, options: RecoversOptions) -> str:
 
     start = _run_start(context, name)
     try:
-        _wait_until_working(context, name, options.within)
+        health.wait_until_working(context, name, options.within)
     except Failed as error:
         if start.code == 0:
-            raise _reworded(error, "`start` did not bring it back") from None
+            raise health.reworded(error, "`start` did not bring it back") from None
         raise Failed(
             f"`start` {start.ending}, and {error}", expected="a working instance", observed=start.tail()
         ) from None
@@ -101,36 +99,3 @@ def _run_start(context: Context, name: str) -> Command:
     if start.timed_out:
         raise Failed(f"`start` did not return within {start.limit:g}s", observed=start.tail())
     return start
-
-
-def _wait_until_working(context: Context, name: str, seconds: float) -> int:
-    """Return how many looks it took."""
-    calls = health.probes_of(context.tool.profile, context.vocabulary)
-    if not calls:
-        raise NotApplicable(f"{context.tool.name} has no `works`, no containers and no `status`")
-    deadline = time.monotonic() + seconds
-    looks = 0
-    while True:
-        looks += 1
-        # A look that began in time may end late, so the last one is one that begins after the deadline.
-        is_last = time.monotonic() >= deadline
-        try:
-            with context.instances.speaking_of(name):
-                probing.run_probes(context, calls)
-        except (AssertionError, Inconclusive) as error:
-            if is_last and isinstance(error, Inconclusive):
-                raise
-            if is_last:
-                after = f" after {seconds:g}s" if seconds else ""
-                raise _reworded(error, f"{name} does not work{after}") from None
-        else:
-            context.instances.starting.discard(name)
-            return looks
-        context.waiter.pause(health.POLL_S)
-        context.look_again()
-
-
-def _reworded(error: Exception, claim: str) -> Failed:
-    if isinstance(error, Failed):
-        return Failed(f"{claim}: {error}", expected=error.expected, observed=error.observed)
-    return Failed(f"{claim}: {error}")

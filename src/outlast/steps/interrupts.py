@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import fnmatch
 import glob
 import signal
-from collections.abc import Sequence, Set
+from collections.abc import Set
 from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -13,6 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from outlast.context.command import Command
 from outlast.context.commands import time_to_report
 from outlast.context.context import Context
+from outlast.context.observer import DATA_EVENTS, FILE_EVENTS, file_pattern, state_globs
 from outlast.context.traps import Trap
 from outlast.errors import Inconclusive
 from outlast.files.scope import Scope
@@ -21,8 +21,6 @@ from outlast.model.commands import Invocation, SystemCall, TrapRule
 from outlast.steps import disks, power
 from outlast.steps.engine import ApiCall, api_pattern
 
-DATA_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink")
-FILE_EVENTS: tuple[SystemCall, ...] = (*DATA_EVENTS, "mkdir", "rmdir", "link", "symlink")
 EVENTS = ("output", "api", *FILE_EVENTS, "halfway")
 CREATE_CALL = "POST /containers/create"
 HOST_FAULTS = ("power-cut", "fill-disk")
@@ -175,21 +173,3 @@ def start_held_halfway(
     globs = globs or [pattern for name in context.names for pattern in state_globs(context, name)]
     trap = Trap(TrapRule(file_pattern(context, DATA_EVENTS, globs), kinds=DATA_EVENTS))
     return context.start(invocation, [trap]), trap
-
-
-def state_globs(context: Context, name: str) -> list[str]:
-    """Patterns for every path that is a part of an instance's state."""
-    tool = context.tool
-    links = [path for path, file in context.now.parts.get("files", {}).items() if file.kind == "link"]
-    globs = []
-    for path in [*tool.paths(tool.profile.file.state, [name]), *tool.registry_files([name]), *links]:
-        globs += [glob.escape(path), f"{glob.escape(path)}/*"]
-    return globs
-
-
-def file_pattern(context: Context, kinds: Sequence[SystemCall], globs: list[str]) -> str:
-    """A trap's pattern for these changes to the paths that match. The agent reports paths with links resolved."""
-    paths = [context.host.agent.resolve(context.path(pattern)) for pattern in globs]
-    any_kind = "|".join(kinds)
-    any_path = "|".join(map(fnmatch.translate, paths))
-    return f"(?:{any_kind}) (?:{any_path})"

@@ -1,13 +1,27 @@
-"""What it means for an instance to work: the profile's `works`, or else a default that fits the profile."""
+"""What it means for an instance to work, and waiting until it does.
+
+It works if the profile's `works` hold, or else a default that fits the profile.
+"""
 
 from __future__ import annotations
 
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from outlast.context.command import Command
+from outlast.context.context import Context
+from outlast.context.vocabulary import probing
+from outlast.errors import Failed, Inconclusive, NotApplicable
 from outlast.files.calls import Call, Vocabulary
 from outlast.files.document import Place
 from outlast.files.profile import Profile
+from outlast.model.commands import Invocation
 
 START_LIMIT_S = 30.0  # A service gets this long to start working.
 POLL_S = 0.5  # Each look may run the tool, so looks are further apart than those of `eventually`.
+
+Seen = TypeVar("Seen")
 
 
 def probes_of(profile: Profile, vocabulary: Vocabulary) -> list[Call]:
@@ -19,3 +33,58 @@ def probes_of(profile: Profile, vocabulary: Vocabulary) -> list[Call]:
     if "status" in profile.file.verbs:
         defaults.append({"command": {"verb": "status"}})
     return [vocabulary.call("probe", Place(profile.path, 1, written)) for written in defaults]
+
+
+def wait_until_working(context: Context, name: str, seconds: float = START_LIMIT_S) -> int:
+    """Return how many looks it took until `works` held. Raises Failed, Inconclusive or NotApplicable."""
+    calls = probes_of(context.tool.profile, context.vocabulary)
+    if not calls:
+        raise NotApplicable(f"{context.tool.name} has no `works`, no containers and no `status`")
+
+    def find_problem() -> Exception | None:
+        try:
+            with context.instances.speaking_of(name):
+                probing.run_probes(context, calls)
+        except (AssertionError, Inconclusive) as error:
+            return error
+        return None
+
+    problem, looks = _look_until(context, find_problem, lambda found: found is None, seconds)
+    if isinstance(problem, Inconclusive):
+        raise problem
+    if problem:
+        after = f" after {seconds:g}s" if seconds else ""
+        raise reworded(problem, f"{name} does not work{after}")
+    context.instances.starting.discard(name)
+    return looks
+
+
+def run_until_success(context: Context, invocation: Invocation, seconds: float = START_LIMIT_S) -> Command:
+    """Ask a starting instance by one command, such as `status`. Return the last run, which may have failed."""
+    command, _ = _look_until(context, lambda: context.commands.run(invocation), lambda run: run.succeeded, seconds)
+    context.look_again()
+    return command
+
+
+def _look_until(
+    context: Context, look: Callable[[], Seen], is_good: Callable[[Seen], bool], seconds: float
+) -> tuple[Seen, int]:
+    """Return what the last look saw, and how many looks there were."""
+    deadline = time.monotonic() + seconds
+    looks = 0
+    while True:
+        looks += 1
+        # A look that began in time may end late, so the last one is one that begins after the deadline.
+        is_last = time.monotonic() >= deadline
+        seen = look()
+        if is_good(seen) or is_last:
+            return seen, looks
+        context.waiter.pause(POLL_S)
+        context.look_again()
+
+
+def reworded(error: Exception, claim: str) -> Failed:
+    """The same failure, with a claim in front of its message."""
+    if isinstance(error, Failed):
+        return Failed(f"{claim}: {error}", expected=error.expected, observed=error.observed)
+    return Failed(f"{claim}: {error}")

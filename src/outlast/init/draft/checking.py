@@ -8,7 +8,7 @@ from typing import Any
 from outlast.context.command import CANNOT_RUN
 from outlast.context.vocabulary.health import POLL_S, START_LIMIT_S
 from outlast.errors import Inconclusive
-from outlast.init.draft.trial import CommandFailed, Trial, succeeded
+from outlast.init.draft.trial import CommandFailed, Trial
 from outlast.model.registry import Entry
 from outlast.player import stage
 
@@ -65,13 +65,13 @@ def reboot(trial: Trial, name: str, may_be_slow: bool) -> AfterReboot:
         if start.code in CANNOT_RUN:
             raise CommandFailed("start", start)
         if objection := trial.objection(works):
-            problem = objection if succeeded(start) else str(CommandFailed("start", start))
+            problem = objection if start.succeeded else str(CommandFailed("start", start))
             seen.warnings.append(f"after a reboot, --start did not bring the instance back: {problem}")
     elif not seen.came_back:
         seen.status_revives = not trial.objection({"works": {"name": name}})
 
     had_entry = _entry(trial, name) is not None
-    if succeeded(trial.run("destroy", name)) and had_entry:
+    if trial.run("destroy", name).succeeded and had_entry:
         data = context.now.registries[context.tool.registry_file(name)].data
         seen.empties_registry = data is not None and not data.strip()
     return seen

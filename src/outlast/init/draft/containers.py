@@ -6,41 +6,42 @@ import glob
 import os
 
 from outlast.context.noise import NAME
+from outlast.context.observer import HostState
 from outlast.init.draft.guess import Guess, with_placeholders
-from outlast.init.draft.watching import Moment, Story
+from outlast.init.draft.watching import Lifecycle
 from outlast.model.containers import Container
 
 
-def of_instance(story: Story, name: str) -> list[Container]:
+def of_instance(lifecycle: Lifecycle, name: str) -> list[Container]:
     """The containers that have the instance's name in their own, or in a label."""
     return [
         container
-        for container in _new(story.empty, story.asked_again)
+        for container in _new(lifecycle.empty, lifecycle.asked_again)
         if any(name in text for text in (container.name, *container.labels.values()))
     ]
 
 
-def _new(before: Moment, after: Moment) -> list[Container]:
-    return [container for key, container in after.containers.items() if key not in before.containers]
+def _new(before: HostState, after: HostState) -> list[Container]:
+    return [container for key, container in after.snapshot.containers.items() if key not in before.snapshot.containers]
 
 
-def guess(story: Story) -> Guess:
-    first, second = (of_instance(story, name) for name in story.names)
+def guess(lifecycle: Lifecycle) -> Guess:
+    first, second = (of_instance(lifecycle, name) for name in lifecycle.names)
     if not first or not second:
-        if _new(story.one_made, story.both_made):
+        if _new(lifecycle.one_made, lifecycle.both_made):
             reason = "`create` makes a container, but no label or name ties it to the instance, so none is checked."
             return Guess("containers", None, reason)
         return Guess("containers", None, "No instance had a Docker container of its own, so there is no `containers`.")
     labels = set.intersection(
-        *(_naming_labels(story, container, story.first) for container in first),
-        *(_naming_labels(story, container, story.second) for container in second),
+        *(_naming_labels(lifecycle, container, lifecycle.first) for container in first),
+        *(_naming_labels(lifecycle, container, lifecycle.second) for container in second),
     )
     if labels:
         key, value = min(labels, key=lambda label: (label[1] != NAME, len(label[0]), label))
         return Guess("containers", {"labels": {key: value}}, "Each container of an instance had this label.")
     names = [
         glob.escape(container.name).replace(name, NAME)
-        for name, containers in zip(story.names, (first, second), strict=True)
+        for name, containers in zip(lifecycle.names, (first, second), strict=True)
         for container in containers
         if name in container.name
     ]
@@ -50,9 +51,11 @@ def guess(story: Story) -> Guess:
     return Guess("containers", {"names": _pattern_for(names)}, reason)
 
 
-def _naming_labels(story: Story, container: Container, name: str) -> set[tuple[str, str]]:
+def _naming_labels(lifecycle: Lifecycle, container: Container, name: str) -> set[tuple[str, str]]:
     return {
-        (key, with_placeholders(value, name, story.home)) for key, value in container.labels.items() if name in value
+        (key, with_placeholders(value, name, lifecycle.home))
+        for key, value in container.labels.items()
+        if name in value
     }
 
 

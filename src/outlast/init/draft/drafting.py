@@ -23,7 +23,8 @@ from outlast.init.draft.observed_secrets import without_secrets
 from outlast.init.draft.recipe import Commands, Recipe, has_name
 from outlast.init.draft.trial import CommandFailed, Trials, undo_stack
 from outlast.init.draft.typed_secrets import TypedSecrets
-from outlast.init.draft.watching import Story, watch
+from outlast.init.draft.watching import Lifecycle, watch
+from outlast.model.files import FileInfo
 from outlast.redact import Redactor
 from outlast.run.listener import Listener
 from outlast.run.settings import Execution
@@ -88,32 +89,32 @@ class _Drafter:
     def learn(self, listener: Listener) -> list[Guess]:
         listener.drafting("watching the tool make two instances, report on them and destroy one")
         self._move_daemon_to_boot()
-        story = self._watch_in_any_way()
-        found = registry.find(story)
-        registry_guess = self._without_secrets(registry.guess(story, found), listener)
-        selector = self._without_secrets(containers.guess(story), listener)
+        lifecycle = self._watch_in_any_way()
+        found = registry.find(lifecycle)
+        registry_guess = self._without_secrets(registry.guess(lifecycle, found), listener)
+        selector = self._without_secrets(containers.guess(lifecycle), listener)
         guesses = [
             selector,
-            *state.guesses(story, found.keys["file"] if found else None),
-            works.guess(story, selector.value is not None, bool(self.recipe.commands.works)),
+            *state.guesses(lifecycle, found.keys["file"] if found else None),
+            works.guess(lifecycle, selector.value is not None, bool(self.recipe.commands.works)),
         ]
         guesses = [self._without_secrets(guess, listener) for guess in guesses]
 
         listener.drafting("trying the draft on a new host, and rebooting that")
-        sign = _sign_of_systemd(story)
+        sign = _sign_of_systemd(lifecycle)
         try:
             needs = self._needs(sign)
-            seen = self._try([*guesses, registry_guess, needs], story)
+            seen = self._try([*guesses, registry_guess, needs], lifecycle)
         except Inconclusive:
             if sign or self.recipe.commands.user or systemd_problem():
                 raise
             needs = self._needs("The commands worked on a host with systemd, and not on one without.")
-            seen = self._try([*guesses, registry_guess, needs], story)
-        for warning in filter(None, [works.doubt(story), *seen.warnings]):
+            seen = self._try([*guesses, registry_guess, needs], lifecycle)
+        for warning in filter(None, [works.doubt(lifecycle), *seen.warnings]):
             listener.warning(self.trials.redactor.text(warning))
         if registry_guess.value != "none":
             registry_guess = self._without_secrets(_after_reboot(registry_guess, seen), listener)
-        return [*guesses, registry_guess, needs, self._coming_back(story, seen, listener)]
+        return [*guesses, registry_guess, needs, self._coming_back(lifecycle, seen, listener)]
 
     def _without_secrets(self, guess: Guess, listener: Listener) -> Guess:
         safe = without_secrets(guess, self.redactor)
@@ -134,18 +135,18 @@ class _Drafter:
             if trial.context.now.processes and not trial.context.host.agent.footprint()["units"]:
                 self.recipe = recipe
 
-    def _watch_in_any_way(self) -> Story:
+    def _watch_in_any_way(self) -> Lifecycle:
         try:
             return self._watch(self.recipe)
         except CommandFailed as failure:
             for recipe in remedies.other_ways(self.recipe, failure):
                 with contextlib.suppress(Inconclusive):
-                    story = self._watch(recipe)
+                    lifecycle = self._watch(recipe)
                     self.recipe = recipe
-                    return story
+                    return lifecycle
             raise
 
-    def _watch(self, recipe: Recipe) -> Story:
+    def _watch(self, recipe: Recipe) -> Lifecycle:
         with self.trials.of([*recipe.guesses(), _richest_host()]) as trial:
             return watch(trial)
 
@@ -162,21 +163,20 @@ class _Drafter:
             reasons.append("It was watched with --allow network. If it cannot do without, add `network` to `needs`.")
         return Guess("needs", needs or None, " ".join(reasons))
 
-    def _try(self, guesses: list[Guess], story: Story) -> AfterReboot:
-        has_policy = any(
-            container.restart_policy not in ("", "no") for container in story.both_made.containers.values()
-        )
-        may_be_slow = bool(_unit_files(story) or self.recipe.boot or has_policy)
+    def _try(self, guesses: list[Guess], lifecycle: Lifecycle) -> AfterReboot:
+        made = lifecycle.both_made.snapshot.containers.values()
+        has_policy = any(container.restart_policy not in ("", "no") for container in made)
+        may_be_slow = bool(_unit_files(lifecycle) or self.recipe.boot or has_policy)
         with self.trials.of([*self.recipe.guesses(), *guesses]) as trial:
             return checking.reboot(trial, checking.check(trial), may_be_slow)
 
-    def _coming_back(self, story: Story, seen: AfterReboot, listener: Listener) -> Guess:
+    def _coming_back(self, lifecycle: Lifecycle, seen: AfterReboot, listener: Listener) -> Guess:
         commands = self.recipe.commands
         if seen.came_back:
             return Guess("autostart", True, "After a reboot, the instance came to work by itself.")
         if commands.start:
             return Guess("autostart", False, "After a reboot, the instance did not come back by itself.")
-        if any("WantedBy=" in (story.both_made.files[path].text or "") for path in _unit_files(story)):
+        if any("WantedBy=" in (file.text or "") for file in _unit_files(lifecycle)):
             reason = "the tool installed a unit that is meant to start at boot, yet the instance did not come back"
             listener.warning(f"{reason} from a reboot; the contracts will fail on that")
             return Guess("autostart", True, f"{reason.capitalize()}. That looks like a fault.")
@@ -196,14 +196,14 @@ def _richest_host() -> Guess:
     return Guess("needs", None if systemd_problem() else ["systemd"])
 
 
-def _unit_files(story: Story) -> list[str]:
-    return sorted(path for path in story.both_made.files if UNIT_FILE.search(path))
+def _unit_files(lifecycle: Lifecycle) -> list[FileInfo]:
+    return [file for path, file in lifecycle.both_made.footprint.files.items() if UNIT_FILE.search(path)]
 
 
-def _sign_of_systemd(story: Story) -> str | None:
-    if _unit_files(story):
+def _sign_of_systemd(lifecycle: Lifecycle) -> str | None:
+    if _unit_files(lifecycle):
         return "The tool installed a unit."
-    return "The tool had systemd run its processes." if story.units else None
+    return "The tool had systemd run its processes." if lifecycle.asked_again.footprint.units else None
 
 
 def _after_reboot(guess: Guess, seen: AfterReboot) -> Guess:

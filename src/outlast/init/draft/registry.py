@@ -12,6 +12,7 @@ from typing import Any
 from jmespath.exceptions import JMESPathError
 
 from outlast.context import loss, noise
+from outlast.context.observer import HostState
 from outlast.context.registry import formats
 from outlast.context.registry.errors import PastLimit, Unparseable
 from outlast.context.registry.reader import RegistryReader
@@ -20,7 +21,7 @@ from outlast.files.profile import Registry
 from outlast.files.types import in_query
 from outlast.init.draft import entries
 from outlast.init.draft.guess import Guess, path_in_profile
-from outlast.init.draft.watching import Moment, Story
+from outlast.init.draft.watching import Lifecycle
 from outlast.model.registry import Entry
 
 SQLITE_HEADER = b"SQLite format 3\0"
@@ -35,33 +36,34 @@ PID_FIELD = re.compile(r"(^|[._-])pid$|[a-z]Pid$|PID$")
 @dataclass(frozen=True)
 class Candidate:
     keys: dict[str, Any]  # These are the keys of the profile's `registry`.
-    story: Story
+    lifecycle: Lifecycle
 
     def path(self, name: str) -> str:
-        return placeholders.render(self.keys["file"], {"name": name}).replace("~", self.story.home, 1)
+        return placeholders.render(self.keys["file"], {"name": name}).replace("~", self.lifecycle.home, 1)
 
-    def entry(self, moment: Moment, name: str) -> Any:
-        """The instance's entry at that moment, or None."""
+    def entry(self, host: HostState, name: str) -> Any:
+        """The instance's entry in that state of the host, or None."""
         path = self.path(name)
+        files, contents = host.footprint.files, host.footprint.contents
         if self.keys["format"] == "opaque":
-            return moment.files[path].sha256 if path in moment.files and moment.files[path].size else None
-        if path not in moment.contents:
+            return files[path].sha256 if path in files and files[path].size else None
+        if path not in contents:
             return None
         query = placeholders.render(self.keys.get("entry", ""), {"name": name}, in_query)
         with contextlib.suppress(Unparseable, PastLimit, JMESPathError):
-            return RegistryReader(Registry.model_validate(self.keys)).entry(moment.contents[path], path, name, query)
+            return RegistryReader(Registry.model_validate(self.keys)).entry(contents[path], path, name, query)
         return None
 
     @property
     def follows_create(self) -> bool:
-        story = self.story
-        has_both = all(self.entry(story.both_made, name) is not None for name in story.names)
-        has_one = self.entry(story.one_made, story.first) is not None
-        return has_both and has_one and self.entry(story.one_made, story.second) is None
+        lifecycle = self.lifecycle
+        has_both = all(self.entry(lifecycle.both_made, name) is not None for name in lifecycle.names)
+        has_one = self.entry(lifecycle.one_made, lifecycle.first) is not None
+        return has_both and has_one and self.entry(lifecycle.one_made, lifecycle.second) is None
 
     @property
     def follows_destroy(self) -> bool:
-        return self.entry(self.story.one_destroyed, self.story.first) is None
+        return self.entry(self.lifecycle.one_destroyed, self.lifecycle.first) is None
 
     @property
     def likelihood(self) -> tuple[object, ...]:
@@ -74,15 +76,15 @@ class Candidate:
             self.keys["format"] != "opaque",
             "entry" in self.keys or "query" in self.keys,
             bool(TELLING_NAME.search(posixpath.basename(file))),
-            len(str(self.entry(self.story.both_made, self.story.first))),
+            len(str(self.entry(self.lifecycle.both_made, self.lifecycle.first))),
         )
 
 
-def find(story: Story) -> Candidate | None:
+def find(lifecycle: Lifecycle) -> Candidate | None:
     candidates = []
-    for path in sorted(story.both_made.contents):
+    for path in sorted(lifecycle.both_made.footprint.contents):
         # Of the ways to read one file, the first that fits is the best.
-        fitting = [candidate for candidate in _ways_to_read(story, path) if candidate.follows_create]
+        fitting = [candidate for candidate in _ways_to_read(lifecycle, path) if candidate.follows_create]
         candidates += sorted(fitting, key=lambda candidate: not candidate.follows_destroy)[:1]
     plausible = [candidate for candidate in candidates if candidate.follows_destroy or not _is_by_product(candidate)]
     return max(plausible, key=lambda candidate: candidate.likelihood, default=None)
@@ -98,41 +100,41 @@ def is_log(path: str) -> bool:
     return bool(loss.LOG.search(path) or re.search(r"/logs?/", path))
 
 
-def _ways_to_read(story: Story, path: str) -> Iterator[Candidate]:
-    file = story.both_made.contents[path]
-    keys: dict[str, Any] = {"file": path_in_profile(path, story.names, story.home)}
-    is_the_instances_own = story.first in path
+def _ways_to_read(lifecycle: Lifecycle, path: str) -> Iterator[Candidate]:
+    file = lifecycle.both_made.footprint.contents[path]
+    keys: dict[str, Any] = {"file": path_in_profile(path, lifecycle.names, lifecycle.home)}
+    is_the_instances_own = lifecycle.first in path
     if (
         path.endswith(".desktop")
-        or story.second in path
+        or lifecycle.second in path
         or (is_the_instances_own and (is_log(path) or loss.is_pid_file_or_lock(path)))
     ):
         return
     with contextlib.suppress(Unparseable, PastLimit):
         if (file.data or b"").startswith(SQLITE_HEADER):
-            for query in entries.sql_queries(file, story.first):
-                yield Candidate(keys | {"format": "sqlite", "query": query}, story)
+            for query in entries.sql_queries(file, lifecycle.first):
+                yield Candidate(keys | {"format": "sqlite", "query": query}, lifecycle)
             return
         parsed = formats.parse(file.data or b"", path)
         if is_the_instances_own:
-            yield Candidate(keys | {"format": parsed.format}, story)
-        for query in dict.fromkeys(entries.jmespath_queries(parsed.content, story.first)):
-            yield Candidate(keys | {"format": parsed.format, "entry": query}, story)
+            yield Candidate(keys | {"format": parsed.format}, lifecycle)
+        for query in dict.fromkeys(entries.jmespath_queries(parsed.content, lifecycle.first)):
+            yield Candidate(keys | {"format": parsed.format, "entry": query}, lifecycle)
     if is_the_instances_own:
-        yield Candidate(keys | {"format": "opaque"}, story)
+        yield Candidate(keys | {"format": "opaque"}, lifecycle)
 
 
-def guess(story: Story, found: Candidate | None) -> Guess:
+def guess(lifecycle: Lifecycle, found: Candidate | None) -> Guess:
     if found is None:
         return Guess("registry", "none", "No file that Outlast can read gained an entry for each instance.")
     ending = "`destroy` removed it" if found.follows_destroy else "`destroy` left it there, which looks like a fault"
     registry = Guess("registry", found.keys, f"Each `create` made an entry here, and {ending}.")
     # A time that `status` adds to an entry is no time of the entry's own: it shows that `status` writes.
-    from_create = set(_fields(found.entry(story.before_status, story.first)))
+    from_create = set(_fields(found.entry(lifecycle.before_status, lifecycle.first)))
     for name, before, after in (
-        (story.first, story.one_made, story.both_made),
-        (story.second, story.both_made, story.asked_again),
-        (story.second, story.asked_again, story.one_destroyed),
+        (lifecycle.first, lifecycle.one_made, lifecycle.both_made),
+        (lifecycle.second, lifecycle.both_made, lifecycle.asked_again),
+        (lifecycle.second, lifecycle.asked_again, lifecycle.one_destroyed),
     ):
         for field, value in _changes(registry, found.entry(before, name), found.entry(after, name)):
             if (measured := MEASUREMENTS.match(field)) and measured[0] in from_create:

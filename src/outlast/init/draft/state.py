@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from outlast.context import loss, noise
 from outlast.init.draft.guess import Guess, path_in_profile
-from outlast.init.draft.watching import Story
+from outlast.init.draft.watching import Lifecycle
 from outlast.model.files import FileInfo, is_at_or_below
 
 # Many programs keep things in these, so a tool's own state starts one level further down.
@@ -28,11 +28,11 @@ LOCK = re.compile(r"(^|[._-])(lock|lck)(file)?$", re.IGNORECASE)
 MOST_BESIDE_A_TIME = 40  # A file with more letters than this around its time holds something else too.
 
 
-def guesses(story: Story, registry_file: str | None) -> list[Guess]:
+def guesses(lifecycle: Lifecycle, registry_file: str | None) -> list[Guess]:
     def short(path: str) -> str:
-        return path_in_profile(path, story.names, story.home)
+        return path_in_profile(path, lifecycle.names, lifecycle.home)
 
-    files = {short(path): path for path in sorted(story.asked_again.files) if "/__pycache__/" not in path}
+    files = {short(path): path for path in sorted(lifecycle.asked_again.footprint.files) if "/__pycache__/" not in path}
     lasting = [path for path in files if not any(is_at_or_below(path, top) for top in SCRATCH)]
     roots = {_root_of(path) for path in lasting}
     if registry_file:
@@ -42,12 +42,12 @@ def guesses(story: Story, registry_file: str | None) -> list[Guess]:
     ignored: dict[str, str] = {}  # This has the kind of file that each pattern is for.
     kept = []
     for path in watched:
-        pattern_and_kind = None if path == registry_file else _as_noise(story, path, files[path], registry_file)
+        pattern_and_kind = None if path == registry_file else _as_noise(lifecycle, path, files[path], registry_file)
         if pattern_and_kind:
             ignored.setdefault(*pattern_and_kind)
         else:
             kept.append(path)
-    for point in map(short, story.mounts):
+    for point in map(short, lifecycle.asked_again.footprint.mounts):
         ignored[_pattern(point)] = "mounts"
     roots = {root for root in roots if any(is_at_or_below(path, root) for path in kept)}
     roots = {root for root in roots if not any(root.startswith(f"{other}/") for other in roots)}
@@ -79,13 +79,13 @@ def _from_the_top(path: str) -> Iterator[str]:
         yield "/".join(parts[:length])
 
 
-def _as_noise(story: Story, path: str, real_path: str, registry_file: str | None) -> tuple[str, str] | None:
+def _as_noise(lifecycle: Lifecycle, path: str, real_path: str, registry_file: str | None) -> tuple[str, str] | None:
     """A pattern for the file and its kind, if it is no state. That `status` changes it is never reason enough."""
-    before, after = story.both_made.files.get(real_path), story.asked_again.files[real_path]
+    before, after = lifecycle.both_made.footprint.files.get(real_path), lifecycle.asked_again.footprint.files[real_path]
     for kind, folder in (("logs", LOG_FOLDER.match(path)), ("locks", LOCK_FOLDER.match(path))):
         if folder and not is_at_or_below(registry_file or "", folder[1]):
             return _pattern(folder[1]), kind
-    for cleared in story.cleared_at_boot:
+    for cleared in lifecycle.cleared_at_boot:
         if is_at_or_below(path, cleared) and not is_at_or_below(registry_file or "", cleared):
             return _pattern(cleared), "files that a rule of tmpfiles clears at boot"
     if loss.LOG.search(path) or _grew_by_timed_lines(before, after):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,11 +12,13 @@ from outlast import interrupts
 from outlast.context.command import Command
 from outlast.context.context import Context
 from outlast.context.event_log import EventLog
+from outlast.context.traps import Trap
 from outlast.context.vocabulary import health, probing
 from outlast.errors import Inconclusive, Invalid, Skipped
 from outlast.files.document import Place
 from outlast.hosts.protocol import Backend
 from outlast.init.draft.guess import Guess, profile_text
+from outlast.model.commands import Invocation
 from outlast.player import stage
 from outlast.player.job import Job
 from outlast.player.scenario import Scenario
@@ -38,22 +40,18 @@ class CommandFailed(Inconclusive):
 class Trial:
     context: Context
 
-    def run(self, verb: str, name: str) -> Command:
-        context = self.context
-        command = context.commands.run(context.tool.invocation(context.tool.verb(verb), context.instance(name)))
-        context.look_again()
+    def run(self, verb: str, name: str, traps: Sequence[Trap] = ()) -> Command:
+        commands = self.context.commands
+        command = commands.finish(commands.start(self._invocation(verb, name), traps))
+        self.context.look_again()
         return command
 
-    def must_run(self, verb: str, name: str) -> Command:
-        command = self.run(verb, name)
-        if not succeeded(command):
-            raise CommandFailed(verb, command)
-        return command
+    def must_run(self, verb: str, name: str, traps: Sequence[Trap] = ()) -> Command:
+        return _require_success(verb, self.run(verb, name, traps))
 
     def must_come_to_succeed(self, verb: str, name: str) -> Command:
         """A service may take a moment to start."""
-        self.context.wait_for(lambda: succeeded(self.run(verb, name)), health.START_LIMIT_S, health.POLL_S)
-        return self.must_run(verb, name)
+        return _require_success(verb, health.run_until_success(self.context, self._invocation(verb, name)))
 
     def objection(self, probe: Mapping[str, object]) -> str | None:
         """Why this probe does not hold, or None if it does."""
@@ -65,6 +63,16 @@ class Trial:
             return str(failure)
         return None
 
+    def _invocation(self, verb: str, name: str) -> Invocation:
+        tool = self.context.tool
+        return tool.invocation(tool.verb(verb), self.context.instance(name))
+
+
+def _require_success(verb: str, command: Command) -> Command:
+    if not command.succeeded:
+        raise CommandFailed(verb, command)
+    return command
+
 
 @contextlib.contextmanager
 def undo_stack() -> Iterator[contextlib.ExitStack[bool | None]]:
@@ -75,10 +83,6 @@ def undo_stack() -> Iterator[contextlib.ExitStack[bool | None]]:
     finally:
         with interrupts.deferred():
             undo.close()
-
-
-def succeeded(command: Command) -> bool:
-    return command.code == 0 and not command.timed_out
 
 
 class Trials:

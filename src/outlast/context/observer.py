@@ -1,0 +1,160 @@
+"""Watching a verb: the host before it, the calls that it makes, and the host after it.
+
+A sweep and a draft watch in the same way, and differ in what they know beforehand. A sweep has a profile, which says
+where the tool's state is, so it can trace the changes there. A draft has yet to find that out, so it looks at every
+file that has been written anywhere on the host.
+
+An observer judges nothing and changes nothing. What it returns is not redacted, so redact it before it is logged.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import glob
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from outlast.context import census
+from outlast.context.command import Command
+from outlast.context.context import Context
+from outlast.context.registry.sqlite_format import JOURNAL_SUFFIXES
+from outlast.context.secrets import EVERY_EXEC
+from outlast.context.traps import Trap
+from outlast.hosts.client.agent import Agent
+from outlast.model.commands import SystemCall, TrapRule
+from outlast.model.files import FileInfo, is_at_or_below
+from outlast.model.snapshots import RegistryFile, Snapshot
+
+DATA_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink")
+FILE_EVENTS: tuple[SystemCall, ...] = (*DATA_EVENTS, "mkdir", "rmdir", "link", "symlink")
+CHANGING_CALLS = r"(POST|PUT|DELETE) (?!.*/(wait|attach|resize|session|grpc|auth)$).*"
+LOOKUP_CALLS = r"GET (?!/(_ping|version|info|events)$|.*/(logs|archive)$|/exec/).*"
+# What the host's own services write says nothing about the tool.
+SYSTEM_FILES = ("/var/lib/systemd", "/var/lib/polkit-1", "/var/log/journal", "/etc/docker/key.json")
+LARGEST_REGISTRY = 8 << 20
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """What has appeared anywhere on the host since the observer was made."""
+
+    files: dict[str, FileInfo] = field(default_factory=dict)
+    contents: dict[str, RegistryFile] = field(default_factory=dict)  # Only of files that have ever named an instance.
+    mounts: list[str] = field(default_factory=list)
+    units: list[str] = field(default_factory=list)  # The systemd units in which the tool's processes run.
+
+
+@dataclass(frozen=True)
+class HostState:
+    snapshot: Snapshot
+    census: dict[census.Kind, list[str]]
+    footprint: Footprint  # Empty unless the observer looks at the whole host.
+
+
+@dataclass(frozen=True)
+class Observation:
+    command: Command
+    before: HostState
+    after: HostState  # As soon as the verb has returned, when the instance may still be starting.
+    calls: list[str]  # File changes under `state` and Docker calls that change something, in their order.
+    lookups: list[str]  # Docker calls that change nothing, and the programs that were run.
+
+
+class Observer:
+    def __init__(self, context: Context, names: Sequence[str], *, whole_host: bool = False) -> None:
+        """`names` are the instances that the verbs are about. `whole_host` needs a disposable host."""
+        self._context = context
+        self._names = names
+        self._at_start = self._agent.footprint() if whole_host else None
+        self._naming_files: set[str] = set()
+
+    @property
+    def _agent(self) -> Agent:
+        """Each boot has an agent of its own."""
+        return self._context.host.agent
+
+    def look(self) -> HostState:
+        context = self._context
+        footprint = self._footprint()
+        snapshot = context.snapshots.refresh()
+        kinds: list[census.Kind] = ["containers", "volumes", "networks"]
+        if "systemd" in context.host.offers:
+            kinds.append("units")
+        return HostState(snapshot, {kind: census.names_of(context, kind) for kind in kinds}, footprint)
+
+    def watch(self, run: Callable[[Sequence[Trap]], Command], *, trace: bool = False) -> Observation:
+        """`run` starts the verb with the traps that it is given, and waits for it.
+
+        Calls are seen only with `trace`, which needs a host that offers `tracing` and `api-proxy`.
+        """
+        calls: list[str] = []
+        lookups: list[str] = []
+        before = self.look()
+        with self._tracing(calls, lookups) if trace else contextlib.nullcontext(()) as traps:
+            command = run(traps)
+        return Observation(command, before, self.look(), calls, list(dict.fromkeys(lookups)))
+
+    @contextlib.contextmanager
+    def _tracing(self, calls: list[str], lookups: list[str]) -> Iterator[Sequence[Trap]]:
+        """Set traps at the proxy, and yield those for the command. They share the lists, which keeps the order."""
+        context = self._context
+        api_traps = [
+            Trap(TrapRule(CHANGING_CALLS, action="note", onward=True), on_call=calls.append),
+            Trap(TrapRule(LOOKUP_CALLS, action="note", onward=True), on_call=lookups.append),
+        ]
+        command_traps = [Trap(EVERY_EXEC, on_call=lookups.append)]
+        if globs := [pattern for name in self._names for pattern in state_globs(context, name)]:
+            rule = TrapRule(file_pattern(context, FILE_EVENTS, globs), action="note", onward=True, kinds=FILE_EVENTS)
+            command_traps.append(Trap(rule, on_call=calls.append))
+        try:
+            for trap in api_traps:
+                context.proxy.set_trap(trap)
+            yield command_traps
+        finally:
+            for trap in (*api_traps, *command_traps):
+                trap.lift()
+
+    def _footprint(self) -> Footprint:
+        if self._at_start is None:
+            return Footprint()
+        now = self._agent.footprint()
+        written = [
+            path
+            for path, version in now["files"].items()
+            if version != self._at_start["files"].get(path)
+            and not any(is_at_or_below(path, top) for top in SYSTEM_FILES)
+        ]
+        files = self._agent.scan(written)
+        mounts = sorted(set(now["mounts"]) - set(self._at_start["mounts"]))
+        return Footprint(files, self._read_naming_files(files), mounts, now["units"])
+
+    def _read_naming_files(self, files: dict[str, FileInfo]) -> dict[str, RegistryFile]:
+        """A file is still read after it has dropped an instance's name, because that is how a `destroy` shows."""
+        small = [path for path, file in files.items() if file.kind == "file" and (file.size or 0) <= LARGEST_REGISTRY]
+        for place, _ in self._agent.search(small, [], [name.encode() for name in self._names]):
+            self._naming_files.add(place.removesuffix("-wal"))
+        self._naming_files |= {path for path in small if any(name in path for name in self._names)}
+        return {path: self._read(path, files) for path in small if path in self._naming_files}
+
+    def _read(self, path: str, files: dict[str, FileInfo]) -> RegistryFile:
+        journals = {end: self._agent.read(path + end) or b"" for end in JOURNAL_SUFFIXES if path + end in files}
+        return RegistryFile(self._agent.read(path), journals)
+
+
+def state_globs(context: Context, name: str) -> list[str]:
+    """Patterns for every path that is a part of an instance's state."""
+    tool = context.tool
+    links = [path for path, file in context.now.parts.get("files", {}).items() if file.kind == "link"]
+    globs = []
+    for path in [*tool.paths(tool.profile.file.state, [name]), *tool.registry_files([name]), *links]:
+        globs += [glob.escape(path), f"{glob.escape(path)}/*"]
+    return globs
+
+
+def file_pattern(context: Context, kinds: Sequence[SystemCall], globs: list[str]) -> str:
+    """A trap's pattern for these changes to the paths that match. The agent reports paths with links resolved."""
+    paths = [context.host.agent.resolve(context.path(pattern)) for pattern in globs]
+    any_kind = "|".join(kinds)
+    any_path = "|".join(map(fnmatch.translate, paths))
+    return f"(?:{any_kind}) (?:{any_path})"
