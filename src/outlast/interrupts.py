@@ -1,6 +1,6 @@
 """Ctrl-C, SIGTERM and SIGHUP. The first signal ends the command, but no signal cuts cleanup short.
 
-A signal is the whole process's, so the command line, a campaign and the pytest plugin all share this one state.
+A signal is the whole process's, so the command line, `Sessions` and the pytest plugin all share this one state.
 """
 
 from __future__ import annotations

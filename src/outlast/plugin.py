@@ -1,7 +1,7 @@
 """The pytest plugin. A suite's conftest.py names it in `pytest_plugins`; `outlast run` passes it with `-p`.
 
-A campaign imports this package before it starts pytest. pytest would then warn that it is too late to rewrite the
-package's asserts, unless it finds this mark: PYTEST_DONT_REWRITE
+`outlast run` imports this module before it starts pytest. pytest would then warn that it is too late to rewrite the
+module's asserts, unless it finds this mark: PYTEST_DONT_REWRITE
 """
 
 from __future__ import annotations

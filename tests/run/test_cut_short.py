@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from support import TOY, story, toy_with, until, write
 
-# After the first session, in which everything passes, this sends a signal to the campaign's own process.
+# After the first session, in which everything passes, this sends a signal to the command's own process.
 SIGNALLED_AFTER_A_SESSION = """
 import os, sys
 from outlast import cli

@@ -1,4 +1,4 @@
-"""The campaigns can be called from Python, with no command line."""
+"""The commands can be called from Python, with no command line."""
 
 import sys
 

@@ -1,4 +1,8 @@
-"""The command line. Each command has a module that turns its arguments into settings, calls a campaign and prints."""
+"""The command line.
+
+`arguments` defines every flag. Each command has a module of its name, whose `main` turns the arguments into settings,
+calls one function and prints its outcome. This module turns errors and signals into exit codes.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The listener that shows a campaign's progress on the terminal."""
+"""The listener that shows a command's progress on the terminal."""
 
 from __future__ import annotations
 

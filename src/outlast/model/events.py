@@ -36,7 +36,7 @@ class ScenarioStart(Event):
 
 
 class OutOfTime(Event):
-    """The scenario is not played, because its campaign has spent its time budget."""
+    """The scenario is not played, because the time budget of its run is spent."""
 
     event: str = "out-of-time"
     level: Level = "debug"

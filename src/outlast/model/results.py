@@ -96,7 +96,7 @@ class Result(BaseModel):
     duration_s: float = 0
     failure: Failure | None = None
     reason: str | None = None  # This says why it was skipped or cancelled, or what the known failure is.
-    out_of_time: bool = False  # If true, it was skipped because its campaign had spent its time budget.
+    out_of_time: bool = False  # If true, it was skipped because the time budget of its run was spent.
     setup_failed: bool = False  # If true, it was skipped because the set-up had failed for an earlier scenario.
     build: str | None = None
     attempt: int = 1

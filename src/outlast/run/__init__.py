@@ -1,5 +1,8 @@
-"""The work behind each command, in a form that Python can call.
+"""Running scenarios through pytest, in a form that Python can call.
 
-A campaign is a function that takes typed settings and returns a typed outcome. It prints nothing, and tells a
-`Listener` of its progress. It raises `Invalid` for a bad request and `Inconclusive` if it cannot go on.
+`scenarios.run` and `prove.prove` take typed settings and return a typed outcome. They print nothing, and tell a
+`Listener` of their progress. They raise `Invalid` for a bad request and `Inconclusive` if they cannot go on.
+
+Each hands lists of jobs to `Sessions`, which saves them in the run's folder and starts pytest on them. Inside pytest,
+`plugin/` plays the jobs. Workers may be other processes, so results come back only through the jobs' event logs.
 """

@@ -1,4 +1,4 @@
-"""How a campaign reports its progress."""
+"""How a command reports its progress."""
 
 from __future__ import annotations
 
@@ -26,13 +26,13 @@ class Listener:
     """
 
     def warning(self, message: str) -> None:
-        """Something is amiss, but the campaign goes on."""
+        """Something is amiss, but the command goes on."""
 
     def host_chosen(self, description: str, by_auto: bool) -> None:
         """The first scenario is about to start on this kind of host."""
 
     def session_started(self) -> None:
-        """A pytest session is about to start. A campaign may have several."""
+        """A pytest session is about to start. A run may have several."""
 
     def progressed(self, progress: Progress) -> None:
         """The session is still running. This is called a few times a second."""

@@ -114,23 +114,23 @@ def _prove(settings: ProveSettings, listener: Listener) -> ProveOutcome:
 
     # Several claims can share one run on the good build.
     jobs = list(dict.fromkeys(job for claim in claims for job in (claim.bad, claim.good)))
-    runner = Sessions(settings.execution, listener)
-    with runner.running():
-        results = runner.execute(jobs)
+    sessions = Sessions(settings.execution, listener)
+    with sessions.running():
+        results = sessions.execute(jobs)
         by_folder = {result.folder: result for result in results.scenarios}
         proofs = [claim.proof(by_folder[claim.bad.folder], by_folder[claim.good.folder]) for claim in claims]
         proved_ids = {proof.id for proof in proofs if proof.outcome == "proved"}
         never_red = [scenario.id for scenario in scenarios if scenario.id not in proved_ids]
         entries = [dataclasses.asdict(proof) for proof in proofs]
         document = {"version": VERSION, "proofs": entries, "never_red": never_red}
-        atomic.write({runner.folder / FILE: json.dumps(document, indent=1)})
+        atomic.write({sessions.folder / FILE: json.dumps(document, indent=1)})
         if results.verdict == "passed":
-            runner.problems.append("nothing was proved, because no broken build failed")
+            sessions.problems.append("nothing was proved, because no broken build failed")
 
     # A whole suite may hold scenarios with no broken build, but one that was asked for by name must be proved.
     named_but_unproved = bool(selected.targets and never_red)
-    verdict = _verdict(runner.results, proofs, named_but_unproved)
-    return ProveOutcome(verdict, runner.folder, runner.results, proofs, never_red)
+    verdict = _verdict(sessions.results, proofs, named_but_unproved)
+    return ProveOutcome(verdict, sessions.folder, sessions.results, proofs, never_red)
 
 
 def _verdict(results: Results, proofs: list[Proof], named_but_unproved: bool) -> RunVerdict:

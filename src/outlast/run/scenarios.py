@@ -68,7 +68,7 @@ def _run(settings: RunSettings, listener: Listener) -> RunOutcome:
         scenarios = selection.select(settings.selection.targets, settings.selection.tool, settings.selection.suites)
     jobs = for_scenarios(scenarios, settings.exe, settings.build, settings.repeat)
 
-    runner = Sessions(
+    sessions = Sessions(
         execution,
         listener,
         plan=plan.plan if plan else None,
@@ -76,10 +76,10 @@ def _run(settings: RunSettings, listener: Listener) -> RunOutcome:
         allow_skips=settings.allow_skips,
         shell_on_failure=settings.shell_on_failure,
     )
-    if plan and plan.commit != runner.run.commit:
+    if plan and plan.commit != sessions.run.commit:
         listener.warning(f"the plan is for the commit {plan.commit}, so the gate will call this run stale")
-    if plan and runner.run.modified:
-        listener.warning(f"the gate will refuse this run, because tracked files differ: {runner.run.modified_words}")
+    if plan and sessions.run.modified:
+        listener.warning(f"the gate will refuse this run, because tracked files differ: {sessions.run.modified_words}")
     if not jobs:
         listener.warning(selection.why_nothing(settings.selection.suites))
     if CONTRACT_SUITE in settings.selection.suites:
@@ -87,16 +87,16 @@ def _run(settings: RunSettings, listener: Listener) -> RunOutcome:
             for reason in inapplicable_contracts(profile).values():
                 listener.warning(f"left out: {reason}")
 
-    with runner.running():
-        results = runner.execute(jobs)
+    with sessions.running():
+        results = sessions.execute(jobs)
         for _ in range(settings.retry_inconclusive):
-            retries = jobs_to_retry(runner.jobs, results.scenarios)
+            retries = jobs_to_retry(sessions.jobs, results.scenarios)
             if results.verdict == "cancelled" or not retries:
                 break
             listener.retrying(len(retries))
-            setup.forget_failures(runner.folder)
-            results = runner.execute(retries)
-    return RunOutcome(runner.folder, runner.results)
+            setup.forget_failures(sessions.folder)
+            results = sessions.execute(retries)
+    return RunOutcome(sessions.folder, sessions.results)
 
 
 def jobs_to_retry(jobs: list[Job], results: list[Result]) -> list[Job]:

@@ -1,4 +1,4 @@
-"""A campaign's run folder, and the pytest sessions that fill it."""
+"""A run's folder, and the pytest sessions that fill it."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from outlast.run.watcher import Watcher
 class Sessions:
     """Runs lists of jobs one after another, and gathers all their results in one folder.
 
-    A campaign does all its work within `running`.
+    A command does all its work within `running`.
     """
 
     def __init__(
@@ -76,7 +76,7 @@ class Sessions:
         """The reports say "cancelled" until this block ends, whatever its sessions have shown.
 
         A signal stops the session that is running, and no later one starts. It raises nothing in the block, so the
-        campaign can go on to say what it has found.
+        command can go on to say what it has found.
         """
         with interrupts.handled(), interrupts.held():
             try:

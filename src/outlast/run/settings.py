@@ -1,4 +1,4 @@
-"""The settings that several campaigns share. Each field is the command-line flag of the same name."""
+"""The settings that several commands share. Each field is the command-line flag of the same name."""
 
 from __future__ import annotations
 

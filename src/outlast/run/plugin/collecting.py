@@ -38,7 +38,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 def _holds_scenarios(path: Path, session: pytest.Session) -> bool:
     """A catalogue is collected wherever pytest looks. A manifest is collected only if it or its folder was named."""
-    if state.of(session.config).in_campaign:
+    if state.of(session.config).started_by_outlast:
         return session.isinitpath(path) and path.suffix != ".py"
     if not suite.is_yaml(path):
         return False
@@ -53,7 +53,7 @@ def _holds_scenarios(path: Path, session: pytest.Session) -> bool:
 
 
 class ScenarioFile(pytest.File):
-    """A catalogue, a manifest or a campaign's list of jobs."""
+    """A catalogue, a manifest or a run's saved list of jobs."""
 
     def collect(self) -> Iterator[pytest.Item]:
         with _invalid_as_collection_error():
@@ -67,8 +67,8 @@ class ScenarioFile(pytest.File):
             yield item
 
     def _jobs(self, shared: SessionState) -> list[Job]:
-        if shared.in_campaign:
-            return [job for job in shared.campaign_jobs if source(job, shared.folder) == self.path]
+        if shared.started_by_outlast:
+            return [job for job in shared.saved_jobs if source(job, shared.folder) == self.path]
         options = shared.options
         scenarios = selection.select([str(self.path)], options.tool, options.suites)
         return for_scenarios(scenarios, options.exe, options.build)
@@ -97,8 +97,8 @@ def _jobs_of_test(shared: SessionState, test: pytest.Item) -> list[Job]:
     def is_this_test(scenario: Scenario) -> bool:
         return scenario.story == test.path and scenario.test == name
 
-    if shared.in_campaign:
-        return [job for job in shared.campaign_jobs if is_this_test(job.scenario)]
+    if shared.started_by_outlast:
+        return [job for job in shared.saved_jobs if is_this_test(job.scenario)]
     options = shared.options
     home = suite.around(test.path.parent) or shared.suite
     tool = options.tool
@@ -118,7 +118,7 @@ def _marked_tool(test: pytest.Item) -> str:
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Attach its job to each scenario, and deselect whatever should not run."""
-    in_campaign = state.of(config).in_campaign
+    started_by_outlast = state.of(config).started_by_outlast
     kept: list[pytest.Item] = []
     deselected: list[pytest.Item] = []
     seen_names: set[str] = set()
@@ -130,7 +130,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
             seen_names.add(job.name)
         else:
             # This is an unselected scenario or an ordinary test. Only plain pytest runs ordinary tests.
-            wanted = "scenario" not in _parameters_of(item) and not in_campaign
+            wanted = "scenario" not in _parameters_of(item) and not started_by_outlast
         if wanted:
             kept.append(item)
         else:
@@ -154,7 +154,7 @@ def _job_of(item: pytest.Item) -> Job | None:
 
 def _job_of_case(job: Job, item: pytest.Item) -> Job:
     """Each case of a parametrized test is a scenario of its own, which a plan could not know of beforehand."""
-    if job.scenario.place or state.of(item.config).in_campaign:
+    if job.scenario.place or state.of(item.config).started_by_outlast:
         raise pytest.UsageError(f"{item.nodeid}: a parametrized test cannot be planned; run it with pytest, unlisted")
     # pytest names the item `test_name[JOB-CASE]`.
     case = item.name.partition("[")[2].removesuffix("]").replace(job.name, "").strip("-")

@@ -53,7 +53,7 @@ class _RestoringLatest:
 def pytest_configure(config: pytest.Config) -> None:
     shared = state.of(config)
     config.pluginmanager.register(_CollectionErrors(shared))
-    if shared.worker_id and shared.in_campaign:
+    if shared.worker_id and shared.started_by_outlast:
         gc.freeze()  # Otherwise pytest's collections at the end would walk through everything that was imported.
     if shared.worker_id and (controller := ledger.identity_of(os.getppid())):
         os.environ[ledger.CONTROLLER] = controller
@@ -83,15 +83,15 @@ def pytest_configure_node(node: Any) -> None:
 def pytest_sessionstart(session: pytest.Session) -> None:
     """Until collection ends, there is no telling whether this session is a run of scenarios."""
     shared = state.of(session.config)
-    if not shared.in_campaign and not shared.worker_id and not session.config.option.collectonly:
+    if not shared.started_by_outlast and not shared.worker_id and not session.config.option.collectonly:
         session.config.pluginmanager.register(_RestoringLatest(latest.Withdrawal(shared.folder.parent)))
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_finish(session: pytest.Session) -> None:
-    """Make the run's folder, unless a campaign has. Under xdist only the workers collect, so the first one makes it."""
+    """Make the run's folder, unless `Sessions` has. Under xdist only the workers collect, so the first one makes it."""
     shared = state.of(session.config)
-    if shared.in_campaign or shared.worker_id not in (None, FIRST_WORKER):
+    if shared.started_by_outlast or shared.worker_id not in (None, FIRST_WORKER):
         return
     jobs = [item.stash[state.JOB] for item in session.items if state.JOB in item.stash]
     if not jobs or session.config.option.collectonly or session.testsfailed:
@@ -139,7 +139,7 @@ def _interrupt_workers(shared: SessionState) -> None:
 
 
 def _finish_run(config: pytest.Config) -> None:
-    """Remove the hosts of any worker that died. Write the reports, unless a campaign will."""
+    """Remove the hosts of any worker that died. Write the reports, unless `Sessions` will."""
     shared = state.of(config)
     try:
         _, problems = ledger.sweep()
@@ -149,7 +149,7 @@ def _finish_run(config: pytest.Config) -> None:
         allure_folder = allure_results.folder_of(config)
         if allure_folder:
             allure.complete(results, shared.folder, allure_folder)
-        if not shared.in_campaign:
+        if not shared.started_by_outlast:
             folder.write_reports(shared.folder, results, allure_folder)
     except (OSError, Inconclusive) as error:
         shared.report_error = f"cannot write the reports: {error}"
@@ -160,7 +160,7 @@ def _finish_run(config: pytest.Config) -> None:
 def pytest_unconfigure(config: pytest.Config) -> None:
     """Print the verdict last, below pytest's own summary."""
     shared = state.of(config)
-    if shared.in_campaign:
+    if shared.started_by_outlast:
         return
     lines = list(shared.warnings)
     if shared.report_error:

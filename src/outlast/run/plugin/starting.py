@@ -1,4 +1,4 @@
-"""Makes a signal wait while a campaign's xdist workers start.
+"""Makes a signal wait while the xdist workers of an `outlast` command start.
 
 A worker that got it before it has a handler would print a traceback, and a controller that got it before its session
 has started would not end its workers.
@@ -24,7 +24,7 @@ def pytest_configure(config: pytest.Config) -> None:
     waiting = config.stash[_WAITING] = contextlib.ExitStack()
     config.add_cleanup(waiting.close)
     shared = state.of(config)
-    if shared.in_campaign and shared.worker_id:
+    if shared.started_by_outlast and shared.worker_id:
         waiting.enter_context(interrupts.deferred())
         signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
 
@@ -32,7 +32,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_setupnodes(config: pytest.Config) -> None:
     """The workers inherit the mask. xdist calls this just before it starts them."""
-    if state.of(config).in_campaign:
+    if state.of(config).started_by_outlast:
         waiting = config.stash[_WAITING]
         waiting.enter_context(interrupts.deferred())
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)

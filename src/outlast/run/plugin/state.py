@@ -43,7 +43,7 @@ class Options:
     inventory: str | None
     allow: list[str]
     shell_on_failure: bool
-    campaign_folder: str | None  # This is set if a campaign started the session, and not a person.
+    run_folder: str | None  # Only a session that Outlast has started is given one.
     base_store: str | None
     deadline: float | None
     earlier_jobs: int
@@ -61,7 +61,7 @@ class Options:
             inventory=config.option.inventory,
             allow=config.option.allow,
             shell_on_failure=config.option.shell_on_failure,
-            campaign_folder=config.option.outlast_run,
+            run_folder=config.option.outlast_run,
             base_store=config.option.outlast_bases,
             deadline=config.option.outlast_deadline,
             earlier_jobs=config.option.outlast_from,
@@ -85,9 +85,9 @@ class SessionState:
         return Options.of(self._config)
 
     @property
-    def in_campaign(self) -> bool:
-        """A campaign has already chosen the jobs and made the run's folder, and it prints the verdict itself."""
-        return bool(self.options.campaign_folder)
+    def started_by_outlast(self) -> bool:
+        """If so, `Sessions` has chosen the jobs and made the run's folder, and the command prints the verdict."""
+        return bool(self.options.run_folder)
 
     @property
     def worker_id(self) -> str | None:
@@ -96,7 +96,7 @@ class SessionState:
 
     @functools.cached_property
     def folder(self) -> Path:
-        if given := self._worker_input.get(WORKER_FOLDER_KEY) or self.options.campaign_folder:
+        if given := self._worker_input.get(WORKER_FOLDER_KEY) or self.options.run_folder:
             return Path(given)
         return Path(os.path.abspath(self.options.reports or self.suite.root / "reports")) / folder.new_id()
 
@@ -115,7 +115,7 @@ class SessionState:
 
     @functools.cached_property
     def run(self) -> Run:
-        if self.in_campaign:
+        if self.started_by_outlast:
             return Run.model_validate(results.load(self.folder / results.FILE).model_dump())
         return Run(
             run=self.folder.name,
@@ -127,8 +127,8 @@ class SessionState:
         )
 
     @functools.cached_property
-    def campaign_jobs(self) -> list[Job]:
-        """The jobs that the campaign has saved for this session, without those of its earlier sessions."""
+    def saved_jobs(self) -> list[Job]:
+        """The jobs that have been saved for this session, without those of earlier sessions."""
         return job.load(self.folder)[self.options.earlier_jobs :]
 
     @property
