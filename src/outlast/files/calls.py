@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
@@ -68,6 +69,7 @@ class Call:
 
     definition: Definition
     place: Place
+    vocabulary: Vocabulary  # The probes that it is made of are read with this too.
     # Every probe's options are asked for as each phase starts, so the latest are kept, with their values as the key.
     _built: dict[frozenset[tuple[str, str]], Options] = field(
         default_factory=dict, init=False, repr=False, compare=False
@@ -111,12 +113,21 @@ def _on_one_line(data: Any) -> str:
 
 
 class Vocabulary:
-    """The steps and probes that a manifest can use. Of two definitions with one name, the later wins."""
+    """The steps and probes that a manifest can use. Of two definitions with one name, the later wins.
+
+    A suite's own come after the built-ins, and so shadow them. What Outlast writes itself is read with `unshadowed`.
+    """
 
     def __init__(self, definitions: Iterable[Definition]) -> None:
         self.known: dict[Kind, dict[str, Definition]] = {"step": {}, "probe": {}}
-        for definition in definitions:
+        self._definitions = list(definitions)
+        for definition in self._definitions:
             self.known[definition.kind][definition.name] = definition
+
+    @functools.cached_property
+    def unshadowed(self) -> Vocabulary:
+        """The same names, of which each that is built in has its built-in meaning."""
+        return Vocabulary(sorted(self._definitions, key=lambda definition: definition.is_built_in))
 
     def call(self, kind: Kind, place: Place) -> Call:
         """Read a bare name, `name: value` or `name: {options}`."""
@@ -131,7 +142,7 @@ class Vocabulary:
         if name not in self.known[kind]:
             raise place.invalid(self._why_unknown(kind, name))
         value = Place(place.path, place.line, None) if isinstance(written, str) else place.at(name)
-        return Call(self.known[kind][name], value)
+        return Call(self.known[kind][name], value, self)
 
     def nested_calls(self, call: Call, options: Options) -> list[list[Call]]:
         """The probe lists inside `call`. They are read as written, so they keep their lines and placeholders."""
@@ -139,7 +150,7 @@ class Vocabulary:
             return []
         lists = call.place.at(options.main) if isinstance(call.place.data, dict) else call.place
         return [
-            [self.call("probe", lists.at(index, row)) for row in range(len(group))]
+            [call.vocabulary.call("probe", lists.at(index, row)) for row in range(len(group))]
             for index, group in enumerate(options.nested())
         ]
 

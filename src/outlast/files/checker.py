@@ -75,7 +75,7 @@ class Checker:
         """Check the profile's `works`, and add what they need."""
         for index in range(len(profile.file.works)):
             self.scope.uses_works = False
-            call = self.vocabulary.call("probe", profile.place.at("works", index))
+            call = self.vocabulary.unshadowed.call("probe", profile.place.at("works", index))
             self._check_call(call)
             if self.scope.uses_works:
                 raise call.place.invalid("`works` and `recovers` cannot be a part of `works`")

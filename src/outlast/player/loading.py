@@ -24,18 +24,13 @@ IMPORTS_OUTLAST = re.compile(rb"^(from|import) outlast\b", re.MULTILINE)
 
 
 @functools.cache
-def vocabulary_for(*suites: Suite, built_ins_win: bool = False) -> Vocabulary:
-    """The built-in steps and probes, and those of these suites. If two suites define a name, the first wins.
-
-    A suite may have used a name before Outlast did. It keeps that meaning, except where `built_ins_win`.
-    """
+def vocabulary_for(*suites: Suite) -> Vocabulary:
+    """The built-in steps and probes, and those of these suites. If two suites define a name, the first wins."""
     for home in suites:
         modules_of(home)
     definitions = registration.defined_by(None)
     for home in reversed(suites):
         definitions += registration.defined_by(home.root)
-    if built_ins_win:
-        definitions += registration.built_ins()
     return Vocabulary(definitions)
 
 

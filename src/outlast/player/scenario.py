@@ -14,6 +14,7 @@ from outlast.files.document import Place
 from outlast.files.manifest import Location, Manifest
 from outlast.files.profile import Profile, tool_name
 from outlast.files.scope import Scope
+from outlast.model import results
 from outlast.player.contracts import CONTRACT_VERBS, why_inapplicable
 from outlast.player.loading import vocabulary_for
 
@@ -51,6 +52,12 @@ class Scenario:
         return self.story.is_relative_to(suite.contracts_folder())
 
     @property
+    def is_from_a_sweep(self) -> bool:
+        """Whether the story lies where a sweep has put it, in the folder of its run."""
+        folder = self.story.parent
+        return folder.name in ("sweep", "found") and (folder.parent / results.FILE).exists()
+
+    @property
     def profile(self) -> Profile:
         return load_profile(self.profile_path)
 
@@ -68,7 +75,9 @@ class Scenario:
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return vocabulary_for(*self.suites, built_ins_win=self.is_standard_contract)
+        """A suite's own names shadow built-in ones, except in the stories that Outlast has written."""
+        vocabulary = vocabulary_for(*self.suites)
+        return vocabulary.unshadowed if self.is_standard_contract or self.is_from_a_sweep else vocabulary
 
     @property
     def manifest(self) -> Manifest | None:

@@ -25,6 +25,7 @@ Seen = TypeVar("Seen")
 
 
 def probes_of(profile: Profile, vocabulary: Vocabulary) -> list[Call]:
+    vocabulary = vocabulary.unshadowed  # A profile means the same in every scenario.
     if profile.file.works:
         return [vocabulary.call("probe", profile.place.at("works", index)) for index in range(len(profile.file.works))]
     defaults: list[object] = []

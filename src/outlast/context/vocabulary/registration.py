@@ -15,25 +15,9 @@ from outlast.files.calls import Definition, Kind, Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_definitions: dict[tuple[Kind, str, Path | None], Definition] = {}
+_definitions: list[Definition] = []
 # The last item is the suite whose files are being imported. What is defined under None belongs to every suite.
 _suites_loading: list[Path | None] = [None]
-_built_ins: list[Definition] = []
-
-# A suite that was written before these were built in may have a step or probe of the same name.
-ADDED_SINCE_FIRST_RELEASE = {
-    "works",
-    "recovers",
-    "nothing-lost",
-    "truthful",
-    "race",
-    "stop-instance",
-    "unit",
-    "bystanders",
-    "logout",
-    "change-address",
-    "mount",
-}
 
 
 def step(name: str, *, needs: Set[str] = frozenset()) -> Callable[[F], F]:
@@ -61,11 +45,7 @@ def defining_for(suite: Path) -> Iterator[None]:
 
 def defined_by(suite: Path | None) -> list[Definition]:
     """What this suite has registered, or for None, what every suite has."""
-    return [definition for definition in _definitions.values() if definition.suite == suite]
-
-
-def built_ins() -> list[Definition]:
-    return list(_built_ins)
+    return [definition for definition in _definitions if definition.suite == suite]
 
 
 def _decorator(kind: Kind, name: str, base: type[Options], needs: Set[str], runtime: bool) -> Callable[[F], F]:
@@ -77,16 +57,19 @@ def _decorator(kind: Kind, name: str, base: type[Options], needs: Set[str], runt
             raise Invalid(f"the {kind} '{name}' must annotate its options with a subclass of {base.__name__}")
         suite = _suites_loading[-1]
         definition = Definition(kind, name, function, options, takes_options, frozenset(needs), runtime, suite)
-        earlier = _definitions.get((kind, name, suite)) or _definitions.get((kind, name, None))
-        may_replace = earlier and earlier.is_built_in and name in ADDED_SINCE_FIRST_RELEASE
-        if earlier and earlier.source != definition.source and not may_replace:
-            raise Invalid(f"the {kind} '{name}' is already defined in {earlier.source}")
-        _definitions[kind, name, suite] = definition
-        if definition.is_built_in:
-            _built_ins.append(definition)
+        for earlier in _definitions:
+            if (earlier.kind, earlier.name) == (kind, name) and _clashes(earlier, definition):
+                raise Invalid(f"the {kind} '{name}' is already defined in {earlier.source}")
+        _definitions.append(definition)
         return function
 
     return register
+
+
+def _clashes(earlier: Definition, later: Definition) -> bool:
+    """A suite may take a built-in's name, so that no release breaks it by adding one. A file may be imported twice."""
+    share_a_suite = earlier.suite in (None, later.suite)
+    return share_a_suite and earlier.is_built_in == later.is_built_in and earlier.source != later.source
 
 
 def _annotation(function: Callable[..., Any], parameter: str) -> object:
