@@ -1,0 +1,35 @@
+"""What the observer sees of a verb, as the `record` step logs it for a sweep."""
+
+import json
+
+from support import play, story
+
+from outlast.context import noise
+from outlast.model.events import Recorded
+
+
+def test_a_recording_has_the_calls_in_order_and_the_state_on_both_sides(tmp_path):
+    steps = [{"record": {"verb": verb, "ask-works": True}} for verb in ("create", "destroy")]
+    assert play(story(tmp_path / "story.yaml", steps), tmp_path / "run").verdict == "passed"
+    (log,) = (tmp_path / "run").rglob("events.jsonl")
+    events = [json.loads(line) for line in log.read_text().splitlines()]
+    create, destroy = (Recorded.model_validate(event) for event in events if event["event"] == "recording")
+    state, container = f"{create.home}/.toy", f"toy-{create.instance}"
+
+    assert [noise.mask_ids(call, "ID") for call in create.calls if not call.startswith("truncate")] == [
+        "POST /containers/create",
+        "POST /containers/ID/start",
+        f"mkdir {state}",
+        f"write {state}/draft",
+        f"rename {state}/toys.json",
+    ]
+    assert (create.before.entry, create.before.running, create.before.files) == (None, [], {})
+    assert (create.after.entry["size"], create.after.running) == (3, [container])
+    assert list(create.after.files) == [f"{state}/toys.json"]
+    assert create.works
+
+    assert [noise.mask_ids(call, "ID") for call in destroy.calls] == ["DELETE /containers/ID"]
+    assert "GET /containers/json" in destroy.lookups
+    assert any(line.startswith("exec ") and "xargs" in line for line in destroy.lookups)
+    assert (destroy.before.counts["containers"], destroy.after.counts["containers"]) == (1, 0)
+    assert not destroy.works
