@@ -56,7 +56,7 @@ def test_the_limit_on_memory_is_within_the_callers(monkeypatch):
     folders = cgroups.folders(f"test-{os.getpid()}", "caller")
     cgroup = cgroups.HostCgroup(folders, host_limits.processes(), 600 << 20)
     join = "".join(f"echo $$ > {folder}/cgroup.procs; " for folder in folders)
-    ask = [OUTLAST[0], "-c", "from outlast.hosts import host_limits; print(host_limits.memory() >> 20)"]
+    ask = [OUTLAST[0], "-c", "from outlast.hosts.disposable import host_limits; print(host_limits.memory() >> 20)"]
     try:
         for given, expected in (("", 300), ("8g", 600)):
             said = subprocess.check_output(["sh", "-c", f'{join} OUTLAST_HOST_MEMORY={given} "$@"', "sh", *ask])
