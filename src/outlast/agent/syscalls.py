@@ -166,15 +166,21 @@ class Watch:
         self._ours, self._theirs = socket.socketpair()
 
     def install(self) -> None:
-        if os.geteuid() != 0:
+        try:
+            listener = self._set_filter()
+        except PermissionError:
+            # Without CAP_SYS_ADMIN, which even root may lack, the command has to give up set-uid programs.
             linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)
+            listener = self._set_filter()
+        socket.send_fds(self._theirs, [b"."], [listener])
+
+    def _set_filter(self) -> int:
         code = ctypes.create_string_buffer(self._program)
         program = struct.pack("HP", len(self._program) // 8, ctypes.addressof(code))
         try:
-            listener = linux.call("syscall", self._seccomp, SET_FILTER, NEW_LISTENER | WAIT_KILLABLE, program)
+            return linux.call("syscall", self._seccomp, SET_FILTER, NEW_LISTENER | WAIT_KILLABLE, program)
         except OSError:  # WAIT_KILLABLE needs Linux 5.19.
-            listener = linux.call("syscall", self._seccomp, SET_FILTER, NEW_LISTENER, program)
-        socket.send_fds(self._theirs, [b"."], [listener])
+            return linux.call("syscall", self._seccomp, SET_FILTER, NEW_LISTENER, program)
 
     def follow(self) -> None:
         self._theirs.close()
