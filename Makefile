@@ -1,7 +1,7 @@
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 
-.PHONY: setup run test-unit test test-full test-vm test-tools lint docs bench lock
+.PHONY: setup run test-unit test test-full test-soak test-vm test-tools lint docs bench lock
 
 setup:
 	@sh scripts/setup.sh $(MAKECMDGOALS)
@@ -14,10 +14,14 @@ test-unit: setup
 	$(BIN)/pytest tests/unit -n 2 --dist worksteal
 
 test: setup
-	$(BIN)/pytest tests -n 2 --dist worksteal -m "not full and not vm"
+	$(BIN)/pytest tests -n 2 --dist worksteal -m "not full and not soak and not vm"
 
 test-full: setup
-	$(BIN)/pytest tests -n 2 --dist worksteal -m "not vm"
+	$(BIN)/pytest tests -n 2 --dist worksteal -m "not soak and not vm"
+
+# These look for rare wrong verdicts by sheer repetition, so they take hours and no change has to wait for them.
+test-soak: setup
+	$(BIN)/pytest tests -n 2 --dist worksteal -m soak
 
 test-vm: setup
 	$(BIN)/pytest tests -m vm -v

@@ -54,7 +54,7 @@ if needs_hosts; then
     need_file /lib/systemd/system/polkit.service polkitd
 fi
 need git git
-if goal test || goal test-full; then
+if goal test || goal test-full || goal test-soak; then
     need ssh openssh-client
     need sshd openssh-server
     need chromium chromium

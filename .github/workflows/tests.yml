@@ -24,7 +24,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test-full, test-vm, test-tools]
+        target: [test-full, test-soak, test-vm, test-tools]
     steps:
       - uses: actions/checkout@v7
         with: {persist-credentials: false}

@@ -12,7 +12,7 @@ SELECTIONS = {
 }
 
 
-@pytest.mark.full
+@pytest.mark.soak
 @pytest.mark.alone(reason="its busy loops would use up the budget of another test's sweep")
 @pytest.mark.parametrize("name", SELECTIONS)
 def test_verdicts_stay_the_same_under_load(cli, name):
