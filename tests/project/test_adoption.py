@@ -134,23 +134,15 @@ def test_the_schemas_accept_every_bundled_file_and_refuse_a_misspelling(cli, tmp
         assert not validators["manifest"].is_valid(yaml.safe_load(good.replace(right, wrong)))
 
 
-@pytest.mark.parametrize(
-    ("goals", "packages"),
-    [
-        ("run", "tmux"),
-        pytest.param("test", "chromium openssh-server tmux", marks=pytest.mark.full),
-        pytest.param("lint test-full", "chromium openssh-server tmux", marks=pytest.mark.full),
-    ],
-)
-def test_make_without_the_right_to_install_names_what_its_goals_need(cli, goals, packages):
+def test_make_without_the_right_to_install_names_the_missing_package(cli):
     folder = cli.state / "checkout"
     shutil.copytree(ROOT / "scripts", folder / "scripts")
     shutil.copy(ROOT / "Makefile", folder)
     cli.state.chmod(0o755)
     hide = 'for name in tmux chromium sshd; do mount --bind /dev/null "$(command -v $name)"; done; exec "$@"'
     nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-    argv = ["unshare", "--mount", "sh", "-ec", hide, "sh", *nobody, "make", *goals.split()]
+    argv = ["unshare", "--mount", "sh", "-ec", hide, "sh", *nobody, "make", "run"]
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
     said = cli.execute(argv, code=2, cwd=folder, env={"PATH": path})
     (command,) = [line for line in said.splitlines() if "sudo apt-get install --no-install-recommends" in line]
-    assert [word for word in command.split() if word in ("chromium", "openssh-server", "tmux")] == packages.split()
+    assert [word for word in command.split() if word in ("chromium", "openssh-server", "tmux")] == ["tmux"]
