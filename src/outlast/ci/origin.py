@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
-import io
 import json
-import zipfile
+import tempfile
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -16,7 +13,6 @@ from outlast.files import suite
 PACKAGE = Path(__file__).parents[1]
 WHEEL_FOLDER = ".github/outlast"
 BUNDLED_PARTS = ("fixtures", "manifests", "probes", "scenarios")
-WHEEL_TAGS = "Wheel-Version: 1.0\nGenerator: outlast\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ def find() -> Origin:
     if address := remote_address(installed.read_text("direct_url.json")):
         return Origin(address)
     path = f"{WHEEL_FOLDER}/outlast-{installed.version}-py3-none-any.whl"
-    return Origin(f"./{path}", {path: _pack_wheel(installed)})
+    return Origin(f"./{path}", {path: _build_wheel(installed)})
 
 
 def remote_address(direct_url: str | None) -> str | None:
@@ -51,23 +47,25 @@ def remote_address(direct_url: str | None) -> str | None:
     return f"{url}#{'&'.join(fragments)}" if fragments else url
 
 
-def _pack_wheel(installed: metadata.Distribution) -> bytes:
-    """The file that Outlast was installed from may be long gone, so the installed files are packed again."""
-    info = f"outlast-{installed.version}.dist-info"
-    contents = {name: path.read_bytes() for name, path in _package_files().items()}
-    for name in ("METADATA", "entry_points.txt"):
-        contents[f"{info}/{name}"] = (installed.read_text(name) or "").encode()
-    contents[f"{info}/WHEEL"] = WHEEL_TAGS.encode()
-    record = "".join(f"{name},sha256={_digest(content)},{len(content)}\n" for name, content in contents.items())
-    contents[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()
+def _build_wheel(installed: metadata.Distribution) -> bytes:
+    """The file that Outlast was installed from may be long gone, so a wheel is built from the installed files.
 
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as wheel:
-        for name, content in contents.items():
-            member = zipfile.ZipInfo(name)  # Its date is fixed, so that the same files give the same wheel.
-            member.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
-            wheel.writestr(member, content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+    The same files give the same wheel, so `init` can be run again.
+    """
+    from hatchling.builders.wheel import WheelBuilder  # It is slow to import, and only `init --ci` needs it.
+
+    project = {
+        "name": installed.name,
+        "version": installed.version,
+        "requires-python": installed.metadata["Requires-Python"],
+        "dependencies": installed.requires,
+        "scripts": {script.name: script.value for script in installed.entry_points},
+    }
+    included = {"force-include": {str(path): name for name, path in _package_files().items()}, "bypass-selection": True}
+    config = {"project": project, "tool": {"hatch": {"build": {"targets": {"wheel": included}}}}}
+    with tempfile.TemporaryDirectory() as folder:
+        (wheel,) = WheelBuilder(folder, config=config).build(directory=folder, versions=["standard"])
+        return Path(wheel).read_bytes()
 
 
 def _package_files() -> dict[str, Path]:
@@ -79,7 +77,3 @@ def _package_files() -> dict[str, Path]:
     ]
     files = {f"outlast/{path.relative_to(PACKAGE)}": path for path in suite.files_below(PACKAGE)}
     return files | {f"outlast/bundled/{path.relative_to(bundled)}": path for path in of_suite}
-
-
-def _digest(content: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import json
+import io
 import os
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedSeq
 
 from outlast import interrupts
 from outlast.ci import git, origin, workflows
@@ -201,31 +204,29 @@ def _files_for_example(bundled: Suite) -> Files:
 
 
 def _files_for_bundled_tool(bundled: Suite, tool: str) -> Files:
-    catalogue = bundled.root / _catalogue_name(tool)
-    scenarios = load_catalogue(catalogue).scenarios
-    text = catalogue.read_text()
-    if not any("pr" in scenario.listing.suites for scenario in scenarios):
-        text = _with_usual_suites(text, scenarios)
-    if not load_catalogue(catalogue).file.irrelevant:
-        text = text.replace("\nscenarios:\n", f"\nirrelevant: {json.dumps(IRRELEVANT)}\nscenarios:\n", 1)
-    return _files_used_by(bundled, tool, scenarios) | {_catalogue_name(tool): text.encode()}
+    path = bundled.root / _catalogue_name(tool)
+    catalogue = load_catalogue(path)
+    document = _yaml().load(path)
+    if not any("pr" in scenario.listing.suites for scenario in catalogue.scenarios):
+        for scenario, entry in zip(catalogue.scenarios, document["scenarios"], strict=True):
+            _put_in_usual_suites(scenario, entry)
+    if not catalogue.file.irrelevant:
+        document.insert(list(document).index("scenarios"), "irrelevant", _on_one_line(IRRELEVANT))
+    return _files_used_by(bundled, tool, catalogue.scenarios) | {_catalogue_name(tool): _dumped(document)}
 
 
-def _with_usual_suites(catalogue: str, scenarios: list[Scenario]) -> str:
+def _put_in_usual_suites(scenario: Scenario, entry: dict[str, Any]) -> None:
     """Here another project's tool is optional, and outside `pr` and `nightly`. In its own repository it gates.
 
     What needs hardware stays optional, because a pull request gets no self-hosted runner.
     """
-    head, *entries = re.split(r"(?m)^(?=  - )", catalogue)
-    for scenario, entry in zip(scenarios, entries, strict=True):
-        is_slow = scenario.story in suite.contracts().values() and scenario.story.stem not in PR_CONTRACTS
-        added = "nightly" if is_slow else "pr, nightly"
-        if workflows.needs_hardware(scenario):
-            added = "pr"
-        else:
-            entry = entry.replace("    optional: true\n", "")
-        head += entry.replace("    suites: [", f"    suites: [{added}, ", 1)
-    return head
+    if workflows.needs_hardware(scenario):
+        added = ["pr"]
+    else:
+        is_slow = scenario.is_standard_contract and scenario.story.stem not in PR_CONTRACTS
+        added = ["nightly"] if is_slow else ["pr", "nightly"]
+        entry.pop("optional", None)
+    entry["suites"] = _on_one_line([*added, *scenario.listing.suites])
 
 
 def _files_for_new_tool(bundled: Suite, tool: str, profile: Path) -> Files:
@@ -275,3 +276,24 @@ def _catalogue(tool: str, entries: list[dict[str, object]]) -> Files:
     text = "# A manifest that is not under manifests/ is one of the standard contracts, which come with Outlast.\n"
     text += yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=120)
     return {_catalogue_name(tool): text.encode()}
+
+
+def _yaml() -> YAML:
+    """It keeps the comments and the quotes of a catalogue that is edited."""
+    editor = YAML()
+    editor.preserve_quotes = True
+    editor.width = sys.maxsize
+    editor.indent(sequence=4, offset=2)
+    return editor
+
+
+def _dumped(document: object) -> bytes:
+    buffer = io.BytesIO()
+    _yaml().dump(document, buffer)
+    return buffer.getvalue()
+
+
+def _on_one_line(items: list[str]) -> CommentedSeq:
+    line = CommentedSeq(items)
+    line.fa.set_flow_style()
+    return line
