@@ -10,31 +10,20 @@ import importlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outlast.context.context import Context
-    from outlast.context.tool import Tool
-    from outlast.context.vocabulary.options import InstanceOptions, ProbeOptions
-    from outlast.context.vocabulary.registration import probe, step
-    from outlast.errors import Failed, Inconclusive, NotApplicable
-    from outlast.files.calls import Options
-    from outlast.files.types import Duration
-    from outlast.hosts.protocol import Host
-    from outlast.player.player import Player
+    from outlast.context.context import Context as Context
+    from outlast.context.tool import Tool as Tool
+    from outlast.context.vocabulary.options import InstanceOptions as InstanceOptions
+    from outlast.context.vocabulary.options import ProbeOptions as ProbeOptions
+    from outlast.context.vocabulary.registration import probe as probe
+    from outlast.context.vocabulary.registration import step as step
+    from outlast.errors import Failed as Failed
+    from outlast.errors import Inconclusive as Inconclusive
+    from outlast.errors import NotApplicable as NotApplicable
+    from outlast.files.calls import Options as Options
+    from outlast.files.types import Duration as Duration
+    from outlast.hosts.protocol import Host as Host
+    from outlast.player.player import Player as Player
 
-__all__ = [
-    "Context",
-    "Duration",
-    "Failed",
-    "Host",
-    "Inconclusive",
-    "InstanceOptions",
-    "NotApplicable",
-    "Options",
-    "Player",
-    "ProbeOptions",
-    "Tool",
-    "probe",
-    "step",
-]
 _HOMES = {
     "Context": "context.context",
     "Duration": "files.types",
@@ -50,6 +39,7 @@ _HOMES = {
     "probe": "context.vocabulary.registration",
     "step": "context.vocabulary.registration",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:

@@ -14,7 +14,7 @@ class Subject(NamedTuple):
     """The thing that a probe found wrong. With it, diagnosis can say which step first changed that thing."""
 
     what: str
-    view: Callable[[Any], object]  # This picks the thing out of a snapshot.
+    view: Callable[[Any], object]
     since: str | None = None  # This is the phase that the probe compared with, if it named one.
     change: str = "first changed"  # This says what happened to it, as in "it was first changed by that step".
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import string
 from collections.abc import Iterator, Sequence
@@ -40,12 +41,7 @@ class Strand(NamedTuple):
 
 
 def _shared_length(ours: bytes, theirs: bytes) -> int:
-    length = 0
-    for our_byte, their_byte in zip(ours, theirs, strict=False):
-        if our_byte != their_byte:
-            break
-        length += 1
-    return length
+    return len(os.path.commonprefix([ours, theirs]))  # noqa: RUF071 (They are bytes, and not paths.)
 
 
 class Finder:

@@ -99,7 +99,7 @@ CALLS = {
 
 
 class Architecture(NamedTuple):
-    column: int  # This is its place in `SystemCall.numbers`.
+    column: int
     audit_id: int
     seccomp_number: int
 

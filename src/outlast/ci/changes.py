@@ -23,8 +23,8 @@ WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 @dataclass
 class Impact:
-    reasons: dict[str, list[str]] = field(default_factory=dict)  # This says why each scenario id is called for.
-    irrelevant: list[str] = field(default_factory=list)  # These changed files call for nothing.
+    reasons: dict[str, list[str]] = field(default_factory=dict)
+    irrelevant: list[str] = field(default_factory=list)
     unclaimed: list[str] = field(default_factory=list)  # No required scenario claims these changed files.
 
 

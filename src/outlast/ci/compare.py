@@ -17,7 +17,7 @@ LONGEST_DETAIL = 200
 
 @dataclass(frozen=True, kw_only=True)
 class CompareSettings:
-    results: Sequence[Path]  # These and `previous` are results.json files, or folders that hold them.
+    results: Sequence[Path]
     previous: Sequence[Path] = ()
     summary: Path | None = None  # Markdown for a job summary is appended to this file.
 

@@ -33,7 +33,7 @@ class Decision:
     findings: list[Finding]  # Those that keep the gate from passing come first.
     problems: list[str]  # Any one of these keeps the gate from passing.
     tools: list[Tested]
-    absent: list[str]  # These places were named but held no results.
+    absent: list[str]
 
     @property
     def required(self) -> list[Finding]:

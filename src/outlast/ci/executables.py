@@ -15,7 +15,7 @@ PLACE_OR_TIME = re.compile(r"(?<!\w)/\S+|\d{4}-\d\d-\d\d|\d\d:\d\d(:[\d.]+)?")
 @dataclass(frozen=True)
 class _Executable:
     path: str
-    version: str | None  # This is None if the tool did not say.
+    version: str | None
     sha256: str | None
     from_suite: str | None
 

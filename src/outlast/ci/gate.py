@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from outlast.ci import gate_markdown, gathering, git
+from outlast.ci import gate_markdown, gathering
 from outlast.ci.decision import Decision, decide
 from outlast.errors import Invalid
 from outlast.reports import markdown
+from outlast.reports.checkout import git
 from outlast.run import plan_file
 from outlast.run.plan_file import Plan
 
@@ -17,7 +18,7 @@ from outlast.run.plan_file import Plan
 @dataclass(frozen=True, kw_only=True)
 class GateSettings:
     plan: Path
-    results: Sequence[Path] = ()  # These are results.json files, or folders that hold them.
+    results: Sequence[Path] = ()
     commit: str | None = None  # By default it is HEAD, if the current folder is in the plan's repository.
     summary: Path | None = None  # Markdown for a job summary is appended to this file.
     comment: Path | None = None  # Markdown for a pull request comment replaces this file.
@@ -44,8 +45,8 @@ def gate(settings: GateSettings) -> Decision:
 def _checked_out_commit(plan: Plan) -> str | None:
     """Return HEAD, if the current folder is in the repository that the plan was made in."""
     try:
-        git.run(Path.cwd(), "cat-file", "-e", "--end-of-options", plan.commit or "")
-        return git.run(Path.cwd(), "rev-parse", "HEAD")
+        git(Path.cwd(), "cat-file", "-e", "--end-of-options", plan.commit or "")
+        return git(Path.cwd(), "rev-parse", "HEAD")
     except Invalid:
         return None
 

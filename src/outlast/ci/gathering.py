@@ -16,7 +16,7 @@ from outlast.model.results import Results
 class Gathered:
     runs: dict[Path, Results] = field(default_factory=dict)  # The oldest run comes first.
     unreadable: list[str] = field(default_factory=list)  # This has a message for each file that could not be read.
-    absent: list[str] = field(default_factory=list)  # These places held no results file.
+    absent: list[str] = field(default_factory=list)
 
 
 def gather(places: Iterable[Path]) -> Gathered:

@@ -17,7 +17,7 @@ BUNDLED_PARTS = ("fixtures", "manifests", "probes", "scenarios")
 
 @dataclass(frozen=True)
 class Origin:
-    source: str  # This is what to give `pip install` at the repository's root.
+    source: str
     files: dict[str, bytes] = field(default_factory=dict)  # The repository must hold these for that to work.
 
 

@@ -30,7 +30,7 @@ class PlanSettings:
     shards: int = 1  # This is the most shards for each kind of runner.
     history: Sequence[Path] = ()
     runs_on: Sequence[str] = ("ubuntu-latest",)
-    routes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # These are the runner labels for each need.
+    routes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     no_self_hosted: bool = False
     out: Path | None = None
     github_output: Path | None = None

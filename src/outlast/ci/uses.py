@@ -21,8 +21,8 @@ END_OF_WORD = re.compile(r"""[\s"':;,)]""")
 
 @dataclass(frozen=True)
 class Use:
-    path: Path  # This is a file or a folder.
-    role: str  # This is what it is to the scenario, such as "manifest" or "probe".
+    path: Path
+    role: str
     # A file that is only named may matter to other scenarios too, in ways that nothing declares.
     is_only_named: bool = False
 

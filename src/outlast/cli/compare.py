@@ -7,11 +7,12 @@ import json
 
 from outlast.ci.compare import CompareSettings, compare
 from outlast.cli.listener import TerminalListener
+from outlast.cli.settings import settings_from
 from outlast.reports import terminal
 
 
 def main(arguments: argparse.Namespace) -> int:
-    settings = CompareSettings(results=arguments.results, previous=arguments.previous, summary=arguments.summary)
+    settings = settings_from(arguments, CompareSettings)
     comparison = compare(settings, TerminalListener())
     if arguments.json:
         print(json.dumps(comparison.news, indent=1))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from outlast.cli.settings import settings_from
 from outlast.errors import Invalid
 from outlast.inspect.doctor import BrokenHost, DoctorSettings, Forecast, HostReport, doctor
 from outlast.model.verdicts import EXIT_CODES
@@ -11,13 +12,7 @@ from outlast.reports import text
 
 
 def main(arguments: argparse.Namespace) -> int:
-    settings = DoctorSettings(
-        host=arguments.host,
-        inventory=arguments.inventory,
-        allow=arguments.allow,
-        tool=arguments.tool,
-        suites=arguments.suite,
-    )
+    settings = settings_from(arguments, DoctorSettings, suites=arguments.suite)
     outcome = doctor(settings, on_host=_print_host)
     if settings.host == "auto":
         print(f"auto takes: {outcome.auto_takes}" if outcome.auto_takes else "auto has no host to take")

@@ -7,18 +7,13 @@ import sys
 
 from outlast.ci.decision import Decision
 from outlast.ci.gate import GateSettings, gate
+from outlast.cli.settings import settings_from
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import terminal, text
 
 
 def main(arguments: argparse.Namespace) -> int:
-    settings = GateSettings(
-        plan=arguments.plan,
-        results=arguments.results,
-        commit=arguments.commit,
-        summary=arguments.summary,
-        comment=arguments.comment,
-    )
+    settings = settings_from(arguments, GateSettings)
     decision = gate(settings)
     _print(decision)
     return EXIT_CODES[decision.verdict]

@@ -6,6 +6,7 @@ import argparse
 import sys
 import time
 
+from outlast.cli.settings import settings_from
 from outlast.inspect import logs
 from outlast.inspect.logs import LogEntry, LogQuery
 from outlast.model.events import ItemEnd
@@ -13,13 +14,7 @@ from outlast.reports import text
 
 
 def main(arguments: argparse.Namespace) -> int:
-    query = LogQuery(
-        run=arguments.run,
-        reports=arguments.reports,
-        scenario=arguments.scenario,
-        level=arguments.level,
-        grep=arguments.grep,
-    )
+    query = settings_from(arguments, LogQuery)
     if not logs.has_finished(query):
         print("outlast: this run was cut short or is still going, so its log is not complete", file=sys.stderr)
     if arguments.export:

@@ -7,23 +7,20 @@ import shlex
 from pathlib import Path
 
 from outlast.ci.plan import PlanSettings, plan
-from outlast.cli.settings import selection_from
+from outlast.cli.settings import selection_from, settings_from
 from outlast.errors import Invalid
 from outlast.reports import terminal
 from outlast.run.plan_file import Plan
 
 
 def main(arguments: argparse.Namespace) -> int:
-    settings = PlanSettings(
+    settings = settings_from(
+        arguments,
+        PlanSettings,
         selection=selection_from(arguments),
-        changed_since=arguments.changed_since,
-        shards=arguments.shards,
-        history=arguments.history,
         runs_on=arguments.runs_on.split(","),
         routes=dict(_parse_route(route) for route in arguments.route),
-        no_self_hosted=arguments.no_self_hosted,
         out=Path(arguments.out),
-        github_output=arguments.github_output,
     )
     _print(plan(settings), arguments.out)
     return 0

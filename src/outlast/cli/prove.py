@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from outlast.cli.listener import TerminalListener
-from outlast.cli.settings import execution_from, selection_from
+from outlast.cli.settings import execution_from, selection_from, settings_from
 from outlast.files import reader
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import terminal
@@ -13,12 +13,8 @@ from outlast.run.prove import ProveOutcome, ProveSettings, prove
 
 
 def main(arguments: argparse.Namespace) -> int:
-    settings = ProveSettings(
-        selection=selection_from(arguments),
-        execution=execution_from(arguments),
-        bad=arguments.bad,
-        good=arguments.good,
-        at=arguments.at,
+    settings = settings_from(
+        arguments, ProveSettings, selection=selection_from(arguments), execution=execution_from(arguments)
     )
     outcome = prove(settings, TerminalListener())
     _print(outcome)

@@ -6,7 +6,7 @@ import argparse
 import sys
 
 from outlast.cli.listener import TerminalListener
-from outlast.cli.settings import execution_from, selection_from
+from outlast.cli.settings import execution_from, selection_from, settings_from
 from outlast.files import reader
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import terminal, text
@@ -14,17 +14,8 @@ from outlast.run.scenarios import RunOutcome, RunSettings, run
 
 
 def main(arguments: argparse.Namespace) -> int:
-    settings = RunSettings(
-        selection=selection_from(arguments),
-        execution=execution_from(arguments),
-        exe=arguments.exe,
-        build=arguments.build,
-        repeat=arguments.repeat,
-        retry_inconclusive=arguments.retry_inconclusive,
-        allow_skips=arguments.allow_skips,
-        shell_on_failure=arguments.shell_on_failure,
-        plan=arguments.plan,
-        shard=arguments.shard,
+    settings = settings_from(
+        arguments, RunSettings, selection=selection_from(arguments), execution=execution_from(arguments)
     )
     # A live display would draw over the user's shell.
     outcome = run(settings, TerminalListener(show_results=True, live=not settings.shell_on_failure))

@@ -27,7 +27,7 @@ class Boots:
     faults: Faults
     proxy: ApiProxy
     waiter: Waiter
-    mounts: set[str] = dataclasses.field(default_factory=set)  # These are the ids of the scenario's mounts.
+    mounts: set[str] = dataclasses.field(default_factory=set)
 
     def restart(self, take_down_and_up: Callable[[], object]) -> None:
         """Restart the host in the given way. Only a new boot id shows that it really went down."""

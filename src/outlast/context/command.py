@@ -40,7 +40,7 @@ class Command:
         self.stdout = stdout
         self.stderr = stderr
         self.done = False
-        self.lost: str | None = None  # This says why the host stopped reporting on it.
+        self.lost: str | None = None
         self.code: int | None = None  # This is negative if a signal killed it.
         self.exit_s: float | None = None
         self.timed_out = False

@@ -27,7 +27,7 @@ class Commands:
         self._waiter = waiter
         self.all: list[Command] = []  # This includes the commands of probes, boots and clean-up.
         self.of_steps: list[Command] = []
-        self.last: Command | None = None  # This is the step's command that was last started or waited for.
+        self.last: Command | None = None
         self.by_id: dict[str, Command] = {}
         # Each background command that has not been waited for, with the function that judges how it ended.
         self.in_background: dict[Command, Callable[[], str]] = {}

@@ -42,7 +42,7 @@ class Context:
         self.log = log
         self.redactor = log.redactor
         self.vocabulary = vocabulary
-        self.call: Call | None = None  # This is the step or probe that is running.
+        self.call: Call | None = None
         self.may_log_in = True  # This is false while a probe checks what happens with nobody logged in.
         self._notes: set[str] = set()
 

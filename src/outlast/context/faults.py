@@ -10,7 +10,7 @@ from outlast.errors import Inconclusive
 
 @dataclass
 class Fault:
-    what: str  # This names it in messages, as in "the pause".
+    what: str
     id: str | None
     undo: Callable[[], object]
     on_disk: bool = False  # A fault that is on the disk outlasts a reboot.

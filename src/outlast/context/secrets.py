@@ -13,7 +13,7 @@ MAX_COMMAND_LINE_SHOWN = 300
 class Secrets:
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
-        self.given: set[str] = set()  # These are the names of the secrets that reached the tool.
+        self.given: set[str] = set()
         self.seeded_files: set[str] = set()  # A step, and not the tool, put a secret in these.
         self.watching_arguments = False
         self.argument_leaks: dict[str, str] = {}  # This maps a secret's name to the first command line that had it.

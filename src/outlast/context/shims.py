@@ -31,7 +31,7 @@ class Misbehaviour:
 @dataclass(frozen=True)
 class Shim:
     program: str
-    real: str  # This is the path of the program that it stands before.
+    real: str
     misbehaviour: Misbehaviour
     held: str  # A call hangs for as long as this file exists.
     witness: str  # The first call that matches makes this file.

@@ -29,7 +29,7 @@ class Snapshots:
         self._names_in_latest: list[str] = []
         # The key is the phase that the snapshot ends. None stands for the start of the current phase.
         self.baselines: dict[str | None, Snapshot] = {}
-        self.at_start: Snapshot | None = None  # This is the host before the first step.
+        self.at_start: Snapshot | None = None
         self.before_boot: Snapshot | None = None  # This is the host before the step that last restarted it.
         self.first_look: Snapshot | None = None  # This is set while a probe `stays`.
 

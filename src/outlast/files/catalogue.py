@@ -67,7 +67,7 @@ class Entry:
 
     id: str
     profile_path: Path
-    story: Path  # This is the manifest, or the Python file.
+    story: Path
     listing: Listing
     place: Place
 

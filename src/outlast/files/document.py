@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from outlast.errors import Invalid, unknown
+from outlast.errors import Invalid, nearest, unknown
 from outlast.files import placeholders, reader, validation_errors
 
 VERSION = 1
@@ -86,7 +84,7 @@ def _check_version(top: Place) -> None:
     if not isinstance(top.data, dict):
         raise top.invalid("expected a mapping that starts with `version: 1`")
     if "version" not in top.data:
-        misspelt = [key for key in top.data if _resembles_version(key)]
+        misspelt = [key for key in top.data if nearest(key, ["version"])]
         if misspelt:
             raise top.at(misspelt[0]).invalid(unknown("key", misspelt[0], ["version"]))
         raise top.invalid("the key 'version' is missing; add `version: 1`")
@@ -96,7 +94,3 @@ def _check_version(top: Place) -> None:
         is_newer = version.isdecimal() and len(version) < 9 and int(version) > VERSION
         advice = "upgrade Outlast" if is_newer else f"write `version: {VERSION}`"
         raise top.at("version").invalid(f"this Outlast reads version {VERSION}, not '{version}'; {advice}")
-
-
-def _resembles_version(key: str) -> bool:
-    return bool(get_close_matches(unicodedata.normalize("NFKC", key).lower(), ["version"], cutoff=0.5))

@@ -21,12 +21,12 @@ SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 BYTES_PER_UNIT = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 MAX_SECONDS = 24 * 3600
 
-AT_KEY = "at_key"  # This is the type of the errors that `at` makes.
+AT_KEY = "at_key"
 ONE_OR_MANY = "one-or-many"  # In a JSON schema, this marks a list that may be written as its only item.
 SCALAR = {"type": ["string", "number", "boolean"]}
 
 
-def _key_for_field(name: str) -> str:
+def key_name(name: str) -> str:
     """The field `fails_at` is written `fails-at`, and `in_`, whose name is a Python keyword, is written `in`."""
     return name.removesuffix("_").replace("_", "-")
 
@@ -37,8 +37,7 @@ class Model(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
-        alias_generator=_key_for_field,
-        use_attribute_docstrings=False,
+        alias_generator=key_name,
         coerce_numbers_to_str=True,
         defer_build=True,  # A run uses few of the models, and building all of them would slow its start.
     )

@@ -5,21 +5,18 @@ Checking a manifest loads this module, so it must not import the Docker SDK, whi
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from outlast.hosts.client.agent import Agent
 from outlast.model.boots import NORMAL_BOOT, BootFaults
-from outlast.model.containers import Container, EngineEvent, EngineInfo, Network, Volume
 from outlast.model.logins import LoginEffects
 
 if TYPE_CHECKING:
     from docker import APIClient
 
-BUSYBOX = "outlast/busybox"  # The image that Outlast puts on each host's engine.
+    from outlast.hosts.docker.engine import DockerEngine
 
 
 @dataclass(frozen=True)
@@ -43,87 +40,6 @@ class HostRequest:
     deadline: float | None = None  # At this time of day a disposable host is switched off, whatever it is doing.
 
 
-class Engine(Protocol):
-    """A host's Docker engine, reached directly, so that no trap on the tool's API calls is in the way.
-
-    Every call has a deadline. A call raises `EngineUnreachable` if the engine is down or too slow, and `EngineRefused`
-    if it answers with an error. Where a method takes labels, it covers the objects that have all of them.
-    """
-
-    def info(self) -> EngineInfo: ...
-
-    def containers(self, labels: Mapping[str, str] | None = None, names: str | None = None) -> list[Container]:
-        """Return the containers, whether they run or not. `names` is a pattern that their names must match."""
-
-    def volumes(self, labels: Mapping[str, str] | None = None) -> list[Volume]: ...
-
-    def networks(self, labels: Mapping[str, str] | None = None) -> list[Network]:
-        """Return the networks, except the built-in ones, which the engine makes anew whenever it starts."""
-
-    def command_lines(self, container_id: str) -> list[str]:
-        """Return the command line of each process in a running container."""
-
-    def entry_command(self, container_id: str) -> str:
-        """Return the command line that a container starts with."""
-
-    def inspect_text(self, container_id: str) -> str:
-        """Return what `docker inspect` says of a container, for a person to read."""
-
-    def logs(self, container_id: str, tail: int | None = None) -> Iterator[bytes]:
-        """Yield what a container has logged so far, or only its last `tail` lines."""
-
-    def events(self) -> list[EngineEvent]:
-        """Return the events so far. The engine keeps only its last 256, and only in memory."""
-
-    def volume_archive(self, volume: str, labels: Mapping[str, str]) -> AbstractContextManager[IO[bytes]]:
-        """Open a tar file of a volume's data, whose members are below `data`.
-
-        A container with these labels exists for a moment, so pass them to `Host.own` first.
-        """
-
-    def start(self, container_id: str) -> None: ...
-
-    def stop(self, container_id: str, grace_s: int) -> None:
-        """Send TERM and, after `grace_s`, KILL."""
-
-    def kill(self, container_id: str, signal: str | int) -> None: ...
-
-    def pause(self, container_id: str) -> None: ...
-
-    def unpause(self, container_id: str) -> None: ...
-
-    def rename(self, container_id: str, name: str) -> None: ...
-
-    def remove(self, container_id: str, volumes: bool = False) -> None:
-        """Remove a container, even if it runs. With `volumes`, its anonymous volumes go too."""
-
-    def clone(self, container_id: str, name: str) -> str:
-        """Create a container with the same image, labels and settings, and return its id. It is not started."""
-
-    def has_image(self, name: str) -> bool: ...
-
-    def architecture_of(self, image: str) -> str:
-        """Return Docker's name for the processor that an image is for."""
-
-    def import_image(self, name: str, root_archive: bytes | IO[bytes], changes: list[str]) -> None:
-        """Make an image from a tar file of its root. `changes` are Dockerfile instructions, such as CMD."""
-
-    def save_image(self, name: str) -> Iterator[bytes]:
-        """Yield what `docker save` writes."""
-
-    def load_image(self, archive: Iterable[bytes]) -> list[str]:
-        """Load what `docker save` wrote, and return the errors that the engine reports."""
-
-    def remove_labelled(self, labels: Mapping[str, str]) -> None:
-        """Remove the containers, networks and volumes that have these labels."""
-
-    def remove_named(self, names: str) -> None:
-        """Remove the containers, networks and volumes whose names match this pattern."""
-
-    def empty_as_root(self, folder: str) -> None:
-        """Empty a folder of the run's own, in which a container has left files that only root can remove."""
-
-
 class Host(Protocol):
     name: str
     shared: bool  # Whether others use it too, in which case the safety rules apply.
@@ -145,7 +61,7 @@ class Host(Protocol):
         """The name of the account that the tool runs as."""
 
     @property
-    def engine(self) -> Engine:
+    def engine(self) -> DockerEngine:
         """Outlast's own Docker client. It is replaced whenever the engine starts."""
 
     @property

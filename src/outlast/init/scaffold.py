@@ -18,7 +18,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 
 from outlast import interrupts
-from outlast.ci import git, origin, workflows
+from outlast.ci import origin, workflows
 from outlast.errors import Invalid
 from outlast.files import suite
 from outlast.files.suite import Suite
@@ -27,6 +27,7 @@ from outlast.init.draft import Commands, draft
 from outlast.init.draft.typed_secrets import TypedSecrets
 from outlast.player.contracts import fits_a_plain_tool
 from outlast.player.scenario import Scenario, contracts_for, load_catalogue, load_profile
+from outlast.reports.checkout import git
 from outlast.run.listener import Listener
 from outlast.run.settings import Execution
 
@@ -39,7 +40,7 @@ PROFILE_TEMPLATE = Path(__file__).parents[1] / "templates" / "tool.yaml"
 OPTIONAL_FILES = (".gitignore", ".vscode/settings.json")
 
 Files = dict[str, bytes]  # The content of each file, by its path from the suite's root.
-Undo = contextlib.ExitStack[bool | None]  # This removes what has been written so far.
+Undo = contextlib.ExitStack[bool | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +48,7 @@ class InitSettings:
     folder: Path = Path()
     tool: str | None = None  # This is a bundled profile or a new tool. Without it, a worked example is written.
     commands: Commands | None = None  # With these, the tool's profile is drafted by watching it.
-    execution: Execution = Execution()  # This says on which host, and whether with a network.
+    execution: Execution = Execution()
     ci: Literal["github"] | None = None  # With this, workflows are written at the top of the repository too.
     build_command: str | None = None  # The workflows run this at the top of the repository.
 
@@ -57,7 +58,7 @@ class NewSuite:
     folder: Path
     tool: str
     profile_to_edit: Path | None  # For a new tool, this is its unfinished profile, relative to `folder`.
-    draft: str | None = None  # This is the text of the profile, if it was drafted.
+    draft: str | None = None
     secrets: Sequence[str] = ()  # The drafted profile needs these variables.
     was_there: bool = False  # If true, the suite was there already, and only got workflows.
     ci_files: Sequence[Path] = ()
@@ -104,7 +105,7 @@ def _write_all(settings: InitSettings, listener: Listener | None, undo: Undo) ->
 def _repository_around(folder: Path) -> Path:
     existing = next(place for place in (folder.resolve(), *folder.resolve().parents) if place.is_dir())
     try:
-        return Path(git.run(existing, "rev-parse", "--show-toplevel"))
+        return Path(git(existing, "rev-parse", "--show-toplevel"))
     except Invalid as error:
         problem = f"--ci github writes at the top of a git repository, and found none at {folder}"
         raise Invalid(f"{problem}: {error}") from None

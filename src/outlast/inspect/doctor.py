@@ -23,7 +23,6 @@ from outlast.player import selection, stage
 from outlast.player.job import Job
 
 BUILT_IN_HOSTS = tuple(name for name in choice.NAMES if name != "auto")
-DISPOSABLE_HOSTS = ("isolated", "container")  # `auto` takes only one of these.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +39,7 @@ class Forecast:
     """What a host would do with the selected scenarios."""
 
     selected: int
-    skipped: dict[str, list[str]]  # These are the ids of the scenarios that it would skip, by reason.
+    skipped: dict[str, list[str]]
 
     @property
     def would_run(self) -> int:
@@ -91,7 +90,7 @@ def doctor(settings: DoctorSettings, on_host: Callable[[HostReport], None] | Non
     working = [report for report in reports if isinstance(report, WorkingHost) and report.is_ready]
     if settings.host != "auto":
         return DoctorOutcome(reports, healthy=len(working) == len(reports))
-    if any(report.name in DISPOSABLE_HOSTS for report in working):
+    if any(report.name in choice.DISPOSABLE for report in working):
         return DoctorOutcome(reports, healthy=True, auto_takes=choice.choose("auto").name)
     return DoctorOutcome(reports, healthy=False)
 

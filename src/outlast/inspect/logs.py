@@ -23,9 +23,9 @@ from outlast.run.settings import reports_folder
 
 @dataclass(frozen=True, kw_only=True)
 class LogQuery:
-    run: str = "latest"  # This is a run's id, or the path of its folder.
+    run: str = "latest"
     reports: Path | None = None
-    scenario: str | None = None  # This is an id, or part of one.
+    scenario: str | None = None
     level: Level | None = None  # By default it is `info`, but `debug` with `grep` or for an export.
     grep: str = ""
 

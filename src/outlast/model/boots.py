@@ -8,7 +8,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class BootFaults:
     late: tuple[str, ...] = ()  # Each is "network", "engine" or the id of a mount.
-    keep: tuple[str, ...] = ()  # These folders are not cleared.
+    keep: tuple[str, ...] = ()
     strangers: tuple[int, ...] = ()  # Each of these pids belongs to an unrelated process.
 
 

@@ -22,7 +22,7 @@ class Limits:
     pids: int
 
     def as_dict(self) -> dict[str, float]:
-        return {"cpus": self.cpus, "memory": self.memory, "memory-swap": self.memory_swap, "pids": self.pids}
+        return _as_written(self)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,21 +46,9 @@ class Container:
         return [mount.partition(":")[0] for mount in self.mounts]
 
     def as_dict(self) -> dict[str, Any]:
-        """Its fields under the names that manifests use."""
-        return {
-            "id": self.id,
-            "name": self.name,
-            "state": self.state,
-            "exit-code": self.exit_code,
-            "out-of-memory": self.out_of_memory,
-            "started": self.started,
-            "restarts": self.restarts,
-            "restart-policy": self.restart_policy,
-            "image": self.image,
-            "labels": self.labels,
-            "limits": self.limits.as_dict(),
-            "mounts": self.mounts,
-        }
+        fields = _as_written(self) | {"limits": self.limits.as_dict()}
+        del fields["pid"]
+        return fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,3 +100,8 @@ class EngineEvent:
 class EngineInfo:
     version: str
     runtimes: frozenset[str]  # Such as "runc" and "nvidia".
+
+
+def _as_written(thing: Container | Limits) -> dict[str, Any]:
+    """Its fields under the names that manifests use."""
+    return {field.name.replace("_", "-"): getattr(thing, field.name) for field in dataclasses.fields(thing)}

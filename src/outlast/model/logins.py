@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Session:
-    env: dict[str, str] = field(default_factory=dict)  # These are the variables that lead to the account's systemd.
+    env: dict[str, str] = field(default_factory=dict)
     has_manager: bool = False  # If true, `systemctl --user` works.
     lingers: bool = False
     services: list[str] = field(default_factory=list)  # The account's manager has started these.

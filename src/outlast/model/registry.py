@@ -33,7 +33,7 @@ class Missing:
 
 @dataclass(frozen=True)
 class Entry:
-    value: Any  # This is JSON-like data.
+    value: Any
 
     def same_as(self, other: Entry) -> bool:
         """They are compared as JSON, because Python takes `True` and `1` to be equal."""

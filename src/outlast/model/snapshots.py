@@ -12,7 +12,6 @@ from outlast.model.containers import Container, Network, Volume
 from outlast.model.files import FileInfo
 from outlast.model.processes import Listener, Process
 
-# These are the parts that two snapshots are compared by.
 Part = Literal["files", "containers", "volumes", "networks", "processes", "listeners"]
 PARTS: tuple[Part, ...] = get_args(Part)
 DOCKER_PARTS: tuple[Part, ...] = ("containers", "volumes", "networks")
@@ -23,7 +22,7 @@ Thing = FileInfo | Container | Volume | Network | Process | Listener
 
 @dataclass(frozen=True)
 class RegistryFile:
-    data: bytes | None  # This is None if there is no such file.
+    data: bytes | None
     journals: dict[str, bytes] = field(default_factory=dict)  # A database has these beside it; the key is the suffix.
 
     def as_dict(self) -> dict[str, object]:
@@ -46,7 +45,7 @@ class Snapshot:
 
     boot: str
     parts: Parts = field(default_factory=lambda: Parts())
-    problems: dict[AnyPart, str] = field(default_factory=dict)  # This says why each missing part could not be read.
+    problems: dict[AnyPart, str] = field(default_factory=dict)
     extras: dict[Any, Any] = field(default_factory=dict)  # Probes keep more here; see `ProbeOptions.remember`.
     inside: dict[str, set[str]] = field(default_factory=dict)  # The command lines in each container, for diagnosis.
     taken: float = field(default_factory=time.monotonic)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True, slots=True)
 class Unit:
     exists: bool
-    active: str  # This is what `systemctl is-active` says, such as "active" or "failed".
+    active: str
     enabled: bool
     remark: str = ""
 

@@ -13,9 +13,9 @@ from outlast.context.vocabulary.options import ProbeOptions
 from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive
 from outlast.files.scope import Scope
-from outlast.files.types import Word, at
+from outlast.files.types import Word, at, key_name
 from outlast.model.commands import Invocation
-from outlast.probes.matching import STILL_RUNNING, TextChecks, key_name
+from outlast.probes.matching import STILL_RUNNING, TextChecks
 
 
 class OutputChecks(TextChecks):

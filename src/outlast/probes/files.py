@@ -12,9 +12,9 @@ from outlast.context.diffs import content_changes
 from outlast.context.vocabulary.options import SinceOptions
 from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, Subject
-from outlast.files.types import HostPath, Mode, Word, at
+from outlast.files.types import HostPath, Mode, Word, at, key_name
 from outlast.model.files import FileInfo, at_or_below
-from outlast.probes.matching import TEXT_CHECKS, TextChecks, key_name
+from outlast.probes.matching import TEXT_CHECKS, TextChecks
 
 
 class FileOptions(SinceOptions, TextChecks):

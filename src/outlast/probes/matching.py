@@ -28,11 +28,6 @@ def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
-def key_name(field: str) -> str:
-    """The key by which a manifest writes this field of an options class."""
-    return field.strip("_").replace("_", "-")
-
-
 def same(expected: Any, actual: Any) -> bool:
     """A manifest's scalars are text, so `3` and `true` also equal the number and the boolean."""
     if isinstance(expected, dict):

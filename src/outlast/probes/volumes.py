@@ -14,10 +14,10 @@ from outlast.context.vocabulary.options import InstanceOptions, SinceOptions
 from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive
 from outlast.files.scope import Scope
-from outlast.files.types import Glob, Word, at
+from outlast.files.types import Glob, Word, at, key_name
 from outlast.model.files import FileInfo
 from outlast.model.snapshots import Snapshot
-from outlast.probes.matching import TEXT_CHECKS, TextChecks, key_name
+from outlast.probes.matching import TEXT_CHECKS, TextChecks
 
 
 class VolumeOptions(InstanceOptions, SinceOptions, TextChecks):

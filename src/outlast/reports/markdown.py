@@ -19,6 +19,7 @@ SUMMARY_LIMIT = 500_000
 # GitHub refuses a comment over 65,536 characters.
 COMMENT_LIMIT = 60_000
 ROOM_FOR_THE_LAST_LINE = 200
+LONGEST_CODE = 300
 
 MARKS = {"passed": "✅", "known-failure": "☑️", "failed": "❌", "skipped": "⏭️"}
 WARNING = "⚠️"
@@ -72,13 +73,13 @@ def marked(verdict: str) -> str:
     return f"{MARKS.get(verdict, WARNING)} {verdict}"
 
 
-def code(value: object, most: int = 300) -> str:
+def code(value: object) -> str:
     """Any text as a code span that is safe in a table. Nothing in a span becomes a link, a mention or HTML."""
     line = " ".join(text.safe(str(value)).split())
     if not line:
         return ""
-    if len(line) > most:
-        line = line[: most - 1] + "…"
+    if len(line) > LONGEST_CODE:
+        line = line[: LONGEST_CODE - 1] + "…"
     # A bar would end the table's cell, and a backtick would end the span.
     line = line.replace("|", "¦").replace("`", "'")
     return f"`{line}`"

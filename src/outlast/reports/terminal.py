@@ -12,7 +12,7 @@ import sys
 import textwrap
 import time
 from collections.abc import Callable, Sequence
-from typing import Protocol, TextIO
+from typing import TextIO
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -82,16 +82,6 @@ def _is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-class Display(Protocol):
-    """Shows the progress of one pytest session."""
-
-    def show_progress(self, done: int, total: int, read_running: ReadRunning) -> None: ...
-
-    def show_result(self, result: Result) -> None: ...
-
-    def close(self) -> None: ...
-
-
 def open_display(live: bool) -> Display:
     """Return a live display if one is wanted and a person is watching, or else one that prints plain lines."""
     # pytest redirects the standard streams, so the display needs a descriptor of its own.
@@ -154,3 +144,6 @@ class _PlainDisplay:
         # The run goes on, and writes its reports, even if whoever was reading has gone.
         with contextlib.suppress(BrokenPipeError):
             print(lines, file=self._stream)
+
+
+Display = _LiveDisplay | _PlainDisplay

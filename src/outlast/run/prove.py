@@ -32,7 +32,7 @@ class ProveSettings:
     execution: Execution = Execution()
     bad: str | None = None  # By default, each broken build that the catalogue's `catches` names is tried.
     good: str | None = None
-    at: str | None = None  # This is the `phase/probe` at which `bad` must fail.
+    at: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +43,9 @@ class Proof:
     build: str | None
     broken: Verdict
     good: Verdict
-    at: str  # This is where the broken build failed.
+    at: str
     outcome: Judgement
-    why: str  # This is empty if the guard was proved.
+    why: str
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class ProveOutcome:
     folder: Path
     results: Results
     proofs: list[Proof]
-    never_red: list[str]  # These are the ids of the selected scenarios that no broken build proved.
+    never_red: list[str]
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from outlast.files import suite
 class Selection:
     """Which scenarios are meant. By default it is every scenario of the suite around the current folder."""
 
-    targets: Sequence[str] = ()  # These are scenario ids, or paths of manifests and catalogues.
-    tool: str | None = None  # This is a tool's name, or the path of its profile.
+    targets: Sequence[str] = ()
+    tool: str | None = None
     suites: Sequence[str] = ()
 
 

@@ -64,8 +64,7 @@ def _attempts_by_scenario(runs: Iterable[Results]) -> dict[str, list[Result]]:
     for run in runs:
         for result in run.scenarios:
             if result.verdict not in ("skipped", "cancelled"):
-                name = f"{result.id}@{result.build}" if result.build else result.id
-                attempts.setdefault(name, []).append(result)
+                attempts.setdefault(result.id_with_build, []).append(result)
     return attempts
 
 

@@ -22,11 +22,11 @@ from outlast.errors import Inconclusive
 from outlast.hosts.docker import deadlines
 from outlast.hosts.docker.endpoint import Endpoint
 from outlast.hosts.errors import EngineRefused, EngineUnreachable, one_line
-from outlast.hosts.protocol import BUSYBOX
 from outlast.model.containers import Container, Criteria, EngineEvent, EngineInfo, Limits, Network, Volume
 
 Item = TypeVar("Item")
 
+BUSYBOX = "outlast/busybox"  # The image that Outlast puts on each host's engine.
 CALL_LIMIT_S = 30
 STREAM_LIMIT_S = 600  # For the whole of a log, or of a volume's data.
 IMAGE_LIMIT_S = 4 * 3600  # An image may have tens of gigabytes, and go over a network.
@@ -38,7 +38,11 @@ DEFAULT_CPU_PERIOD = 100_000
 
 
 class DockerEngine:
-    """Implements `outlast.hosts.protocol.Engine`, which documents the methods."""
+    """A host's Docker engine, reached directly, so that no trap on the tool's API calls is in the way.
+
+    Every call has a deadline. A call raises `EngineUnreachable` if the engine is down or too slow, and `EngineRefused`
+    if it answers with an error. Where a method takes labels, it covers the objects that have all of them.
+    """
 
     def __init__(self, client: APIClient, limit_s: float = CALL_LIMIT_S, stream_limit_s: float = STREAM_LIMIT_S):
         self.client = client
@@ -61,6 +65,7 @@ class DockerEngine:
         return EngineInfo(version=info["ServerVersion"], runtimes=frozenset(info.get("Runtimes") or ()))
 
     def containers(self, labels: Mapping[str, str] | None = None, names: str | None = None) -> list[Container]:
+        """Return the containers, whether they run or not. `names` is a pattern that their names must match."""
         found = []
         for container_id in self._container_ids(labels, names):
             with _ignoring(HTTPStatus.NOT_FOUND):  # It was removed after it was listed.
@@ -72,6 +77,7 @@ class DockerEngine:
         return [Volume(volume["Name"], volume["Labels"] or {}, volume.get("CreatedAt")) for volume in listed]
 
     def networks(self, labels: Mapping[str, str] | None = None) -> list[Network]:
+        """Return the networks, except the built-in ones, which the engine makes anew whenever it starts."""
         listed = self._call(lambda: self.client.networks(filters=label_filter(labels)))
         return [
             Network(network["Id"], network["Name"], network["Labels"] or {})
@@ -84,6 +90,7 @@ class DockerEngine:
         return [row[-1] for row in rows]
 
     def entry_command(self, container_id: str) -> str:
+        """Return the command line that a container starts with."""
         inspected = self._inspect(container_id)
         return " ".join([inspected["Path"], *inspected["Args"]])
 
@@ -91,11 +98,13 @@ class DockerEngine:
         return json.dumps(self._inspect(container_id), indent=1)
 
     def logs(self, container_id: str, tail: int | None = None) -> Iterator[bytes]:
+        """Yield what a container has logged so far, or only its last `tail` lines."""
         return self._stream(
             lambda: self.client.logs(container_id, stream=True, follow=False, tail="all" if tail is None else tail)
         )
 
     def events(self) -> list[EngineEvent]:
+        """Return the events so far. The engine keeps only its last 256, and only in memory."""
         now: Any = f"{time.time():.3f}"  # A whole second would drop the newest events, or wait for the next second.
         events = self._call(lambda: list(self.client.events(since=1, until=now, decode=True)))
         return [
@@ -105,7 +114,11 @@ class DockerEngine:
 
     @contextlib.contextmanager
     def volume_archive(self, volume: str, labels: Mapping[str, str]) -> Iterator[IO[bytes]]:
-        """The data is read through a container that is never started, which works on any engine and needs no root."""
+        """Open a tar file of a volume's data, whose members are below `data`.
+
+        It is read through a container that is never started, which works on any engine and needs no root. That
+        container has these labels, so pass them to `Host.own` first.
+        """
         with tempfile.SpooledTemporaryFile(ARCHIVE_IN_MEMORY) as archive:
             with self._helper_container(["true"], f"{volume}:/data:ro", labels) as reader:
                 for chunk in self._stream(lambda: self.client.get_archive(reader, "/data", CHUNK)[0]):
@@ -119,6 +132,7 @@ class DockerEngine:
         self._call(lambda: self.client.start(container_id))
 
     def stop(self, container_id: str, grace_s: int) -> None:
+        """Send TERM and, after `grace_s`, KILL."""
         self._call(lambda: self.client.stop(container_id, timeout=grace_s), self._limit_s + grace_s)
 
     def kill(self, container_id: str, signal: str | int) -> None:
@@ -134,9 +148,11 @@ class DockerEngine:
         self._call(lambda: self.client.rename(container_id, name))
 
     def remove(self, container_id: str, volumes: bool = False) -> None:
+        """Remove a container, even if it runs. With `volumes`, its anonymous volumes go too."""
         self._call(lambda: self.client.remove_container(container_id, v=volumes, force=True))
 
     def clone(self, container_id: str, name: str) -> str:
+        """Create a container with the same image, labels and settings, and return its id. It is not started."""
         original = self._inspect(container_id)
         settings = {**original["Config"], "HostConfig": original["HostConfig"]}
         return str(self._call(lambda: self.client.create_container_from_config(settings, name))["Id"])
@@ -150,17 +166,21 @@ class DockerEngine:
         return False
 
     def architecture_of(self, image: str) -> str:
+        """Return Docker's name for the processor that an image is for."""
         return str(self._call(lambda: self.client.inspect_image(image))["Architecture"])
 
     def import_image(self, name: str, root_archive: bytes | IO[bytes], changes: list[str]) -> None:
+        """Make an image from a tar file of its root. `changes` are Dockerfile instructions, such as CMD."""
         with self._patient_client() as client:
             self._call(lambda: client.import_image_from_data(root_archive, name, changes=changes), IMAGE_LIMIT_S)
 
     def save_image(self, name: str) -> Iterator[bytes]:
+        """Yield what `docker save` writes."""
         with self._patient_client() as client, _translating_errors():
             yield from deadlines.stream(lambda: client.get_image(name, CHUNK), IMAGE_LIMIT_S, IMAGE_LIMIT_S)
 
     def load_image(self, archive: Iterable[bytes]) -> list[str]:
+        """Load what `docker save` wrote, and return the errors that the engine reports."""
         with self._patient_client() as client:
             replies = self._call(lambda: list(client.load_image(archive)), IMAGE_LIMIT_S)
         return [reply["error"] for reply in replies if "error" in reply]
@@ -205,6 +225,7 @@ class DockerEngine:
                 self._call(functools.partial(self.client.remove_volume, volume.name))
 
     def empty_as_root(self, folder: str) -> None:
+        """Empty a folder of the run's own, in which a container has left files that only root can remove."""
         self._run_as_root(["sh", "-c", "cd /folder && rm -rf ./* ./.[!.]*"], f"{folder}:/folder")
 
     def remove_cgroups_as_root(self, folders: list[str]) -> None:
@@ -242,9 +263,9 @@ class DockerEngine:
         with _translating_errors():
             return deadlines.call(work, limit_s or self._limit_s)
 
-    def _stream(self, source: Callable[[], Iterable[Item]], limit_s: float | None = None) -> Iterator[Item]:
+    def _stream(self, source: Callable[[], Iterable[Item]]) -> Iterator[Item]:
         with _translating_errors():
-            yield from deadlines.stream(source, limit_s or self._stream_limit_s, silence_s=self._limit_s)
+            yield from deadlines.stream(source, self._stream_limit_s, silence_s=self._limit_s)
 
 
 def connect(endpoint: Endpoint, limit_s: int = CALL_LIMIT_S) -> DockerEngine:

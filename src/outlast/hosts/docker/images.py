@@ -22,17 +22,16 @@ from outlast.errors import Inconclusive
 from outlast.files.profile import RootImage
 from outlast.hosts.docker import architectures
 from outlast.hosts.docker.endpoint import machine_endpoint
-from outlast.hosts.docker.engine import connect
+from outlast.hosts.docker.engine import BUSYBOX as BUSYBOX
+from outlast.hosts.docker.engine import DockerEngine, connect
 from outlast.hosts.errors import EngineRefused
-from outlast.hosts.protocol import BUSYBOX as BUSYBOX
-from outlast.hosts.protocol import Engine
 from outlast.hosts.state_folder import state_folder
 
 NAMES = ("busybox", "busybox.static", "/usr/bin/busybox", "/bin/busybox")
 PT_INTERP = 3
 
 
-def provide_busybox(client: Engine, other: tuple[bytes, list[str]] | None = None) -> None:
+def provide_busybox(client: DockerEngine, other: tuple[bytes, list[str]] | None = None) -> None:
     """Import `outlast/busybox`, made of this machine's static busybox unless another is given, with its applets."""
     archive = _root_archive(*other) if other else _machine_archive()
     client.import_image(BUSYBOX, archive, changes=['CMD ["sh"]', "ENV PATH=/bin"])
@@ -40,7 +39,7 @@ def provide_busybox(client: Engine, other: tuple[bytes, list[str]] | None = None
         raise Inconclusive(f"the engine did not import {BUSYBOX}")
 
 
-def provide_busybox_once(client: Engine) -> None:
+def provide_busybox_once(client: DockerEngine) -> None:
     """The same for an engine that outlives the scenario and that other workers use."""
     if not client.has_image(BUSYBOX):
         with FileLock(state_folder() / "images.lock", timeout=120):
@@ -48,7 +47,7 @@ def provide_busybox_once(client: Engine) -> None:
                 provide_busybox(client)
 
 
-def require_architecture(engine: Engine, image: Path | str | RootImage, wanted: str) -> None:
+def require_architecture(engine: DockerEngine, image: Path | str | RootImage, wanted: str) -> None:
     """Refuse an image that a runner could not run, before any of it is copied."""
     found = None
     if isinstance(image, RootImage):
@@ -67,7 +66,7 @@ def require_architecture(engine: Engine, image: Path | str | RootImage, wanted: 
         raise Inconclusive(f"the image {name} is for {found}, and the runner is {wanted}; {advice}")
 
 
-def load(engine: Engine, image: Path | str | RootImage) -> None:
+def load(engine: DockerEngine, image: Path | str | RootImage) -> None:
     """Load an archive, make an image from a root, or copy a named image from this machine's engine."""
     if isinstance(image, RootImage):
         _import_root(engine, image)
@@ -86,7 +85,7 @@ def load(engine: Engine, image: Path | str | RootImage) -> None:
         raise Inconclusive(f"cannot load the image {image}: {problems[0]}")
 
 
-def _import_root(engine: Engine, image: RootImage) -> None:
+def _import_root(engine: DockerEngine, image: RootImage) -> None:
     problem = f"cannot make the image {image.name} from {image.rootfs}, which must be a folder or a tar file"
     try:
         with _root_as_archive(image.rootfs) as archive:

@@ -5,23 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Self
 
+from outlast.agent.messages import GpuRecord
 from outlast.hosts.protocol import Host
 
 SPARK_GPU = "GB10"
 
 
 @dataclass(frozen=True)
-class Gpu:
-    name: str
-    driver: str
-    memory_mib: int | None
-
-
-@dataclass(frozen=True)
 class Facts:
     architecture: str
     os: str
-    gpus: list[Gpu]
+    gpus: list[GpuRecord]
     nvidia_runtime: bool
     network: bool  # Whether it has a default route.
     busybox: str | None  # The path of its busybox.
@@ -35,7 +29,7 @@ class Facts:
         return cls(
             architecture=survey["architecture"],
             os=survey["os"],
-            gpus=[Gpu(**gpu) for gpu in survey["gpus"]],
+            gpus=survey["gpus"],
             nvidia_runtime=survey["nvidia_hook"] or "nvidia" in engine.runtimes,
             network=survey["network"],
             busybox=survey["busybox"],
@@ -52,7 +46,7 @@ class Facts:
             offers.add("systemd")
         if self.gpus and self.nvidia_runtime:  # A GPU counts only if a container can use it.
             offers.add("gpu")
-        if any(SPARK_GPU in gpu.name for gpu in self.gpus):
+        if any(SPARK_GPU in gpu["name"] for gpu in self.gpus):
             offers.add("dgx-spark")
         return frozenset(offers)
 
@@ -70,5 +64,5 @@ class Facts:
         if not self.gpus:
             return "none"
         first = self.gpus[0]
-        memory = f"{first.memory_mib} MiB" if first.memory_mib else "memory not reported"
-        return f"{len(self.gpus)} x {first.name}, driver {first.driver}, {memory}"
+        memory = f"{first['memory_mib']} MiB" if first["memory_mib"] else "memory not reported"
+        return f"{len(self.gpus)} x {first['name']}, driver {first['driver']}, {memory}"

@@ -34,7 +34,7 @@ class _Filler:
 
     def __init__(self, shared: SessionState) -> None:
         self._shared = shared
-        self._player: Player | None = None  # This is None while an ordinary test runs.
+        self._player: Player | None = None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:

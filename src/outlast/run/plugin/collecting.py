@@ -70,7 +70,7 @@ class ScenarioFile(pytest.File):
         if shared.started_by_outlast:
             return [job for job in shared.saved_jobs if source(job, shared.folder) == self.path]
         options = shared.options
-        scenarios = selection.select([str(self.path)], options.tool, options.suites)
+        scenarios = selection.select([str(self.path)], options.tool, options.suite)
         return for_scenarios(scenarios, options.exe, options.build)
 
 
@@ -105,7 +105,7 @@ def _jobs_of_test(shared: SessionState, test: pytest.Item) -> list[Job]:
     is_listed = any(is_this_test(scenario) for scenario in selection.listed(home))
     if not is_listed and not tool:
         tool = _marked_tool(test)
-    return for_scenarios(selection.select([f"{test.path}::{name}"], tool, options.suites), options.exe, options.build)
+    return for_scenarios(selection.select([f"{test.path}::{name}"], tool, options.suite), options.exe, options.build)
 
 
 def _marked_tool(test: pytest.Item) -> str:

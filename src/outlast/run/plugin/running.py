@@ -18,7 +18,6 @@ from outlast.player.player import Player
 from outlast.reports import reading, text
 from outlast.run.plugin import assertions, state
 
-# This is the verdict that pytest was last told for an item.
 _REPORTED_VERDICT = pytest.StashKey[str | None]()
 _IS_RUNNING = pytest.StashKey[bool]()
 
@@ -64,7 +63,7 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
     if state.JOB not in item.stash:
         return (yield)
     shared = state.of(item.config)
-    job = dataclasses.replace(item.stash[state.JOB], deadline=shared.options.deadline)
+    job = dataclasses.replace(item.stash[state.JOB], deadline=shared.options.outlast_deadline)
     player = Player(job, shared.folder / job.folder)
     item.stash[state.PLAYER] = player
     try:

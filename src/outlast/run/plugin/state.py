@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import pytest
@@ -21,7 +21,6 @@ from outlast.player.job import Job
 from outlast.player.player import Player
 from outlast.reports import checkout, folder
 
-# These are kept in the stash of each pytest item that is a scenario.
 JOB = pytest.StashKey[Job]()
 PLAYER = pytest.StashKey[Player]()
 # Under these keys, the xdist controller tells its workers where the run's folder and its bases are.
@@ -37,35 +36,16 @@ class Options:
     tool: str | None
     exe: str | None
     build: str | None
-    suites: list[str]
+    suite: list[str]
     reports: str | None
     allow_skips: bool
     inventory: str | None
     allow: list[str]
     shell_on_failure: bool
-    run_folder: str | None  # Only a session that Outlast has started is given one.
-    base_store: str | None
-    deadline: float | None
-    earlier_jobs: int
-
-    @classmethod
-    def of(cls, config: pytest.Config) -> Options:
-        return cls(
-            host=config.option.host,
-            tool=config.option.tool,
-            exe=config.option.exe,
-            build=config.option.build,
-            suites=config.option.suite,
-            reports=config.option.reports,
-            allow_skips=config.option.allow_skips,
-            inventory=config.option.inventory,
-            allow=config.option.allow,
-            shell_on_failure=config.option.shell_on_failure,
-            run_folder=config.option.outlast_run,
-            base_store=config.option.outlast_bases,
-            deadline=config.option.outlast_deadline,
-            earlier_jobs=config.option.outlast_from,
-        )
+    outlast_run: str | None  # Only a session that Outlast has started is given one.
+    outlast_bases: str | None
+    outlast_deadline: float | None
+    outlast_from: int
 
 
 class SessionState:
@@ -82,12 +62,12 @@ class SessionState:
 
     @functools.cached_property
     def options(self) -> Options:
-        return Options.of(self._config)
+        return Options(**{field.name: getattr(self._config.option, field.name) for field in fields(Options)})
 
     @property
     def started_by_outlast(self) -> bool:
         """If so, `Sessions` has chosen the jobs and made the run's folder, and the command prints the verdict."""
-        return bool(self.options.run_folder)
+        return bool(self.options.outlast_run)
 
     @property
     def worker_id(self) -> str | None:
@@ -96,13 +76,13 @@ class SessionState:
 
     @functools.cached_property
     def folder(self) -> Path:
-        if given := self._worker_input.get(WORKER_FOLDER_KEY) or self.options.run_folder:
+        if given := self._worker_input.get(WORKER_FOLDER_KEY) or self.options.outlast_run:
             return Path(given)
         return Path(os.path.abspath(self.options.reports or self.suite.root / "reports")) / folder.new_id()
 
     @functools.cached_property
     def base_store(self) -> str:
-        if given := self._worker_input.get(WORKER_BASES_KEY) or self.options.base_store:
+        if given := self._worker_input.get(WORKER_BASES_KEY) or self.options.outlast_bases:
             return given
         store = BaseStore()
         self._config.add_cleanup(store.close)
@@ -129,7 +109,7 @@ class SessionState:
     @functools.cached_property
     def saved_jobs(self) -> list[Job]:
         """The jobs that have been saved for this session, without those of earlier sessions."""
-        return job.load(self.folder)[self.options.earlier_jobs :]
+        return job.load(self.folder)[self.options.outlast_from :]
 
     @property
     def _worker_input(self) -> dict[str, str]:
