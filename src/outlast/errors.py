@@ -24,15 +24,25 @@ class Invalid(Exception):
 
 
 class Failed(AssertionError):
-    """The tool broke a promise. `expected` and `observed` are shown side by side."""
+    """The tool broke a promise. `expected` and `observed` are shown side by side.
+
+    `is_plain_harm` says that a loss or a leak was seen, which counts even if the tool was never seen to work.
+    """
 
     def __init__(
-        self, message: str, *, expected: str | None = None, observed: str | None = None, subject: Subject | None = None
+        self,
+        message: str,
+        *,
+        expected: str | None = None,
+        observed: str | None = None,
+        subject: Subject | None = None,
+        is_plain_harm: bool = False,
     ) -> None:
         super().__init__(message)
         self.expected = expected
         self.observed = observed
         self.subject = subject
+        self.is_plain_harm = is_plain_harm
 
 
 class Inconclusive(Exception):

@@ -22,6 +22,7 @@ CHUNK = 1 << 20
 MAX_BEHIND_LINKS = 50_000
 KERNEL_FOLDERS = ("/proc", "/sys", "/dev")
 FILLER = ".outlast-filler"
+SQLITE_HEADER = b"SQLite format 3\0"
 KINDS: dict[int, FileKind] = {
     stat.S_IFREG: "file",
     stat.S_IFDIR: "directory",
@@ -157,6 +158,8 @@ def _describe(path: str, follow: bool) -> FileRecord:
                 digest.update(chunk)
             found["size"] = file.tell()
         found["sha256"] = digest.hexdigest()
+        if first.startswith(SQLITE_HEADER):
+            found["is_database"] = True
         if len(first) <= TEXT_LIMIT:
             found["text"] = first.decode(errors="replace")
     return found

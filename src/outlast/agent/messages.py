@@ -39,6 +39,7 @@ class FileRecord(_AnyFile, total=False):
     size: int  # Only a regular file has a size and a digest.
     sha256: str
     text: str  # Only a small regular file has this.
+    is_database: bool  # Only a SQLite file has this.
 
 
 class ProcessRecord(TypedDict):

@@ -154,9 +154,13 @@ def show(found: list[Change], redactor: Redactor, home: str) -> str:
 def _details(before: Thing, after: Thing, redactor: Redactor) -> list[str]:
     old, new = _fields_to_show(before), _fields_to_show(after)
     lines = [f"{key}: {old.get(key)} -> {new.get(key)}" for key in old | new if old.get(key) != new.get(key)]
-    if isinstance(before, FileInfo) and isinstance(after, FileInfo) and before.sha256 != after.sha256:
+    if isinstance(before, FileInfo) and isinstance(after, FileInfo) and _content_of(before) != _content_of(after):
         lines += _text_diff(before, after, redactor) or ["its content differs"]
     return lines
+
+
+def _content_of(file: FileInfo) -> tuple[str | None, str | None]:
+    return file.sha256, file.content
 
 
 def _fields_to_show(thing: Thing) -> dict[str, object]:
@@ -169,10 +173,17 @@ def _fields_to_show(thing: Thing) -> dict[str, object]:
 
 
 def _text_diff(before: FileInfo, after: FileInfo, redactor: Redactor) -> list[str]:
-    if before.text is None or after.text is None:
+    if before.is_database and before.content is not None and after.content is not None:
+        return changed_lines(before.content, after.content, redactor)
+    if before.text is None or after.text is None or before.is_binary or after.is_binary:
         return []
+    return changed_lines(before.text, after.text, redactor)
+
+
+def changed_lines(before: str, after: str, redactor: Redactor) -> list[str]:
+    """The lines that differ, each with its neighbours, as `diff -u` marks them."""
     # Redaction comes first, since cutting a line could leave half a secret.
-    old, new = redactor.text(before.text).splitlines(), redactor.text(after.text).splitlines()
+    old, new = redactor.text(before).splitlines(), redactor.text(after).splitlines()
     without_file_names = list(difflib.unified_diff(old, new, lineterm="", n=1))[2:]
     lines = [line[:MAX_DIFF_LINE_LENGTH] for line in without_file_names if not line.startswith("@@")]
     if len(lines) > MAX_DIFF_LINES:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from outlast.context.tool import Tool
 from outlast.errors import Inconclusive
 from outlast.hosts.protocol import Host
-from outlast.model.containers import Container, Criteria, Network, Volume
+from outlast.model.containers import Container, Criteria, Image, Network, Volume
 
 
 class Instances:
@@ -23,6 +23,7 @@ class Instances:
         self.used: list[str] = []  # A command was run for each of these, so they are destroyed at the end.
         self.starting: set[str] = set()  # These have been created, and have not yet been seen to work.
         self.were_slow = False  # This is true once `works` has had to wait for an instance to start.
+        self.values_put: dict[str, str] = {}  # This has the last value that `data.put` took, by the instance.
         self.watch(None)
 
     def watch(self, name: str | None) -> str:
@@ -51,7 +52,18 @@ class Instances:
         finally:
             self._values["name"] = before
 
-    def owns(self, name: str, thing: Container | Volume | Network, role: str | None = None) -> bool:
+    @contextlib.contextmanager
+    def giving(self, value: str) -> Iterator[None]:
+        """Within this block `${{ value }}` means this, as it does in the profile's `data`."""
+        before = dict(self._values)
+        self._values["value"] = value
+        try:
+            yield
+        finally:
+            del self._values["value"]
+            self._values |= before
+
+    def owns(self, name: str, thing: Container | Volume | Network | Image, role: str | None = None) -> bool:
         """Whether a Docker object is this instance's."""
         criteria = self._tool.criteria(name, role)
         if criteria.labels and not isinstance(thing, Container) and self._own_name in str(criteria.labels):

@@ -15,12 +15,24 @@ LARGEST_LOCK = 1024  # A larger file with such a name, like package-lock.json, i
 # These are a writer's drafts and a database's journals, which go once their content is in the real file.
 DRAFT = re.compile(r"(\.tmp|\.temp|\.swp|-wal|-shm|-journal)$|(^|\.)tmp[._-]")
 BACKUP = re.compile(r"(\.bak|\.backup|\.old|\.prev|\.orig|~)$")
-LOG = re.compile(r"\.(log|out|err)(\.\d+)?$")
+# A log has such a name, perhaps rotated and packed, or is in a folder of logs.
+LOG = re.compile(r"\.(log|out|err)([.-][\d-]+)?(\.(gz|xz|zst|bz2))?$|/logs?/[^/]+$|/(log|history)(\.\w+)?$")
+# A database's own logs hold data that may be nowhere else. LevelDB's and RocksDB's have only a number for a name.
+DATA_LOG = re.compile(r"/\d+\.log$|(wal|journal|commit|txn|binlog)[^/]*(/[^/]*)?$", re.IGNORECASE)
 
 
 def is_pid_file_or_lock(path: str) -> bool:
     folder, name = posixpath.split(path)
     return bool(PID_OR_LOCK.search(name) or PID_OR_LOCK.search(posixpath.basename(folder)))
+
+
+def is_log(path: str) -> bool:
+    return bool(LOG.search(f"/{path}")) and not DATA_LOG.search(f"/{path}")
+
+
+def is_housekeeping(path: str, size: int) -> bool:
+    """Whether a tool may rewrite or remove this file as it likes, with no harm to its user."""
+    return is_log(path) or bool(BACKUP.search(path)) or not is_meant_to_last(path, size)
 
 
 def losses(
@@ -35,7 +47,7 @@ def losses(
         new = after.get(path)
         if new is None or new.sha256 is None:
             yield path, "is gone"
-        elif _is_blank(new) and not only_gone and not LOG.search(path):
+        elif is_blank(new) and not only_gone and not is_log(path):
             yield path, "was emptied"
 
 
@@ -44,7 +56,7 @@ def _place_and_content(path: str, file: FileInfo) -> tuple[str, str | None]:
 
 
 def holds_lasting_data(path: str, file: FileInfo) -> bool:
-    return file.sha256 is not None and not _is_blank(file) and is_meant_to_last(path, file.size or 0)
+    return file.sha256 is not None and not is_blank(file) and is_meant_to_last(path, file.size or 0)
 
 
 def is_meant_to_last(path: str, size: int) -> bool:
@@ -55,6 +67,6 @@ def is_meant_to_last(path: str, size: int) -> bool:
     return not DRAFT.search(posixpath.basename(path))
 
 
-def _is_blank(file: FileInfo) -> bool:
+def is_blank(file: FileInfo) -> bool:
     """A crash can leave a file of the right size that holds only zeros."""
     return not file.size or (file.text is not None and not file.text.strip("\0"))

@@ -7,6 +7,7 @@ import dataclasses
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from outlast.context.databases import Databases
 from outlast.context.entry_secrets import EntrySecrets
 from outlast.context.event_log import EventLog
 from outlast.context.instances import Instances
@@ -25,6 +26,7 @@ class Snapshots:
         self._tool = tool
         self._instances = instances
         self._entry_secrets = EntrySecrets(tool, log)
+        self.databases = Databases()
         self._latest: Snapshot | None = None
         self._names_in_latest: list[str] = []
         # The key is the phase that the snapshot ends. None stands for the start of the current phase.
@@ -39,6 +41,11 @@ class Snapshots:
         if self._latest is None or self._names_in_latest != self._instances.names:
             self._names_in_latest = list(self._instances.names)
             self._latest = take(self._host, self._tool, self._names_in_latest)
+            if self._latest.has("files"):
+                with _reading(self._latest, "files"):
+                    self._latest.parts["files"] = self.databases.with_rows(
+                        self._host.agent, self._latest.parts.pop("files")
+                    )
             self._entry_secrets.learn(self._latest, self._names_in_latest)
         return self._latest
 

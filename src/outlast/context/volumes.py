@@ -1,12 +1,14 @@
-"""Finding an instance's volumes, and reading their data."""
+"""Finding an instance's volumes, and reading and writing their data."""
 
 from __future__ import annotations
 
 import hashlib
+import io
 import tarfile
 
 from outlast.context.context import Context
 from outlast.hosts.protocol import Host
+from outlast.model.containers import Volume
 from outlast.model.files import FileInfo, is_at_or_below
 from outlast.model.snapshots import Snapshot
 
@@ -26,12 +28,44 @@ def names_of(context: Context, instance: str | None, snapshot: Snapshot) -> list
     return sorted(volume.name for volume in volumes if volume.name in mounted or context.instances.owns(name, volume))
 
 
-def read(host: Host, volume: str, top: str) -> dict[str, FileInfo]:
-    """Describe the files at or below `top`. Each path, `top` included, starts with the volume's name."""
+def files_in(context: Context, volume: Volume) -> dict[str, FileInfo]:
+    """Describe all that is in a volume, by the paths inside it.
+
+    On a disposable host they are read in place. Docker syncs its disk whenever it unmounts a container, so reading
+    through one would save the very writes that a power cut is to lose.
+    """
+    agent = context.host.agent
+    if volume.folder and not context.host.shared:
+        top, files = volume.folder, context.snapshots.databases.with_rows(agent, agent.scan([volume.folder]))
+    else:
+        top, files = volume.name, read(context.host, volume.name, volume.name)
+    return {path.removeprefix(f"{top}/"): file for path, file in files.items() if path != top}
+
+
+def put_file(context: Context, volume: Volume, name: str, data: bytes) -> None:
+    """Write a file at the top of a volume, and make it safe from a power cut."""
+    host = context.host
+    if volume.folder and not host.shared:
+        host.agent.write(f"{volume.folder}/{name}", data)
+        return
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        member = tarfile.TarInfo(name)
+        member.size = len(data)
+        tar.addfile(member, io.BytesIO(data))
+    host.engine.unpack_in_volume(volume.name, archive.getvalue(), _helper_labels(host))
+
+
+def _helper_labels(host: Host) -> dict[str, str]:
     labels = {"outlast.owner": host.token}
     host.own(labels)
+    return labels
+
+
+def read(host: Host, volume: str, top: str) -> dict[str, FileInfo]:
+    """Describe the files at or below `top`. Each path, `top` included, starts with the volume's name."""
     files = {}
-    with host.engine.volume_archive(volume, labels) as archive, tarfile.open(fileobj=archive) as tar:
+    with host.engine.volume_archive(volume, _helper_labels(host)) as archive, tarfile.open(fileobj=archive) as tar:
         for member in tar:
             path = volume + member.name.removeprefix("data")
             if is_at_or_below(path, top):

@@ -83,6 +83,11 @@ class Boot(Sequence):
     )
 
 
+class Data(Model):
+    put: Verb = Field(description="Stores `${{ value }}` in the instance. It is written like a verb.")
+    get: Verb = Field(description="Prints the value that was last stored, among other text if need be.")
+
+
 class Registry(Model):
     main = "file"
     file: HostPath = Field(description="The file that records instances.")
@@ -166,6 +171,10 @@ class ProfileFile(Model):
         description="Probes that hold when an instance works. By default, its containers run and `status` exits 0.",
     )
     autostart: bool = Field(False, description="The tool promises that an instance comes back by itself.")
+    start_limit: Duration = Field(
+        120, description="After a fault, how long an instance whose containers or processes live may take to work."
+    )
+    data: Data | None = Field(None, description="How its user puts data into an instance, and reads that back.")
     state: Many[HostPath] = Field([], description="The files and folders that snapshots watch.")
     ignore: Many[Word] = Field(
         [], description="Paths, such as logs and locks, that comparisons leave out; `*` matches."
@@ -201,6 +210,8 @@ class Profile:
         profile._check_files_exist()
         if profile.file.setup:
             top.at("setup").check_placeholders(SETUP_PLACEHOLDERS)
+        if profile.file.data and "value" not in placeholders.names_in(top.data["data"]["put"]):
+            raise top.at("data", "put").invalid("`put` must store ${{ value }}")
         return profile
 
     @property
@@ -220,6 +231,8 @@ class Profile:
         """What a host must offer to any scenario of this tool."""
         needs = set(self.file.needs)
         verbs = [*self.file.verbs.values(), *self.file.boot, *self.file.setup]
+        if self.file.data:
+            verbs += [self.file.data.put, self.file.data.get]
         if self.file.user or any(program.sudo for verb in verbs for program in (verb, *verb.commands)):
             needs.add("systemd")
         return needs
@@ -244,8 +257,9 @@ class Profile:
 
     @functools.cached_property
     def placeholders_needed_at_start(self) -> list[placeholders.Use]:
-        """Under `verbs`, `works` and `sweep`, a placeholder can wait for a value that a step records."""
-        return [use for use in placeholders.uses(self.place.data) if use.keys[0] not in ("verbs", "works", "sweep")]
+        """Under some keys, a placeholder can wait for a value that a step records."""
+        can_wait = ("verbs", "works", "data", "sweep")
+        return [use for use in placeholders.uses(self.place.data) if use.keys[0] not in can_wait]
 
     def program(self, written: str) -> Path | str:
         """A file that comes with the profile; or, as text, a name on the host's PATH or an absolute path there."""

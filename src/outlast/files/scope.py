@@ -42,6 +42,11 @@ class Scope:
             raise ValueError(unknown("verb", name, self.profile.file.verbs), "verb")
         self.profile.place.at("verbs", name).check_placeholders(self.values)
 
+    def data(self) -> None:
+        """Check that the placeholders of the profile's `data` have values by now."""
+        if self.profile and self.profile.file.data:
+            self.profile.place.at("data").check_placeholders({*self.values, "value"})
+
     def containers(self, role: str | None) -> None:
         """Check that the profile says how to find containers, and knows this role."""
         if self.profile is None:

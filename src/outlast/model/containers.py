@@ -56,6 +56,7 @@ class Volume:
     name: str
     labels: dict[str, str]
     made: str | None  # This tells it from an earlier volume of the same name.
+    folder: str | None = None  # A plain local volume has its files here, on the engine's machine.
 
     def as_dict(self) -> dict[str, object]:
         return {"name": self.name, "labels": self.labels, "made": self.made}
@@ -72,13 +73,19 @@ class Network:
 
 
 @dataclass(frozen=True, slots=True)
+class Image:
+    name: str  # One of its tags.
+    labels: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
 class Criteria:
     """Picks out the Docker objects that have all these labels, and a name that matches the pattern if there is one."""
 
     labels: dict[str, str] = dataclasses.field(default_factory=dict)
     names: str | None = None
 
-    def matches(self, thing: Container | Volume | Network) -> bool:
+    def matches(self, thing: Container | Volume | Network | Image) -> bool:
         return self.labels.items() <= thing.labels.items() and fnmatch.fnmatchcase(thing.name, self.names or "*")
 
     def __str__(self) -> str:

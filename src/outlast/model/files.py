@@ -17,7 +17,13 @@ class FileInfo:
     size: int | None = None
     sha256: str | None = None
     text: str | None = None  # Only a small file has its text here.
-    content: str | None = None  # For a registry with ignored fields, this is compared in place of the bytes.
+    content: str | None = None  # For a database, or a registry with ignored fields, this stands for the bytes.
+    is_database: bool = False
+
+    @property
+    def is_binary(self) -> bool:
+        """This is known only of a small file."""
+        return self.text is not None and ("\0" in self.text or "\ufffd" in self.text)
 
     def as_dict(self) -> dict[str, object]:
         """The fields that apply to this kind of file, by name."""

@@ -3,6 +3,7 @@
 from outlast.steps import (  # noqa: F401
     commands,
     containers,
+    data,
     disks,
     engine,
     files,

@@ -22,7 +22,7 @@ from outlast.errors import Inconclusive
 from outlast.hosts.docker import deadlines
 from outlast.hosts.docker.endpoint import Endpoint
 from outlast.hosts.errors import EngineRefused, EngineUnreachable, one_line
-from outlast.model.containers import Container, Criteria, EngineEvent, EngineInfo, Limits, Network, Volume
+from outlast.model.containers import Container, Criteria, EngineEvent, EngineInfo, Image, Limits, Network, Volume
 
 Item = TypeVar("Item")
 
@@ -74,7 +74,7 @@ class DockerEngine:
 
     def volumes(self, labels: Mapping[str, str] | None = None) -> list[Volume]:
         listed = self._call(lambda: self.client.volumes(filters=label_filter(labels)))["Volumes"] or []
-        return [Volume(volume["Name"], volume["Labels"] or {}, volume.get("CreatedAt")) for volume in listed]
+        return [_parse_volume(volume) for volume in listed]
 
     def networks(self, labels: Mapping[str, str] | None = None) -> list[Network]:
         """Return the networks, except the built-in ones, which the engine makes anew whenever it starts."""
@@ -126,6 +126,11 @@ class DockerEngine:
             archive.seek(0)
             yield archive
 
+    def unpack_in_volume(self, volume: str, archive: bytes, labels: Mapping[str, str]) -> None:
+        """Add the members of a tar file to a volume. See `volume_archive` for `labels`."""
+        with self._helper_container(["true"], f"{volume}:/data", labels) as writer:
+            self._call(lambda: self.client.put_archive(writer, "/data", archive))
+
     # Changing containers
 
     def start(self, container_id: str) -> None:
@@ -158,6 +163,11 @@ class DockerEngine:
         return str(self._call(lambda: self.client.create_container_from_config(settings, name))["Id"])
 
     # Images
+
+    def images(self) -> list[Image]:
+        """Return an item for each tag."""
+        listed = self._call(self.client.images)
+        return [Image(tag, image["Labels"] or {}) for image in listed for tag in image["RepoTags"] or []]
 
     def has_image(self, name: str) -> bool:
         with _ignoring(HTTPStatus.NOT_FOUND):
@@ -314,6 +324,12 @@ def parse_container(inspected: dict[str, Any]) -> Container:
         mounts=sorted(mounts),
         pid=state["Pid"],
     )
+
+
+def _parse_volume(listed: dict[str, Any]) -> Volume:
+    is_plain = listed.get("Driver") == "local" and not listed.get("Options")
+    folder = listed["Mountpoint"] if is_plain else None
+    return Volume(listed["Name"], listed["Labels"] or {}, listed.get("CreatedAt"), folder)
 
 
 def _parse_limits(host_config: dict[str, Any]) -> Limits:
