@@ -59,6 +59,7 @@ def bases(settings: Settings) -> None:
 def _times_of_a_host(needs: set[str]) -> tuple[float, float, float]:
     began = time.perf_counter()
     with contextlib.closing(IsolatedHost.open(frozenset(needs), HostRequest())) as host:
+        host.wake_engine()
         start = time.perf_counter() - began
         host.agent.run(["docker", "run", "-d", *CONTAINER])
         host.sync()

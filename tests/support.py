@@ -1,6 +1,7 @@
 """What the tests share: the command line, a private engine, and a look at what a run has left on the machine."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import threading
 import time
 from pathlib import Path
 from xml.etree import ElementTree
@@ -17,6 +19,7 @@ from outlast.agent.machine import cgroups
 from outlast.files import reader
 from outlast.hosts.disposable import host_limits
 from outlast.hosts.disposable.isolated import IsolatedHost
+from outlast.model.commands import Done, Invocation, Printed
 from outlast.model.results import Result, Results, Tested
 from outlast.player.job import Job
 from outlast.player.player import Player
@@ -88,6 +91,24 @@ def until(condition, seconds=60):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.01)
     return value
+
+
+def sh(host, script, limit=30, until_closed=False):
+    """Run a script through the agent alone. Returns its `done` event, with its output."""
+    done, seen = threading.Event(), {"output": ""}
+
+    def hear(notice):
+        if isinstance(notice, Printed):
+            seen["output"] += notice.data.decode()
+        elif isinstance(notice, Done):
+            seen.update(dataclasses.asdict(notice))
+            done.set()
+
+    env = {"PATH": host.path, "HOME": host.home, **host.engine_env}
+    invocation = Invocation(["sh", "-ec", script], env, host.home, limit=limit, until_closed=until_closed)
+    host.agent.spawn(host.agent.subscribe(hear), invocation, {})
+    assert done.wait(limit + 30)
+    return seen
 
 
 def play(manifest, folder, profile=TOY, backend=IsolatedHost):

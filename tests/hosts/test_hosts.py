@@ -1,16 +1,14 @@
 """One contract for every host back end, and what only some of them promise."""
 
 import contextlib
-import dataclasses
 import os
 import subprocess
-import threading
 import time
 import uuid
 from pathlib import Path
 
 import pytest
-from support import DOCKER_GROUP, ROOT, STORY, TOY, copy_suite, docker, play, story, until
+from support import DOCKER_GROUP, ROOT, STORY, TOY, copy_suite, docker, play, sh, story, until
 
 from outlast.agent import processes
 from outlast.agent.machine import disks
@@ -21,7 +19,6 @@ from outlast.hosts.disposable.isolated import IsolatedHost
 from outlast.hosts.protocol import HostRequest
 from outlast.hosts.shared import local_agent
 from outlast.hosts.shared.local import LocalHost
-from outlast.model.commands import Done, Invocation, Printed
 
 BACKENDS = {"isolated": IsolatedHost, "container": ContainerHost, "local": LocalHost, "ssh": None}
 DISPOSABLE = ("isolated", "container")
@@ -46,24 +43,6 @@ def on(*names):
 
 def opened(backend, *needs):
     return contextlib.closing(backend.open(frozenset(needs), HostRequest(suite=(TOY.parent,))))
-
-
-def sh(host, script, limit=30, until_closed=False):
-    """Run a script through the agent alone. Returns its `done` event, with its output."""
-    done, seen = threading.Event(), {"output": ""}
-
-    def hear(notice):
-        if isinstance(notice, Printed):
-            seen["output"] += notice.data.decode()
-        elif isinstance(notice, Done):
-            seen.update(dataclasses.asdict(notice))
-            done.set()
-
-    env = {"PATH": host.path, "HOME": host.home, **host.engine_env}
-    invocation = Invocation(["sh", "-ec", script], env, host.home, limit=limit, until_closed=until_closed)
-    host.agent.spawn(host.agent.subscribe(hear), invocation, {})
-    assert done.wait(limit + 30)
-    return seen
 
 
 def commands(host):

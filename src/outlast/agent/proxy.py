@@ -92,6 +92,15 @@ def _one_request(head: bytes) -> bytes:
     return head + b"\r\n\r\n"
 
 
+def relay(client: socket.socket, server: socket.socket) -> None:
+    """Copy in both directions until the server has said all that it has to."""
+    threading.Thread(target=_copy, args=(client, server), daemon=True).start()
+    _copy(server, client)
+    for end in (client, server):
+        with contextlib.suppress(OSError):
+            end.shutdown(socket.SHUT_RDWR)
+
+
 def _copy(source: socket.socket, target: socket.socket) -> None:
     with contextlib.suppress(OSError):
         while data := source.recv(1 << 16):

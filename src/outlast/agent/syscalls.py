@@ -78,6 +78,10 @@ CALLS = {
     "mount_setattr": SystemCall("mount_setattr", (442, 442)),
     "swapon": SystemCall("swap", (167, 224)),
     "swapoff": SystemCall("swap", (168, 225)),
+    # Go's runtime asks this before it runs any of a program, and with a buffer of this size, which no C program gives.
+    "sched_getaffinity": SystemCall("go-start", (204, 123), flags_at=1, flags=8192),
+    # SOCK_RAW has the bit of SOCK_DGRAM too. It is through such sockets that programs ask the kernel about the network.
+    "socket": SystemCall("datagram-socket", (41, 198), flags_at=1, flags=socket.SOCK_DGRAM),
     # These are the ways to take a lock that is a file, and to look whether one is there.
     "exclusive open": SystemCall("lock", (2, None), path_at=0, flags_at=1, flags=os.O_EXCL),
     "exclusive openat": SystemCall("lock", (257, 56), descriptor_at=0, path_at=1, flags_at=2, flags=os.O_EXCL),

@@ -40,6 +40,8 @@ class Instances:
         if name not in self.used:
             self.used.append(name)
             self._arrange_destroy(name)
+            if self._tool.profile.file.containers:
+                self._host.wake_engine()
         return name
 
     @contextlib.contextmanager

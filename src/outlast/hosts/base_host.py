@@ -108,6 +108,9 @@ class BaseHost:
     def exhausted_limit(self) -> str | None:
         return None
 
+    def wake_engine(self) -> None:
+        pass
+
     def stop_engine(self) -> None:
         raise self._not_offered("engine-faults")
 

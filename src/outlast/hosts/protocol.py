@@ -104,6 +104,9 @@ class Host(Protocol):
     def exhausted_limit(self) -> str | None:
         """Say which of the host's own limits it has run into, if any, and how to raise it."""
 
+    def wake_engine(self) -> None:
+        """Start the engine now if it is waiting for its first use, so that no command has to wait for it."""
+
     def stop_engine(self) -> None: ...
 
     def start_engine(self) -> None: ...

@@ -26,6 +26,8 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
     capabilities.withhold()
     if boot.is_first and (settings.makes_base or not settings.base):
         _configure_new_system(settings)
+        if settings.may_reboot:
+            disks.system.sync()  # A real machine was installed long before the story's power cut.
     if settings.systemd and not settings.route_out:
         uplink.create()
     if settings.route_out and not settings.systemd:
@@ -40,7 +42,12 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
         parts = Parts(wire, disks, systemd.SystemdEngine(OUTER_SOCKET), flushes, boot, user)
         _run_systemd(parts)
     else:
-        engine = Engine(OUTER_SOCKET, settings.group, kernel_guard.stand_ins(flushes.sync))
+        stand_ins = kernel_guard.stand_ins(flushes.sync)
+
+        def give_up(reason: str) -> None:
+            wire.send({"fatal": reason})
+
+        engine = Engine(OUTER_SOCKET, settings.group, stand_ins, disks.engine.sync, give_up)
         agent_pid = linux.fork(Server(wire, MachineOperations(Parts(wire, disks, engine, flushes, boot, user))).serve)
         while os.wait()[0] != agent_pid:
             pass

@@ -9,8 +9,16 @@ from . import engine, uplink
 from .root import HOSTNAME
 from .systemd_setup import write
 
-# With these, the host pulls images from where the machine does.
-REGISTRY_SETTINGS = ("registry-mirrors", "insecure-registries")
+# Docker 20.10 makes this key when it first starts, and syncs it. On a dormant engine that would happen in the middle of
+# a story, and save the tool's unsynced writes. The key protects nothing, so it is the curve's own base point.
+ENGINE_KEY_FILE = "/etc/docker/key.json"
+ENGINE_KEY = {
+    "kty": "EC",
+    "crv": "P-256",
+    "d": "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAE",
+    "x": "axfR8uEsQkf4vOblY6RA8ncDfYEt6zOg9KE5RdiYwpY",
+    "y": "T-NC4v4af5uO5-tKfA-eFivOM1drMV7Oy7ZAaDe_UfU",
+}
 
 
 def replace(has_route_out: bool) -> None:
@@ -23,11 +31,13 @@ def replace(has_route_out: bool) -> None:
         resolver = [f"nameserver {uplink.NAME_SERVER}"]
         resolver += [line for line in _lines("/etc/resolv.conf") if line.startswith(("search", "domain"))]
         with contextlib.suppress(OSError):
-            engine_settings |= {key: value for key, value in engine.read_settings().items() if key in REGISTRY_SETTINGS}
+            machines = engine.read_settings()
+            engine_settings |= {key: machines[key] for key in engine.REGISTRY_SETTINGS if key in machines}
     write("/etc/hostname", f"{HOSTNAME}\n")
     write("/etc/hosts", "\n".join(hosts) + "\n")
     write("/etc/resolv.conf", "\n".join(resolver) + "\n")
     write(engine.SETTINGS, json.dumps(engine_settings))
+    write(ENGINE_KEY_FILE, json.dumps(ENGINE_KEY))
 
 
 def _lines(path: str) -> list[str]:

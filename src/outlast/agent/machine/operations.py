@@ -6,6 +6,7 @@ import errno
 import os
 import signal
 import socket
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .. import linux, processes
@@ -17,7 +18,7 @@ from ..wire import Wire
 from . import footprint, kernel_guard, pids, root, shown
 from .account import Account
 from .disks import Disks, Storage
-from .engine import DATA, Engine
+from .engine import DATA, Engine, FirstImage
 from .flushes import FlushMonitor
 from .settings import Boot
 from .systemd import SystemdEngine
@@ -46,8 +47,17 @@ class MachineOperations(Operations):
         self._flushes = parts.flushes
         self._strangers = parts.boot.strangers
 
-    def start_engine(self, data: bytes = b"") -> None:
-        self._engine.start(image_store=data)
+    def boot_engine(self, data: bytes = b"", import_query: str | None = None) -> None:
+        self._engine.boot(FirstImage(data, import_query))
+
+    def is_engine_dormant(self) -> bool:
+        return self._engine.is_dormant()
+
+    def wake_engine(self) -> None:
+        self._engine.wake()
+
+    def start_engine(self) -> None:
+        self._engine.start()
 
     def stop_engine(self) -> None:
         self._engine.stop()
@@ -62,6 +72,8 @@ class MachineOperations(Operations):
         real_folder = os.path.realpath(folder)
         if any(shown.is_within(real_folder, top) for top in IN_MEMORY):
             raise OSError(errno.ENOTBLK, f"{folder} is in memory, not on a disk")
+        if self._disk_of(folder) is self._disks.engine:
+            self._engine.wake()  # It could not start on a full disk.
         is_full = super().fill(folder)
         self._disk_of(folder).reserve(everything=True)
         return is_full
@@ -69,6 +81,10 @@ class MachineOperations(Operations):
     def unfill(self, folder: str) -> None:
         self._disk_of(folder).reserve(everything=False)
         super().unfill(folder)
+
+    def open_terminal(self, topic: str, env: dict[str, str], cwd: str, size: Sequence[int]) -> None:
+        self._engine.wake()  # The system calls of a terminal's programs are not watched.
+        super().open_terminal(topic, env, cwd, size)
 
     def footprint(self) -> FootprintRecord:
         # A folder that is only bound onto itself still has the disk's own files.
@@ -88,6 +104,7 @@ class MachineOperations(Operations):
     def cut_power(self, flag: int, sync_first: bool = False) -> bool:
         if os.getppid() != 1 or socket.gethostname() != root.HOSTNAME:
             raise OSError("refusing to cut the power outside a disposable host")
+        self._engine.is_dormant()  # This waits, so that the cut cannot catch the engine in its first start.
         # Everything is frozen first, so that no program sees the disks fail and reacts.
         os.kill(-1, signal.SIGSTOP)
         if sync_first:
@@ -107,9 +124,13 @@ class MachineOperations(Operations):
         return super()._hidden_pids() | set(self._strangers)
 
     def _watch(self, traps: list[Trap]) -> Watch | None:
-        if self._engine.can_watch:
-            return Watch(traps, kernel_guard.stand_ins(self.sync))
-        return super()._watch(traps)
+        if not self._engine.can_watch:
+            return super()._watch(traps)
+        stand_ins = kernel_guard.stand_ins(self.sync)
+        if self._engine.is_dormant():
+            # A program that asks about the network, as `iptables` does, would miss the engine's rules.
+            stand_ins["datagram-socket"] = lambda _: self._engine.wake()
+        return Watch(traps, stand_ins)
 
     def _disk_of(self, folder: str) -> Storage:
         device = os.stat(folder).st_dev

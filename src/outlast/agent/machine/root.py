@@ -61,7 +61,7 @@ def enter(stage: str, disks: Disks, cgroup: HostCgroup, engine_link: str, settin
     engine_disk = folder(f"{stage}/engine")
     disks.engine.mount(engine_disk)
     bind(folder(f"{engine_disk}/docker"), root + engine.DATA)
-    bind(folder(f"{engine_disk}/containerd"), f"{root}/var/lib/containerd")
+    bind(folder(f"{engine_disk}/containerd"), root + engine.CONTAINERD_DATA)
     # Outlast's own files go there too, where they neither need room on a full disk nor sync the tool's writes.
     bind(folder(f"{engine_disk}/work"), root + WORK)
     bind(folder(f"{system}/mounts"), f"{root}{WORK}/mounts")

@@ -11,6 +11,7 @@ import time
 from typing import NoReturn
 
 from .. import processes
+from .engine import FirstImage
 
 PROGRAM = "/lib/systemd/systemd"
 CONTROL_SOCKET = "/run/systemd/private"
@@ -65,7 +66,17 @@ class SystemdEngine:
     def __init__(self, outer_socket: str) -> None:
         self._outer_socket = outer_socket
 
-    def start(self, image_store: bytes = b"") -> None:
+    def boot(self, image: FirstImage) -> None:
+        """It is never dormant, because a tool can ask systemd about its units. The harness provides the image."""
+        self.start()
+
+    def is_dormant(self) -> bool:
+        return False
+
+    def wake(self) -> None:
+        pass
+
+    def start(self) -> None:
         wait_until_it_answers()
         run_checked("systemctl", "start", "docker.socket", "docker.service")
         os.chmod(self._outer_socket, 0o666)  # On the machine, the folder above admits only its owner.

@@ -19,11 +19,10 @@ class SystemdOperations(MachineOperations):
         self._login = login.Login(parts.account) if parts.account else None
         self._late = list(parts.boot.late)
 
-    def start_engine(self, data: bytes = b"") -> None:
-        held_back, self._late = self._late, []
-        if held_back:
-            late.release(held_back)
-        super().start_engine()
+    def boot_engine(self, data: bytes = b"", import_query: str | None = None) -> None:
+        if self._late:
+            late.release(self._late)
+        super().boot_engine()
 
     def log_out(self) -> bool:
         return self._login is not None and self._login.log_out()

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from outlast.agent.finder import Strand
+from outlast.agent.machine.engine import FirstImage
 from outlast.agent.machine.operations import MachineOperations
 from outlast.agent.machine.systemd_operations import SystemdOperations
 from outlast.agent.messages import (
@@ -194,9 +195,18 @@ class Agent(Channel):
 
     # Only a disposable host has the rest. Steps reach them through `Host`.
 
-    def start_engine(self, image_store: bytes = b"") -> None:
-        """Start Docker, after unpacking this archive into its data folder if one is given."""
-        self._ask(MachineOperations.start_engine, ENGINE_LIMIT_S)(data=image_store)
+    def boot_engine(self, image: FirstImage) -> None:
+        """Start Docker at the beginning of a boot, or leave it dormant if it has never run on these disks."""
+        self._ask(MachineOperations.boot_engine, ENGINE_LIMIT_S)(data=image.archive, import_query=image.import_query)
+
+    def is_engine_dormant(self) -> bool:
+        return self._ask(MachineOperations.is_engine_dormant, ENGINE_LIMIT_S)()
+
+    def wake_engine(self) -> None:
+        self._ask(MachineOperations.wake_engine, ENGINE_LIMIT_S)()
+
+    def start_engine(self) -> None:
+        self._ask(MachineOperations.start_engine, ENGINE_LIMIT_S)()
 
     def stop_engine(self) -> None:
         self._ask(MachineOperations.stop_engine, ENGINE_LIMIT_S)()

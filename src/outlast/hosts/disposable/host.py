@@ -18,6 +18,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self
 
+from docker import APIClient
+
 from outlast.agent.machine import cgroups, root, route_out
 from outlast.agent.machine import engine as host_engine
 from outlast.agent.machine.settings import ASK_LIMITS, ENGINE_FOLDER, KEEP_BASE, KEEPER_SOCKET, Boot, Settings
@@ -25,6 +27,7 @@ from outlast.errors import Inconclusive
 from outlast.hosts.base_host import PYTHON, SYSTEM_PATH, BaseHost, require
 from outlast.hosts.client.agent import Agent
 from outlast.hosts.disposable import host_limits, needed_paths, packages
+from outlast.hosts.disposable.dormant_engine import DormantEngine
 from outlast.hosts.docker import engine, images
 from outlast.hosts.errors import HostLost, InMemory, Refused
 from outlast.hosts.protocol import HostRequest
@@ -34,7 +37,6 @@ OFFERS = frozenset({"disposable", "systemd", "reboot", "engine-faults", "api-pro
 DISK_OFFERS = frozenset({"power-cut", "fill-disk"})
 # These are the flags of EXT4_IOC_SHUTDOWN, with and without a last flush of the journal.
 CUT_FLAGS = {"data": 1, "everything": 2, "nothing": 1}
-STORE_ARCHIVE = "/run/images.tar"
 START_LIMIT_S = 120.0
 SEND_LIMIT_S = 60
 SHUTDOWN_LIMIT_S = 300.0
@@ -90,7 +92,8 @@ class DisposableHost(BaseHost):
     _has_systemd = False
     _has_route_out = False
     _expects_power_cut = False
-    _image_store = b""  # This is kept from the process's first host, because unpacking it is faster than importing.
+    # This is kept from the process's first engine, because unpacking it is faster than importing.
+    _image_store: host_engine.FirstImage | None = None
 
     @classmethod
     def open(
@@ -212,19 +215,9 @@ class DisposableHost(BaseHost):
     def _first_boot(self) -> None:
         self._power_on(Boot())
         self._pid_namespace = self.agent.facts["pid_namespace"]
-        if self.files.base and not self.files.base.is_to_be_made:
-            self.start_engine()
-            return
-        if self._has_systemd:
-            self.start_engine()
+        self._boot_engine()
+        if self._has_systemd and not self.engine.has_image(images.BUSYBOX):
             images.provide_busybox(self.engine)
-            return
-        self.start_engine(DisposableHost._image_store)
-        if not self.engine.has_image(images.BUSYBOX):
-            images.provide_busybox(self.engine)
-            packing = ["tar", "-cf", STORE_ARCHIVE, "-C", host_engine.DATA, "--exclude=backingFsBlockDev"]
-            if self.agent.run([*packing, "image", "overlay2"]).code == 0:
-                DisposableHost._image_store = self.agent.read(STORE_ARCHIVE) or b""
 
     def _next_boot(self, faults: BootFaults) -> Boot:
         return Boot(
@@ -242,7 +235,23 @@ class DisposableHost(BaseHost):
         self._power_on(boot)
         if self._expects_power_cut:
             self.agent.watch_flushes()
-        self.start_engine()
+        self._boot_engine()
+
+    def _boot_engine(self) -> None:
+        self.agent.boot_engine(DisposableHost._image_store or images.busybox_to_import())
+        if self.agent.is_engine_dormant():
+            self.engine = self._undo.enter_context(DormantEngine(self.agent, self._client_of_woken_engine))
+        else:
+            self.engine = self._undo.enter_context(self._connect_to_engine())
+
+    def _client_of_woken_engine(self) -> APIClient:
+        self.agent.wake_engine()
+        if not DisposableHost._image_store and (archive := self.agent.read(host_engine.STORE_ARCHIVE)):
+            DisposableHost._image_store = host_engine.FirstImage(archive, import_query=None)
+        return self._connect_to_engine().client
+
+    def _connect_to_engine(self) -> engine.DockerEngine:
+        return engine.connect({"DOCKER_HOST": f"unix://{self._link}/{ENGINE_FOLDER}/docker.sock"})
 
     def _power_on(self, boot: Boot) -> None:
         """Connecting ends the boot before, if there is one, and begins the next."""
@@ -320,15 +329,16 @@ class DisposableHost(BaseHost):
             raise Inconclusive("the power cut lost nothing: a write that was never synced survived it")
         self.agent.remove(witness)
 
+    def wake_engine(self) -> None:
+        self.agent.wake_engine()
+
     def stop_engine(self) -> None:
         self.agent.stop_engine()
 
-    def start_engine(self, image_store: bytes = b"") -> None:
-        self.agent.start_engine(image_store)
-        endpoint = {"DOCKER_HOST": f"unix://{self._link}/{ENGINE_FOLDER}/docker.sock"}
-        if hasattr(self, "engine"):
-            self.engine.close()
-        self.engine = self._undo.enter_context(engine.connect(endpoint))
+    def start_engine(self) -> None:
+        self.agent.start_engine()
+        self.engine.close()
+        self.engine = self._undo.enter_context(self._connect_to_engine())
 
 
 def _daemon_path() -> str:

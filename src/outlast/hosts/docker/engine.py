@@ -44,10 +44,15 @@ class DockerEngine:
     if it answers with an error. Where a method takes labels, it covers the objects that have all of them.
     """
 
-    def __init__(self, client: APIClient, limit_s: float = CALL_LIMIT_S, stream_limit_s: float = STREAM_LIMIT_S):
-        self.client = client
+    def __init__(self, client: APIClient | None, limit_s: float = CALL_LIMIT_S, stream_limit_s: float = STREAM_LIMIT_S):
+        self._client = client
         self._limit_s = limit_s
         self._stream_limit_s = stream_limit_s
+
+    @property
+    def client(self) -> APIClient:
+        assert self._client, "a subclass that is given no client has to make one"
+        return self._client
 
     def __enter__(self) -> Self:
         return self
@@ -56,7 +61,8 @@ class DockerEngine:
         self.close()
 
     def close(self) -> None:
-        self.client.close()
+        if self._client:
+            self._client.close()
 
     # Looking
 

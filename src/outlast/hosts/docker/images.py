@@ -15,9 +15,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
+from urllib.parse import urlencode
 
 from filelock import FileLock
 
+from outlast.agent.machine.engine import FirstImage
 from outlast.errors import Inconclusive
 from outlast.files.profile import RootImage
 from outlast.hosts.docker import architectures
@@ -29,14 +31,21 @@ from outlast.hosts.state_folder import state_folder
 
 NAMES = ("busybox", "busybox.static", "/usr/bin/busybox", "/bin/busybox")
 PT_INTERP = 3
+BUSYBOX_CHANGES = ['CMD ["sh"]', "ENV PATH=/bin"]
 
 
 def provide_busybox(client: DockerEngine, other: tuple[bytes, list[str]] | None = None) -> None:
     """Import `outlast/busybox`, made of this machine's static busybox unless another is given, with its applets."""
     archive = _root_archive(*other) if other else _machine_archive()
-    client.import_image(BUSYBOX, archive, changes=['CMD ["sh"]', "ENV PATH=/bin"])
+    client.import_image(BUSYBOX, archive, changes=BUSYBOX_CHANGES)
     if not client.has_image(BUSYBOX):
         raise Inconclusive(f"the engine did not import {BUSYBOX}")
+
+
+def busybox_to_import() -> FirstImage:
+    """The same image, for a host's agent to import when its engine wakes."""
+    query = urlencode({"fromSrc": "-", "repo": BUSYBOX, "changes": BUSYBOX_CHANGES}, doseq=True)
+    return FirstImage(_machine_archive(), query)
 
 
 def provide_busybox_once(client: DockerEngine) -> None:
