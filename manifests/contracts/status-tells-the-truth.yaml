@@ -1,5 +1,5 @@
 version: 1
-title: Status says something else of a stopped or removed instance than of a healthy one
+title: Status does not call a stopped or removed instance healthy
 contract: {strikes: status}
 phases:
   - name: onboard

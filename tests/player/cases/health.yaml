@@ -87,6 +87,27 @@
   expect: [truthful: {id: fails, healthy: healthy}]
   gives: failed at truthful
   says: ['`status` says the same as it said of the healthy instance']
+- case: a status that differs and keeps its claim
+  given: [tool: create, shell: {id: healthy, script: 'echo "status: running, container: 3f2a9c1d77e0"'}]
+  do: [stop-instance, shell: 'echo "status: running, container: -"']
+  expect: [truthful: {id: fails, healthy: healthy}]
+  gives: failed at truthful
+  says: ['`status` still calls the instance healthy']
+- case: a status in words that Outlast does not know
+  profile: {works: [command: {verb: status, contains: "${{ name }}"}]}
+  given: [tool: create, shell: {id: healthy, script: "echo ${{ name }} bereit"}]
+  do: [stop-instance, shell: "echo ${{ name }} angehalten"]
+  expect: [truthful: {id: unsure, healthy: healthy}]
+  gives: inconclusive at truthful
+  says: ['works: \[command: \{verb: status, contains: TEXT']
+- case: the profile's works settles such words either way
+  profile: {works: [command: {verb: status, contains: bereit}]}
+  phases:
+    - {name: given, do: [tool: create, shell: {id: healthy, script: echo bereit}]}
+    - {name: honest, do: [stop-instance, shell: echo angehalten], expect: [truthful: healthy]}
+    - {name: lying, do: [shell: echo noch bereit], expect: [truthful: {id: fails, healthy: healthy}]}
+  gives: failed at truthful
+  says: [still calls the instance healthy]
 - case: no instance to stop
   do: [stop-instance]
   gives: inconclusive at stop-instance
