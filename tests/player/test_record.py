@@ -2,7 +2,7 @@
 
 import json
 
-from support import play, story
+from support import TOY, play, story, toy_with
 
 from outlast.context import noise
 from outlast.model.events import Recorded
@@ -33,3 +33,23 @@ def test_a_recording_has_the_calls_in_order_and_the_state_on_both_sides(tmp_path
     assert any(line.startswith("exec ") and "xargs" in line for line in destroy.lookups)
     assert (destroy.before.counts["containers"], destroy.after.counts["containers"]) == (1, 0)
     assert not destroy.works
+
+
+def test_a_recording_has_that_the_tool_ran_a_helper_and_nothing_that_the_helper_or_the_glue_did(tmp_path):
+    helped = "mkdir .toy/helper; docker volume create helper; docker volume ls"
+    commands = [
+        {"run": ["sh", "-c", "mkdir .toy; docker network ls"], "stand-in": True},
+        {"run": ["sh", "-c", f"helper do '{helped}'; mkdir .toy/own"]},
+    ]
+    profile = toy_with(tmp_path, helpers=[str(TOY.with_name("helper"))], verbs={"create": {"commands": commands}})
+    assert play(story(tmp_path / "story.yaml", [{"record": "create"}]), tmp_path / "run", profile).verdict == "passed"
+    (log,) = (tmp_path / "run").rglob("events.jsonl")
+    events = [json.loads(line) for line in log.read_text().splitlines()]
+    (create,) = (Recorded.model_validate(event) for event in events if event["event"] == "recording")
+
+    assert create.calls == [f"mkdir {create.home}/.toy/own"]
+    assert create.lookups == [
+        f"exec sh -c helper do '{helped}'; mkdir .toy/own",
+        f"exec helper do {helped}",
+        "exec mkdir .toy/own",
+    ]

@@ -59,6 +59,7 @@ class TrapRecord(TypedDict):
     onward: bool
     when: Literal["before", "after"]
     kinds: list[str]
+    in_helpers: bool
     status: int
     message: str
 

@@ -12,12 +12,14 @@ import os
 import re
 import select
 import socket
+import struct
 import threading
 
 from .traps import Trap
 
 HEAD_LIMIT = 1 << 20
 REQUEST_LINE = re.compile(rb"(\w+) (?:/v[\d.]+(?=/))?([^? ]*)")
+CREDENTIALS = struct.Struct("iII")  # These are a pid, a uid and a gid.
 
 
 class Proxy:
@@ -43,7 +45,8 @@ class Proxy:
             head, body = _read_head(client)
             line = REQUEST_LINE.match(head)
             call = b" ".join(line.groups()).decode("latin-1") if line else ""
-            caught = [trap for trap in self.traps if trap.catches(call)]
+            pid = _pid_of(client)
+            caught = [trap for trap in self.traps if trap.catches(call, pid)]
             if not _passes(caught, "before", call, client):
                 return
             engine.connect(self._engine)
@@ -58,6 +61,11 @@ class Proxy:
                 for end in (client, engine):
                     with contextlib.suppress(OSError):
                         end.shutdown(socket.SHUT_RDWR)
+
+
+def _pid_of(client: socket.socket) -> int:
+    pid: int = CREDENTIALS.unpack(client.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, CREDENTIALS.size))[0]
+    return pid
 
 
 def _passes(caught: list[Trap], when: str, call: str, client: socket.socket) -> bool:

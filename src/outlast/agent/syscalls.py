@@ -215,7 +215,7 @@ class Watch:
             except (OSError, OverflowError):
                 return None  # The call names a file or an address that is not there, and the kernel will say so.
         if line := _describe(caller, call):
-            for trap in [trap for trap in self._traps if trap.catches(line)]:
+            for trap in [trap for trap in self._traps if trap.catches(line, caller.pid)]:
                 trap.spring(line)
         return None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import threading
 
+from . import helpers
 from .messages import TrapRecord
 from .wire import Wire
 
@@ -19,9 +20,11 @@ class Trap:
         self.rule = rule
         self.lifted = threading.Event()
 
-    def catches(self, call: str) -> bool:
-        """Count `call` if it matches, and say whether it is one to act on."""
+    def catches(self, call: str, pid: int) -> bool:
+        """Count this process's `call` if it matches, and say whether it is one to act on."""
         if self.lifted.is_set() or not self._pattern.fullmatch(call):
+            return False
+        if not self.rule["in_helpers"] and helpers.is_in_a_helper(pid):
             return False
         with self._counting:
             self._seen += 1

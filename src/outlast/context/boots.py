@@ -66,10 +66,12 @@ class Boots:
         self.waiter.wait_for(lambda: command.seen_line is not None or command.done, service.timeout)
         if command.seen_line is None:
             self.commands.report(command)
+            command.require_glue_worked()
             raise Failed(f"the boot command `{invocation}` never printed /{service.ready}/", observed=command.tail())
 
     def _run_to_its_end(self, service: Boot) -> None:
         command = self.commands.run(self._as_a_unit(service))
+        command.require_glue_worked()
         if command.timed_out:
             problem = "did not exit; if it stays in the foreground, give it `ready`"
         elif command.code != 0:

@@ -8,8 +8,9 @@ import re
 import signal
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from outlast.context.glue import Glue
 from outlast.context.output import Capture
 from outlast.context.traps import Trap
 from outlast.context.waiting import Waiter
@@ -30,6 +31,7 @@ class Command:
     """Its attributes are set from another thread, as the agent's notices arrive.
 
     A verb of several commands is one Command too. Each of its parts is started when the one before has exited 0.
+    A part that is the user's glue is started with none of the traps.
     """
 
     def __init__(
@@ -54,13 +56,31 @@ class Command:
         self._unfinished_lines: dict[Stream, bytes] = {"stdout": b"", "stderr": b""}
         self._waiter = waiter
         self._parts_to_run = invocation.parts
+        self.parts_started: list[Invocation] = []
         self._topics: list[str] = []  # There is one for each part that has been started.
         self._open_topics: set[str] = set()  # The output pipes of these parts are still held.
         self._switching_parts = threading.Lock()
+        self._glue_traps: list[Trap] = []
 
     @property
     def succeeded(self) -> bool:
         return self.code == 0 and not self.timed_out
+
+    @property
+    def is_in_glue(self) -> bool:
+        """Whether the part that is running, or that ran last, is the user's glue."""
+        return bool(self.parts_started) and self.parts_started[-1].owner == "glue"
+
+    @property
+    def failed_in_glue(self) -> bool:
+        """Whether it ended because the user's glue failed or ran out of time. That says nothing about the tool."""
+        return self.done and not self.lost and not self.succeeded and self.is_in_glue
+
+    def require_glue_worked(self) -> None:
+        if self.failed_in_glue:
+            ending = f"did not return within {self.limit or 0:g}s" if self.timed_out else self.ending
+            message = f"`{self.parts_started[-1]}` {ending}, but that is the profile's glue and not the tool"
+            raise Inconclusive(f"{message}: {self.tail()}" if self.tail() else message)
 
     @property
     def closed(self) -> bool:
@@ -73,8 +93,11 @@ class Command:
         let_go_at_once = self.closed and self._closed_at is not None and self._closed_at - self._done_at < MOMENT_S
         return bool(self.holders) and (self.timed_out or not let_go_at_once)
 
-    def start(self, agent: Agent, traps: Sequence[Trap]) -> None:
+    def start(self, agent: Agent, traps: Sequence[Trap], glue: Glue, is_alone: Callable[[], bool]) -> None:
+        """`is_alone` says whether no other command of the scenario is running."""
         self.agent = agent
+        self._glue = glue
+        self._is_alone = is_alone
         self._rules = {trap.subscribe(agent, self._waiter): trap.rule for trap in traps}
         self._began = time.monotonic()
         self._start_next_part()
@@ -120,6 +143,13 @@ class Command:
 
     def _start_next_part(self) -> None:
         part = self._parts_to_run.pop(0)
+        self.parts_started.append(part)
+        if self.is_in_glue:
+            self._glue_traps = self._glue.begin(self._is_alone())
+            rules = {trap.subscribe(self.agent, self._waiter): trap.rule for trap in self._glue_traps}
+        else:
+            self._glue.give_way()
+            rules = self._rules
         limit = self.limit = self.invocation.limit
         if limit and self._topics:
             limit = max(limit - (time.monotonic() - self._began), 0)
@@ -135,12 +165,14 @@ class Command:
         topic = self.agent.subscribe(functools.partial(self._hear, len(self._topics)))
         self._topics.append(topic)
         self._open_topics.add(topic)
-        self.pid = self.agent.spawn(topic, part, self._rules)
+        self.pid = self.agent.spawn(topic, part, rules)
 
     def _go_on_after(self, finished: Done) -> None:
         try:
+            if self.is_in_glue:
+                self._glue.end(self._glue_traps)
             with self._switching_parts:
-                if self._parts_to_run:
+                if self._parts_to_run and _went_well(finished):
                     self._start_next_part()
                     return
             self._finish(finished)
@@ -151,9 +183,9 @@ class Command:
     def _hear(self, part_number: int, notice: Notice) -> None:
         match notice:
             case Printed(stream, data):
-                self._take_output(stream, data)
+                self._take_output(stream, data, self.parts_started[part_number])
                 return
-            case Done(code=0, timed_out=False) if self._parts_to_run:
+            case Done() if self.is_in_glue or (self._parts_to_run and _went_well(notice)):
                 # The thread that brings the notices must not call the agent.
                 threading.Thread(target=self._go_on_after, args=(notice,), daemon=True).start()
             case Done():
@@ -179,10 +211,12 @@ class Command:
             self.lost = reason
             self.done = True
 
-    def _take_output(self, stream: Stream, data: bytes) -> None:
+    def _take_output(self, stream: Stream, data: bytes, part: Invocation) -> None:
         capture = self.stdout if stream == "stdout" else self.stderr
         capture.feed(data)
         if self._awaited is None or self.seen_line is not None:
+            return
+        if part.owner == "glue" and not self.invocation.is_all_glue:
             return
         # A line counts as soon as it matches, finished or not, because a prompt ends with no newline.
         received = self._unfinished_lines[stream] + data
@@ -192,6 +226,10 @@ class Command:
                 self.seen_line = line
                 self._waiter.wake()
                 return
+
+
+def _went_well(part: Done) -> bool:
+    return part.code == 0 and not part.timed_out
 
 
 def _signal_name(number: int) -> str:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from outlast.context import output
 from outlast.context.command import CANNOT_RUN, Command, name_holders
 from outlast.context.event_log import EventLog
+from outlast.context.full_disks import FullDisks
+from outlast.context.glue import Glue
 from outlast.context.secrets import Secrets
 from outlast.context.traps import Trap
 from outlast.context.waiting import Waiter
@@ -25,6 +27,8 @@ class Commands:
         self._log = log
         self._secrets = secrets
         self._waiter = waiter
+        self.full_disks = FullDisks(host)
+        self.glue = Glue(host, secrets, self.full_disks)
         self.all: list[Command] = []  # This includes the commands of probes, boots and clean-up.
         self.of_steps: list[Command] = []
         self.last: Command | None = None
@@ -48,7 +52,7 @@ class Commands:
         if self._secrets.watching_arguments:
             traps = [*traps, self._secrets.argument_trap()]
         self._log.write(events.CommandStart(message=str(invocation), file=file))
-        command.start(self._host.agent, traps)
+        command.start(self._host.agent, traps, self.glue, lambda: self._is_alone(command))
         return command
 
     def finish(self, command: Command) -> Command:
@@ -109,6 +113,9 @@ class Commands:
     def flush(self, last: bool = False) -> None:
         for command in self.all:
             command.flush(last)
+
+    def _is_alone(self, command: Command) -> bool:
+        return all(other.done or other is command for other in self.of_steps)
 
     def _bytes_to_keep(self) -> int:
         kept_so_far = sum(command.stdout.kept + command.stderr.kept for command in self.all)

@@ -52,6 +52,7 @@ def _run(context: Context, verb: Verb, name: str, value: str) -> Command:
         invocation = context.tool.invocation(verb, name)
     command = context.finish(context.start(invocation))
     context.look_again()
+    command.require_glue_worked()
     return command
 
 

@@ -4,14 +4,19 @@ A sweep and a draft watch in the same way, and differ in what they know beforeha
 where the tool's state is, so it can trace the changes there. A draft has yet to find that out, so it looks at every
 file that has been written anywhere on the host.
 
+The calls are the tool's own: none is listed that the user's glue or a profile's helper made. That the tool ran a helper
+is listed.
+
 An observer judges nothing and changes nothing. What it returns is not redacted, so redact it before it is logged.
 """
 
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import fnmatch
 import glob
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -103,7 +108,10 @@ class Observer:
             Trap(TrapRule(CHANGING_CALLS, action="note", onward=True), on_call=calls.append),
             Trap(TrapRule(LOOKUP_CALLS, action="note", onward=True), on_call=lookups.append),
         ]
-        command_traps = [Trap(EVERY_EXEC, on_call=lookups.append)]
+        # A helper is not yet marked as one while the script that marks it hands over to it.
+        handing_over = re.escape(f"exec {context.tool.real_helper_folder}/")
+        every_exec = dataclasses.replace(EVERY_EXEC, pattern=f"(?!{handing_over}){EVERY_EXEC.pattern}")
+        command_traps = [Trap(every_exec, on_call=lookups.append)]
         if globs := [pattern for name in self._names for pattern in state_globs(context, name)]:
             rule = TrapRule(file_pattern(context, FILE_EVENTS, globs), action="note", onward=True, kinds=FILE_EVENTS)
             command_traps.append(Trap(rule, on_call=calls.append))

@@ -14,8 +14,9 @@ SETTINGS = "{}"
 def main() -> None:
     settings = json.loads(SETTINGS)
     arguments = sys.argv[1:]
+    is_the_tools_call = settings["helper_variable"] not in os.environ
     for rule in settings["rules"]:
-        if re.search(rule["args"], " ".join(arguments)):
+        if (is_the_tools_call or rule["in_helpers"]) and re.search(rule["args"], " ".join(arguments)):
             misbehave(rule, [settings["real"], *arguments])
             break
     # Python ignores these signals, and the real program would inherit that.

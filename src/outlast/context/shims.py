@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from outlast.agent import helpers
 from outlast.context.tool import Tool
 from outlast.errors import Inconclusive
 from outlast.hosts.protocol import Host
@@ -26,6 +27,7 @@ class Misbehaviour:
     hold_pipes: bool
     ignore_term: bool
     run_first: bool = False
+    in_helpers: bool = False  # If true, it also applies to the calls that a profile's helper makes.
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Shims:
             for shim in self._in_force
             if shim.program == program
         ]
-        settings = json.dumps({"real": real, "rules": rules})
+        settings = json.dumps({"real": real, "rules": rules, "helper_variable": helpers.VARIABLE})
         script = f"{self._host.work}/shimmed/{program}"
         agent.write(script, PROGRAM.read_text().replace('SETTINGS = "{}"', f"SETTINGS = {settings!r}").encode())
         run_script = shlex.join([agent.python, "-I", "-S", script])

@@ -7,17 +7,20 @@ import functools
 import glob
 import os
 import posixpath
+import re
+import shlex
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from outlast.agent import helpers
 from outlast.context.registry.reader import RegistryReader
 from outlast.errors import Inconclusive, NotApplicable, Skipped, unknown
 from outlast.files import placeholders
 from outlast.files.profile import Profile, Program, Registry, Sequence, Verb
 from outlast.files.types import in_query
 from outlast.hosts.protocol import Host
-from outlast.model.commands import Invocation
+from outlast.model.commands import Invocation, Owner
 from outlast.model.containers import Criteria
 from outlast.model.registry import RegistryState
 from outlast.model.snapshots import Snapshot
@@ -34,6 +37,7 @@ class Tool:
         self.name = profile.name
         self.secrets = {name: os.environ[name] for name in profile.file.secrets if os.environ.get(name)}
         self.helper_folder = f"{host.work}/bin"
+        self.real_helper_folder = f"{host.work}/helpers"  # The programs in `helper_folder` run those in this one.
         self.shim_folder = f"{host.work}/shims"
         self.search_path = f"{self.helper_folder}:{host.path}"  # This is the tool's PATH without the shims.
         self.socket = f"{host.work}/docker.sock"  # This is the tool's DOCKER_HOST; see `ApiProxy`.
@@ -42,10 +46,22 @@ class Tool:
         self._values = values
 
         for name, helper in profile.file.helpers.items():
-            host.agent.link(f"{self.helper_folder}/{name}", host.place(profile.folder / helper))
+            self._install_helper(name, profile.folder / helper, program)
         values |= {"fixture": host.place(profile.folder), "home": host.home}
         self._program = self._on_host(program)
         self.look_for_executable()
+
+    def _install_helper(self, name: str, path: Path, tool: Path | str) -> None:
+        """A helper is started by a script that marks it as one. The tool itself may be listed, to get it on PATH."""
+        agent = self._host.agent
+        on_path, real = f"{self.helper_folder}/{name}", f"{self.real_helper_folder}/{name}"
+        tools = [tool, *map(self.profile.build, [None, *self.profile.file.builds])]
+        if name in tools or path.resolve() in [program.resolve() for program in tools if isinstance(program, Path)]:
+            agent.link(on_path, self._host.place(path))
+            return
+        agent.link(real, self._host.place(path))
+        agent.remove(on_path)  # It may be a link, which a write would follow.
+        agent.write(on_path, f'#!/bin/sh\nexport {helpers.VARIABLE}=1\nexec {shlex.quote(real)} "$@"\n'.encode(), 0o755)
 
     def look_for_executable(self) -> None:
         """The profile's `setup` may install it, so it need not be there at first."""
@@ -102,7 +118,7 @@ class Tool:
         return {key: value for key, value in env.items() if value is not None} | host.marker
 
     def past_traps(self, env: dict[str, str]) -> dict[str, str]:
-        """`env` without the proxy and the shims. A probe must neither suffer a fault nor count as springing it."""
+        """`env` without the proxy and the shims. Probes and glue neither suffer a fault nor spring one."""
         env = dict(env)
         if env.get("DOCKER_HOST") == f"unix://{self.socket}":
             env |= self._host.engine_env
@@ -128,15 +144,28 @@ class Tool:
 
     def _part(self, verb: Sequence, program: Program, name: str | None, build: str | None) -> Invocation:
         """One command of a verb. It has the verb's `env` and `cwd`, unless it gives its own."""
+        argv = self._argv(program, name, build)
+        env = self.environment(self._rendered(verb.env | program.env, name), name=name)
+        owner = self._owner(verb, program, argv)
         return Invocation(
-            argv=self._argv(program, name, build),
-            env=self.environment(self._rendered(verb.env | program.env, name), name=name),
+            argv=argv,
+            env=self.past_traps(env) if owner == "glue" else env,
             cwd=self.path(self.render(program.cwd if program.given("cwd") else verb.cwd, name)),
             stdin=self.render(program.stdin, name),
             sudo=verb.sudo or program.sudo,
             tty=verb.tty or program.tty,
             own_limit=program.timeout if verb.commands and program.given("timeout") else None,
+            owner=owner,
         )
+
+    def _owner(self, verb: Sequence, program: Program, argv: list[str]) -> Owner:
+        if verb.stand_in or program.stand_in:
+            return "glue"
+        is_said = not verb.commands or not program.run or program.given("stand_in")
+        runs_the_tool = re.search(
+            rf"(?<![\w.-]){re.escape(posixpath.basename(self.executable))}(?![\w./-])", " ".join(argv)
+        )
+        return "tool" if is_said or runs_the_tool else "unknown"
 
     def _argv(self, verb: Program, name: str | None, build: str | None) -> list[str]:
         if verb.run:

@@ -48,6 +48,7 @@ class Program(Model):
     sudo: bool = Field(False, description="Run it through `sudo`, keeping HOME.")
     tty: bool = Field(False, description="Run it on a terminal, on which `stdin` is typed.")
     timeout: Duration = Field(120, description="When the command is ended.")
+    stand_in: bool = Field(False, description="The user or the fixture does this. It is never struck and never blamed.")
 
     @model_validator(mode="after")
     def _check_args_or_run(self) -> Self:
@@ -67,6 +68,12 @@ class Sequence(Program):
             raise at(given[0], f"with `commands`, give `{given[0]}` in the command that it is for")
         return self
 
+    @model_validator(mode="after")
+    def _stand_in_if_every_command_does(self) -> Self:
+        if self.commands and all(program.stand_in for program in self.commands):
+            return self.model_copy(update={"stand_in": True})
+        return self
+
     @property
     def runs_the_tool(self) -> bool:
         """Whether any of its commands is the tool, and not a program of the fixture."""
@@ -74,7 +81,7 @@ class Sequence(Program):
 
 
 class Verb(Sequence):
-    stand_in: bool = Field(False, description="The fixture does this, and not the tool. No generated fault hits it.")
+    """One thing that a user does with the tool."""
 
 
 class Boot(Sequence):

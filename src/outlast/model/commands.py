@@ -12,6 +12,8 @@ from outlast.model.processes import Process
 
 Stream = Literal["stdout", "stderr"]
 SystemCall = Literal["write", "truncate", "rename", "unlink", "mkdir", "rmdir", "link", "symlink", "exec", "lock"]
+# Whose doing a command is. It is unknown for another program among a verb's commands, if the profile does not say.
+Owner = Literal["tool", "glue", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,16 @@ class Invocation:
     # For a verb of several commands, these run first, and `limit` covers them all.
     earlier: tuple[Invocation, ...] = ()
     own_limit: float | None = None  # This is a further limit, on one of those commands alone.
+    owner: Owner = "tool"
 
     @property
     def parts(self) -> list[Invocation]:
         """The commands in the order in which they run."""
         return [*self.earlier, dataclasses.replace(self, earlier=())]
+
+    @property
+    def is_all_glue(self) -> bool:
+        return all(part.owner == "glue" for part in self.parts)
 
     def each(self, change: Callable[[Invocation], Invocation]) -> Invocation:
         """Make the same change to each of its commands."""
@@ -54,6 +61,7 @@ class TrapRule:
     onward: bool = False  # If true, every matching call after the nth is caught too.
     when: Literal["before", "after"] = "before"  # Whether the engine acts on an API call first.
     kinds: tuple[SystemCall, ...] = ()  # The system calls to watch.
+    in_helpers: bool = False  # If true, the calls that a profile's helper makes are caught too.
     status: int = 500  # The HTTP status of an API call that is made to fail.
     message: str = ""
 

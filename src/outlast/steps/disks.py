@@ -23,7 +23,7 @@ class FillDiskOptions(FaultOptions):
 
 @step("fill-disk", needs={"fill-disk"})
 def fill_disk(context: Context, options: FillDiskOptions) -> None:
-    """Fill a disk, so that writes fail with ENOSPC until the fault is lifted."""
+    """Fill a disk, so that writes fail with ENOSPC until the fault is lifted. A verb's glue still finds room."""
     fill(context, options.path, options.id)
 
 
@@ -32,17 +32,17 @@ def fill(context: Context, written: str | None, fault_id: str | None) -> None:
     if "fill-disk" not in context.host.offers:
         raise Skipped(f"needs fill-disk, which the host '{context.host.name}' does not offer")
     places = {written: context.path(written)} if written else _places_of_state(context)
+    full_disks = context.commands.full_disks
     filled: list[str] = []
 
     def make_room() -> None:
-        for folder in filled:
-            context.host.agent.unfill(folder)
+        full_disks.empty(filled)
 
     context.faults.add(Fault(f"the full disk at {', '.join(places)}", fault_id, make_room, on_disk=True))
     for shown, folder in places.items():
         filled.append(folder)
         try:
-            is_full = context.host.fill(folder)
+            is_full = full_disks.fill(folder)
         except InMemory:
             filled.pop()
             if written:

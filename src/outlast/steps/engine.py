@@ -76,6 +76,7 @@ class BreakApiOptions(TrapOptions):
     when: Literal["before", "after"] = Field("before", description="Before or after the engine acts on it.")
     status: int = Field(500, ge=400, le=599, description="For `fail`: the HTTP status.")
     message: str = Field("injected by outlast", description="For `fail`: the error message.")
+    in_helpers: bool = Field(False, description="Also count and strike the calls that the profile's `helpers` make.")
 
     @model_validator(mode="after")
     def _check_only_for_fail(self) -> Self:
@@ -86,13 +87,14 @@ class BreakApiOptions(TrapOptions):
 
 @step("break-api", needs={"api-proxy"})
 def break_api(context: Context, options: BreakApiOptions) -> None:
-    """Fail or hold a call that the tool makes to the Docker API. Probes and container steps go past it."""
+    """Fail or hold a call that the tool makes to the Docker API. Probes, glue and container steps go past it."""
     rule = TrapRule(
         api_pattern(options.call),
         action=options.action,
         nth=options.nth,
         onward=options.onward,
         when=options.when,
+        in_helpers=options.in_helpers,
         status=options.status,
         message=options.message,
     )

@@ -16,7 +16,7 @@ from outlast.context.observer import DATA_EVENTS, FILE_EVENTS, file_pattern, sta
 from outlast.context.traps import Trap
 from outlast.errors import Inconclusive
 from outlast.files.scope import Scope
-from outlast.files.types import Glob, Model, Pattern, at, signal_name
+from outlast.files.types import Glob, Model, Pattern, at, key_name, signal_name
 from outlast.model.commands import Invocation, SystemCall, TrapRule
 from outlast.steps import disks, power
 from outlast.steps.engine import ApiCall, api_pattern
@@ -48,15 +48,17 @@ class Moment(Model):
     )
     nth: int = Field(1, ge=1, description="Which of the matching API calls or file changes.")
     when: Literal["before", "after"] = Field("before", description="For `api`: before or after the engine acts.")
+    in_helpers: bool = Field(False, description="Also count and strike the calls that the profile's `helpers` make.")
 
     @model_validator(mode="after")
     def _check_one_event(self) -> Self:
         if len(self.given(*EVENTS)) != 1 or not getattr(self, self.event):
             raise ValueError(f"give exactly one event: {', '.join(EVENTS)}")
-        has_effect = {"nth": not self.output and not self.halfway, "when": bool(self.api)}
+        is_a_call = not self.output and not self.halfway
+        has_effect = {"nth": is_a_call, "when": bool(self.api), "in_helpers": is_a_call}
         for key in self.given(*has_effect):
             if not has_effect[key]:
-                raise at(key, f"`{key}` has no effect with this event and fault")
+                raise at(key_name(key), f"`{key_name(key)}` has no effect with this event and fault")
         return self
 
     @property
@@ -113,6 +115,7 @@ def run_interrupted(
         if event is None:
             context.commands.report(command)
             point = halfway_point(context) if interrupt.halfway else interrupt.point
+            command.require_glue_worked()
             raise Inconclusive(f"the command {command.ending} without reaching the point to interrupt: {point}")
         _strike(context, interrupt, command, step_id)
     finally:
@@ -129,17 +132,20 @@ def start_held(context: Context, interrupt: Moment, invocation: Invocation) -> t
     if interrupt.halfway:
         return start_held_halfway(context, invocation, when="after")
     if interrupt.api:
-        trap = Trap(TrapRule(api_pattern(interrupt.api), nth=interrupt.nth, when=interrupt.when))
+        pattern = api_pattern(interrupt.api)
+        trap = Trap(TrapRule(pattern, nth=interrupt.nth, when=interrupt.when, in_helpers=interrupt.in_helpers))
         context.proxy.set_trap(trap)
         return context.start(invocation), trap
     kinds = (cast(SystemCall, interrupt.event),)
     pattern = file_pattern(context, kinds, [getattr(interrupt, interrupt.event)])
-    trap = Trap(TrapRule(pattern, kinds=kinds, nth=interrupt.nth))
+    trap = Trap(TrapRule(pattern, kinds=kinds, nth=interrupt.nth, in_helpers=interrupt.in_helpers))
     return context.start(invocation, [trap]), trap
 
 
 def _strike(context: Context, interrupt: Interrupt, command: Command, step_id: str | None) -> None:
     too_late = Inconclusive(f"the command had already ended when {interrupt.by} was to strike it")
+    if command.is_in_glue:
+        raise Inconclusive(f"{interrupt.by} would have struck the profile's glue, and not the tool")
     if interrupt.by == "fill-disk":
         disks.fill(context, None, step_id)
     elif command.done:
@@ -164,7 +170,8 @@ def start_held_halfway(
     """Start a command that is held when it creates a container, or else when it first changes the tool's state."""
     tool = context.tool
     if tool.profile.file.containers:
-        trap = Trap(TrapRule(api_pattern(CREATE_CALL), when=when))
+        # A tool that has a helper create its container is just as far along.
+        trap = Trap(TrapRule(api_pattern(CREATE_CALL), when=when, in_helpers=True))
         context.proxy.set_trap(trap)
         return context.start(invocation), trap
     # By the time that it changes its registry, it has read what was there and has done most of its work.

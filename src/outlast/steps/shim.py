@@ -36,6 +36,7 @@ class ShimOptions(TrapOptions):
     run_first: bool = Field(False, description="For `junk`: run the real program, and replace only its stdout.")
     ignore_term: bool = Field(False, description="Ignore SIGTERM.")
     fork: bool = Field(False, description="Also leave a child, in a session of its own, that holds the pipes.")
+    in_helpers: bool = Field(False, description="Also count and strike the calls that the profile's `helpers` make.")
 
     @model_validator(mode="after")
     def _check_exit_has_an_effect(self) -> Self:
@@ -60,6 +61,7 @@ class ShimOptions(TrapOptions):
             hold_pipes=self.fork or self.action == "hold-pipes",
             ignore_term=self.ignore_term,
             run_first=self.run_first,
+            in_helpers=self.in_helpers,
         )
 
 

@@ -118,6 +118,8 @@ class Running(InstanceOptions):
 
     def judge(self, command: Command) -> str:
         """Say how a finished command ended. Raises Failed if that is not how it had to."""
+        if not command.invocation.is_all_glue:
+            command.require_glue_worked()
         line = f"`{_without_folder(command.invocation)}`"
         limit = f"{command.limit or 0:g}s"
         if command.timed_out and command.exit_s is None:
@@ -163,6 +165,17 @@ def accepts(exits: list[int] | str, command: Command) -> bool:
 
 def describe_exits(exits: list[int] | str) -> str:
     return "exit " + (exits if isinstance(exits, str) else " or ".join(map(str, exits)))
+
+
+def _require_tool_met_the_full_disk(context: Context, command: Command) -> None:
+    """A verb that is allowed to fail has tested nothing if it ended before the tool was run."""
+    parts = command.parts_started
+    has_run_the_tool = any(part.owner == "tool" for part in parts)
+    if context.commands.full_disks.folders and not has_run_the_tool and command.code != 0 and not command.is_in_glue:
+        raise Inconclusive(
+            f"only `{parts[-1]}` met the full disk, and the verb ended there; in the profile, give that command "
+            "`stand-in: true` if it is your own glue, or `stand-in: false` if it is a part of the tool"
+        )
 
 
 def _what_ran(context: Context, invocation: Invocation, build: str | None) -> Ran | None:
@@ -212,6 +225,7 @@ class ToolCall(Running):
             if self.verb and context.tool.verb(self.verb).stand_in:
                 raise Inconclusive(f"{error}, but `{self.verb}` is the fixture's stand-in and not the tool") from None
             raise
+        _require_tool_met_the_full_disk(context, command)
         self._note_tool_run(context, command, self.build)
         if self.verb == "create" and command.code == 0:
             context.instances.starting.add(context.instance(self.name))
