@@ -1,5 +1,6 @@
 version: 1
 title: Status preserves the registry entry and the container after a simulated reboot
+contract: {}
 phases:
   - name: onboard
     do:

@@ -21,21 +21,21 @@ scenarios:
     suites: [nightly]
     paths: [fixtures/boxctl/**]
     catches:
-      wipes-registry: status/registry-entry
-      recovery-drops-a-record: before recovery/nothing-lost
-      locked-after-reboot: carrying on/destroy
+      wipes-registry: reboot/entry
+      recovery-drops-a-record: reboot/data
+      locked-after-reboot: reboot/destroy
   - manifest: survives-power-cut
     suites: [pr, nightly]
     paths: [fixtures/boxctl/**]
     catches:
-      no-fsync: power cut/older entry
-      unsynced-onboarding: data/nothing-lost
+      no-fsync: power cut/entry
+      unsynced-onboarding: power cut/finished
   - manifest: survives-engine-restart
     suites: [nightly]
     paths: [fixtures/boxctl/**]
     catches:
-      throwaway-containers: engine restart/container
-      no-restart-policy: recovery/recovers
+      throwaway-containers: engine restart/recovers
+      no-restart-policy: engine restart/recovers
   - manifest: status-changes-nothing
     suites: [pr, nightly]
     paths: [fixtures/boxctl/**]
@@ -55,7 +55,7 @@ scenarios:
     suites: [nightly]
     paths: [fixtures/boxctl/**]
     catches:
-      stale-lock: rerun/tool
+      stale-lock: interrupt/rerun
   - manifest: concurrent-creates
     suites: [nightly]
     paths: [fixtures/boxctl/**]
@@ -66,8 +66,8 @@ scenarios:
     suites: [nightly]
     paths: [fixtures/boxctl/**]
     catches:
-      in-place-write: full disk/registry-entry
-      ignores-full-disk: room/honest create
+      in-place-write: full disk/entry
+      ignores-full-disk: full disk/result
   - manifest: corrupt-registry
     suites: [nightly]
     paths: [fixtures/boxctl/**]
@@ -77,8 +77,8 @@ scenarios:
     suites: [pr, nightly]
     paths: [fixtures/boxctl/**]
     catches:
-      leaks-volumes: destroy/leftovers
-      keeps-settings: afterwards/files
+      leaks-volumes: destroy/destroy
+      keeps-settings: destroy/destroy
   - manifest: status-tells-the-truth
     suites: [nightly]
     paths: [fixtures/boxctl/**]

@@ -5,25 +5,11 @@ phases:
   - name: neighbour
     do:
       - tool: {verb: create, name: "${{ name }}b"}
-    require:
-      - works: {name: "${{ name }}b"}
+      - put-data: {name: "${{ name }}b"}
+    require: [works: {name: "${{ name }}b"}]
   - name: onboard
-    do:
-      - tool: create
-    require:
-      - registry-entry: present
-      - works
+    do: [tool: create, put-data]
+    require: [registry-entry: present, works]
   - name: destroy
-    do:
-      - tool: destroy
-    expect:
-      - registry-entry: absent
-      - container: absent
-      # A process that was told to end may take a while.
-      - leftovers: {since: neighbour, eventually: 10s}
-      - registry-entry: {id: neighbour's entry, state: preserved, may-gain: true, name: "${{ name }}b"}
-      - container: {id: neighbour's container, state: preserved, name: "${{ name }}b", fields: [state]}
-  - name: afterwards
-    expect:
-      - leftovers: {id: files, kind: files, since: neighbour}
-      - works: {id: neighbour works, name: "${{ name }}b"}
+    do: [tool: destroy]
+    expect: [promise: [entry, neighbour, recovers, destroy]]

@@ -1,5 +1,5 @@
 version: 1
-title: A create that was killed half-way can be run again
+title: A create that was killed half-way can be run again, at the latest after a destroy
 contract: {about: [containers, state], strikes: create}
 phases:
   - name: interrupt
@@ -7,10 +7,4 @@ phases:
       - tool:
           verb: create
           interrupt: {by: KILL, halfway: true}
-  - name: rerun
-    do:
-      - tool: create
-    expect:
-      - registry-entry: present
-      - container: present
-      - works
+    expect: [promise: [status, entry, rerun, works]]

@@ -3,15 +3,10 @@ title: An instance comes back by itself when the network and the engine come up 
 contract: {promises: [autostart, systemd]}
 phases:
   - name: onboard
-    do:
-      - tool: create
-    require:
-      - registry-entry: present
-      - works
+    do: [tool: create, put-data]
+    require: [registry-entry: present, works]
   - name: late boot
     do:
       - reboot: {late: [network, engine]}
     expect:
-      - registry-entry: preserved
-      - container: preserved
-      - recovers
+      - promises: {waive: destroy}

@@ -3,21 +3,11 @@ title: An instance goes on working with nobody logged in, and comes back from a 
 contract: {promises: [autostart, user]}
 phases:
   - name: onboard
-    do:
-      - tool: create
-    require:
-      - registry-entry: present
-      - works
-  # With `autostart`, `recovers` logs nobody in.
+    do: [tool: create, put-data]
+    require: [registry-entry: present, works]
   - name: logout
-    do:
-      - logout
-    expect:
-      - registry-entry: preserved
-      - container: preserved
-      - recovers
+    do: [logout]
+    expect: [promise: [entry, data, recovers]]
   - name: reboot
-    do:
-      - reboot
-    expect:
-      - recovers
+    do: [reboot]
+    expect: [promise: [entry, data, recovers]]

@@ -11,6 +11,7 @@ import math
 import re
 import shlex
 import urllib.parse
+import uuid
 from collections import Counter
 from typing import Any
 
@@ -55,6 +56,7 @@ class Redactor:
         self.strands: dict[Strand, str] = {}  # So does this, for the forms that are also looked for in pieces.
         self._patterns: list[re.Pattern[str]] = []  # If one has a group, only that is masked.
         self._hidden: set[tuple[str, str]] = set()
+        self.salt = uuid.uuid4().hex  # It is never written down, so a digest that includes it gives no secret away.
 
     def add(self, name: str, secret: str) -> None:
         if not secret or secret.encode(errors="replace") in self.needles:

@@ -38,7 +38,8 @@ def profile_of(case, folder):
 def test_case(name, tmp_path):
     case = CASES[name]
     manifest = tmp_path / "case.yaml"
-    manifest.write_text(json.dumps({"version": 1, "vars": case.get("vars", {}), "phases": phases_of(case)}))
+    keys = {"contract": {}} if "moot" in json.dumps(case) else {}  # Only there may a probe not apply.
+    manifest.write_text(json.dumps({"version": 1, "vars": case.get("vars", {}), **keys, "phases": phases_of(case)}))
     result = play(manifest, tmp_path / "run", profile_of(case, tmp_path))
     told = text.explain(result)
     probe = result.failure and result.failure.probe

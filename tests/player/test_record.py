@@ -6,6 +6,7 @@ from support import TOY, play, story, toy_with
 
 from outlast.context import noise
 from outlast.model.events import Recorded
+from outlast.model.facts import Thing
 
 
 def test_a_recording_has_the_calls_in_order_and_the_state_on_both_sides(tmp_path):
@@ -23,15 +24,16 @@ def test_a_recording_has_the_calls_in_order_and_the_state_on_both_sides(tmp_path
         f"write {state}/draft",
         f"rename {state}/toys.json",
     ]
-    assert (create.before.entry, create.before.running, create.before.files) == (None, [], {})
+    assert (create.before.entry, create.before.running) == (None, [])
     assert (create.after.entry["size"], create.after.running) == (3, [container])
-    assert list(create.after.files) == [f"{state}/toys.json"]
+    assert (Thing("field", "size", "NAME"), 1, ["3"], []) in create.effect
+    assert (Thing("state", "toy-NAME"), 1, ["running"], []) in create.effect
     assert create.works
 
     assert [noise.mask_ids(call, "ID") for call in destroy.calls] == ["DELETE /containers/ID"]
     assert "GET /containers/json" in destroy.lookups
     assert any(line.startswith("exec ") and "xargs" in line for line in destroy.lookups)
-    assert (destroy.before.counts["containers"], destroy.after.counts["containers"]) == (1, 0)
+    assert (Thing("container", "toy-NAME"), -1, [], []) in destroy.effect
     assert not destroy.works
 
 

@@ -5,13 +5,13 @@ import json
 import pytest
 
 from outlast import credentials
-from outlast.context import event_log
+from outlast.context import effects, event_log
 from outlast.model import events
+from outlast.model.facts import Fact, Thing, View
 from outlast.model.results import Failure
+from outlast.model.snapshots import Snapshot
 from outlast.redact import MASK, Redactor
-from outlast.sweep import census
 from outlast.sweep.points import Point, find_points, find_questions
-from outlast.sweep.recording import Recording
 
 SECRET = "DeclaredQzxWvuTsrPonMlk"
 OTHER = "AnotherJihGfeDcbAzyXwv"
@@ -24,10 +24,9 @@ def knowing(*secrets):
     return redactor
 
 
-def recorded(calls=(), before=None, changed=(), **after):
-    sides = {"before": {"entry": before, "limits": {}}, "after": {"entry": None, "limits": {}, **after}}
-    more = {"calls": list(calls), "lookups": list(calls), "changed_fields": list(changed)}
-    return events.Recorded(message="", instance="oaaa", home="/h", ignored=[], **sides, **more)
+def recorded(calls):
+    sides = {side: {"entry": None, "limits": {}} for side in ("before", "after")}
+    return events.Recorded(message="", instance="oaaa", home="/h", ignored=[], calls=calls, lookups=calls, **sides)
 
 
 def test_keys_that_are_secrets_stay_apart_whichever_secret_each_is():
@@ -99,20 +98,18 @@ def test_a_point_has_a_wildcard_and_counts_all_that_it_matches():
     assert find_questions(seen, seen, (), ()) == [Point("lookup", "GET /volumes/v-*")]
 
 
-def test_files_named_after_secrets_are_still_counted_and_read():
-    files = {f"/h/s/{SECRET}": "kept here", f"/h/s/{OTHER}": "kept", "/h/s/index": "other"}
-    seen = recorded(files=knowing(SECRET, OTHER).data(files))
-    options, _ = census.lasting_files([seen, seen])
-    assert (options["least"], options["contains"]) == (2, ["kept"])
-    pattern = options["matching"].replace("~", "/h")
-    assert knowing("a new value").matches("/h/s/a new value", pattern)
-    assert not knowing("a new value").matches("/h/s/index", pattern)
+def test_an_effect_holds_no_secret_and_no_key_and_still_shows_that_each_changed():
+    def view(token, password, key):
+        facts = {
+            Thing("file", f"~/{SECRET}"): Fact(f"granted {token}"),
+            Thing("field", "password", "NAME"): Fact(password, is_secret=True),
+            Thing("file", "~/id"): Fact(key),
+        }
+        return View(facts, {}, frozenset(), Snapshot("boot"))
 
-
-def test_masked_fields_are_still_expected_and_one_that_changed_must_change():
-    entry = {"password": MASK, "users": [{"name": "me", "token": MASK}], "basic": f"dXNlcj{MASK}Q=="}
-    seen = recorded(before=entry, entry=entry, changed=[["password"]])
-    recording = Recording.of(seen, seen, [])
-    assert (recording.entry_changes, recording.changed_secrets) == (True, ["password"])
-    assert (recording.new_entry["password"], recording.new_entry["users"]) == (MASK, entry["users"])
-    assert "dXNlcj" not in json.dumps(recording.new_entry)
+    before, after = view(SECRET, "tiny", "4f2a9c"), view(OTHER, "small", "77b1e0")
+    found = effects.differences(before, after, knowing(SECRET, OTHER))
+    assert [(len(each.gained), len(each.lost)) for each in found] == [(1, 1)] * 3
+    assert not [text for text in (SECRET, OTHER, "tiny", "small", "4f2a9c", "77b1e0") if text in json.dumps(found)]
+    # The digest of a short password could be guessed, so it differs from one scenario to the next.
+    assert found[0] != effects.differences(before, after, knowing(SECRET, OTHER))[0]

@@ -114,6 +114,8 @@ def _define_sweep(command: ArgumentParser) -> None:
         metavar="MANIFEST",
         help="its phases set up, and its `sweep` key applies",
     )
+    add("--fault", action="append", default=[], metavar="NAME", help="only this fault or contract; may be repeated")
+    add("--stop-at-first", action="store_true", help="end at the first finding that a replay has confirmed")
 
 
 def _define_plan(command: ArgumentParser) -> None:

@@ -31,17 +31,19 @@ def main(arguments: argparse.Namespace) -> int:
         build=arguments.build,
         budget_s=budget_s,
         with_manifest=arguments.with_manifest,
+        faults=tuple(arguments.fault),
+        stop_at_first=arguments.stop_at_first,
     )
     try:
         outcome = sweep(settings, TerminalListener())
     except NotRecorded as error:
         print(text.explain(error.result))
         raise
-    _print(outcome)
+    _print(outcome, settings.stop_at_first and outcome.verdict == "failed")
     return EXIT_CODES[outcome.verdict]
 
 
-def _print(outcome: SweepOutcome) -> None:
+def _print(outcome: SweepOutcome, stopped_at_first: bool) -> None:
     report = outcome.report
     if report.verbs:
         heads = ["FAULT", *(verb.upper() for verb in report.verbs)]
@@ -55,10 +57,13 @@ def _print(outcome: SweepOutcome) -> None:
     lines += [f"left out: `{verb}`: {reason}" for verb, reason in report.left_out.items()]
     if report.why_alone:
         lines.append(report.alone_words)
-    for cell in outcome.cells:
-        if cell.result and cell.status in ("inconclusive", "skipped"):
-            lines.append(f"{cell.status}: {cell.row}: {cell}: {cell.result.summary}")
-    lines += _describe_untried(report)
+    lines += report.unjudged_words
+    lines += [f"dropped: {words}" for words in report.dropped]
+    for story in outcome.stories:
+        if story.result and story.status in ("inconclusive", "skipped") and not story.has_a_question:
+            lines.append(f"{story.status}: {story.title}: {story.result.summary}")
+    lines += [f"question: {question}" for question in report.questions]
+    lines += _describe_untried(report, stopped_at_first)
     for number, cause in enumerate(report.causes, 1):
         lines += ["", *_describe_cause(number, cause)]
     print(text.safe("\n".join([*lines, ""])))
@@ -71,10 +76,12 @@ def _cell_text(cell: Summary | None) -> str:
     return f"{cell.status} {cell.tried}/{cell.total}" if cell else ""
 
 
-def _describe_untried(report: SweepReport) -> list[str]:
-    cause, advice = (
-        ("the interrupt", "") if report.verdict == "cancelled" else ("the budget", "; raise it with --budget")
-    )
+def _describe_untried(report: SweepReport, stopped_at_first: bool) -> list[str]:
+    cause, advice = "the budget", "; raise it with --budget"
+    if stopped_at_first:
+        cause, advice = "--stop-at-first", ""
+    elif report.verdict == "cancelled":
+        cause, advice = "the interrupt", ""
     lines = []
     if report.untried:
         kinds = ", ".join(f"{count} {kind}" for kind, count in report.untried.items())

@@ -12,6 +12,7 @@ from outlast.context.command import Command
 from outlast.context.commands import Commands
 from outlast.context.event_log import EventLog
 from outlast.context.faults import Faults
+from outlast.context.history import History
 from outlast.context.instances import Instances
 from outlast.context.secrets import Secrets
 from outlast.context.shims import Shims
@@ -56,6 +57,7 @@ class Context:
         self.shims = Shims(host, tool)
         self.boots = Boots(host, tool, log, self.commands, self.faults, self.proxy, self.waiter)
         self.tolerated = ToleratedFailures()
+        self.history = History()
 
     def note(self, message: str) -> None:
         """Say what a pass will not have checked. Every report shows this."""

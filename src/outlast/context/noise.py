@@ -14,7 +14,7 @@ from __future__ import annotations
 import glob
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 NAME = "${{ name }}"  # In a manifest or a profile, this placeholder stands for the instance's name.
 DAY_S = 86400
@@ -45,6 +45,7 @@ NOISE_IN_OUTPUT = [
         r"(?<![a-z])(?:pid|uptime|age|elapsed)\W{1,4}\d+(?:\.\d+)?",
     )
 ]
+WORD = re.compile(r"[^\W_]+")
 # A token is the placeholder, a run of letters and digits, or any other single character.
 TOKEN = re.compile(rf"{re.escape(NAME)}|[^\W_]+|.", re.DOTALL)
 
@@ -98,6 +99,17 @@ def mask_output(text: str, mask: str) -> str:
     for pattern in NOISE_IN_OUTPUT:
         text = pattern.sub(lambda _: mask, text)
     return text
+
+
+def words_of(text: str) -> list[str]:
+    """The runs of letters and digits."""
+    return WORD.findall(text)
+
+
+def shape(name: str, steady_words: Container[str]) -> str:
+    """Put `*` for each word of a name that is not steady, and for whatever may be a pid or an id."""
+    masked = WORD.sub(lambda word: word[0] if word[0] in steady_words else "*", name)
+    return mask_pids(mask_ids(masked, "*"), "*")
 
 
 def generalise(text: str, others: Sequence[str]) -> str:

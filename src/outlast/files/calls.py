@@ -16,6 +16,7 @@ from outlast.files import placeholders
 from outlast.files.document import Place
 from outlast.files.scope import Scope
 from outlast.files.types import Model, Word
+from outlast.model.instructions import Instruction
 
 Kind = Literal["step", "probe"]
 
@@ -31,6 +32,10 @@ class Options(Model):
 
     def check(self, scope: Scope) -> None:
         """Raise ValueError if this makes no sense for the profile or at this point of the manifest."""
+
+    def labels(self) -> list[str]:
+        """The further names by which `phase/probe` can mean a part of this."""
+        return []
 
     def nested(self) -> list[list[Any]]:
         """The lists of probes that this one is made of."""
@@ -82,6 +87,21 @@ class Call:
     @property
     def label(self) -> str:
         return self.id or self.definition.name
+
+    @property
+    def labels(self) -> list[str]:
+        return [] if self.definition.options.labels is Options.labels else self.options_as_written().labels()
+
+    def options_as_written(self) -> Options:
+        """For the options of a probe that has no use for placeholders."""
+        return self.place.validate(self.definition.options, self.place.data, self.definition.name)
+
+    def instruction(self, values: Mapping[str, str]) -> Instruction:
+        """The call as plain data. A placeholder that has no value here stays as it is."""
+        data = placeholders.fill(self.place.data, values)
+        if data is not None and not isinstance(data, dict):
+            data = {self.definition.options.main: data}
+        return Instruction(self.definition.name, data or {})
 
     def text(self, values: Mapping[str, str]) -> str:
         """How reports show it."""

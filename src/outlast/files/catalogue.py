@@ -14,7 +14,7 @@ from outlast.files import placeholders, suite
 from outlast.files.document import Place
 from outlast.files.manifest import Manifest
 from outlast.files.profile import Profile, tool_name
-from outlast.files.types import Many, Model, Names, Text, Wanted, Word
+from outlast.files.types import Many, Model, Names, Text, Texts, Wanted, Word
 
 # An id is `name` or `tool/name`. It has no colon or bracket, because it becomes part of a pytest node id.
 ScenarioId = Annotated[str, Field(pattern=r"^[^\s/:\[\]]+(/[^\s/:\[\]]+)?$")]
@@ -23,6 +23,7 @@ ScenarioId = Annotated[str, Field(pattern=r"^[^\s/:\[\]]+(/[^\s/:\[\]]+)?$")]
 class KnownFailure(Model):
     at: Word = Field(description="Where it fails, as `phase/probe`.")
     reason: Text = Field(description="What the tool gets wrong.")
+    subject: Text | None = Field(None, description="For a promise: the subject of its breach, with `*` and `?`.")
     matches: Wanted | None = Field(
         None, description="A pattern that the failure's message or observed value must match."
     )
@@ -40,7 +41,9 @@ class Listing(Model):
     needs: Names[Word] = Field([], description="More that a host must offer.")
     catches: dict[Word, Word] = Field({}, description="For each broken build, the `phase/probe` where it must fail.")
     fails_at: Many[Word] = Field([], description="The same for a build that is given to `prove` with `--bad`.")
-    known_failure: KnownFailure | None = Field(None, description="It must fail, and at this place only.")
+    known_failure: Texts[KnownFailure] = Field(
+        [], description="It must fail in this way, or these ways, and in no other."
+    )
 
     @model_validator(mode="after")
     def _check_manifest_or_test(self) -> Self:
@@ -132,8 +135,8 @@ def check_listing(listing: Listing, place: Place, profile: Profile, manifest: Ma
         check_failure("catches", place.at("catches", build), reference, build)
     for reference in listing.fails_at:
         check_failure("fails-at", place.at("fails-at"), reference)
-    if listing.known_failure:
-        check_failure("known-failure", place.at("known-failure", "at"), listing.known_failure.at)
+    for known in listing.known_failure:
+        check_failure("known-failure", place.at("known-failure", "at"), known.at)
     if manifest and listing.vars:
         _check_variables(listing, place.at("vars"), profile, manifest)
 

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field
 
 from outlast.errors import unknown
+from outlast.files import suite
 from outlast.files.calls import Call, Kind, Vocabulary
 from outlast.files.checker import Checker
 from outlast.files.document import Place
@@ -127,6 +128,15 @@ class Manifest:
     def locate(self, reference: str) -> Location:
         """The step or probe that `phase/probe` means. Raises ValueError unless it means exactly one."""
         wanted = Location.parse(reference)
+        try:
+            return self._locate(wanted, reference)
+        except ValueError:
+            # A standard contract may change with Outlast. Its failure then says what its new place is.
+            if wanted.phase and self.path.is_relative_to(suite.contracts_folder()):
+                return wanted
+            raise
+
+    def _locate(self, wanted: Location, reference: str) -> Location:
         phases = {phase.name: phase for phase in self.phases}
         if wanted.phase not in phases:
             raise ValueError(f"write phase/probe: {unknown('phase', wanted.phase or reference, phases)}")
@@ -137,7 +147,9 @@ class Manifest:
         if not matches:
             matches = [call for call in candidates if call.definition.name == wanted.label]
         if not matches:
-            labels = {call.label for call in candidates}
+            labels = {label for call in candidates for label in call.labels or [call.label]}
+            if wanted.label in labels:
+                return wanted
             raise ValueError(f"in the phase '{phase.name}': {unknown('step or probe', wanted.label, labels)}")
         if len(matches) > 1:
             raise ValueError(f"'{reference}' is ambiguous: give one of the {len(matches)} an `id` and name that")

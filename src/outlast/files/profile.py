@@ -140,7 +140,10 @@ class Sweep(Model):
     after: dict[Word, Word] = Field(
         {}, description="For a verb, the verb that first makes its instance; or itself, if it does."
     )
-    waive: dict[Word, Text] = Field({}, description="Checks that the tool does not owe, each with the reason.")
+    waive: dict[Word, Text] = Field(
+        {}, description="What the tool does not owe, in contracts too: a promise's id or `id/subject`, with the reason."
+    )
+    skip: dict[Word, Text] = Field({}, description="Verbs that a sweep of the whole tool leaves out, with the reason.")
     expect: list[Any] = Field([], description="Further probes, checked right after each fault.")
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field
 
 from outlast.model.results import Failure
+from outlast.model.twins import Difference
 from outlast.model.verdicts import Status, Verdict
 
 VERSION = 1
@@ -126,8 +127,6 @@ class RecordedState(BaseModel):
     limits: dict[str, dict[str, int | float]]
     running: list[str] = []  # These are the names of its running containers, in the order in which they started.
     processes: int = 0  # The steps' commands have left this many.
-    counts: dict[str, int] = {}  # This is how many containers, volumes, networks and units the host has.
-    files: dict[str, str] = {}  # These state files hold lasting data. Each has its text, unless it is large.
 
 
 class Recorded(Event):
@@ -143,8 +142,8 @@ class Recorded(Event):
     lookups: list[str] = []  # These are the API calls that change nothing, and the programs that it ran.
     code: int = 0
     works: bool = False  # The instance was seen to work afterwards.
-    # These keys lead to each field of the entry that changed. For a secret, `before` and `after` cannot show that.
-    changed_fields: list[list[str]] = []
+    keeps_data: bool = True  # What `data.put` had put in was not seen to be gone afterwards.
+    effect: list[Difference] = []
 
 
 class Diagnosis(Event):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar, get_args
 
 from pydantic import BaseModel
 
@@ -18,6 +18,21 @@ FILE = "results.json"
 MOST_FILES_NAMED = 5
 
 
+# What a user suffers.
+Harm = Literal["lost data", "does not work", "cannot be rerun", "leftovers"]
+WORST_HARM_FIRST: tuple[Harm, ...] = get_args(Harm)
+
+
+class Breach(BaseModel):
+    """The identity of a broken promise, or of a question about one. It is the same from run to run."""
+
+    promise: str
+    subject: str  # This names the thing, with NAME for any instance and `*` for an id.
+    fault: str | None = None  # This is the name of the story's fault, if it has one.
+    harm: Harm
+    is_learnt: bool = False  # What was expected was learnt by watching the tool, and so may be a wrong guess.
+
+
 class Failure(BaseModel):
     """Why a scenario did not pass, and where."""
 
@@ -28,6 +43,7 @@ class Failure(BaseModel):
     where: str | None = None  # This is a file and a line, such as "manifests/reboot.yaml:9".
     expected: str | None = None
     observed: str | None = None
+    breach: Breach | None = None
 
     @property
     def at(self) -> str:

@@ -18,8 +18,8 @@ from filelock import FileLock
 from outlast.context.command import Command
 from outlast.context.context import Context
 from outlast.context.event_log import EventLog
-from outlast.context.vocabulary import probing
-from outlast.context.vocabulary.health import POLL_S, START_LIMIT_S
+from outlast.context.vocabulary import health, probing
+from outlast.context.vocabulary.health import START_LIMIT_S
 from outlast.errors import Inconclusive, Invalid
 from outlast.files.calls import Call
 from outlast.files.document import Place
@@ -106,7 +106,7 @@ def set_up_steps(context: Context, steps: list[Call]) -> list[Call]:
 
 
 def _is_harmless(context: Context, call: Call) -> bool:
-    if call.definition.name == "write-file":
+    if call.definition.name in ("write-file", "put-data"):
         return True
     try:
         options = _options(context, call)
@@ -143,13 +143,8 @@ def _make_instance(context: Context, steps: list[Call]) -> Finding | None:
 def _ask_status(context: Context, build: str | None) -> Finding | None:
     name = context.instances.used[-1] if context.instances.used else None
     status = context.tool.invocation(context.tool.verb("status"), name, build)
-
-    def succeeds() -> bool:
-        context.commands.last = context.commands.run(status)
-        return context.commands.last.code == 0 and not context.commands.last.timed_out
-
-    if context.wait_for(succeeds, START_LIMIT_S, poll=POLL_S):
+    command = health.run_until_success(context, status, START_LIMIT_S)
+    if command.succeeded:
         return None
-    command = context.command(None)
     ending = "did not return" if command.timed_out else command.ending
     return Finding(f"it {ending} on a healthy instance too", _output(context, command))

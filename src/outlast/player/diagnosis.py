@@ -34,6 +34,7 @@ DOERS: dict[str, Doer] = {
     "race": "the tool",
     "run": "a command",
     "shell": "a command",
+    "put-data": "a command",
     "wait": "nobody",
     "lift": "nobody",
     "shim": "nobody",

@@ -40,7 +40,7 @@ class Job:
     exe: str | None = None
     attempt: int = 1
     retry_of: int | None = None  # This is the inconclusive attempt that the job repeats.
-    deadline: float | None = None  # At this time of day its campaign's budget is spent. It is not saved.
+    deadline: float | None = None  # At this time of day its sweep's budget is spent. It is not saved.
 
     @property
     def is_out_of_time(self) -> bool:

@@ -13,6 +13,7 @@ from types import ModuleType
 
 # Importing these registers the built-ins. That must come before any suite is loaded, so that no suite owns them.
 import outlast.probes
+import outlast.promises
 import outlast.steps  # noqa: F401
 from outlast.context.vocabulary import registration
 from outlast.errors import Invalid

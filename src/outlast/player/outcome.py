@@ -3,75 +3,74 @@
 from __future__ import annotations
 
 import dataclasses
+import fnmatch
+import json
 import re
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from outlast.errors import Subject
+from outlast.files.catalogue import KnownFailure
 from outlast.files.manifest import Location
-from outlast.model.results import Failure
 from outlast.model.verdicts import GREEN, Verdict
-
-ProblemVerdict = Literal["failed", "inconclusive", "skipped"]
-
-
-@dataclass(frozen=True)
-class Problem:
-    """Something that keeps a scenario from passing."""
-
-    verdict: ProblemVerdict
-    message: str
-    phase: str | None = None
-    probe: str | None = None  # This is the name of the step or probe.
-    id: str | None = None
-    where: str | None = None
-    expected: str | None = None
-    observed: str | None = None
-    subject: Subject | None = field(default=None, compare=False)
-
-    @property
-    def at(self) -> tuple[str | None, str | None]:
-        return self.phase, self.id or self.probe
-
-    def as_failure(self) -> Failure:
-        return Failure(
-            phase=self.phase,
-            probe=self.probe,
-            id=self.id,
-            message=self.message,
-            where=self.where,
-            expected=self.expected,
-            observed=self.observed,
-        )
+from outlast.player.problems import Problem
 
 
 @dataclass(frozen=True)
 class ExpectedFailure:
-    """A catalogue's `known-failure`, with its reference looked up in the manifest."""
+    """A catalogue's `known-failure`, with its place looked up in the manifest."""
 
-    written: str
+    written: KnownFailure
     location: Location
     where: str | None  # This is the line of the catalogue.
-    pattern: str | None = None
 
     def why_not(self, problem: Problem) -> str | None:
         """Why this problem is another one than the known failure, or None if it is the known one."""
-        if problem.at != self.location:
-            return f"the known failure is at {self.written}, not here"
+        known, breach = self.written, problem.breach
+        # A breach has the same identity in whichever phase it shows.
+        if problem.at != self.location and not (breach and breach.promise == self.location.label):
+            return f"the known failure is at {known.at}, and this is at {'/'.join(filter(None, problem.at))}"
+        if known.subject and not (breach and _is_like(breach.subject, known.subject)):
+            return f"the known failure here is about {known.subject}, and this is not"
         texts = (problem.message, problem.observed or "")
-        if self.pattern and not any(re.search(self.pattern, text, re.MULTILINE) for text in texts):
-            return f"the known failure here matches /{self.pattern}/, and this does not"
+        if known.matches and not any(re.search(known.matches, text, re.MULTILINE) for text in texts):
+            return f"the known failure here matches /{known.matches}/, and this does not"
         return None
 
 
+def _is_like(subject: str, pattern: str) -> bool:
+    return subject == pattern or fnmatch.fnmatchcase(subject, pattern)
+
+
 class Outcome:
-    def __init__(self) -> None:
+    def __init__(self, known: Sequence[ExpectedFailure] = ()) -> None:
         self.problems: list[Problem] = []  # The first one gives the verdict, and is the headline in reports.
+        self.excused: list[Problem] = []  # These are known failures. The story plays on past them.
         self.verdict: Verdict | None = None
+        self._known = known
 
     @property
     def headline(self) -> Problem | None:
-        return self.problems[0] if self.problems else None
+        return next(iter([*self.problems, *self.excused]), None)
+
+    def without_known(self, problems: list[Problem]) -> list[Problem]:
+        """Set the known failures aside. Each other failure is told why it is not one."""
+        others = []
+        for problem in problems:
+            reasons = [known.why_not(problem) for known in self._known]
+            if problem.verdict != "failed" or not reasons:
+                others.append(problem)
+            elif None in reasons or self._repeats_a_known_one(problem):
+                self.excused.append(problem)
+            else:
+                others.append(dataclasses.replace(problem, message=f"{problem.message} ({reasons[0]})"))
+        return others
+
+    def _repeats_a_known_one(self, problem: Problem) -> bool:
+        """Two probes that look at one damaged file see one failure."""
+        if problem.breach:
+            return any(each.breach and each.breach.subject == problem.breach.subject for each in self.excused)
+        seen = {(each.probe, each.observed) for each in self.excused}
+        return bool(problem.observed) and (problem.probe, problem.observed) in seen
 
     @property
     def blames_only_the_tool(self) -> bool:
@@ -80,7 +79,8 @@ class Outcome:
 
     def cast_doubt(self, reason: str, observed: str = "") -> None:
         """Part of the story did not happen, so neither a pass nor a failure proves anything."""
-        if headline := self.headline:
+        if self.problems:
+            headline = self.problems[0]
             message = f"{reason}, so this may mean nothing: {headline.message}"
             doubt = dataclasses.replace(headline, verdict="inconclusive", message=message, subject=None)
         else:
@@ -91,29 +91,28 @@ class Outcome:
 
     def settle(self, checks: int) -> Verdict:
         """`checks` is how many `expect` probes had something to say."""
-        if not self.problems and not checks:
+        if not self.problems:
+            self.problems += filter(None, map(self._trouble_with, self._known))
+        if not self.problems and not self.excused and not checks:
             self.problems.append(Problem("inconclusive", "nothing was checked: no `expect` probe applied to this tool"))
-        self.verdict = self.problems[0].verdict if self.problems else "passed"
+        if self.problems:
+            self.verdict = self.problems[0].verdict
+        else:
+            self.verdict = "known-failure" if self.excused else "passed"
         return self.verdict
 
-    def apply_known_failure(self, known: ExpectedFailure) -> None:
-        """The known failure is green. Any other failure is red, and so is a pass, since the entry is then stale."""
-        if self.verdict == "passed":
-            message = (
-                f"the known failure at {known.written} did not happen; if it is fixed, remove it from the catalogue"
-            )
-            self.problems.append(Problem("failed", message, *known.location, where=known.where))
-            self.verdict = "failed"
-        elif self.verdict == "failed":
-            # Two probes that look at one damaged file see one failure.
-            seen = {(problem.probe, problem.observed) for problem in self.problems if not known.why_not(problem)}
-            for problem in self.problems:
-                if known.pattern and problem.observed and (problem.probe, problem.observed) in seen:
-                    continue
-                if reason := known.why_not(problem):
-                    self.problems.insert(0, dataclasses.replace(problem, message=f"{problem.message} ({reason})"))
-                    return
-            self.verdict = "known-failure"
+    def _trouble_with(self, known: ExpectedFailure) -> Problem | None:
+        """An entry that is stale is red. One that fits any failure at its place could hide a worse one."""
+        at = known.written.at
+        seen = next((problem for problem in self.excused if not known.why_not(problem)), None)
+        if seen is None:
+            message = f"the known failure at {at} did not happen; if it is fixed, remove it from the catalogue"
+            return Problem("failed", message, *known.location, where=known.where)
+        if known.written.matches or known.written.subject:
+            return None
+        line = f"subject: {json.dumps(seen.breach.subject)}" if seen.breach else "matches: PATTERN"
+        message = f"{seen.message} (the known failure at {at} does not say which failure it is; add `{line}` to it)"
+        return dataclasses.replace(seen, verdict="inconclusive", message=message)
 
     def mark_inconclusive(self, message: str) -> None:
         """Something went wrong around the story. That cannot leave the scenario green, nor replace its failure."""

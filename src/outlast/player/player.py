@@ -13,25 +13,29 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from outlast.context import diffs
+from outlast.context import diffs, views
 from outlast.context.context import Context
 from outlast.context.event_log import EventLog
+from outlast.context.history import PlayedStep
 from outlast.context.tool import Tool
 from outlast.context.vocabulary import probing
 from outlast.errors import Failed, Inconclusive, Invalid, NotApplicable, Skipped
 from outlast.files.calls import Call, Kind
 from outlast.files.document import Place
+from outlast.files.manifest import Phase
 from outlast.hosts.docker.engine import explain
 from outlast.hosts.protocol import Backend, Host
 from outlast.model import events
 from outlast.model.events import Level, Section
 from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
+from outlast.model.twins import Twin
 from outlast.model.verdicts import Verdict
-from outlast.player import control, diagnosis, executable, refusals, stage
+from outlast.player import control, diagnosis, executable, refusals, stage, twins
 from outlast.player.diagnosis import Checkpoint
 from outlast.player.job import Job
-from outlast.player.outcome import ExpectedFailure, Outcome, Problem, ProblemVerdict
+from outlast.player.outcome import ExpectedFailure, Outcome
+from outlast.player.problems import Problem, problems_of
 from outlast.player.setup import Setup
 from outlast.redact import Redactor
 
@@ -42,8 +46,12 @@ MAX_ITEM_TEXT = 300
 LEVEL_OF_VERDICT: dict[Verdict, Level] = {"passed": "info", "failed": "error"}
 
 
-class _PhaseDoesNotApply(Exception):
-    """A step of a contract does not apply to this tool, and so neither does the rest of its phase."""
+class _PhaseIsOver(Exception):
+    """A step does not apply to this tool, or has failed as it is known to. The rest of its phase would mean nothing."""
+
+
+class _CannotGoOn(Inconclusive):
+    """A known failure has left the story unable to reach its later phases."""
 
 
 class Player:
@@ -54,7 +62,7 @@ class Player:
             self.redactor.add(name, os.environ.get(name, ""))
         self.log = EventLog(folder, self.redactor)
         self.checks = 0  # This counts the `expect` probes that had something to say, and a Python scenario's asserts.
-        self._outcome = Outcome()
+        self._outcome = Outcome()  # It is made anew, with the known failures, once the scenario starts.
         self._host: Host | None = None
         self._context: Context | None = None
         self._phase: str | None = None
@@ -62,6 +70,7 @@ class Player:
         self._watched: list[Call] = []
         self._steps_run: list[Call] = []
         self._history: list[Checkpoint] = []
+        self._twins: dict[str, Twin | str] = {}
         self._ended = False
         self.log.write(events.ScenarioStart(message=job.name, title=job.scenario.title))
 
@@ -95,12 +104,14 @@ class Player:
         self._phase = name
         self._in_set_up = set_up
         self.log.write(events.PhaseStart(message=name))
+        self.context.history.phases[name] = []
         if stage.may_cut_power(self.job):
             self.host.sync()  # A cut is to lose only the writes of its own phase.
         baselines[None] = self._take_baseline()
         self.context.snapshots.at_start = self.context.snapshots.at_start or baselines[None]
         self._history.append(Checkpoint.of(self.context, name, None))
-        yield
+        with contextlib.suppress(_PhaseIsOver):
+            yield
         baselines[name] = self._take_baseline()
         self.log.write(events.PhaseEnd(message=name))
         self._phase = None
@@ -109,7 +120,8 @@ class Player:
         """Run steps, each written as in a manifest: `"reboot"` or `{"tool": "create"}`."""
         for call in self._calls("step", steps):
             if problem := self._run_step(call):
-                self._stop_at([problem])
+                self._stop_at(self._outcome.without_known([problem]), is_a_step=True)
+                raise _PhaseIsOver
 
     def require(self, *probes: Written) -> None:
         """Check what the story relies on. If a probe fails, the scenario is inconclusive."""
@@ -134,31 +146,55 @@ class Player:
         """What keeps the scenario from passing. The first is the headline."""
         return self._outcome.problems
 
-    troubles = problems  # This is its earlier name.
-
     @property
     def has_host(self) -> bool:
         return self._context is not None
 
     def start(self, backend: Backend) -> None:
+        """The twins are played first, because a shared host can serve only one story at a time."""
         if self.job.is_out_of_time:
             raise Skipped(events.OutOfTime().message)
         if self.job.scenario.test:
             probing.require_assertions()
+        self._outcome = Outcome(self._known_failures())
         self._backend = backend
-        setup = Setup(self.job, backend, self.log)
+        run_folder = self.log.folder.parents[1]
+        for phase, story in twins.needed_by(self.job):
+            self._twins[phase] = twins.get(story, run_folder, self._play_twin)
+        self._open_host()
+
+    def _open_host(self, setup_log: EventLog | None = None) -> None:
+        setup = Setup(self.job, self._backend, setup_log or self.log)
         self._host = setup.open_host()
         self.log.write(events.HostOpened(message=self._host.name, boot_id=self._host.agent.boot_id))
         self._context = setup.prepare(self._host, self.log)
-        self.log.write(executable.found(self.job, self.tool, backend.remote))
+        self._context.history.twins = self._twins
+        self.log.write(executable.found(self.job, self.tool, self._backend.remote))
         stage.first_boot(self._context)
 
-    def play(self) -> None:
+    def _play_twin(self, phases: list[Phase], folder: Path) -> str | None:
+        """Return what went wrong, if anything. A host that cannot be had is this scenario's own trouble."""
+        twin = Player(self.job, folder)
+        twin._backend, twin._twins = self._backend, self._twins
+        try:
+            twin._open_host(self.log)
+            try:
+                twin.play(phases)
+            except (AssertionError, Inconclusive) as error:
+                return str(error)
+        finally:
+            twin.close()
+            twin.log.close()
+        return None
+
+    def play(self, phases: list[Phase] | None = None) -> None:
+        """By default, the phases are the manifest's."""
         manifest = self.job.scenario.manifest
         assert manifest
-        self._watched = [call for phase in manifest.phases for call in phase.require + phase.expect]
-        for phase in manifest.phases:
-            with self.phase(phase.name, set_up=not phase.expect), contextlib.suppress(_PhaseDoesNotApply):
+        phases = phases or manifest.phases
+        self._watched = [call for phase in phases for call in phase.require + phase.expect]
+        for phase in phases:
+            with self.phase(phase.name, set_up=not phase.expect):
                 self.do(*phase.do)
                 self.require(*phase.require)
                 self.expect(*phase.expect)
@@ -166,8 +202,8 @@ class Player:
     def conclude(self, error: BaseException | None, where: str | None = None) -> Verdict:
         """Settle the verdict, given how the story ended, and gather evidence while the host is still there."""
         outcome = self._outcome
-        if error and not outcome.problems:
-            outcome.problems.append(dataclasses.replace(self._problem(error), where=where))
+        if error and not outcome.problems and not isinstance(error, _CannotGoOn):
+            self.record_error(error, where)
         if self._context and outcome.blames_only_the_tool:
             try:
                 self._context.faults.require_traps_sprung()
@@ -178,31 +214,31 @@ class Player:
             outcome.cast_doubt(limit)
         elif self._context and (refusal := refusals.find(self._context, has_gone_wrong=bool(outcome.problems))):
             outcome.cast_doubt(self.redactor.brief(refusal))
-        if outcome.settle(self.checks) in ("failed", "inconclusive") and self._context:
-            diagnosis.gather(self._context, self._history, outcome.problems[0].subject)
-        if self._context and outcome.blames_only_the_tool:
+        if outcome.settle(self.checks) != "skipped" and outcome.headline and self._context:
+            diagnosis.gather(self._context, self._history, outcome.headline.subject)
+        is_plain_harm = any(problem.is_plain_harm for problem in outcome.problems)
+        if self._context and outcome.blames_only_the_tool and not is_plain_harm:
             self._run_controls(self._context)
         if self.job.is_out_of_time and outcome.problems:
             # Its host was switched off under it, so whatever went wrong says nothing about the tool.
             self.log.write(events.OutOfTime())
             outcome.problems[:] = [Problem("skipped", events.OutOfTime().message)]
             outcome.settle(self.checks)
-        if known := self._known_failure():
-            outcome.apply_known_failure(known)
         verdict = self._verdict_so_far()
         self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
         return verdict
 
     def record_error(self, error: BaseException, where: str | None) -> None:
         """Record something that went wrong in a Python scenario which goes on all the same, as after a subtest."""
-        self._outcome.problems.append(dataclasses.replace(self._problem(error), where=where))
+        found = problems_of(error, self._phase, self.redactor)
+        self._outcome.problems += self._outcome.without_known(
+            [dataclasses.replace(each, where=where) for each in found]
+        )
 
     def mark_inconclusive(self, message: str) -> None:
         """Something went wrong around the story. That cannot leave the scenario green, nor replace its failure."""
         self.log.write(events.Note(message=message, level="error"))
         self._outcome.mark_inconclusive(message)
-
-    spoil = mark_inconclusive  # This is its earlier name.
 
     def close(self) -> None:
         """Clear the host and give it up. After an interrupt, a disposable host is simply dropped."""
@@ -211,7 +247,7 @@ class Player:
         try:
             if context and host:
                 self.log.write(events.Teardown(message="lifting faults and destroying instances"))
-                # A campaign with a budget has no time to destroy what goes with the host anyway.
+                # A sweep has no time to destroy what goes with the host anyway.
                 stage.clear(context, tidy=host.shared or (self.verdict is not None and not self.job.deadline))
         finally:
             if host:
@@ -266,17 +302,16 @@ class Player:
         problem = None
         seen = ""
         try:
-            seen = str(probing.invoke(context, call, call.options(self.tool.values())) or "")
+            with self._following(call):
+                seen = str(probing.invoke(context, call, call.options(self.tool.values())) or "")
         except NotApplicable as reason:
-            manifest = self.job.scenario.manifest
-            if manifest and manifest.file.contract:
+            if self._is_for_any_tool:
                 self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))
                 context.note(f"the phase '{self._phase}' was left out: {reason}")
-                raise _PhaseDoesNotApply from None
-            problem = self._item_problem("do", call, Inconclusive(str(reason)))
+                raise _PhaseIsOver from None
+            (problem,) = self._item_problems("do", call, Inconclusive(str(reason)))
         except Exception as error:
-            problem = self._item_problem("do", call, error)
-        context.look_again()
+            (problem,) = self._item_problems("do", call, error)
         diff = context.show(diffs.readable_changes(self._history[-1].snapshot, context.now))
         self._history.append(Checkpoint.of(context, self._phase or "", text, call.definition))
         if problem:
@@ -285,34 +320,62 @@ class Player:
             self.log.write(events.ItemEnd(message=seen, status="passed", diff=diff))
         return problem
 
+    @contextlib.contextmanager
+    def _following(self, call: Call) -> Iterator[None]:
+        """Look again after a step and, if promises will ask, keep the views on both sides of it."""
+        context = self.context
+        commands, history = context.commands, context.history
+        played = history.phases[self._phase or ""]
+        earlier_commands, earlier_of_steps = len(commands.all), len(commands.of_steps)
+        before = None
+        if history.is_kept:
+            before = played[-1].after if played and played[-1].after.snapshot is context.now else views.take(context)
+        try:
+            yield
+        finally:
+            context.look_again()
+        if before:
+            instruction, own_commands = call.instruction(self.tool.values()), commands.of_steps[earlier_of_steps:]
+            played.append(PlayedStep(instruction, before, views.take(context), own_commands, earlier_commands))
+
+    @property
+    def _is_for_any_tool(self) -> bool:
+        manifest = self.job.scenario.manifest
+        return manifest is not None and manifest.file.contract is not None
+
     def _run_probes(self, section: Section, calls: list[Call]) -> None:
         """All the host-side probes are run. A runtime probe can repair damage, so it runs only if all has passed."""
-        problems: list[Problem] = []
+        found: list[Problem] = []
         for call in probing.host_side_first(self.context, calls):
             self._announce(section, call)
-            if problems and probing.is_runtime(self.context, call):
+            if found and probing.is_runtime(self.context, call):
                 self.log.write(events.ItemEnd(message="an earlier probe did not pass", status="not-run"))
-            elif problem := self._run_probe(section, call):
-                problems.append(problem)
-        if problems:
-            failures_first = sorted(problems, key=lambda problem: problem.verdict != "failed")
-            self._stop_at(failures_first)
+            else:
+                found += self._outcome.without_known(self._run_probe(section, call))
+        self._stop_at(sorted(found, key=lambda problem: problem.verdict != "failed"))
 
-    def _run_probe(self, section: Section, call: Call) -> Problem | None:
+    def _run_probe(self, section: Section, call: Call) -> list[Problem]:
         try:
             seen = probing.run_probe(self.context, call)
         except NotApplicable as reason:
-            self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))
-            probing.note_not_applicable(self.context, call.definition.name, reason)
-            return None
-        except Exception as error:
-            problem = self._item_problem(section, call, error)
-            self._log_problem(problem)
-            return problem
-        if section == "expect":
-            self.checks += 1
-        self.log.write(events.ItemEnd(message=seen, status="passed"))
-        return None
+            if section == "expect" and not self._is_for_any_tool:
+                advice = "remove it, or give the manifest `contract: {}` if it is for tools of any shape"
+                error: Exception = Inconclusive(f"`{call.definition.name}` could not be checked: {reason}; {advice}")
+            else:
+                self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))
+                probing.note_not_applicable(self.context, call.definition.name, reason)
+                return []
+        except Exception as raised:
+            error = raised
+        else:
+            self.checks += section == "expect"
+            self.log.write(events.ItemEnd(message=seen, status="passed"))
+            return []
+        first, *others = self._item_problems(section, call, error)
+        for other in others:
+            self.log.write(events.Diagnosis(message=f"also, at {other.id}: {other.message}"))
+        self._log_problem(first)
+        return [first, *others]
 
     def _announce(self, section: Section, call: Call) -> str:
         text = self.redactor.brief(call.text(self.tool.values()), MAX_ITEM_TEXT)
@@ -332,35 +395,37 @@ class Player:
         )
         self.log.write(event)
 
-    def _stop_at(self, problems: list[Problem]) -> None:
+    def _stop_at(self, found: list[Problem], is_a_step: bool = False) -> None:
         """The problems stay on record, so a Python scenario that catches the exception is still not green."""
-        self._outcome.problems += problems
-        if problems[0].verdict == "failed":
-            raise Failed(problems[0].message)
-        raise Inconclusive(problems[0].message)
+        if not found:
+            return
+        first = found[0]
+        excused = self._outcome.excused
+        # A contract's later steps only lead to its next fault, and they may well fail once something is lost.
+        follows_from_a_loss = is_a_step and self._is_for_any_tool and any(each.is_plain_harm for each in excused)
+        if excused and (follows_from_a_loss or (first.verdict == "inconclusive" and not first.breach)):
+            self.context.note(
+                f"after the known failure, the story could not go on from '{self._phase}': {first.message}"
+            )
+            raise _CannotGoOn(first.message)
+        self._outcome.problems += found
+        raise Failed(first.message) if first.verdict == "failed" else Inconclusive(first.message)
 
     # Problems and the verdict.
 
-    def _item_problem(self, section: Section, call: Call, error: Exception) -> Problem:
-        problem = dataclasses.replace(
-            self._problem(error), probe=call.definition.name, id=call.id, where=str(call.place)
-        )
-        if problem.verdict == "failed" and (section == "require" or self._in_set_up):
-            # The story has not got as far as what it is meant to test.
-            return dataclasses.replace(problem, verdict="inconclusive")
-        return problem
-
-    def _problem(self, error: BaseException) -> Problem:
-        verdict, message = _classify(error)
-        problem = Problem(verdict, self.redactor.brief(message), self._phase)
-        if not isinstance(error, Failed):
-            return problem
-        return dataclasses.replace(
-            problem,
-            expected=self.redactor.brief(str(error.expected)) if error.expected else None,
-            observed=self.redactor.brief(str(error.observed)) if error.observed else None,
-            subject=error.subject,
-        )
+    def _item_problems(self, section: Section, call: Call, error: Exception) -> list[Problem]:
+        # Then the story has not got as far as what it is meant to test.
+        is_too_early = section == "require" or self._in_set_up
+        return [
+            dataclasses.replace(
+                problem,
+                verdict="inconclusive" if is_too_early and problem.verdict == "failed" else problem.verdict,
+                probe=call.definition.name,
+                id=problem.id or call.id,
+                where=str(call.place),
+            )
+            for problem in problems_of(error, self._phase, self.redactor)
+        ]
 
     def _run_controls(self, context: Context) -> None:
         """If the tool has failed and was never seen to work, neither a pass nor a failure proves anything."""
@@ -382,13 +447,12 @@ class Player:
             self._outcome.cast_doubt(reason, observed=finding.output)
             self._outcome.settle(self.checks)
 
-    def _known_failure(self) -> ExpectedFailure | None:
+    def _known_failures(self) -> list[ExpectedFailure]:
+        """They belong to the profile's own command, and to no other build."""
         scenario = self.job.scenario
-        known = scenario.listing.known_failure
-        if not known or self.job.build:
-            return None  # A known failure belongs to the profile's own command.
         where = str(scenario.place) if scenario.place else None
-        return ExpectedFailure(known.at, scenario.locate(known.at), where, known.matches)
+        listed = [] if self.job.build else scenario.listing.known_failure
+        return [ExpectedFailure(known, scenario.locate(known.at), where) for known in listed]
 
     def _verdict_so_far(self) -> Verdict:
         return self.verdict or "cancelled"
@@ -396,14 +460,3 @@ class Player:
     def _failure(self) -> Failure | None:
         headline = self._outcome.headline
         return headline.as_failure() if headline and self.verdict else None
-
-
-def _classify(error: BaseException) -> tuple[ProblemVerdict, str]:
-    """The verdict and the message for an error. Only an assertion blames the tool."""
-    if isinstance(error, AssertionError):
-        return "failed", str(error) or "an assertion failed"
-    if isinstance(error, Skipped):
-        return "skipped", str(error) or "it was skipped"
-    if isinstance(error, Invalid):
-        return "inconclusive", str(error)
-    return "inconclusive", explain(error)

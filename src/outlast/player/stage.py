@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import os
+import re
 import secrets
+import string
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -24,6 +26,8 @@ DESTROY_LIMIT_S = 60.0
 VERSION_LIMIT_S = 15.0
 MAX_VERSION_LENGTH = 200
 NAME_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
+# This finds a name that `new_name` has made, so that a report can hide it.
+ANY_NAME = re.compile(r"\bo\d[a-z0-9]{8}")
 VARIABLE_NEED = "env:"  # A need with this prefix names an environment variable, and not something that a host offers.
 
 # The key is a host's name and an executable's path.
@@ -83,7 +87,7 @@ def _programs_to_take(job: Job, backend: Backend) -> Iterator[Path]:
 
 def new_name() -> str:
     """A random name for an instance, which any tool should accept."""
-    return "o" + "".join(secrets.choice(NAME_LETTERS) for _ in range(9))
+    return "o" + secrets.choice(string.digits) + "".join(secrets.choice(NAME_LETTERS) for _ in range(8))
 
 
 def prepare(job: Job, host: Host, log: EventLog) -> Context:

@@ -13,6 +13,8 @@ from outlast.errors import Failed, Inconclusive, NotApplicable
 from outlast.files.scope import Scope
 from outlast.files.types import Duration
 
+HOW_IT_RETURNS = "give the profile the verb `start`, or `autostart: true` if the tool promises that"
+
 
 class WorksOptions(InstanceOptions, ProbeOptions):
     def check(self, scope: Scope) -> None:
@@ -52,10 +54,10 @@ def recovers(context: Context, options: RecoversOptions) -> str:
             raise health.reworded(error, "it did not come back by itself") from None
         finally:
             context.may_log_in = True
-        _require_no_help_from_our_login(context)
+        require_no_help_from_our_login(context)
         return "it came back by itself"
     if not tool.has_verb("start"):
-        raise NotApplicable(f"{tool.name} has neither `autostart` nor the verb `start`")
+        return _ask_unless_it_works(context, name, options.within)
 
     start = _run_start(context, name)
     try:
@@ -72,7 +74,17 @@ def recovers(context: Context, options: RecoversOptions) -> str:
     return "it works after `start`"
 
 
-def _require_no_help_from_our_login(context: Context) -> None:
+def _ask_unless_it_works(context: Context, name: str, seconds: float) -> str:
+    if reason := context.tool.profile.file.sweep.waive.get("recovers"):
+        raise NotApplicable(f"the profile waives it: {reason}")
+    try:
+        health.wait_until_working(context, name, seconds)
+    except Failed as error:
+        raise Inconclusive(f"{error}, and nothing is there to bring it back; {HOW_IT_RETURNS}") from None
+    return "it works"
+
+
+def require_no_help_from_our_login(context: Context) -> None:
     """Outlast has to log in to reach a runner, and that starts the account's services."""
     effects = context.host.login_effects()
     cause = "the account does not linger, and Outlast's own login has started"

@@ -1,4 +1,4 @@
-"""The points of a verb at which a sweep injects faults."""
+"""Finding a verb's points in two recordings of it."""
 
 from __future__ import annotations
 
@@ -8,18 +8,14 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from outlast.context import noise
+from outlast.context.noise import NAME
+from outlast.faults.points import API, HELPER, LOOKUP, Point
 from outlast.model.events import Recorded
 from outlast.redact import ANY_MASK
-from outlast.sweep.patterns import NAME, generalise
 from outlast.sweep.subjects import Subjects
-
-# A point's kind is a file event, such as "write" or "rename", or one of these.
-API = "api"  # The verb makes a Docker API call that changes something.
-LOOKUP = "lookup"  # It makes one that only asks.
-HELPER = "helper"  # It runs another program.
-END = "end"  # It has returned.
 
 # Of the calls that are alike, only the first two and the last become points.
 FIRST_FEW = 2
@@ -34,37 +30,8 @@ TRUSTED_PROGRAMS = re.compile(
     r"|setsid|sha\d+sum|md5sum|sleep|sort|stat|sync|tail|tee|timeout|touch|tr|uname|uniq|wc|which|whoami|xargs|yq"
 )
 
-# Fresh hosts hand out the same pids, so both recordings may have a number that a third run has not.
-NUMBER = re.compile(r"\d{3,}")
-DOCKER_ID = re.compile(r"\b[0-9a-f]{12,64}\b")
 # This stands for a Docker id or a secret until the pattern is made, because a `*` would be escaped. No call has it.
 ANY_ID = "\0"
-
-
-@dataclass(frozen=True)
-class Point:
-    """The moment just before the `nth` call of this kind that matches the pattern."""
-
-    kind: str
-    pattern: str = ""
-    nth: int = 1
-    # This is the same moment, named in a way that should still match once the bug is fixed.
-    lasting: Point | None = field(default=None, compare=False)
-
-    def __str__(self) -> str:
-        if self.kind == END:
-            return "after it has returned"
-        call = self.pattern if self.kind in (API, LOOKUP) else f"{self.kind} {self.pattern}"
-        return call if self.nth == 1 else f"{call} (number {self.nth})"
-
-    @property
-    def is_in_a_file(self) -> bool:
-        return self.kind not in (API, LOOKUP, HELPER, END)
-
-    @property
-    def as_moment(self) -> dict[str, object]:
-        """The point as an `interrupt` names it."""
-        return {self.kind: self.pattern, **({"nth": self.nth} if self.nth > 1 else {})}
 
 
 @dataclass(frozen=True)
@@ -82,7 +49,8 @@ def find_points(first: Recorded, second: Recorded) -> list[Point]:
     for index in _most_varied(calls, _unlike_each_other(calls)):
         call = calls[index]
         own, other = ours[call.kind], theirs.get(call.kind, Subjects([]))
-        pattern = NUMBER.sub("*", generalise(call.subject, other.like(call.subject))).replace(ANY_ID, "*")
+        # Fresh hosts hand out the same pids, so both recordings may have a number that a third run has not.
+        pattern = noise.mask_pids(noise.generalise(call.subject, other.like(call.subject)), "*").replace(ANY_ID, "*")
         # A call that is no point still counts towards `nth`, because a trap will see it.
         # A later run may not reach what only one of these two did.
         nth = min(bisect.bisect_right(own.places(pattern), index), len(other.places(pattern)))
@@ -146,7 +114,7 @@ def find_questions(first: Recorded, second: Recorded, own: Collection[str], help
 def _question(line: str, recorded: Recorded, own: Collection[str], helpers: Collection[str]) -> Point | None:
     """A helper's point is its name and its first word that is no option, as in `git fetch`."""
     if not line.startswith("exec "):
-        return Point(LOOKUP, DOCKER_ID.sub("*", ANY_MASK.sub("*", line).replace(recorded.instance, NAME)))
+        return Point(LOOKUP, noise.mask_ids(ANY_MASK.sub("*", line).replace(recorded.instance, NAME), "*"))
     _, path, *arguments = line.split(" ")
     program = posixpath.basename(path)
     # A shim stands only before a program that is looked for on PATH.
@@ -161,7 +129,7 @@ def _parse(line: str, recorded: Recorded) -> _Call:
     line = ANY_MASK.sub(ANY_ID, line)
     kind, _, path = line.partition(" ")
     if kind.isupper():
-        return _Call(API, DOCKER_ID.sub(ANY_ID, line.replace(recorded.instance, NAME)))
+        return _Call(API, noise.mask_ids(line.replace(recorded.instance, NAME), ANY_ID))
     ignored = any(
         fnmatch.fnmatchcase(path, pattern) or fnmatch.fnmatchcase(path, f"{pattern}/*") for pattern in recorded.ignored
     )

@@ -7,20 +7,20 @@ import os
 import re
 import statistics
 import time
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from outlast import interrupts
+from outlast.context.noise import NAME
 from outlast.files.profile import Profile
 from outlast.model.results import Result
 from outlast.player import selection
-from outlast.player.job import for_scenarios
+from outlast.player.job import Job, for_scenarios
 from outlast.player.scenario import Scenario
 from outlast.reports import atomic
 from outlast.run.sessions import Sessions
-from outlast.sweep.patterns import NAME
-from outlast.sweep.phases import Phase, to_yaml
+from outlast.sweep.scripts import AnyScript, to_yaml
 
 # Much of a scenario is waiting, so by default there are more workers than cores.
 SPARE_WORKERS = 2
@@ -36,18 +36,28 @@ SESSION_SHARE = 1 / 8
 SESSION_S = (15.0, 60.0)
 
 
+@dataclass(frozen=True)
+class Draft:
+    """A manifest that is yet to be written."""
+
+    name: str
+    title: str
+    script: AnyScript
+    mostly_waits: bool = False
+
+
 class Runs:
     def __init__(
         self,
-        runner: Sessions,
+        sessions: Sessions,
         profile: Profile,
         exe: str | None,
         build: str | None,
         budget_s: float,
         workers: int | Literal["auto"],
     ) -> None:
-        self.folder = runner.folder
-        self._runner = runner
+        self.folder = sessions.folder
+        self._sessions = sessions
         self._profile = profile
         self._exe = exe
         self._build = build
@@ -60,56 +70,63 @@ class Runs:
     @property
     def has_time(self) -> bool:
         """Whether another session may start. A signal or a full disk takes away what is left of the budget."""
-        is_stopped = interrupts.received() or self._runner.lack_of_room
+        is_stopped = interrupts.received() or self._sessions.lack_of_room
         return time.time() + SESSION_START_S < self._deadline and not is_stopped
 
     @property
     def _deadline(self) -> float:
-        return self._ends_at - WRAP_UP_REPORTS * self._runner.reporting_s
+        return self._ends_at - WRAP_UP_REPORTS * self._sessions.reporting_s
 
     @property
     def session_size(self) -> int:
         """How many scenarios to run next. Sessions get shorter towards the end, to leave time for replays."""
-        durations = [result.duration_s for result in self._runner.results.scenarios if result.phases]
+        durations = [result.duration_s for result in self._sessions.results.scenarios if result.phases]
         usual_s = statistics.median(durations[-20:]) if durations else self._session_s
         seconds = min(self._session_s, (self._deadline - time.time()) / 3)
         return self._workers * max(round(seconds / usual_s), 1)
 
-    def write(self, name: str, title: str, phases: Sequence[Phase], keys: Mapping[str, object]) -> Path:
-        """Write a manifest that is for this sweep alone."""
-        self._written += 1
-        return self.write_to(f"sweep/{self._written:03d}-{slug(name)}.yaml", title, phases, keys)
-
-    def write_to(
-        self, name: str, title: str, phases: Sequence[Phase], keys: Mapping[str, object], comment: str = ""
-    ) -> Path:
-        path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        atomic.write({path: to_yaml({"title": title.replace(NAME, "NAME"), **keys}, phases, comment)})
-        return path
-
-    def run(self, manifests: list[Path], mostly_waiting: Sequence[Path] = ()) -> list[Result]:
-        """Run these in one session. Each that will mostly wait gets a worker more, up to twice the usual number.
+    def play(self, drafts: list[Draft]) -> list[Result]:
+        """Play these in one session. Each that will mostly wait gets a worker more, up to twice the usual number.
 
         What a signal has kept from a verdict counts as out of time.
         """
-        workers = self._workers + (min(len(mostly_waiting), self._workers) if self._may_add_workers else 0)
+        manifests = [self._write_for_this_sweep(draft) for draft in drafts]
+        slow = [path for path, draft in zip(manifests, drafts, strict=True) if draft.mostly_waits]
+        workers = self._workers + (min(len(slow), self._workers) if self._may_add_workers else 0)
         # Each worker starts with two neighbours in this list, so no two that are slow may stand together.
-        quick = [manifest for manifest in manifests if manifest not in mostly_waiting]
-        dealt = [manifest for pair in itertools.zip_longest(mostly_waiting, quick) for manifest in pair if manifest]
+        quick = [manifest for manifest in manifests if manifest not in slow]
+        dealt = [manifest for pair in itertools.zip_longest(slow, quick) for manifest in pair if manifest]
         scenarios = [Scenario.unlisted(manifest, self._profile.path) for manifest in dealt]
         selection.check(scenarios)
         jobs = for_scenarios(scenarios, self._exe, self._build)
-        results = self._runner.execute(jobs, self._deadline, workers).scenarios[-len(dealt) :]
+        results = self._sessions.execute(jobs, self._deadline, workers).scenarios[-len(dealt) :]
         if interrupts.received():
             results = [result if result.verdict in ("passed", "failed") else _given_up(result) for result in results]
         by_manifest = dict(zip(dealt, results, strict=True))
         return [by_manifest[manifest] for manifest in manifests]
+
+    def job_of(self, result: Result) -> Job:
+        return next(job for job in self._sessions.jobs if job.folder == result.folder)
+
+    def keep(self, draft: Draft, comment: str) -> Path:
+        """Write a guard."""
+        return self._write(f"found/{_slug(draft.name)}.yaml", draft, comment)
+
+    def _write_for_this_sweep(self, draft: Draft) -> Path:
+        self._written += 1
+        return self._write(f"sweep/{self._written:03d}-{_slug(draft.name)}.yaml", draft)
+
+    def _write(self, name: str, draft: Draft, comment: str = "") -> Path:
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        head = {"title": draft.title.replace(NAME, "NAME"), **draft.script.keys}
+        atomic.write({path: to_yaml(head, draft.script.phases(), comment)})
+        return path
 
 
 def _given_up(result: Result) -> Result:
     return result.model_copy(update={"out_of_time": True, "failure": None})
 
 
-def slug(text: str) -> str:
+def _slug(text: str) -> str:
     return re.sub(r"\W+", "-", text.replace("'s", ""))

@@ -1,233 +1,230 @@
-"""Trying cells in short sessions, and confirming each cause in the session after the one that showed it."""
+"""Playing stories in short sessions, and confirming each cause in the session after the one that showed it."""
 
 from __future__ import annotations
 
-import dataclasses
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import NamedTuple
 
 from outlast.context.vocabulary.health import START_LIMIT_S
-from outlast.model.results import Result
+from outlast.faults.fault import HostFault
+from outlast.faults.points import is_in_a_file
+from outlast.model.results import WORST_HARM_FIRST, Result
 from outlast.run.listener import Listener
-from outlast.sweep import findings, phases
-from outlast.sweep.cells import BETWEEN, CONTRACTS, NO_FAULT, Cell
-from outlast.sweep.census import DOCKER_COUNTS
+from outlast.sweep import findings
 from outlast.sweep.findings import Cause
-from outlast.sweep.phases import FAULT_PHASE, FINISHED_PHASE, Phase
-from outlast.sweep.running import Runs, slug
+from outlast.sweep.planned import NO_FAULT, PlannedStory
+from outlast.sweep.running import Draft, Runs
+from outlast.sweep.scripts import AnyScript
 
 REPLAYS = 2  # A manifest confirms a cause only if it fails this many times out of as many.
-CELLS_TO_REPLAY = 2  # If a cause's first cell does not confirm it, the next is tried, up to this many.
-ATTEMPTS = 2  # A cell that is inconclusive, as when its point is not reached, is tried this many times.
-ENOUGH_CELLS = 2  # Once a fault has shown one confirmed cause this often in a verb, it is not tried there again.
+STORIES_TO_REPLAY = 2  # If a cause's first story does not confirm it, the next is tried, up to this many.
+ATTEMPTS = 2  # A story that is inconclusive, as when its point is not reached, is tried this many times.
+ENOUGH_STORIES = 2  # Once a fault has shown one confirmed cause this often in a verb, it is not tried there again.
 LEAST_PATIENCE_S = 4
-PLAIN_BOOTS = ("reboot", "unclean-stop")  # What fails after one of these would fail after any other boot too.
-NO_BOOT = ("logout", "engine-restart", "kill-container", "kill-daemon", "other-order", "full-disk-engine")
+
+
+class Dropped(NamedTuple):
+    """A check that later stories leave out, because it fails even with no fault."""
+
+    row: str | None  # It is left out of this row's stories, or of all.
+    waiver: str
+    reason: str
 
 
 @dataclass
 class _Replay:
-    """Manifests that may confirm a cause, the smallest first."""
+    """Scripts that may confirm a cause, the smallest first."""
 
     cause: Cause
-    cell: Cell
-    candidates: list[list[Phase]]
+    story: PlannedStory
+    candidates: Sequence[AnyScript]
 
 
 @dataclass
 class Search:
     runs: Runs
     listener: Listener
+    stops_at_first: bool = False
     causes: list[Cause] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
     _replays: list[_Replay] = field(default_factory=list)
-    _broken_checks: set[str] = field(default_factory=set)  # These ids fail even with no fault.
-    _waiting: deque[Cell] = field(default_factory=deque)
-    # A first try gives the tool this long to come to work, so that a failure costs less. A replay is never hurried.
+    _waiting: deque[PlannedStory] = field(default_factory=deque)
+    # A first try gives the tool this long to come to work, so that a failure costs less. A replay waits in full.
     _patience_s: int | None = None
+
+    @property
+    def is_over(self) -> bool:
+        return not self.runs.has_time or (self.stops_at_first and any(cause.manifest for cause in self.causes))
+
+    @property
+    def worst_causes_first(self) -> list[Cause]:
+        return sorted(self.causes, key=lambda cause: (cause.manifest is None, WORST_HARM_FIRST.index(cause.harm)))
 
     def allow_for(self, slowest_start_s: float) -> None:
         patience_s = round(LEAST_PATIENCE_S + 2 * slowest_start_s)
         self._patience_s = patience_s if patience_s < START_LIMIT_S else None
 
-    def take_in_reference(self, cell: Cell) -> None:
-        """A check that has failed with no fault is reported once, and is left out of every other story."""
-        self._note_failure(cell)
-        self._leave_out_check_of(cell)
+    def take_in_reference(self, story: PlannedStory) -> None:
+        """A promise that is broken with no fault is reported once, and is left out of the stories that follow."""
+        self._note_failure(story)
+        self._drop_the_check_of(story)
 
-    def try_all(self, cells: list[Cell]) -> None:
-        self._waiting += cells
-        while self.runs.has_time and (self._waiting or self._replays):
+    def try_all(self, stories: list[PlannedStory]) -> None:
+        self._waiting += stories
+        while not self.is_over and (self._waiting or self._replays):
             replays, self._replays = self._replays, []
-            groups = [self._manifests_of(replay) for replay in replays]
-            slow_groups = [group for replay, group in zip(replays, groups, strict=True) if _waits_long(replay.cell)]
-            slow = [path for group in slow_groups for path in group[:REPLAYS]]
-            batch = self._next_cells(self.runs.session_size + len(slow) - sum(map(len, groups)))
-            paths = [path for group in groups for path in group] + [self._manifest_of(cell) for cell in batch]
-            results = iter(self.runs.run(paths, slow) if paths else [])
+            groups = [self._drafts_of(replay) for replay in replays]
+            drafts = [draft for group in groups for draft in group]
+            batch = self._next_stories(self.runs.session_size - sum(not draft.mostly_waits for draft in drafts))
+            drafts += map(self._first_draft, batch)
+            results = iter(self.runs.play(drafts) if drafts else [])
             replayed = [[next(results) for _ in group] for group in groups]
-            again = [cell for cell in batch if self._take_in(cell, next(results), replays)]
+            again = [story for story in batch if self._take_in(story, next(results), replays)]
             self._waiting.extendleft(reversed(again))
             for replay, outcomes in zip(replays, replayed, strict=True):
                 self._judge(replay, outcomes)
 
-    def _next_cells(self, most: int) -> list[Cell]:
-        batch: list[Cell] = []
+    def _next_stories(self, most: int) -> list[PlannedStory]:
+        batch: list[PlannedStory] = []
         while self._waiting and len(batch) < most:
-            cell = self._waiting.popleft()
-            cell.is_alike = self._is_like_a_known_cause(cell)
-            if not cell.is_alike:
-                batch.append(cell)
+            story = self._waiting.popleft()
+            story.is_alike = self._is_like_a_known_cause(story)
+            if not story.is_alike:
+                batch.append(story)
         return batch
 
-    def _manifest_of(self, cell: Cell) -> Path:
-        story = cell.phases if cell.row == CONTRACTS else phases.without_checks(cell.phases, self._broken_checks)
-        cell.was_hurried = self._patience_s is not None and cell.attempts == 0
-        return self._write(cell, phases.hurried(story, self._patience_s or 0) if cell.was_hurried else story)
+    def _waivers_for(self, story: PlannedStory) -> list[str]:
+        return [each.waiver for each in self.dropped if each.row in (None, story.row)]
 
-    def _write(self, cell: Cell, story: list[Phase], name: str = "") -> Path:
-        return self.runs.write(f"{name} {cell.row} {cell.fault}".strip(), _title(cell), story, cell.manifest_keys)
+    def _first_draft(self, story: PlannedStory) -> Draft:
+        story.had_a_short_wait = self._patience_s is not None and story.attempts == 0
+        within = self._patience_s if story.had_a_short_wait else None
+        return _draft("", story, story.script.for_a_first_try(self._waivers_for(story), within))
 
-    def _take_in(self, cell: Cell, result: Result, running: list[_Replay]) -> bool:
-        """Return True if the cell is to be tried again."""
-        cell.result = result
-        cell.attempts += 1
-        if cell.status == "failed":
-            self._note_failure(cell, running)
-        return cell.status == "inconclusive" and cell.attempts < ATTEMPTS
+    def _take_in(self, story: PlannedStory, result: Result, running: list[_Replay]) -> bool:
+        """Return True if the story is to be tried again. A question would only be asked again."""
+        story.result = result
+        story.attempts += 1
+        if story.status == "failed":
+            self._note_failure(story, running)
+        return story.status == "inconclusive" and story.attempts < ATTEMPTS and not story.has_a_question
 
-    def _note_failure(self, cell: Cell, running: Sequence[_Replay] = ()) -> None:
-        key = findings.key_of(cell)
-        cause = next((cause for cause in self.causes if cause.key == key), None)
+    def _note_failure(self, story: PlannedStory, running: Sequence[_Replay] = ()) -> None:
+        identity = findings.identity_of(story, story.failure)
+        cause = next((cause for cause in self.causes if cause.identity == identity), None)
         if cause is None:
-            cause = Cause(key)
+            cause = Cause(identity)
             self.causes.append(cause)
-        cause.cells.append(cell)
+        cause.stories.append(story)
         if not any(replay.cause is cause for replay in running):
             self._plan_replay(cause)
 
-    def _try_again(self, cells: list[Cell]) -> None:
-        for cell in cells:
-            cell.result = None
-        self._waiting.extendleft(reversed(cells))
+    def _try_again(self, stories: list[PlannedStory]) -> None:
+        for story in stories:
+            story.result = None
+        self._waiting.extendleft(reversed(stories))
 
     def _plan_replay(self, cause: Cause) -> None:
-        if cause.manifest or len(cause.replayed) >= CELLS_TO_REPLAY:
+        if cause.manifest or len(cause.replayed) >= STORIES_TO_REPLAY:
             return
         planned = next((replay for replay in self._replays if replay.cause is cause), None)
-        if planned and planned.cell in cause.replayed:
+        if planned and planned.story in cause.replayed:
             return
         if planned:
-            self._replays.remove(planned)  # The cell that has just failed may make a better guard.
-        if cell := cause.next_to_replay():
-            self._replays.append(_Replay(cause, cell, self._candidates(cell)))
+            self._replays.remove(planned)  # The story that has just failed may make a better guard.
+        if story := cause.next_to_replay():
+            own = (cause.identity.check, f"{cause.identity.check}/{cause.identity.subject}")
+            waivers = [waiver for waiver in self._waivers_for(story) if waiver not in own]
+            self._replays.append(
+                _Replay(cause, story, story.script.for_a_first_try(waivers, None).guards(story.failure))
+            )
 
-    def _candidates(self, cell: Cell) -> list[list[Phase]]:
-        failure = findings.failure_of(cell)
-        if cell.row == CONTRACTS:
-            return [phases.up_to(cell.phases, failure.phase)]
-        check = failure.id or failure.probe
-        candidates = []
-        for story in filter(None, (cell.guard_phases, cell.phases)):
-            smaller = phases.shrink(phases.without_checks(story, self._broken_checks - {check}), failure.phase, check)
-            # The recordings counted the neighbour's parts too. Without it, such a check would fail with no fault.
-            candidates += smaller[-1:] if failure.phase in findings.PHASES_FROM_RECORDINGS else smaller
-        return candidates
-
-    def _manifests_of(self, replay: _Replay) -> list[Path]:
+    def _drafts_of(self, replay: _Replay) -> list[Draft]:
         """The same story with no fault goes last. If that fails too, the fault is not to blame."""
-        cell, story = replay.cell, replay.candidates[0]
-        if cell not in replay.cause.replayed:
-            replay.cause.replayed.append(cell)
-        paths = [self._write(cell, story, "replay") for _ in range(REPLAYS)]
-        if (harmless := _with_no_fault(cell, story)) is not None:
-            paths.append(self._write(cell, harmless, "without fault"))
-        return paths
+        story, script = replay.story, replay.candidates[0]
+        if story not in replay.cause.replayed:
+            replay.cause.replayed.append(story)
+        # A failure that is a wait in vain takes as long again in a replay.
+        mostly_waits = replay.cause.identity.check in ("recovers", "works", "rerun")
+        drafts = [_draft("replay", story, script, mostly_waits)] * REPLAYS
+        if harmless := script.without_fault(story.failure):
+            drafts.append(_draft("without fault", story, harmless))
+        return drafts
 
     def _judge(self, replay: _Replay, results: list[Result]) -> None:
-        cause, cell, story = replay.cause, replay.cell, replay.candidates[0]
-        repeated = [findings.fails_alike(result, findings.failure_of(cell)) for result in results]
+        cause, story, script = replay.cause, replay.story, replay.candidates[0]
         if any(result.out_of_time for result in results):
             return
+        repeated = [findings.fails_alike(story, result) for result in results]
         if not all(repeated[:REPLAYS]):
             self._after_a_miss(replay)
         elif not any(repeated[REPLAYS:]):
-            self._confirm(cause, cell, story)
+            self._confirm(cause, story, script)
+        elif story.failure.breach and story.failure.breach.is_learnt:
+            self._drop_the_check_of(story)
+            self._forget(cause)  # It was our guess that was wrong, and not the tool.
         else:
-            self._leave_out_check_of(cell)
+            self._drop_the_check_of(story)
             cause.needs_no_fault = True
-            if findings.is_our_guess(cause.failure):
-                self._forget(cause)
-                return
-            self._confirm(cause, cell, _with_no_fault(cell, story) or story)
-            self._try_again([other for other in cause.cells if other is not cell and other.harmless_steps is not None])
-            cause.cells = [other for other in cause.cells if other.result]
+            self._confirm(cause, story, script.without_fault(story.failure) or script)
+            if story.failure.breach:
+                # The other stories that showed it have yet to be judged by the other promises.
+                self._try_again([other for other in cause.stories if other is not story and other.fault])
+                cause.stories = [other for other in cause.stories if other.result]
 
     def _after_a_miss(self, replay: _Replay) -> None:
         cause = replay.cause
         if replay.candidates[1:]:
-            self._replays.append(_Replay(cause, replay.cell, replay.candidates[1:]))
-        elif all(cell.was_hurried for cell in cause.cells):
-            self._forget(cause)  # The tool may only have needed more time, which each cell now gets.
+            self._replays.append(_Replay(cause, replay.story, replay.candidates[1:]))
+        elif all(story.had_a_short_wait for story in cause.stories):
+            self._forget(cause)  # The tool may only have needed more time, which each story now gets.
         else:
             self._plan_replay(cause)
 
     def _forget(self, cause: Cause) -> None:
         self.causes.remove(cause)
-        self._try_again(cause.cells)
+        self._try_again(cause.stories)
 
-    def _confirm(self, cause: Cause, cell: Cell, story: list[Phase]) -> None:
-        cause.shown_by = cell
+    def _confirm(self, cause: Cause, story: PlannedStory, script: AnyScript) -> None:
+        cause.shown_by = story
         number = sum(cause.manifest is not None for cause in self.causes) + 1
-        check = cause.failure.id or cause.failure.probe
-        name = slug(f"{number} {cell.row} {NO_FAULT if cause.needs_no_fault else cell.fault} {check}")
-        comment = f"Found by `outlast sweep`. It failed at {cause.at}.\n{cause.sentence}"
-        cause.manifest = self.runs.write_to(f"found/{name}.yaml", _title(cell), story, cell.manifest_keys, comment)
+        fault = NO_FAULT if cause.needs_no_fault else story.name
+        name = f"{number} {story.row} {fault} {story.failure.id or story.failure.probe}"
+        comment = f"Found by `outlast sweep`. It failed at {story.failure.at}.\n{cause.sentence}"
+        cause.manifest = self.runs.keep(Draft(name, story.title, script), comment)
         self.listener.found(cause.sentence)
 
-    def _leave_out_check_of(self, cell: Cell) -> None:
-        failure = findings.failure_of(cell)
-        if check := failure.id or (failure.probe if failure.probe in ("leftovers", "nothing-lost") else None):
-            self._broken_checks.add(check)
-        if check == "leftovers":
-            self._broken_checks |= set(DOCKER_COUNTS)
+    def _drop_the_check_of(self, story: PlannedStory) -> None:
+        """A wrong guess is dropped only for its subject and verb. What `destroy` leaves, it leaves in every story."""
+        breach = story.failure.breach
+        if breach is None:
+            return
+        if breach.is_learnt:
+            dropped = Dropped(story.row, f"{breach.promise}/{breach.subject}", "it does not hold with no fault either")
+        else:
+            row = None if breach.promise == "destroy" else story.row
+            dropped = Dropped(row, breach.promise, "it is broken with no fault, which is reported once")
+        if dropped not in self.dropped:
+            self.dropped.append(dropped)
 
-    def _is_like_a_known_cause(self, cell: Cell) -> bool:
+    def _is_like_a_known_cause(self, story: PlannedStory) -> bool:
         for cause in self.causes:
             if cause.manifest and not cause.needs_no_fault:
-                same_fault = [other for other in cause.cells if other.fault == cell.fault]
-                if any(_would_repeat(cell, other) for other in cause.cells):
-                    return True
-                if sum(other.row == cell.row for other in same_fault) >= ENOUGH_CELLS:
+                same = [other for other in cause.stories if (other.row, other.name) == (story.row, story.name)]
+                if len(same) >= ENOUGH_STORIES or any(_would_repeat(story, other) for other in cause.stories):
                     return True
         return False
 
 
-def _waits_long(cell: Cell) -> bool:
-    """A failure that is a wait in vain takes as long again in a replay."""
-    assert cell.result
-    return findings.failure_of(cell).probe in ("recovers", "works", "one-of") or cell.result.duration_s > START_LIMIT_S
+def _draft(purpose: str, story: PlannedStory, script: AnyScript, mostly_waits: bool = False) -> Draft:
+    return Draft(f"{purpose} {story.row} {story.name}".strip(), story.title, script, mostly_waits)
 
 
-def _would_repeat(cell: Cell, failed: Cell) -> bool:
-    if cell.row == failed.row == BETWEEN:
-        return failed.fault in PLAIN_BOOTS and cell.fault not in NO_BOOT
-    if cell.point is None or failed.point is None or not cell.point.is_in_a_file:
+def _would_repeat(story: PlannedStory, failed: PlannedStory) -> bool:
+    if isinstance(story.fault, HostFault) and isinstance(failed.fault, HostFault):
+        return failed.fault.is_a_plain_boot and story.fault.reboots
+    if story.point is None or failed.point is None or not is_in_a_file(story.point):
         return False
-    return (cell.fault, cell.point.kind, cell.point.pattern) == (failed.fault, failed.point.kind, failed.point.pattern)
-
-
-def _with_no_fault(cell: Cell, story: list[Phase]) -> list[Phase] | None:
-    """Return None if the story makes no sense without its fault, or if what failed was a step of the fault."""
-    failure = findings.failure_of(cell)
-    if cell.harmless_steps is None or (failure.phase == FAULT_PHASE and story[-1].expect == [phases.HARMLESS_PROBE]):
-        return None
-    # Some work is not meant to outlast even a clean reboot, as when a verb stops a service that starts at boot.
-    steps = [*cell.harmless_steps, "reboot"] if failure.phase == FINISHED_PHASE else cell.harmless_steps
-    harmless = [dataclasses.replace(phase, do=steps) if phase.name == FAULT_PHASE else phase for phase in story]
-    return [phase for phase in harmless if not phase.is_empty]
-
-
-def _title(cell: Cell) -> str:
-    return f"{cell.row}: {cell}"
+    return (story.name, story.point.kind, story.point.pattern) == (failed.name, failed.point.kind, failed.point.pattern)

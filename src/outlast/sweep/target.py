@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from outlast.context.noise import NAME
 from outlast.errors import Invalid, unknown
 from outlast.files import placeholders
 from outlast.files.document import Place
@@ -14,21 +15,12 @@ from outlast.files.manifest import Manifest
 from outlast.files.profile import Profile, Sweep
 from outlast.player.contracts import CONTRACT_VERBS
 from outlast.player.scenario import Scenario
-from outlast.sweep.phases import Item, Phase
+from outlast.promises import catalogue
+from outlast.sweep.scripts import Item, Phase, Script
 
-CHECKS = (
-    "neighbour",
-    "entry",
-    "status",
-    "limits",
-    "result",
-    "finished",
-    "recovers",
-    "rerun",
-    "works",
-    "census",
-    "destroy",
-)
+NEIGHBOUR_NAME = f"{NAME}b"  # It starts with the instance's name, which shows up a tool that matches names loosely.
+NEIGHBOUR_PHASE = "neighbour"
+INSTANCE_PHASE = "instance"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +33,7 @@ class Target:
     is_first_use: bool = False  # If true, the host is empty. Otherwise it has a neighbour.
     is_alone: bool = False  # If true, the tool can have only one instance at a time, so there is never a neighbour.
     set_up: list[Phase] = field(default_factory=list)  # If there are any, these phases make the instance instead.
-    waived: dict[str, str] = field(default_factory=dict)  # These checks are left out, each for the reason given.
+    waived: dict[str, str] = field(default_factory=dict)  # These promises are left out, each for the reason given.
     extra_probes: list[Item] = field(default_factory=list)  # These are checked right after each fault.
     manifest_keys: dict[str, object] = field(default_factory=dict)  # These are the `vars` and `needs` of the set-up.
 
@@ -51,7 +43,8 @@ class Target:
 
     @property
     def has_neighbour(self) -> bool:
-        return not self.is_first_use and not self.is_alone
+        """A verb that names no instance may rightly act on all of them."""
+        return not self.is_first_use and not self.is_alone and self.names_an_instance
 
     @property
     def makes_its_instance(self) -> bool:
@@ -59,20 +52,33 @@ class Target:
 
     @property
     def names_an_instance(self) -> bool:
-        """A verb that does not may act on every instance."""
         return "name" in placeholders.names_in([self.profile.place.data["verbs"][self.verb], self.profile.file.env])
 
     @property
-    def has_registry(self) -> bool:
-        return self.profile.file.registry is not None
+    def script(self) -> Script:
+        """What all its stories have in common."""
+        neighbour = {"name": NEIGHBOUR_NAME}
+        steps: list[Item] = [{"tool": {"verb": "create", **neighbour}}, {"put-data": neighbour}]
+        return Script(
+            neighbour=Phase(NEIGHBOUR_PHASE, steps) if self.has_neighbour else None,
+            set_up=self.set_up or self._own_set_up(),
+            probes=self.extra_probes,
+            waive=[waiver for waiver in self.waived if waiver not in self.profile.file.sweep.waive],
+            keys=self.manifest_keys,
+        )
 
-    @property
-    def has_containers(self) -> bool:
-        return self.profile.file.containers is not None
-
-    @property
-    def promises_return(self) -> bool:
-        return self.profile.file.autostart or "start" in self.profile.file.verbs
+    def _own_set_up(self) -> list[Phase]:
+        if not self.creating_verb:
+            return []
+        # After `create`, `put-data` waits until the instance works. After another verb, it is `works` that must.
+        if self.creating_verb == "create":
+            phases = [Phase(INSTANCE_PHASE, do=[{"tool": "create"}, "put-data"])]
+        else:
+            made = Phase(INSTANCE_PHASE, do=[{"tool": self.creating_verb}], require=[{"works": {"eventually": "30s"}}])
+            phases = [made, Phase("data", do=["put-data"])]
+        if self.verb == "start" and self.profile.file.containers:
+            phases.append(Phase("stopped", do=[{"stop-container": {"grace": 1}}]))
+        return phases
 
 
 def check_profile(profile: Profile) -> None:
@@ -137,9 +143,10 @@ def _as_set_up(manifest: Manifest) -> list[Phase]:
 
 
 def _check_sweep_key(place: Place, sweep_key: Sweep, profile: Profile) -> None:
-    for check in sweep_key.waive:
-        if check not in CHECKS:
-            raise place.at("sweep", "waive", check).invalid(unknown("check", check, CHECKS))
+    catalogue.check_waivers(place, sweep_key)
+    for verb in sweep_key.skip:
+        if verb not in profile.file.verbs:
+            raise place.at("sweep", "skip", verb).invalid(unknown("verb", verb, profile.file.verbs))
     for verb in (*sweep_key.after, *sweep_key.after.values()):
         if verb not in profile.file.verbs:
             raise place.at("sweep", "after").invalid(unknown("verb", verb, profile.file.verbs))

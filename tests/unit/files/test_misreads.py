@@ -14,7 +14,7 @@ from outlast.files.document import Place
 from outlast.files.manifest import Manifest
 from outlast.player.loading import vocabulary_for
 from outlast.player.scenario import load_profile
-from outlast.sweep import phases
+from outlast.sweep import scripts
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 
@@ -117,7 +117,7 @@ def test_what_is_meant_has_a_spelling(tmp_path, load, text, field, value):
 
 def test_a_manifest_that_the_sweep_writes_keeps_its_commas(tmp_path):
     typed = reader.read(write(tmp_path / "typed.yaml", "title: Crash, then look\nlacks: 'sorry, no'"))
-    again = reader.read(write(tmp_path / "again.yaml", phases.to_yaml(typed, [])))
+    again = reader.read(write(tmp_path / "again.yaml", scripts.to_yaml(typed, [])))
     assert again["title"] == "Crash, then look"
     assert lists.of_unwanted_texts(again["lacks"]) == ["sorry, no"]
 

@@ -17,7 +17,7 @@ from outlast.redact import Redactor
 from outlast.run import sessions
 from outlast.run.pytest_session import Ending, PytestSession
 from outlast.run.settings import Execution
-from outlast.sweep import SweepSettings, campaign, points, running, sweep
+from outlast.sweep import SweepSettings, points, running, sweep, sweeping
 
 STORY_S = 5
 
@@ -34,7 +34,7 @@ class World:
         backend = SimpleNamespace(name="fake", describe=lambda: "fake")
         monkeypatch.setenv("OUTLAST_STATE_DIR", str(folder / "state"))
         monkeypatch.setattr(sessions.choice, "choose", lambda *_: backend)
-        for module in (campaign, running, sessions):
+        for module in (sweeping, running, sessions):
             monkeypatch.setattr(module, "time", SimpleNamespace(time=lambda: self.now, monotonic=lambda: self.now))
         monkeypatch.setattr(PytestSession, "run", lambda session: self.play(session))
 
@@ -43,7 +43,7 @@ class World:
         for job in session.jobs:
             self.on_story()
             log = EventLog(session.run_folder / job.folder, Redactor())
-            log.write(events.PhaseStart(message="record", time=self.now))
+            log.write(events.PhaseStart(message="fault", time=self.now))
             self.now = min(self.now + STORY_S, session.deadline)
             for event in self.events_of(job.name, is_late=self.now == session.deadline):
                 log.write(event.model_copy(update={"time": self.now}))
@@ -105,7 +105,7 @@ def test_points_beyond_the_limit_keep_a_sweep_from_passing(world, monkeypatch):
     monkeypatch.setattr(points, "MOST_POINTS", 1)
     world.calls = ["write /h/.toy/note", "write /h/.toy/other"]
     outcome = world.sweep(600)
-    assert {cell.status for cell in outcome.cells} == {"passed"}
+    assert {story.status for story in outcome.stories} == {"passed"}
     assert (outcome.verdict, outcome.report.unplanned) == ("inconclusive", {"note": 1})
 
 

@@ -5,6 +5,7 @@ It works if the profile's `works` hold, or else a default that fits the profile.
 
 from __future__ import annotations
 
+import functools
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -36,8 +37,12 @@ def probes_of(profile: Profile, vocabulary: Vocabulary) -> list[Call]:
     return [vocabulary.call("probe", Place(profile.path, 1, written)) for written in defaults]
 
 
-def wait_until_working(context: Context, name: str, seconds: float = START_LIMIT_S) -> int:
-    """Return how many looks it took until `works` held. Raises Failed, Inconclusive or NotApplicable."""
+def wait_until_working(context: Context, name: str, seconds: float | Callable[[], float] = START_LIMIT_S) -> int:
+    """Return how many looks it took until `works` held. Raises Failed, Inconclusive or NotApplicable.
+
+    If `seconds` is a function, it is asked before each look, so the limit can follow what the host shows.
+    """
+    limit = seconds if callable(seconds) else lambda: seconds
     calls = probes_of(context.tool.profile, context.vocabulary)
     if not calls:
         raise NotApplicable(f"{context.tool.name} has no `works`, no containers and no `status`")
@@ -50,11 +55,11 @@ def wait_until_working(context: Context, name: str, seconds: float = START_LIMIT
             return error
         return None
 
-    problem, looks = _look_until(context, find_problem, lambda found: found is None, seconds)
+    problem, looks = _look_until(context, find_problem, lambda found: found is None, limit)
     if isinstance(problem, Inconclusive):
         raise problem
     if problem:
-        after = f" after {seconds:g}s" if seconds else ""
+        after = f" after {limit():g}s" if limit() else ""
         raise reworded(problem, f"{name} does not work{after}")
     context.instances.starting.discard(name)
     return looks
@@ -62,21 +67,22 @@ def wait_until_working(context: Context, name: str, seconds: float = START_LIMIT
 
 def run_until_success(context: Context, invocation: Invocation, seconds: float = START_LIMIT_S) -> Command:
     """Ask a starting instance by one command, such as `status`. Return the last run, which may have failed."""
-    command, _ = _look_until(context, lambda: context.commands.run(invocation), lambda run: run.succeeded, seconds)
+    run = functools.partial(context.commands.run, invocation)
+    command, _ = _look_until(context, run, lambda finished: finished.succeeded, lambda: seconds)
     context.look_again()
     return command
 
 
 def _look_until(
-    context: Context, look: Callable[[], Seen], is_good: Callable[[Seen], bool], seconds: float
+    context: Context, look: Callable[[], Seen], is_good: Callable[[Seen], bool], limit: Callable[[], float]
 ) -> tuple[Seen, int]:
     """Return what the last look saw, and how many looks there were."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     looks = 0
     while True:
         looks += 1
         # A look that began in time may end late, so the last one is one that begins after the deadline.
-        is_last = time.monotonic() >= deadline
+        is_last = time.monotonic() - began >= limit()
         seen = look()
         if is_good(seen) or is_last:
             return seen, looks

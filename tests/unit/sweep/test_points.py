@@ -1,19 +1,15 @@
-"""The sweep's choice of points and faults."""
+"""Finding a verb's points in its recordings."""
 
 import fnmatch
 import random
 
 import pytest
-from support import BOXCTL
 
+from outlast.context import noise
+from outlast.context.noise import NAME
+from outlast.faults.points import Point
 from outlast.model.events import Recorded
-from outlast.player.scenario import load_profile
-from outlast.sweep import census, patterns
-from outlast.sweep.cells import CONTRACTS, Cell
-from outlast.sweep.order import in_order
-from outlast.sweep.patterns import NAME
-from outlast.sweep.points import MOST_POINTS, Point, count_unplanned, find_points, find_questions
-from outlast.sweep.recording import Recording
+from outlast.sweep.points import MOST_POINTS, count_unplanned, find_points, find_questions
 from outlast.sweep.subjects import Subjects
 
 
@@ -24,27 +20,17 @@ def seen(calls, **more):
 
 
 def test_what_differs_between_two_recordings_becomes_a_wildcard():
-    def recorded(name, draft, digest, port):
+    def recorded(name, draft, digest):
         calls = ["write /h/s/log", f"write /h/s/.{name}.tmp-{draft}", f"write /h/s/.{name}.tmp-{draft}"]
         calls += [f"POST /containers/{digest}/start", f"POST /containers/{digest[::-1]}/start"]
-        entry = {"name": name, "net": {"port": port, "kind": "tcp"}, "at": "2026-01-01", "seen": port}
-        sides = {"before": {"entry": None, "limits": {}}, "after": {"entry": entry, "limits": {}}}
-        return Recorded(message="", instance=name, home="/h", ignored=["/h/s/log"], calls=calls, **sides)
+        return seen(calls, instance=name).model_copy(update={"ignored": ["/h/s/log"]})
 
-    found = Recording.of(recorded("oaaa", "x1y", "ab12" * 16, 1), recorded("obbb", "x9y", "cd34" * 16, 2), ["seen"])
-    assert found.points == [
+    assert find_points(recorded("oaaa", "x1y", "ab12" * 16), recorded("obbb", "x9y", "cd34" * 16)) == [
         Point("write", "~/s/.${{ name }}.tmp-*", 1),
         Point("write", "~/s/.${{ name }}.tmp-*", 2),
         Point("api", "POST /containers/*/start", 1),
         Point("api", "POST /containers/*/start", 2),
-        Point("end"),
     ]
-    assert found.new_entry == {
-        "name": "${{ name }}",
-        "net.port != `null`": True,
-        "net.kind": "tcp",
-        "at != `null`": True,
-    }
 
 
 def test_calls_that_are_alike_are_merged():
@@ -61,61 +47,6 @@ def test_only_programs_that_a_tool_may_doubt_are_helpers():
     assert [str(point) for point in found] == ["helper git fetch", "helper gate up", "GET /containers/${{ name }}/json"]
 
 
-def test_one_of_each_fault_comes_first_and_then_the_cuts_around_the_registry():
-    points = [Point("write", "~/other"), Point("rename", "~/.boxctl/boxes.json"), Point("end")]
-    cells = [
-        Cell(row=verb, fault=fault, done="", phases=[], point=point, number=number)
-        for verb in ("create", "destroy")
-        for fault in ("kill", "power-cut")
-        for number, point in enumerate(points)
-        if fault == "power-cut" or point.kind != "end"
-    ]
-    first, second, rest = (
-        [(cell.row, cell.fault, cell.point.kind) for cell in tier] for tier in in_order(cells, load_profile(BOXCTL))
-    )
-    assert first == [
-        ("create", "power-cut", "end"),
-        ("destroy", "power-cut", "end"),
-        ("create", "kill", "rename"),
-        ("destroy", "kill", "rename"),
-    ]
-    assert second == [("create", "power-cut", "rename"), ("destroy", "power-cut", "rename")]
-    assert {kind for _, _, kind in rest} == {"write"}
-
-
-def test_the_power_cut_contract_is_among_the_first():
-    cells = [Cell(row=CONTRACTS, fault=name, done="", phases=[]) for name in ("survives-reboot", "survives-power-cut")]
-    first, second, _ = ([cell.fault for cell in tier] for tier in in_order(cells, load_profile(BOXCTL)))
-    assert (first, second) == (["survives-power-cut"], ["survives-reboot"])
-
-
-def test_the_census_asks_only_for_what_every_reference_run_had():
-    def after(name, text, containers):
-        state = {"entry": None, "limits": {}, "counts": {"containers": containers}}
-        files = {f"/h/s/{name}.rules": text, "/h/s/rules.bak": "older"}
-        return seen([], instance=name, after={**state, "files": files})
-
-    found = census.probes([after("oaaa", "base extra 17 oaaa", 2), after("obbb", "base 18 obbb other", 3)])
-    assert [probe["census"] for probe in found] == [
-        {"id": "number of containers", "of": "containers", "least": 2, "most": 3},
-        {"id": "file 1", "of": "files", "matching": "~/s/${{ name }}.rules", "least": 1, "contains": ["base", NAME]},
-    ]
-
-
-def test_a_name_within_a_longer_word_does_not_put_the_placeholder_among_the_words():
-    recorded = seen([], after={"entry": None, "limits": {}, "files": {"/h/s/menu": "Title=Noaaa"}})
-    (probe,) = census.probes([recorded])
-    assert probe["census"]["contains"] == ["Title"]
-
-
-def test_pid_files_locks_and_drafts_need_not_outlast_a_power_cut():
-    paths = ("/h/s/book", "/h/s/service.pid", "/h/s/lock", "/h/s/book.tmp", "/run/s/port")
-    recorded = seen([], after={"entry": None, "limits": {}, "files": dict.fromkeys(paths, "first")})
-    assert census.lasting_files([recorded]) == [
-        {"of": "files", "matching": "~/s/book", "least": 1, "contains": ["first"]}
-    ]
-
-
 def test_a_pid_is_a_wildcard_even_if_both_recordings_have_the_same():
     recorded = seen(["DELETE /containers/old341-oaaa"])
     assert find_points(recorded, recorded) == [Point("api", f"DELETE /containers/old*-{NAME}")]
@@ -130,8 +61,8 @@ def many_folders(count, seed):
 
 def test_planning_compares_no_more_pairs_of_calls_in_a_larger_recording(monkeypatch):
     compared = []
-    shared_ends = patterns._shared_ends
-    monkeypatch.setattr(patterns, "_shared_ends", lambda *pair: compared.append(pair) or shared_ends(*pair))
+    shared_ends = noise._shared_ends
+    monkeypatch.setattr(noise, "_shared_ends", lambda *pair: compared.append(pair) or shared_ends(*pair))
     find_points(many_folders(4000, seed=1), many_folders(4000, seed=2))
     assert 0 < len(compared) <= 64 * MOST_POINTS
 
@@ -167,6 +98,6 @@ def test_the_index_of_subjects_agrees_with_a_plain_search(seed):
         glob = text(["a", "b", "/", "é", "*", "?", "[[]", "[*]"])
         assert index.places(glob) == [at for at, subject in enumerate(subjects) if fnmatch.fnmatchcase(subject, glob)]
         subject = text("ab/[*é")
-        general = patterns.generalise(subject, index.like(subject))
+        general = noise.generalise(subject, index.like(subject))
         assert fnmatch.fnmatchcase(subject, general)
         assert index.places(general)

@@ -1,0 +1,99 @@
+"""What a fault is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Set
+from dataclasses import dataclass
+
+from outlast.faults.points import Point
+from outlast.files.profile import Profile
+from outlast.model.instructions import VERB_ID, Instruction, instruction
+
+FAULT_ID = "fault"  # This is the id of the step that sets a trap.
+HARMLESS_STEPS = (
+    "tool",
+    "record",
+    "run",
+    "shell",
+    "put-data",
+    "write-file",
+    "mount",
+    "start-container",
+    "wait",
+    "lift",
+)
+# These options tell one fault from another that has the same step.
+TELLING_OPTIONS = ("lose", "when", "action", "stdout", "late", "keep", "reuse-pids", "rival-verb")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault:
+    name: str
+    words: str  # This says in a sentence what is done. A verb's name goes in the place of {verb}.
+    rank: int  # A sweep tries the lowest first, because those have found the most.
+    marks: Set[str]  # Steps that have all of these make this fault; see `marks_of`.
+    takes_down: bool = False  # It may stop containers or processes, even a neighbour's.
+    restarts: bool = False  # It is a boot or the like, after which `autostart` promises a return.
+    reuses_pids: bool = False
+    # It may undo what Docker itself had done and not synced. No tool can help that.
+    undoes_docker: bool = False
+    # The verb is told that all went well. So it may exit 0 with its job undone, as long as it harms nothing.
+    deceives: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerbFault(Fault):
+    fits: Callable[[Point], bool]
+    steps: Callable[[str, Point], list[Instruction]]  # It is given the verb.
+    rival: str | None = None  # This verb runs while the first is held.
+    aims_at_the_registry: bool = False  # Every point near the registry is worth an early try.
+
+
+@dataclass(frozen=True)
+class Instance:
+    """What a new instance is made of."""
+
+    profile: Profile
+    containers: list[str]  # These are patterns for its running containers, in the order in which they started.
+    has_processes: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostFault(Fault):
+    fits: Callable[[Instance], bool] = lambda _: True
+    steps: Callable[[Instance], list[Instruction]]
+    is_a_plain_boot: bool = False  # What fails after it would fail after any other boot too.
+
+    @property
+    def reboots(self) -> bool:
+        return bool({"reboot", "power-cut"} & self.marks)
+
+
+def does_harm(step: Instruction) -> bool:
+    return step.name not in HARMLESS_STEPS or "interrupt" in step.options
+
+
+def marks_of(steps: Iterable[Instruction]) -> set[str]:
+    """A mark is a step's name, the `by` of an interrupt, or a telling option such as `lose: everything`."""
+    marks = set()
+    for step in steps:
+        options = step.options.get("interrupt", step.options)
+        marks.add(str(options.get("by", step.name)).removeprefix("SIG"))
+        for key in TELLING_OPTIONS:
+            values = options.get(key, [])
+            marks |= {f"{key}: {value}".lower() for value in (values if isinstance(values, list) else [values])}
+    return marks
+
+
+def run(verb: str, **options: object) -> Instruction:
+    """The step that runs the story's verb."""
+    return instruction("tool", id=VERB_ID, verb=verb, **options)
+
+
+def struck(verb: str, point: Point, **interrupt: object) -> Instruction:
+    return run(verb, interrupt={**interrupt, **point.as_written})
+
+
+def under(trap: Instruction, verb: str, **options: object) -> list[Instruction]:
+    """Run the verb while a trap with the id FAULT_ID is set."""
+    return [trap, run(verb, exit="any", **options), instruction("lift", fault=FAULT_ID)]

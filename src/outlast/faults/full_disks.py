@@ -1,0 +1,54 @@
+"""The disk that holds the tool's state is full for a while."""
+
+from __future__ import annotations
+
+from outlast.faults.fault import FAULT_ID, HostFault, Instance, VerbFault, struck
+from outlast.faults.points import is_in_a_file
+from outlast.model.instructions import VERB_ID, Instruction, instruction
+
+TAKES_NO_ROOM = ("unlink", "rmdir")
+
+
+def _restart_while_full(instance: Instance, restart: str) -> list[Instruction]:
+    """The person tries to carry on, then makes room and restarts again."""
+    verbs = [verb for verb in ("status", "start") if verb in instance.profile.file.verbs]
+    return [
+        instruction("fill-disk", id=FAULT_ID),
+        instruction(restart),
+        *(instruction("tool", verb=verb, exit="any") for verb in verbs),
+        instruction("lift", fault=FAULT_ID),
+        instruction(restart),
+    ]
+
+
+FAULTS = (
+    VerbFault(
+        name="disk-full",
+        words="The disk filled up during `{verb}`",
+        rank=10,
+        marks={"fill-disk"},
+        fits=lambda point: is_in_a_file(point) and point.kind not in TAKES_NO_ROOM,
+        steps=lambda verb, point: [struck(verb, point, by="fill-disk"), instruction("lift", fault=VERB_ID)],
+        takes_down=True,
+        aims_at_the_registry=True,
+    ),
+    HostFault(
+        name="full-disk-reboot",
+        words="The host booted on a full disk",
+        rank=27,
+        marks={"fill-disk", "reboot"},
+        steps=lambda instance: _restart_while_full(instance, "reboot"),
+        takes_down=True,
+        restarts=True,
+    ),
+    HostFault(
+        name="full-disk-engine",
+        words="Docker was restarted on a full disk",
+        rank=29,
+        marks={"fill-disk", "restart-engine"},
+        fits=lambda instance: instance.profile.file.containers is not None,
+        steps=lambda instance: _restart_while_full(instance, "restart-engine"),
+        takes_down=True,
+        restarts=True,
+    ),
+)

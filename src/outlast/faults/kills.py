@@ -1,0 +1,46 @@
+"""A signal ends the verb."""
+
+from __future__ import annotations
+
+from outlast.faults.fault import VerbFault, struck
+from outlast.faults.points import API, is_a_change
+from outlast.model.instructions import instruction
+
+FAULTS = (
+    VerbFault(
+        name="kill",
+        words="`{verb}` was killed",
+        rank=2,
+        marks={"KILL"},
+        fits=is_a_change,
+        steps=lambda verb, point: [struck(verb, point, by="KILL")],
+        aims_at_the_registry=True,
+    ),
+    VerbFault(
+        name="kill-reuse-pids",
+        words="`{verb}` was killed, and after a reboot strangers had its pids",
+        rank=16,
+        marks={"KILL", "reboot", "reuse-pids: true"},
+        fits=is_a_change,
+        steps=lambda verb, point: [struck(verb, point, by="KILL"), instruction("reboot", reuse_pids=True)],
+        takes_down=True,
+        restarts=True,
+        reuses_pids=True,
+    ),
+    VerbFault(
+        name="ctrl-c",
+        words="`{verb}` got Ctrl-C",
+        rank=18,
+        marks={"INT"},
+        fits=is_a_change,
+        steps=lambda verb, point: [struck(verb, point, by="INT")],
+    ),
+    VerbFault(
+        name="kill-after",
+        words="`{verb}` was killed just after Docker had acted",
+        rank=20,
+        marks={"KILL", "when: after"},
+        fits=lambda point: point.kind == API,
+        steps=lambda verb, point: [struck(verb, point, by="KILL", when="after")],
+    ),
+)

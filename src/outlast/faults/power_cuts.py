@@ -1,0 +1,53 @@
+"""The power fails during a verb, or just after something was acknowledged."""
+
+from __future__ import annotations
+
+from outlast.faults.fault import HostFault, VerbFault, run, struck
+from outlast.faults.points import END, Point, is_a_change
+from outlast.model.instructions import Instruction, instruction
+
+
+def _fits(point: Point) -> bool:
+    return is_a_change(point) or point.kind == END
+
+
+def _cut(verb: str, point: Point, **how: object) -> list[Instruction]:
+    if point.kind == END:
+        return [run(verb), instruction("power-cut", **how)]
+    return [struck(verb, point, by="power-cut", **how)]
+
+
+FAULTS = (
+    VerbFault(
+        name="power-cut",
+        words="The power was cut during `{verb}`",
+        rank=0,
+        marks={"power-cut"},
+        fits=_fits,
+        steps=_cut,
+        takes_down=True,
+        restarts=True,
+        aims_at_the_registry=True,
+    ),
+    VerbFault(
+        name="power-cut-all",
+        words="The power was cut during `{verb}`, and took its renames too",
+        rank=26,
+        marks={"power-cut", "lose: everything"},
+        fits=_fits,
+        steps=lambda verb, point: _cut(verb, point, lose="everything"),
+        takes_down=True,
+        restarts=True,
+        undoes_docker=True,
+    ),
+    HostFault(
+        name="cut-after-put",
+        words="The power was cut just after data was put in",
+        rank=3,
+        marks={"put-data", "power-cut"},
+        fits=lambda instance: instance.profile.file.data is not None,
+        steps=lambda _: [instruction("put-data"), instruction("power-cut")],
+        takes_down=True,
+        restarts=True,
+    ),
+)

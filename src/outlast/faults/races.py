@@ -1,0 +1,38 @@
+"""The verb is held while another command overtakes it."""
+
+from __future__ import annotations
+
+from outlast.context.noise import NAME
+from outlast.faults.fault import VerbFault
+from outlast.faults.points import Point, is_a_change
+from outlast.model.instructions import VERB_ID, Instruction, instruction
+
+HOLD_FOR = "15s"
+
+
+def _race(verb: str, point: Point, rival_verb: str, rival: str) -> list[Instruction]:
+    rivalry = {"rival": rival, "rival_verb": rival_verb, "exit": "any", "hold_for": HOLD_FOR}
+    return [instruction("race", id=VERB_ID, verb=verb, at=point.as_written, **rivalry)]
+
+
+FAULTS = (
+    VerbFault(
+        name="race",
+        words="`{verb}` was overtaken by a `create`",
+        rank=14,
+        marks={"race"},
+        fits=is_a_change,
+        steps=lambda verb, point: _race(verb, point, "create", f"{NAME}r"),
+        rival="create",
+        aims_at_the_registry=True,
+    ),
+    VerbFault(
+        name="race-status",
+        words="`{verb}` was overtaken by `status`",
+        rank=24,
+        marks={"race", "rival-verb: status"},
+        fits=is_a_change,
+        steps=lambda verb, point: _race(verb, point, "status", NAME),
+        rival="status",
+    ),
+)

@@ -1,0 +1,1 @@
+"""One module for each promise. Each has a `PROMISE`."""

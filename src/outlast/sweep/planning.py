@@ -1,0 +1,81 @@
+"""Planning every story that fits a tool: faults in its verbs, faults between them, and the contracts."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from outlast import faults
+from outlast.faults.fault import Instance, VerbFault, run
+from outlast.faults.points import END, Point
+from outlast.files.document import Place
+from outlast.files.profile import Profile
+from outlast.player.scenario import contracts_for
+from outlast.sweep.planned import BETWEEN, CONTRACTS, PlannedStory
+from outlast.sweep.references import Reference
+from outlast.sweep.scripts import ContractScript, Phase
+from outlast.sweep.target import Target
+
+WITH_TWO_INSTANCES = ("concurrent-creates", "destroy-leaves-nothing", "full-disk", "survives-power-cut")
+
+
+def in_a_verb(reference: Reference) -> list[PlannedStory]:
+    """Return each fault at each point that it fits."""
+    return [
+        _story(reference.target, fault, point, number)
+        for fault in faults.IN_VERBS
+        for number, point in enumerate(reference.points, 1)
+        if fault.fits(point) and _has_its_rival(fault, reference.target)
+    ]
+
+
+def _has_its_rival(fault: VerbFault, target: Target) -> bool:
+    if fault.rival is None:
+        return True
+    has_room = fault.rival != "create" or (target.names_an_instance and not target.is_alone)
+    return has_room and not target.profile.file.verbs[fault.rival].stand_in
+
+
+def _story(target: Target, fault: VerbFault, point: Point, number: int) -> PlannedStory:
+    done = fault.words.format(verb=target.verb)
+    if point.kind == END:
+        done = done.replace("during", "just after")
+    script = dataclasses.replace(
+        target.script,
+        steps=fault.steps(target.verb, point),
+        guard_steps=fault.steps(target.verb, point.lasting) if point.lasting else None,
+        harmless_steps=None if fault.rival else [run(target.verb, exit="any")],
+        has_strangers=fault.reuses_pids,
+    )
+    done = f"{done}, on an empty host" if target.is_first_use else done
+    return PlannedStory(
+        row=target.name, name=fault.name, done=done, script=script, fault=fault, point=point, number=number
+    )
+
+
+def between_verbs(target: Target, instance: Instance, own_verbs: dict[str, bool]) -> list[PlannedStory]:
+    """`target` has an instance beside the neighbour. `own_verbs` says of each verb whether it leaves that working."""
+    # A verb has to work only for an instance that is up, so only the last may take it down.
+    then = [verb for verb in own_verbs if own_verbs[verb]] + [verb for verb in own_verbs if not own_verbs[verb]][:1]
+    stories = []
+    for fault in faults.BETWEEN_VERBS:
+        if fault.fits(instance):
+            steps = fault.steps(instance)
+            script = dataclasses.replace(
+                target.script, steps=steps, harmless_steps=[], then=then, has_strangers=fault.reuses_pids
+            )
+            stories.append(PlannedStory(row=BETWEEN, name=fault.name, done=fault.words, script=script, fault=fault))
+    return stories
+
+
+def contracts(profile: Profile, is_alone: bool) -> list[PlannedStory]:
+    stories = []
+    for scenario in contracts_for(profile.path, listed=[]):
+        name = scenario.story.stem
+        if is_alone and name in WITH_TWO_INSTANCES:
+            continue
+        written = Place.of_file(scenario.story).data
+        script = ContractScript([Phase(**phase) for phase in written["phases"]], {"contract": written["contract"]})
+        stories.append(
+            PlannedStory(row=CONTRACTS, name=name, done=f'The contract "{written["title"]}" was tried', script=script)
+        )
+    return stories

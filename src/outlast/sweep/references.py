@@ -1,0 +1,203 @@
+"""The reference runs: each verb with no fault. They show which verbs change something, and what each needs."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from dataclasses import dataclass, field
+
+from outlast.context import effects, noise
+from outlast.context.vocabulary.health import START_LIMIT_S
+from outlast.errors import Inconclusive
+from outlast.faults.fault import Instance, run
+from outlast.faults.points import API, END, Point
+from outlast.model.events import Recorded
+from outlast.model.results import Result
+from outlast.player import twins
+from outlast.player.contracts import CONTRACT_VERBS
+from outlast.sweep import points
+from outlast.sweep.planned import NO_FAULT, PlannedStory
+from outlast.sweep.running import Draft, Runs
+from outlast.sweep.scripts import FAULT_PHASE
+from outlast.sweep.target import INSTANCE_PHASE, NEIGHBOUR_PHASE, Target
+
+RECORDINGS = 2  # With two, what differs from run to run can be told from what does not.
+OTHER_VERB_LIMIT = "30s"  # A verb that takes longer with no fault may be one that never returns, such as `logs -f`.
+CHANGES_NOTHING = "it changed nothing under `state`, in a volume or in Docker, so there is no point to try"
+
+
+class NotRecorded(Inconclusive):
+    """The verb did not work even with no fault. `result` shows how it went."""
+
+    def __init__(self, verb: str, result: Result) -> None:
+        super().__init__(f"`{verb}` could not be recorded: {result.summary}")
+        self.result = result
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What a verb does with no fault."""
+
+    target: Target
+    points: list[Point]
+    unplanned: int  # The verb has this many more points, which no fault is aimed at.
+    works: bool  # The instance works afterwards.
+    keeps_its_entry: bool
+    instance: Instance
+
+
+@dataclass(eq=False)
+class _Inquiry:
+    target: Target
+    runs: list[list[Recorded]] = field(default_factory=list)  # Each has the verb's first run, and perhaps a second.
+    last_result: Result | None = None
+    has_been_retried: bool = False
+    first_reason: str | None = None  # This is why it was of no use beside an instance.
+    has_ever_worked: bool = False
+
+
+@dataclass(eq=False)
+class ReferenceRuns:
+    runs: Runs
+    is_named: bool  # A person asked for this verb, so it is an error if it cannot be swept.
+    left_out: dict[str, str] = field(default_factory=dict)  # This has the reason, by the verb.
+    unjudged: list[str] = field(default_factory=list)  # These verbs are left out because they never worked.
+    unrecorded: list[str] = field(default_factory=list)  # The budget ended before these verbs were recorded.
+    failures: list[PlannedStory] = field(default_factory=list)  # These reference runs broke a promise.
+    slowest_start_s: float = 0  # An instance has taken this long to be made and to come to work.
+    why_alone: str | None = None  # If a second instance cannot be made, this says how that failed.
+
+    def record(self, targets: list[Target], at_once: bool) -> list[Reference]:
+        """With `at_once`, both recordings of a verb run together. Otherwise the first shows if it needs a second."""
+        inquiries = [_Inquiry(target) for target in targets]
+        if self.why_alone:
+            inquiries = _without_neighbours(inquiries)
+        open_ones = list(inquiries)
+        while open_ones and self.runs.has_time:
+            asked = [(inquiry, inquiry.target) for inquiry in open_ones for _ in range(_runs_wanted(inquiry, at_once))]
+            stories = [self._story(target) for _, target in asked]
+            results = self.runs.play(
+                [Draft(f"record {each.row}", f"Record {each.row}", each.script) for each in stories]
+            )
+            for (inquiry, target), story, result in zip(asked, stories, results, strict=True):
+                story.result = result
+                if why_alone := self._why_no_second_instance(target, result):
+                    self.why_alone = why_alone
+                    return self.record(targets, at_once)
+                is_wanted = inquiry in open_ones and inquiry.target is target and not result.out_of_time
+                if is_wanted and not self._take_in(inquiry, story, result):
+                    open_ones.remove(inquiry)
+            open_ones = [inquiry for inquiry in open_ones if len(inquiry.runs) < RECORDINGS]
+        self.unrecorded += [inquiry.target.name for inquiry in open_ones]
+        return [self._reference(inquiry) for inquiry in inquiries if len(inquiry.runs) >= RECORDINGS]
+
+    def _story(self, target: Target) -> PlannedStory:
+        """The twin is held to the promises that need no twin themselves."""
+        verbs = target.profile.file.verbs
+        call: dict[str, object] = {"verb": target.verb}
+        if not self.is_named and target.verb not in CONTRACT_VERBS and not verbs[target.verb].given("timeout"):
+            call["timeout"] = OTHER_VERB_LIMIT
+        applies = {"neighbour": target.has_neighbour, "destroy": not verbs["destroy"].stand_in}
+        script = dataclasses.replace(
+            target.script,
+            steps=twins.records_of(call, trace=True),
+            guard_steps=[run(target.verb)],
+            probes=(),
+            promises=[promise for promise in applies if applies[promise] and promise not in target.waived],
+            within=round(START_LIMIT_S),
+        )
+        return PlannedStory(row=target.name, name=NO_FAULT, done="", script=script)
+
+    def _take_in(self, inquiry: _Inquiry, story: PlannedStory, result: Result) -> bool:
+        """Return False if the verb is left out."""
+        target = inquiry.target
+        recorded = self._recorded_in(result)
+        if result.verdict in ("inconclusive", "skipped") and not recorded:
+            if result.verdict == "inconclusive" and not inquiry.has_been_retried:
+                inquiry.has_been_retried = True
+                return True
+            if self.is_named or result.verdict == "skipped" or story.failure.phase in (None, NEIGHBOUR_PHASE):
+                raise NotRecorded(target.verb, result)
+        if not recorded:
+            if target.verb in CONTRACT_VERBS or self.is_named:
+                raise NotRecorded(target.verb, result)
+            return self._try_otherwise(inquiry, f"it does not work even with no fault: {result.summary}")
+        inquiry.has_ever_worked = True
+        if not _changes_something(recorded[0]) and target.verb not in ("create", "status"):
+            return self._try_otherwise(inquiry, CHANGES_NOTHING)
+        if result.verdict == "failed" and story.failure.breach:
+            self.failures.append(story)
+        inquiry.runs.append(recorded)
+        inquiry.last_result = result
+        self.slowest_start_s = max(self.slowest_start_s, result.phases[0].duration_s)
+        return True
+
+    def _try_otherwise(self, inquiry: _Inquiry, reason: str) -> bool:
+        """A verb that is of no use beside an instance may be one that makes its own."""
+        target = inquiry.target
+        inquiry.runs.clear()
+        is_settled = target.verb in (*CONTRACT_VERBS, "start", *target.profile.file.sweep.after) or target.set_up
+        if target.creating_verb and target.names_an_instance and not is_settled:
+            inquiry.target = dataclasses.replace(target, creating_verb=None)
+            inquiry.first_reason = reason
+            return True
+        self.left_out[target.name] = inquiry.first_reason or reason
+        if not inquiry.has_ever_worked:
+            self.unjudged.append(target.verb)
+        return False
+
+    def _recorded_in(self, result: Result) -> list[Recorded]:
+        return twins.recordings_in(self.runs.folder / result.folder, FAULT_PHASE)
+
+    def _why_no_second_instance(self, target: Target, result: Result) -> str | None:
+        """A tool that takes a fixed port, say, makes the neighbour and then fails to make the instance."""
+        failure = result.failure
+        if not failure or not target.has_neighbour or self._recorded_in(result):
+            return None
+        is_in_the_set_up = failure.phase == INSTANCE_PHASE and target.creating_verb == "create" and not target.set_up
+        return result.summary if is_in_the_set_up or (target.verb, failure.phase) == ("create", FAULT_PHASE) else None
+
+    def _reference(self, inquiry: _Inquiry) -> Reference:
+        target = inquiry.target
+        profile = target.profile.file
+        assert inquiry.last_result
+        twin = effects.twin_of(*inquiry.runs[:RECORDINGS])
+        twins.share(self.runs.job_of(inquiry.last_result), self.runs.folder, twin)
+
+        first, second = (each[0] for each in inquiry.runs[:RECORDINGS])
+        changes = points.find_points(first, second)
+        # A tool that writes through a daemon makes no call that can be seen, and has changed something all the same.
+        if changes or first.effect:
+            changes.append(Point(END))
+        own = {os.path.basename(program) for program in (profile.command, *profile.builds.values())}
+        ours, theirs = (
+            [name.replace(each.instance, noise.NAME) for name in each.after.running] for each in (first, second)
+        )
+        return Reference(
+            target=target,
+            points=[*changes, *points.find_questions(first, second, own, profile.helpers)],
+            unplanned=points.count_unplanned(first),
+            works=twin.works,
+            keeps_its_entry=first.after.entry is not None or profile.registry is None,
+            instance=Instance(
+                target.profile,
+                containers=[noise.generalise(name, theirs) for name in ours],
+                has_processes=bool(first.after.processes and second.after.processes),
+            ),
+        )
+
+
+def _changes_something(recorded: Recorded) -> bool:
+    """Starting a program in a container does not count."""
+    changes = points.find_points(recorded, recorded)
+    return bool(recorded.effect) or any("/exec" not in point.pattern or point.kind != API for point in changes)
+
+
+def _runs_wanted(inquiry: _Inquiry, at_once: bool) -> int:
+    return RECORDINGS - len(inquiry.runs) if inquiry.runs or (at_once and not inquiry.first_reason) else 1
+
+
+def _without_neighbours(inquiries: list[_Inquiry]) -> list[_Inquiry]:
+    """Every story is then a first use, so that needs none of its own."""
+    targets = [inquiry.target for inquiry in inquiries if not inquiry.target.is_first_use]
+    return [_Inquiry(dataclasses.replace(target, is_alone=True)) for target in targets]

@@ -1,0 +1,155 @@
+"""The script of a story that a sweep writes: its phases, the smaller guards that it may shrink to, and its YAML."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import yaml
+
+from outlast.model.instructions import Instruction, instruction
+from outlast.model.results import Failure
+
+Item = str | Mapping[str, object]  # This is a step or a probe, as a manifest writes it.
+
+FAULT_PHASE = "fault"
+# A phase with no `expect` counts as set-up, so its steps could not fail the scenario. This probe fills the gap.
+HARMLESS_PROBE = "cli-installed"
+
+
+@dataclass(frozen=True)
+class Phase:
+    name: str
+    do: Sequence[Item] = ()
+    require: Sequence[Item] = ()
+    expect: Sequence[Item] = ()
+
+    def as_written(self) -> dict[str, object]:
+        sections = {"do": self.do, "require": self.require, "expect": self.expect}
+        return {"name": self.name, **{key: list(items) for key, items in sections.items() if items}}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Script:
+    neighbour: Phase | None = None
+    set_up: Sequence[Phase] = ()
+    steps: Sequence[Instruction] = ()  # These are the verb and the fault.
+    guard_steps: Sequence[Instruction] | None = None  # These make the same fault, and would make a better guard.
+    harmless_steps: Sequence[Instruction] | None = None  # These tell the story with no fault, if that makes sense.
+    probes: Sequence[Item] = ()  # The user's own are checked straight after the fault.
+    promises: Sequence[str] | None = None  # By default, all are asked for.
+    waive: Sequence[str] = ()
+    then: Sequence[str] = ()
+    within: int | None = None
+    has_strangers: bool = False  # Unrelated processes get the tool's old pids.
+    keys: Mapping[str, object] = field(default_factory=dict)  # These are the manifest's other keys, such as `vars`.
+
+    def phases(self) -> list[Phase]:
+        phases = [*filter(None, [self.neighbour]), *self.set_up]
+        expect = [*self.probes, *self._promise_probes()] or [HARMLESS_PROBE]
+        phases.append(Phase(FAULT_PHASE, do=[step.written for step in self.steps], expect=expect))
+        if self.has_strangers:
+            phases.append(Phase("strangers", expect=["bystanders"]))
+        return phases
+
+    def _promise_probes(self) -> list[Item]:
+        options = {"waive": list(self.waive) or None, "then": list(self.then) or None, "within": self.within}
+        if self.promises is None:
+            return [instruction("promises", **options).written]
+        if not self.promises:
+            return []
+        that = self.promises[0] if len(self.promises) == 1 else list(self.promises)
+        probe = instruction("promise", that=that, **options)
+        return [{"promise": that} if len(probe.options) == 1 else probe.written]
+
+    def for_a_first_try(self, waive: Sequence[str], within: int | None) -> Script:
+        return dataclasses.replace(self, waive=[*self.waive, *waive], within=within or self.within)
+
+    def guards(self, failure: Failure) -> list[Script]:
+        """Return scripts that may fail in the same way, the smallest first. None waits less than a guard should."""
+        whole = dataclasses.replace(self, within=None)
+        narrowed = whole
+        if breach := failure.breach:
+            narrowed = dataclasses.replace(
+                whole,
+                probes=(),
+                promises=[breach.promise],
+                waive=[each for each in self.waive if "/" not in each or each.startswith(f"{breach.promise}/")],
+                then=self.then if breach.promise == "works" else (),
+                has_strangers=False,
+            )
+        elif failure.phase == FAULT_PHASE:
+            narrowed = dataclasses.replace(whole, promises=(), has_strangers=False)
+        better = dataclasses.replace(narrowed, steps=self.guard_steps or self.steps)
+        # These promises look at a neighbour, or compare with a host that has one.
+        needs_neighbour = breach is not None and (
+            breach.promise in ("neighbour", "destroy") or breach.subject == "the neighbour"
+        )
+        scripts = [better if needs_neighbour else dataclasses.replace(better, neighbour=None), better, narrowed, whole]
+        return [script for place, script in enumerate(scripts) if script not in scripts[:place]]
+
+    def without_fault(self, failure: Failure) -> Script | None:
+        """Return None if the story makes no sense without its fault, or if what failed was a part of the fault."""
+        is_a_check = failure.breach is not None or (
+            self.probes and failure.probe not in {step.name for step in self.steps}
+        )
+        if self.harmless_steps is None or not is_a_check:
+            return None
+        # Some work is not meant to outlast even a clean reboot, as when a boot clears what the verb wrote.
+        is_about_lasting = failure.breach is not None and failure.breach.promise == "finished"
+        steps = [*self.harmless_steps, instruction("reboot")] if is_about_lasting else self.harmless_steps
+        return dataclasses.replace(self, steps=steps, has_strangers=False)
+
+
+@dataclass(frozen=True)
+class ContractScript:
+    """A contract is played as it is written."""
+
+    written: Sequence[Phase]
+    keys: Mapping[str, object]
+
+    def phases(self) -> list[Phase]:
+        return list(self.written)
+
+    def for_a_first_try(self, waive: Sequence[str], within: int | None) -> ContractScript:
+        return self
+
+    def guards(self, failure: Failure) -> list[ContractScript]:
+        names = [phase.name for phase in self.written]
+        last = names.index(failure.phase) if failure.phase in names else len(names)
+        return [dataclasses.replace(self, written=self.written[: last + 1])]
+
+    def without_fault(self, failure: Failure) -> None:
+        return None
+
+
+AnyScript = Script | ContractScript
+
+
+def to_yaml(head: Mapping[str, object], phases: Sequence[Phase], comment: str = "") -> str:
+    """Return a manifest. `head` has its keys other than `version` and `phases`."""
+    document = {"version": 1, **head, "phases": [phase.as_written() for phase in phases]}
+    comment_lines = "".join(f"# {line}\n" for line in comment.splitlines())
+    return comment_lines + yaml.dump(document, Dumper=_ManifestDumper, sort_keys=False, width=120)
+
+
+class _ManifestDumper(yaml.SafeDumper):
+    """Writes YAML as a person would, with indented lists and no anchors."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        """Quotes say that text with a comma is not a list."""
+        return self.represent_scalar("tag:yaml.org,2002:str", str(data), style="'" if "," in data else None)
+
+
+# What was read from a user's manifest is made of subclasses of these, which remember their lines.
+_ManifestDumper.add_multi_representer(dict, yaml.SafeDumper.represent_dict)
+_ManifestDumper.add_multi_representer(list, yaml.SafeDumper.represent_list)
+_ManifestDumper.add_multi_representer(str, _ManifestDumper.represent_str)
+_ManifestDumper.add_representer(str, _ManifestDumper.represent_str)

@@ -1,0 +1,352 @@
+"""Each promise on a correct tool and on one that breaks it. A test gives the tool more lines for some of its verbs."""
+
+import json
+
+import pytest
+from support import play, write
+
+from outlast.promises import aftermath, catalogue, recovery
+from outlast.promises.owed import census, destroy
+from outlast.reports import text
+
+HEAD = """
+#!/bin/sh
+set -e
+N=$2; mkdir -p ~/.hutch; cd ~/.hutch
+save() { cat > draft.tmp; sync draft.tmp; mv draft.tmp "$1"; sync . ..; }
+key() { echo "key k$(od -An -N8 -tx8 /dev/urandom | tr -d ' ')"; }
+entry() { echo "{\\"size\\": \\"${1-small}\\", \\"phase\\": \\"${2-up}\\"}" | save $N.json; }
+box() { docker run -d --init --network none --name $N -l hutch=$N -v $N:/data "$@" outlast/busybox sleep 999; }
+inside() { docker exec $N sh -c "cd /data; $1"; }
+"""
+# An instance is a few files, and is up while a file under /run says so.
+FILES = {
+    "create": "key | save $N.key; echo quota 10 | save $N.quota; entry; touch /run/hutch-$N",
+    "status": "cat $N.json; test -e /run/hutch-$N",
+    "start": "test -s $N.json; touch /run/hutch-$N",
+    "change": "test -s $N.json",
+    "destroy": "rm -f $N.* /run/hutch-$N; sync .",
+}
+BOXES = {
+    "create": "docker volume create --label hutch=$N $N; box $FLAGS; inside 'echo rows > db; sync db .'; entry",
+    "status": "test $(docker inspect -f '{{.State.Running}}' $N) = true",
+    "start": "docker start $N || box $FLAGS",
+    "change": "test -s $N.json",
+    "destroy": "docker rm -f $N; docker volume rm -f $N; rm -f $N.*; sync .",
+}
+IN_A_FILE = {
+    "put": {"run": ["sh", "-c", "echo ${{ value }} >> .hutch/${{ name }}.1.db; sync .hutch/*.db"]},
+    "get": {"run": ["sh", "-c", "cat .hutch/${{ name }}.*.db"]},
+}
+SQL = "python3 -c 'import os, sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2]); os._exit(0)' $N.db"
+WITH_A_DATABASE = f"{SQL} 'pragma journal_mode=wal; create table t(n); pragma wal_checkpoint; insert into t values(1)'"
+SERVE = 'import os, socket, time; s = os.path.exists("deaf") or socket.create_server(("", 8123)); time.sleep(99)'
+LISTEN = f"setsid python3 -c '{SERVE}' >/dev/null 2>&1 &"
+
+REBOOT = ["reboot"]
+CUT_AFTER = [{"tool": "change"}, {"power-cut": "everything"}]
+KILLED = [{"tool": {"verb": "change", "interrupt": {"by": "KILL", "write": "~/.hutch/*"}}}]
+KILLED_LATE = [{"tool": {"verb": "change", "interrupt": {"by": "KILL", "rename": "~/.hutch/*", "nth": 2}}}]
+DESTROY = [{"tool": "destroy"}]
+TESTED = set()
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(recovery, "STAY_UP_S", 0)
+    monkeypatch.setattr(aftermath, "LOOK_EVERY_S", 0.05)
+    for module, name in ((aftermath, "GRACE_S"), (destroy, "TIDYING_S"), (census, "COMING_BACK_S")):
+        monkeypatch.setattr(module, name, 0.01)
+
+
+@pytest.fixture
+def judged(tmp_path):
+    def judge(steps, base=FILES, profile=None, neighbour=False, asked=None, **lines):
+        bodies = {
+            verb: f"{lines.get(f'before_{verb}', ':')}\n{body}\n{lines.get(verb, '')}" for verb, body in base.items()
+        }
+        script = "".join(f"{verb})\n{body}\n;;\n" for verb, body in bodies.items())
+        write(tmp_path / "hutch", f"{HEAD}case $1 in\n{script}esac").chmod(0o755)
+        keys = {"version": 1, "command": "./hutch", "verbs": {verb: verb + " ${{ name }}" for verb in base}}
+        keys |= {"state": "~/.hutch", "registry": "~/.hutch/${{ name }}.json"}
+        keys |= {"containers": {"labels": {"hutch": "${{ name }}"}}} if "box" in base["create"] else {}
+        names = ["${{ name }}b"] * neighbour + ["${{ name }}"]
+        made = [
+            step
+            for name in names
+            for step in ({"tool": {"verb": "create", "name": name}}, {"put-data": {"name": name}})
+        ]
+        probe = {"promises": {"within": 1, **(asked or {})}}
+        phases = [{"name": "made", "do": made}, {"name": "story", "do": steps, "expect": [probe]}]
+        manifest = write(tmp_path / "story.yaml", json.dumps({"version": 1, "phases": phases}))
+        return play(manifest, tmp_path / "run", write(tmp_path / "tool.yaml", json.dumps(keys | (profile or {}))))
+
+    return judge
+
+
+def case(title, gives, steps, **keys):
+    """`gives` is "passed", or a promise and a subject as `id/subject`, with a `?` in front for a question."""
+    TESTED.add(gives.partition("/")[0])
+    return pytest.param(gives, steps, keys, id=title)
+
+
+def without(base, verb):
+    return {name: body for name, body in base.items() if name != verb}
+
+
+GROW = "echo quota 20 | save $N.quota"
+NOTES = "key | save $N.notes"
+CONVERT = "old=$(grep key $N.notes || key); printf 'converted\\n%s\\n' \"$old\""
+CASES = [
+    case("a reboot", "passed", REBOOT, neighbour=True),
+    # Data.
+    case("start deletes a key", "data/~/.hutch/NAME.key", REBOOT, start="rm $N.key"),
+    case("start replaces a key", "?data/~/.hutch/NAME.key", REBOOT, start="key | save $N.key"),
+    case(
+        "a waiver settles it",
+        "passed",
+        REBOOT,
+        start="key | save $N.key",
+        profile={"sweep": {"waive": {"data/*.key": "new"}}},
+    ),
+    case(
+        "start appends, rotates a log and compacts",
+        "passed",
+        REBOOT,
+        create="echo made > $N.log",
+        start="echo more >> $N.quota; gzip $N.log; { echo packed; cat $N.key; } > $N.pack; rm $N.key",
+    ),
+    case(
+        "data that has moved is read back",
+        "passed",
+        REBOOT,
+        profile={"data": IN_A_FILE},
+        start="key | save $N.key; test ! -e $N.1.db || mv $N.1.db $N.2.db",
+    ),
+    case(
+        "start writes a blank database",
+        "data/the data of NAME",
+        REBOOT,
+        profile={"data": IN_A_FILE},
+        start="echo blank > $N.1.db",
+    ),
+    case(
+        "a put is not synced",
+        "data/the data of NAME",
+        ["put-data", "power-cut"],
+        profile={"data": IN_A_FILE | {"put": {"run": ["sh", "-c", "echo ${{ value }} >> .hutch/${{ name }}.1.db"]}}},
+    ),
+    case(
+        "start folds a WAL in",
+        "passed",
+        REBOOT,
+        create=WITH_A_DATABASE,
+        start=f"{SQL} 'pragma wal_checkpoint(truncate)'",
+    ),
+    case(
+        "start deletes a WAL",
+        "data/~/.hutch/NAME.db",
+        REBOOT,
+        create=WITH_A_DATABASE,
+        start="rm -f $N.db-wal $N.db-shm",
+    ),
+    case(
+        "a rerun hides a loss",
+        "data/~/.hutch/NAME.notes",
+        KILLED,
+        create=NOTES,
+        change=f"{CONVERT} > $N.notes; sync $N.notes",
+    ),
+    case("a file is converted safely", "passed", KILLED, create=NOTES, change=f"{CONVERT} | save $N.notes"),
+    case("a container is made anew on its volume", "passed", REBOOT, base=BOXES, profile={"env": {"FLAGS": "--rm"}}),
+    case(
+        "its volume is made anew too",
+        "data/the data in the volume NAME",
+        REBOOT,
+        base=BOXES,
+        profile={"env": {"FLAGS": "--rm"}},
+        before_start="docker volume rm $N",
+    ),
+    # The entry and the limits.
+    case(
+        "status records that it is stopped",
+        "passed",
+        REBOOT,
+        before_status="test -e /run/hutch-$N || ! test -e $N.json || entry small down",
+        start="entry",
+    ),
+    case(
+        "status changes a field",
+        "entry/the field size of the entry of NAME",
+        REBOOT,
+        before_status="test -e /run/hutch-$N || ! test -e $N.json || entry tiny",
+    ),
+    case("start changes a field", "?entry/the field phase of the entry of NAME", REBOOT, start="entry small again"),
+    case(
+        "start drops the limits",
+        "limits/the limits of the container NAME",
+        REBOOT,
+        base=BOXES,
+        profile={"env": {"FLAGS": "--rm -m 64m"}},
+        before_start="FLAGS=--rm",
+    ),
+    # A verb's job.
+    case("a synced change lasts", "passed", CUT_AFTER, change=f"rm -f $N.key; {GROW}"),
+    case("a cut undoes a number", "finished/~/.hutch/NAME.quota", CUT_AFTER, change="echo quota 20 1<> $N.quota"),
+    case("a cut brings a key back", "finished/~/.hutch/NAME.key", CUT_AFTER, change="rm -f $N.key"),
+    case(
+        "a cut empties a file in a volume",
+        "finished/doc in the volume NAME",
+        [{"tool": "change"}, "power-cut"],
+        base=BOXES,
+        change="echo text > $(docker volume inspect -f '{{.Mountpoint}}' $N)/doc",
+    ),
+    case(
+        "stop hides a refusal",
+        "result/the state of the container NAME",
+        [{"break-api": "POST /containers/*/stop"}, {"tool": "change"}],
+        base=BOXES,
+        change="docker stop $N || true",
+    ),
+    case(
+        "a rerun finishes what a record of intent began",
+        "passed",
+        KILLED_LATE,
+        status="! grep busy $N.json",
+        change=f"entry small busy; {GROW}; entry",
+    ),
+    case(
+        "a rerun skips the job",
+        "census/~/.hutch/NAME.quota",
+        KILLED_LATE,
+        change=f"test ! -e $N.begun || exit 0; : | save $N.begun; {GROW}; rm $N.begun",
+    ),
+    case(
+        "destroy is no way out",
+        "rerun/the verb",
+        KILLED_LATE,
+        change=f"test ! -e $N.begun; : | save $N.begun; {GROW}; rm $N.begun",
+    ),
+    case(
+        "a rerun leaves it broken",
+        "works/the instance",
+        KILLED_LATE,
+        status="test ! -e /run/bad",
+        change=f"test ! -e $N.begun || touch /run/bad; : | save $N.begun; {GROW}; rm $N.begun",
+    ),
+    # Coming back.
+    case("start does not bring it back", "recovers/the instance", REBOOT, start="rm /run/hutch-$N"),
+    case("nothing is there to bring it back", "?recovers/the instance", REBOOT, base=without(FILES, "start")),
+    case(
+        "a service is back without its listener",
+        "census/the listener tcp 0.0.0.0:*",
+        REBOOT,
+        create=f"{LISTEN} sleep 1",
+        start=f"touch deaf; {LISTEN}",
+    ),
+    case("status calls a dead instance healthy", "status/its claim", REBOOT, base=BOXES | {"status": "echo running"}),
+    case(
+        "a verb fails after a reboot",
+        "works/`change`",
+        REBOOT,
+        asked={"then": "change"},
+        create="touch /run/$N",
+        change="test -e /run/$N",
+    ),
+    # Destroy.
+    case(
+        "destroy leaves nothing but a history and a trash",
+        "passed",
+        DESTROY,
+        neighbour=True,
+        before_status="rm -rf trash-*",
+        create='echo "$(date) made $N" >> events; echo Host $N >> hosts',
+        destroy='mkdir trash-$N; sed -i "/ $N\\$/d" hosts',
+    ),
+    case(
+        "destroy takes the neighbour's key",
+        "neighbour/~/.hutch/NAME.key",
+        DESTROY,
+        neighbour=True,
+        destroy="rm $N*.key",
+    ),
+    case(
+        "destroy takes the neighbour's line",
+        "neighbour/~/.hutch/hosts",
+        DESTROY,
+        neighbour=True,
+        create="echo Host $N >> hosts",
+        destroy="sed -i /$N/d hosts",
+    ),
+    case("destroy leaves a line", "destroy/a line in ~/.hutch/hosts", DESTROY, create="echo Host $N >> hosts"),
+    case(
+        "destroy leaves a cron file",
+        "destroy//etc/cron.d/NAME",
+        DESTROY,
+        create="mkdir -p /etc/cron.d; echo job > /etc/cron.d/$N",
+    ),
+    case(
+        "destroy leaves an image",
+        "destroy/the image hutch/NAME:latest",
+        DESTROY,
+        base=BOXES,
+        create="docker tag outlast/busybox hutch/$N",
+    ),
+]
+
+
+@pytest.mark.parametrize(("gives", "steps", "keys"), CASES)
+def test_story(judged, gives, steps, keys):
+    result = judged(steps, **keys)
+    breach = result.failure and result.failure.breach
+    mark = "?" if result.verdict == "inconclusive" else ""
+    assert (f"{mark}{breach.promise}/{breach.subject}" if breach else result.verdict) == gives, text.explain(result)
+
+
+def test_every_promise_has_a_story_that_breaks_it():
+    assert catalogue.BY_ID.keys() <= TESTED
+
+
+def test_a_question_has_the_lines_that_settle_it(judged):
+    message = judged(REBOOT, start="key | save $N.key").failure.message
+    assert "add it to `ignore`" in message
+    assert "waive `data/~/.hutch/NAME.key`" in message
+
+
+SERVICE = "setsid sh -c '{}' $N >/dev/null 2>&1 &"
+
+
+@pytest.mark.parametrize(
+    ("later_life", "said"),
+    [
+        ("touch /run/hutch-$0; sleep 0.7; rm /run/hutch-$0", "it came up, and then went down again"),
+        ("sleep 2; touch /run/hutch-$0; sleep 99", None),
+    ],
+)
+def test_an_instance_must_stay_up_and_may_be_slow(judged, monkeypatch, later_life, said):
+    """With no `within`, the wait lasts for as long as `start-limit` while the service lives."""
+    monkeypatch.setattr(recovery, "STAY_UP_S", 2)
+    monkeypatch.setattr(recovery.health, "START_LIMIT_S", 1)
+    result = judged(REBOOT, base=FILES | {"start": SERVICE.format(later_life)}, asked={"within": 60})
+    assert result.verdict == ("failed" if said else "passed"), text.explain(result)
+    assert not said or said in result.failure.message
+
+
+def test_a_crash_loop_does_not_pass(judged, monkeypatch):
+    monkeypatch.setattr(recovery, "STAY_UP_S", 5)
+    service = "sh -c 'test ! -e /booted || { sleep 1; exit 1; }; touch /booted; sleep 999'"
+    create = f"box() {{ docker run -d --init --restart always --name $N -l hutch=$N outlast/busybox {service}; }}; box; entry"
+    result = judged(REBOOT, base=BOXES | {"create": create}, profile={"autostart": True}, asked={"within": 20})
+    assert (result.verdict, result.failure.at) == ("failed", "story/recovers"), text.explain(result)
+
+
+def test_one_twin_serves_every_story_of_a_run(judged, tmp_path):
+    for _ in range(2):
+        assert judged(KILLED, change=GROW).verdict == "passed"
+    assert len(list(tmp_path.glob("run/twins/*/events.jsonl"))) == 2
+
+
+def test_a_verb_that_fails_in_the_twin_is_not_judged(judged):
+    result = judged(KILLED, change=f"{GROW}; exit 1")
+    assert result.verdict == "inconclusive"
+    assert "`change` with no fault, is missing: `hutch change" in result.failure.message

@@ -1,0 +1,57 @@
+"""Every fault, whichever file adds it: its steps make a valid story, and lead back to it."""
+
+import pytest
+from support import BOXCTL
+
+from outlast import faults
+from outlast.faults.fault import Instance, VerbFault
+from outlast.faults.points import Point
+from outlast.model.instructions import instruction
+from outlast.player.scenario import Scenario, load_profile
+from outlast.promises.plot import Plot
+from outlast.sweep.scripts import Phase, Script, to_yaml
+
+POINTS = [
+    Point("write", "~/notes", 2),
+    Point("api", "POST /containers/create"),
+    Point("lookup", "GET /containers/json"),
+    Point("helper", "git fetch"),
+    Point("end"),
+]
+
+
+def ways_to_strike(fault):
+    if isinstance(fault, VerbFault):
+        return [fault.steps("upgrade", point) for point in POINTS if fault.fits(point)]
+    return [fault.steps(Instance(load_profile(BOXCTL), ["db", "app"], has_processes=True))]
+
+
+@pytest.mark.parametrize("fault", faults.ALL, ids=lambda fault: fault.name)
+def test_a_fault_is_known_again_in_the_manifest_that_it_makes(fault, tmp_path):
+    assert ways_to_strike(fault)
+    for number, steps in enumerate(ways_to_strike(fault)):
+        script = Script(set_up=[Phase("instance", do=[{"tool": "create"}, "put-data"])], steps=steps)
+        path = tmp_path / f"{number}.yaml"
+        path.write_text(to_yaml({}, script.phases()))
+        scenario = Scenario.unlisted(path, BOXCTL)
+        scenario.check()
+        phases = {phase.name: [call.instruction({}) for call in phase.do] for phase in scenario.manifest.phases}
+        plot = Plot.of(phases, since=None)
+        assert plot.verb == ("upgrade" if isinstance(fault, VerbFault) else None)
+        for trait in ("name", "takes_down", "restarts", "undoes_docker", "deceives"):
+            assert getattr(plot.fault, trait) == getattr(fault, trait), trait
+
+
+def test_no_two_faults_have_one_name():
+    assert len({fault.name for fault in faults.ALL}) == len(faults.ALL)
+
+
+def test_steps_that_make_several_faults_have_the_traits_of_all():
+    junk = instruction("shim", program="git", action="junk")
+    found = faults.recognise([junk, instruction("tool", verb="upgrade"), instruction("reboot")])
+    assert (found.name, found.deceives, found.restarts) == ("helper-junk", True, True)
+
+
+def test_an_unknown_step_may_have_stopped_the_instance_and_a_command_is_no_fault():
+    assert faults.recognise([instruction("unplug-the-gpu")]).takes_down
+    assert faults.recognise([instruction("tool", verb="create"), instruction("put-data")]) is None
