@@ -7,7 +7,7 @@ import os
 import pwd
 import stat
 import subprocess
-from dataclasses import dataclass
+from typing import NamedTuple
 
 HOME_FIELD = 5
 LIMIT_S = 60
@@ -18,8 +18,7 @@ Defaults:{name} !secure_path, !use_pty, !pam_session, env_keep += "DOCKER_HOST O
 """
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(NamedTuple):
     name: str
     uid: int
     gid: int

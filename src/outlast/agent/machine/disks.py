@@ -8,7 +8,7 @@ import os
 import struct
 import subprocess
 import time
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .. import linux
 from . import loop
@@ -128,8 +128,7 @@ class Disk:
 Storage = Disk | Folder
 
 
-@dataclass(frozen=True)
-class Disks:
+class Disks(NamedTuple):
     """The engine has a disk of its own, for two reasons.
 
     It syncs its file system whenever it unmounts a container, which would save the tool's unsynced writes. And a full

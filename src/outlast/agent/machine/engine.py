@@ -11,7 +11,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..syscalls import StandIn, Watch
 from .dormant import Doorbell, Hold, make_bridge
@@ -37,8 +37,7 @@ PING = b"GET /_ping HTTP/1.0\r\n\r\n"
 TIMEOUT_S = 90
 
 
-@dataclass(frozen=True)
-class FirstImage:
+class FirstImage(NamedTuple):
     """The image that a new engine has by the time it answers anyone."""
 
     archive: bytes
@@ -47,8 +46,7 @@ class FirstImage:
     import_query: str | None
 
 
-@dataclass(frozen=True)
-class _Dormancy:
+class _Dormancy(NamedTuple):
     """All that the first start has yet to deal with."""
 
     image: FirstImage

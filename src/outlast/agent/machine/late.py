@@ -11,6 +11,7 @@ import glob
 import os
 import subprocess
 import time
+from collections.abc import Sequence
 
 from .. import processes
 from . import systemd, systemd_setup, uplink
@@ -54,7 +55,7 @@ def add_mount(mount_id: str, path: str) -> None:
     systemd.run_checked("systemctl", "start", name)
 
 
-def arrange(late: list[str]) -> None:
+def arrange(late: Sequence[str]) -> None:
     """Call this before systemd starts."""
     if "network" in late:
         _drop_in("network-online.target", AFTER_GATE)

@@ -7,7 +7,7 @@ import os
 import signal
 import socket
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .. import linux, processes
 from ..messages import FootprintRecord
@@ -27,8 +27,7 @@ IN_MEMORY = (*shown.FRESH, "/dev")
 STOP_LIMIT_S = 90  # systemd gives a service this long between TERM and KILL.
 
 
-@dataclass(frozen=True)
-class Parts:
+class Parts(NamedTuple):
     """What one boot of a host is made of."""
 
     wire: Wire

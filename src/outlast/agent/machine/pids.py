@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import time
+from collections.abc import Sequence
 
 from .. import processes
 from .account import Account
@@ -34,7 +35,7 @@ def last_pid() -> int:
     return int(processes.read_proc("loadavg").split()[-1])
 
 
-def start_strangers(counter: PidCounter, pids: list[int], account: Account | None) -> list[int]:
+def start_strangers(counter: PidCounter, pids: Sequence[int], account: Account | None) -> list[int]:
     """The caller is the only process of the boot so far, so nothing can take a pid first."""
     started = []
     for wanted in pids:

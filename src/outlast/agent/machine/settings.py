@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import dataclasses
 import json
 import select
 import socket
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from typing import NamedTuple
 
 # These are in the folder that the harness and the keeper share.
 SETTINGS_FILE = "host.json"
@@ -18,8 +18,7 @@ KEEP_BASE = b"k"
 BOOT_ORDER_LIMIT_S = 60
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     name: str  # No other host has it.
     suite: list[str]  # These folders are read-only on the host.
     shared: list[str]  # These paths of the machine must be visible on the host.
@@ -38,7 +37,7 @@ class Settings:
 
     def save(self, link_folder: str) -> None:
         with open(f"{link_folder}/{SETTINGS_FILE}", "w") as file:
-            json.dump(dataclasses.asdict(self), file)
+            json.dump(self._asdict(), file)
 
     @classmethod
     def load(cls, link_folder: str) -> Settings:
@@ -46,19 +45,18 @@ class Settings:
             return cls(**json.load(file))
 
 
-@dataclass(frozen=True)
-class Boot:
+class Boot(NamedTuple):
     """How one boot is to go. The harness sends this as the first line on the boot's channel."""
 
     is_first: bool = True
     last_pid: int = 0  # The boot before got about this far, and no pid up to it is handed out again.
     pid_namespace: int | None = None  # This is the id of the first boot's PID namespace.
-    late: list[str] = field(default_factory=list)
-    keep: list[str] = field(default_factory=list)
-    strangers: list[int] = field(default_factory=list)
+    late: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    strangers: Sequence[int] = ()
 
     def send(self, channel: socket.socket) -> None:
-        channel.sendall(json.dumps(dataclasses.asdict(self)).encode() + b"\n")
+        channel.sendall(json.dumps(self._asdict()).encode() + b"\n")
 
     @classmethod
     def receive(cls, channel: socket.socket) -> Boot:

@@ -51,28 +51,31 @@ def find(
         needs.add_program(program, is_tool=True)
     for entry in search_path.split(os.pathsep):
         needs.add_folder_of_programs(Path(entry))
-    return sorted(map(str, needs.paths))
+    return sorted(needs.paths)
 
 
 class _Needs:
+    """Every run looks at each program on PATH, so the inner loops use strings, which are quicker than `Path`."""
+
     def __init__(self, homes: list[Path]) -> None:
-        self.paths: set[Path] = set()
+        self.paths: set[str] = set()
         self._homes = set(homes)
+        self._inside_homes = tuple(f"{home}/" for home in homes)
         self._programs: set[tuple[Path, bool]] = set()
         self._installations: set[Path] = set()
 
     def add_path(self, path: Path) -> Path:
         """Add a path and the links that lead to it, and return it without links."""
-        real, rest = Path("/"), list(path.parts[1:])
+        real, rest = "/", list(path.parts[1:])
         links_left = MOST_LINKS
         while rest:
-            real = Path(os.path.normpath(real / rest.pop(0)))
+            real = os.path.normpath(os.path.join(real, rest.pop(0)))
             if links_left and os.path.islink(real):
                 links_left -= 1
                 self.paths.add(real)
-                real, rest = real.parent, [*real.readlink().parts, *rest]
+                real, rest = os.path.dirname(real), [*Path(os.readlink(real)).parts, *rest]
         self.paths.add(real)
-        return real
+        return Path(real)
 
     def add_folder_of_programs(self, folder: Path) -> None:
         real = self.add_path(folder)
@@ -81,7 +84,7 @@ class _Needs:
             programs = _entries(real)
         else:
             # Such a folder can hold thousands of programs, and only a link is likely to lead into a home.
-            programs = [path for path in _links_in(real) if self._is_private(_target_of(path))]
+            programs = [Path(link) for link in _links_in(real) if self._is_private(_target_of(link))]
         for program in programs:
             self.add_program(program)
 
@@ -124,12 +127,12 @@ class _Needs:
                 self.add_path(folder)
                 return
 
-    def _is_private(self, path: Path) -> bool:
-        return not self._homes.isdisjoint(path.parents)
+    def _is_private(self, path: Path | str) -> bool:
+        return str(path).startswith(self._inside_homes)
 
 
-def _target_of(link: Path) -> Path:
-    return Path(os.path.normpath(link.parent / link.readlink()))
+def _target_of(link: str) -> str:
+    return os.path.normpath(os.path.join(os.path.dirname(link), os.readlink(link)))
 
 
 def _is_program(path: Path) -> bool:
@@ -159,7 +162,7 @@ def _entries(folder: Path) -> list[Path]:
     return []
 
 
-def _links_in(folder: Path) -> list[Path]:
+def _links_in(folder: Path) -> list[str]:
     with contextlib.suppress(OSError):
-        return [Path(entry.path) for entry in os.scandir(folder) if entry.is_symlink()]
+        return [entry.path for entry in os.scandir(folder) if entry.is_symlink()]
     return []
