@@ -8,6 +8,10 @@ from __future__ import annotations
 
 import pytest
 
+from outlast import importing
+
+importing.without_collector("outlast.run.plugin.state")
+
 pytest_plugins = [
     "outlast.run.plugin.collecting",
     "outlast.run.plugin.running",

@@ -6,14 +6,11 @@ calls one function and prints its outcome. This module turns errors and signals 
 
 from __future__ import annotations
 
-import gc
-import importlib
 import io
 import os
 import sys
-from types import ModuleType
 
-from outlast import interrupts
+from outlast import importing, interrupts
 from outlast.cli.arguments import parser
 from outlast.errors import Inconclusive, Invalid
 
@@ -35,7 +32,8 @@ def _execute(argv: list[str] | None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = parser().parse_args(argv)
-        exit_code: int = _load(arguments.command).main(arguments)
+        # Only the command that is run gets imported, so `--help` and `validate` do not wait for pytest or Docker.
+        exit_code: int = importing.without_collector(f"outlast.cli.{arguments.command}").main(arguments)
         sys.stdout.flush()
         return exit_code
     except KeyboardInterrupt:
@@ -57,19 +55,6 @@ def _execute(argv: list[str] | None) -> int:
             raise
         _print_error(f"outlast: internal error: {error!r}; set OUTLAST_DEBUG=1 to see where")
         return COULD_NOT_TELL
-
-
-def _load(command: str) -> ModuleType:
-    """Only the command that is run gets imported, so `--help` and `validate` do not wait for pytest or Docker.
-
-    What is imported is never garbage. Keeping the collector away from it saves a quarter of a second.
-    """
-    gc.disable()
-    try:
-        return importlib.import_module(f"outlast.cli.{command}")
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _print_error(message: str) -> None:
