@@ -134,7 +134,8 @@ class Cli:
 
     def __init__(self, folder, state):
         self.folder, self.state, self.reports = folder, state, folder / "reports"
-        unwanted = ("PYTEST_", "DOCKER_", "GITHUB_", "OUTLAST_CONTROLLER")
+        # With no bytecode kept, each command would compile pytest's plugins again, or a whole new installation.
+        unwanted = ("PYTEST_", "DOCKER_", "GITHUB_", "OUTLAST_CONTROLLER", "PYTHONDONTWRITEBYTECODE")
         self.env = {key: value for key, value in os.environ.items() if not key.startswith(unwanted) and key != "CI"}
         self.env["OUTLAST_STATE_DIR"] = str(state)
 

@@ -100,8 +100,7 @@ def test_the_simulated_reboot_story_with_a_broken_api_call(backend, tmp_path):
     assert result.verdict == "passed", result.summary
 
 
-@on(*DISPOSABLE, "ssh")
-@pytest.mark.alone(reason="`sync` would spoil another test's power cut")
+@on(*DISPOSABLE, pytest.param("ssh", marks=pytest.mark.alone(reason="its `sync` would spoil another test's power cut")))
 def test_reboot_and_power_cut(backend):
     with opened(backend, "reboot", "power-cut") as host:
         sh(host, "docker run -d --init --restart always --network none outlast/busybox sleep 4242; echo kept > kept")

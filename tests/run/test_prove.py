@@ -29,7 +29,7 @@ def test_the_catalogue_is_proved_and_unproved_scenarios_are_listed(cli):
 @pytest.mark.parametrize(
     ("words", "code", "why"),
     [
-        (["--bad", build("wipes-registry"), "--good", GOOD], 0, "1 of 1 proved"),
+        (["--bad", build("wipes-registry"), "--good", GOOD, "-n", "2"], 0, "1 of 1 proved"),
         (["--bad", GOOD, "--good", GOOD], 1, "the broken build passes"),
         pytest.param(
             ["--bad", build("wipes-registry"), "--good", build("swaps-container")],
@@ -49,7 +49,7 @@ def test_the_catalogue_is_proved_and_unproved_scenarios_are_listed(cli):
     ],
 )
 def test_only_red_at_the_named_probe_and_then_green_is_proof(cli, words, code, why):
-    assert why in cli("prove", GUARD, "-n", "2", *words, code=code)
+    assert why in cli("prove", GUARD, *words, code=code)
 
 
 def test_nothing_to_prove_is_not_green(cli):
