@@ -335,7 +335,8 @@ def test_an_instance_must_stay_up_and_may_be_slow(judged, monkeypatch, later_lif
 def test_a_crash_loop_does_not_pass(judged, monkeypatch):
     monkeypatch.setattr(recovery, "STAY_UP_S", 5)
     service = "sh -c 'test ! -e /booted || { sleep 1; exit 1; }; touch /booted; sleep 999'"
-    create = f"box() {{ docker run -d --init --restart always --name $N -l hutch=$N outlast/busybox {service}; }}; box; entry"
+    run = f"docker run -d --init --restart always --name $N -l hutch=$N outlast/busybox {service}"
+    create = f"box() {{ {run}; }}; box; entry"
     result = judged(REBOOT, base=BOXES | {"create": create}, profile={"autostart": True}, asked={"within": 20})
     assert (result.verdict, result.failure.at) == ("failed", "story/recovers"), text.explain(result)
 
