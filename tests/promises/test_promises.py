@@ -336,7 +336,7 @@ def test_a_crash_loop_does_not_pass(judged, monkeypatch):
     monkeypatch.setattr(recovery, "STAY_UP_S", 5)
     service = "sh -c 'test ! -e /booted || { sleep 1; exit 1; }; touch /booted; sleep 999'"
     run = f"docker run -d --init --restart always --name $N -l hutch=$N outlast/busybox {service}"
-    create = f"box() {{ {run}; }}; box; entry"
+    create = f"docker run -d --init --restart always --name $N -l hutch=$N outlast/busybox {service}; entry"
     result = judged(REBOOT, base=BOXES | {"create": create}, profile={"autostart": True}, asked={"within": 20})
     assert (result.verdict, result.failure.at) == ("failed", "story/recovers"), text.explain(result)
 

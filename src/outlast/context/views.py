@@ -129,7 +129,10 @@ def _docker_objects(context: Context, snapshot: Snapshot) -> Facts:
     for container in snapshot.containers.values():
         name, owner, limits = general(context, container.name), owner_of(container), container.limits
         yield Thing("container", name), Fact(owner=owner)
-        yield Thing("state", name), Fact("running" if container.state == "running" else "stopped", owner)
+        yield (
+            Thing("state", name),
+            Fact("running" if container.state in ("running", "restarting") else "stopped", owner),
+        )
         # Docker writes "no limit" as 0 or as -1. Each limit is one word, so that none is taken for another.
         words = [f"cpus{max(limits.cpus, 0) * 1000:.0f}m", f"memory{max(limits.memory, 0) >> 10}k"]
         yield Thing("limits", name), Fact(" ".join([*words, f"pids{max(limits.pids, 0)}"]), owner)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import posixpath
 import time
 
@@ -57,23 +58,23 @@ class Recovery:
     def watch(self, name: str) -> Failed | None:
         """See that a working instance stays up. A part may end, such as a job that runs at each start."""
         for _ in range(CRASH_LOOP):
+            if name not in self._came_up and (problem := self.wait(name)):
+                return health.reworded(problem, "it came up, and then went down again")
             since, lives = self._came_up[name]
-
-            def has_lost_a_part(lives: set[str] = lives) -> bool:
-                self._context.look_again()
-                return not lives <= self._lives(name)
-
+            has_lost_a_part = functools.partial(self._has_lost_a_part, name, lives)
             has_stumbled = self._context.wait_for(has_lost_a_part, since + STAY_UP_S - time.monotonic(), WATCH_EVERY_S)
             if not has_stumbled and self.works_now(name):
                 return None
-            self._came_up.pop(name, None)
-            if problem := self.wait(name):
-                return health.reworded(problem, "it came up, and then went down again")
+            self.forget(name)
         return Failed(f"{name} is in a crash loop: it came up and went down again {CRASH_LOOP} times")
 
     def forget(self, name: str) -> None:
-        """A command is about to change the instance, so its watch begins anew."""
+        """Something has changed the instance, so its watch begins anew."""
         self._came_up.pop(name, None)
+
+    def _has_lost_a_part(self, name: str, lives: set[str]) -> bool:
+        self._context.look_again()
+        return not lives <= self._lives(name)
 
     def _limit(self, name: str) -> float:
         """While something of the instance lives, it may still be starting."""
@@ -97,8 +98,9 @@ class Recovery:
         """Each run of the instance's containers, or else of the services that the tool had before the fault."""
         context = self._context
         if self._story.profile.containers:
-            running = [container for container in context.find_containers(name) if container.state == "running"]
-            return {f"{container.id} {container.started}" for container in running}
+            containers = context.find_containers(name)
+            running = {container.id for container in containers if container.state == "running"}
+            return running | {f"{container.id} {container.started}" for container in containers}
         lines = {views.general(context, process.line) for process in self._story.before.snapshot.processes.values()}
         return {
             key

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from outlast.context.command import Command
-from outlast.probes.answers import says_the_same
+from outlast.probes.answers import claims_health
 from outlast.promises.aftermath import Aftermath
 from outlast.promises.finding import Finding
 from outlast.promises.promise import Promise
@@ -19,8 +19,8 @@ def _check(story: Story, aftermath: Aftermath) -> Iterator[Finding]:
     command, failure = aftermath.status
     if failure:
         yield Finding.of("its answer", failure)
-    elif command.succeeded and _was_dead(story, aftermath) and says_the_same(_output(command), _healthy_answers(story)):
-        message = "`status` says of a dead instance what it said of the healthy one"
+    elif command.succeeded and _was_dead(story, aftermath) and claims_health(_output(command), _healthy_answers(story)):
+        message = "`status` calls a dead instance healthy"
         yield Finding("its claim", message, expected="another exit code, or other output", observed=command.tail())
 
 
