@@ -46,7 +46,7 @@ def verdicts(cli):
 
 
 def test_a_pass_shows_what_it_could_not_check_in_every_report(cli, tmp_path):
-    said = cli("run", "survives-reboot", "status-tells-the-truth", "--tool", manager(tmp_path), "-n", "2")
+    said = cli("run", "concurrent-creates", "status-tells-the-truth", "--tool", manager(tmp_path), "-n", "2")
     note = "was not checked: pm has no containers"
     assert f"`container` {note}" in cli.results["scenarios"][0]["notes"]
     assert note in said
@@ -91,7 +91,7 @@ def test_a_slow_correct_tool_with_no_containers_keeps_every_contract_that_applie
     ("bug", "contract", "probe"),
     [
         ("lies", "status-tells-the-truth", "truthful"),
-        ("leaves-process", "destroy-leaves-nothing", "leftovers"),
+        ("leaves-process", "destroy-leaves-nothing", "promise"),
         ("no-lock", "concurrent-creates", "race"),
     ],
 )

@@ -18,7 +18,19 @@ from support import ROOT, copy_suite, write
 from outlast.cli.arguments import parser
 
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-SLOW = ("sweep", "tutorial", "ci", "manifests", "recipes", "extending", "hosts", "guards", "profiles", "reports")
+SLOW = (
+    "sweep",
+    "promises",
+    "tutorial",
+    "ci",
+    "manifests",
+    "recipes",
+    "extending",
+    "hosts",
+    "guards",
+    "profiles",
+    "reports",
+)
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 

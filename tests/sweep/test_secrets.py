@@ -75,13 +75,12 @@ def test_a_recording_and_a_failure_hold_no_secret_and_masks_match_only_secrets(c
 
 
 @pytest.mark.full
-@pytest.mark.alone(reason="what a sweep reaches within its budget depends on the free cores")
-@pytest.mark.parametrize(("verb", "check"), [("create", "[[]redacted].grant"), ("rotate", "changed:")])
-def test_a_guard_has_no_secret_and_works_with_another(cli, tmp_path, verb, check):
+@pytest.mark.parametrize(("verb", "subject"), [("create", "[redacted].grant"), ("rotate", "db_password")])
+def test_a_guard_has_no_secret_and_works_with_another(cli, tmp_path, verb, subject):
     broken, fixed = vault(tmp_path, verb), vault(tmp_path, "none")
-    said = cli("sweep", verb, "--tool", broken, "--budget", "5m", env={"API_TOKEN": TOKEN}, code=1)
+    said = cli("sweep", verb, "--tool", broken, "--fault", "power-cut-all", env={"API_TOKEN": TOKEN}, code=1)
     assert leaks(cli.reports, said) == []
-    guard = next(path for path in sorted(cli.latest.glob("found/*.yaml")) if check in path.read_text())
+    guard = next(path for path in sorted(cli.latest.glob("found/*.yaml")) if subject in path.read_text())
     cli("run", guard, "--tool", broken, env={"API_TOKEN": ANOTHER_TOKEN}, code=1)
     cli("run", guard, "--tool", fixed, env={"API_TOKEN": ANOTHER_TOKEN})
 

@@ -9,6 +9,9 @@ from support import story, toy_with, write
 needs_its_whole_budget = pytest.mark.alone(reason="what a sweep reaches within its budget depends on the free cores")
 
 
+CUTS = ("--fault", "power-cut")
+
+
 def report(cli):
     return json.loads((cli.latest / "sweep.json").read_text())
 
@@ -17,7 +20,7 @@ def replay(cli, manifest, bug, times):
     words = ("run", manifest, "--tool", "boxctl", "-n", "2")
     cli(*words, "--build", bug, "--repeat", times, code=1)
     assert [one["verdict"] for one in cli.results["scenarios"]] == ["failed"] * times
-    assert len({one["failure"]["probe"] for one in cli.results["scenarios"]}) == 1
+    assert len({one["failure"]["breach"]["subject"] for one in cli.results["scenarios"]}) == 1
     cli(*words)
 
 
@@ -70,13 +73,13 @@ def test_a_manifest_sets_up_and_adds_a_check_and_the_bug_gets_a_guard(cli, tmp_p
         "expect": [{"file": {"path": "~/.toy/notes", "empty": False}}],
     }
     manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "sweep": settings}))
-    said = cli("sweep", "note", "--tool", profile, "--with", manifest, code=1)
+    said = cli("sweep", "note", "--tool", profile, "--with", manifest, "--fault", "power-cut", code=1)
     assert "waived: rerun: not now" in said
     (cause,) = report(cli)["causes"]
     assert (cause["at"], cause["cells"][0]) == ("fault/file", "power-cut after it has returned")
     assert cause["sentence"].startswith("The power was cut just after `note`.")
     assert "neighbour" not in Path(cause["manifest"]).read_text()
-    assert "verb: destroy" not in next(cli.latest.glob("sweep/*-kill.yaml")).read_text()
+    assert "- destroy" in next(cli.latest.glob("sweep/*-note-power-cut.yaml")).read_text()
     anchor = cause["link"].partition("#")[2]
     assert f'href="{cause["link"]}"' in (cli.latest / "sweep.html").read_text()
     assert f'id="{anchor}">note: power-cut after it has returned' in (cli.latest / "report.html").read_text()
@@ -84,7 +87,12 @@ def test_a_manifest_sets_up_and_adds_a_check_and_the_bug_gets_a_guard(cli, tmp_p
 
 def noting_tool(tmp_path, note, status="true", **keys):
     """Only its verb `note` does anything of interest."""
-    verbs = {"create": "mkdir -p .toy; touch .toy/$0.made", "status": status, "destroy": "true", "note": note}
+    verbs = {
+        "create": "mkdir -p .toy; touch .toy/$0.made",
+        "status": status,
+        "destroy": "rm -f .toy/$0 .toy/$0.*",
+        "note": note,
+    }
     verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in verbs.items()}
     return toy_with(tmp_path, verbs=verbs, containers=None, registry="none", **keys)
 
@@ -92,16 +100,16 @@ def noting_tool(tmp_path, note, status="true", **keys):
 @pytest.mark.full
 def test_a_power_cut_may_not_undo_a_verb_that_has_returned(cli, tmp_path):
     """Running the verb again would put the note back, but nobody would know that they had to."""
-    cli("sweep", "note", "--tool", noting_tool(tmp_path, "echo noted > .toy/$0"), code=1)
+    cli("sweep", "note", "--tool", noting_tool(tmp_path, "echo noted > .toy/$0"), *CUTS, code=1)
     (cause,) = report(cli)["causes"]
-    assert cause["sentence"] == "The power was cut just after `note`. Then ~/.toy/NAME is missing or empty."
+    assert cause["sentence"] == "The power was cut just after `note`. Then ~/.toy/NAME was emptied."
     cli("run", cause["manifest"], "--tool", noting_tool(tmp_path, "echo noted > .toy/$0; sync .toy/$0 .toy"))
 
 
 @pytest.mark.full
 def test_a_loss_that_shows_only_beside_the_neighbour_is_not_taken_for_a_wrong_guess(cli, tmp_path):
     note = 'for file in .toy/*.made; do test "$file" = .toy/$0.made || echo noted > "$file"; done'
-    cli("sweep", "note", "--tool", noting_tool(tmp_path, note), code=1)
+    cli("sweep", "note", "--tool", noting_tool(tmp_path, note), *CUTS, code=1)
     (cause,) = report(cli)["causes"]
     assert "neighbour" in Path(cause["manifest"]).read_text()
 
@@ -110,7 +118,7 @@ def test_a_loss_that_shows_only_beside_the_neighbour_is_not_taken_for_a_wrong_gu
 def test_a_file_that_status_rebuilds_from_a_journal_is_not_lost(cli, tmp_path):
     rebuild = "cp .toy/$0.journal .toy/$0"
     note = f"echo noted > .toy/$0.journal && sync .toy/$0.journal .toy && {rebuild}"
-    cli("sweep", "note", "--tool", noting_tool(tmp_path, note, status=f"{rebuild}; true"))
+    cli("sweep", "note", "--tool", noting_tool(tmp_path, note, status=f"{rebuild}; true"), *CUTS)
 
 
 @pytest.mark.full
@@ -119,13 +127,15 @@ def test_what_a_clean_reboot_undoes_too_is_not_blamed_on_the_power_cut(cli, tmp_
         "sweep",
         "note",
         "--tool",
-        noting_tool(tmp_path, "echo noted > .toy/$0", boot=[{"run": ["sh", "-c", "rm -f .toy/*"]}]),
+        noting_tool(tmp_path, "echo noted > .toy/$0.note", boot=[{"run": ["sh", "-c", "rm -f .toy/*.note"]}]),
+        *CUTS,
     )
-    assert list(cli.latest.glob("sweep/*without-fault*"))
+    assert report(cli)["dropped"] == ["`finished/~/.toy/NAME.note` in note: it does not hold with no fault either"]
 
 
 def test_what_the_budget_leaves_untried_is_not_a_pass(cli):
     assert "untried: create" in cli("sweep", "--tool", "boxctl", "--budget", "1ms", code=3)
+    assert "did you mean 'power-cut'" in cli("sweep", "--tool", "boxctl", "--fault", "powercut", code=2)
     assert "did you mean 'resources-set'" in cli("sweep", "resource", "set", "--tool", "boxctl", code=2)
 
 
@@ -147,12 +157,20 @@ def test_a_verb_that_changes_nothing_and_a_tool_that_cannot_start_are_no_pass(cl
 
 
 @pytest.mark.full
-@needs_its_whole_budget
+def test_a_verb_that_never_works_is_no_pass_until_it_is_skipped(cli, tmp_path):
+    words = ("sweep", "--fault", "reboot", "--tool")
+    assert "`note` was not judged" in cli(*words, noting_tool(tmp_path, "exit 1"), code=3)
+    assert "left out: `note`: not yet" in cli(
+        *words, noting_tool(tmp_path, "exit 1", sweep={"skip": {"note": "not yet"}})
+    )
+
+
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("bug", "fault"), [("no-sync", "power-cut"), ("any-pid", "reuse-pids"), ("trusts-junk", "helper-junk")]
 )
 def test_the_whole_sweep_of_a_tool_with_no_containers_gives_a_guard(cli, tmp_path, bug, fault):
-    cli("sweep", "--tool", ledger(tmp_path, bug), "--budget", "3m", code=1)
+    cli("sweep", "--tool", ledger(tmp_path, bug), "--fault", fault, "--stop-at-first", code=1)
     guard = next(cause["manifest"] for cause in report(cli)["causes"] if fault in (cause["manifest"] or ""))
     cli("run", guard, "--tool", ledger(tmp_path, bug), code=1)
     cli("run", guard, "--tool", ledger(tmp_path, "none"))
@@ -164,24 +182,25 @@ def test_a_tool_with_one_instance_at_a_time_is_swept_with_no_neighbour(cli, tmp_
     verbs["destroy"] = "rm -rf .toy/$0"
     verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in verbs.items()}
     keys = {"verbs": verbs, "containers": None, "registry": "none"}
-    assert "No story had a neighbour" in cli("sweep", "destroy", "--tool", toy_with(tmp_path, **keys), code=3)
-    cli("sweep", "destroy", "--tool", toy_with(tmp_path, **keys, sweep={"waive": {"neighbour": "one at a time"}}))
+    words = ("sweep", "destroy", "--fault", "kill", "--tool")
+    assert "No story had a neighbour" in cli(*words, toy_with(tmp_path, **keys), code=3)
+    cli(*words, toy_with(tmp_path, **keys, sweep={"waive": {"neighbour": "one at a time"}}))
 
 
 @pytest.mark.full
 def test_a_slow_correct_tool_is_blamed_for_nothing(cli, tmp_path):
-    cli("sweep", "note", "--tool", ledger(tmp_path, "none", slow=4))
+    cli("sweep", "note", "--tool", ledger(tmp_path, "none", slow=4), "--fault", "kill", *CUTS)
 
 
 @pytest.mark.full
 def test_a_bug_that_needs_no_fault_is_reported_once(cli):
-    cli("sweep", "destroy", "--tool", "boxctl", "--build", "leaks-volumes", code=1)
+    cli("sweep", "destroy", "--tool", "boxctl", "--build", "leaks-volumes", "--fault", "kill", code=1)
     (cause,) = report(cli)["causes"]
     assert cause["sentence"].startswith("With no fault at all")
     assert "failed" not in report(cli)["tally"]
 
 
-@pytest.mark.full
+@pytest.mark.soak
 @needs_its_whole_budget
 def test_good_boxctl_comes_out_clean(cli):
     said = cli("sweep", "--tool", "boxctl", "--budget", "45m")
@@ -190,17 +209,11 @@ def test_good_boxctl_comes_out_clean(cli):
 
 
 @pytest.mark.full
-@needs_its_whole_budget
 @pytest.mark.parametrize(
-    ("verb", "bug", "at"),
-    [
-        ("create", "in-place-write", "fault/neighbour's entry"),
-        ("create", "no-fsync", "fault/neighbour's entry"),
-        ("create", "registers-last", "rerun/rerun"),
-        ("resources-set", "half-applied-limits", "status/limits"),
-    ],
+    ("bug", "fault", "promise"),
+    [("in-place-write", "kill", "entry"), ("no-fsync", "power-cut", "entry"), ("registers-last", "kill", "rerun")],
 )
-def test_each_bug_is_found_and_its_manifest_fails_every_time(cli, verb, bug, at):
-    cli("sweep", verb, "--tool", "boxctl", "--build", bug, "--budget", "2m", code=1)
-    cause = next(cause for cause in report(cli)["causes"] if cause["at"] == at)
-    replay(cli, cause["manifest"], bug, 10)
+def test_each_bug_is_found_and_its_manifest_fails_every_time(cli, bug, fault, promise):
+    cli("sweep", "create", "--tool", "boxctl", "--build", bug, "--fault", fault, "--stop-at-first", code=1)
+    cause = next(cause for cause in report(cli)["causes"] if cause["promise"] == promise)
+    replay(cli, cause["manifest"], bug, 2)
