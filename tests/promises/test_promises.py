@@ -147,6 +147,7 @@ CASES = [
         "start deletes a WAL",
         "data/~/.hutch/NAME.db",
         REBOOT,
+        base=FILES | {"status": "cat $N.json"},
         create=WITH_A_DATABASE,
         start="rm -f $N.db-wal $N.db-shm",
     ),

@@ -92,7 +92,7 @@ class Aftermath:
 
         by_start = [name for name in bystanders if name not in by_itself]
         for name in by_start if story.plot.fault else []:
-            self._start_if_down(name)
+            self._start(name)
         if story.verb:
             self._finish_the_verb()
         self._wait_for_all(by_start, self._wait_after_start)
@@ -124,7 +124,7 @@ class Aftermath:
         return problem
 
     def bring_up(self, name: str) -> Failed | None:
-        self._start_if_down(name)
+        self._start(name)
         return self._wait_after_start(name)
 
     def _is_owed_a_return(self, name: str) -> bool:
@@ -145,7 +145,7 @@ class Aftermath:
         story = self._story
         if not self.has_verb_finished and not story.waives("rerun"):
             if story.name in story.had and not story.destroys_its_instance and not story.was_stopped(story.name):
-                self._start_if_down(story.name)
+                self._start(story.name)
             self.rerun_failure = self._rerun()
             self.is_job_due = self.rerun_failure is None
         if self.should_work(story.name) and not story.waives("works"):
@@ -181,8 +181,14 @@ class Aftermath:
             return False
         return not story.leaves_it_working or self.recovery.works_now(story.name)
 
-    def _start_if_down(self, name: str) -> None:
-        if "start" in self._story.profile.verbs and not self.recovery.works_now(name):
+    def _start(self, name: str) -> None:
+        """After a boot, a person runs `start` without looking, unless the tool has promised to do that itself."""
+        story = self._story
+        is_a_habit = story.fault.restarts and not story.profile.autostart and name in story.had
+        if "start" not in story.profile.verbs:
+            return
+        if (is_a_habit and name not in self._last_start) or not self.recovery.works_now(name):
+            self.recovery.forget(name)
             self._look("status")
             self.restarted.add(name)
             self._last_start[name] = self.run("start", name)
