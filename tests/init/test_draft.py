@@ -45,6 +45,34 @@ case $1 in
     remove) systemctl --user disable --now "$2"; rm "$unit" ;;
 esac
 """
+# It runs one process for each project folder that its user has made. DELAY and FAULT are put in front of it.
+HUTCH = """
+set -e
+home=~/.hutch/$2
+serve() {
+    setsid sh -c 'sleep $1; touch /run/$0; while :; do sleep 1; done' "$2" "$DELAY" </dev/null >/dev/null 2>&1 &
+    echo "listening on $(shuf -i 2000-60000 -n 1)" > $home/endpoint
+    echo "{\\"port\\": $(shuf -i 2000-60000 -n 1), \\"size\\": $1, \\"pid\\": $!}" > $home/entry.json
+}
+new_key() { od -An -N16 -tx1 /dev/urandom | tr -d ' ' > $home/key; }
+case $1 in
+    new) test -d ~/projects/$2; mkdir -p $home; new_key; serve 5 "$2" ;;
+    start) test -d $home; if [ "$FAULT" ]; then new_key; : > $home/note; serve 1 "$2"; else serve 5 "$2"; fi ;;
+    status) test -d $home; test -e /run/$2 ;;
+    write) echo "$3" > $home/note ;;
+    read) cat $home/note ;;
+    drop) rm -r $home ;;
+    *) exit 64 ;;
+esac
+"""
+VALUE = "${{ value }}"
+
+
+def hutch_flags(folder, delay=0, fault=""):
+    tool = write(folder / "hutch", f"#!/bin/sh\nDELAY={delay} FAULT={fault}{HUTCH}")
+    tool.chmod(0o755)
+    words = ["--create", f"mkdir -p ~/projects/{NAME} && ./hutch new {NAME}", "--status", f"./hutch status {NAME}"]
+    return ["init", "e2e", "--tool", "hutch", *words, "--destroy", f"./hutch drop {NAME}"]
 
 
 def flags(program, create, status, destroy):
@@ -71,6 +99,54 @@ def test_boxctls_draft_is_like_its_own_profile_and_catches_the_registry_wipe(cli
     assert sweep[:2] == ["sweep", "--tool"]
     cli(contracts[0], "survives-reboot", *contracts[1:], "--exe", build("wipes-registry"), cwd=tmp_path, code=1)
     assert cli.only["failure"]["probe"] == "registry-entry"
+
+
+def test_a_correct_tools_draft_has_its_glue_its_data_and_its_start_and_leaves_no_question(cli, tmp_path):
+    data = ["--put", f"./hutch write {NAME} {VALUE}", "--get", f"./hutch read {NAME}"]
+    assert "warning" not in cli(*hutch_flags(tmp_path), *data, cwd=tmp_path)
+    draft = reader.read(tmp_path / "e2e/fixtures/hutch/tool.yaml")
+    glue = {"run": "mkdir -p ${{ home }}/projects/" + NAME, "stand-in": "true"}
+    assert draft["verbs"]["create"] == {"commands": [glue, f"new {NAME}"]}
+    assert draft["verbs"]["start"] == f"start {NAME}"
+    assert draft["data"] == {"put": f"write {NAME} {VALUE}", "get": f"read {NAME}"}
+    assert draft["ignore"] == [f"~/.hutch/{NAME}/endpoint"]
+    assert "port" in draft["registry"]["ignore"]
+
+
+def test_what_a_broken_start_loses_is_never_ignored(cli, tmp_path):
+    said = cli(*hutch_flags(tmp_path, fault="yes"), "--start", f"./hutch start {NAME}", cwd=tmp_path)
+    assert f"replaced the content of ~/.hutch/{NAME}/key" in said
+    assert "the entry differs in size" in said
+    draft = reader.read(tmp_path / "e2e/fixtures/hutch/tool.yaml")
+    assert draft["ignore"] == [f"~/.hutch/{NAME}/endpoint"]
+    assert "size" not in draft["registry"]["ignore"]
+
+
+@pytest.mark.full
+def test_data_that_a_start_loses_is_drafted_with_a_warning(cli, tmp_path):
+    data = ["--put", f"./hutch write {NAME} {VALUE}", "--get", f"./hutch read {NAME}"]
+    assert "--get did not print the value any more" in cli(*hutch_flags(tmp_path, fault="yes"), *data, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("put", "get", "message"),
+    [
+        (f"true {VALUE}", f"./hutch status {NAME}", "--get does not print the value"),
+        pytest.param(f"./hutch wrote {NAME} {VALUE}", "true", "correct --put", marks=pytest.mark.full),
+        pytest.param(f"true {VALUE}", f"echo {VALUE}", "a value that was never put in", marks=pytest.mark.full),
+        pytest.param(f"echo {VALUE} > shared", "cat shared", "no instance's own", marks=pytest.mark.full),
+    ],
+)
+def test_put_and_get_that_could_not_show_a_loss_are_refused(cli, tmp_path, put, get, message):
+    assert message in cli(*hutch_flags(tmp_path), "--put", put, "--get", get, cwd=tmp_path, code=3)
+    assert not (tmp_path / "e2e").exists()
+
+
+@pytest.mark.full
+def test_a_slow_tool_is_waited_for_and_gets_a_longer_start_limit(cli, tmp_path):
+    assert "warning" not in cli(*hutch_flags(tmp_path, delay=42), cwd=tmp_path)
+    draft = reader.read(tmp_path / "e2e/fixtures/hutch/tool.yaml")
+    assert int(draft["start-limit"].removesuffix("s")) > 120
 
 
 @pytest.mark.full
@@ -117,6 +193,9 @@ def test_a_tool_that_cannot_be_drafted_gets_a_remedy_and_nothing_is_written(cli,
         (flags("true", f"{NAME} 'open", "b", "c"), "no closing quotation"),
         (flags("true", NAME, "${{ nmae }}", "c"), "--status has a placeholder"),
         (flags("no-such-tool", NAME, NAME, NAME), "is not on PATH"),
+        ([*flags("true", NAME, NAME, NAME), "--put", f"true {VALUE}"], "give --put and --get together"),
+        ([*flags("true", NAME, NAME, NAME), "--put", "true", "--get", "true"], "--put must have ${{ value }}"),
+        (flags("true", NAME, VALUE, NAME), "--status has a placeholder"),
         ([*flags("true", NAME, NAME, NAME), "--host", "local"], "on a disposable host"),
         ([*flags("true", NAME, NAME, NAME), "--user", "No One"], "user"),
     ],

@@ -176,6 +176,8 @@ def _define_init(command: ArgumentParser) -> None:
         ("--destroy", "removes an instance"),
         ("--start", "brings an instance back after a reboot"),
         ("--works", "exits 0 only if an instance really works"),
+        ("--put", "stores ${{ value }} in an instance, as its user stores data"),
+        ("--get", "prints the value that --put last stored"),
         ("--setup", "installs the tool, or what it needs"),
     ):
         add(flag, action="append", default=[], metavar="CMD", help=meaning)

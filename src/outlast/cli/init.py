@@ -21,6 +21,8 @@ def main(arguments: argparse.Namespace) -> int:
         destroy=tuple(arguments.destroy),
         start=tuple(arguments.start),
         works=tuple(arguments.works),
+        put=tuple(arguments.put),
+        get=tuple(arguments.get),
         setup=tuple(arguments.setup),
         images=tuple(arguments.image),
         secrets=tuple(dict.fromkeys(arguments.secret)),

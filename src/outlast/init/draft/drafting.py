@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import itertools
+import math
 import re
 import tempfile
 from collections.abc import Sequence
@@ -13,14 +14,16 @@ from pathlib import Path
 
 from outlast import interrupts
 from outlast.errors import Inconclusive, Invalid
+from outlast.files.profile import ProfileFile
 from outlast.hosts import choice, ledger
 from outlast.hosts.disposable.base_store import BaseStore
 from outlast.hosts.disposable.host import systemd_problem
-from outlast.init.draft import checking, containers, registry, remedies, state, works
+from outlast.init.draft import checking, containers, registry, remedies, rewritten, starting, state, works
 from outlast.init.draft.checking import AfterReboot
 from outlast.init.draft.guess import Guess, profile_text
+from outlast.init.draft.lines import has_name
 from outlast.init.draft.observed_secrets import without_secrets
-from outlast.init.draft.recipe import Commands, Recipe, has_name
+from outlast.init.draft.recipe import Commands, Recipe, Writer
 from outlast.init.draft.trial import CommandFailed, Trials, undo_stack
 from outlast.init.draft.typed_secrets import TypedSecrets
 from outlast.init.draft.watching import Lifecycle, watch
@@ -30,6 +33,7 @@ from outlast.run.listener import Listener
 from outlast.run.settings import Execution
 
 UNIT_FILE = re.compile(r"/systemd/(system|user)/.*\.(service|socket|timer|target|path)$|/tmpfiles\.d/")
+START_LIMIT_FACTOR = 3
 
 
 @dataclass(frozen=True)
@@ -112,9 +116,42 @@ class _Drafter:
             seen = self._try([*guesses, registry_guess, needs], lifecycle)
         for warning in filter(None, [works.doubt(lifecycle), *seen.warnings]):
             listener.warning(self.trials.redactor.text(warning))
-        if registry_guess.value != "none":
-            registry_guess = self._without_secrets(_after_reboot(registry_guess, seen), listener)
-        return [*guesses, registry_guess, needs, self._coming_back(lifecycle, seen, listener)]
+        ignore = next((guess for guess in guesses if guess.key == "ignore"), Guess("ignore", None))
+        return [
+            *guesses,
+            self._ignore_after_reboot(ignore, seen, found.keys["file"] if found else None, listener),
+            self._registry_after_reboot(registry_guess, seen, listener),
+            needs,
+            _start_limit(seen),
+            self._coming_back(lifecycle, seen, listener),
+        ]
+
+    def _ignore_after_reboot(
+        self, ignore: Guess, seen: AfterReboot, registry_file: str | None, listener: Listener
+    ) -> Guess:
+        ignore, doubtful = rewritten.after_reboot(ignore, seen, registry_file)
+        if doubtful and not self.recipe.commands.put:
+            warning = (
+                f"a reboot and a start replaced the content of {rewritten.named(doubtful)}, and the contracts will ask "
+                "whether that is a loss; give --put and --get, or add to `ignore` what nobody would miss"
+            )
+            listener.warning(self.trials.redactor.text(warning))
+        return self._without_secrets(ignore, listener)
+
+    def _registry_after_reboot(self, guess: Guess, seen: AfterReboot, listener: Listener) -> Guess:
+        if guess.value == "none":
+            return guess
+        guess, doubtful = registry.after_reboot(guess, seen, "\n".join(self.recipe.commands.create))
+        if doubtful:
+            warning = (
+                f"after a reboot, the entry differs in {rewritten.named(doubtful)}; "
+                "if that is meant, add it to `registry.ignore`"
+            )
+            listener.warning(self.trials.redactor.text(warning))
+        if seen.empties_registry and not has_name(guess.value["file"]):
+            reason = f"{guess.reason} Destroying the last instance left the file empty."
+            guess = Guess(guess.key, guess.value | {"may-be-empty": True}, reason)
+        return self._without_secrets(guess, listener)
 
     def _without_secrets(self, guess: Guess, listener: Listener) -> Guess:
         safe = without_secrets(guess, self.redactor)
@@ -167,8 +204,13 @@ class _Drafter:
         made = lifecycle.both_made.snapshot.containers.values()
         has_policy = any(container.restart_policy not in ("", "no") for container in made)
         may_be_slow = bool(_unit_files(lifecycle) or self.recipe.boot or has_policy)
-        with self.trials.of([*self.recipe.guesses(), *guesses]) as trial:
-            return checking.reboot(trial, checking.check(trial), may_be_slow)
+        starts = [] if self.recipe.commands.start else starting.candidates(self.recipe.commands)
+        given = self.recipe.guesses()
+        verbs = next(guess.value for guess in given if guess.key == "verbs")
+        writer = Writer(self.recipe, None)
+        verbs = verbs | {starting.verb_for(number): writer.verb([line]) for number, line in enumerate(starts)}
+        with self.trials.of([*given, Guess("verbs", verbs), *guesses]) as trial:
+            return checking.reboot(trial, *checking.check(trial), may_be_slow, starts)
 
     def _coming_back(self, lifecycle: Lifecycle, seen: AfterReboot, listener: Listener) -> Guess:
         commands = self.recipe.commands
@@ -176,19 +218,26 @@ class _Drafter:
             return Guess("autostart", True, "After a reboot, the instance came to work by itself.")
         if commands.start:
             return Guess("autostart", False, "After a reboot, the instance did not come back by itself.")
+        if seen.found_start:
+            self._take_as_start([seen.found_start])
         if any("WantedBy=" in (file.text or "") for file in _unit_files(lifecycle)):
             reason = "the tool installed a unit that is meant to start at boot, yet the instance did not come back"
             listener.warning(f"{reason} from a reboot; the contracts will fail on that")
             return Guess("autostart", True, f"{reason.capitalize()}. That looks like a fault.")
         if seen.status_revives:
-            self.recipe = dataclasses.replace(
-                self.recipe, commands=dataclasses.replace(commands, start=commands.status)
-            )
+            self._take_as_start(commands.status)
             return Guess(
                 "autostart", False, "After a reboot, it was `status` that brought it back. So that is `start`."
             )
+        if seen.found_start:
+            reason = "After a reboot, it did not come back by itself. `start` was guessed from `status`, and it worked."
+            return Guess("autostart", False, reason)
         listener.warning("the instance did not come back from a reboot; with --start, the contracts check that it can")
         return Guess("autostart", False, "After a reboot, the instance did not come back. Add the verb `start`.")
+
+    def _take_as_start(self, lines: Sequence[str]) -> None:
+        commands = dataclasses.replace(self.recipe.commands, start=lines)
+        self.recipe = dataclasses.replace(self.recipe, commands=commands)
 
 
 def _richest_host() -> Guess:
@@ -206,9 +255,9 @@ def _sign_of_systemd(lifecycle: Lifecycle) -> str | None:
     return "The tool had systemd run its processes." if lifecycle.asked_again.footprint.units else None
 
 
-def _after_reboot(guess: Guess, seen: AfterReboot) -> Guess:
-    guess = registry.after_reboot(guess, *seen.entries)
-    if not seen.empties_registry or has_name(guess.value["file"]):
-        return guess
-    reason = f"{guess.reason} Destroying the last instance left the file empty."
-    return Guess(guess.key, guess.value | {"may-be-empty": True}, reason)
+def _start_limit(seen: AfterReboot) -> Guess:
+    """A crash or a busy machine makes a start slower than the one that was seen."""
+    limit_s = math.ceil(START_LIMIT_FACTOR * seen.slowest_start_s)
+    if limit_s <= ProfileFile.model_fields["start_limit"].default:
+        return Guess("start-limit", None)
+    return Guess("start-limit", f"{limit_s}s", f"After a reboot, it took {seen.slowest_start_s:.0f}s to work.")

@@ -16,16 +16,20 @@ from outlast.errors import Invalid
 from outlast.files import placeholders
 from outlast.files.profile import ARCHIVE_SUFFIXES
 from outlast.files.types import arguments
+from outlast.init.draft import glue
 from outlast.init.draft.guess import Guess
+from outlast.init.draft.lines import (
+    COMMAND_IN_SCRIPT,
+    SHELLS,
+    has_name,
+    needs_a_shell,
+    programs_in,
+    same_program,
+    without_prefixes,
+)
 
 REQUIRED_VERBS = ("create", "status", "destroy")
-LINE_FLAGS = (*REQUIRED_VERBS, "start", "works", "setup")
-ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\$`]|\\.)*\"""")
-SHELL_SYNTAX = re.compile(r"[|&;<>()$`\n]")
-COMMAND_IN_SCRIPT = re.compile(r"""(^|[|&;(\n])(\s*(?:sudo\s+)?(?:\w+=\S*\s+)*)('[^']+'|"[^"]+"|[^\s|&;()<>]+)""")
-# In a verb of several commands, these only prepare for the tool's.
-UTILITIES = frozenset({"cd", "chmod", "cp", "echo", "export", "ln", "mkdir", "printf", "rm", "sleep", "touch", "yes"})
+LINE_FLAGS = (*REQUIRED_VERBS, "start", "works", "put", "get", "setup")
 NOT_FILES = ("/dev", "/proc", "/run", "/sys", "/var/run")
 
 
@@ -38,6 +42,8 @@ class Commands:
     destroy: Sequence[str] = ()
     start: Sequence[str] = ()
     works: Sequence[str] = ()
+    put: Sequence[str] = ()
+    get: Sequence[str] = ()
     setup: Sequence[str] = ()
     images: Sequence[str] = ()
     secrets: Sequence[str] = ()
@@ -51,18 +57,20 @@ class Commands:
                 _check_line(flag, line)
         if not any(has_name(line) for line in self.create):
             raise Invalid(f"--create must have {NAME} in it, for the instance; put the command in single quotes")
-
-
-def has_name(line: str) -> bool:
-    return "name" in placeholders.names_in(line)
+        if bool(self.put) != bool(self.get):
+            raise Invalid("give --put and --get together: one stores a value, and the other prints it")
+        if self.put and not any("value" in placeholders.names_in(line) for line in self.put):
+            raise Invalid("--put must have ${{ value }} in it, for what it stores; put the command in single quotes")
 
 
 def _check_line(flag: str, line: str) -> None:
     known = {"home"} if flag == "setup" else {"name", "home"}
+    if flag in ("put", "get"):
+        known.add("value")
     if any(use.name not in known for use in placeholders.uses(line)):
         raise Invalid(f"--{flag} has a placeholder that it cannot have; {NAME} stands for the instance")
     try:
-        if not _without_prefixes(arguments(line))[0]:
+        if not without_prefixes(arguments(line))[0]:
             raise ValueError("there is no command in it")
     except ValueError as error:
         raise Invalid(f"--{flag}: {error}") from None
@@ -81,17 +89,28 @@ class Recipe:
     @property
     def executable(self) -> str:
         """The program that `create` runs. Of several, it is the one that the other verbs use too."""
-        programs = [program for line in self.commands.create for program in _programs_in(line)]
-        others = {program for line in (*self.commands.status, *self.commands.destroy) for program in _programs_in(line)}
-        return max(programs, key=lambda program: (os.path.basename(program) not in UTILITIES, program in others))
+        programs = [program for line in self.commands.create for program in programs_in(line)]
+        others = {program for line in (*self.commands.status, *self.commands.destroy) for program in programs_in(line)}
+
+        def likelihood(program: str) -> tuple[bool, ...]:
+            name = os.path.basename(program)
+            return name not in (*glue.UTILITIES, *SHELLS), program in others, name not in glue.EVERYDAY_TOOLS
+
+        return max(programs, key=likelihood)
 
     def guesses(self, profile_folder: Path | None = None) -> list[Guess]:
         """With the folder that the profile will be in, nearby files are named by relative paths."""
         writer = Writer(self, profile_folder)
         commands = self.commands
         named = {verb: getattr(commands, verb) for verb in (*REQUIRED_VERBS, "start", "works")}
-        verbs = {verb: writer.verb(lines) for verb, lines in named.items() if lines}
+        verbs = {verb: writer.verb_with_glue(verb, lines) for verb, lines in named.items() if lines}
         reasons = ["These are the commands that `outlast init` was given."]
+        if writer.has_glue:
+            reasons.append(
+                "Those with `stand-in: true` seem to be your own glue and not the tool, so no fault strikes them. "
+                "Glue must bear being run twice, so `mkdir` has -p and `rm` has -f."
+            )
+        data = {key: writer.verb_with_glue(key, getattr(commands, key)) for key in ("put", "get") if commands.put}
         if self.in_current_folder:
             reasons.append("They failed in HOME, and worked in the folder where it was run.")
         if self.on_a_terminal:
@@ -102,6 +121,7 @@ class Recipe:
             Guess("secrets", list(commands.secrets) or None, "Export these before a run." if commands.secrets else ""),
             Guess("setup", [writer.verb([line]) for line in commands.setup] or None),
             Guess("verbs", verbs, " ".join(reasons)),
+            Guess("data", data or None, "`get` printed each value that `put` stored." if data else ""),
             Guess("boot", [writer.verb([line]) for line in self.boot] or None, self.boot_reason),
             Guess("images", [writer.image(image) for image in commands.images] or None),
         ]
@@ -118,6 +138,7 @@ class Writer:
     recipe: Recipe
     profile_folder: Path | None
     hidden_paths: set[str] = field(default_factory=set)
+    has_glue: bool = False
 
     def command(self) -> str:
         program = self.recipe.executable
@@ -131,7 +152,22 @@ class Writer:
         return self._from_profile(written) if written.endswith(ARCHIVE_SUFFIXES) else written
 
     def verb(self, lines: Sequence[str]) -> Any:
-        programs = [self._program(line) for line in lines]
+        return self._verb_of([self._program(line) for line in lines])
+
+    def verb_with_glue(self, name: str, typed_lines: Sequence[str]) -> Any:
+        tool = self.recipe.executable
+        lines = glue.split(typed_lines, tool)
+        programs = []
+        for line, is_glue in zip(lines, glue.marks(name, lines, tool), strict=True):
+            program = self._program(glue.repeatable(line) if is_glue else line)
+            is_another_program = "run" in program and not any(same_program(each, tool) for each in programs_in(line))
+            if is_glue or (is_another_program and len(lines) > 1):
+                program["stand-in"] = is_glue
+            self.has_glue |= is_glue
+            programs.append(program)
+        return self._verb_of(programs)
+
+    def _verb_of(self, programs: list[dict[str, Any]]) -> Any:
         verb: dict[str, Any] = (
             programs[0] if len(programs) == 1 else {"commands": [_shortest(program) for program in programs]}
         )
@@ -142,20 +178,20 @@ class Writer:
         return _shortest(verb)
 
     def _program(self, line: str) -> dict[str, Any]:
-        if _needs_a_shell(line):
+        if needs_a_shell(line):
             return {"run": ["sh", "-c", COMMAND_IN_SCRIPT.sub(self._program_in_script, line)]}
-        (program, *words), keys = _without_prefixes(arguments(line))
+        (program, *words), keys = without_prefixes(arguments(line))
         words = [self._argument(word) for word in words]
         if "env" in keys:
             keys["env"] = {variable: _spaced(self._argument(value)) for variable, value in keys["env"].items()}
-        if _same_program(program, self.recipe.executable):
+        if same_program(program, self.recipe.executable):
             return {"args": _joined(words), **keys}
         return {"run": _joined([self._argument(program) if "/" in program else program, *words]), **keys}
 
     def _program_in_script(self, found: re.Match[str]) -> str:
         """The tool's own name becomes a placeholder, so that `--exe` reaches into the script."""
         program = found[3].strip("'\"")
-        if _same_program(program, self.recipe.executable):
+        if same_program(program, self.recipe.executable):
             return found[1] + found[2] + '"${{ tool }}"'
         return found[0]
 
@@ -180,34 +216,6 @@ class Writer:
             return os.path.abspath(path)
         relative = os.path.relpath(os.path.abspath(path), os.path.realpath(self.profile_folder))
         return relative if relative.startswith(".") else f"./{relative}"
-
-
-def _needs_a_shell(line: str) -> bool:
-    return bool(SHELL_SYNTAX.search(QUOTED.sub("", placeholders.PLACEHOLDER.sub("x", line))))
-
-
-def _programs_in(line: str) -> list[str]:
-    if _needs_a_shell(line):
-        return [found[3].strip("'\"") for found in COMMAND_IN_SCRIPT.finditer(line)] or ["sh"]
-    return _without_prefixes(arguments(line))[0][:1]
-
-
-def _without_prefixes(words: list[str]) -> tuple[list[str], dict[str, Any]]:
-    """Turn a leading `sudo` and leading variables into the keys that mean them."""
-    keys: dict[str, Any] = {}
-    while words:
-        if words[0] == "sudo" and words[1:] and not words[1].startswith("-"):
-            keys["sudo"] = True
-        elif assignment := ASSIGNMENT.fullmatch(words[0]):
-            keys.setdefault("env", {})[assignment[1]] = assignment[2]
-        else:
-            break
-        words = words[1:]
-    return words, keys
-
-
-def _same_program(first: str, second: str) -> bool:
-    return os.path.abspath(shutil.which(first) or first) == os.path.abspath(shutil.which(second) or second)
 
 
 def _joined(words: list[str]) -> str:

@@ -19,7 +19,8 @@ from outlast.context.registry.reader import RegistryReader
 from outlast.files import placeholders
 from outlast.files.profile import Registry
 from outlast.files.types import in_query
-from outlast.init.draft import entries
+from outlast.init.draft import entries, runtime
+from outlast.init.draft.checking import AfterReboot
 from outlast.init.draft.guess import Guess, path_in_profile
 from outlast.init.draft.watching import Lifecycle
 from outlast.model.registry import Entry
@@ -30,7 +31,6 @@ DERIVED = re.compile(r"/systemd/|\.(service|socket|timer|sh)$|/\.docker/|/(docke
 TELLING_NAME = re.compile(r"regist|state|instances|db|database|index|store", re.IGNORECASE)
 # This matches a field up to the end of the first key that is for live figures.
 MEASUREMENTS = re.compile(r"(.*?[._-])??(monit|monitor|metrics|stats|usage|uptime)(?=$|\.)", re.IGNORECASE)
-PID_FIELD = re.compile(r"(^|[._-])pid$|[a-z]Pid$|PID$")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Candidate:
             return files[path].sha256 if path in files and files[path].size else None
         if path not in contents:
             return None
-        query = placeholders.render(self.keys.get("entry", ""), {"name": name}, in_query)
+        query = placeholders.render(self.keys.get("entry", ""), {"name": name, "home": self.lifecycle.home}, in_query)
         with contextlib.suppress(Unparseable, PastLimit, JMESPathError):
             return RegistryReader(Registry.model_validate(self.keys)).entry(contents[path], path, name, query)
         return None
@@ -119,6 +119,7 @@ def _ways_to_read(lifecycle: Lifecycle, path: str) -> Iterator[Candidate]:
         if is_the_instances_own:
             yield Candidate(keys | {"format": parsed.format}, lifecycle)
         for query in dict.fromkeys(entries.jmespath_queries(parsed.content, lifecycle.first)):
+            query = query.replace(lifecycle.home, "${{ home }}")
             yield Candidate(keys | {"format": parsed.format, "entry": query}, lifecycle)
     if is_the_instances_own:
         yield Candidate(keys | {"format": "opaque"}, lifecycle)
@@ -136,7 +137,7 @@ def guess(lifecycle: Lifecycle, found: Candidate | None) -> Guess:
         (lifecycle.second, lifecycle.both_made, lifecycle.asked_again),
         (lifecycle.second, lifecycle.asked_again, lifecycle.one_destroyed),
     ):
-        for field, value in _changes(registry, found.entry(before, name), found.entry(after, name)):
+        for field, _, value in _changes(registry, found.entry(before, name), found.entry(after, name)):
             if (measured := MEASUREMENTS.match(field)) and measured[0] in from_create:
                 registry = _noting(registry, measured[0], "a measurement", "with no fault")
             else:
@@ -145,23 +146,35 @@ def guess(lifecycle: Lifecycle, found: Candidate | None) -> Guess:
     return registry
 
 
-def after_reboot(registry: Guess, before: Any, after: Any) -> Guess:
-    """Add what a reboot has shown, given the entry before it and after it."""
-    for field, value in _changes(registry, before, after):
-        kind = "a time" if noise.is_time(value) else "a pid" if PID_FIELD.search(field) else None
-        registry = _noting(registry, field, kind, "at a reboot")
-    return registry
+def after_reboot(registry: Guess, seen: AfterReboot, typed: str) -> tuple[Guess, list[str]]:
+    """Add what a reboot has shown. Also return the fields that stayed changed, and that are not ignored.
+
+    `typed` has the command lines of `create`.
+    """
+    doubtful = []
+    changed_by_reboot = _changes(registry, seen.before.entry, seen.after_status.entry)
+    for field, old, new in _changes(registry, seen.before.entry, seen.after_start.entry):
+        when = "at a reboot" if (field, old, new) in changed_by_reboot else "at `start`"
+        registry = _noting(registry, field, runtime.kind_of_field(field, old, new, typed), when)
+        if not any(f"{field}.".startswith(f"{ignored}.") for ignored in registry.value.get("ignore", [])):
+            doubtful.append(field)
+    # A field that `start` put back follows the instance's state, and needs no `ignore` unless it is noise.
+    for field, old, new in changed_by_reboot:
+        if (kind := runtime.kind_of_field(field, old, new, typed)) in ("a time", "a pid"):
+            registry = _noting(registry, field, kind, "at a reboot")
+    return registry, list(dict.fromkeys(doubtful))
 
 
-def _changes(registry: Guess, before: Any, after: Any) -> list[tuple[str, Any]]:
+def _changes(registry: Guess, before: Any, after: Any) -> list[tuple[str, Any, Any]]:
     if before is None or after is None or registry.value["format"] == "opaque":
         return []
-    return [(field, value) for field, value in _changed_fields(before, after) if field]
+    return [(field, old, new) for field, old, new in _changed_fields(before, after) if field]
 
 
 def _noting(registry: Guess, field: str, kind: str | None, when: str) -> Guess:
     """Ignore a field if it is of a kind that changes by nature. Any other change may be a fault."""
-    if f"`{field}`" in registry.reason:
+    is_covered = any(field.startswith(f"{ignored}.") for ignored in registry.value.get("ignore", []))
+    if is_covered or f"`{field}`" in registry.reason:
         return registry
     if kind is None:
         reason = f"`{field}` changed {when}; it is not ignored, since that may be a fault."
@@ -180,8 +193,8 @@ def _fields(value: Any, field: str = "") -> Iterator[str]:
             yield from _fields(item, field)
 
 
-def _changed_fields(before: Any, after: Any, field: str = "") -> Iterator[tuple[str, Any]]:
-    """Yield each field that differs, written as for `registry.ignore`, with its new value."""
+def _changed_fields(before: Any, after: Any, field: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Yield each field that differs, written as for `registry.ignore`, with its old and its new value."""
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:
             yield from _changed_fields(before.get(key), after.get(key), f"{field}.{key}" if field else key)
@@ -189,4 +202,4 @@ def _changed_fields(before: Any, after: Any, field: str = "") -> Iterator[tuple[
         for old, new in zip(before, after, strict=True):
             yield from _changed_fields(old, new, field)
     elif not Entry(before).same_as(Entry(after)):
-        yield field, after
+        yield field, before, after

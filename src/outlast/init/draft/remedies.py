@@ -43,6 +43,8 @@ def other_ways(recipe: Recipe, failure: CommandFailed) -> Iterator[Recipe]:
 def advice(recipe: Recipe, failure: CommandFailed, has_network: bool) -> list[str]:
     output = failure.output
     remedies = []
+    if failure.verb in ("put", "get") and failure.command.code not in CANNOT_RUN:
+        return [f"It ran on an instance that works, so correct --{failure.verb}."]
     if WANTS_ACCOUNT.search(output) and not recipe.commands.user:
         remedies.append("It may want an ordinary account, and it ran as root: pass --user dev.")
     if WANTS_IMAGE.search(output):

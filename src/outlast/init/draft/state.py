@@ -48,7 +48,7 @@ def guesses(lifecycle: Lifecycle, registry_file: str | None) -> list[Guess]:
         else:
             kept.append(path)
     for point in map(short, lifecycle.asked_again.footprint.mounts):
-        ignored[_pattern(point)] = "mounts"
+        ignored[pattern_for(point)] = "mounts"
     roots = {root for root in roots if any(is_at_or_below(path, root) for path in kept)}
     roots = {root for root in roots if not any(root.startswith(f"{other}/") for other in roots)}
     ignored = {path: kind for path, kind in ignored.items() if any(is_at_or_below(path, root) for root in roots)}
@@ -84,16 +84,16 @@ def _as_noise(lifecycle: Lifecycle, path: str, real_path: str, registry_file: st
     before, after = lifecycle.both_made.footprint.files.get(real_path), lifecycle.asked_again.footprint.files[real_path]
     for kind, folder in (("logs", LOG_FOLDER.match(path)), ("locks", LOCK_FOLDER.match(path))):
         if folder and not is_at_or_below(registry_file or "", folder[1]):
-            return _pattern(folder[1]), kind
+            return pattern_for(folder[1]), kind
     for cleared in lifecycle.cleared_at_boot:
         if is_at_or_below(path, cleared) and not is_at_or_below(registry_file or "", cleared):
-            return _pattern(cleared), "files that a rule of tmpfiles clears at boot"
+            return pattern_for(cleared), "files that a rule of tmpfiles clears at boot"
     if loss.LOG.search(path) or _grew_by_timed_lines(before, after):
-        return _pattern(path), "logs"
+        return pattern_for(path), "logs"
     if LOCK.search(posixpath.basename(path)) and (after.size or 0) <= loss.LARGEST_LOCK:
-        return _pattern(path), "locks"
+        return pattern_for(path), "locks"
     if _is_a_time_that_changed(before, after):
-        return _pattern(path), "times"
+        return pattern_for(path), "times"
     return None
 
 
@@ -110,5 +110,5 @@ def _is_a_time_that_changed(before: FileInfo | None, after: FileInfo) -> bool:
     return rest == noise.without_times(before.text) and len(re.findall(r"\w", rest)) <= MOST_BESIDE_A_TIME
 
 
-def _pattern(path: str) -> str:
+def pattern_for(path: str) -> str:
     return noise.mask_ids_and_numbers(glob.escape(path), "*")

@@ -16,6 +16,7 @@ from outlast.context.traps import Trap
 from outlast.context.vocabulary import health, probing
 from outlast.errors import Inconclusive, Invalid, Skipped
 from outlast.files.document import Place
+from outlast.files.profile import Verb
 from outlast.hosts.protocol import Backend
 from outlast.init.draft.guess import Guess, profile_text
 from outlast.model.commands import Invocation
@@ -31,16 +32,17 @@ class CommandFailed(Inconclusive):
         ending = f"did not return within {command.limit:g}s" if command.timed_out else command.ending
         output = f"{command.stdout.redacted()}\n{command.stderr.redacted()}".strip()
         self.output = Redactor().brief(output)
+        self.verb = verb
         self.command = command
         quoted = "".join(f"\n  | {line}" for line in self.output.splitlines())
-        super().__init__(f"the {verb} command `{command.invocation}` {ending}{quoted}")
+        super().__init__(f"the {verb} command `{command.parts_started[-1]}` {ending}{quoted}")
 
 
 @dataclass
 class Trial:
     context: Context
 
-    def run(self, verb: str, name: str, traps: Sequence[Trap] = ()) -> Command:
+    def run(self, verb: str | Verb, name: str, traps: Sequence[Trap] = ()) -> Command:
         commands = self.context.commands
         command = commands.finish(commands.start(self._invocation(verb, name), traps))
         self.context.look_again()
@@ -51,7 +53,26 @@ class Trial:
 
     def must_come_to_succeed(self, verb: str, name: str) -> Command:
         """A service may take a moment to start."""
-        return _require_success(verb, health.run_until_success(self.context, self._invocation(verb, name)))
+        invocation = self._invocation(verb, name)
+        command = health.run_until_success(self.context, invocation)
+        if not command.succeeded and (more_s := self._more_time_to_start()):
+            command = health.run_until_success(self.context, invocation, more_s)
+        return _require_success(verb, command)
+
+    def why_it_does_not_come_to_work(self, name: str, patient: bool = True) -> str | None:
+        objection = self.objection({"works": {"name": name, "eventually": health.START_LIMIT_S}})
+        if objection and patient and (more_s := self._more_time_to_start()):
+            return self.objection({"works": {"name": name, "eventually": more_s}})
+        return objection
+
+    def what_runs(self) -> set[object]:
+        """The tool's processes, and the containers that are running."""
+        now = self.context.snapshots.refresh()
+        return {*now.processes, *(key for key, container in now.containers.items() if container.state == "running")}
+
+    def _more_time_to_start(self) -> float:
+        """Only what is alive may still be starting."""
+        return self.context.tool.profile.file.start_limit - health.START_LIMIT_S if self.what_runs() else 0
 
     def objection(self, probe: Mapping[str, object]) -> str | None:
         """Why this probe does not hold, or None if it does."""
@@ -63,9 +84,9 @@ class Trial:
             return str(failure)
         return None
 
-    def _invocation(self, verb: str, name: str) -> Invocation:
+    def _invocation(self, verb: str | Verb, name: str) -> Invocation:
         tool = self.context.tool
-        return tool.invocation(tool.verb(verb), self.context.instance(name))
+        return tool.invocation(tool.verb(verb) if isinstance(verb, str) else verb, self.context.instance(name))
 
 
 def _require_success(verb: str, command: Command) -> Command:

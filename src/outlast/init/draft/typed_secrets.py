@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from outlast import credentials
 from outlast.errors import Invalid
 from outlast.files import command_lines, placeholders
-from outlast.init.draft.recipe import ASSIGNMENT, LINE_FLAGS, Commands
+from outlast.init.draft.lines import ASSIGNMENT
+from outlast.init.draft.recipe import LINE_FLAGS, Commands
 from outlast.redact import Redactor
 
 VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
