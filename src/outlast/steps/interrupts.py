@@ -161,7 +161,11 @@ def needs_for_halfway(scope: Scope) -> set[str]:
 
 
 def halfway_point(context: Context) -> str:
-    return CREATE_CALL if context.tool.profile.file.containers else "a change to its state"
+    if context.tool.profile.file.containers:
+        return CREATE_CALL
+    if context.commands.glue.paths & set(context.tool.registry_files(context.names)):
+        return "a change to its state, which only the profile's glue made"
+    return "a change to its state"
 
 
 def start_held_halfway(

@@ -43,6 +43,18 @@
         commands: [{run: docker create --name glue outlast/busybox true, stand-in: true}, "create ${{ name }}"]
   do: [tool: {verb: create, interrupt: {by: KILL, halfway: true}}]
   expect: [container: present, registry-entry: absent]
+- case: there is no half-way if only the glue changes the state
+  profile:
+    containers: null
+    verbs: {create: {commands: [{run: [sh, -c, "mkdir .toy; echo {} > .toy/toys.json"], stand-in: true}, args]}}
+  do: [tool: {verb: create, interrupt: {by: KILL, halfway: true}}]
+  gives: inconclusive at tool
+  says: [which only the profile's glue made]
+- case: a secret that the glue writes or passes on is not the tool's leak
+  profile:
+    verbs: {create: {commands: [{run: [sh, -c, '/bin/echo "$KEY" > login'], stand-in: true}, args]}}
+  do: [tool: {verb: create, env: {KEY: "${{ canary }}"}}]
+  expect: [file: {path: login, empty: false}, secrets: {in: [files, arguments]}]
 - case: a recording has nothing of the glue
   profile:
     verbs:
