@@ -63,6 +63,13 @@ def test_a_server_that_bound_to_the_bridge_before_it_started_is_reached_from_a_c
     assert sh(host, "docker run --rm outlast/busybox wget -qO- http://172.17.0.1:8000")["output"] == "served\n"
 
 
+def test_the_first_command_has_a_pid_that_kill_does_not_take_for_a_signal(host):
+    script = 'setsid sleep 4242 & until test "$(ps -o pgid= $!)" -eq $!; do :; done; env kill -- -$!'
+    killed = sh(host, script)
+    assert (killed["code"], killed["output"]) == (0, "")
+    assert not has_started(host)
+
+
 def test_its_start_saves_none_of_a_tools_unsynced_writes(host):
     host.expect_power_cut()
     assert sh(host, "echo unsynced | tee ~/note /etc/note /var/lib/note; docker version")["code"] == 0

@@ -34,7 +34,7 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
         uplink.connect()
     user = Account.find(settings.user) if settings.user else None
     strangers = pids.start_strangers(counter, boot.strangers, user)
-    counter.continue_after(max([boot.last_pid, *strangers]) if not boot.is_first else pids.last_pid())
+    counter.continue_after(max(pids.PIDS_OF_A_BOOT, boot.last_pid, *strangers))
     counter.close()
 
     flushes = FlushMonitor(disks)

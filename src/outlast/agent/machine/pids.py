@@ -11,6 +11,8 @@ from .. import processes
 from .account import Account
 
 LAST_PID = "/proc/sys/kernel/ns_last_pid"
+# A real boot uses up more pids than this. With a very low one, procps takes `kill -- -PID` to name a signal.
+PIDS_OF_A_BOOT = 300
 # These would do nothing to a stranger. Blocked, they stay pending, and that shows that they were sent.
 HARMLESS_SIGNALS = {signal.SIGCHLD, signal.SIGCONT, signal.SIGURG, signal.SIGWINCH}
 
