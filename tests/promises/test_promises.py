@@ -101,6 +101,7 @@ CASES = [
     case("a reboot", "passed", REBOOT, neighbour=True),
     # Data.
     case("start deletes a key", "data/~/.hutch/NAME.key", REBOOT, start="rm $N.key"),
+    case("start moves a key aside", "?data/~/.hutch/NAME.key", REBOOT, start="mv $N.key $N.bad; key | save $N.key"),
     case("start replaces a key", "?data/~/.hutch/NAME.key", REBOOT, start="key | save $N.key"),
     case(
         "a waiver settles it",
@@ -336,7 +337,6 @@ def test_an_instance_must_stay_up_and_may_be_slow(judged, monkeypatch, later_lif
 def test_a_crash_loop_does_not_pass(judged, monkeypatch):
     monkeypatch.setattr(recovery, "STAY_UP_S", 5)
     service = "sh -c 'test ! -e /booted || { sleep 1; exit 1; }; touch /booted; sleep 999'"
-    run = f"docker run -d --init --restart always --name $N -l hutch=$N outlast/busybox {service}"
     create = f"docker run -d --init --restart always --name $N -l hutch=$N outlast/busybox {service}; entry"
     result = judged(REBOOT, base=BOXES | {"create": create}, profile={"autostart": True}, asked={"within": 20})
     assert (result.verdict, result.failure.at) == ("failed", "story/recovers"), text.explain(result)

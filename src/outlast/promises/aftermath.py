@@ -91,11 +91,11 @@ class Aftermath:
             self._wait_for_all(by_itself, self.recovery.wait_by_itself)
 
         by_start = [name for name in bystanders if name not in by_itself]
-        for name in by_start if story.plot.fault else []:
+        for name in by_start if story.fault.takes_down else []:
             self._start(name)
         if story.verb:
             self._finish_the_verb()
-        self._wait_for_all(by_start, self._wait_after_start)
+        self._wait_for_all(by_start, self.bring_up)
         self._look("start" if self._last_start or by_itself else "status")
 
     def settled(self, find: Callable[[], Iterable[Finding]], seconds: float | None = None) -> list[Finding]:
@@ -112,6 +112,14 @@ class Aftermath:
                 self.restless.update(before.changed_in(self.now))
         return found
 
+    def first_changed_by(self, thing: Thing, then: View) -> str | None:
+        """The verb after which the thing was first seen to differ, or None if it did straight after the fault."""
+        return next((look.after for look in self.looks if look.view.text(thing) != then.text(thing)), None)
+
+    def since_when(self, thing: Thing, then: View) -> str:
+        verb = self.first_changed_by(thing, then)
+        return f" after `{verb}`" if verb else ""
+
     def run(self, verb: str, name: str | None = None, **options: object) -> Attempt:
         """Run a verb as the person would, and look at the host afterwards."""
         attempt = self._attempt(ToolCall.model_validate({"verb": verb, "name": name or self._story.name, **options}))
@@ -124,7 +132,9 @@ class Aftermath:
         return problem
 
     def bring_up(self, name: str) -> Failed | None:
-        self._start(name)
+        """Return None if the instance works in the end. With no fault at all, nobody would think of `start`."""
+        if self._story.plot.fault and name not in self._last_start and self._start(name):
+            return None
         return self._wait_after_start(name)
 
     def _is_owed_a_return(self, name: str) -> bool:
@@ -149,8 +159,7 @@ class Aftermath:
             self.rerun_failure = self._rerun()
             self.is_job_due = self.rerun_failure is None
         if self.should_work(story.name) and not story.waives("works"):
-            # With no fault at all, nobody would think of `start`.
-            self._wait_for_all([story.name], self.bring_up if story.plot.fault else self.recovery.wait)
+            self._wait_for_all([story.name], self.bring_up)
 
     def _rerun(self) -> Failed | None:
         """Return None if there is a way out."""
@@ -170,6 +179,7 @@ class Aftermath:
     def _run_the_verb(self) -> Failed | None:
         assert self._story.verb
         self.recovery.forget(self._story.name)
+        self._last_start.pop(self._story.name, None)  # The verb may leave it stopped, and then `start` is due again.
         attempt = self._attempt(self._story.verb.call)
         self._look(self._story.verb.name)
         return attempt.failure
@@ -181,17 +191,22 @@ class Aftermath:
             return False
         return not story.leaves_it_working or self.recovery.works_now(story.name)
 
-    def _start(self, name: str) -> None:
-        """After a boot, a person runs `start` without looking, unless the tool has promised to do that itself."""
+    def _start(self, name: str) -> bool:
+        """Run `start` unless the instance works, and return True if it does.
+
+        After a boot a person runs `start` without looking, unless the tool has promised to do that itself.
+        """
         story = self._story
-        is_a_habit = story.fault.restarts and not story.profile.autostart and name in story.had
         if "start" not in story.profile.verbs:
-            return
-        if (is_a_habit and name not in self._last_start) or not self.recovery.works_now(name):
-            self.recovery.forget(name)
-            self._look("status")
-            self.restarted.add(name)
-            self._last_start[name] = self.run("start", name)
+            return False
+        is_a_habit = story.fault.restarts and not story.profile.autostart and name in story.had
+        if not is_a_habit and self.recovery.works_now(name):
+            return True
+        self._look("status")
+        self.recovery.forget(name)
+        self.restarted.add(name)
+        self._last_start[name] = self.run("start", name)
+        return False
 
     def _wait_after_start(self, name: str) -> Failed | None:
         start = self._last_start.get(name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import posixpath
+from collections import Counter
 from collections.abc import Iterator
 
 from outlast.context import loss, noise, views
@@ -23,19 +24,16 @@ def of_the_instance(story: Story, now: View) -> Iterator[Finding]:
         yield _left(str(thing))
     if not story.destroys_its_instance and not story.neighbours:
         return
-    origin = next(step.before for step in story.played if story.is_for(step, story.name) or step is story.played[-1])
+    first_use = next((place for place, step in enumerate(story.played) if story.is_for(step, story.name)), 0)
+    origin = story.played[first_use].before
     # Beside an older instance, whatever instances share was there already. So all that is new is this one's.
     others = [name for name in story.context.instances.used if name != story.name]
-    is_all_its_own = bool(others) and all(_was_there(story, origin, name) for name in others)
+    older = [name for name in others if any(story.is_for(step, name) for step in story.played[:first_use])]
+    is_all_its_own = bool(older) and older == others
     if not story.fault.undoes_docker or story.plot.verb == "create":
         yield from _docker_objects(story, origin, now, is_all_its_own)
     yield from _processes(story, origin, now, is_all_its_own and not story.fault.takes_down)
     yield from _files(story, now)
-
-
-def _was_there(story: Story, origin: View, name: str) -> bool:
-    earlier = story.played[: [step.before for step in story.played].index(origin)]
-    return any(story.is_for(step, name) for step in earlier)
 
 
 def _left(subject: str) -> Finding:
@@ -50,26 +48,20 @@ def _docker_objects(story: Story, origin: View, now: View, is_all_its_own: bool)
         is_named = story.shown(story.name) in noise.words_of(thing.name)
         if (owner == story.name and thing.kind != "container") or (is_new and (is_all_its_own or is_named)):
             yield _left(str(thing))
-    for image in context.host.engine.images() if story.profile.containers else []:
-        is_labelled = bool(image.labels and story.profile.containers and story.profile.containers.labels)
-        if context.instances.is_named_in(story.name, image.name) or (
-            is_labelled and context.instances.owns(story.name, image)
-        ):
+    containers = story.profile.containers
+    for image in context.host.engine.images() if containers else []:
+        has_its_labels = containers is not None and containers.labels and context.instances.owns(story.name, image)
+        if has_its_labels or context.instances.is_named_in(story.name, image.name):
             yield _left(f"the image {story.shown(image.name)}")
 
 
 def _processes(story: Story, origin: View, now: View, is_all_its_own: bool) -> Iterator[Finding]:
     before = origin.snapshot
-    older_lines = {process.line for process in before.processes.values()}
-    for process in now.snapshot.processes.values():
-        is_named = story.context.instances.is_named_in(story.name, process.line)
-        # A service that polls starts one `sleep` after another, and one that was restarted is no new service.
-        count_before, count_now = (
-            sum(other.line == process.line for other in each.processes.values()) for each in (before, now.snapshot)
-        )
-        is_new = process.line not in older_lines or count_now > count_before
-        if process.line and (is_named or (is_all_its_own and is_new)):
-            yield _left(f"the process `{story.shown(process.line)[:LONGEST_LINE]}`")
+    # They are counted by command line, since a service that polls starts one `sleep` after another.
+    old, new = (Counter(process.line for process in each.processes.values()) for each in (before, now.snapshot))
+    for line in filter(None, new):
+        if story.context.instances.is_named_in(story.name, line) or (is_all_its_own and new[line] > old[line]):
+            yield _left(f"the process `{story.shown(line)[:LONGEST_LINE]}`")
     for address in now.snapshot.listeners.keys() - before.listeners.keys() if is_all_its_own else ():
         yield _left(f"the listener {story.shown(address)}")
 
@@ -105,10 +97,8 @@ def _line_about(story: Story, path: str, file: FileInfo) -> str | None:
     if file.text is None or file.is_binary or loss.is_housekeeping(path, file.size or 0):
         return None
     lines = [line for line in file.text.splitlines() if story.context.instances.is_named_in(story.name, line)]
-    earlier = story.before.snapshot.files.get(path)
-    has_grown = (
-        earlier is not None and bool(earlier.text) and file.text.startswith(earlier.text or "") and earlier != file
-    )
+    earlier = story.before.snapshot.files.get(path, file).text or ""
+    has_grown = 0 < len(earlier) < len(file.text) and file.text.startswith(earlier)
     is_a_history = len(file.text.splitlines()) > 1 and all(noise.has_time(line) for line in lines)
     if not lines or is_a_history or (has_grown and story.destroys_its_instance):
         return None

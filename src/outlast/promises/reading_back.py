@@ -13,7 +13,9 @@ def read_back(story: Story, aftermath: Aftermath, name: str) -> tuple[bool, list
     context = story.context
     if name not in context.instances.values_put or name in aftermath.down:
         return False, _unmounted_markers(story, aftermath, name)
-    if not aftermath.recovery.works_now(name) and ("start" not in story.profile.verbs or aftermath.bring_up(name)):
+    recovery = aftermath.recovery
+    is_up = recovery.was_seen_up(name) or recovery.works_now(name)
+    if not is_up and ("start" not in story.profile.verbs or aftermath.bring_up(name)):
         context.note("the data was not read back, because the instance is down")
         return False, []
 

@@ -29,6 +29,10 @@ class Recovery:
     def works_now(self, name: str) -> bool:
         return self.wait(name, at_once=True) is None
 
+    def was_seen_up(self, name: str) -> bool:
+        """Whether it worked when it was last looked at."""
+        return name in self._came_up
+
     def wait(self, name: str, at_once: bool = False) -> Failed | None:
         """Return None as soon as the instance works, or why it does not when its time is up."""
         self._context.look_again()

@@ -127,6 +127,11 @@ class Story:
         containers = self.context.find_containers(name, at=self.before.snapshot) if self.profile.containers else []
         return any(container.state == "exited" for container in containers) and not self.before.running(name)
 
+    @functools.cached_property
+    def passing_ids(self) -> set[str]:
+        """The pids and container ids that have been seen, which a file may lose with no harm done."""
+        return {found for step in self.played for view in (step.before, step.after) for found in view.ids}
+
     def is_the_verbs_to_change(self, thing: Thing) -> bool:
         """Whether the verb changes this thing even with no fault."""
         if self.verb is None:

@@ -20,7 +20,7 @@ def _check(story: Story, aftermath: Aftermath) -> list[Finding]:
     if aftermath.down:
         return []  # That is for `works` and `recovers` to say.
     if story.verb is None:
-        is_back = all(aftermath.recovery.works_now(name) for name in story.had)
+        is_back = all(aftermath.recovery.was_seen_up(name) for name in story.had)
         return aftermath.settled(lambda: _not_back(story, aftermath.now), COMING_BACK_S) if is_back else []
     if not aftermath.is_job_due or (story.fault.deceives and aftermath.has_verb_finished):
         return []

@@ -8,7 +8,7 @@ from outlast.context import effects
 from outlast.model.facts import FILE_KINDS, Thing
 from outlast.promises.aftermath import Aftermath
 from outlast.promises.finding import Finding
-from outlast.promises.keeping import Comparison
+from outlast.promises.keeping import losses
 from outlast.promises.promise import Promise
 from outlast.promises.reading_back import read_back
 from outlast.promises.story import Story
@@ -21,11 +21,8 @@ def _check(story: Story, aftermath: Aftermath) -> list[Finding]:
     is_meant_to_go = story.destroys_its_instance or (story.twin is not None and not story.twin.keeps_data)
     was_read_back = False
     lost_data: list[Finding] = []
-    if (
-        story.name in story.had
-        and not is_meant_to_go
-        and (aftermath.now.owned(story.name, "entry") or not story.profile.registry)
-    ):
+    is_forgotten = story.profile.registry is not None and not aftermath.now.owned(story.name, "entry")
+    if story.name in story.had and not is_meant_to_go and not is_forgotten:
         was_read_back, lost_data = read_back(story, aftermath, story.name)
 
     things = before.owned(None, *FILE_KINDS)
@@ -36,7 +33,7 @@ def _check(story: Story, aftermath: Aftermath) -> list[Finding]:
     is_unforeseen = story.plot.strikes_the_verb and story.twin is None
 
     def find() -> Iterator[Finding]:
-        for finding in Comparison(story, aftermath, before, was_read_back).losses(to_keep):
+        for finding in losses(story, aftermath, before, to_keep, was_read_back):
             # With no twin, nothing says how the verb changes the files that instances share.
             if not is_unforeseen or (finding.question is None and not story.destroys_its_instance):
                 yield finding
@@ -53,15 +50,13 @@ def _lost_in_the_change(story: Story, aftermath: Aftermath, things: list[Thing])
     redactor, now = story.context.redactor, aftermath.now
     for thing in things:
         own = [change for change in changes if change.shape == story.shape_of(thing)]
-        taken_out = {word for change in own for word in change.lost} | story.before.ids
+        taken_out = {word for change in own for word in change.lost} | story.passing_ids
         is_foreseeable = all(change.net == 0 and not change.loses_noise for change in own)
         if not own or not is_foreseeable or effects.MANY_WORDS in taken_out or thing in aftermath.restless:
             continue
         lost = effects.words_in(story.before, thing, redactor).keys() - effects.words_in(now, thing, redactor).keys()
         if lost - taken_out and not story.before.facts[thing].is_secret:
-            fate = (
-                "has lost text that the verb keeps when no fault strikes it" if now.text(thing) else "is gone or empty"
-            )
+            fate = "has lost text that it keeps with no fault" if now.text(thing) else "is gone or empty"
             yield Finding(str(thing), f"{thing} {fate}", is_learnt=True)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from outlast.model.facts import ENTRY_KINDS
 from outlast.promises.aftermath import Aftermath
 from outlast.promises.finding import Finding
-from outlast.promises.keeping import Comparison, damage
+from outlast.promises.keeping import damage, losses
 from outlast.promises.promise import Promise
 from outlast.promises.story import Story
 
@@ -25,7 +25,7 @@ def _check(story: Story, aftermath: Aftermath) -> list[Finding]:
 
     def find() -> Iterator[Finding]:
         yield from damage(story, aftermath.now, story.name)
-        yield from Comparison(story, aftermath, story.before).losses(things)
+        yield from losses(story, aftermath, story.before, things)
 
     return aftermath.settled(find)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from outlast.promises.aftermath import Aftermath
 from outlast.promises.finding import Finding
-from outlast.promises.keeping import Comparison, damage
+from outlast.promises.keeping import damage, losses
 from outlast.promises.promise import Promise
 from outlast.promises.story import Story
 
@@ -29,18 +29,19 @@ def _check(story: Story, aftermath: Aftermath) -> list[Finding]:
     if not aftermath.should_work(story.name) or story.name in aftermath.down:
         changed = [thing for thing in changed if thing.kind != "container" or thing not in done.facts]
 
+    has_its_data = story.profile.data is not None and story.name not in aftermath.down
+
     def find() -> Iterator[Finding]:
         now = aftermath.now
         yield from damage(story, now, story.name)
         undone = [thing for thing in changed if thing in before.facts and now.text(thing) == before.text(thing)]
-        # A boot may well give a service the very pid that it had before, and `start` undoes a change of state.
         for thing in undone:
+            # If it lasted until `start` was run, that has only undone a change of state.
             if aftermath.looks[0].view.text(thing) == before.text(thing):
-                yield Finding(
-                    str(thing), f"{thing} is {'as it was before the verb' if thing in done.facts else 'back'}"
-                )
+                fate = "is as it was before the verb" if thing in done.facts else "is back"
+                yield Finding(str(thing), f"{thing} {fate}")
         made = [thing for thing in changed if thing in done.facts and thing not in undone]
-        yield from Comparison(story, aftermath, done).losses(made)
+        yield from losses(story, aftermath, done, made, has_its_data)
 
     return [dataclasses.replace(finding, is_learnt=True) for finding in aftermath.settled(find)]
 

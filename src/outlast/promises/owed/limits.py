@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from outlast.promises.aftermath import Aftermath
 from outlast.promises.finding import Finding
-from outlast.promises.keeping import Comparison
+from outlast.promises.keeping import losses
 from outlast.promises.promise import Promise
 from outlast.promises.story import Story
 
@@ -21,7 +21,7 @@ def _check(story: Story, aftermath: Aftermath) -> list[Finding]:
     to_change = [thing for thing in things if story.is_the_verbs_to_change(thing)]
 
     def find() -> Iterator[Finding]:
-        yield from Comparison(story, aftermath, story.before).losses(set(things) - set(to_change))
+        yield from losses(story, aftermath, story.before, set(things) - set(to_change))
         now = aftermath.now
         changed = [thing for thing in to_change if now.text(thing) != story.before.text(thing)]
         if 0 < len(changed) < len(to_change):

@@ -8,7 +8,7 @@ from outlast.context import noise
 from outlast.model.facts import FILE_KINDS
 from outlast.promises.aftermath import Aftermath
 from outlast.promises.finding import Finding
-from outlast.promises.keeping import Comparison, damage
+from outlast.promises.keeping import damage, losses
 from outlast.promises.promise import Promise
 from outlast.promises.reading_back import read_back
 from outlast.promises.story import Story
@@ -28,7 +28,7 @@ def _check_one(story: Story, aftermath: Aftermath, name: str) -> list[Finding]:
 
     def find() -> Iterator[Finding]:
         yield from damage(story, aftermath.now, name)
-        yield from Comparison(story, aftermath, story.before, was_read_back).losses(things)
+        yield from losses(story, aftermath, story.before, things, was_read_back)
         yield from _lost_from_shared_files(story, aftermath, name)
 
     return [*aftermath.settled(find), *lost_data, *_disturbed(story, aftermath, name)]
