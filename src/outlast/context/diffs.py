@@ -72,6 +72,10 @@ def readable_changes(before: Snapshot, after: Snapshot) -> list[Change]:
     return changes(before, after, [part for part in PARTS if before.has(part) and after.has(part)])
 
 
+def file_changes(before: Mapping[str, FileInfo], after: Mapping[str, FileInfo]) -> list[Change]:
+    return _compare("files", before, after)
+
+
 def content_changes(before: Mapping[str, FileInfo], after: Mapping[str, FileInfo]) -> list[Change]:
     """What differs between two sets of files, apart from their permissions."""
 

@@ -19,6 +19,8 @@ BACKUP = re.compile(r"(\.bak|\.backup|\.old|\.prev|\.orig|~)$")
 LOG = re.compile(r"\.(log|out|err)([.-][\d-]+)?(\.(gz|xz|zst|bz2))?$|/logs?/[^/]+$|/(log|history)(\.\w+)?$")
 # A database's own logs hold data that may be nowhere else. LevelDB's and RocksDB's have only a number for a name.
 DATA_LOG = re.compile(r"/\d+\.log$|(wal|journal|commit|txn|binlog)[^/]*(/[^/]*)?$", re.IGNORECASE)
+PACKED = (".gz", ".xz", ".zst", ".bz2")
+SHORTEST_TELLING = 8  # Fewer bytes than this can turn up in another file by chance.
 
 
 def is_pid_file_or_lock(path: str) -> bool:
@@ -38,21 +40,45 @@ def is_housekeeping(path: str, size: int) -> bool:
 def losses(
     before: Mapping[str, FileInfo], after: Mapping[str, FileInfo], only_gone: bool = False
 ) -> Iterator[tuple[str, str]]:
-    """Yield the path of each file whose data is lost, with a word or two on how."""
-    arrivals = {_place_and_content(path, file) for path, file in after.items() if before.get(path) != file}
+    """Yield the path of each file whose data is lost, with a word or two on how.
+
+    A log is never lost, since a tool may rotate and expire it. Nor is data that has moved to other files.
+    """
+    arrivals = {path: file for path, file in after.items() if file.sha256 and before.get(path) != file}
     for path, old in sorted(before.items()):
-        was_renamed = _place_and_content(path, old) in arrivals
-        if not holds_lasting_data(path, old) or was_renamed:
+        if not holds_lasting_data(path, old) or is_log(path):
             continue
         new = after.get(path)
         if new is None or new.sha256 is None:
-            yield path, "is gone"
-        elif is_blank(new) and not only_gone and not is_log(path):
-            yield path, "was emptied"
+            if not _has_moved(path, before, arrivals):
+                yield path, "is gone"
+        elif is_blank(new) and not only_gone:
+            # A backup does not excuse this: the tool will read the empty file.
+            kept = {other: file for other, file in arrivals.items() if not is_housekeeping(other, file.size or 0)}
+            if not _has_moved(path, before, kept):
+                yield path, "was emptied"
 
 
-def _place_and_content(path: str, file: FileInfo) -> tuple[str, str | None]:
-    return posixpath.dirname(path), file.sha256
+def _has_moved(path: str, before: Mapping[str, FileInfo], arrivals: Mapping[str, FileInfo]) -> bool:
+    """Whether the file was renamed or packed, or all its lines have been added to other files."""
+    old = before[path]
+    is_telling = (old.size or 0) >= SHORTEST_TELLING
+    folder, name = posixpath.split(path)
+    for other, file in arrivals.items():
+        is_related = posixpath.dirname(other) == folder or posixpath.basename(other) == name
+        is_the_same = file.sha256 == old.sha256 or (bool(old.content) and file.content == old.content)
+        if is_the_same and (is_telling or is_related):
+            return True
+        if other not in before and other.startswith(path) and other[len(path) :] in PACKED and not is_blank(file):
+            return True
+    if not is_telling or not old.text or old.is_binary:
+        return False
+    lines = {line.strip() for line in old.text.splitlines()} - {""}
+    for other, file in arrivals.items():
+        if file.text and not is_log(other):
+            earlier = (before[other].text or "") if other in before else ""
+            lines = {line for line in lines if file.text.count(line) <= earlier.count(line)}
+    return not lines
 
 
 def holds_lasting_data(path: str, file: FileInfo) -> bool:

@@ -13,6 +13,7 @@ from pydantic import Field
 from outlast.context import diffs
 from outlast.context.context import Context
 from outlast.context.diffs import SINGULAR, Change
+from outlast.context.loss import losses
 from outlast.context.vocabulary.options import SinceOptions
 from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, NotApplicable, Subject
@@ -20,6 +21,8 @@ from outlast.files.types import Glob, Many
 from outlast.model.files import FileInfo
 from outlast.model.processes import Process
 from outlast.model.snapshots import PARTS, Part, Snapshot
+from outlast.probes import volume_files
+from outlast.probes.log_upkeep import without_log_upkeep
 from outlast.wording import counted
 
 # A process that was told to end, or a daemon that is just letting go of its pipes, gets this long to do so.
@@ -95,6 +98,8 @@ class UnchangedOptions(Comparing):
             _wait_for_calm(context)
             # What other probes remembered must be carried over to the newer snapshot.
             context.now.extras.update(extras, calm=True)
+        if "volumes" in self.parts:
+            volume_files.remember_for_changes(context)
 
 
 def _wait_for_calm(context: Context) -> None:
@@ -111,25 +116,51 @@ def _wait_for_calm(context: Context) -> None:
 
 @probe("unchanged")
 def unchanged(context: Context, options: UnchangedOptions) -> None:
-    """Nothing differs in the state files, Docker objects, processes and listeners."""
+    """Nothing differs in the state files, Docker objects, the data in volumes, processes and listeners.
+
+    A log may be appended to or rotated, and a running service may write to its own volume.
+    """
     profile = context.tool.profile.file
     if options.parts == ["files"] and not profile.state and not profile.registry:
         raise NotApplicable(f"{profile.command} declares no state files")
     if options.unless_slow and context.instances.were_slow:
         context.note("the instance was slow to start, so what changed before it worked was not compared")
         options = options.model_copy(update={"since": None})
-    found = once_settled(context, lambda: options.changes(context, options.parts))
+    registries = context.tool.registry_files(context.names)
+    found = once_settled(context, lambda: without_log_upkeep(options.changes(context, options.parts), registries))
     if found and options.unless_open:
         found = _without_services_own_files(context, options, found)
-    if found:
-        first = found[0]
+    in_volumes = _changes_in_volumes(context, options) if "volumes" in options.parts else []
+    if everything := found + in_volumes:
+        first = everything[0]
         what = f"the {SINGULAR[first.part]} {context.short(first.name)}"
         subject = Subject(what, lambda snapshot: snapshot[first.part].get(first.key), options.since)
-        message = f"{counted(len(found), 'thing')} changed, starting with {what}"
-        raise Failed(message, expected="no change", observed=context.show(found), subject=subject)
+        raise Failed(
+            f"{counted(len(everything), 'thing')} changed, starting with {what}",
+            expected="no change",
+            observed=context.show(everything),
+            subject=subject if found else None,
+            is_plain_harm=_has_a_loss(everything),
+        )
     if "files" in options.parts:
         require_state_in_view(context)
     _require_something_compared(context, options)
+
+
+def _changes_in_volumes(context: Context, options: UnchangedOptions) -> list[Change]:
+    baseline = context.baseline(options.since)
+    found = []
+    for volume in sorted(baseline.volumes.keys() & context.now.volumes.keys()):
+        if not any(fnmatch.fnmatchcase(volume, pattern) for pattern in options.ignore):
+            changed = options.without_ignored(context, volume_files.changes(context, baseline, volume))
+            found += volume_files.without_services_own(context, baseline, volume, changed)
+    return found
+
+
+def _has_a_loss(found: list[Change]) -> bool:
+    before = {change.key: change.before for change in found if isinstance(change.before, FileInfo)}
+    after = {change.key: change.after for change in found if isinstance(change.after, FileInfo)}
+    return any(losses(before, after))
 
 
 def _without_services_own_files(context: Context, options: UnchangedOptions, found: list[Change]) -> list[Change]:

@@ -20,6 +20,25 @@
     - secrets: {id: fails 4, in: arguments}
   gives: failed at secrets
   says: [in the stdout of, /tmp/packed.tgz, log of the container talker, 'arguments of `/bin/true --key \[redacted\]`']
+- case: a secret in a volume, in a label and outside HOME
+  do:
+    - shell: &spread
+        env: {KEY: "${{ canary }}"}
+        script: |
+          echo "$KEY" | docker run -i --rm --network none -v data:/data outlast/busybox sh -c 'cat > /data/debug'
+          mkdir /var/log/toy; echo "$KEY" > /var/log/toy/login; echo "$KEY" > /run/toy-key
+    - shell: {env: {KEY: "${{ canary }}"}, script: 'docker create --name tagged --label "key=$KEY" outlast/busybox'}
+  expect:
+    - secrets: {id: fails 1, in: volumes}
+    - secrets: {id: fails 2, in: labels}
+    - secrets: {id: fails 3, in: files}
+  gives: failed at secrets
+  says: [in debug in the volume data, in the label key of the container tagged, in /var/log/toy/login, in /run/toy-key]
+- case: a secret may belong in a volume, outside HOME and in a container's environment
+  do:
+    - shell: *spread
+    - shell: {env: {KEY: "${{ canary }}"}, script: docker run -d --init -e KEY --network none outlast/busybox sleep 999}
+  expect: [secrets: {allow: [data/debug, /var/log/toy, /run/toy-key]}]
 - case: no secret was ever given
   expect: [secrets: {id: unsure}]
   gives: inconclusive at secrets
