@@ -7,7 +7,7 @@ phases:
       - tool: {verb: run, args: echo before}
   - name: unclean shutdown
     do:
-      - power-cut
+      - power-cut: nothing
       - damage-file: {path: "~/.boxctl/logs/${{ name }}/agent.jsonl", how: nul-tail}
       - tool: {id: more, verb: run, args: echo after}
       - tool: {verb: logs, args: --json}

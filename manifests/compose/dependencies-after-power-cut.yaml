@@ -8,7 +8,7 @@ phases:
       - volume: {file: starts, equals: after the db, eventually: 10s}
   - name: power cut
     do:
-      - power-cut
+      - power-cut: nothing
     require:
       - volume: {file: starts, matches: '(?s)db.*db', eventually: 10s}
     expect:

@@ -1,5 +1,5 @@
 version: 1
-title: A corrupt registry is left as it is, and the containers stay
+title: A corrupt registry is left as it is, or kept aside and rebuilt, and the containers stay
 contract: {about: a readable registry, strikes: [create, status]}
 phases:
   - name: onboard
@@ -8,6 +8,10 @@ phases:
     require:
       - registry-entry: present
       - works
+  # A rebuild must also bring back an instance that no command asks about.
+  - name: neighbour
+    do:
+      - tool: {verb: create, name: "${{ name }}c", exit: any}
   - name: damage
     do:
       - damage-file: {path: "${{ registry_file }}", how: garbage}
@@ -16,5 +20,11 @@ phases:
       - tool: {verb: create, name: "${{ name }}b", exit: any}
       - tool: {id: status, verb: status, exit: any, within: 30s}
     expect:
-      - file: {path: "${{ registry_file }}", state: preserved}
+      - one-of:
+          id: file
+          lists:
+            - - file: {path: "${{ registry_file }}", state: preserved}
+            - - file: {path: "${{ registry_file }}", state: preserved, may-move: true}
+              - registry-entry: {state: preserved, may-gain: true, since: neighbour}
+              - registry-entry: {state: preserved, may-gain: true, since: neighbour, name: "${{ name }}c"}
       - container: preserved

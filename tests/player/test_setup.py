@@ -47,7 +47,7 @@ def test_every_scenario_boots_from_one_setup_and_sees_no_other_scenarios_writes(
         {"command": "cat /var/lib/made/id"},
         {"file": "~/made"},
     ]
-    plain = story(tmp_path / "plain.yaml", ["power-cut"], expect, given)
+    plain = story(tmp_path / "plain.yaml", [{"power-cut": "nothing"}], expect, given)
     with_systemd = story(tmp_path / "systemd.yaml", ["change-address"], expect, given)
     words = ["--tool", profile, "--host", host, "--repeat", "2", "-n", "2"]
     cli("run", plain, with_systemd, *words, env={"DOCKER_HOST": engine})

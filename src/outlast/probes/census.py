@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import difflib
+import re
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -12,6 +14,9 @@ from outlast.context.vocabulary.options import ProbeOptions
 from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed
 from outlast.files.types import Glob, Text, Texts, at
+from outlast.probes.matching import printable
+
+LONGEST_PART = 200
 
 
 class CensusOptions(ProbeOptions):
@@ -59,9 +64,18 @@ def _files_with_data(context: Context, options: CensusOptions) -> list[str]:
             for wanted in options.contains if file.text else []:
                 if wanted not in (file.text or ""):
                     raise Failed(
-                        f"{context.short(path)} has lost some of its text", expected=wanted, observed=file.text
+                        f"{context.short(path)} has lost some of its text",
+                        expected=printable(wanted),
+                        observed=_nearest_part(context, wanted, file.text or ""),
                     )
     return found
+
+
+def _nearest_part(context: Context, wanted: str, text: str) -> str:
+    """The line or field that is most like the missing text, since the whole file would bury it."""
+    parts = [part.strip() for part in re.split(r"\n|,(?= ?\")", printable(context.redactor.text(text)))]
+    nearest = difflib.get_close_matches(wanted, parts, n=1, cutoff=0)
+    return context.redactor.brief(nearest[0], LONGEST_PART)
 
 
 def _listed(names: list[str]) -> str:

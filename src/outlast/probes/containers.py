@@ -111,12 +111,12 @@ def _check_preserved(context: Context, options: ContainerOptions) -> str:
     # A container that has been renamed no longer fits `matching`, but the other options still apply to it.
     whatever_their_names = options.find_whatever_their_names(context)
     ids_to_check = {container.id for container in [*before, *options.find(context)]}
-    problems = [
-        *_not_preserved(before, context.now.containers, options.fields),
-        *_unmet_options(options, [container for container in whatever_their_names if container.id in ids_to_check]),
-    ]
-    if problems:
-        raise _failure(context, options, problems, _listed(before), whatever_their_names)
+    not_preserved = list(_not_preserved(before, context.now.containers, options.fields))
+    to_check = [container for container in whatever_their_names if container.id in ids_to_check]
+    if problems := [*not_preserved, *_unmet_options(options, to_check)]:
+        failure = _failure(context, options, problems, _listed(before), whatever_their_names)
+        failure.is_plain_harm = bool(not_preserved)
+        raise failure
     return _listed(whatever_their_names)
 
 

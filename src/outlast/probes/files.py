@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import posixpath
 from typing import Literal, Self
 
@@ -21,6 +22,9 @@ class FileOptions(SinceOptions, TextChecks):
     main = "path"
     path: HostPath = Field(description="A file or folder. `~` and relative paths start at the tool's HOME.")
     state: Literal["present", "absent", "preserved"] = Field("present", description="Preserved is the same content.")
+    may_move: bool = Field(
+        False, description="With `preserved`: the file may have been kept aside, in its folder or under `state`."
+    )
     mode: Mode | None = Field(None, description="Its permissions, such as 0600.")
     owner: Word | None = Field(None, description="The name of the account that owns it.")
 
@@ -28,6 +32,8 @@ class FileOptions(SinceOptions, TextChecks):
     def _check_something_to_read(self) -> Self:
         if self.state == "absent" and (given := self.given("mode", "owner", *TEXT_CHECKS)):
             raise at(key_name(given[0]), "an absent file cannot be read")
+        if self.may_move and (not self.compares() or self.given("mode", "owner", *TEXT_CHECKS)):
+            raise at("may-move", "`may-move` goes only with `preserved`, and with no other check")
         return self
 
     def compares(self) -> bool:
@@ -51,8 +57,18 @@ def file(context: Context, options: FileOptions) -> str:
     subject = Subject(shown, lambda snapshot: at_or_below(snapshot.files, path), options.since)
 
     if options.compares() and (changes := content_changes(_before(context, options, path), found)):
+        if options.may_move and (copy := _kept_aside(context, path, _before(context, options, path)[path])):
+            return f"kept aside as {context.short(copy)}"
         claim = "changed" if found else "is gone"
-        raise Failed(f"{shown} {claim}", expected="the same content", observed=context.show(changes), subject=subject)
+        if options.may_move:
+            claim += ", and no copy of it was kept"
+        raise Failed(
+            f"{shown} {claim}",
+            expected="the same content",
+            observed=context.show(changes),
+            subject=subject,
+            is_plain_harm=True,
+        )
     if options.state == "absent":
         if found:
             raise Failed(
@@ -74,6 +90,15 @@ def file(context: Context, options: FileOptions) -> str:
         data = context.host.agent.read(path) or b""
         options.check_text(shown, [data.decode(errors="replace")])
     return options.state
+
+
+def _kept_aside(context: Context, path: str, old: FileInfo) -> str | None:
+    """A copy may be where the profile's `ignore` hides it from snapshots."""
+    agent, folder = context.host.agent, posixpath.dirname(path)
+    beside = agent.scan([folder], [f"{glob.escape(folder)}/*/*"])
+    in_state = agent.scan(context.tool.paths(context.tool.profile.file.state, context.names))
+    copies = [other for other, file in (beside | in_state).items() if old.sha256 and file.sha256 == old.sha256]
+    return min(copies, default=None)
 
 
 def _note_if_folder_never_existed(context: Context, path: str) -> None:

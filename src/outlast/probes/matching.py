@@ -16,6 +16,7 @@ from outlast.model.registry import ExactFloat
 
 Fields = Annotated[dict[Query, Any], Field(min_length=1)]
 TEXT_CHECKS = ("contains", "lacks", "matches", "lacks_match", "equals", "empty", "json_")
+MOST_STRAY_BYTES = 0.02  # As a share of the text.
 STILL_RUNNING = "the command is still running, so it may yet print more; `wait` for it first"
 
 
@@ -26,6 +27,12 @@ class Mismatch(NamedTuple):
 
 def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def printable(text: str) -> str:
+    """The text, unless it is binary data. A long text may have a stray byte that is not UTF-8."""
+    is_binary = "\0" in text or text.count("\ufffd") > MOST_STRAY_BYTES * len(text)
+    return "(binary data)" if is_binary else text
 
 
 def same(expected: Any, actual: Any) -> bool:
@@ -83,7 +90,7 @@ class TextChecks(Model):
             return any(re.search(pattern, part, re.MULTILINE) for part in parts)
 
         def failure(claim: str, expected: str) -> Failed:
-            return Failed(f"{what} {claim}", expected=expected, observed=text or "(nothing)")
+            return Failed(f"{what} {claim}", expected=expected, observed=printable(text) or "(nothing)")
 
         for pattern, shown in _patterns(self.lacks, self.lacks_match).items():
             if is_found(pattern):

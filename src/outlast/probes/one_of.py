@@ -38,4 +38,10 @@ def one_of(context: Context, options: OneOfOptions) -> str:
         raise Inconclusive(f"no list holds, and not all could be checked:\n{reasons}")
     if all(isinstance(outcome, NotApplicable) for outcome in outcomes):
         raise outcomes[0]
-    raise Failed("none of the lists holds", expected="one list to hold", observed=reasons)
+    failures = [outcome for outcome in outcomes if not isinstance(outcome, NotApplicable)]
+    raise Failed(
+        f"none of the lists holds: {'; '.join(dict.fromkeys(map(str, failures)))}",
+        expected="one list to hold",
+        observed=reasons,
+        is_plain_harm=all(isinstance(failure, Failed) and failure.is_plain_harm for failure in failures),
+    )

@@ -15,10 +15,9 @@ from outlast.errors import Failed, Inconclusive, Subject
 from outlast.files.types import Many, Query, at
 from outlast.model.registry import Damaged, Entry, Missing, RegistryState
 from outlast.model.snapshots import Snapshot
+from outlast.probes import entry_changes
 from outlast.probes.matching import Fields, Mismatch, as_json, mismatch
 from outlast.redact import ANY_MASK
-
-LONGEST_COMPARISON = 400  # Larger entries would bury the headline. `expected` and `observed` show them anyway.
 
 
 @probe("cli-installed")
@@ -79,11 +78,16 @@ def registry_entry(context: Context, options: EntryOptions) -> str:
         raise Inconclusive(f"`registry.ignore` leaves no field of the entry of {name} to compare")
 
     if problem := _problem(context, options, name, before, after):
-        comparison = f"; before: {before}; after: {after}"
-        if before and len(comparison) <= LONGEST_COMPARISON:
-            problem += comparison
-        expected = str(before) if options.state == "preserved" else options.state
-        raise Failed(problem, expected=expected, observed=str(after), subject=subject)
+        is_lost = options.state == "preserved"
+        expected: str = options.state
+        observed = str(after)
+        if is_lost and before and isinstance(after, Entry):
+            changed = entry_changes.between(before, after, options.may_gain)
+            problem += f": {entry_changes.summary(changed, context.redactor)}"
+            expected, observed = entry_changes.sides(changed, context.redactor)
+        elif isinstance(after, Damaged) or (before and isinstance(after, Missing)):
+            problem += f" {after}"
+        raise Failed(problem, expected=expected, observed=observed, subject=subject, is_plain_harm=is_lost)
 
     if after == Missing(has_file=False) and not _file_ever_existed(context, name):
         context.note(
@@ -94,7 +98,7 @@ def registry_entry(context: Context, options: EntryOptions) -> str:
     whole = context.tool.registry_state(context.now, name)
     if isinstance(whole, Entry) and (wrong := _wrong_field(context, options.fields, whole.value)):
         message = f"the entry of {name} has {wrong.observed}"
-        raise Failed(message, expected=wrong.expected, observed=str(after), subject=subject)
+        raise Failed(message, expected=wrong.expected, observed=wrong.observed, subject=subject)
     return options.state
 
 

@@ -97,9 +97,19 @@ def _check_preserved(context: Context, options: VolumeOptions) -> str:
         raise Inconclusive("the snapshot holds no such volume or file, so it cannot be preserved")
     for name, before in remembered.items():
         if name not in context.now.volumes:
-            raise Failed(f"the volume {name} is gone", expected="the same volume and data", observed="no volume")
+            raise Failed(
+                f"the volume {name} is gone",
+                expected="the same volume and data",
+                observed="no volume",
+                is_plain_harm=True,
+            )
         after = options.read(context, name)
         if changes := content_changes(before, after):
-            raise Failed(f"the data in {name} changed", expected="the same data", observed=context.show(changes))
+            raise Failed(
+                f"the data in {name} changed, starting with {changes[0].key.removeprefix(f'{name}/')}",
+                expected="the same data",
+                observed=context.show(changes),
+                is_plain_harm=True,
+            )
         options.check_file_text(name, after[options.path_in(name)])
     return ", ".join(names)

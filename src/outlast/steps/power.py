@@ -10,13 +10,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from outlast.context import diffs
+from outlast.context import diffs, event_log
 from outlast.context.context import Context
 from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive, Skipped, unknown
 from outlast.files.calls import Options
 from outlast.files.scope import Scope
 from outlast.files.types import Many, Word
+from outlast.model import events
 from outlast.model.boots import NORMAL_BOOT, BootFaults
 from outlast.steps.systemd import LATE_PARTS
 
@@ -92,10 +93,13 @@ class PowerCutOptions(BootOptions):
 
 @step("power-cut", needs={"power-cut"})
 def power_cut(context: Context, options: PowerCutOptions) -> None:
-    """Cut the power and boot again. Nothing stops cleanly, and this phase's unsynced writes are lost."""
+    """Cut the power and boot again. Nothing stops cleanly, and this phase's unsynced writes are lost.
+
+    Outlast syncs the host as each phase starts, so put the verb and the cut in one phase.
+    """
     context.snapshots.before_boot = context.now
     if options.lose != "nothing":
-        _note_if_nothing_is_at_stake(context)
+        _require_something_at_stake(context)
     cut(context, options.lose, options.faults(context))
 
 
@@ -105,8 +109,22 @@ def cut(context: Context, lose: Loss, faults: BootFaults = NORMAL_BOOT) -> None:
     context.boots.restart(lambda: context.host.power_cut(lose, faults))
 
 
-def _note_if_nothing_is_at_stake(context: Context) -> None:
-    """The host is synced as each phase starts."""
+def _require_something_at_stake(context: Context) -> None:
+    """A verb that ran in this phase has its writes at stake, wherever they went and even if it made none."""
+    if _has_run_a_command_in_this_phase(context) or any(not run.done for run in context.commands.in_background):
+        return
     start, now = context.baseline(None), context.now
-    if start.has("files") and now.has("files") and not diffs.changes(start, now, ["files"]):
-        context.note("the power cut had no write at stake: no state file had changed since its phase began")
+    if start.has("files") and now.has("files") and diffs.changes(start, now, ["files"]):
+        return
+    raise Inconclusive(
+        "the power cut has no write at stake: Outlast synced the host as this phase began, and no command has run "
+        "since; put the verb in this phase, as in `do: [tool: create, power-cut]`, "
+        "or write `power-cut: nothing` for an unclean stop that loses no write"
+    )
+
+
+def _has_run_a_command_in_this_phase(context: Context) -> bool:
+    for event in reversed(list(event_log.read(context.log.folder))):
+        if isinstance(event, events.CommandStart | events.PhaseStart):
+            return isinstance(event, events.CommandStart)
+    return False

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import glob
 import time
 from collections import defaultdict
 from collections.abc import Set
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from outlast.context.command import Command
 from outlast.context.commands import time_to_report
 from outlast.context.context import Context
+from outlast.context.observer import DATA_EVENTS, file_pattern
 from outlast.context.traps import Trap
 from outlast.context.vocabulary.commands import Exits, ToolCall
 from outlast.context.vocabulary.options import InstanceOptions
 from outlast.context.vocabulary.registration import step
-from outlast.errors import Inconclusive
+from outlast.errors import Inconclusive, NotApplicable
 from outlast.files.scope import Scope
 from outlast.files.types import MAX_SECONDS, Duration, Word
-from outlast.model.commands import TrapRule
+from outlast.model.commands import Invocation, TrapRule
 from outlast.steps import interrupts
 
 EVERY_LOCK_ATTEMPT = TrapRule("lock .*", action="note", onward=True, kinds=("lock",))
@@ -33,10 +36,19 @@ class RaceOptions(InstanceOptions):
     rival: Word = Field(description="The instance that the second run is for.")
     rival_verb: Word | None = Field(None, description="The verb of the second run, if it is another.")
     at: interrupts.Moment | None = Field(None, description="Where to hold the first, written as for `interrupt`.")
+    at_registry: bool = Field(
+        False, description="Or: hold it just before it first changes the registry, when it has surely read that."
+    )
     exit: Exits = Field([0], description="How both must end, written as for a command.")
     hold_for: Duration | None = Field(
         None, description="Let the first go on after this long, even if the second was not seen to wait."
     )
+
+    @model_validator(mode="after")
+    def _check_one_place_to_hold(self) -> Self:
+        if self.at and self.at_registry:
+            raise ValueError("give `at` or `at-registry`, not both")
+        return self
 
     def needs(self) -> Set[str]:
         return {"tracing"} | (self.at.needs() if self.at else set())
@@ -66,7 +78,9 @@ def race(context: Context, options: RaceOptions) -> str:
     )
 
     invocation = first_call.adjust(context, first_call.tool_invocation(context))
-    if options.at:
+    if options.at_registry:
+        first, hold = _start_held_at_registry(context, invocation, options.name)
+    elif options.at:
         first, hold = interrupts.start_held(context, options.at, invocation)
     else:
         first, hold = interrupts.start_held_halfway(context, invocation)
@@ -76,7 +90,11 @@ def race(context: Context, options: RaceOptions) -> str:
         context.wait_for(lambda: hold.calls or first.done, time_to_report(first))
         if not hold.calls:
             context.commands.report(first)
+            if options.at_registry and first.succeeded:
+                raise NotApplicable(f"`{options.verb}` does not itself write the registry, so it cannot be held there")
             point = options.at.point if options.at else interrupts.halfway_point(context)
+            if options.at_registry:
+                point = "a change to its registry"
             raise Inconclusive(f"the first run {first.ending} without reaching {point}")
         attempts = _LockAttempts()
         invocation = second_call.adjust(context, second_call.tool_invocation(context))
@@ -97,6 +115,13 @@ def race(context: Context, options: RaceOptions) -> str:
         context.commands.last = command
         call.judge_and_note(context, command)
     return how or "the second run was still going when the first was let go"
+
+
+def _start_held_at_registry(context: Context, invocation: Invocation, name: str | None) -> tuple[Command, Trap | None]:
+    """A registry may be a folder, and a database's first write goes to its journal."""
+    path = glob.escape(context.tool.registry_file(name))
+    trap = Trap(TrapRule(file_pattern(context, DATA_EVENTS, [path, f"{path}/*", f"{path}-*"]), kinds=DATA_EVENTS))
+    return context.start(invocation, [trap]), trap
 
 
 class _LockAttempts:

@@ -16,7 +16,8 @@
     - registry-entry: {id: fails 4, fields: {ready: 1}}
     - registry-entry: {id: fails 5, name: other}
   gives: failed at registry-entry
-  says: ['before: \{.*"size": 3\}; after: \{.*"size": 4\}']
+  says: ['changed: size was 3 and is 4$']
+  never-says: [ready]
 - case: a damaged registry is not even absent
   given: [tool: register]
   do: [damage-file: "${{ registry_file }}"]
@@ -126,3 +127,27 @@
   given: [shell: "sh -c 'while sleep 0.5; do :; done' >/dev/null 2>&1 &"]
   do: [run: sleep 0.7]
   expect: [leftovers, unchanged: processes]
+- case: a binary file is not printed as text
+  given: [shell: 'mkdir .toy; printf "head\0tail" > .toy/db']
+  expect:
+    - file: {id: fails 1, path: .toy/db, contains: row}
+    - census: {id: fails 2, of: files, matching: ~/.toy/db, least: 1, contains: row}
+  gives: failed at file
+  says: [binary data]
+  never-says: [head.*tail$]
+- case: a census shows the field that differs, and not the whole file
+  given: [tool: register]
+  expect: [census: {id: fails, of: files, matching: ~/.toy/toys.json, least: 1, contains: '"ready": false'}]
+  gives: failed at census
+  says: ['observed: "ready": true$']
+- case: a file that may move is kept aside
+  given: [shell: mkdir .toy; echo old > .toy/index]
+  do: [shell: cd .toy; mv index index.log; echo new > index]
+  expect: [file: {path: .toy/index, state: preserved, may-move: true}]
+  says: [kept aside as ~/.toy/index.log]
+- case: a file that may move is written over
+  given: [shell: mkdir .toy; echo old > .toy/index]
+  do: [shell: echo new > .toy/index]
+  expect: [file: {id: fails, path: .toy/index, state: preserved, may-move: true}]
+  gives: failed at file
+  says: [no copy of it was kept]

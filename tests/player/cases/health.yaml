@@ -138,6 +138,19 @@
   do: [race: {verb: create, rival: other}]
   expect: [container: running, container: {name: other, state: running}]
   says: [ended while the first was held]
+- case: a run that is held at its registry with no lock is overtaken, and an entry is lost
+  do: [race: {verb: create, rival: other, at-registry: true, exit: any}]
+  expect: [registry-entry: {id: fails}]
+  gives: failed at registry-entry
+  says: [ended while the first was held, is missing]
+- case: a run that is held at its registry under a lock is not overtaken
+  profile: {verbs: {create: {run: [flock, /var/lock/toy, "${{ tool }}", create, "${{ name }}"]}}}
+  do: [race: {verb: create, rival: other, at-registry: true}]
+  says: [waited for /run/lock/toy]
+- case: a run that never writes its registry cannot be held there
+  do: [race: {verb: args, rival: other, at-registry: true}]
+  gives: inconclusive at race
+  says: [does not itself write the registry]
 - case: a run that waits for the kernel's lock
   profile: {containers: null, verbs: {create: {run: [flock, /var/lock/toy, "${{ tool }}", register, "${{ name }}"]}}}
   do: [race: {verb: create, rival: other}]

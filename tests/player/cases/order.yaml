@@ -74,6 +74,6 @@
   says: [the boot command `mkdir once` exited 1]
 - case: a boot command that fails after a power cut
   profile: {boot: [{run: mkdir once}]}
-  do: [power-cut]
+  do: [power-cut: nothing]
   gives: failed at power-cut
   says: [the boot command `mkdir once` exited 1]

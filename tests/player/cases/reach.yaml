@@ -3,7 +3,6 @@
   given: [tool: create]
   do: [shell: mkdir /var/lib/toy; echo new > /var/lib/toy/db, remove-container, power-cut]
   expect: [file: {path: /var/lib/toy/db, empty: true}]
-  never-says: [no write at stake]
 - case: a full disk reaches state outside HOME, and spares the engine
   profile: {state: [/var/lib/toy, /run/toy]}
   phases:
@@ -24,7 +23,15 @@
     - shell: echo three > three
     - power-cut
   expect: [file: {path: one, equals: one}, file: {path: two, equals: two}, file: {path: three, empty: true}]
-  says: [the power cut had no write at stake]
+- case: a power cut in a later phase than the verb has nothing at stake
+  given: [tool: register]
+  do: [power-cut]
+  gives: inconclusive at power-cut
+  says: ['no write at stake.*`power-cut: nothing`']
+- case: a power cut just after a verb that changed no state file has something at stake
+  given: [tool: register]
+  do: [tool: args, power-cut]
+  expect: [registry-entry: preserved]
 - case: an unclean stop that loses nothing
   do:
     - shell: |

@@ -105,7 +105,7 @@
   says: [there is no pid to reuse]
 - case: a paused container does not hold up a power cut
   given: [tool: create]
-  do: [pause-container, power-cut]
+  do: [pause-container, power-cut: nothing]
   expect: [container: preserved]
 - case: the host can store overlays, and can neither set the clock nor load modules
   do:
