@@ -79,13 +79,13 @@ def registry_entry(context: Context, options: EntryOptions) -> str:
 
     if problem := _problem(context, options, name, before, after):
         is_lost = options.state == "preserved"
-        expected: str = options.state
+        expected = str(before) if is_lost else options.state
         observed = str(after)
         if is_lost and before and isinstance(after, Entry):
             changed = entry_changes.between(before, after, options.may_gain)
             problem += f": {entry_changes.summary(changed, context.redactor)}"
             expected, observed = entry_changes.sides(changed, context.redactor)
-        elif isinstance(after, Damaged) or (before and isinstance(after, Missing)):
+        elif before and not isinstance(after, Entry):
             problem += f" {after}"
         raise Failed(problem, expected=expected, observed=observed, subject=subject, is_plain_harm=is_lost)
 
