@@ -17,7 +17,7 @@
     - registry-entry: {id: fails 5, name: other}
   gives: failed at registry-entry
   says: ['changed: size was 3 and is 4$']
-  never-says: [ready]
+  never-says: ['expected: \{']
 - case: a damaged registry is not even absent
   given: [tool: register]
   do: [damage-file: "${{ registry_file }}"]
