@@ -78,7 +78,7 @@
     - registry-entry: {state: absent, name: other}
     - registry-entry: {id: fails, state: preserved}
   gives: failed at registry-entry
-  says: [changed; before]
+  says: ['changed: a was']
 - case: a database whose rows are only in its log, and whose checkpoint changes nothing
   profile: {registry: {file: ~/.toy/db, format: sqlite, query: "select size from toys where name = :name"}}
   given:
