@@ -4,15 +4,14 @@ scenarios:
   - manifest: concurrent-creates
     suites: [tools]
     known-failure:
-      at: race/first entry
-      matches: is not valid JSON
-      reason: Two `save` commands write the dump in place, with no lock
+      - at: race/first entry
+        matches: is not valid JSON
+        reason: Two `save` commands write the dump in place, with no lock
+      - at: race for the registry/second entry
+        matches: is missing
+        reason: A `save` that was overtaken writes its older list over the newer one
   - manifest: corrupt-registry
     suites: [tools]
-    known-failure:
-      at: commands/file
-      matches: dump.pm2 changed
-      reason: "`save` writes what the daemon knows, and does not read the dump first"
   - manifest: destroy-leaves-nothing
     suites: [tools]
   - manifest: full-disk
