@@ -85,8 +85,6 @@ def registry_entry(context: Context, options: EntryOptions) -> str:
             changed = entry_changes.between(before, after, options.may_gain)
             problem += f": {entry_changes.summary(changed, context.redactor)}"
             expected, observed = entry_changes.sides(changed, context.redactor)
-        elif before and not isinstance(after, Entry):
-            problem += f" {after}"
         raise Failed(problem, expected=expected, observed=observed, subject=subject, is_plain_harm=is_lost)
 
     if after == Missing(has_file=False) and not _file_ever_existed(context, name):
