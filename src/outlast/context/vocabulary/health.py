@@ -93,5 +93,7 @@ def _look_until(
 def reworded(error: Exception, claim: str) -> Failed:
     """The same failure, with a claim in front of its message."""
     if isinstance(error, Failed):
-        return Failed(f"{claim}: {error}", expected=error.expected, observed=error.observed)
+        return Failed(
+            f"{claim}: {error}", expected=error.expected, observed=error.observed, is_plain_harm=error.is_plain_harm
+        )
     return Failed(f"{claim}: {error}")
