@@ -98,7 +98,7 @@ def test_boxctls_draft_is_like_its_own_profile_and_catches_the_registry_wipe(cli
     contracts, sweep = (shlex.split(line)[1:] for line in said.splitlines()[-2:])
     assert sweep[:2] == ["sweep", "--tool"]
     cli(contracts[0], "survives-reboot", *contracts[1:], "--exe", build("wipes-registry"), cwd=tmp_path, code=1)
-    assert cli.only["failure"]["probe"] == "registry-entry"
+    assert cli.only["failure"]["id"] == "entry"
 
 
 def test_a_correct_tools_draft_has_its_glue_its_data_and_its_start_and_leaves_no_question(cli, tmp_path):
@@ -174,6 +174,7 @@ def test_a_database_a_history_and_names_with_spaces_and_a_fault_that_is_not_hidd
     [
         ('echo "do not run me as root" >&2; exit 1', "--user"),
         ("docker run alpine:3.20 true", "--allow network"),
+        ("echo ModuleNotFoundError >&2; exit 1", "--setup CMD runs before it"),
         pytest.param("true", "tells a working instance from one that was never made", marks=pytest.mark.full),
     ],
 )
@@ -213,7 +214,7 @@ def test_a_user_service_that_does_not_linger_is_drafted_as_a_fault(cli, tmp_path
     assert "pass --user" in cli(*words, cwd=tmp_path, code=3)
     assert "did not come back" in cli(*words, "--user", "dev", cwd=tmp_path)
     cli("run", "services/survives-logout", cwd=tmp_path, code=1)
-    assert cli.only["failure"]["probe"] == "recovers"
+    assert cli.only["failure"]["id"] == "recovers"
 
 
 @pytest.mark.full

@@ -20,7 +20,7 @@ WANTS_ACCOUNT = re.compile(
 WANTS_IMAGE = re.compile(r"unable to find image|no such image|pull access denied|pulling|manifest unknown", re.I)
 WANTS_NETWORK = re.compile(
     r"network is unreachable|resolve|name resolution|name or service not known|dial (tcp|udp)|no route to host"
-    r"|ENOTFOUND|ENETUNREACH|EAI_AGAIN|bad address",
+    r"|\bENOTFOUND|ENETUNREACH|EAI_AGAIN|bad address",
     re.IGNORECASE,
 )
 WANTS_TERMINAL = re.compile(r"\b(tty|terminal)\b", re.IGNORECASE)
