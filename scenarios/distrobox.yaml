@@ -6,8 +6,8 @@ scenarios:
   - manifest: destroy-leaves-nothing
     suites: [tools]
     known-failure:
-      at: destroy/leftovers
-      matches: 1 left behind, starting with the volume
+      at: destroy/destroy
+      subject: the volume *
       reason: "`rm` leaves the anonymous volume that `create` asked for"
   - manifest: full-disk
     suites: [tools]
@@ -34,8 +34,8 @@ scenarios:
   - manifest: survives-power-cut
     suites: [tools]
     known-failure:
-      at: data/nothing-lost
-      matches: \.desktop was emptied
+      at: power cut/finished
+      subject: ~/.local/share/applications/NAME.desktop
       reason: A new box's menu entry is not synced
   - manifest: survives-reboot
     suites: [tools]

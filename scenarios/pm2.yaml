@@ -16,16 +16,8 @@ scenarios:
     suites: [tools]
   - manifest: full-disk
     suites: [tools]
-    known-failure:
-      at: full disk/registry-entry
-      matches: the registry is empty
-      reason: "`save` empties the backup and the dump before it finds that there is no room"
   - manifest: interrupted-create
     suites: [tools]
-    known-failure:
-      at: rerun/tool
-      matches: pm2 save` exited 1
-      reason: "`start` refuses an app that the daemon already has, even if it was never saved"
   - manifest: status-changes-nothing
     suites: [tools]
   - manifest: status-tells-the-truth
@@ -35,8 +27,8 @@ scenarios:
   - manifest: survives-power-cut
     suites: [tools]
     known-failure:
-      at: power cut/older entry
-      matches: the registry is empty
+      at: power cut/neighbour
+      subject: the registry entry of NAME
       reason: "`save` rewrites the dump and its backup in place, with no sync"
   - manifest: survives-reboot
     suites: [tools]
@@ -46,3 +38,9 @@ scenarios:
       at: reboot/registry-entry
       matches: no registry file|is empty
       reason: the daemon rewrites its dump as it stops, and leaves it empty or deletes it if that fails
+  - manifest: save-on-a-full-disk
+    suites: [tools]
+    known-failure:
+      at: full disk/registry-entry
+      matches: the registry is empty
+      reason: "`save` empties the backup and the dump before it finds that there is no room"

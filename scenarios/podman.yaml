@@ -28,9 +28,12 @@ scenarios:
   - manifest: survives-power-cut
     suites: [tools]
     known-failure:
-      at: data/nothing-lost
-      matches: /lower was emptied
-      reason: A new container's layer is not synced, so a power cut leaves it unable to start
+      - at: power cut/finished
+        subject: /var/lib/containers/storage/overlay*
+        reason: A new container's layer is not synced
+      - at: power cut/works
+        matches: "`start` exited 125"
+        reason: A power cut therefore leaves it unable to start
   - manifest: survives-reboot
     suites: [tools]
   - manifest: killed-create-leaves-no-layer

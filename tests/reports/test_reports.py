@@ -38,7 +38,7 @@ def test_a_failure_on_the_terminal(cli):
     said = cli("run", "boxctl/post-reboot-recovery", "--build", "wipes-registry", code=1)
     for part in (
         "ok   phase onboard",
-        "manifests/post-reboot-recovery.yaml:16: simulated reboot/registry-entry: the registry entry of",
+        "manifests/post-reboot-recovery.yaml:17: simulated reboot/registry-entry: the registry entry of",
         '  expected: {"created"',
         "  observed: (no entry)",
         "was first changed by `tool: {verb: status, exit: any, within: 30s}`, in the phase 'simulated reboot'",
@@ -69,7 +69,7 @@ def mixed(cli, tmp_path):
         "from os import environ\ndef test_it(scenario):\n    print(environ)\n    assert environ['TOY_TOKEN'] == ''",
     )
     entries = "green, hostile, leaky, unsure, {manifest: green, id: gpu, needs: gpu}, {test: 'test_it.py::test_it'}"
-    entries += ", {manifest: hostile, id: known, suites: pr, known-failure: {at: main/output, reason: '<b>so</b>'}}"
+    entries += ", {manifest: hostile, id: known, suites: pr, known-failure: {at: main/output, matches: lacks, reason: '<b>so</b>'}}"
     write(home / "scenarios/toy.yaml", f"version: 1\ntool: toy\nscenarios: [{entries}]")
     return cli("run", "-n", "2", code=1, cwd=home, env={"TOY_TOKEN": SECRET})
 

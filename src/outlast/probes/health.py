@@ -105,6 +105,7 @@ def _run_start(context: Context, name: str) -> Command:
     verb = context.tool.verb("start")
     start = context.finish(context.start(context.tool.invocation(verb, context.instance(name, used=True))))
     context.look_again()
+    start.require_glue_worked()
     is_the_fixtures = verb.stand_in or (start.code in CANNOT_RUN and not verb.runs_the_tool)
     if is_the_fixtures and (start.timed_out or start.code != 0):
         raise Inconclusive(f"the fixture's `start` {start.ending}: {start.tail()}")

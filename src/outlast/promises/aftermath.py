@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -212,7 +213,8 @@ class Aftermath:
         start = self._last_start.get(name)
         if start and start.command.timed_out:
             return start.failure
-        problem = self.recovery.wait(name)
+        # After a `start` that has failed, whatever lives is not the instance on its way up.
+        problem = self.recovery.wait(name, health.START_LIMIT_S if start and start.failure else math.inf)
         if problem is None or start is None:
             return problem
         if start.failure is None:

@@ -62,8 +62,9 @@ def _processes(story: Story, origin: View, now: View, is_all_its_own: bool) -> I
     for line in filter(None, new):
         if story.context.instances.is_named_in(story.name, line) or (is_all_its_own and new[line] > old[line]):
             yield _left(f"the process `{story.shown(line)[:LONGEST_LINE]}`")
-    for address in now.snapshot.listeners.keys() - before.listeners.keys() if is_all_its_own else ():
-        yield _left(f"the listener {story.shown(address)}")
+    if is_all_its_own and len(now.snapshot.listeners) > len(before.listeners):
+        for address in sorted(now.snapshot.listeners.keys() - before.listeners.keys()):
+            yield _left(f"the listener {story.shown(address)}")
 
 
 def _files(story: Story, now: View) -> Iterator[Finding]:
@@ -75,9 +76,14 @@ def _files(story: Story, now: View) -> Iterator[Finding]:
     }
     ids = ids_by_name.pop(name).difference(*ids_by_name.values())
     registries = context.tool.registry_files(context.names)
+    # What the user's glue has made for the instance, such as a project's folder, is the user's to remove.
+    of_the_glue = [
+        path for path in context.commands.glue.paths if name in path or (path in files and files[path].sha256)
+    ]
     folders = {posixpath.dirname(path) for path in files}
     for path, file in sorted(files.items()):
-        if path in registries or path in folders or _may_stay(story.shown(path), file):
+        is_the_users = any(is_at_or_below(path, top) for top in of_the_glue)
+        if path in registries or path in folders or is_the_users or _may_stay(story.shown(path), file):
             continue
         if context.instances.is_named_in(name, path) or any(found in path for found in ids):
             yield _left(story.shown(path))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import posixpath
 import time
 
@@ -27,17 +28,17 @@ class Recovery:
         self._came_up: dict[str, tuple[float, set[str]]] = {}
 
     def works_now(self, name: str) -> bool:
-        return self.wait(name, at_once=True) is None
+        return self.wait(name, at_most=0) is None
 
     def was_seen_up(self, name: str) -> bool:
         """Whether it worked when it was last looked at."""
         return name in self._came_up
 
-    def wait(self, name: str, at_once: bool = False) -> Failed | None:
+    def wait(self, name: str, at_most: float = math.inf) -> Failed | None:
         """Return None as soon as the instance works, or why it does not when its time is up."""
         self._context.look_again()
         try:
-            health.wait_until_working(self._context, name, 0 if at_once else lambda: self._limit(name))
+            health.wait_until_working(self._context, name, lambda: at_most and min(at_most, self._limit(name)))
         except Failed as error:
             self._came_up.pop(name, None)
             return error

@@ -29,7 +29,8 @@ def _check(story: Story, aftermath: Aftermath) -> list[Finding]:
     if not aftermath.should_work(story.name) or story.name in aftermath.down:
         changed = [thing for thing in changed if thing.kind != "container" or thing not in done.facts]
 
-    has_its_data = story.profile.data is not None and story.name not in aftermath.down
+    # No question is worth asking about the files of an instance that does not even work.
+    has_its_data = story.profile.data is not None or story.name in aftermath.down
 
     def find() -> Iterator[Finding]:
         now = aftermath.now
