@@ -69,7 +69,8 @@ def mixed(cli, tmp_path):
         "from os import environ\ndef test_it(scenario):\n    print(environ)\n    assert environ['TOY_TOKEN'] == ''",
     )
     entries = "green, hostile, leaky, unsure, {manifest: green, id: gpu, needs: gpu}, {test: 'test_it.py::test_it'}"
-    entries += ", {manifest: hostile, id: known, suites: pr, known-failure: {at: main/output, matches: lacks, reason: '<b>so</b>'}}"
+    known = "{at: main/output, matches: lacks, reason: '<b>so</b>'}"
+    entries += f", {{manifest: hostile, id: known, suites: pr, known-failure: {known}}}"
     write(home / "scenarios/toy.yaml", f"version: 1\ntool: toy\nscenarios: [{entries}]")
     return cli("run", "-n", "2", code=1, cwd=home, env={"TOY_TOKEN": SECRET})
 

@@ -25,4 +25,5 @@ class History:
     phases: dict[str, list[PlayedStep]] = field(default_factory=dict)
     # The key is the phase that asks about promises. Text says why its twin could not be played.
     twins: dict[str, Twin | str] = field(default_factory=dict)
+    broken: set[str] = field(default_factory=set)  # These instances were left down, and are not blamed again.
     files_at_start: dict[str, str] | None = None  # A disposable host had these files, by version, before any step.

@@ -47,6 +47,7 @@ def judge(story: Story, promises: Iterable[Promise]) -> list[Judged]:
         owed = [Judged(*each) for each in findings if not story.waives(promise.id, each[0].subject)]
         for each in owed[:MOST_FINDINGS]:
             judged.setdefault((each.finding.subject, each.is_a_question), each)
+    story.context.history.broken.update(aftermath.down)
     return sorted(judged.values(), key=lambda each: (each.is_a_question, WORST_HARM_FIRST.index(each.breach.harm)))
 
 

@@ -76,7 +76,7 @@ class Story:
     @functools.cached_property
     def had(self) -> list[str]:
         """The instances that the user had at the end of the set-up."""
-        return [name for name in self.context.names if self._is_there(name)]
+        return [name for name in self.context.names if name not in self.context.history.broken and self._is_there(name)]
 
     def _is_there(self, name: str) -> bool:
         if self.profile.registry:
