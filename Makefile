@@ -13,15 +13,16 @@ run: setup
 test-unit: setup
 	$(BIN)/pytest tests/unit -n 2 --dist worksteal
 
+# A test spends much of its time waiting, so three workers keep two cores busy.
 test: setup
-	$(BIN)/pytest tests -n 2 --dist worksteal -m "not full and not soak and not vm"
+	$(BIN)/pytest tests -n 3 --dist worksteal -m "not full and not soak and not vm"
 
 test-full: setup
-	$(BIN)/pytest tests -n 2 --dist worksteal -m "not soak and not vm"
+	$(BIN)/pytest tests -n 3 --dist worksteal -m "not soak and not vm"
 
 # These look for rare wrong verdicts by sheer repetition, so they take hours and no change has to wait for them.
 test-soak: setup
-	$(BIN)/pytest tests -n 2 --dist worksteal -m soak
+	$(BIN)/pytest tests -n 3 --dist worksteal -m soak
 
 test-vm: setup
 	$(BIN)/pytest tests -m vm -v

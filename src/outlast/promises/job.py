@@ -83,10 +83,9 @@ def _shortfall(story: Story, change: Change, own: Sum) -> str | None:
         return None  # A boot may start what the verb had stopped.
     if own.net < change.net and change.net > 0:
         return "is missing"
-    if own.net > change.net and change.net < 0:
-        return "is still there"
     if change.net < 0:
-        return None
+        # What goes with a container is not reported beside it.
+        return "is still there" if own.net > change.net and kind not in ("state", "limits") else None
     gained, lost = Counter(change.gained), Counter(change.lost)
     del gained[MANY_WORDS], lost[MANY_WORDS]
     if change.net > 0:

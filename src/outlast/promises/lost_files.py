@@ -63,7 +63,7 @@ class LostFiles:
         first, *later = (self._fate(old, look.view.facts.get(thing)) for look in self.aftermath.looks)
         if self.then is not story.before:
             # The fault took what the verb had written. What a service does with that afterwards is its own affair.
-            return first == fate != "was replaced"
+            return first is not None and "was replaced" not in (first, fate)
         if self._has_moved(thing) or (self.has_its_data and (thing.within or fate == "has lost rows")):
             return False
         if fate == "was replaced":

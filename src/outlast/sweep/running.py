@@ -55,6 +55,7 @@ class Runs:
         build: str | None,
         budget_s: float,
         workers: int | Literal["auto"],
+        looks_often: bool,
     ) -> None:
         self.folder = sessions.folder
         self._sessions = sessions
@@ -64,7 +65,8 @@ class Runs:
         self._may_add_workers = workers == "auto"
         self._workers = len(os.sched_getaffinity(0)) + SPARE_WORKERS if workers == "auto" else workers
         self._ends_at = time.time() + budget_s - min(WRAP_UP_S + WRAP_UP_SHARE * budget_s, budget_s / 4)
-        self._session_s = min(max(budget_s * SESSION_SHARE, SESSION_S[0]), SESSION_S[1])
+        shortest, longest = SESSION_S
+        self._session_s = shortest if looks_often else min(max(budget_s * SESSION_SHARE, shortest), longest)
         self._written = 0
 
     @property

@@ -85,7 +85,9 @@ def _sweep(settings: SweepSettings, listener: Listener) -> SweepOutcome:
     with sessions.running():
         sessions.execute([])  # This makes the folder, which is needed even if there is no time for a session.
         budget_s = settings.budget_s - (time.time() - started)
-        runs = Runs(sessions, profile, settings.exe, settings.build, budget_s, execution.workers)
+        runs = Runs(
+            sessions, profile, settings.exe, settings.build, budget_s, execution.workers, settings.stop_at_first
+        )
         references, search = (
             ReferenceRuns(runs, is_named=verb is not None),
             Search(runs, listener, settings.stop_at_first),
