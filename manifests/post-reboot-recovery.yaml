@@ -1,6 +1,5 @@
 version: 1
 title: Status preserves the registry entry and the container after a simulated reboot
-contract: {}
 phases:
   - name: onboard
     do:

@@ -1,6 +1,5 @@
 version: 1
 title: Status preserves the registry entry and the container after a real reboot
-contract: {}
 phases:
   - name: onboard
     do:

@@ -53,6 +53,10 @@ class NotApplicable(Exception):
     """The probe asks about something that this tool does not have."""
 
 
+class Disclaimed(NotApplicable):
+    """The profile itself says that the tool does not have this, so nobody needs to be asked."""
+
+
 class Skipped(Exception):
     """The host lacks something that the scenario needs."""
 

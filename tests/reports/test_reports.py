@@ -38,7 +38,7 @@ def test_a_failure_on_the_terminal(cli):
     said = cli("run", "boxctl/post-reboot-recovery", "--build", "wipes-registry", code=1)
     for part in (
         "ok   phase onboard",
-        "manifests/post-reboot-recovery.yaml:17: simulated reboot/registry-entry: the registry entry of",
+        "manifests/post-reboot-recovery.yaml:16: simulated reboot/registry-entry: the registry entry of",
         '  expected: {"created"',
         "  observed: (no entry)",
         "was first changed by `tool: {verb: status, exit: any, within: 30s}`, in the phase 'simulated reboot'",

@@ -47,7 +47,7 @@ def signalled_after_a_session(cli, number, *words, code):
 
 
 def quick_tool(tmp_path, note="echo noted > .toy/$0"):
-    verbs = {"create": "mkdir -p .toy", "status": "true", "destroy": "true", "note": note}
+    verbs = {"create": "mkdir -p .toy", "status": "true", "destroy": "rm -f .toy/$0", "note": note}
     verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in verbs.items()}
     return toy_with(tmp_path, verbs=verbs, containers=None, registry="none")
 

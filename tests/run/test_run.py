@@ -26,8 +26,8 @@ def test_both_reboot_stories_pass_on_both_tools(cli):
 @pytest.mark.parametrize(
     ("bug", "probe", "message"),
     [
-        ("wipes-registry", "registry-entry", '"roles": ["agent"]}; after: (no entry)'),
-        pytest.param("truncates-registry", "registry-entry", "after: (the registry is empty)", marks=pytest.mark.full),
+        ("wipes-registry", "registry-entry", "is gone"),
+        pytest.param("truncates-registry", "registry-entry", "is damaged", marks=pytest.mark.full),
         ("swaps-container", "container", "has another id"),
     ],
 )
@@ -90,7 +90,7 @@ def toy_suite(tmp_path):
 )
 def test_a_known_failure_must_fail_there_and_only_there(cli, toy_suite, do, expect, code, verdict, cause):
     story(toy_suite / "manifests/s.yaml", do, expect)
-    entry = "{manifest: s, known-failure: {at: main/file, reason: not yet}}"
+    entry = "{manifest: s, known-failure: {at: main/file, matches: not there, reason: not yet}}"
     write(toy_suite / "scenarios/toy.yaml", f"version: 1\ntool: toy\nscenarios: [{entry}]")
     cli("run", code=code, cwd=toy_suite)
     assert cli.only["verdict"] == verdict

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from outlast.agent import helpers
 from outlast.context.registry.reader import RegistryReader
-from outlast.errors import Inconclusive, NotApplicable, Skipped, unknown
+from outlast.errors import Disclaimed, Inconclusive, NotApplicable, Skipped, unknown
 from outlast.files import placeholders
 from outlast.files.profile import Profile, Program, Registry, Sequence, Verb
 from outlast.files.types import in_query
@@ -206,7 +206,7 @@ class Tool:
     @property
     def registry(self) -> Registry:
         if not self.profile.file.registry:
-            raise NotApplicable(f"{self.name} has no registry")
+            raise Disclaimed(f"{self.name} has no registry")
         return self.profile.file.registry
 
     def registry_file(self, name: str | None = None) -> str:

@@ -55,11 +55,10 @@ class Container:
 class Volume:
     name: str
     labels: dict[str, str]
-    made: str | None  # This tells it from an earlier volume of the same name.
     folder: str | None = None  # A plain local volume has its files here, on the engine's machine.
 
     def as_dict(self) -> dict[str, object]:
-        return {"name": self.name, "labels": self.labels, "made": self.made}
+        return {"name": self.name, "labels": self.labels}
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ from outlast.context.event_log import EventLog
 from outlast.context.history import PlayedStep
 from outlast.context.tool import Tool
 from outlast.context.vocabulary import probing
-from outlast.errors import Failed, Inconclusive, Invalid, NotApplicable, Skipped
+from outlast.errors import Disclaimed, Failed, Inconclusive, Invalid, NotApplicable, Skipped
 from outlast.files.calls import Call, Kind
 from outlast.files.document import Place
 from outlast.files.manifest import Phase
@@ -358,7 +358,8 @@ class Player:
         try:
             seen = probing.run_probe(self.context, call)
         except NotApplicable as reason:
-            if section == "expect" and not self._is_for_any_tool:
+            is_settled = self._is_for_any_tool or isinstance(reason, Disclaimed) or not call.definition.is_built_in
+            if section == "expect" and not is_settled:
                 advice = "remove it, or give the manifest `contract: {}` if it is for tools of any shape"
                 error: Exception = Inconclusive(f"`{call.definition.name}` could not be checked: {reason}; {advice}")
             else:

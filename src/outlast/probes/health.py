@@ -9,7 +9,7 @@ from outlast.context.context import Context
 from outlast.context.vocabulary import health
 from outlast.context.vocabulary.options import InstanceOptions, ProbeOptions
 from outlast.context.vocabulary.registration import probe
-from outlast.errors import Failed, Inconclusive, NotApplicable
+from outlast.errors import Disclaimed, Failed, Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Duration
 
@@ -76,7 +76,7 @@ def recovers(context: Context, options: RecoversOptions) -> str:
 
 def _ask_unless_it_works(context: Context, name: str, seconds: float) -> str:
     if reason := context.tool.profile.file.sweep.waive.get("recovers"):
-        raise NotApplicable(f"the profile waives it: {reason}")
+        raise Disclaimed(f"the profile waives it: {reason}")
     try:
         health.wait_until_working(context, name, seconds)
     except Failed as error:

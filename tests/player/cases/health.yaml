@@ -1,7 +1,12 @@
 - case: by default an instance works if its containers run and status exits 0
   given: [tool: create, tool: {verb: create, name: other}, stop-container]
-  expect: [works: {name: other}, recovers: {id: moot}]
-  says: ["`recovers` was not checked: toy has neither"]
+  expect: [works: {name: other}, recovers: {name: other}, recovers: {id: unsure, within: 100ms}]
+  gives: inconclusive at recovers
+  says: ["nothing is there to bring it back; give the profile the verb `start`"]
+- case: a profile may say that it owes no return
+  profile: {sweep: {waive: {recovers: it is for one boot}}}
+  expect: [cli-installed, recovers: {id: moot}]
+  says: ["the profile waives it: it is for one boot"]
 - case: a stopped instance does not work
   given: [tool: create, stop-container]
   expect: [works: {id: fails, eventually: 100ms}]

@@ -16,7 +16,7 @@
   gives: inconclusive at promises
   says: [no step has run]
 - case: a probe that does not apply is no pass outside a contract
-  profile: {registry: none}
-  expect: [cli-installed, registry-entry: {id: unsure}]
-  gives: inconclusive at registry-entry
-  says: ["toy has no registry; remove it, or give the manifest `contract: {}`"]
+  profile: {registry: none, state: null, containers: null}
+  expect: [cli-installed, nothing-lost: {id: unsure}]
+  gives: inconclusive at nothing-lost
+  says: ["no volume; remove it, or give the manifest `contract: {}`"]
