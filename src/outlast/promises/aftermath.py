@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import time
 from collections.abc import Callable, Iterable
@@ -58,17 +59,27 @@ class Aftermath:
 
     @property
     def has_verb_finished(self) -> bool:
-        """Whether the verb exited 0, and Docker has kept what the verb had it do."""
-        verb = self._story.verb
-        if verb is None or not verb.succeeded:
+        return self._story.verb is not None and self._story.verb.succeeded
+
+    @functools.cached_property
+    def has_docker_undone_it(self) -> bool:
+        """Whether the verb had finished, and Docker then lost some of what the verb had it do."""
+        story = self._story
+        if story.verb is None or not self.has_verb_finished or not story.fault.undoes_docker:
             return False
-        undone = verb.step.after.changed_in(self.looks[0].view) if self._story.fault.undoes_docker else []
-        return not any(thing.kind in DOCKER_KINDS and self._story.is_the_verbs_to_change(thing) for thing in undone)
+        done, first_look = story.verb.step.after, self.looks[0].view
+        return any(
+            thing not in done.facts or story.is_the_verbs_to_change(thing)
+            for thing in done.changed_in(first_look)
+            if thing.kind in (*DOCKER_KINDS, "limits")
+        )
 
     def should_work(self, name: str) -> bool:
         story = self._story
         if story.verb is None or name != story.name:
             return name in story.had and not story.was_stopped(name)
+        if self.has_docker_undone_it:
+            return False
         if story.fault.deceives and self.has_verb_finished:
             return story.leaves_it_working and name in story.had and not story.was_stopped(name)
         return story.leaves_it_working and (self.is_job_due or (name in story.had and not self.rerun_failure))

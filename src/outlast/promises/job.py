@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 from outlast.context import effects
 from outlast.context.effects import DIGEST, MANY_WORDS, Sum
-from outlast.model.facts import Kind, Thing, View
+from outlast.model.facts import DOCKER_KINDS, Kind, Thing, View
 from outlast.model.twins import Change
 from outlast.promises.finding import Finding
 from outlast.promises.story import Story
 
 COUNTED_KINDS: tuple[Kind, ...] = ("container", "volume", "network", "unit")
+IN_DOCKER: tuple[Kind, ...] = (*DOCKER_KINDS, "volume file")
 MOST_WORDS_SHOWN = 8
 
 
@@ -53,6 +54,12 @@ def surplus(story: Story, now: View) -> Iterator[Finding]:
             yield Finding(str(change.shape), f"{change.shape} is there twice", is_learnt=True, harm="leftovers")
 
 
+def plain_remains(story: Story, now: View) -> list[Thing]:
+    """The instance's entry and containers. A container does not count if Docker may have brought it back."""
+    containers = [] if story.fault.undoes_docker and story.plot.verb != "create" else now.owned(story.name, "container")
+    return [*now.owned(story.name, "entry"), *containers]
+
+
 def _without_the_twin(story: Story, now: View) -> Iterator[Finding]:
     """Anyone knows this much of `create` and `destroy`."""
     name = story.name
@@ -62,7 +69,7 @@ def _without_the_twin(story: Story, now: View) -> Iterator[Finding]:
     if story.plot.verb == "create" and story.profile.containers and not now.owned(name, "container"):
         yield Finding("the containers", f"{story.shown(name)} has no container")
     if story.destroys_its_instance:
-        for thing in now.owned(name, "entry", "container"):
+        for thing in plain_remains(story, now):
             yield Finding(str(thing), f"{thing} is still there", harm="leftovers")
 
 
@@ -85,7 +92,8 @@ def _shortfall(story: Story, change: Change, own: Sum) -> str | None:
         return "is missing"
     if change.net < 0:
         # What goes with a container is not reported beside it.
-        return "is still there" if own.net > change.net and kind not in ("state", "limits") else None
+        is_owed = kind not in ("state", "limits") and not (story.fault.undoes_docker and kind in IN_DOCKER)
+        return "is still there" if own.net > change.net and is_owed else None
     gained, lost = Counter(change.gained), Counter(change.lost)
     del gained[MANY_WORDS], lost[MANY_WORDS]
     if change.net > 0:

@@ -11,6 +11,7 @@ from outlast.context import loss, noise, views
 from outlast.context.observer import SYSTEM_FILES
 from outlast.model.facts import DOCKER_KINDS, View
 from outlast.model.files import FileInfo, is_at_or_below
+from outlast.promises import job
 from outlast.promises.finding import Finding
 from outlast.promises.story import Story
 
@@ -20,7 +21,7 @@ LONGEST_LINE = 200
 
 def of_the_instance(story: Story, now: View) -> Iterator[Finding]:
     """A story that is not about `destroy`, and has no neighbour to compare with, asks only for the plainest."""
-    for thing in now.owned(story.name, "entry", "container"):
+    for thing in job.plain_remains(story, now):
         yield _left(str(thing))
     if not story.destroys_its_instance and not story.neighbours:
         return

@@ -17,7 +17,8 @@ def _check(story: Story, aftermath: Aftermath) -> Iterator[Finding]:
     aftermath.carry_on()
     if story.destroys_its_instance and aftermath.rerun_failure:
         return
-    is_destroyed = story.destroys_its_instance and aftermath.is_job_due and not story.fault.deceives
+    may_be_undone = story.fault.deceives or aftermath.has_docker_undone_it
+    is_destroyed = story.destroys_its_instance and aftermath.is_job_due and not may_be_undone
     failure = None if is_destroyed else aftermath.run("destroy").failure
     left = aftermath.settled(lambda: leftovers.of_the_instance(story, aftermath.now), TIDYING_S)
     if left and failure:

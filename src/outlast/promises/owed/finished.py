@@ -20,7 +20,7 @@ def _check(story: Story, aftermath: Aftermath) -> list[Finding]:
     """The verb's own effect was seen before the fault, so it is compared exactly, and not by the twin's words."""
     assert story.verb
     aftermath.carry_on()
-    if not aftermath.has_verb_finished:
+    if aftermath.has_docker_undone_it:
         story.context.note("Docker itself lost what the verb had it do, so the verb's finished work was not judged")
         return []
     before, done = story.verb.step.before, story.verb.step.after

@@ -17,6 +17,8 @@ def _applies(story: Story) -> bool:
 
 def _check(story: Story, aftermath: Aftermath) -> list[Finding]:
     aftermath.carry_on()
+    if aftermath.has_docker_undone_it:
+        return []
     things = story.before.owned(story.name, "limits")
     to_change = [thing for thing in things if story.is_the_verbs_to_change(thing)]
 
