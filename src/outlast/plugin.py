@@ -34,7 +34,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--shell-on-failure", action="store_true", help="open a shell on the host before cleanup")
     group.addoption("--outlast-run", help="run the jobs that `outlast run` has put in this folder")
     group.addoption("--outlast-bases", help="keep the hosts that have been set up in this file")
-    group.addoption("--outlast-deadline", type=float, help="skip the jobs that have not ended by this time")
     group.addoption("--outlast-from", type=int, default=0, help="leave out this many of those jobs")
 
 

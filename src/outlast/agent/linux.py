@@ -6,6 +6,7 @@ import ctypes
 import os
 import signal
 from collections.abc import Callable
+from typing import NamedTuple
 
 MS_RDONLY = 0x1
 MS_REMOUNT = 0x20
@@ -100,9 +101,20 @@ def fork(work: Callable[[], None]) -> int:
     return pid
 
 
+class Mount(NamedTuple):
+    device: str
+    root: str  # It shows this folder of its file system.
+    point: str
+
+
+def mount_table(pid: int | str = "self") -> list[Mount]:
+    """The mounts that a process sees, in the order in which they were made."""
+    with open(f"/proc/{pid}/mountinfo", "rb") as table:
+        rows = [line.split()[2:5] for line in table]
+    # The kernel writes a space or a line break in a path as an octal escape.
+    return [Mount(*(os.fsdecode(word.decode("unicode_escape").encode("latin-1")) for word in row)) for row in rows]
+
+
 def mounts() -> list[str]:
     """The mount points of this namespace."""
-    with open("/proc/self/mountinfo", "rb") as table:
-        written = [line.split()[4] for line in table]
-    # The kernel writes a space or a line break in a path as an octal escape.
-    return [os.fsdecode(point.decode("unicode_escape").encode("latin-1")) for point in written]
+    return [mount.point for mount in mount_table()]

@@ -60,6 +60,7 @@ class TrapRecord(TypedDict):
     when: Literal["before", "after"]
     kinds: list[str]
     in_helpers: bool
+    in_daemons: bool
     status: int
     message: str
 

@@ -63,6 +63,13 @@ def listeners(owners: list[processes.Process], every_tcp_port: bool) -> dict[str
     return found
 
 
+def has_a_listener(pid: int) -> bool:
+    """Whether anything waits for messages in the network namespace of this process."""
+    has_unix_listener = any(row[3:4] == [UNIX_LISTENING] for row in _table("unix", pid))
+    has_tcp_listener = any(row[3] == TCP_LISTENING for name in ("tcp", "tcp6") for row in _table(name, pid))
+    return has_unix_listener or has_tcp_listener or bool(_table("udp", pid) or _table("udp6", pid))
+
+
 def _unix_sockets() -> dict[str, str | None]:
     """Map every Unix socket, as /proc names an open one, to its address if it listens on one."""
     found = {}
@@ -92,7 +99,7 @@ def decode_address(written: str, family: socket.AddressFamily) -> str:
     return f"{socket.inet_ntop(family, packed)}:{int(port, 16)}"
 
 
-def _table(name: str) -> list[list[str]]:
+def _table(name: str, pid: int | str = "self") -> list[list[str]]:
     """Return the rows of a table in /proc/net, without its heading."""
-    lines = processes.read_proc(f"net/{name}").decode(errors="replace").splitlines()
+    lines = processes.read_proc(f"{pid}/net/{name}").decode(errors="replace").splitlines()
     return [line.split() for line in lines[1:]]

@@ -8,7 +8,7 @@ import socket
 import sys
 from collections.abc import Callable, Sequence
 
-from . import files, locks, network, processes, session, survey, units
+from . import daemons, files, locks, network, processes, session, survey, units
 from .commands import Command
 from .finder import Finder, Strand
 from .lease import Lease
@@ -159,9 +159,10 @@ class Operations:
         data: bytes = b"",
         identity: Identity = "login",
         tty: bool = False,
+        is_glue: bool = False,
     ) -> int:
-        """`data` is the command's standard input."""
-        watch = self._watch([self._add_trap(name, rule) for name, rule in traps.items()])
+        """`data` is the command's standard input. No trap for daemons catches what glue has started."""
+        watch = self._watch([self._add_trap(name, rule) for name, rule in traps.items()], is_glue)
         become = self._identify(identity, env)
 
         def before_exec() -> None:
@@ -221,6 +222,9 @@ class Operations:
     def open_files(self, pids: list[int]) -> list[str]:
         return sorted({path for pid in pids for path in processes.open_files(pid)})
 
+    def mapped_files(self) -> list[str]:
+        return daemons.mapped_files()
+
     def inside(self, pids: dict[str, int]) -> dict[str, list[str]]:
         """Given the first process of each container, return the command lines in each."""
         table = processes.table()
@@ -250,6 +254,10 @@ class Operations:
 
     def listeners(self, everything: bool = False) -> dict[str, str]:
         return network.listeners(self._tools_processes(), everything)
+
+    def any_listens(self, pids: list[int]) -> bool:
+        """Given the first process of each of some containers, say whether anything listens in one."""
+        return any(map(network.has_a_listener, pids))
 
     def hold_port(self, port: int) -> None:
         self._held_ports[port] = network.listen(port)
@@ -283,7 +291,7 @@ class Operations:
     def _hidden_pids(self) -> set[int]:
         return {1, os.getpid(), *self._supervisors()}
 
-    def _watch(self, traps: list[Trap]) -> Watch | None:
+    def _watch(self, traps: list[Trap], is_glue: bool) -> Watch | None:
         return Watch(traps) if traps else None
 
     def _add_trap(self, topic: str, rule: TrapRecord) -> Trap:

@@ -73,6 +73,12 @@ def command_line(pid: int) -> str:
     return read_proc(f"{pid}/cmdline").rstrip(b"\0").replace(b"\0", b" ").decode(errors="replace")
 
 
+def program_of(thread: int) -> str:
+    """The name of a thread's process. That of a script is the script's own."""
+    _, _, rest = read_proc(f"{thread}/status").partition(b"\nTgid:")
+    return read_proc(f"{int(rest.split()[0])}/comm").decode(errors="replace").strip() if rest else ""
+
+
 def describe(process: Process) -> ProcessRecord:
     return {
         "pid": process.pid,

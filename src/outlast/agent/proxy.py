@@ -73,7 +73,7 @@ def _passes(caught: list[Trap], when: str, call: str, client: socket.socket) -> 
     for trap in caught:
         if trap.rule["when"] != when:
             continue
-        trap.spring(call)
+        trap.spring(call, _pid_of(client))
         if trap.rule["action"] == "fail":
             _refuse(client, trap.rule["status"], trap.rule["message"])
             return False

@@ -5,6 +5,7 @@ the whole tree, any path pattern can be matched, and a fault lands exactly betwe
 process apart and matches only whole paths, which rules out a temporary file with a random name.
 
 A process can have only one watcher, so the same watch also serves the stand-ins, which answer a call themselves.
+Nor can a watch be added later. So where a trap is to catch a daemon, every process is watched from its start.
 """
 
 from __future__ import annotations
@@ -13,6 +14,8 @@ import contextlib
 import ctypes
 import errno
 import fcntl
+import functools
+import mmap
 import os
 import select
 import socket
@@ -21,7 +24,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from . import linux, locks
+from . import daemons, linux, locks
 from .traps import Trap
 
 
@@ -36,10 +39,14 @@ class SystemCall(NamedTuple):
     how_at: int | None = None  # This points at the flags, where the filter cannot look.
     only_looks: bool = False
     unless_flags: int = 0  # With this, a call without `flags` is reported too, unless it has one of these.
+    source_at: tuple[int | None, int] | None = None  # A rename has the folder and the path of its source in these.
 
 
 AT_REMOVEDIR = 0x200
 MAKING_KINDS = ("mkdir", "link", "symlink")  # These change something only if their path does not exist yet.
+# A trap for daemons may ask for these.
+DAEMON_KINDS = ("write", "truncate", "rename", "unlink", "rmdir", *MAKING_KINDS, "mmap", "msync", "fsync", "syncfs")
+FCNTL_LOCKS = (6, 7, 37, 38)  # These are F_SETLK and F_OFD_SETLK, each with and without waiting.
 CALLS = {
     "write": SystemCall("write", (1, 64), descriptor_at=0),
     "pwrite64": SystemCall("write", (18, 68), descriptor_at=0),
@@ -55,9 +62,9 @@ CALLS = {
     "openat2": SystemCall("truncate", (437, 437), descriptor_at=0, path_at=1, how_at=2),
     "truncate": SystemCall("truncate", (76, 45), path_at=0),
     "ftruncate": SystemCall("truncate", (77, 46), descriptor_at=0),
-    "rename": SystemCall("rename", (82, None), path_at=1),
-    "renameat": SystemCall("rename", (264, 38), descriptor_at=2, path_at=3),
-    "renameat2": SystemCall("rename", (316, 276), descriptor_at=2, path_at=3),
+    "rename": SystemCall("rename", (82, None), path_at=1, source_at=(None, 0)),
+    "renameat": SystemCall("rename", (264, 38), descriptor_at=2, path_at=3, source_at=(0, 1)),
+    "renameat2": SystemCall("rename", (316, 276), descriptor_at=2, path_at=3, source_at=(0, 1)),
     "rmdir": SystemCall("rmdir", (84, None), path_at=0),
     # Where unlinks are watched too, the entry for those takes this one's place.
     "unlinkat of a folder": SystemCall("rmdir", (263, 35), descriptor_at=0, path_at=1, flags_at=2, flags=AT_REMOVEDIR),
@@ -71,8 +78,16 @@ CALLS = {
     "symlinkat": SystemCall("symlink", (266, 36), descriptor_at=1, path_at=2),
     "execve": SystemCall("exec", (59, 221), path_at=1),
     "execveat": SystemCall("exec", (322, 281), path_at=2),
-    # These are watched only for a stand-in.
+    "mmap": SystemCall("mmap", (9, 222), descriptor_at=4, flags_at=3, flags=mmap.MAP_SHARED),
+    "msync": SystemCall("msync", (26, 227)),
+    "fsync": SystemCall("fsync", (74, 82), descriptor_at=0),
+    "fdatasync": SystemCall("fsync", (75, 83), descriptor_at=0),
+    "syncfs": SystemCall("syncfs", (306, 267), descriptor_at=0),
     "sync": SystemCall("sync", (162, 81)),
+    "flock taken": SystemCall("flock", (73, 32), descriptor_at=0),
+    # Every command of fcntl that takes a lock has this bit.
+    "fcntl": SystemCall("flock", (72, 25), descriptor_at=0, flags_at=1, flags=4),
+    # These are watched only for a stand-in.
     "mount": SystemCall("mount", (165, 40), flags_at=3, flags=linux.MS_REMOUNT, unless_flags=linux.MS_BIND),
     "fsopen": SystemCall("fsopen", (430, 430)),
     "mount_setattr": SystemCall("mount_setattr", (442, 442)),
@@ -151,10 +166,18 @@ StandIn = Callable[[Caller], int | None]
 class Watch:
     """Made in the agent before the fork. The child calls `install`, the agent `follow`."""
 
-    def __init__(self, traps: list[Trap], stand_ins: Mapping[str, StandIn] | None = None) -> None:
-        """`stand_ins` has a stand-in for each of some kinds of call."""
+    def __init__(
+        self, traps: list[Trap], stand_ins: Mapping[str, StandIn] | None = None, daemon_traps: list[Trap] | None = None
+    ) -> None:
+        """`stand_ins` has a stand-in for each of some kinds of call.
+
+        `daemon_traps` is the host's list, which later commands add to. Those among `traps` are meant for others.
+        """
         self._stand_ins = stand_ins or {}
+        self._daemon_traps = daemon_traps
         kinds = {kind for trap in traps for kind in trap.rule["kinds"]} | set(self._stand_ins)
+        if daemon_traps is not None:
+            kinds.update(DAEMON_KINDS)
         machine = os.uname().machine
         if machine not in ARCHITECTURES:
             raise OSError(errno.ENOSYS, f"system calls cannot be watched on {machine}")
@@ -202,22 +225,58 @@ class Watch:
             with contextlib.suppress(OSError):  # The caller was killed while it waited.
                 fcntl.ioctl(listener, RECEIVE, notice)
                 ticket, pid, _, number, _, _, *arguments = NOTICE.unpack(notice)
-                error = self._handle(Caller(pid, arguments), self._calls[number])
-                flags = CONTINUE if error is None else 0
-                fcntl.ioctl(listener, ANSWER, struct.pack("=QqiI", ticket, 0, -(error or 0), flags))
+                self._handle(Caller(pid, arguments), self._calls[number], functools.partial(_reply, listener, ticket))
         os.close(listener)
 
-    def _handle(self, caller: Caller, call: SystemCall) -> int | None:
-        """Answer as a stand-in does."""
-        if stand_in := self._stand_ins.get(call.kind):
-            try:
-                return stand_in(caller)
-            except (OSError, OverflowError):
-                return None  # The call names a file or an address that is not there, and the kernel will say so.
-        if line := _describe(caller, call):
-            for trap in [trap for trap in self._traps if trap.catches(line, caller.pid)]:
-                trap.spring(line)
-        return None
+    def _handle(self, caller: Caller, call: SystemCall, reply: Callable[[int | None], None]) -> None:
+        own = [trap for trap in self._traps if not trap.rule["in_daemons"]]
+        for trap, seen in _caught(own, caller, call, lambda path: path):
+            trap.spring(seen.line, caller.pid, seen.source)
+
+        others = [trap for trap in self._daemon_traps or [] if trap not in self._traps and not trap.lifted.is_set()]
+        if others and daemons.is_the_tools(caller.pid):
+            for trap, seen in _caught(others, caller, call, functools.partial(daemons.path_on_the_host, caller.pid)):
+                trap.report(seen.line, caller.pid, seen.source)
+                if trap.rule["action"] == "hold":
+                    # Docker or systemd may be under the same watch, and has to go on meanwhile.
+                    threading.Thread(target=_reply_when_lifted, args=(trap, reply), daemon=True).start()
+                    return
+
+        stand_in = self._stand_ins.get(call.kind)
+        try:
+            error = stand_in(caller) if stand_in else None
+        except (OSError, OverflowError):
+            error = None  # The call names a file or an address that is not there, and the kernel will say so.
+        reply(error)
+
+
+def _reply(listener: int, ticket: int, error: int | None) -> None:
+    """`error` is what a stand-in returns."""
+    flags = CONTINUE if error is None else 0
+    with contextlib.suppress(OSError):  # The caller was killed while it waited.
+        fcntl.ioctl(listener, ANSWER, struct.pack("=QqiI", ticket, 0, -(error or 0), flags))
+
+
+def _reply_when_lifted(trap: Trap, reply: Callable[[int | None], None]) -> None:
+    trap.lifted.wait()
+    reply(None)
+
+
+class _Seen(NamedTuple):
+    line: str  # This is the call as `write /path` or `exec program argument...`.
+    source: str = ""
+
+
+def _caught(
+    traps: list[Trap], caller: Caller, call: SystemCall, locate: Callable[[str], str]
+) -> list[tuple[Trap, _Seen]]:
+    """`locate` says where the host has a path of the caller's."""
+    waiting = [trap for trap in traps if call.kind in trap.rule["kinds"]]
+    try:
+        seen = _describe(caller, call, locate) if waiting else None
+    except (OSError, OverflowError):
+        return []
+    return [(trap, seen) for trap in waiting if seen and trap.catches(seen.line, caller.pid)]
 
 
 def _compile(architecture: int, calls: dict[int, SystemCall]) -> bytes:
@@ -243,31 +302,47 @@ def _compile(architecture: int, calls: dict[int, SystemCall]) -> bytes:
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
 
 
-def _describe(caller: Caller, call: SystemCall) -> str | None:
-    """The call as `write /path` or `exec program argument...`, or None if it can change no file."""
-    pid, arguments = caller
-    kind, path_at = call.kind, call.path_at
-    base = caller.descriptor(call.descriptor_at)
-    try:
-        if path_at is None:
-            path = os.readlink(base)
-            if kind == "lock" and not locks.is_locked_by_another(pid, base):
-                return None
-            return f"{kind} {path}" if path.startswith("/") else None
-        with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-            if kind == "exec":
-                return "exec " + " ".join(_strings(memory.fileno(), arguments[path_at]))
-            if call.how_at and not _word(memory.fileno(), arguments[call.how_at]) & call.flags:
-                return None
-            path = _string(memory.fileno(), arguments[path_at]).rstrip("/")
-        folder, file = os.path.split(path if path.startswith("/") else os.path.join(os.readlink(base), path))
-        path = os.path.join(os.path.realpath(folder), file)
-        if kind == "lock" and not locks.is_held(path, is_exclusive_creation=not call.only_looks):
-            return None
-    except (OSError, OverflowError):
+def _describe(caller: Caller, call: SystemCall, locate: Callable[[str], str]) -> _Seen | None:
+    """Return None if the call can do nothing to a file."""
+    kind = call.kind
+    if call.path_at is None:
+        path = _file_without_a_path(caller, call)
+        return _Seen(f"{kind} {locate(path)}") if path.startswith("/") else None
+    if kind == "exec":
+        with open(f"/proc/{caller.pid}/mem", "rb", buffering=0) as memory:
+            return _Seen("exec " + " ".join(_strings(memory.fileno(), caller.arguments[call.path_at])))
+    if call.how_at and not caller.word(caller.arguments[call.how_at]) & call.flags:
         return None
-    has_effect = kind == "rename" or os.path.lexists(path) != (kind in MAKING_KINDS)
-    return f"{kind} {path}" if has_effect else None
+
+    def path_in(descriptor_at: int | None, path_at: int) -> str:
+        given = caller.string(path_at).rstrip("/")
+        whole = given if given.startswith("/") else os.path.join(os.readlink(caller.descriptor(descriptor_at)), given)
+        folder, file = os.path.split(locate(whole))
+        return os.path.join(os.path.realpath(folder), file)
+
+    path = path_in(call.descriptor_at, call.path_at)
+    if call.source_at:
+        return _Seen(f"{kind} {path}", path_in(*call.source_at))
+    if kind == "lock" and not locks.is_held(path, is_exclusive_creation=not call.only_looks):
+        return None
+    return _Seen(f"{kind} {path}") if os.path.lexists(path) != (kind in MAKING_KINDS) else None
+
+
+def _file_without_a_path(caller: Caller, call: SystemCall) -> str:
+    """The file that a call names by a descriptor or an address. It is empty if the call is of no interest."""
+    pid, arguments = caller
+    if call.kind == "sync":
+        return "/"
+    if call.kind == "msync":
+        return next((path for addresses, path in daemons.mappings(pid).items() if arguments[0] in addresses), "")
+    if call.kind == "mmap" and not arguments[2] & mmap.PROT_WRITE:
+        return ""
+    if call is CALLS["fcntl"] and arguments[1] not in FCNTL_LOCKS:
+        return ""
+    descriptor = caller.descriptor(call.descriptor_at)
+    if call.kind == "lock" and not locks.is_locked_by_another(pid, descriptor):
+        return ""
+    return os.readlink(descriptor)
 
 
 def _word(memory: int, address: int) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import threading
 
-from . import helpers
+from . import helpers, processes
 from .messages import TrapRecord
 from .wire import Wire
 
@@ -32,8 +32,12 @@ class Trap:
                 return self._seen >= self.rule["nth"]
             return self._seen == self.rule["nth"]
 
-    def spring(self, call: str) -> None:
+    def report(self, call: str, pid: int, source: str = "") -> None:
+        """`source` is the path that a rename moves."""
+        self._wire.emit(self._topic, "sprung", call=call, pid=pid, program=processes.program_of(pid), source=source)
+
+    def spring(self, call: str, pid: int, source: str = "") -> None:
         """Report the call; under the action `hold`, return only when the trap is lifted."""
-        self._wire.emit(self._topic, "sprung", call=call)
+        self.report(call, pid, source)
         if self.rule["action"] == "hold":
             self.lifted.wait()

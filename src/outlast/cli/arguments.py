@@ -116,6 +116,11 @@ def _define_sweep(command: ArgumentParser) -> None:
     )
     add("--fault", action="append", default=[], metavar="NAME", help="only this fault or contract; may be repeated")
     add("--stop-at-first", action="store_true", help="end at the first finding that a replay has confirmed")
+    add(
+        "--no-shortcuts",
+        action="store_true",
+        help="predict nothing, and let no story share another's pass",
+    )
 
 
 def _define_plan(command: ArgumentParser) -> None:

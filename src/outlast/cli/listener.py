@@ -7,6 +7,7 @@ import sys
 from outlast.model.results import Result
 from outlast.reports import terminal, text
 from outlast.run.listener import Listener, Progress
+from outlast.wording import counted
 
 
 class TerminalListener(Listener):
@@ -20,14 +21,14 @@ class TerminalListener(Listener):
         print(text.safe(f"outlast: {message}"), file=sys.stderr)
 
     def host_chosen(self, description: str, by_auto: bool) -> None:
-        print(f"host: {description} (chosen by auto)" if by_auto else f"host: {description}", flush=True)
+        self._say(f"host: {description} (chosen by auto)" if by_auto else f"host: {description}")
 
     def session_started(self) -> None:
         self._display = terminal.open_display(self._live)
 
     def progressed(self, progress: Progress) -> None:
         if self._display:
-            self._display.show_progress(progress.done, progress.total, progress.read_running)
+            self._display.show_progress(progress.done, progress.total, progress.read_running, progress.remark)
 
     def session_ended(self) -> None:
         if self._display:
@@ -45,11 +46,17 @@ class TerminalListener(Listener):
     def retrying(self, count: int) -> None:
         print(f"retrying {count} inconclusive", flush=True)
 
-    def recorded(self, points: int) -> None:
-        print(f"recorded {points} points", flush=True)
+    def recorded(self, verb: str, points: int) -> None:
+        self._say(f"recorded `{verb}`: {counted(points, 'point')}")
 
     def found(self, sentence: str) -> None:
-        print(text.safe(f"found: {sentence}"), flush=True)
+        self._say(f"found: {sentence}")
 
     def drafting(self, activity: str) -> None:
         print(activity, flush=True)
+
+    def _say(self, line: str) -> None:
+        if self._display:
+            self._display.show_lines(text.safe(line))
+        else:
+            print(text.safe(line), flush=True)

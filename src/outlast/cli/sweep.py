@@ -33,6 +33,7 @@ def main(arguments: argparse.Namespace) -> int:
         with_manifest=arguments.with_manifest,
         faults=tuple(arguments.fault),
         stop_at_first=arguments.stop_at_first,
+        shortcuts=not arguments.no_shortcuts,
     )
     try:
         outcome = sweep(settings, TerminalListener())
@@ -58,6 +59,8 @@ def _print(outcome: SweepOutcome, stopped_at_first: bool) -> None:
     if report.why_alone:
         lines.append(report.alone_words)
     lines += report.unjudged_words
+    if report.why_not_shared:
+        lines.append(f"no state was shared, because {report.why_not_shared}")
     lines += [f"dropped: {words}" for words in report.dropped]
     for story in outcome.stories:
         if story.result and story.status in ("inconclusive", "skipped") and not story.has_a_question:
@@ -73,7 +76,9 @@ def _print(outcome: SweepOutcome, stopped_at_first: bool) -> None:
 
 
 def _cell_text(cell: Summary | None) -> str:
-    return f"{cell.status} {cell.tried}/{cell.total}" if cell else ""
+    if cell is None:
+        return ""
+    return f"{cell.status} {cell.tried}/{cell.total}" + (f" ({cell.shared} shared)" if cell.shared else "")
 
 
 def _describe_untried(report: SweepReport, stopped_at_first: bool) -> list[str]:

@@ -34,15 +34,15 @@ def words_in(view: View, thing: Thing, redactor: Redactor) -> Counter[str]:
     found: Counter[str] = Counter()
     for word in noise.words_of(fact.text):
         if word not in visible:
-            found[_digest(redactor.salt + word)] += 1
+            found[digest(redactor.salt + word)] += 1
         elif thing.kind == "limits" or PLAIN_WORD.fullmatch(word):
             found[word] += 1
         else:
-            found[_digest(word)] += 1
+            found[digest(word)] += 1
     return found
 
 
-def _digest(word: str) -> str:
+def digest(word: str) -> str:
     return DIGEST + hashlib.sha256(word.encode(errors="replace")).hexdigest()[:10]
 
 

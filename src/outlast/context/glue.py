@@ -8,17 +8,15 @@ A full disk has room while the glue runs, and what the glue wrote is synced so t
 from __future__ import annotations
 
 import posixpath
-import typing
 
 from outlast.agent.files import KERNEL_FOLDERS
 from outlast.context.full_disks import FullDisks
 from outlast.context.secrets import Secrets
 from outlast.context.traps import Trap
 from outlast.hosts.protocol import Host
-from outlast.model.commands import SystemCall, TrapRule
+from outlast.model.commands import FILE_CHANGES, TrapRule
 from outlast.model.files import is_at_or_below
 
-FILE_CHANGES = tuple(kind for kind in typing.get_args(SystemCall) if kind not in ("exec", "lock"))
 EVERY_FILE_CHANGE = TrapRule(r"\w+ /.*", action="note", onward=True, kinds=FILE_CHANGES)
 PATHS_AT_A_TIME = 200
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from outlast.context.command import Command
 from outlast.model.facts import View
@@ -27,3 +28,6 @@ class History:
     twins: dict[str, Twin | str] = field(default_factory=dict)
     broken: set[str] = field(default_factory=set)  # These instances were left down, and are not blamed again.
     files_at_start: dict[str, str] | None = None  # A disposable host had these files, by version, before any step.
+    # A sweep keeps a file in this folder for each state that has passed, with the name of the scenario that judged it.
+    judged_states: Path | None = None
+    versions_at_phase: dict[str, str] = field(default_factory=dict)  # With that, this has all files as the phase began.

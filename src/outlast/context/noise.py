@@ -45,6 +45,8 @@ NOISE_IN_OUTPUT = [
         r"(?<![a-z])(?:pid|uptime|age|elapsed)\W{1,4}\d+(?:\.\d+)?",
     )
 ]
+# Nobody types a word like this, so a tool has made it up: an id, a key or a digest.
+MADE_UP = re.compile(rf"{UUID}|{HEX_ID}|(?<![A-Za-z0-9])(?=[A-Za-z]*\d)[A-Za-z0-9]{{20,}}")
 WORD = re.compile(r"[^\W_]+")
 # A token is the placeholder, a run of letters and digits, or any other single character.
 TOKEN = re.compile(rf"{re.escape(NAME)}|[^\W_]+|.", re.DOTALL)

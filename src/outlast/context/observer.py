@@ -5,7 +5,7 @@ where the tool's state is, so it can trace the changes there. A draft has yet to
 file that has been written anywhere on the host.
 
 The calls are the tool's own: none is listed that the user's glue or a profile's helper made. That the tool ran a helper
-is listed.
+is listed. On a host that watches daemons, so is what they and the containers did meanwhile.
 
 An observer judges nothing and changes nothing. What it returns is not redacted, so redact it before it is logged.
 """
@@ -20,19 +20,19 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from outlast.context import census
+from outlast.context import census, loss
 from outlast.context.command import Command
 from outlast.context.context import Context
 from outlast.context.registry.sqlite_format import JOURNAL_SUFFIXES
 from outlast.context.secrets import EVERY_EXEC
 from outlast.context.traps import Trap
 from outlast.hosts.client.agent import Agent
-from outlast.model.commands import SystemCall, TrapRule
+from outlast.model.commands import FILE_CHANGES, SYNCS, Sprung, SystemCall, TrapRule
 from outlast.model.files import FileInfo, is_at_or_below
 from outlast.model.snapshots import RegistryFile, Snapshot
+from outlast.model.traces import VOLUMES, Traced
 
 DATA_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink")
-FILE_EVENTS: tuple[SystemCall, ...] = (*DATA_EVENTS, "mkdir", "rmdir", "link", "symlink")
 CHANGING_CALLS = r"(POST|PUT|DELETE) (?!.*/(wait|attach|resize|session|grpc|auth)$).*"
 LOOKUP_CALLS = r"GET (?!/(_ping|version|info|events)$|.*/(logs|archive)$|/exec/).*"
 # What the host's own services write says nothing about the tool.
@@ -62,8 +62,11 @@ class Observation:
     command: Command
     before: HostState
     after: HostState  # As soon as the verb has returned, when the instance may still be starting.
-    calls: list[str]  # File changes under `state` and Docker calls that change something, in their order.
+    trace: list[
+        Traced
+    ]  # Changes under `state` and in volumes, syncs, locks and changing Docker calls.
     lookups: list[str]  # Docker calls that change nothing, and the programs that were run.
+    mapped: list[str]  # These state files may have been changed through a memory mapping, which shows no call.
 
 
 class Observer:
@@ -93,28 +96,39 @@ class Observer:
 
         Calls are seen only with `trace`, which needs a host that offers `tracing` and `api-proxy`.
         """
-        calls: list[str] = []
+        calls: list[Traced] = []
         lookups: list[str] = []
         before = self.look()
         with self._tracing(calls, lookups) if trace else contextlib.nullcontext(()) as traps:
             command = run(traps)
-        return Observation(command, before, self.look(), calls, list(dict.fromkeys(lookups)))
+        after = self.look()
+        mapped = self._mapped(calls, before.snapshot, after.snapshot) if trace else []
+        return Observation(command, before, after, calls, list(dict.fromkeys(lookups)), mapped)
 
     @contextlib.contextmanager
-    def _tracing(self, calls: list[str], lookups: list[str]) -> Iterator[Sequence[Trap]]:
+    def _tracing(self, calls: list[Traced], lookups: list[str]) -> Iterator[Sequence[Trap]]:
         """Set traps at the proxy, and yield those for the command. They share the lists, which keeps the order."""
         context = self._context
-        api_traps = [
-            Trap(TrapRule(CHANGING_CALLS, action="note", onward=True), on_call=calls.append),
-            Trap(TrapRule(LOOKUP_CALLS, action="note", onward=True), on_call=lookups.append),
-        ]
+
+        def noting(pattern: str, kinds: tuple[SystemCall, ...] = (), in_daemons: bool = False) -> Trap:
+            rule = TrapRule(pattern, action="note", onward=True, kinds=kinds, in_daemons=in_daemons)
+            return Trap(rule, lambda seen: calls.append(Traced(seen.call, seen.program, in_daemons, seen.source)))
+
+        def note_lookup(seen: Sprung) -> None:
+            lookups.append(seen.call)
+
+        api_traps = [noting(CHANGING_CALLS), Trap(TrapRule(LOOKUP_CALLS, action="note", onward=True), note_lookup)]
         # A helper is not yet marked as one while the script that marks it hands over to it.
         handing_over = re.escape(f"exec {context.tool.real_helper_folder}/")
         every_exec = dataclasses.replace(EVERY_EXEC, pattern=f"(?!{handing_over}){EVERY_EXEC.pattern}")
-        command_traps = [Trap(every_exec, on_call=lookups.append)]
-        if globs := [pattern for name in self._names for pattern in state_globs(context, name)]:
-            rule = TrapRule(file_pattern(context, FILE_EVENTS, globs), action="note", onward=True, kinds=FILE_EVENTS)
-            command_traps.append(Trap(rule, on_call=calls.append))
+        command_traps = [Trap(every_exec, note_lookup), noting(r"\w+ /.*", (*SYNCS, "flock"))]
+        globs = [pattern for name in self._names for pattern in state_globs(context, name)]
+        if "daemon-tracing" in context.host.offers:
+            globs.append(f"{VOLUMES}/*/_data/*")
+            kinds = (*FILE_CHANGES, *SYNCS)
+            command_traps.append(noting(file_pattern(context, kinds, globs), kinds, in_daemons=True))
+        if globs:
+            command_traps.append(noting(file_pattern(context, FILE_CHANGES, globs), FILE_CHANGES))
         try:
             for trap in api_traps:
                 context.proxy.set_trap(trap)
@@ -122,6 +136,13 @@ class Observer:
         finally:
             for trap in (*api_traps, *command_traps):
                 trap.lift()
+
+    def _mapped(self, calls: list[Traced], before: Snapshot, after: Snapshot) -> list[str]:
+        """A daemon may have mapped a file long ago. Then only a change of that file shows that the verb had a part."""
+        old, new = before.parts.get("files", {}), after.parts.get("files", {})
+        paths = {each.call.partition(" ")[2] for each in calls if each.call.startswith(("mmap ", "msync "))}
+        paths.update(path for path in self._agent.mapped_files() if old.get(path) != new.get(path))
+        return sorted(path for path in paths & new.keys() if not loss.is_housekeeping(self._context.short(path), 0))
 
     def _footprint(self) -> Footprint:
         if self._at_start is None:

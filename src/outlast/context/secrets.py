@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from outlast.context.traps import Trap
-from outlast.model.commands import TrapRule
+from outlast.model.commands import Sprung, TrapRule
 from outlast.redact import Redactor
 
 EVERY_EXEC = TrapRule("exec .*", action="note", onward=True, kinds=("exec",))
@@ -31,7 +31,7 @@ class Secrets:
         """A trap that sees the arguments of every program that a command starts, however short-lived."""
         return Trap(EVERY_EXEC, on_call=self._check_exec)
 
-    def _check_exec(self, call: str) -> None:
-        line = call.removeprefix("exec ")
+    def _check_exec(self, caught: Sprung) -> None:
+        line = caught.call.removeprefix("exec ")
         for name in self.found_in(line):
             self.argument_leaks.setdefault(name, self._redactor.brief(line, MAX_COMMAND_LINE_SHOWN))

@@ -14,19 +14,23 @@ from outlast.model.commands import Notice, Sprung, TrapRule
 class Trap:
     """A rule for the agent to apply, and the calls that it has caught. With `on_call`, those go there instead."""
 
-    def __init__(self, rule: TrapRule, on_call: Callable[[str], None] | None = None) -> None:
+    def __init__(self, rule: TrapRule, on_call: Callable[[Sprung], None] | None = None) -> None:
         self.rule = rule
-        self.calls: list[str] = []
-        self._on_call = on_call or self.calls.append
+        self.caught: list[Sprung] = []
+        self._on_call = on_call or self.caught.append
         self._agent: Agent | None = None
         self._topic = ""
+
+    @property
+    def calls(self) -> list[str]:
+        return [each.call for each in self.caught]
 
     def subscribe(self, agent: Agent, waiter: Waiter) -> str:
         """Start listening, and return the topic under which the agent is to report."""
 
         def hear(notice: Notice) -> None:
             if isinstance(notice, Sprung):
-                self._on_call(notice.call)
+                self._on_call(notice)
             waiter.wake()
 
         self._agent = agent

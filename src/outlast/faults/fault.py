@@ -23,7 +23,7 @@ HARMLESS_STEPS = (
     "lift",
 )
 # These options tell one fault from another that has the same step.
-TELLING_OPTIONS = ("lose", "when", "action", "stdout", "late", "keep", "reuse-pids", "rival-verb")
+TELLING_OPTIONS = ("lose", "when", "action", "stdout", "late", "keep", "reuse-pids", "rival-verb", "in-daemons")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +35,7 @@ class Fault:
     takes_down: bool = False  # It may stop containers or processes, even a neighbour's.
     restarts: bool = False  # It is a boot or the like, after which `autostart` promises a return.
     reuses_pids: bool = False
+    kills_daemons: bool = False  # It kills processes of the tool while the host stays up.
     # It may undo what Docker itself had done and not synced. No tool can help that.
     undoes_docker: bool = False
     # The verb is told that all went well. So it may exit 0 with its job undone, as long as it harms nothing.
@@ -46,7 +47,6 @@ class VerbFault(Fault):
     fits: Callable[[Point], bool]
     steps: Callable[[str, Point], list[Instruction]]  # It is given the verb.
     rival: str | None = None  # This verb runs while the first is held.
-    aims_at_the_registry: bool = False  # Every point near the registry is worth an early try.
 
 
 @dataclass(frozen=True)

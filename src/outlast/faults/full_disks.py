@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 from outlast.faults.fault import FAULT_ID, HostFault, Instance, VerbFault, struck
-from outlast.faults.points import is_in_a_file
+from outlast.faults.points import Point, is_in_a_file
 from outlast.model.instructions import VERB_ID, Instruction, instruction
+from outlast.model.traces import VOLUMES
 
-TAKES_NO_ROOM = ("unlink", "rmdir")
+TAKES_NO_ROOM = ("unlink", "rmdir", "msync")
+
+
+def _takes_room(point: Point) -> bool:
+    """Volumes are on Docker's own disk, which this fault leaves alone."""
+    return is_in_a_file(point) and point.kind not in TAKES_NO_ROOM and not point.pattern.startswith(VOLUMES)
 
 
 def _restart_while_full(instance: Instance, restart: str) -> list[Instruction]:
@@ -27,10 +33,9 @@ FAULTS = (
         words="The disk filled up during `{verb}`",
         rank=10,
         marks={"fill-disk"},
-        fits=lambda point: is_in_a_file(point) and point.kind not in TAKES_NO_ROOM,
+        fits=_takes_room,
         steps=lambda verb, point: [struck(verb, point, by="fill-disk"), instruction("lift", fault=VERB_ID)],
         takes_down=True,
-        aims_at_the_registry=True,
     ),
     HostFault(
         name="full-disk-reboot",

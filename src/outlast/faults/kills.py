@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from outlast.faults.fault import VerbFault, struck
-from outlast.faults.points import API, is_a_change
+from outlast.faults.points import API, is_its_own_change
 from outlast.model.instructions import instruction
 
 FAULTS = (
@@ -12,16 +12,25 @@ FAULTS = (
         words="`{verb}` was killed",
         rank=2,
         marks={"KILL"},
-        fits=is_a_change,
+        fits=is_its_own_change,
         steps=lambda verb, point: [struck(verb, point, by="KILL")],
-        aims_at_the_registry=True,
+    ),
+    VerbFault(
+        name="kill-writer",
+        words="`{verb}` was killed together with its daemon, which was writing",
+        rank=3,
+        marks={"KILL", "in-daemons: true"},
+        fits=lambda point: point.in_daemons,
+        steps=lambda verb, point: [struck(verb, point, by="KILL")],
+        takes_down=True,
+        kills_daemons=True,
     ),
     VerbFault(
         name="kill-reuse-pids",
         words="`{verb}` was killed, and after a reboot strangers had its pids",
         rank=16,
         marks={"KILL", "reboot", "reuse-pids: true"},
-        fits=is_a_change,
+        fits=is_its_own_change,
         steps=lambda verb, point: [struck(verb, point, by="KILL"), instruction("reboot", reuse_pids=True)],
         takes_down=True,
         restarts=True,
@@ -32,7 +41,7 @@ FAULTS = (
         words="`{verb}` got Ctrl-C",
         rank=18,
         marks={"INT"},
-        fits=is_a_change,
+        fits=is_its_own_change,
         steps=lambda verb, point: [struck(verb, point, by="INT")],
     ),
     VerbFault(

@@ -18,19 +18,29 @@ class Point:
     kind: str
     pattern: str = ""
     nth: int = 1
+    in_daemons: bool = False  # If true, the call is made by one of the tool's daemons or containers.
     # This is the same moment, named in a way that should still match once the bug is fixed.
     lasting: Point | None = field(default=None, compare=False)
+    place: int = field(default=0, compare=False)  # This many calls of the verb's trace come before it.
+    stands_for_its_like: bool = field(default=True, compare=False)  # Of many like calls, only a few do.
 
     def __str__(self) -> str:
         if self.kind == END:
             return "after it has returned"
         call = self.pattern if self.kind in (API, LOOKUP) else f"{self.kind} {self.pattern}"
+        if self.in_daemons:
+            call = f"a daemon's {call}"
         return call if self.nth == 1 else f"{call} (number {self.nth})"
 
     @property
     def as_written(self) -> dict[str, object]:
         """The point as an `interrupt` names it."""
-        return {self.kind: self.pattern, **({"nth": self.nth} if self.nth > 1 else {})}
+        written: dict[str, object] = {self.kind: self.pattern}
+        if self.nth > 1:
+            written["nth"] = self.nth
+        if self.in_daemons:
+            written["in-daemons"] = True
+        return written
 
 
 def is_in_a_file(point: Point) -> bool:
@@ -39,3 +49,8 @@ def is_in_a_file(point: Point) -> bool:
 
 def is_a_change(point: Point) -> bool:
     return is_in_a_file(point) or point.kind == API
+
+
+def is_its_own_change(point: Point) -> bool:
+    """Whether the verb itself waits at this point, so that it can be killed or overtaken there."""
+    return is_a_change(point) and not point.in_daemons

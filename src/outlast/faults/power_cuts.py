@@ -27,7 +27,6 @@ FAULTS = (
         steps=_cut,
         takes_down=True,
         restarts=True,
-        aims_at_the_registry=True,
     ),
     VerbFault(
         name="power-cut-all",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from outlast.context.noise import NAME
 from outlast.faults.fault import VerbFault
-from outlast.faults.points import Point, is_a_change
+from outlast.faults.points import Point, is_its_own_change
 from outlast.model.instructions import VERB_ID, Instruction, instruction
 
 HOLD_FOR = "15s"
@@ -21,17 +21,16 @@ FAULTS = (
         words="`{verb}` was overtaken by a `create`",
         rank=14,
         marks={"race"},
-        fits=is_a_change,
+        fits=is_its_own_change,
         steps=lambda verb, point: _race(verb, point, "create", f"{NAME}r"),
         rival="create",
-        aims_at_the_registry=True,
     ),
     VerbFault(
         name="race-status",
         words="`{verb}` was overtaken by `status`",
         rank=24,
         marks={"race", "rival-verb: status"},
-        fits=is_a_change,
+        fits=is_its_own_change,
         steps=lambda verb, point: _race(verb, point, "status", NAME),
         rival="status",
     ),

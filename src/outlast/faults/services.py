@@ -48,6 +48,7 @@ FAULTS = (
         marks={"stop-instance"},
         fits=lambda instance: instance.has_processes,
         steps=lambda _: [instruction("stop-instance", processes=True)],
+        kills_daemons=True,
         takes_down=True,
     ),
     HostFault(

@@ -6,12 +6,17 @@ import dataclasses
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from outlast.model.processes import Process
 
 Stream = Literal["stdout", "stderr"]
-SystemCall = Literal["write", "truncate", "rename", "unlink", "mkdir", "rmdir", "link", "symlink", "exec", "lock"]
+FileChange = Literal["write", "truncate", "rename", "unlink", "mkdir", "rmdir", "link", "symlink", "mmap", "msync"]
+Sync = Literal["fsync", "syncfs", "sync"]
+# A "flock" is any lock that is taken on an open file, and a "lock" is an attempt at one that another process holds.
+SystemCall = Literal[FileChange, Sync, "exec", "flock", "lock"]
+FILE_CHANGES: tuple[FileChange, ...] = get_args(FileChange)
+SYNCS: tuple[Sync, ...] = get_args(Sync)
 # Whose doing a command is. It is unknown for another program among a verb's commands, if the profile does not say.
 Owner = Literal["tool", "glue", "unknown"]
 
@@ -62,6 +67,7 @@ class TrapRule:
     when: Literal["before", "after"] = "before"  # Whether the engine acts on an API call first.
     kinds: tuple[SystemCall, ...] = ()  # The system calls to watch.
     in_helpers: bool = False  # If true, the calls that a profile's helper makes are caught too.
+    in_daemons: bool = False  # If true, it catches the tool's other processes, and not those of its own command.
     status: int = 500  # The HTTP status of an API call that is made to fail.
     message: str = ""
 
@@ -94,6 +100,9 @@ class Sprung:
     """A trap has caught a call."""
 
     call: str
+    pid: int
+    program: str
+    source: str  # A rename moves this path.
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field
 
 from outlast.model.results import Failure
+from outlast.model.traces import Traced
 from outlast.model.twins import Difference
 from outlast.model.verdicts import Status, Verdict
 
@@ -133,17 +134,26 @@ class Recorded(Event):
     """What the `record` step saw a verb do."""
 
     event: str = "recording"
-    calls: list[str]
+    trace: list[Traced] = []
     before: RecordedState
     after: RecordedState
     instance: str
     home: str
     ignored: list[str]
     lookups: list[str] = []  # These are the API calls that change nothing, and the programs that it ran.
+    mapped: list[str] = []  # These state files may have been changed through a memory mapping.
     code: int = 0
     works: bool = False  # The instance was seen to work afterwards.
     keeps_data: bool = True  # What `data.put` had put in was not seen to be gone afterwards.
     effect: list[Difference] = []
+
+
+class StateLeft(Event):
+    """The message is a digest of what a sweep's fault has left."""
+
+    event: str = "state"
+    level: Level = "debug"
+    judged_in: str | None  # That scenario has passed in the same state, so this one does not judge it again.
 
 
 class Diagnosis(Event):

@@ -114,6 +114,8 @@ class Result(BaseModel):
     reason: str | None = None  # This says why it was skipped or cancelled, or what the known failure is.
     out_of_time: bool = False  # If true, it was skipped because the time budget of its run was spent.
     setup_failed: bool = False  # If true, it was skipped because the set-up had failed for an earlier scenario.
+    state: str | None = None  # In a sweep, this is a digest of what the fault has left.
+    judged_in: str | None = None  # That scenario had passed in the same state, so this one did not judge it again.
     build: str | None = None
     attempt: int = 1
     retried: bool = False  # If true, it was inconclusive, and a later attempt counts in its place.

@@ -41,6 +41,7 @@ class Job:
     attempt: int = 1
     retry_of: int | None = None  # This is the inconclusive attempt that the job repeats.
     deadline: float | None = None  # At this time of day its sweep's budget is spent. It is not saved.
+    judged_states: Path | None = None  # This is as in `History`, and is not saved either.
 
     @property
     def is_out_of_time(self) -> bool:

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from outlast import interrupts
 from outlast.context import diffs, views
 from outlast.context.context import Context
 from outlast.context.event_log import EventLog
@@ -169,6 +170,7 @@ class Player:
         self.log.write(events.HostOpened(message=self._host.name, boot_id=self._host.agent.boot_id))
         self._context = setup.prepare(self._host, self.log)
         self._context.history.twins = self._twins
+        self._context.history.judged_states = self.job.judged_states
         self.log.write(executable.found(self.job, self.tool, self._backend.remote))
         stage.first_boot(self._context)
 
@@ -252,6 +254,14 @@ class Player:
         finally:
             if host:
                 host.close()
+
+    def close_or_say_why_not(self) -> None:
+        """Like `close`, but no signal cuts it short, and trouble keeps the scenario from passing."""
+        with interrupts.deferred():
+            try:
+                self.close()
+            except Exception as error:
+                self.mark_inconclusive(f"the host could not be cleared: {explain(error)}")
 
     def end(self) -> None:
         """Write the final verdict and close the log. A second call does nothing."""

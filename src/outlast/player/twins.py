@@ -62,13 +62,13 @@ class TwinStory:
         return run_folder / FOLDER / f"{scenario.tool}-{key}.json"
 
 
-def records_of(verb_call: dict[str, object], trace: bool) -> list[Instruction]:
+def records_of(verb_call: dict[str, object], trace: bool, in_daemons: bool = False) -> list[Instruction]:
     """The steps of a twin. The second run shows what a verb does when a person runs it again."""
-    options = {**verb_call, "ask-works": True, **({} if trace else {"trace": False})}
-    first = Instruction("record", {"id": VERB_ID, **options})
+    tracing = {"trace": trace, "in-daemons": in_daemons}
+    first = Instruction("record", {"id": VERB_ID, **verb_call, "ask-works": True, **tracing})
     if verb_call["verb"] in ("destroy", "status"):
         return [first]
-    return [first, Instruction("record", {**options, "exit": "any", "ask-works": False})]
+    return [first, Instruction("record", {**verb_call, "exit": "any", "trace": False})]
 
 
 def needed_by(job: Job) -> Iterator[tuple[str, TwinStory]]:

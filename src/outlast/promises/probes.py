@@ -12,7 +12,8 @@ from outlast.context.vocabulary.registration import probe
 from outlast.errors import Inconclusive, NotApplicable, unknown
 from outlast.files.scope import Scope
 from outlast.files.types import Duration, Many, Names, Text, Word, at
-from outlast.promises import catalogue
+from outlast.model import events
+from outlast.promises import catalogue, states
 from outlast.promises.judging import Judged, judge
 from outlast.promises.plot import Plot
 from outlast.promises.promise import Promise
@@ -73,6 +74,8 @@ class PromisesOptions(SinceOptions):
         history = context.history
         if "destroy" in self.labels() and not context.host.shared and history.files_at_start is None:
             history.files_at_start = context.host.agent.footprint()["files"]
+        if history.judged_states:
+            history.versions_at_phase = states.versions(context)
         history.is_kept = True
 
 
@@ -96,6 +99,8 @@ def promises(context: Context, options: PromisesOptions) -> str:
     applying = [promise for promise in owed if promise.applies(story)]
     if not applying:
         raise NotApplicable(f"no promise of these applies to this story: {', '.join(options.labels())}")
+    if judged_in := _where_it_was_judged(story, applying):
+        return f"it has left the state that was judged in {judged_in}"
     if found := judge(story, applying):
         raise NotKept(found)
     return f"kept: {', '.join(promise.id for promise in applying)}"
@@ -105,6 +110,17 @@ def promises(context: Context, options: PromisesOptions) -> str:
 def promise(context: Context, options: PromiseOptions) -> str:
     """Like `promises`, for those that are named."""
     return promises(context, options)
+
+
+def _where_it_was_judged(story: Story, owed: list[Promise]) -> str | None:
+    """In a sweep, this is the scenario in which the same state has kept the same promises."""
+    folder = story.context.history.judged_states
+    state = states.digest_of(story, [promise.id for promise in owed]) if folder else None
+    if folder is None or state is None:
+        return None
+    judged_in = (folder / state).read_text() if (folder / state).exists() else None
+    story.context.log.write(events.StateLeft(message=state, judged_in=judged_in))
+    return judged_in
 
 
 def _story(context: Context, options: PromisesOptions) -> Story:

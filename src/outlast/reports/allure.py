@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import hashlib
 import json
+import time
 import uuid
 from pathlib import Path
 
 from allure_commons import plugin_manager
+from allure_commons.logger import AllureFileLogger
 from allure_commons.model2 import Attachment, Label, Parameter, StatusDetails, TestResult, TestStepResult
 
 from outlast.model.results import Item, Phase, Result, Results
@@ -65,6 +67,20 @@ def complete(results: Results, run_folder: Path, allure_folder: Path) -> None:
             path.unlink()  # A later attempt counts in its place.
         elif not result.retried and not path:
             _write_entry(result, result.start or results.start, run_folder)
+    describe_run(results, allure_folder)
+
+
+def add_entry(result: Result, run_folder: Path, allure_folder: Path) -> None:
+    """Write the entry of a scenario that was played with no pytest."""
+    writer = AllureFileLogger(allure_folder)
+    plugin_manager.register(writer)
+    try:
+        _write_entry(result, result.start or time.time(), run_folder)
+    finally:
+        plugin_manager.unregister(writer)
+
+
+def describe_run(results: Results, allure_folder: Path) -> None:
     atomic.write({allure_folder / "environment.properties": _environment(results)})
     atomic.write({allure_folder / "categories.json": _categories()})
 

@@ -29,15 +29,15 @@ def runs(reports: Path) -> list[Path]:
     return sorted(path for path in reports.glob("*") if RUN_ID.fullmatch(path.name) and not path.is_symlink())
 
 
-def begin(folder: Path, run: Run, jobs: list[Job], allure_folder: Path | None) -> None:
+def begin(folder: Path, jobs: list[Job], so_far: Results, allure_folder: Path | None) -> None:
     """Make the folder of a run that is about to start, or bring it up to date before more jobs start.
 
-    Every report says "cancelled" from now until `write_reports` gets the last results, so a killed run never reads as
-    a pass. Only whoever knows that no more jobs will follow may make that call.
+    `so_far` counts as interrupted. So every report says "cancelled" until `write_reports` gets the last results, and a
+    killed run never reads as a pass. Only whoever knows that no more jobs will follow may make that call.
     """
     keep = pruning.runs_to_keep()  # A bad setting is refused before anything is written.
     job_list.save(folder, jobs)
-    write_reports(folder, collect(folder, run, jobs, interrupted=True), allure_folder)
+    write_reports(folder, so_far, allure_folder)
     latest.point_at(folder)
     pruning.prune(runs(folder.parent), keep, current=folder)
 
@@ -61,6 +61,13 @@ def write_reports(folder: Path, collected: Results, allure_folder: Path | None) 
 def collect(folder: Path, run: Run, jobs: list[Job], interrupted: bool, problems: list[str] | None = None) -> Results:
     """Read the results of the run from its jobs' event logs."""
     scenarios = [reading.result_of(job, folder, run.host, interrupted) for job in jobs]
+    return gather(run, jobs, scenarios, interrupted, problems)
+
+
+def gather(
+    run: Run, jobs: list[Job], scenarios: list[Result], interrupted: bool, problems: list[str] | None = None
+) -> Results:
+    """`scenarios` has the result of each job."""
     retried = {(job.scenario.id, job.build, job.retry_of) for job in jobs}
     for result in scenarios:
         result.retried = (result.id, result.build, result.attempt) in retried

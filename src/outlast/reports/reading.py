@@ -74,6 +74,8 @@ class _ResultBuilder:
                 result.out_of_time = True
             case events.SetupFailed():
                 result.setup_failed = True
+            case events.StateLeft():
+                result.state, result.judged_in = event.message, event.judged_in
             case events.HostOpened():
                 result.host = event.message
             case events.ToolFound() if result.tool:

@@ -105,14 +105,17 @@ class _LiveDisplay:
         )
         self._live.start()
 
-    def show_progress(self, done: int, total: int, read_running: ReadRunning) -> None:
+    def show_progress(self, done: int, total: int, read_running: ReadRunning, remark: str) -> None:
         running = [Text(f"running  {_describe_running(result)}", no_wrap=True) for result in read_running()]
         bar = Table.grid(padding=(0, 1))
-        bar.add_row(ProgressBar(total, done, width=30), Text(f"{done} of {total}"))
+        bar.add_row(ProgressBar(total, done, width=30), Text(f"{done} of {total}{remark}"))
         self._live.update(Group(*running, bar), refresh=True)
 
     def show_result(self, result: Result) -> None:
-        self._live.console.print(Text.from_ansi(describe_result(result, self._stream)), soft_wrap=True)
+        self.show_lines(describe_result(result, self._stream))
+
+    def show_lines(self, lines: str) -> None:
+        self._live.console.print(Text.from_ansi(lines), soft_wrap=True)
 
     def close(self) -> None:
         self._live.stop()
@@ -127,19 +130,19 @@ class _PlainDisplay:
         self._heartbeat_s = float(os.environ.get("OUTLAST_HEARTBEAT") or HEARTBEAT_S)
         self._last_printed = time.monotonic()
 
-    def show_progress(self, done: int, total: int, read_running: ReadRunning) -> None:
+    def show_progress(self, done: int, total: int, read_running: ReadRunning, remark: str) -> None:
         if time.monotonic() - self._last_printed > self._heartbeat_s:
             running = "; ".join(_describe_running(result) for result in read_running())
-            self._print(f"... {done} of {total} done; running: {running or 'starting'}")
+            self.show_lines(f"... {done} of {total} done{remark}; running: {running or 'starting'}")
 
     def show_result(self, result: Result) -> None:
-        self._print(describe_result(result, self._stream))
+        self.show_lines(describe_result(result, self._stream))
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
             self._stream.close()
 
-    def _print(self, lines: str) -> None:
+    def show_lines(self, lines: str) -> None:
         self._last_printed = time.monotonic()
         # The run goes on, and writes its reports, even if whoever was reading has gone.
         with contextlib.suppress(BrokenPipeError):

@@ -10,12 +10,13 @@ from outlast.model.results import Result
 
 @dataclass(frozen=True)
 class Progress:
-    """How far a pytest session has come."""
+    """How far a pytest session or a sweep has come."""
 
     done: int
     total: int
     # This returns the running scenarios as they stand. It is a function because it has to read their event logs.
     read_running: Callable[[], list[Result]]
+    remark: str = ""  # A sweep says here how much time it has left, and what it has found.
 
 
 class Listener:
@@ -32,7 +33,7 @@ class Listener:
         """The first scenario is about to start on this kind of host."""
 
     def session_started(self) -> None:
-        """A pytest session is about to start. A run may have several."""
+        """A pytest session, of which a run may have several, or a sweep is about to start."""
 
     def progressed(self, progress: Progress) -> None:
         """The session is still running. This is called a few times a second."""
@@ -46,8 +47,8 @@ class Listener:
     def retrying(self, count: int) -> None:
         """This many inconclusive scenarios are about to run again."""
 
-    def recorded(self, points: int) -> None:
-        """A sweep has found this many points at which to inject faults."""
+    def recorded(self, verb: str, points: int) -> None:
+        """A sweep has found this many points in a verb at which to inject faults."""
 
     def found(self, sentence: str) -> None:
         """A sweep has confirmed a cause."""

@@ -38,7 +38,6 @@ class PytestSession:
     execution: Execution
     base_store: str
     shell_on_failure: bool = False
-    deadline: float | None = None  # A job that has not ended by this time is skipped.
 
     def run(self) -> Ending:
         """Run the session. Raise Inconclusive if it broke off, unless a signal did that."""
@@ -85,8 +84,6 @@ class PytestSession:
         arguments += [f"--allow={permission}" for permission in self.execution.allow]
         if self.execution.inventory:
             arguments.append(f"--inventory={os.path.abspath(self.execution.inventory)}")
-        if self.deadline:
-            arguments.append(f"--outlast-deadline={self.deadline}")
         if self.shell_on_failure:
             arguments.append("--shell-on-failure")
         return arguments

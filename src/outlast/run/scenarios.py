@@ -74,7 +74,6 @@ def _run(settings: RunSettings, listener: Listener) -> RunOutcome:
         plan=plan.plan if plan else None,
         shard=settings.shard,
         allow_skips=settings.allow_skips,
-        shell_on_failure=settings.shell_on_failure,
     )
     if plan and plan.commit != sessions.run.commit:
         listener.warning(f"the plan is for the commit {plan.commit}, so the gate will call this run stale")
@@ -88,14 +87,14 @@ def _run(settings: RunSettings, listener: Listener) -> RunOutcome:
                 listener.warning(f"left out: {reason}")
 
     with sessions.running():
-        results = sessions.execute(jobs)
+        results = sessions.execute(jobs, settings.shell_on_failure)
         for _ in range(settings.retry_inconclusive):
             retries = jobs_to_retry(sessions.jobs, results.scenarios)
             if results.verdict == "cancelled" or not retries:
                 break
             listener.retrying(len(retries))
             setup.forget_failures(sessions.folder)
-            results = sessions.execute(retries)
+            results = sessions.execute(retries, settings.shell_on_failure)
     return RunOutcome(sessions.folder, sessions.results)
 
 

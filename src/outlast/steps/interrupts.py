@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import glob
 import signal
 from collections.abc import Set
@@ -12,18 +13,19 @@ from pydantic import BeforeValidator, Field, model_validator
 from outlast.context.command import Command
 from outlast.context.commands import time_to_report
 from outlast.context.context import Context
-from outlast.context.observer import DATA_EVENTS, FILE_EVENTS, file_pattern, state_globs
+from outlast.context.observer import DATA_EVENTS, file_pattern, state_globs
 from outlast.context.traps import Trap
 from outlast.errors import Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Glob, Model, Pattern, at, key_name, signal_name
-from outlast.model.commands import Invocation, SystemCall, TrapRule
+from outlast.model.commands import FILE_CHANGES, Invocation, SystemCall, TrapRule
 from outlast.steps import disks, power
 from outlast.steps.engine import ApiCall, api_pattern
 
-EVENTS = ("output", "api", *FILE_EVENTS, "halfway")
+EVENTS = ("output", "api", *FILE_CHANGES, "halfway")
 CREATE_CALL = "POST /containers/create"
 HOST_FAULTS = ("power-cut", "fill-disk")
+DAEMONS_LAG_S = 10.0  # A daemon may make its call this long after the command has returned.
 
 
 def _read_fault(value: Any) -> str:
@@ -43,12 +45,19 @@ class Moment(Model):
     rmdir: Glob | None = Field(None, description="Just before it removes a folder at such a path.")
     link: Glob | None = Field(None, description="Just before it makes a hard link at such a path.")
     symlink: Glob | None = Field(None, description="Just before it makes a symbolic link at such a path.")
+    mmap: Glob | None = Field(None, description="Just before it maps such a file into memory, to write to it.")
+    msync: Glob | None = Field(None, description="Just before it syncs such a mapping.")
     halfway: bool = Field(
         False, description="When it has created a container. If the tool has none, just before it changes its state."
     )
     nth: int = Field(1, ge=1, description="Which of the matching API calls or file changes.")
     when: Literal["before", "after"] = Field("before", description="For `api`: before or after the engine acts.")
     in_helpers: bool = Field(False, description="Also count and strike the calls that the profile's `helpers` make.")
+    in_daemons: bool = Field(
+        False,
+        description="Wait for a file change by one of the tool's daemons or containers, and not by the command. "
+        "A signal then goes to both.",
+    )
 
     @model_validator(mode="after")
     def _check_one_event(self) -> Self:
@@ -56,6 +65,7 @@ class Moment(Model):
             raise ValueError(f"give exactly one event: {', '.join(EVENTS)}")
         is_a_call = not self.output and not self.halfway
         has_effect = {"nth": is_a_call, "when": bool(self.api), "in_helpers": is_a_call}
+        has_effect["in_daemons"] = self.event in FILE_CHANGES
         for key in self.given(*has_effect):
             if not has_effect[key]:
                 raise at(key_name(key), f"`{key_name(key)}` has no effect with this event and fault")
@@ -76,8 +86,8 @@ class Moment(Model):
         needs = set()
         if self.api:
             needs.add("api-proxy")
-        if self.event in FILE_EVENTS:
-            needs.add("tracing")
+        if self.event in FILE_CHANGES:
+            needs.add("daemon-tracing" if self.in_daemons else "tracing")
         return needs
 
 
@@ -111,13 +121,18 @@ def run_interrupted(
 
     try:
         context.wait_for(lambda: event_seen() is not None or command.done, time_to_report(command))
+        if interrupt.in_daemons:
+            context.wait_for(lambda: event_seen() is not None, DAEMONS_LAG_S)
         event = event_seen()
         if event is None:
             context.commands.report(command)
             point = halfway_point(context) if interrupt.halfway else interrupt.point
             command.require_glue_worked()
             raise Inconclusive(f"the command {command.ending} without reaching the point to interrupt: {point}")
-        _strike(context, interrupt, command, step_id)
+        if trap and interrupt.in_daemons:
+            _strike_with_a_daemon(context, interrupt, command, step_id, trap.caught[0].pid)
+        else:
+            _strike(context, interrupt, command, step_id)
     finally:
         # The call that was caught has been held until now, so the fault landed at exactly that point.
         if trap:
@@ -138,7 +153,10 @@ def start_held(context: Context, interrupt: Moment, invocation: Invocation) -> t
         return context.start(invocation), trap
     kinds = (cast(SystemCall, interrupt.event),)
     pattern = file_pattern(context, kinds, [getattr(interrupt, interrupt.event)])
-    trap = Trap(TrapRule(pattern, kinds=kinds, nth=interrupt.nth, in_helpers=interrupt.in_helpers))
+    if interrupt.in_daemons and "daemon-tracing" not in context.host.offers:
+        raise Inconclusive("daemons were not watched: give this Python scenario `needs: [daemon-tracing]`")
+    rule = TrapRule(pattern, kinds=kinds, nth=interrupt.nth, in_helpers=interrupt.in_helpers)
+    trap = Trap(dataclasses.replace(rule, in_daemons=interrupt.in_daemons))
     return context.start(invocation, [trap]), trap
 
 
@@ -154,6 +172,22 @@ def _strike(context: Context, interrupt: Interrupt, command: Command, step_id: s
         power.cut(context, interrupt.lose)
     elif not command.signal(signal.Signals[f"SIG{interrupt.by}"]):
         raise too_late
+
+
+def _strike_with_a_daemon(
+    context: Context, interrupt: Interrupt, command: Command, step_id: str | None, daemon: int
+) -> None:
+    """The command need not wait for its daemon, so it may have returned already."""
+    if interrupt.by == "fill-disk":
+        disks.fill(context, None, step_id)
+    elif interrupt.by == "power-cut":
+        power.cut(context, interrupt.lose)
+    else:
+        number = signal.Signals[f"SIG{interrupt.by}"]
+        if not command.done:
+            command.signal(number)
+        context.host.agent.kill([daemon], number)
+    command.was_struck_late = command.succeeded
 
 
 def needs_for_halfway(scope: Scope) -> set[str]:

@@ -21,7 +21,7 @@ from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive, NotApplicable
 from outlast.files.scope import Scope
 from outlast.files.types import MAX_SECONDS, Duration, Word
-from outlast.model.commands import Invocation, TrapRule
+from outlast.model.commands import Invocation, Sprung, TrapRule
 from outlast.steps import interrupts
 
 EVERY_LOCK_ATTEMPT = TrapRule("lock .*", action="note", onward=True, kinds=("lock",))
@@ -60,6 +60,8 @@ class RaceOptions(InstanceOptions):
         scope.needs |= interrupts.needs_for_halfway(scope)
         if self.at and self.at.output:
             raise ValueError("a command cannot be held at a line of its output", "at")
+        if self.at and self.at.in_daemons:
+            raise ValueError("a race holds the verb itself, so it takes no `in-daemons`", "at")
 
 
 @step("race")
@@ -128,8 +130,8 @@ class _LockAttempts:
     def __init__(self) -> None:
         self._times: defaultdict[str, list[float]] = defaultdict(list)
 
-    def hear(self, call: str) -> None:
-        self.add(call.removeprefix("lock "))
+    def hear(self, caught: Sprung) -> None:
+        self.add(caught.call.removeprefix("lock "))
 
     def add(self, path: str) -> None:
         self._times[path].append(time.monotonic())

@@ -21,6 +21,7 @@ from outlast.model import events
 from outlast.model.facts import View
 from outlast.model.registry import Entry
 from outlast.model.snapshots import Snapshot
+from outlast.wording import counted
 
 
 class RecordOptions(ToolCall):
@@ -28,9 +29,11 @@ class RecordOptions(ToolCall):
     verb: Word = Field(description="A verb of the profile.")
     ask_works: bool = Field(False, description="Also log whether the instance works afterwards.")
     trace: bool = Field(True, description="If false, log only the verb's effect, and not its calls.")
+    in_daemons: bool = Field(False, description="Also log what the tool's daemons and containers change meanwhile.")
 
     def needs(self) -> Set[str]:
-        return super().needs() | ({"tracing", "api-proxy"} if self.trace else set())
+        tracing = {"tracing", "api-proxy", *(["daemon-tracing"] if self.in_daemons else [])}
+        return super().needs() | (tracing if self.trace else set())
 
     def check(self, scope: Scope) -> None:
         super().check(scope)
@@ -40,7 +43,7 @@ class RecordOptions(ToolCall):
 
 @step("record")
 def record(context: Context, options: RecordOptions) -> str:
-    """Run a verb, and log its effect, each change that it makes under `state` and each Docker API call."""
+    """Run a verb, and log its effect, each change that it makes under `state`, its syncs and its Docker API calls."""
     name = context.instance(options.name)
 
     def run(traps: Sequence[Trap]) -> Command:
@@ -59,8 +62,9 @@ def record(context: Context, options: RecordOptions) -> str:
     has_lost_data = works and name in context.instances.values_put and data.why_not_read_back(context, name)
 
     recording = events.Recorded(
-        message="\n".join(seen.calls),
-        calls=seen.calls,
+        message="\n".join(each.call for each in seen.trace),
+        trace=seen.trace,
+        mapped=seen.mapped,
         before=_state(context, name, before.snapshot),
         after=_state(context, name, after.snapshot),
         instance=name,
@@ -73,7 +77,7 @@ def record(context: Context, options: RecordOptions) -> str:
         effect=effects.differences(before, after, context.redactor),
     )
     context.log.write(recording)
-    return f"{len(seen.calls)} changes"
+    return counted(len(seen.trace), "call")
 
 
 def _comes_to_work(context: Context, name: str, before: View, after: View) -> bool:

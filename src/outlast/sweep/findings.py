@@ -12,7 +12,7 @@ from outlast.model.results import Failure, Harm, Result
 from outlast.model.verdicts import RunVerdict
 from outlast.player.stage import ANY_NAME
 from outlast.promises import catalogue
-from outlast.sweep.planned import CONTRACTS, NO_FAULT, PlannedStory
+from outlast.sweep.planned import CONTRACTS, GREEN, NO_FAULT, PlannedStory
 
 # A guard must still reach its point once the bug is fixed. A fix is likelier to keep the kinds that come first here.
 MOST_LASTING_FIRST = (END, API, "write", "rename")
@@ -90,6 +90,6 @@ def verdict(stories: list[PlannedStory], causes: list[Cause], is_complete: bool)
     """A sweep fails only for a cause that a replay confirmed, and passes only if every story passed."""
     if any(cause.manifest for cause in causes):
         return "failed"
-    if stories and is_complete and all(story.status == "passed" for story in stories):
+    if stories and is_complete and all(story.status in GREEN for story in stories):
         return "passed"
     return "inconclusive"

@@ -1,15 +1,17 @@
-"""The order in which stories are tried, so that a short budget is spent on the likeliest."""
+"""The order in which stories are tried, so that a short budget is spent on the likeliest and the most varied."""
 
 from __future__ import annotations
 
 import fnmatch
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from outlast import faults
 from outlast.faults.fault import VerbFault
 from outlast.faults.points import API, END, HELPER, Point, is_in_a_file
-from outlast.files.profile import Profile
 from outlast.sweep.planned import PlannedStory
+from outlast.sweep.predictions import Prediction
+from outlast.sweep.queue import Priority, Tier
 
 LAST_RANK = faults.ALL[-1].rank + 1
 # No other story covers what these do. They are in the order in which they are tried.
@@ -22,54 +24,107 @@ OWN_CONTRACTS = (
     "corrupt-registry",
     "full-disk",
 )
-FIRST, SECOND, REST = 0, 1, 2
 
 
-def in_order(stories: list[PlannedStory], profile: Profile) -> list[list[PlannedStory]]:
-    """Return three lists: one of each fault for each verb, the cuts around the registry, and the rest."""
-    registry = profile.file.registry.file if profile.file.registry else None
-    groups: dict[tuple[str, str], list[PlannedStory]] = defaultdict(list)
-    for story in stories:
-        groups[story.row, story.name].append(story)
-    ranked = []
-    for group_number, group in enumerate(groups.values()):
-        if group[0].point:
-            group.sort(key=lambda story: _unlikeliness(story, registry))
-        for place, story in enumerate(group):
-            ranked.append(((*_tier_and_rank(story, place, registry), group_number), story))
-    ranked.sort(key=lambda pair: pair[0])
-    return [[story for key, story in ranked if key[0] == tier] for tier in (FIRST, SECOND, REST)]
+class Order:
+    """Gives stories their priorities as they are planned, one verb at a time, and remembers what is covered."""
+
+    def __init__(self, registry: str | None) -> None:
+        self._registry = registry
+        self._predicted: set[tuple[str, str]] = set()  # Each is a fault and what it should hurt.
+        self._places: set[str] = set()
+        self._early_turns: Counter[str] = Counter()  # This counts the stories of each fault that go before the rest.
+
+    def of_a_verb(self, stories: list[PlannedStory], predictions: Sequence[Prediction]) -> dict[PlannedStory, Priority]:
+        """What is predicted goes first. Then comes one story for the verb, and for each new fault and place."""
+        by_fault = defaultdict(list)
+        for story in stories:
+            by_fault[story.name].append(story)
+        priorities: dict[PlannedStory, Priority] = {}
+        for group in by_fault.values():
+            priorities |= self._in_rounds(group)
+
+        early: dict[PlannedStory, Priority] = {}
+        for number, prediction in enumerate(predictions):
+            for name in prediction.faults:
+                if aimed := _aimed_at(prediction, by_fault[name]):
+                    tier = Tier.NEW if (name, prediction.subject) in self._predicted else Tier.PREDICTED
+                    self._predicted.add((name, prediction.subject))
+                    early.setdefault(aimed, Priority(tier, number, _rank(aimed)))
+                    self._cover(aimed)
+        for story in sorted(stories, key=priorities.__getitem__):
+            if story not in early and (not early or not self._early_turns[story.name]):
+                early[story] = self._cover(story)
+        for story in sorted(stories, key=lambda story: (_rank(story), priorities[story])):
+            point = _point(story)
+            if story not in early and point.stands_for_its_like and point.pattern not in self._places:
+                early[story] = self._cover(story)
+        return priorities | early
+
+    def of_the_tool(self, story: PlannedStory) -> Priority:
+        """The story is a contract, or a fault between verbs."""
+        if story.fault:
+            return Priority(Tier.NEW, 0, story.fault.rank)
+        if story.name in OWN_CONTRACTS:
+            return Priority(Tier.NEW, 0, 8 + 3 * OWN_CONTRACTS.index(story.name))
+        return Priority(Tier.REST, 0, LAST_RANK)
+
+    def _cover(self, story: PlannedStory) -> Priority:
+        """The faults take turns, so that one which fits many places does not keep the others waiting."""
+        self._places.add(_point(story).pattern)
+        self._early_turns[story.name] += 1
+        return Priority(Tier.NEW, self._early_turns[story.name] - 1, _rank(story))
+
+    def _in_rounds(self, group: list[PlannedStory]) -> dict[PlannedStory, Priority]:
+        """One fault gets each place of a verb before it gets any place again, and so does every other fault."""
+        visits: Counter[str] = Counter()
+        visit_of = {}
+        for story in sorted(
+            group, key=lambda story: (not _point(story).stands_for_its_like, self._unlikeliness(story))
+        ):
+            visit_of[story] = visits[_point(story).pattern]
+            visits[_point(story).pattern] += 1
+        return {
+            story: Priority(Tier.REST if _point(story).stands_for_its_like else Tier.ALIKE, turn, _rank(story))
+            for turn, story in enumerate(sorted(visit_of, key=visit_of.__getitem__))
+        }
+
+    def _unlikeliness(self, story: PlannedStory) -> tuple[int, int]:
+        """A cut is worst when all is written. Any other fault is worst when the verb has done part of its work."""
+        point, registry = _point(story), self._registry
+        assert isinstance(story.fault, VerbFault)
+        if point.kind == HELPER:
+            return 0, story.number  # A verb reads before it writes, and it is a wrong answer that does the harm.
+        makes_a_container = point.kind == API and point.pattern.endswith("/containers/create")
+        writes_in_place = point.kind == "write" and point.pattern == registry
+        # A rival and a reused pid do most harm while the verb holds the registry's lock.
+        if story.fault.rival or story.fault.reuses_pids:
+            preferences = [writes_in_place, _is_near(point, registry), makes_a_container]
+        else:
+            preferences = [point.kind == END, writes_in_place, makes_a_container, _is_near(point, registry)]
+        preferences += [point.kind == API, True]
+        # Of equals, the later point has more behind it.
+        return preferences.index(True), -story.number
 
 
-def _tier_and_rank(story: PlannedStory, place: int, registry: str | None) -> tuple[int, int]:
-    fault, point = story.fault, story.point
-    if fault is None:
-        return (FIRST, 8 + 3 * OWN_CONTRACTS.index(story.name)) if story.name in OWN_CONTRACTS else (SECOND, LAST_RANK)
-    if place == 0:
-        return FIRST, fault.rank
-    assert point and isinstance(fault, VerbFault)
-    if (fault.aims_at_the_registry and _is_near(point, registry)) or fault.deceives:
-        return SECOND, fault.rank
-    # Each fault gets its second point before any gets its third.
-    return REST, place * LAST_RANK + fault.rank
+def _aimed_at(prediction: Prediction, stories: list[PlannedStory]) -> PlannedStory | None:
+    """The stories are those of one fault, in the order of their points."""
+    call = prediction.call
+    if call is None:
+        return next((story for story in stories if _point(story).kind == END), None)
+    before = [story for story in stories if _point(story).place <= call.place]
+    is_its_writers = bool(before) and _point(before[-1]).in_daemons == call.in_daemon
+    return before[-1] if is_its_writers else None
 
 
-def _unlikeliness(story: PlannedStory, registry: str | None) -> tuple[int, int]:
-    """A cut is worst when all is written. Any other fault is worst when the verb has done part of its work."""
-    point = story.point
-    assert point and isinstance(story.fault, VerbFault)
-    if point.kind == HELPER:
-        return 0, story.number  # A verb reads before it writes, and it is a wrong answer that does the harm.
-    makes_a_container = point.kind == API and point.pattern.endswith("/containers/create")
-    writes_in_place = point.kind == "write" and point.pattern == registry
-    # A rival and a reused pid do most harm while the verb holds the registry's lock.
-    if story.fault.rival or story.fault.reuses_pids:
-        preferences = [writes_in_place, _is_near(point, registry), makes_a_container]
-    else:
-        preferences = [point.kind == END, writes_in_place, makes_a_container, _is_near(point, registry)]
-    preferences += [point.kind == API, True]
-    # Of equals, the later point has more behind it.
-    return preferences.index(True), -story.number
+def _point(story: PlannedStory) -> Point:
+    assert story.point
+    return story.point
+
+
+def _rank(story: PlannedStory) -> int:
+    assert story.fault
+    return story.fault.rank
 
 
 def _is_near(point: Point, registry: str | None) -> bool:

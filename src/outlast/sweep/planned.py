@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from outlast.faults.fault import Fault
@@ -11,8 +11,10 @@ from outlast.model.results import Failure, Result
 from outlast.model.verdicts import Verdict
 from outlast.sweep.scripts import AnyScript
 
-# A story is "alike" if it was not played because one like it has shown a cause that is confirmed.
-StoryStatus = Verdict | Literal["untried", "alike"]
+# A story is "shared" if its fault left a state that had already passed, and so was not judged again.
+# It is "alike" if it was not played, because one like it has shown a cause that is confirmed.
+StoryStatus = Verdict | Literal["shared", "untried", "alike"]
+GREEN: tuple[StoryStatus, ...] = ("passed", "shared")
 BETWEEN = "between verbs"
 CONTRACTS = "contracts"
 NO_FAULT = "no fault"
@@ -30,13 +32,15 @@ class PlannedStory:
     result: Result | None = None
     attempts: int = 0
     is_alike: bool = False
+    is_audited: bool = False  # It has shared a pass, and is to be played in full all the same.
+    waivers: list[str] = field(default_factory=list)  # Its last try left out these checks, which had been dropped.
     had_a_short_wait: bool = False  # Its last try gave the tool less time to come to work than a guard does.
 
     @property
     def status(self) -> StoryStatus:
         if self.result is None or self.result.out_of_time:
             return "alike" if self.is_alike else "untried"
-        return self.result.verdict
+        return "shared" if self.result.judged_in and self.result.verdict == "passed" else self.result.verdict
 
     @property
     def failure(self) -> Failure:

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import bisect
-import fnmatch
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
 
-from outlast.context import noise
+from outlast.context import loss, noise
 from outlast.context.noise import NAME
 from outlast.faults.points import API, HELPER, LOOKUP, Point
 from outlast.model.events import Recorded
 from outlast.redact import ANY_MASK
 from outlast.sweep.subjects import Subjects
+from outlast.sweep.traces import ANY_ID, Call, Trace
 
-# Of the calls that are alike, only the first two and the last become points.
-FIRST_FEW = 2
+FIRST_FEW = 2  # Of the calls that are alike, this many and the last stand for the rest, and are tried before them.
 CROWDED = 8  # If more files than this change in one folder, they count as alike.
 # No budget reaches more points of one verb than this. The limit keeps planning linear in the number of calls.
 MOST_POINTS = 250
@@ -30,75 +28,88 @@ TRUSTED_PROGRAMS = re.compile(
     r"|setsid|sha\d+sum|md5sum|sleep|sort|stat|sync|tail|tee|timeout|touch|tr|uname|uniq|wc|which|whoami|xargs|yq"
 )
 
-# This stands for a Docker id or a secret until the pattern is made, because a `*` would be escaped. No call has it.
-ANY_ID = "\0"
 
-
-@dataclass(frozen=True)
-class _Call:
-    kind: str
-    subject: str  # This is a path or an API call, without the instance's name, HOME or any Docker id.
-    ignored: bool = False  # The profile says to ignore this path.
-
-
-def find_points(first: Recorded, second: Recorded) -> list[Point]:
-    """Return the points at which the first recording changed something. What differs in the second is a wildcard."""
-    calls = [_parse(line, first) for line in first.calls]
-    ours, theirs = _by_kind(calls), _by_kind([_parse(line, second) for line in second.calls])
+def find_points(first: Trace, second: Trace) -> list[Point]:
+    """Return the points at which the first trace changed something. What differs in the second is a wildcard."""
+    ours, theirs = _by_kind(first), _by_kind(second)
+    representatives, rest = _worth_trying(first)
+    chosen = _most_varied(representatives)
+    chosen += _spread(rest, MOST_POINTS - len(chosen))
+    stands_for_others = set(representatives)
     points = []
-    for index in _most_varied(calls, _unlike_each_other(calls)):
-        call = calls[index]
-        own, other = ours[call.kind], theirs.get(call.kind, Subjects([]))
+    for call in sorted(chosen, key=lambda call: call.place):
+        own, other = ours[call.kind, call.in_daemon], theirs.get((call.kind, call.in_daemon), Subjects([]))
         # Fresh hosts hand out the same pids, so both recordings may have a number that a third run has not.
         pattern = noise.mask_pids(noise.generalise(call.subject, other.like(call.subject)), "*").replace(ANY_ID, "*")
         # A call that is no point still counts towards `nth`, because a trap will see it.
         # A later run may not reach what only one of these two did.
-        nth = min(bisect.bisect_right(own.places(pattern), index), len(other.places(pattern)))
+        nth = min(bisect.bisect_right(own.places(pattern), call.place), len(other.places(pattern)))
         lasting = None
         if call.kind == "write":
             # The fix for a write in place is to write another file, so a guard names only the folder.
             in_folder = pattern.rpartition("/")[0] + "/*"
-            lasting = Point(call.kind, in_folder, bisect.bisect_right(own.places(in_folder), index))
+            nth_in_folder = bisect.bisect_right(own.places(in_folder), call.place)
+            lasting = Point(call.kind, in_folder, nth_in_folder, call.in_daemon)
         if nth:
-            points.append(Point(call.kind, pattern, nth, lasting))
+            points.append(
+                Point(call.kind, pattern, nth, call.in_daemon, lasting, call.place, call in stands_for_others)
+            )
     return list(dict.fromkeys(points))
 
 
-def count_unplanned(recorded: Recorded) -> int:
+def count_unplanned(trace: Trace) -> int:
     """Return how many points `find_points` leaves out because there are too many."""
-    return max(len(_unlike_each_other([_parse(line, recorded) for line in recorded.calls])) - MOST_POINTS, 0)
+    return max(sum(map(len, _worth_trying(trace))) - MOST_POINTS, 0)
 
 
-def _by_kind(calls: list[_Call]) -> dict[str, Subjects]:
+def _by_kind(trace: Trace) -> dict[tuple[str, bool], Subjects]:
     placed = defaultdict(list)
-    for index, call in enumerate(calls):
-        placed[call.kind].append((index, call.subject))
+    for call in trace.calls:
+        placed[call.kind, call.in_daemon].append((call.place, call.subject))
     return {kind: Subjects(subjects) for kind, subjects in placed.items()}
 
 
-def _most_varied(calls: list[_Call], places: list[int]) -> list[int]:
-    """Of too many places, keep the earliest and the latest of each kind and depth, so that a rare call stays."""
-    groups = defaultdict(list)
-    for index in places:
-        groups[calls[index].kind, calls[index].subject.count("/")].append(index)
-    from_an_end = {
-        index: min(rank, len(group) - 1 - rank) for group in groups.values() for rank, index in enumerate(group)
-    }
-    return sorted(sorted(places, key=from_an_end.__getitem__)[:MOST_POINTS])
+def _worth_trying(trace: Trace) -> tuple[list[Call], list[Call]]:
+    """Return the representatives of each group of like calls, and the rest.
+
+    Half a draft or half a log is as good as any other half, so there the representatives are all that is tried.
+    """
+    representatives: list[Call] = []
+    rest: list[Call] = []
+    for group in _groups(trace):
+        representatives += dict.fromkeys([*group[:FIRST_FEW], group[-1]])
+        rest += [call for call in group[FIRST_FEW:-1] if not (trace.is_on_a_draft(call) or loss.is_log(call.subject))]
+    return representatives, rest
 
 
-def _unlike_each_other(calls: list[_Call]) -> list[int]:
-    """Return the places of the calls to keep. Calls are alike if they differ only in a file's number or stem."""
-    alike = defaultdict(list)
+def _groups(trace: Trace) -> list[list[Call]]:
+    """The calls of one program are alike if they differ only in a file's number or, in a crowd, in its name."""
+    calls = [call for call in trace.calls if call.is_worth_a_fault]
     names_in_folder = defaultdict(set)
     for call in calls:
         names_in_folder[posixpath.dirname(call.subject)].add(call.subject)
-    for index, call in enumerate(calls):
+    alike = defaultdict(list)
+    for call in calls:
         folder = posixpath.dirname(call.subject)
         is_crowded = call.kind != API and len(names_in_folder[folder]) > CROWDED
-        if not call.ignored:
-            alike[call.kind, re.sub(r"\d+", "0", folder if is_crowded else call.subject)].append(index)
-    return sorted({index for places in alike.values() for index in (*places[:FIRST_FEW], places[-1])})
+        shape = re.sub(r"\d+", "0", folder if is_crowded else call.subject)
+        alike[call.kind, call.program, call.in_daemon, shape].append(call)
+    return list(alike.values())
+
+
+def _most_varied(calls: list[Call]) -> list[Call]:
+    """Of too many calls, keep the earliest and the latest of each kind and depth, so that a rare one stays."""
+    groups = defaultdict(list)
+    for call in sorted(calls, key=lambda call: call.place):
+        groups[call.kind, call.subject.count("/")].append(call)
+    from_an_end = {
+        call: min(rank, len(group) - 1 - rank) for group in groups.values() for rank, call in enumerate(group)
+    }
+    return sorted(calls, key=from_an_end.__getitem__)[:MOST_POINTS]
+
+
+def _spread(calls: list[Call], most: int) -> list[Call]:
+    return calls if len(calls) <= most else [calls[number * len(calls) // most] for number in range(most)]
 
 
 def find_questions(first: Recorded, second: Recorded, own: Collection[str], helpers: Collection[str]) -> list[Point]:
@@ -122,15 +133,3 @@ def _question(line: str, recorded: Recorded, own: Collection[str], helpers: Coll
         return None
     words = [word for word in arguments if re.fullmatch("[a-z][a-z-]*", word) and recorded.instance not in word]
     return Point(HELPER, " ".join([program, *words[:1]])) if re.fullmatch(r"\w[\w.+-]*", program) else None
-
-
-def _parse(line: str, recorded: Recorded) -> _Call:
-    """A recorded call is either an HTTP request, as in `POST /containers/create`, or a file event and its path."""
-    line = ANY_MASK.sub(ANY_ID, line)
-    kind, _, path = line.partition(" ")
-    if kind.isupper():
-        return _Call(API, noise.mask_ids(line.replace(recorded.instance, NAME), ANY_ID))
-    ignored = any(
-        fnmatch.fnmatchcase(path, pattern) or fnmatch.fnmatchcase(path, f"{pattern}/*") for pattern in recorded.ignored
-    )
-    return _Call(kind, path.replace(recorded.home, "~", 1).replace(recorded.instance, NAME), ignored)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from outlast.context import effects, noise
@@ -15,11 +17,13 @@ from outlast.model.events import Recorded
 from outlast.model.results import Result
 from outlast.player import twins
 from outlast.player.contracts import CONTRACT_VERBS
-from outlast.sweep import points
+from outlast.sweep import points, traces
 from outlast.sweep.planned import NO_FAULT, PlannedStory
-from outlast.sweep.running import Draft, Runs
+from outlast.sweep.queue import Draft, Priority, Queue
+from outlast.sweep.running import Runs
 from outlast.sweep.scripts import FAULT_PHASE
 from outlast.sweep.target import INSTANCE_PHASE, NEIGHBOUR_PHASE, Target
+from outlast.sweep.traces import Trace
 
 RECORDINGS = 2  # With two, what differs from run to run can be told from what does not.
 OTHER_VERB_LIMIT = "30s"  # A verb that takes longer with no fault may be one that never returns, such as `logs -f`.
@@ -39,8 +43,10 @@ class Reference:
     """What a verb does with no fault."""
 
     target: Target
+    trace: Trace
     points: list[Point]
     unplanned: int  # The verb has this many more points, which no fault is aimed at.
+    mapped: list[str]  # It changes these files through a memory mapping, so no fault can come between two stores.
     works: bool  # The instance works afterwards.
     keeps_its_entry: bool
     instance: Instance
@@ -54,42 +60,69 @@ class _Inquiry:
     has_been_retried: bool = False
     first_reason: str | None = None  # This is why it was of no use beside an instance.
     has_ever_worked: bool = False
+    is_left_out: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return not self.is_left_out and len(self.runs) < RECORDINGS
+
+
+@dataclass(frozen=True)
+class Request:
+    """Some verbs that are recorded together."""
+
+    targets: list[Target]
+    priority: Priority
+    then: Callable[[list[Reference]], None]  # This gets the references of those that are not left out.
+    # If true, both recordings of a verb run together. Otherwise the first shows whether it needs a second.
+    at_once: bool = True
 
 
 @dataclass(eq=False)
 class ReferenceRuns:
     runs: Runs
+    queue: Queue
+    on_failure: Callable[[PlannedStory], None]  # This is told of each reference run that breaks a promise.
     is_named: bool  # A person asked for this verb, so it is an error if it cannot be swept.
     left_out: dict[str, str] = field(default_factory=dict)  # This has the reason, by the verb.
     unjudged: list[str] = field(default_factory=list)  # These verbs are left out because they never worked.
-    unrecorded: list[str] = field(default_factory=list)  # The budget ended before these verbs were recorded.
-    failures: list[PlannedStory] = field(default_factory=list)  # These reference runs broke a promise.
     slowest_start_s: float = 0  # An instance has taken this long to be made and to come to work.
     why_alone: str | None = None  # If a second instance cannot be made, this says how that failed.
 
-    def record(self, targets: list[Target], at_once: bool) -> list[Reference]:
-        """With `at_once`, both recordings of a verb run together. Otherwise the first shows if it needs a second."""
-        inquiries = [_Inquiry(target) for target in targets]
-        if self.why_alone:
-            inquiries = _without_neighbours(inquiries)
-        open_ones = list(inquiries)
-        while open_ones and self.runs.has_time:
-            asked = [(inquiry, inquiry.target) for inquiry in open_ones for _ in range(_runs_wanted(inquiry, at_once))]
-            stories = [self._story(target) for _, target in asked]
-            results = self.runs.play(
-                [Draft(f"record {each.row}", f"Record {each.row}", each.script) for each in stories]
-            )
-            for (inquiry, target), story, result in zip(asked, stories, results, strict=True):
-                story.result = result
-                if why_alone := self._why_no_second_instance(target, result):
-                    self.why_alone = why_alone
-                    return self.record(targets, at_once)
-                is_wanted = inquiry in open_ones and inquiry.target is target and not result.out_of_time
-                if is_wanted and not self._take_in(inquiry, story, result):
-                    open_ones.remove(inquiry)
-            open_ones = [inquiry for inquiry in open_ones if len(inquiry.runs) < RECORDINGS]
-        self.unrecorded += [inquiry.target.name for inquiry in open_ones]
-        return [self._reference(inquiry) for inquiry in inquiries if len(inquiry.runs) >= RECORDINGS]
+    def record(self, request: Request) -> None:
+        inquiries = [_Inquiry(target) for target in request.targets]
+        self._ask(request, _without_neighbours(inquiries) if self.why_alone else inquiries)
+
+    def _ask(self, request: Request, inquiries: list[_Inquiry]) -> None:
+        """Queue the recordings that are still wanted, or else hand over the references."""
+        asked = [
+            (inquiry, inquiry.target, self._story(inquiry.target))
+            for inquiry in inquiries
+            if inquiry.is_open
+            for _ in range(_runs_wanted(inquiry, request.at_once))
+        ]
+        if not asked:
+            request.then([self._reference(inquiry) for inquiry in inquiries if not inquiry.is_left_out])
+            return
+        drafts = [Draft(f"record {story.row}", f"Record {story.row}", story.script) for _, _, story in asked]
+        self.queue.add(request.priority, lambda: drafts, functools.partial(self._hear, request, inquiries, asked))
+
+    def _hear(
+        self,
+        request: Request,
+        inquiries: list[_Inquiry],
+        asked: list[tuple[_Inquiry, Target, PlannedStory]],
+        results: list[Result],
+    ) -> None:
+        for (inquiry, target, story), result in zip(asked, results, strict=True):
+            story.result = result
+            if why_alone := self._why_no_second_instance(target, result):
+                self.why_alone = why_alone
+                self.record(request)
+                return
+            if inquiry.is_open and inquiry.target is target and not result.out_of_time:
+                inquiry.is_left_out = not self._take_in(inquiry, story, result)
+        self._ask(request, inquiries)
 
     def _story(self, target: Target) -> PlannedStory:
         """The twin is held to the promises that need no twin themselves."""
@@ -100,7 +133,7 @@ class ReferenceRuns:
         applies = {"neighbour": target.has_neighbour, "destroy": not verbs["destroy"].stand_in}
         script = dataclasses.replace(
             target.script,
-            steps=twins.records_of(call, trace=True),
+            steps=twins.records_of(call, trace=True, in_daemons=self.runs.is_on_disposable_hosts),
             guard_steps=[run(target.verb)],
             probes=(),
             promises=[promise for promise in applies if applies[promise] and promise not in target.waived],
@@ -126,7 +159,7 @@ class ReferenceRuns:
         if not _changes_something(recorded[0]) and target.verb not in ("create", "status"):
             return self._try_otherwise(inquiry, CHANGES_NOTHING)
         if result.verdict == "failed" and story.failure.breach:
-            self.failures.append(story)
+            self.on_failure(story)
         inquiry.runs.append(recorded)
         inquiry.last_result = result
         self.slowest_start_s = max(self.slowest_start_s, result.phases[0].duration_s)
@@ -165,8 +198,9 @@ class ReferenceRuns:
         twins.share(self.runs.job_of(inquiry.last_result), self.runs.folder, twin)
 
         first, second = (each[0] for each in inquiry.runs[:RECORDINGS])
-        changes = points.find_points(first, second)
-        # A tool that writes through a daemon makes no call that can be seen, and has changed something all the same.
+        trace = Trace(first)
+        changes = points.find_points(trace, Trace(second))
+        # A verb may have changed something with no call that can be seen, as by a signal.
         if changes or first.effect:
             changes.append(Point(END))
         own = {os.path.basename(program) for program in (profile.command, *profile.builds.values())}
@@ -175,8 +209,10 @@ class ReferenceRuns:
         )
         return Reference(
             target=target,
+            trace=trace,
             points=[*changes, *points.find_questions(first, second, own, profile.helpers)],
-            unplanned=points.count_unplanned(first),
+            unplanned=points.count_unplanned(trace),
+            mapped=[traces.general(path, first) for path in first.mapped],
             works=twin.works,
             keeps_its_entry=first.after.entry is not None or profile.registry is None,
             instance=Instance(
@@ -189,8 +225,8 @@ class ReferenceRuns:
 
 def _changes_something(recorded: Recorded) -> bool:
     """Starting a program in a container does not count."""
-    changes = points.find_points(recorded, recorded)
-    return bool(recorded.effect) or any("/exec" not in point.pattern or point.kind != API for point in changes)
+    changes = [call for call in Trace(recorded).calls if call.is_worth_a_fault]
+    return bool(recorded.effect) or any("/exec" not in call.subject or call.kind != API for call in changes)
 
 
 def _runs_wanted(inquiry: _Inquiry, at_once: bool) -> int:

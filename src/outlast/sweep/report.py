@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 import dataclasses
+import fnmatch
 import json
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from outlast import faults
+from outlast.context import noise
 from outlast.files import reader
 from outlast.model.facts import NAME
-from outlast.model.results import Results
+from outlast.model.results import Result, Results
 from outlast.model.verdicts import RunVerdict
 from outlast.player.stage import ANY_NAME
 from outlast.reports import atomic, html
 from outlast.sweep import findings
+from outlast.sweep.exploration import Exploration
 from outlast.sweep.findings import Cause
-from outlast.sweep.planned import PlannedStory, StoryStatus
+from outlast.sweep.planned import GREEN, PlannedStory, StoryStatus
 from outlast.sweep.points import MOST_POINTS
-from outlast.sweep.references import ReferenceRuns
-from outlast.sweep.search import Search
 from outlast.sweep.target import Target
 
 VERSION = 1
 JSON_FILE = "sweep.json"
 HTML_FILE = "sweep.html"
-WORST_FIRST: tuple[StoryStatus, ...] = ("failed", "inconclusive", "cancelled", "skipped", "passed", "alike", "untried")
+WORST_FIRST: tuple[StoryStatus, ...] = ("failed", "inconclusive", "cancelled", "skipped", "untried", "alike", *GREEN)
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,13 @@ class GridRow:
 
 @dataclass(frozen=True)
 class Summary:
-    """The stories of one verb and one fault. The status and the link are those of the worst."""
+    """The stories of one verb and one fault. It is "passed" only if every one of them was judged."""
 
-    status: StoryStatus
+    status: StoryStatus | Literal["partial"]  # In a partial one, nothing is wrong with the stories that were judged.
     tried: int
+    shared: int  # This many of those that were tried left a state that another had judged.
     total: int
-    link: str | None
+    link: str | None  # This leads to the worst story.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,24 +88,19 @@ class SweepReport:
     unrecorded: list[str]  # The sweep ended before these verbs were recorded.
     untried: dict[str, int]  # This says how many stories of each fault were left.
     unplanned: dict[str, int]  # These verbs had this many points more than a sweep takes.
+    audits: int  # This many stories had shared a pass, and were then played in full.
+    why_not_shared: str | None  # Sharing was switched off for this reason, and no shared pass was counted.
     causes: list[ReportedCause]
     verbs: dict[str, dict[str, Summary]]  # The keys are a verb and a fault.
     stories: dict[str, dict[str, Summary]]  # These are the faults between verbs, and the contracts.
     grid: list[GridRow]
 
     @classmethod
-    def of(
-        cls,
-        target: Target,
-        verb: str | None,
-        references: ReferenceRuns,
-        stories: list[PlannedStory],
-        search: Search,
-        results: Results,
-        unplanned: dict[str, int],
-        only_faults: list[str],
-    ) -> SweepReport:
+    def of(cls, target: Target, exploration: Exploration, results: Results) -> SweepReport:
+        references, search, stories = exploration.references, exploration.search, exploration.stories
         causes = search.worst_causes_first
+        unplanned = {each.target.name: each.unplanned for each in exploration.swept if each.unplanned}
+        mappings = _questions_about_mappings(exploration)
         links = {result.folder: f"report.html#s{index}" for index, result in enumerate(results.worst_first())}
         in_verbs = [story for story in stories if story.point]
         grid = _grid(in_verbs, links)
@@ -110,25 +108,27 @@ class SweepReport:
         statuses = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
         # That a second instance cannot be made may be a bug, so only a waiver lets such a tool pass.
         why_alone = None if "neighbour" in target.waived else references.why_alone
-        is_complete = not (references.unrecorded or references.unjudged or unplanned or causes or why_alone)
+        is_complete = not any((exploration.unrecorded, references.unjudged, unplanned, mappings, causes, why_alone))
         return cls(
             verdict=findings.verdict(stories, causes, is_complete),
             why_alone=why_alone,
             tool=target.profile.name,
-            verb=verb,
+            verb=exploration.verb,
             tally=f"{len(grid)} points, {len(stories)} faults: {statuses or 'none was tried'}",
             waived=target.waived,
             left_out=references.left_out,
             unjudged=references.unjudged,
             dropped=[f"`{each.waiver}` in {each.row or 'every story'}: {each.reason}" for each in search.dropped],
-            questions=list(dict.fromkeys(_question(story) for story in stories if story.has_a_question)),
-            only_faults=only_faults,
-            unrecorded=references.unrecorded,
+            questions=[*mappings, *dict.fromkeys(_question(story) for story in stories if story.has_a_question)],
+            only_faults=exploration.only_faults,
+            unrecorded=list(exploration.unrecorded),
             untried=dict(
                 Counter(story.name if story.point else story.row for story in stories if story.status == "untried")
             ),
             unplanned=unplanned,
-            causes=[_reported(cause, links, with_rows=verb is None) for cause in causes],
+            audits=search.sharing.audits,
+            why_not_shared=search.sharing.why_off,
+            causes=[_reported(cause, links, with_rows=exploration.verb is None) for cause in causes],
             verbs=_summaries(in_verbs, links),
             stories=_summaries([story for story in stories if not story.point], links),
             grid=grid,
@@ -164,6 +164,20 @@ class SweepReport:
         atomic.write({folder / HTML_FILE: page, folder / JSON_FILE: json.dumps(dataclasses.asdict(self), indent=1)})
 
 
+def _questions_about_mappings(exploration: Exploration) -> list[str]:
+    questions = []
+    for reference in exploration.swept:
+        for path in reference.mapped:
+            waiver = f"data/the mapping of {path}".replace(noise.NAME, NAME)
+            if not any(fnmatch.fnmatchcase(waiver, each) or each == "data" for each in reference.target.waived):
+                questions.append(
+                    f"`{reference.target.verb}` changes {path.replace(noise.NAME, NAME)} through a memory mapping, "
+                    "and no fault can strike between two stores. "
+                    f"If its format is made to survive that, waive `{waiver}` under `sweep`"
+                )
+    return list(dict.fromkeys(questions))
+
+
 def _question(story: PlannedStory) -> str:
     return ANY_NAME.sub(NAME, story.failure.message)
 
@@ -172,12 +186,18 @@ def _link(story: PlannedStory, links: dict[str, str]) -> str | None:
     return links.get(story.result.folder) if story.result else None
 
 
+def _why(result: Result | None) -> str:
+    if result and result.judged_in:
+        return f"it left the state that was judged in {result.judged_in}"
+    return result.summary if result else ""
+
+
 def _grid(stories: list[PlannedStory], links: dict[str, str]) -> list[GridRow]:
     verbs = list(dict.fromkeys(story.row for story in stories))
     rows: dict[tuple[str, int], GridRow] = {}
     for story in sorted(stories, key=lambda story: (verbs.index(story.row), story.number)):
         row = rows.setdefault((story.row, story.number), GridRow(str(story.point), {}, story.row, {}))
-        row.faults[story.name] = ReportedStory(story.status, story.result.summary if story.result else "")
+        row.faults[story.name] = ReportedStory(story.status, _why(story.result))
         if link := _link(story, links):
             row.links[story.name] = link
     return list(rows.values())
@@ -189,10 +209,18 @@ def _summaries(stories: list[PlannedStory], links: dict[str, str]) -> dict[str, 
         groups.setdefault((story.row, story.name), []).append(story)
     summaries: dict[str, dict[str, Summary]] = {}
     for (row, fault), group in groups.items():
-        worst = min(group, key=lambda story: WORST_FIRST.index(story.status))
-        tried = sum(story.status not in ("untried", "alike") for story in group)
-        summaries.setdefault(row, {})[fault] = Summary(worst.status, tried, len(group), _link(worst, links))
+        summaries.setdefault(row, {})[fault] = _summary(group, links)
     return summaries
+
+
+def _summary(group: list[PlannedStory], links: dict[str, str]) -> Summary:
+    tried = [story for story in group if story.status not in ("untried", "alike")]
+    worst = min(tried or group, key=lambda story: WORST_FIRST.index(story.status))
+    shared = sum(story.status == "shared" for story in tried)
+    summary = Summary(worst.status, len(tried), shared, len(group), _link(worst, links))
+    if worst.status not in GREEN:
+        return summary
+    return dataclasses.replace(summary, status="passed" if len(tried) == len(group) else "partial")
 
 
 def _reported(cause: Cause, links: dict[str, str], with_rows: bool) -> ReportedCause:

@@ -1,122 +1,98 @@
-"""Running a sweep's generated manifests, within its budget."""
+"""Writing a sweep's manifests, and having the workers play them within its budget."""
 
 from __future__ import annotations
 
-import itertools
+import dataclasses
 import os
 import re
-import statistics
-import time
-from dataclasses import dataclass
+from collections.abc import Hashable
 from pathlib import Path
-from typing import Literal
 
 from outlast import interrupts
 from outlast.context.noise import NAME
 from outlast.files.profile import Profile
 from outlast.model.results import Result
-from outlast.player import selection
 from outlast.player.job import Job, for_scenarios
 from outlast.player.scenario import Scenario
-from outlast.reports import atomic
-from outlast.run.sessions import Sessions
-from outlast.sweep.scripts import AnyScript, to_yaml
+from outlast.reports import atomic, reading
+from outlast.run.run_folder import RunFolder
+from outlast.run.workers import Workers
+from outlast.sweep.budget import Budget
+from outlast.sweep.queue import Draft
+from outlast.sweep.scripts import to_yaml
 
-# Much of a scenario is waiting, so by default there are more workers than cores.
-SPARE_WORKERS = 2
-# Removing the last hosts and writing the reports takes about this much of the budget.
-WRAP_UP_S = 3.0
-WRAP_UP_SHARE = 0.02
-# Large logs make it take longer: as long as writing the reports this many times.
-WRAP_UP_REPORTS = 3
-# A session takes this long to start its workers, so none starts with less time left.
-SESSION_START_S = 2.0
-# Results are looked at between sessions, so one is meant to take this much of the budget, within these bounds.
-SESSION_SHARE = 1 / 8
-SESSION_S = (15.0, 60.0)
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A manifest that is yet to be written."""
-
-    name: str
-    title: str
-    script: AnyScript
-    mostly_waits: bool = False
+# Much of a story is waiting, so by default there are more workers than cores.
+SPARE_WORKERS = 3
+WORKERS_FOR_REPLAYS = 3  # By default, a replay need not wait for a story to end.
+POLL_S = 0.25
+STATES_FOLDER = "states"
 
 
 class Runs:
-    def __init__(
-        self,
-        sessions: Sessions,
-        profile: Profile,
-        exe: str | None,
-        build: str | None,
-        budget_s: float,
-        workers: int | Literal["auto"],
-        looks_often: bool,
-    ) -> None:
-        self.folder = sessions.folder
-        self._sessions = sessions
+    """The `Players` of a real sweep. Close it before its run ends."""
+
+    def __init__(self, run: RunFolder, profile: Profile, exe: str | None, build: str | None, budget: Budget) -> None:
+        self.folder = run.folder
+        self.budget = budget
+        self.is_on_disposable_hosts = run.is_on_disposable_hosts
+        self._run = run
         self._profile = profile
         self._exe = exe
         self._build = build
-        self._may_add_workers = workers == "auto"
-        self._workers = len(os.sched_getaffinity(0)) + SPARE_WORKERS if workers == "auto" else workers
-        self._ends_at = time.time() + budget_s - min(WRAP_UP_S + WRAP_UP_SHARE * budget_s, budget_s / 4)
-        shortest, longest = SESSION_S
-        self._session_s = shortest if looks_often else min(max(budget_s * SESSION_SHARE, shortest), longest)
-        self._written = 0
+        if run.execution.workers == "auto":
+            self._usual_count = len(os.sched_getaffinity(0)) + SPARE_WORKERS
+            self._most = self._usual_count + WORKERS_FOR_REPLAYS
+        else:
+            self._usual_count = self._most = run.execution.workers
+        self._workers = Workers(run, self._most)
 
     @property
-    def has_time(self) -> bool:
-        """Whether another session may start. A signal or a full disk takes away what is left of the budget."""
-        is_stopped = interrupts.received() or self._sessions.lack_of_room
-        return time.time() + SESSION_START_S < self._deadline and not is_stopped
+    def is_busy(self) -> bool:
+        return bool(self._workers.running)
 
-    @property
-    def _deadline(self) -> float:
-        return self._ends_at - WRAP_UP_REPORTS * self._sessions.reporting_s
+    def has_room(self, is_urgent: bool) -> bool:
+        """A signal or a full disk takes away what is left of the budget."""
+        if len(self._workers.running) >= (self._most if is_urgent else self._usual_count):
+            return False
+        has_time = self.budget.has_time_for_a_replay if is_urgent else self.budget.has_time_for_a_story
+        return has_time and not interrupts.received() and not self._run.lack_of_room
 
-    @property
-    def session_size(self) -> int:
-        """How many scenarios to run next. Sessions get shorter towards the end, to leave time for replays."""
-        durations = [result.duration_s for result in self._sessions.results.scenarios if result.phases]
-        usual_s = statistics.median(durations[-20:]) if durations else self._session_s
-        seconds = min(self._session_s, (self._deadline - time.time()) / 3)
-        return self._workers * max(round(seconds / usual_s), 1)
+    def start(self, draft: Draft) -> Hashable:
+        manifest = self._write(f"sweep/{len(self._run.jobs) + 1:03d}-{_slug(draft.name)}.yaml", draft)
+        (job,) = for_scenarios([Scenario.unlisted(manifest, self._profile.path)], self._exe, self._build)
+        states = self.folder / STATES_FOLDER if draft.may_share and self.is_on_disposable_hosts else None
+        self._workers.start(
+            dataclasses.replace(job, deadline=self.budget.deadline(draft.is_a_replay), judged_states=states)
+        )
+        return job.folder
 
-    def play(self, drafts: list[Draft]) -> list[Result]:
-        """Play these in one session. Each that will mostly wait gets a worker more, up to twice the usual number.
-
-        What a signal has kept from a verdict counts as out of time.
-        """
-        manifests = [self._write_for_this_sweep(draft) for draft in drafts]
-        slow = [path for path, draft in zip(manifests, drafts, strict=True) if draft.mostly_waits]
-        workers = self._workers + (min(len(slow), self._workers) if self._may_add_workers else 0)
-        # Each worker starts with two neighbours in this list, so no two that are slow may stand together.
-        quick = [manifest for manifest in manifests if manifest not in slow]
-        dealt = [manifest for pair in itertools.zip_longest(slow, quick) for manifest in pair if manifest]
-        scenarios = [Scenario.unlisted(manifest, self._profile.path) for manifest in dealt]
-        selection.check(scenarios)
-        jobs = for_scenarios(scenarios, self._exe, self._build)
-        results = self._sessions.execute(jobs, self._deadline, workers).scenarios[-len(dealt) :]
+    def wait(self) -> dict[Hashable, Result]:
+        """What a signal has kept from a verdict counts as out of time."""
+        results = self._workers.wait(POLL_S)
+        for result in results:
+            self.budget.note(result.duration_s)
         if interrupts.received():
             results = [result if result.verdict in ("passed", "failed") else _given_up(result) for result in results]
-        by_manifest = dict(zip(dealt, results, strict=True))
-        return [by_manifest[manifest] for manifest in manifests]
+        return {result.folder: result for result in results}
+
+    def close(self) -> None:
+        self._workers.close()
+
+    def read_running(self) -> list[Result]:
+        host = self._run.run.host
+        return [reading.result_of(job, self.folder, host, interrupted=True) for job in self._workers.running]
 
     def job_of(self, result: Result) -> Job:
-        return next(job for job in self._sessions.jobs if job.folder == result.folder)
+        return next(job for job in reversed(self._run.jobs) if job.folder == result.folder)
+
+    def note_judged(self, state: str, result: Result) -> None:
+        """From now on, a story that may share and leaves this state is not judged again."""
+        (self.folder / STATES_FOLDER).mkdir(exist_ok=True)
+        atomic.write({self.folder / STATES_FOLDER / state: result.id})
 
     def keep(self, draft: Draft, comment: str) -> Path:
         """Write a guard."""
         return self._write(f"found/{_slug(draft.name)}.yaml", draft, comment)
-
-    def _write_for_this_sweep(self, draft: Draft) -> Path:
-        self._written += 1
-        return self._write(f"sweep/{self._written:03d}-{_slug(draft.name)}.yaml", draft)
 
     def _write(self, name: str, draft: Draft, comment: str = "") -> Path:
         path = self.folder / name

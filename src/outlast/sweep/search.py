@@ -1,9 +1,9 @@
-"""Playing stories in short sessions, and confirming each cause in the session after the one that showed it."""
+"""Playing stories, and confirming each cause as soon as one shows it."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,14 +15,17 @@ from outlast.run.listener import Listener
 from outlast.sweep import findings
 from outlast.sweep.findings import Cause
 from outlast.sweep.planned import NO_FAULT, PlannedStory
-from outlast.sweep.running import Draft, Runs
+from outlast.sweep.queue import Draft, Priority, Queue, Tier
+from outlast.sweep.running import Runs
 from outlast.sweep.scripts import AnyScript
+from outlast.sweep.sharing import Sharing
 
 REPLAYS = 2  # A manifest confirms a cause only if it fails this many times out of as many.
 STORIES_TO_REPLAY = 2  # If a cause's first story does not confirm it, the next is tried, up to this many.
 ATTEMPTS = 2  # A story that is inconclusive, as when its point is not reached, is tried this many times.
 ENOUGH_STORIES = 2  # Once a fault has shown one confirmed cause this often in a verb, it is not tried there again.
 LEAST_PATIENCE_S = 4
+AGAIN = Priority(Tier.PREDICTED)  # A story that has to be played again has waited for its turn once already.
 
 
 class Dropped(NamedTuple):
@@ -33,30 +36,27 @@ class Dropped(NamedTuple):
     reason: str
 
 
-@dataclass
-class _Replay:
-    """Scripts that may confirm a cause, the smallest first."""
-
+class _Replay(NamedTuple):
     cause: Cause
     story: PlannedStory
-    candidates: Sequence[AnyScript]
+    candidates: Sequence[AnyScript]  # These scripts may confirm the cause, the smallest first.
 
 
 @dataclass
 class Search:
     runs: Runs
+    queue: Queue
     listener: Listener
-    stops_at_first: bool = False
+    sharing: Sharing
     causes: list[Cause] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
-    _replays: list[_Replay] = field(default_factory=list)
-    _waiting: deque[PlannedStory] = field(default_factory=deque)
+    _being_replayed: set[Cause] = field(default_factory=set)
     # A first try gives the tool this long to come to work, so that a failure costs less. A replay waits in full.
     _patience_s: int | None = None
 
     @property
-    def is_over(self) -> bool:
-        return not self.runs.has_time or (self.stops_at_first and any(cause.manifest for cause in self.causes))
+    def confirmed(self) -> list[Cause]:
+        return [cause for cause in self.causes if cause.manifest]
 
     @property
     def worst_causes_first(self) -> list[Cause]:
@@ -68,93 +68,83 @@ class Search:
 
     def take_in_reference(self, story: PlannedStory) -> None:
         """A promise that is broken with no fault is reported once, and is left out of the stories that follow."""
-        self._note_failure(story)
         self._drop_the_check_of(story)
+        self._note_failure(story)
 
-    def try_all(self, stories: list[PlannedStory]) -> None:
-        self._waiting += stories
-        while not self.is_over and (self._waiting or self._replays):
-            replays, self._replays = self._replays, []
-            groups = [self._drafts_of(replay) for replay in replays]
-            drafts = [draft for group in groups for draft in group]
-            batch = self._next_stories(self.runs.session_size - sum(not draft.mostly_waits for draft in drafts))
-            drafts += map(self._first_draft, batch)
-            results = iter(self.runs.play(drafts) if drafts else [])
-            replayed = [[next(results) for _ in group] for group in groups]
-            again = [story for story in batch if self._take_in(story, next(results), replays)]
-            self._waiting.extendleft(reversed(again))
-            for replay, outcomes in zip(replays, replayed, strict=True):
-                self._judge(replay, outcomes)
-
-    def _next_stories(self, most: int) -> list[PlannedStory]:
-        batch: list[PlannedStory] = []
-        while self._waiting and len(batch) < most:
-            story = self._waiting.popleft()
-            story.is_alike = self._is_like_a_known_cause(story)
-            if not story.is_alike:
-                batch.append(story)
-        return batch
+    def add(self, priorities: Mapping[PlannedStory, Priority]) -> None:
+        for story, priority in priorities.items():
+            self.queue.add(priority, functools.partial(self._begin, story), functools.partial(self._take_in, story))
 
     def _waivers_for(self, story: PlannedStory) -> list[str]:
         return [each.waiver for each in self.dropped if each.row in (None, story.row)]
 
-    def _first_draft(self, story: PlannedStory) -> Draft:
-        story.had_a_short_wait = self._patience_s is not None and story.attempts == 0
-        within = self._patience_s if story.had_a_short_wait else None
-        return _draft("", story, story.script.for_a_first_try(self._waivers_for(story), within))
+    def _begin(self, story: PlannedStory) -> list[Draft]:
+        story.is_alike = self._is_like_a_known_cause(story)
+        if story.is_alike:
+            return []
+        may_hurry = story.attempts == 0 and self.runs.budget.has_time_to_spare
+        within = self._patience_s if may_hurry else None
+        story.had_a_short_wait, story.waivers = within is not None, self._waivers_for(story)
+        script = story.script.for_a_first_try(story.waivers, within)
+        return [Draft(f"{story.row} {story.name}", story.title, script, may_share=self.sharing.may_share(story))]
 
-    def _take_in(self, story: PlannedStory, result: Result, running: list[_Replay]) -> bool:
-        """Return True if the story is to be tried again. A question would only be asked again."""
-        story.result = result
-        story.attempts += 1
+    def _take_in(self, story: PlannedStory, results: list[Result]) -> None:
+        """A question would only be asked again, so it gets no second try."""
+        (story.result,) = results
+        story.attempts += story.status != "shared"
+        if story.status == "failed" and self._was_dropped_meanwhile(story):
+            self._try_again([story])
+            return
+        self._try_again(self.sharing.take_in(story))
         if story.status == "failed":
-            self._note_failure(story, running)
-        return story.status == "inconclusive" and story.attempts < ATTEMPTS and not story.has_a_question
+            self._note_failure(story)
+        elif story.status == "inconclusive" and story.attempts < ATTEMPTS and not story.has_a_question:
+            self.add({story: AGAIN})
 
-    def _note_failure(self, story: PlannedStory, running: Sequence[_Replay] = ()) -> None:
+    def _was_dropped_meanwhile(self, story: PlannedStory) -> bool:
+        breach = story.failure.breach
+        new = set(self._waivers_for(story)) - set(story.waivers)
+        return breach is not None and bool(new & {breach.promise, f"{breach.promise}/{breach.subject}"})
+
+    def _note_failure(self, story: PlannedStory) -> None:
         identity = findings.identity_of(story, story.failure)
         cause = next((cause for cause in self.causes if cause.identity == identity), None)
         if cause is None:
             cause = Cause(identity)
             self.causes.append(cause)
         cause.stories.append(story)
-        if not any(replay.cause is cause for replay in running):
-            self._plan_replay(cause)
+        self._plan_replay(cause)
 
     def _try_again(self, stories: list[PlannedStory]) -> None:
         for story in stories:
             story.result = None
-        self._waiting.extendleft(reversed(stories))
+        self.add(dict.fromkeys(stories, AGAIN))
 
     def _plan_replay(self, cause: Cause) -> None:
-        if cause.manifest or len(cause.replayed) >= STORIES_TO_REPLAY:
+        story = cause.next_to_replay()
+        if not story or cause.manifest or cause in self._being_replayed or len(cause.replayed) >= STORIES_TO_REPLAY:
             return
-        planned = next((replay for replay in self._replays if replay.cause is cause), None)
-        if planned and planned.story in cause.replayed:
-            return
-        if planned:
-            self._replays.remove(planned)  # The story that has just failed may make a better guard.
-        if story := cause.next_to_replay():
-            own = (cause.identity.check, f"{cause.identity.check}/{cause.identity.subject}")
-            waivers = [waiver for waiver in self._waivers_for(story) if waiver not in own]
-            self._replays.append(
-                _Replay(cause, story, story.script.for_a_first_try(waivers, None).guards(story.failure))
-            )
+        cause.replayed.append(story)
+        own = (cause.identity.check, f"{cause.identity.check}/{cause.identity.subject}")
+        waivers = [waiver for waiver in self._waivers_for(story) if waiver not in own]
+        self._replay(cause, story, story.script.for_a_first_try(waivers, None).guards(story.failure))
 
-    def _drafts_of(self, replay: _Replay) -> list[Draft]:
-        """The same story with no fault goes last. If that fails too, the fault is not to blame."""
-        story, script = replay.story, replay.candidates[0]
-        if story not in replay.cause.replayed:
-            replay.cause.replayed.append(story)
-        # A failure that is a wait in vain takes as long again in a replay.
-        mostly_waits = replay.cause.identity.check in ("recovers", "works", "rerun")
-        drafts = [_draft("replay", story, script, mostly_waits)] * REPLAYS
+    def _replay(self, cause: Cause, story: PlannedStory, candidates: Sequence[AnyScript]) -> None:
+        """With time for only one replay, it is of the whole story, which is the surest to fail again.
+
+        The same story with no fault goes with it. If that fails too, the fault is not to blame.
+        """
+        replay = _Replay(cause, story, candidates if self.runs.budget.has_time_to_spare else candidates[-1:])
+        script, name = replay.candidates[0], f"{story.row} {story.name}"
+        drafts = [Draft(f"replay {name}", story.title, script, is_a_replay=True)] * REPLAYS
         if harmless := script.without_fault(story.failure):
-            drafts.append(_draft("without fault", story, harmless))
-        return drafts
+            drafts.append(Draft(f"without fault {name}", story.title, harmless, is_a_replay=True))
+        self._being_replayed.add(cause)
+        self.queue.add(Priority(Tier.CONFIRMING), lambda: drafts, functools.partial(self._judge, replay))
 
     def _judge(self, replay: _Replay, results: list[Result]) -> None:
         cause, story, script = replay.cause, replay.story, replay.candidates[0]
+        self._being_replayed.remove(cause)
         if any(result.out_of_time for result in results):
             return
         repeated = [findings.fails_alike(story, result) for result in results]
@@ -177,7 +167,7 @@ class Search:
     def _after_a_miss(self, replay: _Replay) -> None:
         cause = replay.cause
         if replay.candidates[1:]:
-            self._replays.append(_Replay(cause, replay.story, replay.candidates[1:]))
+            self._replay(cause, replay.story, replay.candidates[1:])
         elif all(story.had_a_short_wait for story in cause.stories):
             self._forget(cause)  # The tool may only have needed more time, which each story now gets.
         else:
@@ -189,7 +179,7 @@ class Search:
 
     def _confirm(self, cause: Cause, story: PlannedStory, script: AnyScript) -> None:
         cause.shown_by = story
-        number = sum(cause.manifest is not None for cause in self.causes) + 1
+        number = len(self.confirmed) + 1
         fault = NO_FAULT if cause.needs_no_fault else story.name
         name = f"{number} {story.row} {fault} {story.failure.id or story.failure.probe}"
         comment = f"Found by `outlast sweep`. It failed at {story.failure.at}.\n{cause.sentence}"
@@ -216,10 +206,6 @@ class Search:
                 if len(same) >= ENOUGH_STORIES or any(_would_repeat(story, other) for other in cause.stories):
                     return True
         return False
-
-
-def _draft(purpose: str, story: PlannedStory, script: AnyScript, mostly_waits: bool = False) -> Draft:
-    return Draft(f"{purpose} {story.row} {story.name}".strip(), story.title, script, mostly_waits)
 
 
 def _would_repeat(story: PlannedStory, failed: PlannedStory) -> bool:

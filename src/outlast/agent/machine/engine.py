@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from ..syscalls import StandIn, Watch
+from ..traps import Trap
 from .dormant import Doorbell, Hold, make_bridge
 
 SOCKET = "/run/docker.sock"
@@ -62,16 +63,18 @@ class Engine:
         outer_socket: str,
         group: int,
         stand_ins: Mapping[str, StandIn],
+        daemon_traps: list[Trap] | None,
         sync_disk: Callable[[], None],
         give_up: Callable[[str], None],
     ) -> None:
-        """`stand_ins` answer some system calls of the daemons and their containers.
+        """`stand_ins` answer some system calls of the daemons and their containers. `daemon_traps` catch the latter.
 
         `give_up` ends the scenario if the engine does not wake. The tool that was waiting for it is not to blame.
         """
         self._outer_socket = outer_socket
         self._group = group
         self._stand_ins = stand_ins
+        self._daemon_traps = daemon_traps
         self._sync_disk = sync_disk
         self._give_up = give_up
         self.can_watch = True  # This is false if the kernel has refused to let system calls be watched here.
@@ -211,7 +214,8 @@ class Engine:
         name = argv[0]
         if name in self._daemons and self._daemons[name].poll() is None:
             return
-        watch = Watch([], {**self._stand_ins, **(hold.stand_ins if hold else {})}) if self.can_watch else None
+        stand_ins = {**self._stand_ins, **(hold.stand_ins if hold else {})}
+        watch = Watch([], stand_ins, self._daemon_traps if name == "containerd" else None) if self.can_watch else None
 
         def before_exec() -> None:
             if name == "dockerd":  # HUP asks it to reload, and would kill it before it has set its own handler.

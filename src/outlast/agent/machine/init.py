@@ -8,6 +8,7 @@ import os
 from .. import linux
 from ..server import Server
 from ..syscalls import Watch
+from ..traps import Trap
 from ..wire import Wire
 from . import account, capabilities, kernel_guard, late, machine_files, pids, root, systemd, systemd_setup, uplink
 from .account import Account
@@ -38,8 +39,9 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
     counter.close()
 
     flushes = FlushMonitor(disks)
+    daemon_traps: list[Trap] | None = [] if settings.watches_daemons else None
     if settings.systemd:
-        parts = Parts(wire, disks, systemd.SystemdEngine(OUTER_SOCKET), flushes, boot, user)
+        parts = Parts(wire, disks, systemd.SystemdEngine(OUTER_SOCKET), flushes, boot, user, daemon_traps)
         _run_systemd(parts)
     else:
         stand_ins = kernel_guard.stand_ins(flushes.sync)
@@ -47,8 +49,9 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
         def give_up(reason: str) -> None:
             wire.send({"fatal": reason})
 
-        engine = Engine(OUTER_SOCKET, settings.group, stand_ins, disks.engine.sync, give_up)
-        agent_pid = linux.fork(Server(wire, MachineOperations(Parts(wire, disks, engine, flushes, boot, user))).serve)
+        engine = Engine(OUTER_SOCKET, settings.group, stand_ins, daemon_traps, disks.engine.sync, give_up)
+        parts = Parts(wire, disks, engine, flushes, boot, user, daemon_traps)
+        agent_pid = linux.fork(Server(wire, MachineOperations(parts)).serve)
         while os.wait()[0] != agent_pid:
             pass
 
@@ -66,7 +69,7 @@ def _configure_new_system(settings: Settings) -> None:
 def _run_systemd(parts: Parts) -> None:
     late.arrange(parts.boot.late)
     # This covers every unit and container. The agent starts first, so it is not watched itself.
-    watch = Watch([], kernel_guard.stand_ins(parts.flushes.sync))
+    watch = Watch([], kernel_guard.stand_ins(parts.flushes.sync), parts.daemon_traps)
 
     def be_the_agent() -> None:
         try:

@@ -9,8 +9,8 @@ import socket
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .. import linux, processes
-from ..messages import FootprintRecord
+from .. import files, linux, processes
+from ..messages import FileRecord, FootprintRecord
 from ..operations import Operations
 from ..syscalls import Watch
 from ..traps import Trap
@@ -36,6 +36,7 @@ class Parts(NamedTuple):
     flushes: FlushMonitor
     boot: Boot
     account: Account | None
+    daemon_traps: list[Trap] | None  # This is None if no trap is to catch a daemon on this host.
 
 
 class MachineOperations(Operations):
@@ -45,6 +46,7 @@ class MachineOperations(Operations):
         self._engine = parts.engine
         self._flushes = parts.flushes
         self._strangers = parts.boot.strangers
+        self._daemon_traps = parts.daemon_traps
 
     def boot_engine(self, data: bytes = b"", import_query: str | None = None) -> None:
         self._engine.boot(FirstImage(data, import_query))
@@ -90,6 +92,16 @@ class MachineOperations(Operations):
         mounts = [point for point in linux.mounts() if os.path.ismount(point)]
         return {"files": footprint.written_files(self._disks), "mounts": mounts, "units": self._tools_units()}
 
+    def versions(self, more_folders: list[str]) -> dict[str, str]:
+        return footprint.versions(self._disks, more_folders)
+
+    def describe_files(self, paths: list[str]) -> dict[str, FileRecord]:
+        return files.describe_each(paths)
+
+    def kernel_settings(self) -> list[str]:
+        """What the host's kernel keeps for it until the next boot, apart from processes."""
+        return [*linux.mounts(), *footprint.network_settings()]
+
     def last_pid(self) -> int:
         return pids.last_pid()
 
@@ -122,14 +134,16 @@ class MachineOperations(Operations):
     def _hidden_pids(self) -> set[int]:
         return super()._hidden_pids() | set(self._strangers)
 
-    def _watch(self, traps: list[Trap]) -> Watch | None:
+    def _watch(self, traps: list[Trap], is_glue: bool) -> Watch | None:
         if not self._engine.can_watch:
-            return super()._watch(traps)
+            return super()._watch(traps, is_glue)
+        if self._daemon_traps is not None:
+            self._daemon_traps += [trap for trap in traps if trap.rule["in_daemons"] and trap not in self._daemon_traps]
         stand_ins = kernel_guard.stand_ins(self.sync)
         if self._engine.is_dormant():
             # A program that asks about the network, as `iptables` does, would miss the engine's rules.
             stand_ins["datagram-socket"] = lambda _: self._engine.wake()
-        return Watch(traps, stand_ins)
+        return Watch(traps, stand_ins, None if is_glue else self._daemon_traps)
 
     def _disk_of(self, folder: str) -> Storage:
         device = os.stat(folder).st_dev

@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     may_reboot: bool
     group: int  # This group may use the engine's sockets.
     route_out: bool
+    watches_daemons: bool  # If true, the file changes of every process are watched from its start.
     base: str | None  # The host boots from the base of this name, unless it makes it.
     makes_base: bool
 

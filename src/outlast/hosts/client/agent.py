@@ -94,10 +94,12 @@ class Agent(Channel):
     open_terminal = _remote(Operations.open_terminal)
     type = _remote(Operations.type)
     open_files = _remote(Operations.open_files)
+    mapped_files = _remote(Operations.mapped_files)
     inside = _remote(Operations.inside)
     kill = _remote(Operations.kill)
     kill_marked = _remote(Operations.kill_marked)
     failed_units = _remote(Operations.failed_units)
+    any_listens = _remote(Operations.any_listens)
     hold_port = _remote(Operations.hold_port)
     free_port = _remote(Operations.free_port)
     lift = _remote(Operations.lift)
@@ -161,6 +163,7 @@ class Agent(Channel):
             traps={name: _trap_record(rule) for name, rule in traps.items()},
             identity="login" if invocation.logs_in else "unit",
             tty=invocation.tty,
+            is_glue=invocation.owner == "glue",
             data=invocation.stdin.encode(errors="surrogateescape"),
         )
 
@@ -219,6 +222,19 @@ class Agent(Channel):
         """List what has been written or mounted anywhere on the host, and the units that the tool runs in."""
         return self._ask(MachineOperations.footprint, SEARCH_LIMIT_S)()
 
+    def versions(self, more_folders: list[str]) -> dict[str, str]:
+        """List all that is on the host's disks, outside Docker's, and in these folders. See `FootprintRecord.files`."""
+        return self._ask(MachineOperations.versions, SEARCH_LIMIT_S)(more_folders=more_folders)
+
+    def describe_files(self, paths: list[str]) -> dict[str, FileInfo]:
+        """Like `scan`, with no look into a folder or behind a link."""
+        records = self._ask(MachineOperations.describe_files, SEARCH_LIMIT_S)(paths=paths)
+        return {path: FileInfo(**record) for path, record in records.items()}
+
+    def kernel_settings(self) -> list[str]:
+        """List the host's mounts, network devices and firewall rules."""
+        return self._ask(MachineOperations.kernel_settings)()
+
     def last_pid(self) -> int:
         return self._ask(MachineOperations.last_pid)()
 
@@ -271,7 +287,7 @@ def _notice(header: dict[str, Any], data: bytes) -> Notice:
         case "closed":
             return Closed()
         case "sprung":
-            return Sprung(header["call"])
+            return Sprung(header["call"], header["pid"], header["program"], header["source"])
         case "lost":
             return Lost(header["reason"])
         case other:

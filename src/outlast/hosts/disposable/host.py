@@ -33,7 +33,9 @@ from outlast.hosts.errors import HostLost, InMemory, Refused
 from outlast.hosts.protocol import HostRequest
 from outlast.model.boots import NORMAL_BOOT, BootFaults
 
-OFFERS = frozenset({"disposable", "systemd", "reboot", "engine-faults", "api-proxy", "tracing", "argument-watch"})
+OFFERS = frozenset(
+    {"disposable", "systemd", "reboot", "engine-faults", "api-proxy", "tracing", "daemon-tracing", "argument-watch"}
+)
 DISK_OFFERS = frozenset({"power-cut", "fill-disk"})
 # These are the flags of EXT4_IOC_SHUTDOWN, with and without a last flush of the journal.
 CUT_FLAGS = {"data": 1, "everything": 2, "nothing": 1}
@@ -91,6 +93,7 @@ class DisposableHost(BaseHost):
     work = root.WORK
     _has_systemd = False
     _has_route_out = False
+    _watches_daemons = False
     _expects_power_cut = False
     # This is kept from the process's first engine, because unpacking it is faster than importing.
     _image_store: host_engine.FirstImage | None = None
@@ -112,6 +115,7 @@ class DisposableHost(BaseHost):
         host = cls(files)
         host._has_systemd = "systemd" in needs
         host._has_route_out = has_route_out
+        host._watches_daemons = "daemon-tracing" in needs
         with host.starting():
             host._reach_keeper(base_store if files.base else None)
             host.offers |= network
@@ -163,6 +167,7 @@ class DisposableHost(BaseHost):
             may_reboot=self.files.may_reboot,
             group=os.getegid(),
             route_out=self._has_route_out,
+            watches_daemons=self._watches_daemons,
             base=base.name if base else None,
             makes_base=bool(base and base.is_to_be_made),
         )
@@ -197,6 +202,8 @@ class DisposableHost(BaseHost):
         self.can_become_base = greeting["real_disks"] and base_store is not None
         if not self._has_systemd:
             self.offers -= {"systemd"}
+        if not self._watches_daemons:
+            self.offers -= {"daemon-tracing"}
 
     def _hear_keeper(self) -> dict[str, Any]:
         try:

@@ -75,7 +75,7 @@ class DockerEngine:
         found = []
         for container_id in self._container_ids(labels, names):
             with _ignoring(HTTPStatus.NOT_FOUND):  # It was removed after it was listed.
-                found.append(parse_container(self._inspect(container_id)))
+                found.append(parse_container(self.inspect(container_id)))
         return found
 
     def volumes(self, labels: Mapping[str, str] | None = None) -> list[Volume]:
@@ -97,11 +97,15 @@ class DockerEngine:
 
     def entry_command(self, container_id: str) -> str:
         """Return the command line that a container starts with."""
-        inspected = self._inspect(container_id)
+        inspected = self.inspect(container_id)
         return " ".join([inspected["Path"], *inspected["Args"]])
 
     def inspect_text(self, container_id: str) -> str:
-        return json.dumps(self._inspect(container_id), indent=1)
+        return json.dumps(self.inspect(container_id), indent=1)
+
+    def image_ids(self) -> dict[str, list[str]]:
+        """Return the tags of every image, by its id."""
+        return {image["Id"]: image["RepoTags"] or [] for image in self._call(self.client.images)}
 
     def logs(self, container_id: str, tail: int | None = None) -> Iterator[bytes]:
         """Yield what a container has logged so far, or only its last `tail` lines."""
@@ -164,7 +168,7 @@ class DockerEngine:
 
     def clone(self, container_id: str, name: str) -> str:
         """Create a container with the same image, labels and settings, and return its id. It is not started."""
-        original = self._inspect(container_id)
+        original = self.inspect(container_id)
         settings = {**original["Config"], "HostConfig": original["HostConfig"]}
         return str(self._call(lambda: self.client.create_container_from_config(settings, name))["Id"])
 
@@ -272,7 +276,7 @@ class DockerEngine:
             listed = [found for found in listed if any(fnmatch.fnmatchcase(name[1:], names) for name in found["Names"])]
         return [container["Id"] for container in listed]
 
-    def _inspect(self, container_id: str) -> dict[str, Any]:
+    def inspect(self, container_id: str) -> dict[str, Any]:
         return dict(self._call(lambda: self.client.inspect_container(container_id)))
 
     def _call(self, work: Callable[[], Item], limit_s: float | None = None) -> Item:

@@ -20,7 +20,7 @@ def _check(story: Story, aftermath: Aftermath) -> list[Finding]:
     ]
     # A tool that is no more than its processes may forget an instance whose processes were killed.
     is_only_processes = not story.profile.containers and "start" not in story.profile.verbs
-    if story.destroys_its_instance or (is_only_processes and story.fault.name == "kill-daemon"):
+    if story.destroys_its_instance or (is_only_processes and story.fault.kills_daemons):
         things = []
 
     def find() -> Iterator[Finding]:

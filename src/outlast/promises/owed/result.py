@@ -14,7 +14,9 @@ from outlast.promises.story import Story
 
 
 def _applies(story: Story) -> bool:
-    return story.verb is not None and not story.plot.strikes_after_the_verb and not story.fault.deceives
+    if story.verb is None or story.verb.command.was_struck_late:
+        return False
+    return not story.plot.strikes_after_the_verb and not story.fault.deceives
 
 
 def _check(story: Story, aftermath: Aftermath) -> Iterator[Finding]:

@@ -98,7 +98,8 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         return
     try:
         with interrupts.deferred():
-            folder.begin(shared.folder, shared.run, jobs, allure_results.folder_of(session.config))
+            so_far = folder.collect(shared.folder, shared.run, jobs, interrupted=True)
+            folder.begin(shared.folder, jobs, so_far, allure_results.folder_of(session.config))
             ledger.sweep()
     except (Invalid, Inconclusive, OSError) as error:
         raise pytest.UsageError(f"cannot start the run: {error}") from None

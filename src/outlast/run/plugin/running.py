@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Generator, Iterator
 
 import pytest
 
-from outlast import interrupts
 from outlast.context.tool import Tool
 from outlast.errors import Skipped
 from outlast.files import reader
@@ -31,10 +29,10 @@ def scenario(request: pytest.FixtureRequest) -> Iterator[Player]:
         player.start(shared.backend)
     except Exception as error:
         player.conclude(error)
-        _close_host(player)
+        player.close_or_say_why_not()
         raise
     yield player
-    _close_host(player)
+    player.close_or_say_why_not()
 
 
 @pytest.fixture
@@ -49,28 +47,20 @@ def tool(scenario: Player) -> Tool:
     return scenario.tool
 
 
-def _close_host(player: Player) -> None:
-    with interrupts.deferred():
-        try:
-            player.close()
-        except Exception as error:
-            player.mark_inconclusive(f"the host could not be cleared: {engine.explain(error)}")
-
-
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
     """Give each scenario its player before any fixture runs, and end its log whatever happens."""
     if state.JOB not in item.stash:
         return (yield)
     shared = state.of(item.config)
-    job = dataclasses.replace(item.stash[state.JOB], deadline=shared.options.outlast_deadline)
+    job = item.stash[state.JOB]
     player = Player(job, shared.folder / job.folder)
     item.stash[state.PLAYER] = player
     try:
         return (yield)
     finally:
         try:
-            _close_host(player)  # After an interrupt, pytest has not torn the fixtures down yet.
+            player.close_or_say_why_not()  # After an interrupt, pytest has not torn the fixtures down yet.
         finally:
             player.end()
             del item.stash[state.PLAYER]

@@ -44,7 +44,6 @@ class Options:
     shell_on_failure: bool
     outlast_run: str | None  # Only a session that Outlast has started is given one.
     outlast_bases: str | None
-    outlast_deadline: float | None
     outlast_from: int
 
 

@@ -1,0 +1,171 @@
+"""Knowing a state that has been judged before, so that a sweep need not judge it again.
+
+Two stories of one verb end alike if they have left the same host, and if the same is owed on it. A digest stands for
+both. It covers what has changed since the set-up: every file, whether or not the profile ignores it, all of Docker,
+and the mounts and firewall rules. The memory of a living process is in no digest, so such a state is never shared.
+
+Only what surely means nothing is masked. A difference that is left in costs time, and one that is masked hides a bug.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from outlast.context import effects, noise, views
+from outlast.context.context import Context
+from outlast.model.files import FileInfo, is_at_or_below
+from outlast.model.traces import VOLUMES
+from outlast.promises.story import Story
+
+IN_MEMORY = ("/run", "/tmp", "/dev/shm")
+# These are Docker's and Outlast's own.
+NOT_THE_TOOLS = re.compile(
+    r"/run/(docker|containerd|runc|outlast|engine\.log|xtables\.lock|images\.tar|daemon\.json).*"
+)
+SYSTEM_LOGS = ("/var/lib/systemd", "/var/log/journal", "/var/log/wtmp", "/var/log/lastlog")
+SHORT_ID = 12
+
+
+def versions(context: Context) -> dict[str, str]:
+    """Every file that a story could change, with a text that changes whenever the file does."""
+    inspected = [context.host.engine.inspect(container) for container in context.now.parts.get("containers", {})]
+    return _versions(context, inspected)
+
+
+def digest_of(story: Story, promise_ids: list[str]) -> str | None:
+    """Return None if the story has to be judged for itself."""
+    context = story.context
+    # What a finished verb has done is compared with how the host was before the fault, which no digest has.
+    if story.verb is None or (story.verb.succeeded and story.plot.strikes_after_the_verb) or context.now.problems:
+        return None
+    has_rebooted = story.before.snapshot.boot != context.now.boot
+    if not has_rebooted and _has_a_living_process(context):
+        return None
+    containers = sorted(context.now.containers.values(), key=lambda container: container.name)
+    inspected = [context.host.engine.inspect(container.id) for container in containers]
+    if not all(map(_own_layer, inspected)):
+        return None
+    lines = [*_what_is_owed(story, promise_ids), *_docker(context, inspected), *_files(story, inspected, has_rebooted)]
+    if not has_rebooted:
+        lines += context.host.agent.kernel_settings()
+    text = _Masks(story, inspected).applied_to("\n".join(lines))
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:32]
+
+
+def _has_a_living_process(context: Context) -> bool:
+    """systemd remembers units. A container that listens may have been told something, and any other only by `exec`."""
+    if context.now.processes or "systemd" in context.host.offers:
+        return True
+    return context.host.agent.any_listens([each.pid for each in context.now.containers.values() if each.pid])
+
+
+def _what_is_owed(story: Story, promise_ids: list[str]) -> Iterator[str]:
+    assert story.verb
+    plot, fault = story.plot, story.fault
+    yield json.dumps([[step.written for step in plot.steps[: plot.start]], plot.verb_call], default=str)
+    yield json.dumps([promise_ids, story.waivers, story.own_verbs, story.rival, sorted(story.context.names)])
+    yield json.dumps({key: value for key, value in dataclasses.asdict(fault).items() if isinstance(value, bool)})
+    has_rival_succeeded = bool(story.rival) and story.verb.step.commands[-1].succeeded
+    yield json.dumps([story.verb.succeeded, story.verb.command.was_struck_late, has_rival_succeeded])
+    yield json.dumps([plot.strikes_the_verb, story.verb.succeeded and plot.strikes_after_the_verb])
+
+
+def _docker(context: Context, inspected: list[dict[str, Any]]) -> Iterator[str]:
+    if context.host.agent.is_engine_dormant():
+        return
+    for each in inspected:
+        state = each["State"]
+        mounts = sorted((mount["Destination"], mount["Source"]) for mount in each["Mounts"])
+        networks = sorted(each["NetworkSettings"]["Networks"] or {})
+        settings = [each["Name"], each["Image"], each["Config"], each["HostConfig"], mounts, networks]
+        yield json.dumps([*settings, state["Status"], state["ExitCode"], each["RestartCount"]], sort_keys=True)
+        yield json.dumps(sorted(context.now.inside.get(each["Id"], ())))
+    for things in (context.now.volumes, context.now.parts["networks"]):
+        listed = [json.dumps(thing.as_dict(), sort_keys=True) for thing in things.values()]
+        yield from sorted(listed, key=lambda line: noise.MADE_UP.sub("", line))
+    yield from sorted(f"{tags} {image_id}" for image_id, tags in context.host.engine.image_ids().items())
+    for event in context.host.engine.events():
+        if event.kind == "container" and event.action.startswith(("exec_start", "kill")):
+            yield f"{event.action} {event.attributes.get('name')} {event.attributes.get('signal')}"
+
+
+def _versions(context: Context, inspected: list[dict[str, Any]]) -> dict[str, str]:
+    layers = list(filter(None, map(_own_layer, inspected)))
+    found = context.host.agent.versions([*IN_MEMORY, VOLUMES, *layers])
+    return {path: version for path, version in found.items() if _is_the_tools(context, path)}
+
+
+def _own_layer(inspected: dict[str, Any]) -> str | None:
+    """The folder of what a container has written outside its volumes. Not every storage driver tells."""
+    layer: str | None = ((inspected.get("GraphDriver") or {}).get("Data") or {}).get("UpperDir")
+    return layer
+
+
+def _is_the_tools(context: Context, path: str) -> bool:
+    host = context.host
+    if is_at_or_below(path, host.work):
+        return is_at_or_below(path, host.home)
+    if is_at_or_below(path, VOLUMES):
+        return "/_data/" in path
+    return not NOT_THE_TOOLS.fullmatch(path) and not any(is_at_or_below(path, top) for top in SYSTEM_LOGS)
+
+
+def _files(story: Story, inspected: list[dict[str, Any]], has_rebooted: bool) -> Iterator[str]:
+    """After a boot, what is in memory follows from what is on the disks."""
+    context = story.context
+    before, now = context.history.versions_at_phase, _versions(context, inspected)
+    changed = [path for path in before | now if before.get(path) != now.get(path)]
+    if has_rebooted:
+        changed = [path for path in changed if not any(is_at_or_below(path, top) for top in IN_MEMORY)]
+    files = context.host.agent.describe_files(changed)
+    layers = {str(_own_layer(each)): each["Name"] for each in inspected}
+
+    def shown(path: str) -> str:
+        layer = next((layer for layer in layers if is_at_or_below(path, layer)), None)
+        return f"in {layers[layer]}: {path.removeprefix(layer)}" if layer else path
+
+    for path in sorted(changed, key=lambda path: noise.MADE_UP.sub("", views.general(context, shown(path)))):
+        yield json.dumps([shown(path), _content(files.get(path))], ensure_ascii=False)
+
+
+def _content(file: FileInfo | None) -> list[object] | None:
+    if file is None:
+        return None
+    # The digest is broken up, so that it is not taken for an id and masked.
+    content = " ".join(file.sha256 or "") if file.text is None or file.is_binary else file.text
+    return [file.kind, file.mode, file.target, content]
+
+
+class _Masks:
+    """Replaces each id by what it stands for, so that an old key is not taken for a new one, nor two keys for one."""
+
+    def __init__(self, story: Story, inspected: list[dict[str, Any]]) -> None:
+        assert story.verb
+        self._context = story.context
+        self._meanings: dict[str, str] = {}
+        self._pids = {str(command.pid): f"<pid {number}>" for number, command in enumerate(story.verb.step.commands)}
+        changes = story.twin.twice if story.twin else []
+        self._steady = {word for change in changes for word in change.gained}
+        for thing, fact in story.before.facts.items():
+            for number, word in enumerate(noise.MADE_UP.findall(f"{thing} {fact.text}")):
+                self._meanings.setdefault(word, f"<old {number} of {noise.MADE_UP.sub('', str(thing))}>")
+        old_containers = story.before.snapshot.containers.values()
+        names = {each["Id"]: f"<new {each['Name']}>" for each in inspected}
+        names |= {container.id: f"<old {container.name}>" for container in old_containers}
+        for container_id, name in names.items():
+            self._meanings[container_id] = self._meanings[container_id[:SHORT_ID]] = name
+
+    def applied_to(self, text: str) -> str:
+        text = noise.MADE_UP.sub(lambda found: self._meaning_of(found[0]), text)
+        text = noise.without_times(views.general(self._context, text))
+        return re.sub(r"(?<!\d)\d+", lambda found: self._pids.get(found[0], found[0]), text)
+
+    def _meaning_of(self, word: str) -> str:
+        if effects.digest(word) in self._steady or noise.is_time(word):
+            return word
+        return self._meanings.setdefault(word, f"<new {len(self._meanings)} of {len(word)} letters>")

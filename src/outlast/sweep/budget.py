@@ -1,0 +1,52 @@
+"""Dividing a sweep's time, so that a failure which is seen can still be replayed.
+
+A replay takes about as long as the story that it repeats. So a story may use half of the time that is left when it
+starts, and is given up after that.
+"""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections import deque
+
+from outlast.context.vocabulary.health import START_LIMIT_S
+
+# Removing the last hosts and writing the reports takes about this much of the budget.
+WRAP_UP_S = 3.0
+WRAP_UP_SHARE = 0.02
+SHORTEST_STORY_S = 1.0
+STORIES_REMEMBERED = 20
+
+
+class Budget:
+    def __init__(self, seconds: float) -> None:
+        self._ends_at = time.time() + seconds - min(WRAP_UP_S + WRAP_UP_SHARE * seconds, seconds / 4)
+        self._durations: deque[float] = deque(maxlen=STORIES_REMEMBERED)
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self._ends_at - time.time(), 0)
+
+    @property
+    def usual_s(self) -> float:
+        return max(statistics.median(self._durations or [0]), SHORTEST_STORY_S)
+
+    @property
+    def has_time_for_a_story(self) -> bool:
+        return self.seconds_left > 2 * self.usual_s
+
+    @property
+    def has_time_for_a_replay(self) -> bool:
+        return self.seconds_left > SHORTEST_STORY_S
+
+    @property
+    def has_time_to_spare(self) -> bool:
+        """Whether a replay that waits longer than its story did, or that shows nothing, can still be made up for."""
+        return self.seconds_left > 2 * (max(self._durations, default=0) + START_LIMIT_S)
+
+    def deadline(self, is_a_replay: bool) -> float:
+        return self._ends_at if is_a_replay else self._ends_at - self.seconds_left / 2
+
+    def note(self, duration_s: float) -> None:
+        self._durations.append(duration_s)

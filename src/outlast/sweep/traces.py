@@ -1,0 +1,84 @@
+"""A verb's trace, in the terms that hold from one run to the next."""
+
+from __future__ import annotations
+
+import fnmatch
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from outlast.context import loss, noise
+from outlast.context.noise import NAME
+from outlast.faults.points import API
+from outlast.model.commands import FILE_CHANGES, SYNCS
+from outlast.model.events import Recorded
+from outlast.model.traces import Traced
+from outlast.redact import ANY_MASK
+from outlast.sweep.target import NEIGHBOUR_NAME
+
+# This stands for a Docker id or a secret until a pattern is made, because a `*` would be escaped. No call has it.
+ANY_ID = "\0"
+REMOVALS = ("unlink", "rmdir")
+
+
+@dataclass(frozen=True)
+class Call:
+    place: int  # This many calls come before it.
+    kind: str
+    subject: str  # This is a path or an API call, without the instance's name, HOME or any Docker id.
+    program: str
+    in_daemon: bool
+    source: str = ""  # A rename moves this path.
+    is_ignored: bool = False  # The profile says to ignore this path.
+
+    @property
+    def is_worth_a_fault(self) -> bool:
+        """A daemon may write its log, or serve the neighbour, whether or not the verb runs."""
+        is_unrelated = self.in_daemon and (loss.is_log(self.subject) or NEIGHBOUR_NAME in self.subject)
+        return self.kind in (API, *FILE_CHANGES) and not self.is_ignored and not is_unrelated
+
+
+class Trace:
+    def __init__(self, recorded: Recorded) -> None:
+        self.calls = [_parse(place, traced, recorded) for place, traced in enumerate(recorded.trace)]
+        # Each has the place of the last such call on a path.
+        self._gone_at = {call.source or call.subject: call.place for call in self.calls if _takes_away(call)}
+        self._synced_at = {call.subject: call.place for call in self.calls if call.kind == "fsync"}
+        self._all_synced_at = max((call.place for call in self.calls if call.kind in ("sync", "syncfs")), default=-1)
+
+    def of_kind(self, *kinds: str) -> Iterator[Call]:
+        """The calls that are worth a fault."""
+        return (call for call in self.calls if call.kind in kinds and call.is_worth_a_fault)
+
+    def is_on_a_draft(self, call: Call) -> bool:
+        """Whether its file, or a folder above that, is later renamed or removed."""
+        path = call.subject
+        while "/" in path.strip("/"):
+            if self._gone_at.get(path, -1) > call.place:
+                return True
+            path = posixpath.dirname(path)
+        return False
+
+    def is_synced_after(self, call: Call, path: str) -> bool:
+        return max(self._synced_at.get(path, -1), self._all_synced_at) > call.place
+
+
+def _takes_away(call: Call) -> bool:
+    return call.kind in REMOVALS or bool(call.source)
+
+
+def _parse(place: int, traced: Traced, recorded: Recorded) -> Call:
+    """A call is either an HTTP request, as in `POST /containers/create`, or a system call's kind and its path."""
+    line = ANY_MASK.sub(ANY_ID, traced.call)
+    kind, _, path = line.partition(" ")
+    if kind.isupper():
+        return Call(place, API, noise.mask_ids(line.replace(recorded.instance, NAME), ANY_ID), traced.program, False)
+    is_ignored = kind not in SYNCS and any(
+        fnmatch.fnmatchcase(path, pattern) or fnmatch.fnmatchcase(path, f"{pattern}/*") for pattern in recorded.ignored
+    )
+    source = general(ANY_MASK.sub(ANY_ID, traced.source), recorded)
+    return Call(place, kind, general(path, recorded), traced.program, traced.in_daemon, source, is_ignored)
+
+
+def general(path: str, recorded: Recorded) -> str:
+    return path.replace(recorded.home, "~", 1).replace(recorded.instance, NAME)
