@@ -23,7 +23,7 @@ def test_the_catalogue_is_proved_and_unproved_scenarios_are_listed(cli):
     said = cli("prove", "boxctl/survives-power-cut", "compose/post-reboot-recovery", "-n", "2", code=3)
     assert "2 of 2 proved" in said
     assert "never seen red:\n  compose/post-reboot-recovery" in said
-    assert proofs(cli)["proofs"][0]["at"] == "power cut/older entry"
+    assert proofs(cli)["proofs"][0]["at"] == "power cut/entry"
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,6 @@ def listeners(owners: list[processes.Process], every_tcp_port: bool) -> dict[str
                 pid_of_socket[name] = process.pid
 
     unix = _unix_sockets()
-    # Reading the TCP tables walks the kernel's whole hash, which takes about 5 ms. Skip it if it could add nothing.
     tcp = _tcp_listeners() if every_tcp_port or pid_of_socket.keys() - unix.keys() else {}
 
     found = dict.fromkeys(tcp.values(), "") if every_tcp_port else {}
@@ -66,7 +65,7 @@ def listeners(owners: list[processes.Process], every_tcp_port: bool) -> dict[str
 def has_a_listener(pid: int) -> bool:
     """Whether anything waits for messages in the network namespace of this process."""
     has_unix_listener = any(row[3:4] == [UNIX_LISTENING] for row in _table("unix", pid))
-    has_tcp_listener = any(row[3] == TCP_LISTENING for name in ("tcp", "tcp6") for row in _table(name, pid))
+    has_tcp_listener = any(row[3] == TCP_LISTENING for name in ("tcp", "tcp6") for row in _tcp_table(name, pid))
     return has_unix_listener or has_tcp_listener or bool(_table("udp", pid) or _table("udp6", pid))
 
 
@@ -84,7 +83,7 @@ def _tcp_listeners() -> dict[str, str]:
     """Map each listening TCP socket, as /proc names an open one, to its address."""
     found = {}
     for name, family in (("tcp", socket.AF_INET), ("tcp6", socket.AF_INET6)):
-        for row in _table(name):
+        for row in _tcp_table(name):
             local_address, state, inode = row[1], row[3], row[9]
             if state == TCP_LISTENING:
                 found[f"socket:[{inode}]"] = f"tcp {decode_address(local_address, family)}"
@@ -97,6 +96,12 @@ def decode_address(written: str, family: socket.AddressFamily) -> str:
     words = [bytes.fromhex(address[start : start + 8]) for start in range(0, len(address), 8)]
     packed = b"".join(word[::-1] for word in words)
     return f"{socket.inet_ntop(family, packed)}:{int(port, 16)}"
+
+
+def _tcp_table(name: str, pid: int | str = "self") -> list[list[str]]:
+    """Reading one walks the kernel's whole hash, which takes about 5 ms, so the sockets are counted first."""
+    counts = processes.read_proc(f"{pid}/net/sockstat{name.removeprefix('tcp')}")
+    return [] if f"{name.upper()}: inuse 0".encode() in counts else _table(name, pid)
 
 
 def _table(name: str, pid: int | str = "self") -> list[list[str]]:

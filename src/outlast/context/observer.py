@@ -62,9 +62,7 @@ class Observation:
     command: Command
     before: HostState
     after: HostState  # As soon as the verb has returned, when the instance may still be starting.
-    trace: list[
-        Traced
-    ]  # Changes under `state` and in volumes, syncs, locks and changing Docker calls.
+    trace: list[Traced]  # Changes under `state` and in volumes, syncs, locks and changing Docker calls.
     lookups: list[str]  # Docker calls that change nothing, and the programs that were run.
     mapped: list[str]  # These state files may have been changed through a memory mapping, which shows no call.
 

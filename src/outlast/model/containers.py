@@ -56,9 +56,11 @@ class Volume:
     name: str
     labels: dict[str, str]
     folder: str | None = None  # A plain local volume has its files here, on the engine's machine.
+    # Docker 20.10 moves this time on whenever the volume's folder changes, so it tells nothing about the volume.
+    made: str | None = dataclasses.field(default=None, compare=False)
 
     def as_dict(self) -> dict[str, object]:
-        return {"name": self.name, "labels": self.labels}
+        return {"name": self.name, "labels": self.labels, "made": self.made}
 
 
 @dataclass(frozen=True, slots=True)

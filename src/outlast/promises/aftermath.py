@@ -68,7 +68,8 @@ class Aftermath:
         if story.verb is None or not self.has_verb_finished or not story.fault.undoes_docker:
             return False
         done, first_look = story.verb.step.after, self.looks[0].view
-        return any(
+        has_forgotten_a_start = bool(_never_started(first_look) - _never_started(done))
+        return has_forgotten_a_start or any(
             thing not in done.facts or story.is_the_verbs_to_change(thing)
             for thing in done.changed_in(first_look)
             if thing.kind in (*DOCKER_KINDS, "limits")
@@ -252,3 +253,7 @@ class Aftermath:
         self._context.look_again()
         self.looks.append(Look(after, views.take(self._context)))
         self._idle_looks, self._idle_since = 0, time.monotonic()
+
+
+def _never_started(view: View) -> set[str]:
+    return {each.id for each in view.snapshot.parts.get("containers", {}).values() if each.state == "created"}

@@ -86,7 +86,7 @@ def _docker(context: Context, inspected: list[dict[str, Any]]) -> Iterator[str]:
         yield json.dumps([*settings, state["Status"], state["ExitCode"], each["RestartCount"]], sort_keys=True)
         yield json.dumps(sorted(context.now.inside.get(each["Id"], ())))
     for things in (context.now.volumes, context.now.parts["networks"]):
-        listed = [json.dumps(thing.as_dict(), sort_keys=True) for thing in things.values()]
+        listed = [json.dumps([thing.name, thing.labels], sort_keys=True) for thing in things.values()]
         yield from sorted(listed, key=lambda line: noise.MADE_UP.sub("", line))
     yield from sorted(f"{tags} {image_id}" for image_id, tags in context.host.engine.image_ids().items())
     for event in context.host.engine.events():

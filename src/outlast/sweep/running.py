@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import os
 import re
 from collections.abc import Hashable
 from pathlib import Path
@@ -18,12 +17,10 @@ from outlast.reports import atomic, reading
 from outlast.run.run_folder import RunFolder
 from outlast.run.workers import Workers
 from outlast.sweep.budget import Budget
+from outlast.sweep.pace import Pace
 from outlast.sweep.queue import Draft
 from outlast.sweep.scripts import to_yaml
 
-# Much of a story is waiting, so by default there are more workers than cores.
-SPARE_WORKERS = 3
-WORKERS_FOR_REPLAYS = 3  # By default, a replay need not wait for a story to end.
 POLL_S = 0.25
 STATES_FOLDER = "states"
 
@@ -39,12 +36,8 @@ class Runs:
         self._profile = profile
         self._exe = exe
         self._build = build
-        if run.execution.workers == "auto":
-            self._usual_count = len(os.sched_getaffinity(0)) + SPARE_WORKERS
-            self._most = self._usual_count + WORKERS_FOR_REPLAYS
-        else:
-            self._usual_count = self._most = run.execution.workers
-        self._workers = Workers(run, self._most)
+        self._pace = Pace(run.execution.workers)
+        self._workers = Workers(run, self._pace.workers)
 
     @property
     def is_busy(self) -> bool:
@@ -52,7 +45,7 @@ class Runs:
 
     def has_room(self, is_urgent: bool) -> bool:
         """A signal or a full disk takes away what is left of the budget."""
-        if len(self._workers.running) >= (self._most if is_urgent else self._usual_count):
+        if not self._pace.has_room(len(self._workers.running), is_urgent):
             return False
         has_time = self.budget.has_time_for_a_replay if is_urgent else self.budget.has_time_for_a_story
         return has_time and not interrupts.received() and not self._run.lack_of_room

@@ -339,7 +339,7 @@ def parse_container(inspected: dict[str, Any]) -> Container:
 def _parse_volume(listed: dict[str, Any]) -> Volume:
     is_plain = listed.get("Driver") == "local" and not listed.get("Options")
     folder = listed["Mountpoint"] if is_plain else None
-    return Volume(listed["Name"], listed["Labels"] or {}, folder)
+    return Volume(listed["Name"], listed["Labels"] or {}, folder, listed.get("CreatedAt"))
 
 
 def _parse_limits(host_config: dict[str, Any]) -> Limits:
