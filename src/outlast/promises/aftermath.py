@@ -110,6 +110,8 @@ class Aftermath:
             self._finish_the_verb()
         self._wait_for_all(by_start, self.bring_up)
         self._look("start" if self._last_start or by_itself else "status")
+        if self.down:
+            self._idle_since -= GRACE_S  # The tool has had longer than that while it was waited for.
 
     def settled(self, find: Callable[[], Iterable[Finding]], seconds: float | None = None) -> list[Finding]:
         """What `find` still finds once the tool has had a moment and another command, in which to put things right."""

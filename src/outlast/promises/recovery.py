@@ -14,7 +14,7 @@ from outlast.model.registry import Entry
 from outlast.probes.health import require_no_help_from_our_login
 from outlast.promises.story import Story
 
-HOPELESS_S = 5.0  # An instance whose entry is lost gets only this long.
+HOPELESS_S = 5.0  # An instance whose entry is lost gets only this long, which passes for all instances at once.
 STAY_UP_S = 5.0
 CRASH_LOOP = 3  # An instance that has gone down this many times while it was watched is in a loop.
 WATCH_EVERY_S = 0.25
@@ -26,6 +26,7 @@ class Recovery:
         self._context = story.context
         # For each instance that has been seen to work: when that was, and what was alive then.
         self._came_up: dict[str, tuple[float, set[str]]] = {}
+        self._has_waited_in_vain = False  # A wait has run out, and nothing has been done since.
 
     def works_now(self, name: str) -> bool:
         return self.wait(name, at_most=0) is None
@@ -41,6 +42,7 @@ class Recovery:
             health.wait_until_working(self._context, name, lambda: at_most and min(at_most, self._limit(name)))
         except Failed as error:
             self._came_up.pop(name, None)
+            self._has_waited_in_vain |= at_most > 0
             return error
         self._came_up.setdefault(name, (time.monotonic(), self._lives(name)))
         return None
@@ -76,6 +78,7 @@ class Recovery:
     def forget(self, name: str) -> None:
         """Something has changed the instance, so its watch begins anew."""
         self._came_up.pop(name, None)
+        self._has_waited_in_vain = False
 
     def _has_lost_a_part(self, name: str, lives: set[str]) -> bool:
         self._context.look_again()
@@ -85,7 +88,7 @@ class Recovery:
         """While something of the instance lives, it may still be starting."""
         story, context = self._story, self._context
         if story.profile.registry and not isinstance(context.tool.registry_state(context.now, name), Entry):
-            limit = HOPELESS_S
+            limit = 0 if self._has_waited_in_vain else HOPELESS_S
         elif self._is_alive(name):
             limit = story.profile.start_limit
         else:
