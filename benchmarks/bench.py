@@ -15,13 +15,13 @@ from measuring import Settings
 from scaling import commands, flood, points, scale
 from stories import parallel, reboot, simulated
 from support import private_engine
-from sweeps import sweep
+from sweeps import findings, shortcuts, sweep
 
 from outlast.hosts.docker import engine, images
 
-PARTS = {
-    part.__name__: part for part in (simulated, parallel, reboot, sweep, hosts, bases, commands, scale, points, flood)
-}
+STORIES = (simulated, parallel, reboot)
+SWEEPS = (sweep, findings, shortcuts, points)
+PARTS = {part.__name__: part for part in (*STORIES, *SWEEPS, hosts, bases, commands, scale, flood)}
 
 
 def main() -> None:

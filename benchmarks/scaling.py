@@ -36,7 +36,7 @@ def scale(settings: Settings) -> None:
 
 
 def points(settings: Settings) -> None:
-    """`create` makes folders inside each other, because a sweep skips most of many changes in one folder.
+    """`create` makes folders inside each other, so that each change is a point of its own.
 
     A whole sweep takes minutes, so each size is run once.
     """

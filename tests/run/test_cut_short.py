@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 import pytest
 from support import TOY, story, toy_with, until, write
 
-# After the first session, in which everything passes, this sends a signal to the command's own process.
+# After the first session or a sweep's reference runs, which all pass, this signals the command's own process.
 SIGNALLED_AFTER_A_SESSION = """
 import os, sys
 from outlast import cli
 from outlast.cli.listener import TerminalListener
 
-TerminalListener.session_ended = lambda self: os.kill(os.getpid(), int(sys.argv[1]))
+TerminalListener.recorded = TerminalListener.session_ended = lambda *_: os.kill(os.getpid(), int(sys.argv[1]))
 sys.exit(cli.main(sys.argv[2:]))
 """
 
@@ -61,14 +61,14 @@ def test_a_kill_after_a_session_that_passed(cli, tmp_path, command):
         "prove": [manifest, "--tool", TOY, "--bad", TOY.with_name("toy"), "--good", TOY.with_name("toy")],
     }
     signalled_after_a_session(cli, signal.SIGKILL, command, *words[command], code=-signal.SIGKILL)
-    assert cli.logged('"verdict": "passed"') == len(cli.results["scenarios"]) > 0
+    assert cli.logged('"verdict": "passed"') == (2 if command == "sweep" else len(cli.results["scenarios"])) > 0
     assert_every_report_says_cancelled(cli.latest)
     if command == "run":
         assert "was cut short" in cli("logs", "--level", "error")
         assert "it did not finish" in cli("compare", cli.latest)
 
 
-def test_a_signal_between_two_sessions_ends_the_sweep(cli, tmp_path):
+def test_a_signal_after_its_reference_runs_ends_the_sweep(cli, tmp_path):
     words = ["sweep", "note", "--tool", quick_tool(tmp_path), "-n", "1"]
     said = signalled_after_a_session(cli, signal.SIGTERM, *words, code=130)
     assert "the interrupt left" in said

@@ -3,8 +3,9 @@
 import json
 from pathlib import Path
 
+import psutil
 import pytest
-from support import story, toy_with, write
+from support import story, toy_with, until, write
 
 needs_its_whole_budget = pytest.mark.alone(reason="what a sweep reaches within its budget depends on the free cores")
 
@@ -131,6 +132,55 @@ def test_what_a_clean_reboot_undoes_too_is_not_blamed_on_the_power_cut(cli, tmp_
         *CUTS,
     )
     assert report(cli)["dropped"] == ["`finished/~/.toy/NAME.note` in note: it does not hold with no fault either"]
+
+
+def test_a_bug_in_what_a_daemon_writes_is_found_and_the_guard_passes_its_fix(cli, tmp_path):
+    def served(save):
+        serve = f"while read name < /tmp/asks; do cd ~/.toy; list=$(cat $name); {save}; echo > /tmp/answers; done"
+        start = (
+            f"pgrep -f ^sh.-c.while || {{ mkfifo /tmp/asks /tmp/answers; setsid sh -c '{serve}' >/dev/null 2>&1 & }}"
+        )
+        create = f"mkdir -p .toy; echo precious > .toy/$0; {start}"
+        note = f"rm -f /tmp/asks /tmp/answers; pkill -f ^sh.-c.while; {start}; echo $0 > /tmp/asks; cat /tmp/answers"
+        restart = f"pgrep -f ^sh.-c.while || {{ {note}; exit; }}; echo $0 > /tmp/asks; cat /tmp/answers"
+        verbs = {"create": create, "status": "true", "destroy": "rm -f .toy/$0 .toy/$0.*", "note": restart}
+        verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in verbs.items()}
+        return toy_with(tmp_path, verbs=verbs, containers=None, registry="none")
+
+    cli(
+        "sweep",
+        "note",
+        "--tool",
+        served("echo $list noted > $name"),
+        "--fault",
+        "kill-writer",
+        "--stop-at-first",
+        code=1,
+    )
+    cause = report(cli)["causes"][0]
+    assert cause["cells"][0] == "kill-writer at a daemon's write ~/.toy/${{ name }}"
+    cli("run", cause["manifest"], "--tool", served("echo $list noted > $name.new; mv $name.new $name"))
+
+
+def test_faults_that_leave_one_state_share_its_verdict_and_the_map_says_so(cli, tmp_path):
+    profile = noting_tool(tmp_path, "mkdir -p .toy/$0.a .toy/$0.b; rmdir .toy/$0.a .toy/$0.b")
+    words = ("sweep", "note", "--tool", profile, "--fault", "kill", "--fault", "ctrl-c", "-n", "1")
+    assert "shared)" in cli(*words)
+    statuses = [cell["status"] for row in report(cli)["grid"] for cell in row["faults"].values()]
+    assert set(statuses) == {"passed", "shared"}
+    assert (report(cli)["audits"], report(cli)["why_not_shared"]) == (1, None)
+    assert len(list(cli.latest.glob("allure-results/*-result.json"))) == len(cli.results["scenarios"])
+
+
+def test_a_worker_that_dies_costs_only_a_second_try(cli, tmp_path):
+    profile = noting_tool(tmp_path, "sleep 2.4242; touch .toy/$0; echo a >> .toy/$0; sync .toy/$0 .toy")
+    sweep = cli.start("sweep", "note", "--tool", profile, *CUTS, "-n", "2")
+    until(lambda: cli.logged("sleep 2.4242"))
+    tokens = cli.tokens()
+    psutil.Process(sweep.pid).children()[0].kill()
+    said = sweep.communicate(timeout=300)[0]
+    assert "faults: 2 passed" in said
+    assert not cli.left_behind(tokens)
 
 
 def test_what_the_budget_leaves_untried_is_not_a_pass(cli):

@@ -10,8 +10,10 @@ from outlast.model import events
 from outlast.model.facts import Fact, Thing, View
 from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
+from outlast.model.traces import Traced
 from outlast.redact import MASK, Redactor
 from outlast.sweep.points import Point, find_points, find_questions
+from outlast.sweep.traces import Trace
 
 SECRET = "DeclaredQzxWvuTsrPonMlk"
 OTHER = "AnotherJihGfeDcbAzyXwv"
@@ -26,7 +28,9 @@ def knowing(*secrets):
 
 def recorded(calls):
     sides = {side: {"entry": None, "limits": {}} for side in ("before", "after")}
-    return events.Recorded(message="", instance="oaaa", home="/h", ignored=[], calls=calls, lookups=calls, **sides)
+    return events.Recorded(
+        message="", instance="oaaa", home="/h", ignored=[], trace=list(map(Traced, calls)), lookups=calls, **sides
+    )
 
 
 def test_keys_that_are_secrets_stay_apart_whichever_secret_each_is():
@@ -93,7 +97,7 @@ def test_a_secret_that_is_one_of_our_own_keys_does_not_break_the_log(tmp_path):
 
 def test_a_point_has_a_wildcard_and_counts_all_that_it_matches():
     seen = recorded(["write /h/s/index.json", f"write /h/s/{MASK}.json"])
-    assert find_points(seen, seen)[1] == Point("write", "~/s/*.json", 2)
+    assert find_points(Trace(seen), Trace(seen))[1] == Point("write", "~/s/*.json", 2)
     seen = recorded([f"GET /volumes/v-{MASK}"])
     assert find_questions(seen, seen, (), ()) == [Point("lookup", "GET /volumes/v-*")]
 

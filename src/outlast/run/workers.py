@@ -21,7 +21,7 @@ from pathlib import Path
 from outlast import interrupts
 from outlast.hosts import ledger
 from outlast.hosts.protocol import Backend
-from outlast.model.results import Result
+from outlast.model.results import Failure, Result
 from outlast.player import selection
 from outlast.player.job import Job
 from outlast.player.player import Player
@@ -97,6 +97,8 @@ class Workers:
         """There may be thousands, so one that has passed leaves what its commands printed to its log."""
         run = self._run
         result = run.ended[job.folder] = reading.result_of(job, run.folder, run.run.host, interrupted)
+        if result.verdict == "cancelled" and not interrupted:
+            result.verdict, result.failure = "inconclusive", Failure(message="it was given up when a worker died")
         if result.verdict == "passed":
             for item in (item for phase in result.phases for item in phase.items):
                 item.commands, item.diff = [], ""

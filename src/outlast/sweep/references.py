@@ -57,7 +57,7 @@ class _Inquiry:
     target: Target
     runs: list[list[Recorded]] = field(default_factory=list)  # Each has the verb's first run, and perhaps a second.
     last_result: Result | None = None
-    has_been_retried: bool = False
+    retries: int = 0
     first_reason: str | None = None  # This is why it was of no use beside an instance.
     has_ever_worked: bool = False
     is_left_out: bool = False
@@ -146,8 +146,8 @@ class ReferenceRuns:
         target = inquiry.target
         recorded = self._recorded_in(result)
         if result.verdict in ("inconclusive", "skipped") and not recorded:
-            if result.verdict == "inconclusive" and not inquiry.has_been_retried:
-                inquiry.has_been_retried = True
+            if result.verdict == "inconclusive" and inquiry.retries < RECORDINGS:
+                inquiry.retries += 1
                 return True
             if self.is_named or result.verdict == "skipped" or story.failure.phase in (None, NEIGHBOUR_PHASE):
                 raise NotRecorded(target.verb, result)

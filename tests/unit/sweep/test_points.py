@@ -9,14 +9,27 @@ from outlast.context import noise
 from outlast.context.noise import NAME
 from outlast.faults.points import Point
 from outlast.model.events import Recorded
-from outlast.sweep.points import MOST_POINTS, count_unplanned, find_points, find_questions
+from outlast.model.traces import Traced
+from outlast.sweep import points as points_of
+from outlast.sweep.points import MOST_POINTS, find_questions
+from outlast.sweep.predictions import predict
 from outlast.sweep.subjects import Subjects
+from outlast.sweep.traces import Trace
 
 
 def seen(calls, **more):
     state = {"entry": None, "limits": {}}
     fields = {"instance": "oaaa", "before": state, "after": state, **more}
-    return Recorded(message="", home="/h", ignored=[], calls=calls, **fields)
+    trace = [call if isinstance(call, Traced) else Traced(call) for call in calls]
+    return Recorded(message="", home="/h", ignored=[], trace=trace, **fields)
+
+
+def find_points(first, second):
+    return points_of.find_points(Trace(first), Trace(second))
+
+
+def count_unplanned(recorded):
+    return points_of.count_unplanned(Trace(recorded))
 
 
 def test_what_differs_between_two_recordings_becomes_a_wildcard():
@@ -33,11 +46,49 @@ def test_what_differs_between_two_recordings_becomes_a_wildcard():
     ]
 
 
-def test_calls_that_are_alike_are_merged():
-    calls = ["write /h/s/big"] * 500 + [f"write /h/s/layer/file-{letter}" for letter in "abcdefghijkl"]
-    points = [str(point) for point in find_points(seen(calls), seen(calls))]
-    assert points[:3] == ["write ~/s/big", "write ~/s/big (number 2)", "write ~/s/big (number 500)"]
-    assert points[3:] == [f"write ~/s/layer/file-{letter}" for letter in "abl"]
+def test_a_few_of_many_like_calls_stand_for_the_rest():
+    calls = ["write /h/s/big"] * 100 + [f"write /h/s/layer/file-{letter}" for letter in "abcdefghijkl"]
+    points = find_points(seen(calls), seen(calls))
+    first = [str(point) for point in points if point.stands_for_its_like]
+    assert first[:3] == ["write ~/s/big", "write ~/s/big (number 2)", "write ~/s/big (number 100)"]
+    assert first[3:] == [f"write ~/s/layer/file-{letter}" for letter in "abl"]
+    assert len(points) == len(calls)
+
+
+def test_in_a_draft_or_a_log_those_few_are_all_that_is_tried():
+    calls = ["write /h/s/new/big", "write /h/s/a.log"] * 500 + [Traced("rename /h/s/done", source="/h/s/new")]
+    assert (len(find_points(seen(calls), seen(calls))), count_unplanned(seen(calls))) == (7, 0)
+
+
+def test_a_daemons_calls_are_counted_apart_and_its_log_and_its_work_for_the_neighbour_are_no_points():
+    daemons = [Traced(f"write /h/s/{name}", "served", in_daemon=True) for name in ("db", "a.log", "oaaab.db")]
+    recorded = seen(["write /h/s/db", *daemons, "fsync /h/s/db"])
+    assert find_points(recorded, recorded) == [Point("write", "~/s/db"), Point("write", "~/s/db", in_daemons=True)]
+
+
+SAVE = ["write /h/s/list.new", "fsync /h/s/list.new", Traced("rename /h/s/list", source="/h/s/list.new"), "fsync /h/s"]
+LOCK = "flock /h/s/lock"
+MAKE = "POST /containers/create"
+
+
+@pytest.mark.parametrize(
+    ("calls", "expected"),
+    [
+        ([LOCK, *SAVE, MAKE], []),
+        ([LOCK, SAVE[0], *SAVE[2:]], [("power-cut", None)]),
+        ([LOCK, SAVE[0], SAVE[2], "sync /"], []),
+        ([LOCK, *SAVE[:3]], [("power-cut-all", None)]),
+        ([LOCK, "truncate /h/s/list", "write /h/s/list", "fsync /h/s/list"], [("kill", 2)]),
+        ([*["write /h/s/image"] * 3, "fsync /h/s/image"], [("kill", 1)]),
+        (SAVE, [("race", 0)]),
+        (["flock /h/s/oaaa.lock", *SAVE], [("race", 1)]),
+        ([LOCK, MAKE, *SAVE], [("kill-after", 1), ("race", 1)]),
+        (["write /h/s/all.lock", *SAVE, "unlink /h/s/all.lock"], [("kill", 5)]),
+    ],
+)
+def test_the_trace_shows_where_a_fault_should_hurt(calls, expected):
+    predictions = predict(Trace(seen(calls)), "~/s/list")
+    assert [(each.faults[0], each.call and each.call.place) for each in predictions] == expected
 
 
 def test_only_programs_that_a_tool_may_doubt_are_helpers():

@@ -1,6 +1,8 @@
 """The order of a sweep's stories, its search and its shrinking. A function stands in for the player."""
 
+import math
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -12,9 +14,14 @@ from outlast.faults.points import Point
 from outlast.model.results import Breach, Failure, Result
 from outlast.player.scenario import load_profile
 from outlast.run.listener import Listener
-from outlast.sweep import findings, order, planning, target
+from outlast.sweep import findings, planning, target
+from outlast.sweep.order import Order
+from outlast.sweep.predictions import Prediction
+from outlast.sweep.queue import Priority, Queue, Tier
 from outlast.sweep.references import Reference
 from outlast.sweep.search import Search
+from outlast.sweep.sharing import Sharing
+from outlast.sweep.traces import Call
 
 PROFILE = load_profile(BOXCTL)
 INSTANCE = Instance(PROFILE, ["box"], has_processes=False)
@@ -22,8 +29,8 @@ IN_PLACE = Point("write", "~/notes", lasting=Point("write", "~/*"))
 POINTS = [IN_PLACE, Point("rename", "~/.boxctl/boxes.json"), Point("end")]
 
 
-def stories_of(verb, *names):
-    reference = Reference(target.load(PROFILE, verb, None), POINTS, 0, True, True, INSTANCE)
+def stories_of(verb, *names, points=POINTS):
+    reference = Reference(target.load(PROFILE, verb, None), None, points, 0, [], True, True, INSTANCE)
     return [story for story in planning.in_a_verb(reference) if not names or story.name in names]
 
 
@@ -45,19 +52,36 @@ def asks_for(script, promise, subject):
 
 
 class FakeRuns:
-    def __init__(self, judge, session_size=3, sessions=1000):
-        self.judge, self.session_size, self.sessions = judge, session_size, sessions
-        self.played, self.guards = [], []
+    """It plays `workers` drafts at a time, for `rounds` rounds. `state_of` says what a draft's fault leaves."""
+
+    def __init__(self, judge, workers=3, rounds=math.inf, state_of=lambda _: None, has_time_to_spare=True):
+        self.judge, self.workers, self.rounds, self.state_of = judge, workers, rounds, state_of
+        self.budget = SimpleNamespace(has_time_to_spare=has_time_to_spare)
+        self.played, self.guards, self.running, self.judged = [], [], {}, {}
 
     @property
-    def has_time(self):
-        return self.sessions > 0
+    def is_busy(self):
+        return bool(self.running)
 
-    def play(self, drafts):
-        self.sessions -= 1
-        self.played += drafts
-        outcomes = [self.judge(draft) for draft in drafts]
-        return [Result(id="t/a", host="fake", verdict=verdict, failure=failure) for verdict, failure in outcomes]
+    def has_room(self, is_urgent):
+        return self.rounds > 0 and len(self.running) < self.workers
+
+    def start(self, draft):
+        self.played.append(draft)
+        state = self.state_of(draft) if draft.may_share else None
+        judged_in = self.judged.get(state)
+        verdict, failure = PASSED if judged_in else self.judge(draft)
+        result = Result(id="t/a", host="fake", verdict=verdict, failure=failure, state=state, judged_in=judged_in)
+        self.running[len(self.played)] = result
+        return len(self.played)
+
+    def wait(self):
+        self.rounds -= 1
+        ended, self.running = self.running, {}
+        return ended
+
+    def note_judged(self, state, result):
+        self.judged[state] = result.id
 
     def keep(self, draft, comment):
         self.guards.append(draft.script)
@@ -65,10 +89,12 @@ class FakeRuns:
 
 
 def searched(stories, judge, slowest_start_s=None, stops_at_first=False, **options):
-    search = Search(FakeRuns(judge, **options), Listener(), stops_at_first)
+    runs = FakeRuns(judge, **options)
+    search = Search(runs, Queue(runs), Listener(), Sharing(runs.note_judged))
     if slowest_start_s is not None:
         search.allow_for(slowest_start_s)
-    search.try_all(stories)
+    search.add(dict.fromkeys(stories, Priority(Tier.REST)))
+    search.queue.work(lambda: stops_at_first and bool(search.confirmed))
     return search
 
 
@@ -76,28 +102,84 @@ def verdict(stories, search):
     return findings.verdict(stories, search.causes, is_complete=not search.causes)
 
 
-def test_one_of_each_fault_comes_first_and_then_the_cuts_around_the_registry():
-    stories = [story for verb in ("create", "destroy") for story in stories_of(verb, "kill", "power-cut")]
-    first, second, rest = (
-        [(story.row, story.name, story.point.kind) for story in tier] for tier in order.in_order(stories, PROFILE)
-    )
-    assert first == [
-        ("create", "power-cut", "end"),
-        ("destroy", "power-cut", "end"),
-        ("create", "kill", "rename"),
-        ("destroy", "kill", "rename"),
+def in_order(*groups, predictions=()):
+    order, priorities = Order("~/.boxctl/boxes.json"), {}
+    for stories in groups:
+        priorities |= order.of_a_verb(stories, predictions)
+    return sorted(priorities, key=priorities.get)
+
+
+def test_what_is_predicted_goes_first():
+    points = [Point("write", f"~/{name}", place=place) for place, name in enumerate("abc")]
+    prediction = Prediction(("kill",), Call(1, "write", "~/b", "tool", in_daemon=False), "~/b")
+    first = in_order(stories_of("upgrade", points=points), predictions=[prediction])[0]
+    assert (first.name, first.point) == ("kill", points[1])
+
+
+def test_a_place_that_only_one_verb_has_goes_before_a_second_try_at_any_other():
+    cache = [Point("write", "~/cache", nth, stands_for_its_like=nth == 1) for nth in (1, 2)]
+    ordered = in_order(stories_of("upgrade"), stories_of("destroy", points=[*cache, *POINTS]))
+    places = [(story.row, story.point.pattern) for story in ordered]
+    second_try = [number for number, story in enumerate(ordered) if (story.row, story.name) == ("upgrade", "kill")][1]
+    assert places.index(("destroy", "~/cache")) < second_try
+    like_calls = [story for story in ordered if story.point is cache[1]]
+    assert ordered[-len(like_calls) :] == like_calls
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=40)
+@given(st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=6), min_size=1, max_size=3))
+def test_every_verb_fault_and_place_has_a_story_before_any_story_that_adds_none(files_by_verb):
+    groups = [
+        stories_of(verb, points=[Point("write", f"~/{name}", nth) for nth, name in enumerate(files, 1)])
+        for verb, files in zip(("upgrade", "start", "destroy"), files_by_verb, strict=False)
     ]
-    assert second == [("create", "power-cut", "rename"), ("destroy", "power-cut", "rename")]
-    assert {kind for _, _, kind in rest} == {"write"}
+    ordered = in_order(*groups)
+    assert len(ordered) == sum(map(len, groups))
+    traits = [{story.row, story.name, story.point.pattern} for story in ordered]
+    everything = set().union(*traits)
+    assert set().union(*traits[: len(everything)]) == everything
 
 
 def test_every_fault_between_verbs_and_the_contracts_that_nothing_else_covers_are_among_the_first():
     between = planning.between_verbs(target.load(PROFILE, "status", None), INSTANCE, {})
-    first, second, rest = order.in_order([*planning.contracts(PROFILE, is_alone=False), *between], PROFILE)
-    assert set(between) < set(first)
-    assert (first[0].name, rest) == ("reboot", [])
-    assert "status-tells-the-truth" in [story.name for story in first]
-    assert "survives-reboot" in [story.name for story in second]
+    tiers = {
+        story.name: Order(None).of_the_tool(story).tier for story in [*planning.contracts(PROFILE, False), *between]
+    }
+    assert {tiers[story.name] for story in between} == {tiers["status-tells-the-truth"]} == {Tier.NEW}
+    assert tiers["survives-reboot"] == Tier.REST
+
+
+def test_a_state_that_has_passed_is_shared_and_the_first_to_share_it_is_audited():
+    stories = stories_of("upgrade", "kill", "ctrl-c")
+    search = searched(stories, lambda _: PASSED, workers=1, state_of=lambda _: "one state")
+    assert [story.status for story in stories] == ["passed", "passed", "shared", "shared"]
+    assert (search.sharing.audits, verdict(stories, search)) == (1, "passed")
+
+
+def test_an_audit_that_fails_ends_all_sharing_and_takes_back_what_was_shared():
+    def judge(draft):
+        return broken() if "ctrl-c" in draft.name and has_a_fault(draft.script) else PASSED
+
+    stories = [*stories_of("upgrade", "kill"), *stories_of("upgrade", "ctrl-c", "disk-full")[::-1]]
+    search = searched(stories, judge, workers=2, state_of=lambda _: "one state")
+    assert "ctrl-c" in search.sharing.why_off
+    assert "shared" not in {story.status for story in stories}
+    assert verdict(stories, search) == "failed"
+
+
+def test_a_failure_is_never_shared():
+    stories = stories_of("upgrade", "kill", "ctrl-c")
+    searched(stories, lambda _: broken(verdict="inconclusive"), workers=1, state_of=lambda _: "one state")
+    assert {story.status for story in stories} == {"inconclusive"}
+
+
+def test_with_little_time_a_story_waits_in_full_and_its_one_replay_is_of_the_whole_story():
+    def judge(draft):
+        return broken() if has_a_fault(draft.script) else PASSED
+
+    runs = searched(stories_of("upgrade", "kill"), judge, slowest_start_s=1, has_time_to_spare=False).runs
+    assert {draft.script.within for draft in runs.played} == {None}
+    assert runs.guards == [runs.played[0].script]
 
 
 def test_a_guard_asks_for_one_promise_names_the_write_by_its_folder_and_drops_the_neighbour():
@@ -127,7 +209,7 @@ def test_failures_are_grouped_by_their_identity_and_not_by_their_words():
         return "failed", failure.model_copy(update={"message": draft.title})
 
     stories = [story for verb in ("upgrade", "start", "destroy") for story in stories_of(verb, "kill", "ctrl-c")]
-    causes = searched(stories, judge, session_size=20).causes
+    causes = searched(stories, judge, workers=20).causes
     assert [{story.row for story in cause.stories} for cause in causes] == [{"upgrade", "start"}, {"destroy"}]
 
 
@@ -137,7 +219,7 @@ def test_a_wrong_guess_is_dropped_only_for_its_verb_and_subject():
         return broken("census", is_learnt=True) if is_wrong and asks_for(draft.script, "census", "~/notes") else PASSED
 
     guessed, real = stories_of("upgrade", "kill"), stories_of("start", "kill")
-    search = searched([*guessed, *real], judge, session_size=1)
+    search = searched([*guessed, *real], judge, workers=1)
     assert [(each.row, each.waiver) for each in search.dropped] == [("upgrade", "census/~/notes")]
     assert {story.status for story in guessed} == {"passed"}
     assert [cause.story.row for cause in search.causes if cause.manifest] == ["start"]
@@ -182,7 +264,7 @@ OUTCOMES = [PASSED, PASSED, broken(), broken("census", is_learnt=True), broken(v
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=150)
 @given(st.randoms(use_true_random=False), st.integers(1, 6), st.integers(1, 40), st.sampled_from([None, 1]))
-def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, session_size, sessions, slowest_start_s):
+def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, workers, rounds, slowest_start_s):
     said = []
 
     def judge(draft):
@@ -190,11 +272,25 @@ def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, sessio
         return said[-1][1]
 
     stories = stories_of("upgrade", "kill", "power-cut")
-    search = searched(stories, judge, slowest_start_s, session_size=session_size, sessions=sessions)
+    search = searched(stories, judge, slowest_start_s, workers=workers, rounds=rounds)
     for guard in search.runs.guards:
         assert sum(outcome[0] == "failed" for draft, outcome in said if draft.name.startswith("replay")) >= 2
         assert guard.within is None
     if verdict(stories, search) == "passed":
-        last = {draft.title: outcome for draft, outcome in said if not draft.name.startswith(("replay", "without"))}
+        last = {draft.title: outcome for draft, outcome in said if not draft.is_a_replay}
         assert [last[story.title] for story in stories] == [PASSED] * len(stories)
     assert (verdict(stories, search) == "failed") == bool(search.runs.guards)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(st.randoms(use_true_random=False), st.integers(1, 6))
+def test_where_the_state_decides_the_verdict_sharing_changes_no_storys_verdict(chance, workers):
+    stories = stories_of("upgrade", "kill", "ctrl-c", "power-cut", "disk-full")
+    states = {story.title: chance.choice("abcd") for story in stories}
+
+    def judge(draft):
+        return broken(subject=draft.title) if states[draft.title] == "a" and has_a_fault(draft.script) else PASSED
+
+    search = searched(stories, judge, workers=workers, state_of=lambda draft: states[draft.title])
+    assert search.sharing.is_on
+    assert all((story.status == "failed") == (states[story.title] == "a") for story in stories if story.result)
