@@ -55,7 +55,7 @@ class Redactor:
         self.needles: dict[bytes, str] = {}  # This maps each form of each secret to the secret's name.
         self.strands: dict[Strand, str] = {}  # So does this, for the forms that are also looked for in pieces.
         self._patterns: list[re.Pattern[str]] = []  # If one has a group, only that is masked.
-        self._hidden: set[tuple[str, str]] = set()
+        self.hidden: set[tuple[str, str]] = set()  # `hide` takes each of these names and values.
         self.salt = uuid.uuid4().hex  # It is never written down, so a digest that includes it gives no secret away.
 
     def add(self, name: str, secret: str) -> None:
@@ -77,9 +77,9 @@ class Redactor:
         """
         is_ordinary = credentials.could_be_ordinary(value)
         identity = (name if is_ordinary else "", value)
-        if identity in self._hidden or value in MASK or (is_ordinary and not name):
+        if identity in self.hidden or value in MASK or (is_ordinary and not name):
             return False
-        self._hidden = self._hidden | {identity}
+        self.hidden = self.hidden | {identity}
         if is_ordinary:
             forms = _longest_first({value} | _json_forms(value))
             pattern = re.compile(rf"{re.escape(name)}{AFTER_A_NAME}({forms})(?![^\W_])")
@@ -91,7 +91,7 @@ class Redactor:
     @property
     def reach(self) -> int:
         """How far into a text a secret can reach that was cut at its edge, allowing for line breaks and colours."""
-        return Finder([*self.needles, *(value.encode(errors="replace") for _, value in self._hidden)]).reach
+        return Finder([*self.needles, *(value.encode(errors="replace") for _, value in self.hidden)]).reach
 
     def leaks(self, data: bytes) -> set[str]:
         """The names of the secrets that occur in `data`, whole or in pieces."""

@@ -14,6 +14,7 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import Counter
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
@@ -28,6 +29,8 @@ from outlast.player.player import Player
 from outlast.reports import allure, reading
 from outlast.run.run_folder import RunFolder
 
+Passwords = set[tuple[str, str]]  # This is as in `Redactor.hidden`.
+
 # These two are used only in a worker.
 _backend: Backend
 _playing = threading.Lock()
@@ -41,7 +44,8 @@ class Workers:
         self._count = count
         self._pool: ProcessPoolExecutor | None = None
         self._lifeline = -1
-        self._running: dict[Future[None], Job] = {}
+        self._running: dict[Future[Passwords], Job] = {}
+        self._passwords: Counter[tuple[str, str]] = Counter()  # This counts the jobs that have met each.
 
     @property
     def running(self) -> list[Job]:
@@ -52,8 +56,10 @@ class Workers:
             selection.check([job.scenario])  # What this loads, the workers inherit.
             self._run.before_the_first_job()
         self._run.jobs.append(job)
+        # A tool may print a password and be struck before it saves it, which is how a job would learn of it.
+        lasting = {password for password, jobs in self._passwords.items() if jobs > 1}
         try:
-            future = self._open_pool().submit(_play, job, self._run.folder)
+            future = self._open_pool().submit(_play, job, self._run.folder, lasting)
         except BrokenProcessPool as error:
             future = Future()
             future.set_exception(error)
@@ -65,7 +71,7 @@ class Workers:
         if any(isinstance(future.exception(), BrokenProcessPool) for future in done):
             return self.stop()  # A worker has died, and the pool cannot go on. The next job gets a new one.
         for future in done:
-            future.result()
+            self._passwords.update(future.result())
         return [self._result_of(self._running.pop(future), interrupts.received()) for future in done]
 
     def stop(self, is_wanted: bool = False) -> list[Result]:
@@ -122,11 +128,16 @@ def _end_with(lifeline: int) -> None:
         os._exit(0)
 
 
-def _play(job: Job, run_folder: Path) -> None:
-    """A worker inherits `interrupts.held`, so a signal raises only where that is lifted."""
+def _play(job: Job, run_folder: Path, passwords: Passwords) -> Passwords:
+    """Return the passwords that the tool's entries had.
+
+    A worker inherits `interrupts.held`, so a signal raises only where that is lifted.
+    """
     selection.check([job.scenario])
     with _playing:
         player = Player(job, run_folder / job.folder)
+        for name, value in passwords:
+            player.redactor.hide(name, value)
         try:
             with contextlib.suppress(KeyboardInterrupt), interrupts.allowed():
                 player.conclude(_error_in(player))
@@ -135,6 +146,7 @@ def _play(job: Job, run_folder: Path) -> None:
             player.end()
         if interrupts.received():
             os._exit(0)  # It could play no other job.
+    return player.redactor.hidden
 
 
 def _error_in(player: Player) -> Exception | None:

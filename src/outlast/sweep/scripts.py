@@ -66,9 +66,9 @@ class Script:
     def for_a_first_try(self, waive: Sequence[str], within: int | None) -> Script:
         return dataclasses.replace(self, waive=[*self.waive, *waive], within=within or self.within)
 
-    def guards(self, failure: Failure) -> list[Script]:
-        """Return scripts that may fail in the same way, the smallest first. None waits less than a guard should."""
-        whole = dataclasses.replace(self, within=None)
+    def guards(self, failure: Failure, within: int | None) -> list[Script]:
+        """Return scripts that may fail in the same way, the smallest first. Each waits for an instance for `within`."""
+        whole = dataclasses.replace(self, within=within)
         narrowed = whole
         if breach := failure.breach:
             narrowed = dataclasses.replace(
@@ -115,7 +115,7 @@ class ContractScript:
     def for_a_first_try(self, waive: Sequence[str], within: int | None) -> ContractScript:
         return self
 
-    def guards(self, failure: Failure) -> list[ContractScript]:
+    def guards(self, failure: Failure, within: int | None) -> list[ContractScript]:
         names = [phase.name for phase in self.written]
         last = names.index(failure.phase) if failure.phase in names else len(names)
         return [dataclasses.replace(self, written=self.written[: last + 1])]

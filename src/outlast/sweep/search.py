@@ -127,7 +127,10 @@ class Search:
         cause.replayed.append(story)
         own = (cause.identity.check, f"{cause.identity.check}/{cause.identity.subject}")
         waivers = [waiver for waiver in self._waivers_for(story) if waiver not in own]
-        self._replay(cause, story, story.script.for_a_first_try(waivers, None).guards(story.failure))
+        # A tool that starts quickly need not be given minutes in which to bring back what it has lost.
+        is_a_quick_loss = cause.harm == "lost data" and self._patience_s is not None
+        within = round(START_LIMIT_S) if is_a_quick_loss else None
+        self._replay(cause, story, story.script.for_a_first_try(waivers, None).guards(story.failure, within))
 
     def _replay(self, cause: Cause, story: PlannedStory, candidates: Sequence[AnyScript]) -> None:
         """With time for only one replay, it is of the whole story, which is the surest to fail again.

@@ -1,5 +1,6 @@
 """The order of a sweep's stories, its search and its shrinking. A function stands in for the player."""
 
+import dataclasses
 import math
 from pathlib import Path
 from types import SimpleNamespace
@@ -178,15 +179,15 @@ def test_with_little_time_a_story_waits_in_full_and_its_one_replay_is_of_the_who
         return broken() if has_a_fault(draft.script) else PASSED
 
     runs = searched(stories_of("upgrade", "kill"), judge, slowest_start_s=1, has_time_to_spare=False).runs
-    assert {draft.script.within for draft in runs.played} == {None}
-    assert runs.guards == [runs.played[0].script]
+    assert runs.played[0].script.within is None
+    assert runs.guards == [dataclasses.replace(runs.played[0].script, within=30)]
 
 
 def test_a_guard_asks_for_one_promise_names_the_write_by_its_folder_and_drops_the_neighbour():
     stories = stories_of("upgrade", "kill")
     search = searched(stories, lambda draft: broken() if has_a_fault(draft.script) else PASSED, slowest_start_s=1)
     (guard,) = search.runs.guards
-    assert (guard.promises, guard.neighbour, guard.within) == (["data"], None, None)
+    assert (guard.promises, guard.neighbour, guard.within) == (["data"], None, 30)
     assert guard.steps[0].options["interrupt"] == {"by": "KILL", "write": "~/*"}
     assert verdict(stories, search) == "failed"
 
@@ -241,7 +242,9 @@ def test_a_bug_that_needs_no_fault_is_one_finding_and_hides_no_other():
 
 def test_a_slow_tool_that_only_missed_the_short_wait_is_not_blamed():
     stories = stories_of("upgrade", "kill")
-    search = searched(stories, lambda draft: broken("works") if draft.script.within else PASSED, slowest_start_s=1)
+    search = searched(
+        stories, lambda draft: broken("works") if (draft.script.within or 30) < 30 else PASSED, slowest_start_s=1
+    )
     assert (verdict(stories, search), search.causes) == ("passed", [])
 
 
@@ -275,7 +278,7 @@ def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, worker
     search = searched(stories, judge, slowest_start_s, workers=workers, rounds=rounds)
     for guard in search.runs.guards:
         assert sum(outcome[0] == "failed" for draft, outcome in said if draft.name.startswith("replay")) >= 2
-        assert guard.within is None
+        assert guard.within in (None, 30)
     if verdict(stories, search) == "passed":
         last = {draft.title: outcome for draft, outcome in said if not draft.is_a_replay}
         assert [last[story.title] for story in stories] == [PASSED] * len(stories)
