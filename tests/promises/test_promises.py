@@ -352,3 +352,12 @@ def test_a_verb_that_fails_in_the_twin_is_not_judged(judged):
     result = judged(KILLED, change=f"{GROW}; exit 1")
     assert result.verdict == "inconclusive"
     assert "`change` with no fault, is missing: `hutch change" in result.failure.message
+
+
+def test_a_new_entry_that_records_how_it_came_about_gets_a_question(judged):
+    first = '{\\"first\\": true}'
+    create = f'if test -e $N.key; then entry; else key | save $N.key; echo "{first}" | save $N.json; fi'
+    killed = {"verb": "create", "name": "${{ name }}c", "interrupt": {"by": "KILL", "rename": "~/.hutch/*.json"}}
+    result = judged([{"tool": killed}], base=FILES | {"create": f"{create}; touch /run/hutch-$N"})
+    assert result.verdict == "inconclusive", text.explain(result)
+    assert "add first to `registry.ignore`" in result.failure.message

@@ -183,6 +183,16 @@ def test_a_worker_that_dies_costs_only_a_second_try(cli, tmp_path):
     assert not cli.left_behind(tokens)
 
 
+@pytest.mark.full
+def test_a_stand_in_is_not_blamed_in_its_reference_run(cli, tmp_path):
+    scripts = {"create": "mkdir -p .toy; echo $0 > .toy/last", "status": "true", "destroy": "rm -f .toy/last"}
+    verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in scripts.items()}
+    verbs["create"]["stand-in"] = True
+    profile = toy_with(tmp_path, verbs=verbs, containers=None, registry="none", sweep={"skip": {"destroy": "not now"}})
+    cli("sweep", "--tool", profile, "--fault", "destroy-leaves-nothing", "--fault", "reboot", code=3)
+    assert report(cli)["causes"] == []
+
+
 def test_what_the_budget_leaves_untried_is_not_a_pass(cli):
     assert "untried: create" in cli("sweep", "--tool", "boxctl", "--budget", "1ms", code=3)
     assert "did you mean 'power-cut'" in cli("sweep", "--tool", "boxctl", "--fault", "powercut", code=2)

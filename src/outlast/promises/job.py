@@ -30,7 +30,10 @@ def left_undone(story: Story, now: View, may_have_run_twice: bool) -> Iterator[F
         if problem and may_have_run_twice and change.shape in twice and not _shortfall(story, twice[change.shape], own):
             continue
         if problem:
-            yield Finding(str(change.shape), f"{change.shape} {problem}", is_learnt=True)
+            # A new entry may record how it came about, as that its `create` was the one to start the daemon.
+            is_in_doubt = may_have_run_twice and story.makes_its_instance and change.shape.kind == "field"
+            question = f"add {change.shape.name} to `registry.ignore`" if is_in_doubt else None
+            yield Finding(str(change.shape), f"{change.shape} {problem}", question=question, is_learnt=True)
 
 
 def surplus(story: Story, now: View) -> Iterator[Finding]:

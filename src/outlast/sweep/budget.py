@@ -6,7 +6,6 @@ starts, and is given up after that.
 
 from __future__ import annotations
 
-import statistics
 import time
 from collections import deque
 
@@ -29,12 +28,8 @@ class Budget:
         return max(self._ends_at - time.time(), 0)
 
     @property
-    def usual_s(self) -> float:
-        return max(statistics.median(self._durations or [0]), SHORTEST_STORY_S)
-
-    @property
     def has_time_for_a_story(self) -> bool:
-        return self.seconds_left > 2 * self.usual_s
+        return self.seconds_left > 2 * max(min(self._durations, default=0), SHORTEST_STORY_S)
 
     @property
     def has_time_for_a_replay(self) -> bool:

@@ -125,18 +125,19 @@ class ReferenceRuns:
         self._ask(request, inquiries)
 
     def _story(self, target: Target) -> PlannedStory:
-        """The twin is held to the promises that need no twin themselves."""
+        """The twin is held to the promises that need no twin themselves. A stand-in is held to none."""
         verbs = target.profile.file.verbs
         call: dict[str, object] = {"verb": target.verb}
         if not self.is_named and target.verb not in CONTRACT_VERBS and not verbs[target.verb].given("timeout"):
             call["timeout"] = OTHER_VERB_LIMIT
         applies = {"neighbour": target.has_neighbour, "destroy": not verbs["destroy"].stand_in}
+        owed = [] if verbs[target.verb].stand_in else [promise for promise in applies if applies[promise]]
         script = dataclasses.replace(
             target.script,
             steps=twins.records_of(call, trace=True, in_daemons=self.runs.is_on_disposable_hosts),
             guard_steps=[run(target.verb)],
             probes=(),
-            promises=[promise for promise in applies if applies[promise] and promise not in target.waived],
+            promises=[promise for promise in owed if promise not in target.waived],
             within=round(START_LIMIT_S),
         )
         return PlannedStory(row=target.name, name=NO_FAULT, done="", script=script)

@@ -63,7 +63,8 @@ class Runs:
         """What a signal has kept from a verdict counts as out of time."""
         results = self._workers.wait(POLL_S)
         for result in results:
-            self.budget.note(result.duration_s)
+            if not result.out_of_time:
+                self.budget.note(result.duration_s)
         if interrupts.received():
             results = [result if result.verdict in ("passed", "failed") else _given_up(result) for result in results]
         return {result.folder: result for result in results}
