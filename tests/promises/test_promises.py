@@ -356,7 +356,9 @@ def test_a_verb_that_fails_in_the_twin_is_not_judged(judged):
 
 def test_a_new_entry_that_records_how_it_came_about_gets_a_question(judged):
     first = '{\\"first\\": true}'
-    create = f'if test -e $N.key; then entry; else key | save $N.key; echo "{first}" | save $N.json; fi'
+    create = (
+        f'if test -e $N.key; then test -e $N.json || entry; else key | save $N.key; echo "{first}" | save $N.json; fi'
+    )
     killed = {"verb": "create", "name": "${{ name }}c", "interrupt": {"by": "KILL", "rename": "~/.hutch/*.json"}}
     result = judged([{"tool": killed}], base=FILES | {"create": f"{create}; touch /run/hutch-$N"})
     assert result.verdict == "inconclusive", text.explain(result)

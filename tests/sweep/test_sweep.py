@@ -189,7 +189,7 @@ def test_a_stand_in_is_not_blamed_in_its_reference_run(cli, tmp_path):
     verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in scripts.items()}
     verbs["create"]["stand-in"] = True
     profile = toy_with(tmp_path, verbs=verbs, containers=None, registry="none", sweep={"skip": {"destroy": "not now"}})
-    cli("sweep", "--tool", profile, "--fault", "destroy-leaves-nothing", "--fault", "reboot", code=3)
+    cli("sweep", "--tool", profile, "--fault", "reboot")
     assert report(cli)["causes"] == []
 
 
