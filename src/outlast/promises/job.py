@@ -31,7 +31,7 @@ def left_undone(story: Story, now: View, may_have_run_twice: bool) -> Iterator[F
             continue
         if problem:
             # A new entry may record how it came about, as that its `create` was the one to start the daemon.
-            is_in_doubt = may_have_run_twice and story.makes_its_instance and change.shape.kind == "field"
+            is_in_doubt = change.shape.kind == "field" and may_have_run_twice and story.makes_its_instance
             question = f"add {change.shape.name} to `registry.ignore`" if is_in_doubt else None
             yield Finding(str(change.shape), f"{change.shape} {problem}", question=question, is_learnt=True)
 

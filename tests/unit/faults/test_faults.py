@@ -13,6 +13,7 @@ from outlast.sweep.scripts import Phase, Script, to_yaml
 
 POINTS = [
     Point("write", "~/notes", 2),
+    Point("write", "~/served", in_daemons=True),
     Point("api", "POST /containers/create"),
     Point("lookup", "GET /containers/json"),
     Point("helper", "git fetch"),
