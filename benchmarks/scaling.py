@@ -45,7 +45,7 @@ def points(settings: Settings) -> None:
     for depth in (1, 24):
         innermost = "~/.toy/$0" + "/in" * (depth - 1)
         verbs = {
-            "create": {"run": ["sh", "-ec", f"mkdir -p {innermost}", "${{ name }}"]},
+            "create": {"run": ["sh", "-ec", f"mkdir -p {innermost}; sync", "${{ name }}"]},
             "status": {"run": ["sh", "-ec", f"test -d {innermost}", "${{ name }}"]},
             "destroy": {"run": ["sh", "-ec", "rm -rf ~/.toy/$0", "${{ name }}"]},
         }
