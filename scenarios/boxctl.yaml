@@ -30,6 +30,11 @@ scenarios:
     catches:
       no-fsync: power cut/entry
       unsynced-onboarding: power cut/finished
+  - manifest: survives-upgrade
+    suites: [nightly]
+    paths: [fixtures/boxctl/**]
+    catches:
+      needs-a-new-field: reboot/works
   - manifest: survives-engine-restart
     suites: [nightly]
     paths: [fixtures/boxctl/**]

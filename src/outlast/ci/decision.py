@@ -94,7 +94,7 @@ def decide(plan: Plan, gathered: Gathered, commit: str | None) -> Decision:
     findings.sort(key=lambda finding: (finding.green, not finding.planned.required, finding.status != "failed"))
 
     conclusive = [result for result in current if result.verdict in (*GREEN, "failed")]
-    tools = [result.tool for result in conclusive if result.tool and result.tool.path]
+    tools = [tool for result in conclusive for tool in result.tools]
     problems += executables.differences(conclusive)
     return Decision(plan, findings, problems, tools, gathered.absent)
 

@@ -8,6 +8,7 @@ import sys
 from outlast.ci.decision import Decision
 from outlast.ci.gate import GateSettings, gate
 from outlast.cli.settings import settings_from
+from outlast.model.results import PREVIOUS_RELEASE, Tested
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import terminal, text
 
@@ -31,7 +32,7 @@ def _print(decision: Decision) -> None:
             for finding in decision.findings
         ]
         print(terminal.table(("RESULT", "SCENARIO", "PLAN", "WHY"), rows))
-    lines = [f"tested: {tool.path} ({tool.version})" for tool in decision.tools]
+    lines = [f"{_role_of(tool)}: {tool.path} ({tool.version})" for tool in decision.tools]
     lines += [f"there are no results at {place}" for place in decision.absent]
     for finding in decision.findings:
         if finding.green and finding.result:
@@ -40,3 +41,7 @@ def _print(decision: Decision) -> None:
     for line in dict.fromkeys(lines):
         print(text.safe(line))
     print(f"{terminal.coloured(decision.verdict, sys.stdout)}: {decision.headline}")
+
+
+def _role_of(tool: Tested) -> str:
+    return "upgraded from" if tool.name.endswith(PREVIOUS_RELEASE) else "tested"

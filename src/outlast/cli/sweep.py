@@ -29,6 +29,7 @@ def main(arguments: argparse.Namespace) -> int:
         execution=execution_from(arguments),
         exe=arguments.exe,
         build=arguments.build,
+        previous=arguments.previous,
         budget_s=budget_s,
         with_manifest=arguments.with_manifest,
         faults=tuple(arguments.fault),

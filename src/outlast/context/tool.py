@@ -31,8 +31,13 @@ PLUGIN_ROOTS = ("/usr/local/lib", "/usr/local/libexec", "/usr/lib", "/usr/libexe
 class Tool:
     """Wherever a method takes an instance's name, None means the scenario's own instance, `${{ name }}`."""
 
-    def __init__(self, profile: Profile, program: Path | str, host: Host, values: dict[str, str]) -> None:
-        """`values` is the scenario's own table, so what a step captures later shows here too."""
+    def __init__(
+        self, profile: Profile, program: Path | str, host: Host, values: dict[str, str], previous: Path | str | None = None
+    ) -> None:
+        """`values` is the scenario's own table, so what a step captures later shows here too.
+
+        With `previous`, that release is the tool at first.
+        """
         self.profile = profile
         self.name = profile.name
         self.secrets = {name: os.environ[name] for name in profile.file.secrets if os.environ.get(name)}
@@ -48,7 +53,9 @@ class Tool:
         for name, helper in profile.file.helpers.items():
             self._install_helper(name, profile.folder / helper, program)
         values |= {"fixture": host.place(profile.folder), "home": host.home}
-        self._program = self._on_host(program)
+        self._release = self._on_host(program)
+        self._previous = self._on_host(previous) if previous else None
+        self.is_the_previous_release = previous is not None
         self.look_for_executable()
 
     def _install_helper(self, name: str, path: Path, tool: Path | str) -> None:
@@ -65,9 +72,30 @@ class Tool:
 
     def look_for_executable(self) -> None:
         """The profile's `setup` may install it, so it need not be there at first."""
-        found = self._host.agent.which(self._program, with_docker_plugins(self.search_path))
+        found = self._find(self._program)
         self.is_installed = found is not None
         self.executable = self._values["tool"] = found or self._program
+
+    def _find(self, program: str) -> str | None:
+        return self._host.agent.which(program, with_docker_plugins(self.search_path))
+
+    @property
+    def _program(self) -> str:
+        return self._previous if self._previous and self.is_the_previous_release else self._release
+
+    @property
+    def has_a_previous_release(self) -> bool:
+        return self._previous is not None
+
+    @property
+    def under_test(self) -> str:
+        """The executable of the build under test, even while the previous release is the tool."""
+        return (self._find(self._release) or self._release) if self.is_the_previous_release else self.executable
+
+    def use_release(self, is_previous: bool) -> None:
+        """Have all later commands run the previous release, or the new one."""
+        self.is_the_previous_release = is_previous
+        self.look_for_executable()
 
     def require_executable(self) -> None:
         if not self.is_installed:

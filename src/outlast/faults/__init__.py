@@ -42,4 +42,5 @@ def recognise(steps: Sequence[Instruction]) -> Fault | None:
         restarts=any(fault.restarts for fault in found),
         undoes_docker=any(fault.undoes_docker for fault in found),
         deceives=any(fault.deceives for fault in found),
+        spares_the_verb=all(fault.spares_the_verb for fault in found),
     )

@@ -40,12 +40,14 @@ class Fault:
     undoes_docker: bool = False
     # The verb is told that all went well. So it may exit 0 with its job undone, as long as it harms nothing.
     deceives: bool = False
+    spares_the_verb: bool = False  # It is over before the verb begins, and is no excuse for the verb to fail.
 
 
 @dataclass(frozen=True, kw_only=True)
 class VerbFault(Fault):
     fits: Callable[[Point], bool]
     steps: Callable[[str, Point], list[Instruction]]  # It is given the verb.
+    strikes_migrations: bool = False  # It is also tried in the first command after an upgrade.
     rival: str | None = None  # This verb runs while the first is held.
 
 
@@ -56,6 +58,7 @@ class Instance:
     profile: Profile
     containers: list[str]  # These are patterns for its running containers, in the order in which they started.
     has_processes: bool
+    has_a_previous_release: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,7 @@ FAULTS = (
         marks={"KILL"},
         fits=is_its_own_change,
         steps=lambda verb, point: [struck(verb, point, by="KILL")],
+        strikes_migrations=True,
     ),
     VerbFault(
         name="kill-writer",

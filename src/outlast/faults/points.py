@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 API = "api"  # The verb makes a Docker API call that changes something.
 LOOKUP = "lookup"  # It makes one that only asks.
 HELPER = "helper"  # It runs another program.
+START = "start"  # It has yet to begin. Only a tool that has a previous release has this point.
 END = "end"  # It has returned.
 
 
@@ -25,6 +26,8 @@ class Point:
     stands_for_its_like: bool = field(default=True, compare=False)  # Of many like calls, only a few do.
 
     def __str__(self) -> str:
+        if self.kind == START:
+            return "before it begins"
         if self.kind == END:
             return "after it has returned"
         call = self.pattern if self.kind in (API, LOOKUP) else f"{self.kind} {self.pattern}"
@@ -44,7 +47,7 @@ class Point:
 
 
 def is_in_a_file(point: Point) -> bool:
-    return point.kind not in (API, LOOKUP, HELPER, END)
+    return point.kind not in (API, LOOKUP, HELPER, START, END)
 
 
 def is_a_change(point: Point) -> bool:

@@ -25,6 +25,7 @@ FAULTS = (
         marks={"power-cut"},
         fits=_fits,
         steps=_cut,
+        strikes_migrations=True,
         takes_down=True,
         restarts=True,
     ),
@@ -38,6 +39,7 @@ FAULTS = (
         takes_down=True,
         restarts=True,
         undoes_docker=True,
+        strikes_migrations=True,
     ),
     HostFault(
         name="cut-after-put",

@@ -37,6 +37,7 @@ class Contract(Model):
         [], description="It applies only to a tool whose profile has all of these."
     )
     strikes: Names[Word] = Field([], description="It does not apply if one of these verbs is a stand-in.")
+    upgrades: bool = Field(False, description="It applies only with `--previous`, or a build named `previous`.")
 
 
 class ManifestFile(Model):

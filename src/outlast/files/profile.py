@@ -33,6 +33,10 @@ from outlast.files.types import (
 )
 
 ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz")
+PREVIOUS_BUILD = "previous"  # Unless `--previous` names another, users upgrade from the build of this name.
+SETUP_LIMIT_S = 1800.0  # This is the limit of a `setup` command that gives no `timeout`.
+MAIN_VERBS = ("create", "destroy", "status", "start")
+OTHER_VERB_LIMIT_S = 30  # Any other verb that takes longer may be one that never returns, such as `logs -f`.
 SETUP_PLACEHOLDERS = ("fixture", "home", "tool")  # The others differ from one scenario to the next.
 
 
@@ -201,7 +205,7 @@ class ProfileFile(Model):
     images: Many[Annotated[Word | RootImage, BeforeValidator(_read_image)]] = Field(
         [], description="Images to load: archives, names known to this machine's engine, or `{name, rootfs}`."
     )
-    builds: dict[Word, Word] = Field({}, description="Other builds of the tool by name, each written like `command`.")
+    builds: dict[Word, Word] = Field({}, description="Other builds of the tool by name, each written like `command`. Users upgrade from `previous`.")
     needs: Names[Word] = Field([], description="What a host must offer, such as `network` or `gpu`.")
     home: Literal["fresh", "account"] = Field("fresh", description="On an ssh host, `account` uses the real HOME.")
     sweep: Sweep = Field(Sweep(), description="What `outlast sweep` checks, beyond or short of its own list.")
@@ -246,6 +250,14 @@ class Profile:
         if self.file.user or any(program.sudo for verb in verbs for program in (verb, *verb.commands)):
             needs.add("systemd")
         return needs
+
+    @property
+    def other_verbs(self) -> list[str]:
+        """The tool's own verbs, beyond the main ones, that can be run as they are on an instance that `create` made."""
+        left_out = (*MAIN_VERBS, *self.file.sweep.skip, *self.file.sweep.after)
+        verbs = [verb for verb in self.file.verbs if verb not in left_out and not self.file.verbs[verb].stand_in]
+        written = self.place.data["verbs"]
+        return [verb for verb in verbs if set(placeholders.names_in(written[verb])) <= set(placeholders.BUILT_IN)]
 
     @property
     def images(self) -> list[Path | str | RootImage]:

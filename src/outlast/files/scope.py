@@ -20,6 +20,7 @@ class Scope:
     profile: Profile | None
     fits_any_tool: bool = False  # If true, asking about containers that the tool does not have is no mistake.
     uses_works: bool = False
+    upgrades: bool = False  # If true, the story starts with the previous release.
     # A placeholder's value is None if it is known only on the host.
     values: dict[str, str | None] = field(default_factory=lambda: dict.fromkeys(placeholders.BUILT_IN))
     phases: list[str] = field(default_factory=list)

@@ -67,6 +67,7 @@ class ToolFound(Event):
     version_text: str
     sha256: str | None = None
     from_suite: str | None = None
+    is_previous: bool = False  # If true, it is the release that the scenario upgrades from.
 
 
 class PhaseStart(Event):

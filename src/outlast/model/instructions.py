@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+UPGRADE_STEP = "upgrade-tool"
 VERB_ID = "verb"  # A step with this id is the verb of its story, even if other commands follow it.
 
 

@@ -16,6 +16,7 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 VERSION = 1
 FILE = "results.json"
 MOST_FILES_NAMED = 5
+PREVIOUS_RELEASE = "(the previous release)"  # This follows the name of a tool that scenarios upgraded from.
 
 
 # What a user suffers.
@@ -120,6 +121,7 @@ class Result(BaseModel):
     attempt: int = 1
     retried: bool = False  # If true, it was inconclusive, and a later attempt counts in its place.
     tool: Tested | None = None
+    previous: Tested | None = None  # The scenario upgraded from this.
     fingerprint: Fingerprint | None = None
     title: str = ""
     suites: list[str] = []
@@ -131,6 +133,11 @@ class Result(BaseModel):
     notes: list[str] = []
     attachments: list[str] = []
     phases: list[Phase] = []
+
+    @property
+    def tools(self) -> list[Tested]:
+        """The executables that it ran."""
+        return [tool for tool in (self.tool, self.previous) if tool and tool.path]
 
     @property
     def id_with_build(self) -> str:

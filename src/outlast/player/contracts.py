@@ -7,14 +7,22 @@ from pathlib import Path
 from outlast.files import placeholders
 from outlast.files.document import Place
 from outlast.files.manifest import Contract
-from outlast.files.profile import Profile
+from outlast.files.profile import PREVIOUS_BUILD, Profile
 
 CONTRACT_VERBS = {"create", "status", "destroy"}
 
 
 def fits_a_plain_tool(manifest_path: Path) -> bool:
     """Whether the contract asks for no promise that a new profile does not make."""
-    return "promises" not in Place.of_file(manifest_path).data.get("contract", {})
+    return not {"promises", "upgrades"} & Place.of_file(manifest_path).data.get("contract", {}).keys()
+
+
+def why_nothing_to_upgrade(manifest_path: Path, profile: Profile) -> str | None:
+    """Without `--previous`, this keeps a contract from applying."""
+    is_about_upgrades = Place.of_file(manifest_path).data.get("contract", {}).get("upgrades")
+    if is_about_upgrades and PREVIOUS_BUILD not in profile.file.builds:
+        return f"{manifest_path.stem} needs --previous, or a build named `{PREVIOUS_BUILD}` in {profile.name}"
+    return None
 
 
 def why_inapplicable(manifest_path: Path, profile: Profile) -> str | None:

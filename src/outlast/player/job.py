@@ -10,10 +10,11 @@ import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
-from outlast.errors import Invalid
+from outlast.errors import Invalid, unknown
 from outlast.files.catalogue import Listing
+from outlast.files.profile import PREVIOUS_BUILD, Profile
 from outlast.player.scenario import Scenario, load_catalogue
 
 FILE = "jobs.json"
@@ -29,6 +30,7 @@ class SavedJob(TypedDict):
     listing: dict[str, Any]  # This is a `Listing`, with the keys that a catalogue uses.
     build: str | None
     exe: str | None
+    previous: NotRequired[str | None]
     attempt: int
     retry_of: int | None
 
@@ -40,6 +42,8 @@ class Job:
     exe: str | None = None
     attempt: int = 1
     retry_of: int | None = None  # This is the inconclusive attempt that the job repeats.
+    previous: str | None = None  # This is what `--previous` gave: the name of a build, or an executable.
+    is_fresh: bool = False  # If true, it never runs the previous release, as in a twin. This is not saved.
     deadline: float | None = None  # At this time of day its sweep's budget is spent. It is not saved.
     judged_states: Path | None = None  # This is as in `History`, and is not saved either.
 
@@ -53,6 +57,16 @@ class Job:
         if not self.exe:
             return self.scenario.profile.build(self.build)
         return Path(self.exe) if "/" in self.exe else self.exe
+
+    @property
+    def previous_program(self) -> Path | str | None:
+        """The release with which the scenario starts, if it upgrades from one."""
+        profile = self.scenario.profile
+        if self.is_fresh or not self.scenario.upgrades:
+            return None
+        if (self.previous or PREVIOUS_BUILD) in profile.file.builds:
+            return profile.build(self.previous or PREVIOUS_BUILD)
+        return Path(self.previous) if self.previous else None
 
     @property
     def name(self) -> str:
@@ -81,6 +95,7 @@ class Job:
             listing=scenario.listing.model_dump(by_alias=True, exclude_unset=True),
             build=self.build,
             exe=self.exe,
+            previous=self.previous,
             attempt=self.attempt,
             retry_of=self.retry_of,
         )
@@ -95,11 +110,13 @@ class Job:
         else:
             listing = Listing.model_validate(saved["listing"])
             scenario = Scenario(saved["id"], profile_path, Path(saved["story"]), listing)
-        return cls(scenario, saved["build"], saved["exe"], saved["attempt"], saved["retry_of"])
+        return cls(scenario, saved["build"], saved["exe"], saved["attempt"], saved["retry_of"], saved.get("previous"))
 
 
-def for_scenarios(scenarios: list[Scenario], exe: str | None, build: str | None, repeat: int = 1) -> list[Job]:
-    """The jobs that `--exe`, `--build` and `--repeat` ask for."""
+def for_scenarios(
+    scenarios: list[Scenario], exe: str | None, build: str | None, repeat: int = 1, previous: str | None = None
+) -> list[Job]:
+    """The jobs that `--exe`, `--build`, `--repeat` and `--previous` ask for."""
     if exe and build:
         raise Invalid("give --exe or --build, not both")
     if exe:
@@ -107,13 +124,29 @@ def for_scenarios(scenarios: list[Scenario], exe: str | None, build: str | None,
     if build:
         _check_build_exists(scenarios, build)
     program = executable(exe) if exe else None
-    return [Job(scenario, build, program, attempt) for attempt in range(1, repeat + 1) for scenario in scenarios]
+    if previous and scenarios:
+        _check_one_tool(scenarios, "--previous")
+        previous = previous_release(scenarios[0].profile, previous)
+    return [
+        Job(scenario, build, program, attempt, previous=previous)
+        for attempt in range(1, repeat + 1)
+        for scenario in scenarios
+    ]
 
 
-def _check_one_tool(scenarios: list[Scenario]) -> None:
+def previous_release(profile: Profile, written: str) -> str:
+    """What `--previous` means: a build of the profile, or else a file."""
+    if written in profile.file.builds:
+        return written
+    if not os.path.isfile(written):
+        raise Invalid(f"--previous is neither a file nor a build: {unknown('build', written, profile.file.builds)}")
+    return executable(written)
+
+
+def _check_one_tool(scenarios: list[Scenario], flag: str = "--exe") -> None:
     tools = sorted({scenario.tool for scenario in scenarios})
     if len(tools) > 1:
-        raise Invalid(f"--exe is one tool's executable, but {' and '.join(tools)} are selected; add --tool")
+        raise Invalid(f"{flag} is one tool's executable, but {' and '.join(tools)} are selected; add --tool")
 
 
 def _check_build_exists(scenarios: list[Scenario], build: str) -> None:

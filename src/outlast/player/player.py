@@ -28,6 +28,7 @@ from outlast.hosts.docker.engine import explain
 from outlast.hosts.protocol import Backend, Host
 from outlast.model import events
 from outlast.model.events import Level, Section
+from outlast.model.instructions import UPGRADE_STEP
 from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
 from outlast.model.twins import Twin
@@ -176,7 +177,8 @@ class Player:
 
     def _play_twin(self, phases: list[Phase], folder: Path) -> str | None:
         """Return what went wrong, if anything. A host that cannot be had is this scenario's own trouble."""
-        twin = Player(self.job, folder)
+        upgrades = any(call.definition.name == UPGRADE_STEP for phase in phases for call in phase.do)
+        twin = Player(dataclasses.replace(self.job, is_fresh=not upgrades), folder)
         twin._backend, twin._twins = self._backend, self._twins
         try:
             twin._open_host(self.log)
@@ -450,7 +452,8 @@ class Player:
         try:
             if context.host.shared:
                 self.close()  # The control needs the runner, or the ports, for itself.
-            findings = [control.Control(self.job, self._backend, self.log, build).run(steps) for build in builds]
+            job = dataclasses.replace(self.job, is_fresh=True)
+            findings = [control.Control(job, self._backend, self.log, build).run(steps) for build in builds]
         except Exception as error:
             findings = [control.Finding(f"it could not be tried on a healthy instance: {explain(error)}")]
         for finding in filter(None, findings):

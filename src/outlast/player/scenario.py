@@ -15,7 +15,7 @@ from outlast.files.manifest import Location, Manifest
 from outlast.files.profile import Profile, tool_name
 from outlast.files.scope import Scope
 from outlast.model import results
-from outlast.player.contracts import CONTRACT_VERBS, why_inapplicable
+from outlast.player.contracts import CONTRACT_VERBS, why_inapplicable, why_nothing_to_upgrade
 from outlast.player.loading import vocabulary_for
 
 CONTRACT_SUITE = "contracts"
@@ -99,6 +99,11 @@ class Scenario:
         """What a host must offer. Finding that out checks the scenario, so this can raise Invalid."""
         return frozenset(self.check().scope.needs)
 
+    @property
+    def upgrades(self) -> bool:
+        """Whether it starts with the previous release. Like `needs`, this can raise Invalid."""
+        return self.check().scope.upgrades
+
     def locate(self, reference: str) -> Location:
         """The step or probe that `phase/probe` means. For a Python scenario, it is taken as written."""
         manifest = self.manifest
@@ -168,21 +173,20 @@ def suites_of(*paths: Path) -> tuple[suite.Suite, ...]:
     return tuple(suites)
 
 
-def contracts_for(profile_path: Path, listed: list[Scenario]) -> list[Scenario]:
+def contracts_for(profile_path: Path, listed: list[Scenario], has_previous: bool = False) -> list[Scenario]:
     """The standard contracts that a tool gets without asking: those that its catalogue does not list itself."""
     profile = load_profile(profile_path)
     if not CONTRACT_VERBS.issubset(profile.file.verbs):
         return []
-    listed_ids = {scenario.id for scenario in listed}
-    contracts = []
-    for path in suite.contracts().values():
-        contract = Scenario.unlisted(path, profile_path, suites=(CONTRACT_SUITE,))
-        if contract.id not in listed_ids and not why_inapplicable(path, profile):
-            contracts.append(contract)
-    return contracts
+    left_out = {scenario.id for scenario in listed} | inapplicable_contracts(profile, has_previous).keys()
+    contracts = [Scenario.unlisted(path, profile_path, suites=(CONTRACT_SUITE,)) for path in suite.contracts().values()]
+    return [contract for contract in contracts if contract.id not in left_out]
 
 
-def inapplicable_contracts(profile: Profile) -> dict[str, str]:
+def inapplicable_contracts(profile: Profile, has_previous: bool = False) -> dict[str, str]:
     """The standard contracts that do not apply to the tool, by id, each with the reason."""
-    reasons = {f"{profile.name}/{name}": why_inapplicable(path, profile) for name, path in suite.contracts().items()}
-    return {contract_id: reason for contract_id, reason in reasons.items() if reason}
+    reasons = {}
+    for name, path in suite.contracts().items():
+        if reason := why_inapplicable(path, profile) or (not has_previous and why_nothing_to_upgrade(path, profile)):
+            reasons[f"{profile.name}/{name}"] = reason
+    return reasons

@@ -31,7 +31,9 @@ TYPICAL_KEYS: dict[FileKind, set[str]] = {
 }
 
 
-def select(targets: Sequence[str], tool: str | None = None, suites: Sequence[str] = ()) -> list[Scenario]:
+def select(
+    targets: Sequence[str], tool: str | None = None, suites: Sequence[str] = (), has_previous: bool = False
+) -> list[Scenario]:
     """The scenarios meant by ids and paths, narrowed by `--tool` and `--suite`. All of them are checked.
 
     With no target, every scenario of the current suite is meant.
@@ -44,10 +46,10 @@ def select(targets: Sequence[str], tool: str | None = None, suites: Sequence[str
     for path in paths:
         chosen += _from_path(path, profile)
     if ids:
-        available = {scenario.id: scenario for scenario in _available(ids, profile, suites)}
+        available = {scenario.id: scenario for scenario in _available(ids, profile, suites, has_previous)}
         chosen += [_from_id(scenario_id, available, profile) for scenario_id in ids]
     if not targets:
-        chosen = _available([], profile, suites)
+        chosen = _available([], profile, suites, has_previous)
     if suites:
         chosen = [scenario for scenario in chosen if any(in_suite(scenario, name) for name in suites)]
     chosen = _without_repeats(chosen)
@@ -135,14 +137,14 @@ def _is_path(target: str) -> bool:
     return os.path.exists(file_name) or suite.is_yaml(Path(target)) or target.endswith(".py")
 
 
-def _available(ids: Sequence[str], profile: Path | None, suites: Sequence[str]) -> list[Scenario]:
+def _available(ids: Sequence[str], profile: Path | None, suites: Sequence[str], has_previous: bool) -> list[Scenario]:
     """The listed scenarios of the current suite, and the standard contracts if the command line may mean those."""
     scenarios = _for_tool(listed(suite.here()), profile)
     listed_ids = {scenario.id for scenario in scenarios}
     tool_has_no_catalogue = profile is not None and not scenarios
     if CONTRACT_SUITE in suites or tool_has_no_catalogue or not listed_ids.issuperset(ids):
         profiles = [profile] if profile else list(suite.here().profiles().values())
-        contracts = [contract for path in profiles for contract in contracts_for(path, scenarios)]
+        contracts = [contract for path in profiles for contract in contracts_for(path, scenarios, has_previous)]
         return scenarios + contracts
     return scenarios
 

@@ -20,7 +20,7 @@ from filelock import FileLock
 from outlast.context.context import Context
 from outlast.context.event_log import EventLog
 from outlast.errors import Inconclusive, Skipped
-from outlast.files.profile import Sequence
+from outlast.files.profile import SETUP_LIMIT_S, Sequence
 from outlast.hosts.docker import images
 from outlast.hosts.docker.engine import explain
 from outlast.hosts.protocol import Backend, Base, Host
@@ -30,7 +30,6 @@ from outlast.player.job import Job
 
 FOLDER = "setups"
 OUTCOME_FILE = "outcome.json"
-LIMIT_S = 1800.0  # This is the limit of a command that gives no `timeout`.
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,7 @@ class Setup:
 
     def _folder(self, host_name: str) -> Path:
         scenario = self._job.scenario
-        identity = [str(scenario.profile_path), str(self._job.program), host_name]
+        identity = [str(scenario.profile_path), str(self._job.previous_program or self._job.program), host_name]
         key = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]
         return self._log.folder.parents[1] / FOLDER / f"{scenario.tool}-{key}"
 
@@ -159,7 +158,7 @@ def _run(context: Context, verb: Sequence) -> None:
         context.tool.require_executable()
     invocation = context.tool.invocation(verb)
     if not verb.given("timeout"):
-        invocation = dataclasses.replace(invocation, limit=LIMIT_S)
+        invocation = dataclasses.replace(invocation, limit=SETUP_LIMIT_S)
     command = context.commands.run(invocation)
     if command.timed_out or command.code != 0:
         ending = f"did not return within {command.limit:g}s" if command.timed_out else command.ending

@@ -16,7 +16,7 @@ from outlast.context.event_log import EventLog
 from outlast.context.tool import Tool, find_here, missing_program
 from outlast.errors import Failed, Inconclusive
 from outlast.files import placeholders
-from outlast.files.profile import Verb
+from outlast.files.profile import PREVIOUS_BUILD, Verb
 from outlast.hosts.docker.engine import explain
 from outlast.hosts.protocol import Backend, Base, Host, HostRequest
 from outlast.model import events
@@ -40,6 +40,8 @@ def unmet_here(job: Job, backend: Backend) -> str | None:
         variable = need.removeprefix(VARIABLE_NEED)
         if not os.environ.get(variable):
             return f"needs the environment variable {variable}"
+    if job.scenario.upgrades and not job.is_fresh and not job.previous_program:
+        return f"needs --previous, or a build named `{PREVIOUS_BUILD}` in the profile"
     program = job.program
     comes_from_here = isinstance(program, Path) or not backend.remote
     profile = job.scenario.profile.file
@@ -78,7 +80,7 @@ def _programs_to_take(job: Job, backend: Backend) -> Iterator[Path]:
     builds = [profile.program(build) for build in profile.file.builds.values()]
     helpers = [profile.folder / helper for helper in profile.file.helpers.values()]
     others = [] if backend.remote else [profile.local_path(written) for written in profile.file.files]
-    for program in [job.program, *builds, *helpers, *others]:
+    for program in [job.program, *filter(None, [job.previous_program]), *builds, *helpers, *others]:
         if isinstance(program, str) and not backend.remote and (found := find_here(program)):
             program = Path(found)
         if isinstance(program, Path) and program.is_absolute() and program.exists():
@@ -96,7 +98,7 @@ def prepare(job: Job, host: Host, log: EventLog) -> Context:
     if _may_use_canary(job):
         values["canary"] = f"canary-{secrets.token_hex(12)}"
         log.redactor.add("the canary", values["canary"])
-    tool = Tool(profile, job.program, host, values)
+    tool = Tool(profile, job.program, host, values, job.previous_program)
     # A tool may save its DOCKER_HOST in a HOME that outlives the run's folder, so it gets the real one if that will do.
     if not host.own_home and "api-proxy" not in job.scenario.needs and not job.scenario.test:
         tool.may_use_proxy = False
@@ -171,10 +173,14 @@ def _destroy(context: Context, name: str) -> None:
 def _record_version(context: Context, may_ask: bool) -> None:
     """The version is asked for last, so that it cannot touch the state under test, and once for each executable."""
     tool = context.tool
-    key = (context.host.name, tool.executable)
-    if may_ask and key not in _versions:
-        _versions[key] = _ask_version(context)
-    context.log.write(events.ToolFound(message=tool.executable, version_text=_versions.get(key, "unknown")))
+    for is_previous in (True, False) if tool.has_a_previous_release else (False,):
+        if is_previous != tool.is_the_previous_release:
+            tool.use_release(is_previous)
+        key = (context.host.name, tool.executable)
+        if may_ask and key not in _versions:
+            _versions[key] = _ask_version(context)
+        version = _versions.get(key, "unknown")
+        context.log.write(events.ToolFound(message=tool.executable, version_text=version, is_previous=is_previous))
 
 
 def _ask_version(context: Context) -> str:

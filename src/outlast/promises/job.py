@@ -24,7 +24,7 @@ def left_undone(story: Story, now: View, may_have_run_twice: bool) -> Iterator[F
         return
     effect = _effect(story, now)
     twice = {change.shape: change for change in story.twin.twice}
-    for change in story.twin.once:
+    for change in _comparable(story, story.twin.once):
         own = effect.get(change.shape, Sum())
         problem = _shortfall(story, change, own)
         if problem and may_have_run_twice and change.shape in twice and not _shortfall(story, twice[change.shape], own):
@@ -49,12 +49,17 @@ def surplus(story: Story, now: View) -> Iterator[Finding]:
             new = ", ".join(thing.name for thing in now.of(kind) if thing not in story.before.facts)
             message = f"the host has {extra} more of the kind '{kind}' than it has with no fault"
             yield Finding(f"the number of {kind}s", message, observed=f"new: {new}", is_learnt=True, harm="leftovers")
-    for change in story.twin.once:
+    for change in _comparable(story, story.twin.once):
         most = max(each.net or 0 for run in runs for each in run if each.shape == change.shape)
         # A name that ends in noise may be that of a draft.
         is_telling = change.shape.kind == "file" and change.net and not change.shape.name.endswith("*")
         if is_telling and effect.get(change.shape, Sum()).net > most > 0:
             yield Finding(str(change.shape), f"{change.shape} is there twice", is_learnt=True, harm="leftovers")
+
+
+def _comparable(story: Story, changes: list[Change]) -> list[Change]:
+    """The twin's instance was made by the new release, so its entry and files may have another form."""
+    return [change for change in changes if not (story.has_upgraded and change.shape.kind in ("field", "file"))]
 
 
 def plain_remains(story: Story, now: View) -> list[Thing]:

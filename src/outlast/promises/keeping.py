@@ -54,9 +54,11 @@ def _changed_field(story: Story, aftermath: Aftermath, then: View, thing: Thing)
         return  # A field may follow the instance's state.
     if new and (new.text == old.text or _differ_only_in_ids(story, old, new)):
         return
+    if story.has_upgraded and _is_still_in_its_entry(old, thing, aftermath.now):
+        return
     # What `start` or the verb records of its own work cannot be told from harm.
     is_a_record = new is not None and aftermath.first_changed_by(thing, then) not in (None, "status")
-    is_in_doubt = is_a_record or thing in aftermath.restless
+    is_in_doubt = is_a_record or thing in aftermath.restless or story.has_upgraded
     brief = story.context.redactor.brief
     yield Finding(
         str(thing),
@@ -65,6 +67,12 @@ def _changed_field(story: Story, aftermath: Aftermath, then: View, thing: Thing)
         observed=None if old.is_secret or not new else brief(new.text, LONGEST_VALUE),
         question=f"add {thing.name} to `registry.ignore`" if is_in_doubt else None,
     )
+
+
+def _is_still_in_its_entry(old: Fact, field: Thing, now: View) -> bool:
+    """A migration may give a field another name, or put its value into a table."""
+    texts = [now.facts[other].text for other in now.of("field") if other.within == field.within]
+    return set(noise.words_of(old.text)) <= set(noise.words_of(" ".join(texts)))
 
 
 def _differ_only_in_ids(story: Story, old: Fact, new: Fact) -> bool:

@@ -72,7 +72,8 @@ class LostFiles:
             return bool(harms.intersection([first, *later]))
         if fate == "is gone":
             went_with_its_service = first == fate and story.fault.restarts and bool(self.aftermath.down)
-            return not went_with_its_service and not self._has_new_sibling(thing)
+            may_be_migrated = story.has_upgraded and thing.kind == "file"
+            return not went_with_its_service and not may_be_migrated and not self._has_new_sibling(thing)
         return True
 
     def _has_moved(self, thing: Thing) -> bool:

@@ -42,6 +42,7 @@ class PromisesOptions(SinceOptions):
         [], description="What is not owed here, beyond the profile's `sweep.waive`: a promise's id, or `id/subject`."
     )
     then: Names[Word] = Field([], description="Verbs that must work on the instance afterwards, in this order.")
+    every_verb: bool = Field(False, description="So must each other verb of the profile that works on a new instance.")
     within: Duration | None = Field(None, description="The longest wait for an instance to work. See `start-limit`.")
 
     @model_validator(mode="after")
@@ -142,4 +143,4 @@ def _story(context: Context, options: PromisesOptions) -> Story:
             raise Inconclusive(f"the story's twin, which is `{plot.verb}` with no fault, is missing: {found}")
         twin = found
     waivers = [*options.waive, *context.tool.profile.file.sweep.waive]
-    return Story(context, plot, played, twin, waivers, options.then, options.within)
+    return Story(context, plot, played, twin, waivers, options.then, options.every_verb, options.within)

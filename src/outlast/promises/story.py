@@ -14,6 +14,7 @@ from outlast.context.vocabulary.commands import ToolCall
 from outlast.faults.fault import Fault
 from outlast.files.profile import ProfileFile
 from outlast.model.facts import Thing, View
+from outlast.model.instructions import UPGRADE_STEP
 from outlast.model.twins import Twin
 from outlast.promises.plot import VERB_STEPS, Plot
 
@@ -46,6 +47,7 @@ class Story:
     twin: Twin | None
     waivers: list[str]
     own_verbs: list[str]  # These must work after the fault.
+    tries_every_verb: bool  # So must every other verb that works on an instance which the fault has not met.
     patience: float | None  # If this is given, no wait for an instance is longer.
 
     @property
@@ -110,6 +112,11 @@ class Story:
     @property
     def makes_its_instance(self) -> bool:
         return self.verb is not None and self.name not in self.had
+
+    @functools.cached_property
+    def has_upgraded(self) -> bool:
+        """If so, the new release may rewrite whatever the previous one wrote, and the twin's files may be unlike them."""
+        return any(step.name == UPGRADE_STEP for step in self.plot.steps)
 
     @property
     def destroys_its_instance(self) -> bool:

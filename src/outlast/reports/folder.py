@@ -83,7 +83,7 @@ def gather(
 
 def _tools_tested(scenarios: list[Result]) -> list[Tested]:
     """Each executable once, with its version if any scenario has learnt it."""
-    tools = [result.tool for result in scenarios if result.tool and result.tool.path]
+    tools = [tool for result in scenarios for tool in result.tools]
     without_version = [tool for tool in tools if tool.version == "unknown"]
     with_version = [tool for tool in tools if tool.version != "unknown"]
     # Of several entries for one executable, the last is kept.

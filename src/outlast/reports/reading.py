@@ -6,7 +6,7 @@ from pathlib import Path
 
 from outlast.context import event_log
 from outlast.model import events
-from outlast.model.results import Failure, Fingerprint, Item, Output, Phase, Result, Tested
+from outlast.model.results import PREVIOUS_RELEASE, Failure, Fingerprint, Item, Output, Phase, Result, Tested
 from outlast.player.job import Job
 from outlast.reports.rerun import rerun_command
 
@@ -78,6 +78,9 @@ class _ResultBuilder:
                 result.state, result.judged_in = event.message, event.judged_in
             case events.HostOpened():
                 result.host = event.message
+            case events.ToolFound(is_previous=True) if result.tool:
+                name = f"{result.tool.name} {PREVIOUS_RELEASE}"
+                result.previous = Tested(name=name, path=event.message, version=event.version_text)
             case events.ToolFound() if result.tool:
                 result.tool.path = event.message
                 result.tool.version = event.version_text

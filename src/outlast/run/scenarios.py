@@ -27,6 +27,7 @@ class RunSettings:
     execution: Execution = Execution()
     exe: str | None = None
     build: str | None = None
+    previous: str | None = None
     repeat: int = 1
     retry_inconclusive: int = 0
     allow_skips: bool = False
@@ -65,8 +66,11 @@ def _run(settings: RunSettings, listener: Listener) -> RunOutcome:
         if execution.host == "auto":
             execution = dataclasses.replace(execution, host=plan.shards[settings.shard - 1].host)
     else:
-        scenarios = selection.select(settings.selection.targets, settings.selection.tool, settings.selection.suites)
-    jobs = for_scenarios(scenarios, settings.exe, settings.build, settings.repeat)
+        selected = settings.selection
+        scenarios = selection.select(selected.targets, selected.tool, selected.suites, bool(settings.previous))
+    jobs = for_scenarios(scenarios, settings.exe, settings.build, settings.repeat, settings.previous)
+    if settings.previous and scenarios and not any(scenario.upgrades for scenario in scenarios):
+        listener.warning("--previous has no effect here; it is for survives-upgrade and for the step `upgrade-tool`")
 
     sessions = Sessions(
         execution,
@@ -83,7 +87,7 @@ def _run(settings: RunSettings, listener: Listener) -> RunOutcome:
         listener.warning(selection.why_nothing(settings.selection.suites))
     if CONTRACT_SUITE in settings.selection.suites:
         for profile in {scenario.profile_path: scenario.profile for scenario in scenarios}.values():
-            for reason in inapplicable_contracts(profile).values():
+            for reason in inapplicable_contracts(profile, bool(settings.previous)).values():
                 listener.warning(f"left out: {reason}")
 
     with sessions.running():

@@ -14,5 +14,6 @@ from outlast.steps import (  # noqa: F401
     record,
     shim,
     systemd,
+    upgrade,
     waiting,
 )

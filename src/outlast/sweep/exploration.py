@@ -7,7 +7,9 @@ import functools
 from collections.abc import Callable, Sequence
 
 from outlast.errors import Inconclusive
-from outlast.files.profile import Profile
+from outlast.faults import IN_VERBS
+from outlast.faults.points import is_a_change
+from outlast.files.profile import MAIN_VERBS, Profile
 from outlast.run.listener import Listener
 from outlast.sweep import planning, predictions, target
 from outlast.sweep.order import Order
@@ -20,9 +22,10 @@ from outlast.sweep.sharing import Sharing
 from outlast.sweep.target import Target
 
 REBOOT = "reboot"
-MAIN_VERBS = ("create", "destroy", "status", "start")
 # This many of the other verbs are recorded with the main ones, and have to work after each fault between verbs.
 EARLY_OTHER_VERBS = 3
+UPGRADES = Priority(Tier.NEW, 0, 2)
+MIGRATIONS = Priority(Tier.NEW, 0, 10)
 LATER_VERBS = Priority(Tier.NEW, 0, 12)  # The rest are recorded once the likelier faults have had a story each.
 
 
@@ -47,6 +50,7 @@ class Exploration:
         self.unrecorded: list[str] = []  # The reference runs of these verbs are still to come.
         self._profile = profile
         self._listener = listener
+        self._upgrades = runs.has_a_previous_release
         self._predicts = takes_shortcuts
         self._registry = profile.file.registry.file if profile.file.registry else None
         self._order = Order(self._registry)
@@ -74,7 +78,7 @@ class Exploration:
     def _go_on(self, main: Target, of_create: list[Reference]) -> None:
         created = next(reference for reference in of_create if reference.target.name == "create")
         main = dataclasses.replace(main, is_alone=not created.target.has_neighbour)
-        others = [verb for verb in self.unrecorded if verb not in MAIN_VERBS]
+        others = [verb for verb in self._profile.file.verbs if verb in self.unrecorded and verb not in MAIN_VERBS]
         early_others = others[:EARLY_OTHER_VERBS]
         heard: dict[str, list[Reference]] = {}
 
@@ -92,7 +96,7 @@ class Exploration:
         # A plain reboot finds the most, so it does not wait to learn which other verbs have to work after it.
         reboots = [story for story in planning.between_verbs(main, created.instance, {}) if story.name == REBOOT]
         self._add(reboots, lambda _: Priority(Tier.PREDICTED))
-        self._add(planning.contracts(self._profile, self.references.why_alone is not None), self._order.of_the_tool)
+        self._add(planning.contracts(self._profile, main.is_alone, self._upgrades), self._order.of_the_tool)
         for verb in [verb for verb in MAIN_VERBS if verb in self.unrecorded]:
             self._record(self._target(verb), Priority(Tier.REFERENCE))
         for verb in early_others:
@@ -120,9 +124,36 @@ class Exploration:
             if references:
                 self.search.allow_for(self.references.slowest_start_s)
                 self._listener.recorded(swept.verb, sum(len(reference.points) for reference in references))
+            if self._upgrades:
+                self._add_upgrade(swept, references)
             then(references)
 
         self.references.record(Request(_with_first_use(swept), priority, take_in, at_once))
+
+    def _add_upgrade(self, swept: Target, references: list[Reference]) -> None:
+        """Every verb has to work after an upgrade. One that then does something new is migrating, and is swept again."""
+        plain = next((each for each in references if not each.target.is_first_use), None)
+        if self.references.left_out.get(swept.verb, CHANGES_NOTHING) != CHANGES_NOTHING:
+            return
+        swept = plain.target if plain else dataclasses.replace(swept, is_alone=bool(self.references.why_alone))
+        stories = planning.before_a_verb(swept)
+        self._add(stories, lambda _: UPGRADES)
+        if not plain or not stories or not self._wants_migrations:
+            return
+        upgraded = dataclasses.replace(swept, is_upgraded=True)
+
+        def take_in(references: list[Reference]) -> None:
+            self.unrecorded.remove(upgraded.name)
+            for reference in references:
+                if set(filter(is_a_change, reference.points)) != set(filter(is_a_change, plain.points)):
+                    self._add_stories_of(reference)
+
+        self.unrecorded.append(upgraded.name)
+        self.references.record(Request([upgraded], MIGRATIONS, take_in))
+
+    @property
+    def _wants_migrations(self) -> bool:
+        return not self.only_faults or any(each.strikes_migrations and each.name in self.only_faults for each in IN_VERBS)
 
     def _add_stories_of(self, reference: Reference) -> None:
         self.swept.append(reference)

@@ -17,6 +17,7 @@ LAST_RANK = faults.ALL[-1].rank + 1
 # No other story covers what these do. They are in the order in which they are tried.
 OWN_CONTRACTS = (
     "destroy-leaves-nothing",
+    "survives-upgrade",
     "status-tells-the-truth",
     "status-changes-nothing",
     "status-with-engine-down",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from outlast.faults.fault import Fault
-from outlast.faults.points import END, Point
+from outlast.faults.points import END, START, Point
 from outlast.model.results import Failure, Result
 from outlast.model.verdicts import Verdict
 from outlast.sweep.scripts import AnyScript
@@ -58,4 +58,4 @@ class PlannedStory:
     def __str__(self) -> str:
         if self.point is None:
             return self.name
-        return f"{self.name} {self.point}" if self.point.kind == END else f"{self.name} at {self.point}"
+        return f"{self.name} {self.point}" if self.point.kind in (START, END) else f"{self.name} at {self.point}"

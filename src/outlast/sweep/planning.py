@@ -6,7 +6,7 @@ import dataclasses
 
 from outlast import faults
 from outlast.faults.fault import Instance, VerbFault, run
-from outlast.faults.points import END, Point
+from outlast.faults.points import END, START, Point
 from outlast.files.document import Place
 from outlast.files.profile import Profile
 from outlast.player.scenario import contracts_for
@@ -25,7 +25,16 @@ def in_a_verb(reference: Reference) -> list[PlannedStory]:
         for fault in faults.IN_VERBS
         for number, point in enumerate(reference.points, 1)
         if fault.fits(point) and _has_its_rival(fault, reference.target)
+        if fault.strikes_migrations or not reference.target.is_upgraded
     ]
+
+
+def before_a_verb(target: Target) -> list[PlannedStory]:
+    """Return the upgrade that comes before a verb, if the previous release has something to make for it."""
+    point = Point(START)
+    if not target.script.neighbour and not target.script.set_up:
+        return []
+    return [_story(target, fault, point, 0) for fault in faults.IN_VERBS if fault.fits(point)]
 
 
 def _has_its_rival(fault: VerbFault, target: Target) -> bool:
@@ -47,6 +56,7 @@ def _story(target: Target, fault: VerbFault, point: Point, number: int) -> Plann
         has_strangers=fault.reuses_pids,
     )
     done = f"{done}, on an empty host" if target.is_first_use else done
+    done = f"{done}, as the first command after an upgrade" if target.is_upgraded else done
     return PlannedStory(
         row=target.name, name=fault.name, done=done, script=script, fault=fault, point=point, number=number
     )
@@ -67,9 +77,9 @@ def between_verbs(target: Target, instance: Instance, own_verbs: dict[str, bool]
     return stories
 
 
-def contracts(profile: Profile, is_alone: bool) -> list[PlannedStory]:
+def contracts(profile: Profile, is_alone: bool, has_previous: bool = False) -> list[PlannedStory]:
     stories = []
-    for scenario in contracts_for(profile.path, listed=[]):
+    for scenario in contracts_for(profile.path, listed=[], has_previous=has_previous):
         name = scenario.story.stem
         if is_alone and name in WITH_TWO_INSTANCES:
             continue

@@ -13,6 +13,7 @@ from outlast.context.vocabulary.health import START_LIMIT_S
 from outlast.errors import Inconclusive
 from outlast.faults.fault import Instance, run
 from outlast.faults.points import API, END, Point
+from outlast.files.profile import OTHER_VERB_LIMIT_S
 from outlast.model.events import Recorded
 from outlast.model.results import Result
 from outlast.player import twins
@@ -26,7 +27,6 @@ from outlast.sweep.target import INSTANCE_PHASE, NEIGHBOUR_PHASE, Target
 from outlast.sweep.traces import Trace
 
 RECORDINGS = 2  # With two, what differs from run to run can be told from what does not.
-OTHER_VERB_LIMIT = "30s"  # A verb that takes longer with no fault may be one that never returns, such as `logs -f`.
 CHANGES_NOTHING = "it changed nothing under `state`, in a volume or in Docker, so there is no point to try"
 
 
@@ -86,6 +86,7 @@ class ReferenceRuns:
     is_named: bool  # A person asked for this verb, so it is an error if it cannot be swept.
     left_out: dict[str, str] = field(default_factory=dict)  # This has the reason, by the verb.
     unjudged: list[str] = field(default_factory=list)  # These verbs are left out because they never worked.
+    has_every_upgrade: bool = True  # If false, some verb could not be recorded after an upgrade.
     slowest_start_s: float = 0  # An instance has taken this long to be made and to come to work.
     why_alone: str | None = None  # If a second instance cannot be made, this says how that failed.
 
@@ -125,13 +126,17 @@ class ReferenceRuns:
         self._ask(request, inquiries)
 
     def _story(self, target: Target) -> PlannedStory:
-        """The twin is held to the promises that need no twin themselves. A stand-in is held to none."""
+        """The twin is held to the promises that need no twin themselves. A stand-in is held to none.
+
+        After an upgrade, the run serves only to find the points. The fault `upgrade` judges the verb.
+        """
         verbs = target.profile.file.verbs
         call: dict[str, object] = {"verb": target.verb}
         if not self.is_named and target.verb not in CONTRACT_VERBS and not verbs[target.verb].given("timeout"):
-            call["timeout"] = OTHER_VERB_LIMIT
+            call["timeout"] = OTHER_VERB_LIMIT_S
         applies = {"neighbour": target.has_neighbour, "destroy": not verbs["destroy"].stand_in}
-        owed = [] if verbs[target.verb].stand_in else [promise for promise in applies if applies[promise]]
+        is_judged = not verbs[target.verb].stand_in and not target.is_upgraded
+        owed = [promise for promise in applies if applies[promise] and is_judged]
         script = dataclasses.replace(
             target.script,
             steps=twins.records_of(call, trace=True, in_daemons=self.runs.is_on_disposable_hosts),
@@ -146,18 +151,10 @@ class ReferenceRuns:
         """Return False if the verb is left out."""
         target = inquiry.target
         recorded = self._recorded_in(result)
-        if result.verdict in ("inconclusive", "skipped") and not recorded:
-            if result.verdict == "inconclusive" and inquiry.retries < RECORDINGS:
-                inquiry.retries += 1
-                return True
-            if self.is_named or result.verdict == "skipped" or story.failure.phase in (None, NEIGHBOUR_PHASE):
-                raise NotRecorded(target.verb, result)
         if not recorded:
-            if target.verb in CONTRACT_VERBS or self.is_named:
-                raise NotRecorded(target.verb, result)
-            return self._try_otherwise(inquiry, f"it does not work even with no fault: {result.summary}")
+            return self._take_in_failure(inquiry, story, result)
         inquiry.has_ever_worked = True
-        if not _changes_something(recorded[0]) and target.verb not in ("create", "status"):
+        if not _changes_something(recorded[0]) and target.verb not in ("create", "status") and not target.is_upgraded:
             return self._try_otherwise(inquiry, CHANGES_NOTHING)
         if result.verdict == "failed" and story.failure.breach:
             self.on_failure(story)
@@ -165,6 +162,22 @@ class ReferenceRuns:
         inquiry.last_result = result
         self.slowest_start_s = max(self.slowest_start_s, result.phases[0].duration_s)
         return True
+
+    def _take_in_failure(self, inquiry: _Inquiry, story: PlannedStory, result: Result) -> bool:
+        target = inquiry.target
+        if result.verdict == "inconclusive" and inquiry.retries < RECORDINGS:
+            inquiry.retries += 1
+            return True
+        if target.is_upgraded:
+            self.left_out[target.name] = f"it does not work even with no other fault: {result.summary}"
+            self.has_every_upgrade = False
+            return False
+        has_no_host = result.verdict == "skipped" or (
+            result.verdict == "inconclusive" and story.failure.phase in (None, NEIGHBOUR_PHASE)
+        )
+        if has_no_host or target.verb in CONTRACT_VERBS or self.is_named:
+            raise NotRecorded(target.verb, result)
+        return self._try_otherwise(inquiry, f"it does not work even with no fault: {result.summary}")
 
     def _try_otherwise(self, inquiry: _Inquiry, reason: str) -> bool:
         """A verb that is of no use beside an instance may be one that makes its own."""
@@ -186,7 +199,7 @@ class ReferenceRuns:
     def _why_no_second_instance(self, target: Target, result: Result) -> str | None:
         """A tool that takes a fixed port, say, makes the neighbour and then fails to make the instance."""
         failure = result.failure
-        if not failure or not target.has_neighbour or self._recorded_in(result):
+        if not failure or not target.has_neighbour or target.is_upgraded or self._recorded_in(result):
             return None
         is_in_the_set_up = failure.phase == INSTANCE_PHASE and target.creating_verb == "create" and not target.set_up
         return result.summary if is_in_the_set_up or (target.verb, failure.phase) == ("create", FAULT_PHASE) else None
@@ -196,7 +209,8 @@ class ReferenceRuns:
         profile = target.profile.file
         assert inquiry.last_result
         twin = effects.twin_of(*inquiry.runs[:RECORDINGS])
-        twins.share(self.runs.job_of(inquiry.last_result), self.runs.folder, twin)
+        if not target.is_upgraded:  # The twin of an upgrade has none.
+            twins.share(self.runs.job_of(inquiry.last_result), self.runs.folder, twin)
 
         first, second = (each[0] for each in inquiry.runs[:RECORDINGS])
         trace = Trace(first)
@@ -220,6 +234,7 @@ class ReferenceRuns:
                 target.profile,
                 containers=[noise.generalise(name, theirs) for name in ours],
                 has_processes=bool(first.after.processes and second.after.processes),
+                has_a_previous_release=self.runs.has_a_previous_release,
             ),
         )
 

@@ -6,10 +6,11 @@ import dataclasses
 import re
 from collections.abc import Hashable
 from pathlib import Path
+from typing import NamedTuple
 
 from outlast import interrupts
 from outlast.context.noise import NAME
-from outlast.files.profile import Profile
+from outlast.files.profile import PREVIOUS_BUILD, Profile
 from outlast.model.results import Result
 from outlast.player.job import Job, for_scenarios
 from outlast.player.scenario import Scenario
@@ -25,17 +26,25 @@ POLL_S = 0.25
 STATES_FOLDER = "states"
 
 
+class Builds(NamedTuple):
+    """What the flags of these names gave."""
+
+    exe: str | None
+    build: str | None
+    previous: str | None
+
+
 class Runs:
     """The `Players` of a real sweep. Close it before its run ends."""
 
-    def __init__(self, run: RunFolder, profile: Profile, exe: str | None, build: str | None, budget: Budget) -> None:
+    def __init__(self, run: RunFolder, profile: Profile, builds: Builds, budget: Budget) -> None:
         self.folder = run.folder
         self.budget = budget
         self.is_on_disposable_hosts = run.is_on_disposable_hosts
         self._run = run
         self._profile = profile
-        self._exe = exe
-        self._build = build
+        self._builds = builds
+        self.has_a_previous_release = bool(builds.previous) or PREVIOUS_BUILD in profile.file.builds
         self._pace = Pace(run.execution.workers)
         self._workers = Workers(run, self._pace.workers)
 
@@ -52,7 +61,8 @@ class Runs:
 
     def start(self, draft: Draft) -> Hashable:
         manifest = self._write(f"sweep/{len(self._run.jobs) + 1:03d}-{_slug(draft.name)}.yaml", draft)
-        (job,) = for_scenarios([Scenario.unlisted(manifest, self._profile.path)], self._exe, self._build)
+        exe, build, previous = self._builds
+        (job,) = for_scenarios([Scenario.unlisted(manifest, self._profile.path)], exe, build, previous=previous)
         states = self.folder / STATES_FOLDER if draft.may_share and self.is_on_disposable_hosts else None
         self._workers.start(
             dataclasses.replace(job, deadline=self.budget.deadline(draft.is_a_replay), judged_states=states)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from outlast.model.instructions import Instruction, instruction
+from outlast.model.instructions import UPGRADE_STEP, Instruction, instruction
 from outlast.model.results import Failure
 
 Item = str | Mapping[str, object]  # This is a step or a probe, as a manifest writes it.
@@ -34,6 +34,7 @@ class Phase:
 class Script:
     neighbour: Phase | None = None
     set_up: Sequence[Phase] = ()
+    prelude: Sequence[Instruction] = ()  # These come just before the steps, even in the story with no fault.
     steps: Sequence[Instruction] = ()  # These are the verb and the fault.
     guard_steps: Sequence[Instruction] | None = None  # These make the same fault, and would make a better guard.
     harmless_steps: Sequence[Instruction] | None = None  # These tell the story with no fault, if that makes sense.
@@ -48,7 +49,7 @@ class Script:
     def phases(self) -> list[Phase]:
         phases = [*filter(None, [self.neighbour]), *self.set_up]
         expect = [*self.probes, *self._promise_probes()] or [HARMLESS_PROBE]
-        phases.append(Phase(FAULT_PHASE, do=[step.written for step in self.steps], expect=expect))
+        phases.append(Phase(FAULT_PHASE, do=[step.written for step in (*self.prelude, *self.steps)], expect=expect))
         if self.has_strangers:
             phases.append(Phase("strangers", expect=["bystanders"]))
         return phases
@@ -82,8 +83,10 @@ class Script:
         elif failure.phase == FAULT_PHASE:
             narrowed = dataclasses.replace(whole, promises=(), has_strangers=False)
         better = dataclasses.replace(narrowed, steps=self.guard_steps or self.steps)
+        # With no neighbour, a verb that makes its instance would leave the previous release nothing to write.
+        needs_neighbour = not self.set_up and any(step.name == UPGRADE_STEP for step in (*self.prelude, *self.steps))
         # These promises look at a neighbour, or compare with a host that has one.
-        needs_neighbour = breach is not None and (
+        needs_neighbour |= breach is not None and (
             breach.promise in ("neighbour", "destroy") or breach.subject == "the neighbour"
         )
         scripts = [better if needs_neighbour else dataclasses.replace(better, neighbour=None), better, narrowed, whole]

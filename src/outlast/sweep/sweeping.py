@@ -24,7 +24,7 @@ from outlast.sweep.exploration import Exploration
 from outlast.sweep.findings import Cause
 from outlast.sweep.planned import PlannedStory
 from outlast.sweep.report import HTML_FILE, SweepReport
-from outlast.sweep.running import POLL_S, Runs
+from outlast.sweep.running import POLL_S, Builds, Runs
 from outlast.sweep.target import Target
 from outlast.wording import counted
 
@@ -40,6 +40,7 @@ class SweepSettings:
     execution: Execution = Execution(workers="auto")
     exe: str | None = None
     build: str | None = None
+    previous: str | None = None
     budget_s: float = 15 * 60  # The whole sweep ends by then.
     with_manifest: Path | None = None  # Its phases make the instance, and its `sweep` key applies.
     faults: tuple[str, ...] = ()  # If there are any, only these faults and contracts are tried.
@@ -86,7 +87,7 @@ def _sweep(settings: SweepSettings, listener: Listener) -> SweepOutcome:
     run = RunFolder(settings.execution, listener)
     with run.running():
         run.write_so_far()
-        runs = Runs(run, profile, settings.exe, settings.build, budget)
+        runs = Runs(run, profile, Builds(settings.exe, settings.build, settings.previous), budget)
         exploration = Exploration(profile, runs, listener, verb, settings.faults, settings.shortcuts)
         reporter = _Reporter(run, runs, exploration, main)
 

@@ -13,6 +13,7 @@ from outlast.files import placeholders
 from outlast.files.document import Place
 from outlast.files.manifest import Manifest
 from outlast.files.profile import Profile, Sweep
+from outlast.model.instructions import UPGRADE_STEP, instruction
 from outlast.player.contracts import CONTRACT_VERBS
 from outlast.player.scenario import Scenario
 from outlast.promises import catalogue
@@ -32,6 +33,7 @@ class Target:
     creating_verb: str | None  # This verb makes the instance beforehand. It is None if `verb` makes it.
     is_first_use: bool = False  # If true, the host is empty. Otherwise it has a neighbour.
     is_alone: bool = False  # If true, the tool can have only one instance at a time, so there is never a neighbour.
+    is_upgraded: bool = False  # If true, the previous release sets up, and the verb is the new one's first command.
     set_up: list[Phase] = field(default_factory=list)  # If there are any, these phases make the instance instead.
     waived: dict[str, str] = field(default_factory=dict)  # These promises are left out, each for the reason given.
     extra_probes: list[Item] = field(default_factory=list)  # These are checked right after each fault.
@@ -39,6 +41,8 @@ class Target:
 
     @property
     def name(self) -> str:
+        if self.is_upgraded:
+            return f"{self.verb} after an upgrade"
         return f"{self.verb} on first use" if self.is_first_use else self.verb
 
     @property
@@ -62,6 +66,7 @@ class Target:
         return Script(
             neighbour=Phase(NEIGHBOUR_PHASE, steps) if self.has_neighbour else None,
             set_up=self.set_up or self._own_set_up(),
+            prelude=[instruction(UPGRADE_STEP)] if self.is_upgraded else [],
             probes=self.extra_probes,
             waive=[waiver for waiver in self.waived if waiver not in self.profile.file.sweep.waive],
             keys=self.manifest_keys,

@@ -54,6 +54,8 @@ def _lost_in_the_change(story: Story, aftermath: Aftermath, things: list[Thing])
         is_foreseeable = all(change.net == 0 and not change.loses_noise for change in own)
         if not own or not is_foreseeable or effects.MANY_WORDS in taken_out or thing in aftermath.restless:
             continue
+        if story.has_upgraded and now.text(thing) != "":
+            continue
         lost = effects.words_in(story.before, thing, redactor).keys() - effects.words_in(now, thing, redactor).keys()
         if lost - taken_out and not story.before.facts[thing].is_secret:
             fate = "has lost text that it keeps with no fault" if now.text(thing) else "is gone or empty"

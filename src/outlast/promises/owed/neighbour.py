@@ -47,7 +47,7 @@ def _lost_from_shared_files(story: Story, aftermath: Aftermath, name: str) -> It
 
 def _disturbed(story: Story, aftermath: Aftermath, name: str) -> Iterator[Finding]:
     """`start` would hide this, so it is judged as it was straight after the verb."""
-    if story.fault.takes_down or not story.profile.containers:
+    if story.fault.takes_down or story.has_upgraded or not story.profile.containers:
         return
     first_look = aftermath.looks[0].view.snapshot
     for old in story.context.find_containers(name, at=story.before.snapshot):

@@ -22,6 +22,9 @@ def _applies(story: Story) -> bool:
 def _check(story: Story, aftermath: Aftermath) -> Iterator[Finding]:
     """This comes before any `start`, since nobody would run that after a verb that said all was well."""
     assert story.verb
+    if story.fault.spares_the_verb and not story.verb.succeeded:
+        command = story.verb.command
+        yield Finding("its answer", f"`{story.verb.name}` {command.ending}", "exit 0, as in the twin", command.tail())
     if story.verb.succeeded:
         claim = f"`{story.verb.name}` exited 0, but"
         problem = aftermath.wait_for_the_verbs_instance() if story.leaves_it_working else None
@@ -47,7 +50,7 @@ def _check_rival(story: Story, aftermath: Aftermath, rival: str) -> Iterator[Fin
 PROMISE = Promise(
     id="result",
     rank=10,
-    words="a verb that exited 0 has done its job",
+    words="a verb that exited 0 has done its job; and after an upgrade, a verb does exit 0",
     harm="does not work",
     applies=_applies,
     check=_check,
