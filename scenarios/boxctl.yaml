@@ -35,6 +35,11 @@ scenarios:
     paths: [fixtures/boxctl/**]
     catches:
       needs-a-new-field: reboot/works
+  - manifest: destroy-during-create
+    suites: [nightly]
+    paths: [fixtures/boxctl/**]
+    catches:
+      destroy-takes-no-lock: race/order
   - manifest: survives-engine-restart
     suites: [nightly]
     paths: [fixtures/boxctl/**]

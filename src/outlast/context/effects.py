@@ -94,7 +94,7 @@ def by_shape(found: Iterable[Difference], steady_words: Collection[str]) -> dict
 
 
 def twin_of(first: list[Recorded], second: list[Recorded]) -> Twin:
-    """Each of the two runs has a recording of the verb, and perhaps one of the verb when it was run again."""
+    """Each of the two runs has a recording of the verb, and perhaps one of a second verb, which may be the same."""
     once = [run[0].effect for run in (first, second)]
     twice = [[difference for recorded in run for difference in recorded.effect] for run in (first, second)]
     ours, theirs = (
@@ -107,6 +107,7 @@ def twin_of(first: list[Recorded], second: list[Recorded]) -> Twin:
         touched=sorted(by_shape([*twice[0], *twice[1]], steady)),
         steady_words=sorted(steady),
         works=first[0].works and second[0].works,
+        works_in_the_end=first[-1].works and second[-1].works,
         keeps_data=first[0].keeps_data and second[0].keeps_data,
     )
 

@@ -24,7 +24,8 @@ class PlayedStep:
 class History:
     is_kept: bool = False  # Views take time, so only a scenario that asks about promises has them.
     phases: dict[str, list[PlayedStep]] = field(default_factory=dict)
-    # The key is the phase that asks about promises. Text says why its twin could not be played.
+    # The key is the phase that asks about promises, and for each order of a race also the verb that goes first.
+    # Text says why a twin could not be played.
     twins: dict[str, Twin | str] = field(default_factory=dict)
     broken: set[str] = field(default_factory=set)  # These instances were left down, and are not blamed again.
     files_at_start: dict[str, str] | None = None  # A disposable host had these files, by version, before any step.

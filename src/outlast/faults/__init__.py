@@ -1,8 +1,8 @@
 """The faults that Outlast can make up by itself. Each is one typed value, which declares all its traits.
 
-A `VerbFault` strikes a verb at one of its points, and a `HostFault` comes between two verbs. Either is only a recipe
-for a manifest's steps, so a sweep's story and a hand-written one are played in the same way. `recognise` leads back
-from steps to the fault, for the promises, which must know what kind of thing has happened.
+A `VerbFault` strikes a verb at one of its points, a `RivalFault` runs another verb there, and a `HostFault` comes
+between two verbs. Each is only a recipe for a manifest's steps, so a sweep's story and a hand-written one are played in
+the same way. `recognise` leads back from steps to the fault, for the promises, which must know what has happened.
 
 Each module of this package that has a `FAULTS` adds them to the lists below.
 """
@@ -14,12 +14,13 @@ import importlib
 import pkgutil
 from collections.abc import Sequence
 
-from outlast.faults.fault import Fault, HostFault, VerbFault, does_harm, marks_of
+from outlast.faults.fault import Fault, HostFault, RivalFault, VerbFault, does_harm, marks_of
 from outlast.model.instructions import Instruction
 
 _MODULES = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
 ALL: list[Fault] = sorted((f for module in _MODULES for f in getattr(module, "FAULTS", ())), key=lambda f: f.rank)
 IN_VERBS = [fault for fault in ALL if isinstance(fault, VerbFault)]
+WITH_RIVALS = [fault for fault in ALL if isinstance(fault, RivalFault)]
 BETWEEN_VERBS = [fault for fault in ALL if isinstance(fault, HostFault)]
 
 

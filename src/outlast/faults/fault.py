@@ -23,7 +23,7 @@ HARMLESS_STEPS = (
     "lift",
 )
 # These options tell one fault from another that has the same step.
-TELLING_OPTIONS = ("lose", "when", "action", "stdout", "late", "keep", "reuse-pids", "rival-verb", "in-daemons")
+TELLING_OPTIONS = ("lose", "when", "action", "stdout", "late", "keep", "reuse-pids", "rival-verb", "in-daemons", "same-instance")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +49,13 @@ class VerbFault(Fault):
     steps: Callable[[str, Point], list[Instruction]]  # It is given the verb.
     strikes_migrations: bool = False  # It is also tried in the first command after an upgrade.
     rival: str | None = None  # This verb runs while the first is held.
+
+
+@dataclass(frozen=True, kw_only=True)
+class RivalFault(Fault):
+    """It is tried with each verb that changes something as the rival, at the few points that are worth a hold."""
+
+    steps: Callable[[str, Point, str], list[Instruction]]  # It is given the verb, and then the rival.
 
 
 @dataclass(frozen=True)

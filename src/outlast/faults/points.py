@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 from dataclasses import dataclass, field
 
 # A point's kind is a file event, such as "write" or "rename", or one of these.
@@ -57,3 +58,11 @@ def is_a_change(point: Point) -> bool:
 def is_its_own_change(point: Point) -> bool:
     """Whether the verb itself waits at this point, so that it can be killed or overtaken there."""
     return is_a_change(point) and not point.in_daemons
+
+
+def is_near(point: Point, registry: str | None) -> bool:
+    """This covers the registry itself, and a draft of it with a longer name."""
+    if not registry or not is_in_a_file(point):
+        return False
+    folder, _, name = registry.rpartition("/")
+    return fnmatch.fnmatchcase(point.pattern, f"{folder}/*{name}*")

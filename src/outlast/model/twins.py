@@ -31,8 +31,9 @@ class Change(BaseModel):
 
 class Twin(BaseModel):
     once: list[Change]
-    twice: list[Change]  # This is the effect of running the verb and then running it again.
+    twice: list[Change]  # This is the effect of the verb and then the second, which is the same except in a race.
     touched: list[Thing]  # These are the shapes that any run changed at all.
     steady_words: list[str]  # Any other word in a name is noise.
     works: bool  # The instance works afterwards.
+    works_in_the_end: bool = False  # It was also seen to work after the second verb.
     keeps_data: bool  # What `data.put` had put in is still there.

@@ -36,6 +36,7 @@ class TwinStory:
     job: Job
     manifest: Manifest
     plot: Plot
+    order: tuple[str, str] | None = None  # For a race on one instance, these verbs are run one after the other.
 
     def phases(self) -> list[Phase]:
         """The set-up as it is written, and then a phase that records the verb and a second run of it."""
@@ -46,8 +47,14 @@ class TwinStory:
                 break
             phases.append(phase)
             steps_left -= len(phase.do)
-        records = [self._record(each, phase.place) for each in records_of(self.plot.verb_call, trace=False)]
+        records = [self._record(each, phase.place) for each in self._records()]
         return [*phases, Phase(PHASE, phase.place, [*phase.do[:steps_left], *records], [], [])]
+
+    def _records(self) -> list[Instruction]:
+        if self.order is None:
+            return records_of(self.plot.verb_call, trace=False)
+        options = {**self.plot.verb_call, "exit": "any", "ask-works": True, "trace": False}
+        return [Instruction("record", {**options, "verb": verb}) for verb in self.order]
 
     def _record(self, step: Instruction, place: Place) -> Call:
         return self.manifest.vocabulary.unshadowed.call("step", Place(place.path, place.line, step.written))
@@ -56,6 +63,8 @@ class TwinStory:
         scenario = self.job.scenario
         set_up = [step.written for step in self.plot.steps[: self.plot.start]]
         verb = {key: value for key, value in self.plot.verb_call.items() if key != "timeout"}
+        if self.order:
+            verb["verb"] = self.order
         identity = [str(scenario.profile_path), str(self.job.program), scenario.variables, set_up, verb]
         key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:12]
         (run_folder / FOLDER).mkdir(parents=True, exist_ok=True)
@@ -72,7 +81,7 @@ def records_of(verb_call: dict[str, object], trace: bool, in_daemons: bool = Fal
 
 
 def needed_by(job: Job) -> Iterator[tuple[str, TwinStory]]:
-    """Each phase whose promises need a twin, with that twin."""
+    """Each twin that the promises of some phase need, by its key in `History.twins`."""
     manifest = job.scenario.manifest
     for number, phase in enumerate(manifest.phases if manifest else [], 1):
         assert manifest
@@ -83,6 +92,8 @@ def needed_by(job: Job) -> Iterator[tuple[str, TwinStory]]:
                 plot = _plot(manifest.phases[:number], options.since)
                 if options.needs_twin(plot):
                     yield phase.name, TwinStory(job, manifest, plot)
+                for first, second in options.orders(plot):
+                    yield f"{phase.name}/{first}", TwinStory(job, manifest, plot, (first, second))
 
 
 def _plot(phases: list[Phase], since: str | None) -> Plot:

@@ -79,7 +79,7 @@ class Aftermath:
         story = self._story
         if story.verb is None or name != story.name:
             return name in story.had and not story.was_stopped(name)
-        if self.has_docker_undone_it:
+        if self.has_docker_undone_it or story.plot.contesting_verb:
             return False
         if story.fault.deceives and self.has_verb_finished:
             return story.leaves_it_working and name in story.had and not story.was_stopped(name)
@@ -106,7 +106,7 @@ class Aftermath:
         by_start = [name for name in bystanders if name not in by_itself]
         for name in by_start if story.fault.takes_down else []:
             self._start(name)
-        if story.verb:
+        if story.verb and not story.plot.contesting_verb:
             self._finish_the_verb()
         self._wait_for_all(by_start, self.bring_up)
         self._look("start" if self._last_start or by_itself else "status")

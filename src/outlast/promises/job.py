@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from outlast.context import effects
 from outlast.context.effects import DIGEST, MANY_WORDS, Sum
 from outlast.model.facts import DOCKER_KINDS, Kind, Thing, View
-from outlast.model.twins import Change
+from outlast.model.twins import Change, Twin
 from outlast.promises.finding import Finding
 from outlast.promises.story import Story
 
@@ -57,6 +57,27 @@ def surplus(story: Story, now: View) -> Iterator[Finding]:
             yield Finding(str(change.shape), f"{change.shape} is there twice", is_learnt=True, harm="leftovers")
 
 
+def unlike_the_end_of(story: Story, twin: Twin, now: View) -> Iterator[str]:
+    """Say how the host differs from that of a twin which has run two verbs. Here more is as bad as less."""
+    effect = _effect(story, now, set(twin.steady_words))
+    changes = {change.shape: change for change in twin.twice}
+    for shape, change in changes.items():
+        own = effect.get(shape, Sum())
+        if problem := _shortfall(story, change, own):
+            yield f"{shape} {problem}"
+        elif shape.kind in ("field", "state", "limits") and change.net == 0 and not change.gains_noise:
+            if extra := own.gained - Counter(change.gained):
+                yield f"{shape} has what neither verb leaves there: {_shown(extra)}"
+    for shape, own in effect.items():
+        expected = changes[shape].net if shape in changes else 0
+        if expected is None or (shape in twin.touched and shape not in changes):
+            continue  # The twin's own two runs disagree.
+        if own.net > expected and shape.kind in ("entry", *COUNTED_KINDS):
+            yield f"{shape} is there too"
+        elif own.net < expected and shape.kind != "listener":
+            yield f"{shape} is missing"
+
+
 def _comparable(story: Story, changes: list[Change]) -> list[Change]:
     """The twin's instance was made by the new release, so its entry and files may have another form."""
     return [change for change in changes if not (story.has_upgraded and change.shape.kind in ("field", "file"))]
@@ -81,13 +102,13 @@ def _without_the_twin(story: Story, now: View) -> Iterator[Finding]:
             yield Finding(str(thing), f"{thing} is still there", harm="leftovers")
 
 
-def _effect(story: Story, now: View) -> dict[Thing, Sum]:
+def _effect(story: Story, now: View, steady_words: Collection[str] | None = None) -> dict[Thing, Sum]:
     """What has changed since the set-up, by shape. A rival's things are left out."""
     redactor = story.context.redactor
     of_rival = {effects.redacted(thing, redactor) for thing, fact in now.facts.items() if fact.owner == story.rival}
     found = effects.differences(story.before, now, redactor)
     return effects.by_shape(
-        [each for each in found if not story.rival or each.thing not in of_rival], story.steady_words
+        [each for each in found if not story.rival or each.thing not in of_rival], steady_words or story.steady_words
     )
 
 

@@ -52,6 +52,12 @@ class Plot:
         return {key: options[key] for key in CALL_KEYS if key in options}
 
     @property
+    def contesting_verb(self) -> str | None:
+        """The verb that ran on the same instance while the story's own was held."""
+        options = {} if self.verb_place is None else self.steps[self.verb_place].options
+        return str(options.get("rival-verb", self.verb)) if options.get("same-instance") else None
+
+    @property
     def strikes_the_verb(self) -> bool:
         return self.verb_place is not None and any(map(does_harm, self.steps[self.start : self.verb_place + 1]))
 

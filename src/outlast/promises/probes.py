@@ -13,6 +13,7 @@ from outlast.errors import Inconclusive, NotApplicable, unknown
 from outlast.files.scope import Scope
 from outlast.files.types import Duration, Many, Names, Text, Word, at
 from outlast.model import events
+from outlast.model.twins import Twin
 from outlast.promises import catalogue, states
 from outlast.promises.judging import Judged, judge
 from outlast.promises.plot import Plot
@@ -59,9 +60,17 @@ class PromisesOptions(SinceOptions):
         return [promise.id for promise in self.asked]
 
     def needs_twin(self, plot: Plot) -> bool:
+        if plot.contesting_verb:
+            return False
         if plot.verb in ("create", "destroy"):
             return any(promise.always_uses_twin for promise in self.asked)
         return plot.verb is not None and any(promise.uses_twin for promise in self.asked)
+
+    def orders(self, plot: Plot) -> list[tuple[str, str]]:
+        """A race on one instance has a twin for each order of its verbs."""
+        if not plot.verb or not plot.contesting_verb or "order" not in self.labels():
+            return []
+        return list(dict.fromkeys([(plot.verb, plot.contesting_verb), (plot.contesting_verb, plot.verb)]))
 
     def check(self, scope: Scope) -> None:
         super().check(scope)
@@ -97,7 +106,7 @@ def promises(context: Context, options: PromisesOptions) -> str:
     for promise in options.asked:
         if promise not in owed:
             context.note(f"`{promise.id}` is waived: {story.profile.sweep.waive[promise.id]}")
-    applying = [promise for promise in owed if promise.applies(story)]
+    applying = [promise for promise in owed if promise.is_owed_in(story)]
     if not applying:
         raise NotApplicable(f"no promise of these applies to this story: {', '.join(options.labels())}")
     if judged_in := _where_it_was_judged(story, applying):
@@ -135,12 +144,18 @@ def _story(context: Context, options: PromisesOptions) -> Story:
     plot = Plot.of(
         {name: [step.instruction for step in steps] for name, steps in history.phases.items()}, options.since
     )
-    twin = None
-    if options.needs_twin(plot):
-        phase = list(history.phases)[-1]
-        found = history.twins.get(phase, "only a manifest can have one, so ask for promises that need none")
-        if isinstance(found, str):
-            raise Inconclusive(f"the story's twin, which is `{plot.verb}` with no fault, is missing: {found}")
-        twin = found
+    phase = list(history.phases)[-1]
+    twin = _twin(context, phase, f"`{plot.verb}`") if options.needs_twin(plot) else None
+    orders = {
+        (first, second): _twin(context, f"{phase}/{first}", f"`{first}` and then `{second}`")
+        for first, second in options.orders(plot)
+    }
     waivers = [*options.waive, *context.tool.profile.file.sweep.waive]
-    return Story(context, plot, played, twin, waivers, options.then, options.every_verb, options.within)
+    return Story(context, plot, played, twin, orders, waivers, options.then, options.every_verb, options.within)
+
+
+def _twin(context: Context, key: str, verbs: str) -> Twin:
+    found = context.history.twins.get(key, "only a manifest can have one, so ask for promises that need none")
+    if isinstance(found, str):
+        raise Inconclusive(f"the story's twin, which is {verbs} with no fault, is missing: {found}")
+    return found

@@ -23,3 +23,8 @@ class Promise:
     always_uses_twin: bool = False  # It must know that even of those two.
     is_about_the_verb: bool = False  # The same breach in the story of another verb is another bug.
     needs_its_instance: bool = True  # Once the instance's entry is lost, a breach of this says nothing new.
+    # When two verbs have raced on one instance, most promises cannot say what that instance should be like.
+    holds_in_a_contest: bool = False
+
+    def is_owed_in(self, story: Story) -> bool:
+        return self.applies(story) and (self.holds_in_a_contest or not story.plot.contesting_verb)

@@ -45,6 +45,7 @@ class Story:
     plot: Plot
     played: list[PlayedStep]  # There is one for each of the plot's steps.
     twin: Twin | None
+    orders: dict[tuple[str, str], Twin]  # A race on one instance has these twins instead, by the order of its verbs.
     waivers: list[str]
     own_verbs: list[str]  # These must work after the fault.
     tries_every_verb: bool  # So must every other verb that works on an instance which the fault has not met.
@@ -120,7 +121,7 @@ class Story:
 
     @property
     def destroys_its_instance(self) -> bool:
-        return self.plot.verb == "destroy"
+        return self.plot.verb == "destroy" and not self.plot.contesting_verb
 
     @property
     def leaves_it_working(self) -> bool:

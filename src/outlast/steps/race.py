@@ -33,7 +33,8 @@ MIN_WAIT_S = 1.0
 class RaceOptions(InstanceOptions):
     main = "verb"
     verb: Word = Field(description="A verb of the profile.")
-    rival: Word = Field(description="The instance that the second run is for.")
+    rival: Word | None = Field(None, description="The instance that the second run is for.")
+    same_instance: bool = Field(False, description="Or: the second run changes the same one. See the promise `order`.")
     rival_verb: Word | None = Field(None, description="The verb of the second run, if it is another.")
     at: interrupts.Moment | None = Field(None, description="Where to hold the first, written as for `interrupt`.")
     at_registry: bool = Field(
@@ -48,6 +49,8 @@ class RaceOptions(InstanceOptions):
     def _check_one_place_to_hold(self) -> Self:
         if self.at and self.at_registry:
             raise ValueError("give `at` or `at-registry`, not both")
+        if bool(self.rival) == self.same_instance:
+            raise ValueError("give either `rival` or `same-instance: true`")
         return self
 
     def needs(self) -> Set[str]:
@@ -66,7 +69,7 @@ class RaceOptions(InstanceOptions):
 
 @step("race")
 def race(context: Context, options: RaceOptions) -> str:
-    """Hold the verb half-way, and run it for another instance until that ends or is seen to wait for a lock.
+    """Hold the verb half-way, and run a second command until that ends or is seen to wait for a lock.
 
     The step's id then stands for the first run, and the second is the last command.
     """
@@ -76,7 +79,7 @@ def race(context: Context, options: RaceOptions) -> str:
     limit = min(3 * usual_limit, MAX_SECONDS)
     first_call = ToolCall(verb=options.verb, name=context.instance(options.name), timeout=limit, exit=options.exit)
     second_call = ToolCall(
-        verb=options.rival_verb or options.verb, name=options.rival, timeout=limit, exit=options.exit
+        verb=options.rival_verb or options.verb, name=options.rival or first_call.name, timeout=limit, exit=options.exit
     )
 
     invocation = first_call.adjust(context, first_call.tool_invocation(context))

@@ -54,6 +54,7 @@ class Exploration:
         self._predicts = takes_shortcuts
         self._registry = profile.file.registry.file if profile.file.registry else None
         self._order = Order(self._registry)
+        self._racers: list[Reference] = []
 
     def begin(self, main: Target) -> None:
         """For the whole tool, `main` is any verb beside an instance."""
@@ -121,6 +122,7 @@ class Exploration:
             # A `create` that is left out is still recorded, to learn what an instance is made of.
             for reference in references if swept.verb not in self.references.left_out else []:
                 self._add_stories_of(reference)
+                self._add_races_of(reference)
             if references:
                 self.search.allow_for(self.references.slowest_start_s)
                 self._listener.recorded(swept.verb, sum(len(reference.points) for reference in references))
@@ -129,6 +131,21 @@ class Exploration:
             then(references)
 
         self.references.record(Request(_with_first_use(swept), priority, take_in, at_once))
+
+    def _add_races_of(self, reference: Reference) -> None:
+        """Each verb that changes its instance meets itself and each earlier one, in both roles."""
+        swept = reference.target
+        if swept.is_first_use or not swept.names_an_instance or swept.verb == "status" or not reference.points:
+            return
+        pairs = [(earlier, swept.verb) for earlier in self._racers]
+        rivals = [earlier.target.verb for earlier in self._racers]
+        if self.verb:
+            rivals = [verb for verb in ("destroy", "create") if not self._profile.file.verbs[verb].stand_in]
+        pairs += [(reference, rival) for rival in dict.fromkeys([*rivals, swept.verb])]
+        self._racers.append(reference)
+        for held, rival in pairs:
+            stories = self._chosen(planning.against_a_rival(held, rival))
+            self._add(stories, self._order.of_a_verb(stories, []).__getitem__)
 
     def _add_upgrade(self, swept: Target, references: list[Reference]) -> None:
         """Every verb has to work after an upgrade. One that then does something new is migrating, and is swept again."""
@@ -167,7 +184,7 @@ class Exploration:
         self.search.add({story: priority_of(story) for story in chosen})
 
     def _chosen(self, stories: list[PlannedStory]) -> list[PlannedStory]:
-        return [story for story in stories if not self.only_faults or story.name in self.only_faults]
+        return [story for story in stories if not self.only_faults or story.kind in self.only_faults]
 
 
 def _with_first_use(swept: Target) -> list[Target]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import fnmatch
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from outlast import faults
 from outlast.faults.fault import VerbFault
-from outlast.faults.points import API, END, HELPER, Point, is_in_a_file
+from outlast.faults.points import API, END, HELPER, Point, is_near
 from outlast.sweep.planned import PlannedStory
 from outlast.sweep.predictions import Prediction
 from outlast.sweep.queue import Priority, Tier
@@ -93,16 +92,17 @@ class Order:
     def _unlikeliness(self, story: PlannedStory) -> tuple[int, int]:
         """A cut is worst when all is written. Any other fault is worst when the verb has done part of its work."""
         point, registry = _point(story), self._registry
-        assert isinstance(story.fault, VerbFault)
         if point.kind == HELPER:
             return 0, story.number  # A verb reads before it writes, and it is a wrong answer that does the harm.
         makes_a_container = point.kind == API and point.pattern.endswith("/containers/create")
         writes_in_place = point.kind == "write" and point.pattern == registry
-        # A rival and a reused pid do most harm while the verb holds the registry's lock.
-        if story.fault.rival or story.fault.reuses_pids:
-            preferences = [writes_in_place, _is_near(point, registry), makes_a_container]
+        if not isinstance(story.fault, VerbFault):
+            preferences = [makes_a_container]  # A rival on the same instance does most harm between record and deed.
+        # Another rival and a reused pid do most harm while the verb holds the registry's lock.
+        elif story.fault.rival or story.fault.reuses_pids:
+            preferences = [writes_in_place, is_near(point, registry), makes_a_container]
         else:
-            preferences = [point.kind == END, writes_in_place, makes_a_container, _is_near(point, registry)]
+            preferences = [point.kind == END, writes_in_place, makes_a_container, is_near(point, registry)]
         preferences += [point.kind == API, True]
         # Of equals, the later point has more behind it.
         return preferences.index(True), -story.number
@@ -126,11 +126,3 @@ def _point(story: PlannedStory) -> Point:
 def _rank(story: PlannedStory) -> int:
     assert story.fault
     return story.fault.rank
-
-
-def _is_near(point: Point, registry: str | None) -> bool:
-    """This covers the registry itself, and a draft of it with a longer name."""
-    if not registry or not is_in_a_file(point):
-        return False
-    folder, _, name = registry.rpartition("/")
-    return fnmatch.fnmatchcase(point.pattern, f"{folder}/*{name}*")

@@ -52,6 +52,11 @@ class PlannedStory:
         return self.status == "inconclusive" and self.failure.breach is not None
 
     @property
+    def kind(self) -> str:
+        """The name by which `--fault` knows it. The story's own may go on to name a rival."""
+        return self.fault.name if self.fault else self.name
+
+    @property
     def title(self) -> str:
         return f"{self.row}: {self}"
 

@@ -6,7 +6,7 @@ import dataclasses
 
 from outlast import faults
 from outlast.faults.fault import Instance, VerbFault, run
-from outlast.faults.points import END, START, Point
+from outlast.faults.points import API, END, START, Point, is_its_own_change, is_near
 from outlast.files.document import Place
 from outlast.files.profile import Profile
 from outlast.player.scenario import contracts_for
@@ -27,6 +27,38 @@ def in_a_verb(reference: Reference) -> list[PlannedStory]:
         if fault.fits(point) and _has_its_rival(fault, reference.target)
         if fault.strikes_migrations or not reference.target.is_upgraded
     ]
+
+
+def against_a_rival(reference: Reference, rival: str) -> list[PlannedStory]:
+    """Return the races of a verb with another on the same instance."""
+    target, holds = reference.target, _holds(reference)
+    return [
+        PlannedStory(
+            row=target.name,
+            name=f"{fault.name} {rival}",
+            done=fault.words.format(verb=target.verb, rival=rival),
+            script=dataclasses.replace(target.script, steps=fault.steps(target.verb, point, rival)),
+            fault=fault,
+            point=point,
+            number=number,
+        )
+        for fault in faults.WITH_RIVALS
+        for number, point in enumerate(reference.points, 1)
+        if point in holds
+    ]
+
+
+def _holds(reference: Reference) -> set[Point]:
+    """A verb has read by the time that it first writes. A container takes its name, and then its port."""
+    registry = reference.target.profile.file.registry
+    changes = list(filter(is_its_own_change, reference.points))
+    kinds = [
+        changes,
+        [point for point in changes if is_near(point, registry.file if registry else None)],
+        [point for point in changes if point.kind == API and point.pattern.endswith("/containers/create")],
+        [point for point in changes if point.kind == API and point.pattern.endswith("/start")],
+    ]
+    return {points[0] for points in kinds if points}
 
 
 def before_a_verb(target: Target) -> list[PlannedStory]:

@@ -138,7 +138,8 @@ class SweepReport:
     @property
     def faults(self) -> list[str]:
         """The faults that fit some verb."""
-        return [fault.name for fault in faults.IN_VERBS if any(fault.name in row for row in self.verbs.values())]
+        names = dict.fromkeys(name for row in self.verbs.values() for name in row)
+        return [name for fault in faults.ALL for name in names if name.partition(" ")[0] == fault.name]
 
     @property
     def alone_words(self) -> str:

@@ -4,7 +4,7 @@ import pytest
 from support import BOXCTL
 
 from outlast import faults
-from outlast.faults.fault import Instance, VerbFault
+from outlast.faults.fault import Instance, RivalFault, VerbFault
 from outlast.faults.points import Point
 from outlast.model.instructions import instruction
 from outlast.player.scenario import Scenario, load_profile
@@ -17,11 +17,14 @@ POINTS = [
     Point("api", "POST /containers/create"),
     Point("lookup", "GET /containers/json"),
     Point("helper", "git fetch"),
+    Point("start"),
     Point("end"),
 ]
 
 
 def ways_to_strike(fault):
+    if isinstance(fault, RivalFault):
+        return [fault.steps("upgrade", POINTS[0], "destroy")]
     if isinstance(fault, VerbFault):
         return [fault.steps("upgrade", point) for point in POINTS if fault.fits(point)]
     return [fault.steps(Instance(load_profile(BOXCTL), ["db", "app"], has_processes=True))]

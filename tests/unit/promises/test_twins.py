@@ -43,7 +43,7 @@ def undone(first, second, before, after, may_have_run_twice=False):
     step = instruction("tool", verb="change")
     played = [SimpleNamespace(before=view(before), instruction=step)]
     twin = effects.twin_of(run_of(*first), run_of(*second))
-    story = Story(context, Plot([step], 0, 0, None), played, twin, [], [], None)
+    story = Story(context, Plot([step], 0, 0, None), played, twin, {}, [], [], False, None)
     return [finding.message for finding in job.left_undone(story, view(after), may_have_run_twice)]
 
 

@@ -44,4 +44,5 @@ PROMISE = Promise(
     applies=lambda story: story.has_verb("destroy"),
     check=_check,
     uses_twin=False,
+    holds_in_a_contest=True,
 )

@@ -65,5 +65,6 @@ PROMISE = Promise(
     applies=lambda story: bool(story.neighbours),
     check=_check,
     uses_twin=False,
+    holds_in_a_contest=True,
     needs_its_instance=False,
 )

@@ -30,4 +30,5 @@ PROMISE = Promise(
     applies=lambda story: bool(_instances(story)),
     check=_check,
     uses_twin=False,
+    holds_in_a_contest=True,
 )

@@ -51,5 +51,6 @@ PROMISE = Promise(
     applies=lambda story: story.has_verb("status") and story.plot.fault is not None,
     check=_check,
     uses_twin=False,
+    holds_in_a_contest=True,
     needs_its_instance=False,
 )
