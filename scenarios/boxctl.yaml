@@ -40,6 +40,11 @@ scenarios:
     paths: [fixtures/boxctl/**]
     catches:
       destroy-takes-no-lock: race/order
+  - manifest: killed-during-recovery
+    suites: [nightly]
+    paths: [fixtures/boxctl/**]
+    catches:
+      recovers-by-recreating: killed again/entry
   - manifest: survives-engine-restart
     suites: [nightly]
     paths: [fixtures/boxctl/**]

@@ -21,6 +21,7 @@ FAULTS = (
         rank=1,
         marks={"reboot"},
         steps=lambda _: [instruction("reboot")],
+        recovery_words="after a reboot",
         is_a_plain_boot=True,
     ),
     _boot(
@@ -68,6 +69,7 @@ FAULTS = (
         rank=23,
         marks={"power-cut", "lose: nothing"},
         steps=lambda _: [instruction("power-cut", lose="nothing")],
+        recovery_words="after a crash",
         is_a_plain_boot=True,
     ),
     _boot(

@@ -47,7 +47,7 @@ class Fault:
 class VerbFault(Fault):
     fits: Callable[[Point], bool]
     steps: Callable[[str, Point], list[Instruction]]  # It is given the verb.
-    strikes_migrations: bool = False  # It is also tried in the first command after an upgrade.
+    strikes_again: bool = False  # It is also tried where a verb goes another way, as after an upgrade or a reboot.
     rival: str | None = None  # This verb runs while the first is held.
 
 
@@ -72,6 +72,8 @@ class Instance:
 class HostFault(Fault):
     fits: Callable[[Instance], bool] = lambda _: True
     steps: Callable[[Instance], list[Instruction]]
+    # The verbs with which a person recovers from it are swept too. Each is named with these words after it.
+    recovery_words: str | None = None
     is_a_plain_boot: bool = False  # What fails after it would fail after any other boot too.
 
     @property

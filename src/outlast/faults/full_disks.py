@@ -34,7 +34,7 @@ FAULTS = (
         rank=10,
         marks={"fill-disk"},
         fits=_takes_room,
-        strikes_migrations=True,
+        strikes_again=True,
         steps=lambda verb, point: [struck(verb, point, by="fill-disk"), instruction("lift", fault=VERB_ID)],
         takes_down=True,
     ),

@@ -14,7 +14,7 @@ FAULTS = (
         marks={"KILL"},
         fits=is_its_own_change,
         steps=lambda verb, point: [struck(verb, point, by="KILL")],
-        strikes_migrations=True,
+        strikes_again=True,
     ),
     VerbFault(
         name="kill-writer",
@@ -25,6 +25,7 @@ FAULTS = (
         steps=lambda verb, point: [struck(verb, point, by="KILL")],
         takes_down=True,
         kills_daemons=True,
+        strikes_again=True,
     ),
     VerbFault(
         name="kill-reuse-pids",

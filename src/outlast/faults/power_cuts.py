@@ -25,7 +25,7 @@ FAULTS = (
         marks={"power-cut"},
         fits=_fits,
         steps=_cut,
-        strikes_migrations=True,
+        strikes_again=True,
         takes_down=True,
         restarts=True,
     ),
@@ -39,7 +39,7 @@ FAULTS = (
         takes_down=True,
         restarts=True,
         undoes_docker=True,
-        strikes_migrations=True,
+        strikes_again=True,
     ),
     HostFault(
         name="cut-after-put",

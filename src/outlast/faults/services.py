@@ -39,6 +39,7 @@ FAULTS = (
         marks={"kill-container"},
         fits=lambda instance: bool(instance.containers),
         steps=lambda instance: [instruction("kill-container", matching=instance.containers[0])],
+        recovery_words="after a killed container",
         takes_down=True,
     ),
     HostFault(
@@ -48,6 +49,7 @@ FAULTS = (
         marks={"stop-instance"},
         fits=lambda instance: instance.has_processes,
         steps=lambda _: [instruction("stop-instance", processes=True)],
+        recovery_words="after a killed service",
         kills_daemons=True,
         takes_down=True,
     ),

@@ -93,7 +93,9 @@ class Aftermath:
         bystanders = [name for name in story.neighbours if self._is_owed_a_return(name)]
         if story.verb is None and self._is_owed_a_return(story.name):
             bystanders.insert(0, story.name)
-        by_itself = bystanders if story.profile.autostart and story.fault.restarts else []
+        # A `start` that was struck may have stopped what would have come back.
+        returns_alone = story.profile.autostart and story.fault.restarts and not story.plot.strikes_a_recovery
+        by_itself = bystanders if returns_alone else []
         self.restarted.update(story.had if story.fault.restarts else ())
 
         # `status` logs the person in, and what a login starts has not come back by itself.

@@ -57,7 +57,8 @@ def _changed_field(story: Story, aftermath: Aftermath, then: View, thing: Thing)
     if story.has_upgraded and _is_still_in_its_entry(old, thing, aftermath.now):
         return
     # What `start` or the verb records of its own work cannot be told from harm.
-    is_a_record = new is not None and aftermath.first_changed_by(thing, then) not in (None, "status")
+    is_a_verbs_doing = story.plot.strikes_a_recovery or aftermath.first_changed_by(thing, then) not in (None, "status")
+    is_a_record = new is not None and is_a_verbs_doing
     is_in_doubt = is_a_record or thing in aftermath.restless or story.has_upgraded
     brief = story.context.redactor.brief
     yield Finding(

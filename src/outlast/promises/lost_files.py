@@ -69,7 +69,7 @@ class LostFiles:
         if fate == "was replaced":
             # Writing it anew hides no loss. But a service may remove a file as it stops, and make one as it starts.
             harms = {"was emptied", "was cut short", *(["is gone"] if story.plot.strikes_the_verb else [])}
-            return bool(harms.intersection([first, *later]))
+            return bool(harms.intersection([first, *later])) and not story.plot.strikes_a_recovery
         if fate == "is gone":
             went_with_its_service = first == fate and story.fault.restarts and bool(self.aftermath.down)
             may_be_migrated = story.has_upgraded and thing.kind == "file"

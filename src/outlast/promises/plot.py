@@ -20,6 +20,8 @@ class Plot:
     start: int  # The steps before this one are the set-up.
     verb_place: int | None
     fault: Fault | None
+    # A fault came in one phase, and another struck the `status` or `start` of a later one. Then the story has no verb.
+    strikes_a_recovery: bool = False
 
     @classmethod
     def of(cls, phases: Mapping[str, Sequence[Instruction]], since: str | None) -> Plot:
@@ -31,14 +33,23 @@ class Plot:
         own = range(sum(len(phases[name]) for name in names[:first_phase]), len(steps))
 
         runs = [place for place in own if steps[place].name in VERB_STEPS and "verb" in steps[place].options]
+        harmful = [place for place in own if does_harm(steps[place])]
+        last_phase = len(steps) - len(phases[with_steps[-1]])
+        is_a_sequel = any(place < last_phase for place in harmful)
+        recovering = [
+            place
+            for place in runs
+            if is_a_sequel and place >= last_phase and steps[place].options["verb"] in RECOVERING_VERBS
+        ]
+        runs = [place for place in runs if place not in recovering]
         named = [place for place in runs if steps[place].options.get("id") == VERB_ID]
         likely = [
             place for place in runs if steps[place].options["verb"] not in RECOVERING_VERBS or does_harm(steps[place])
         ]
         verbs = (named or likely)[-1:]
-        harmful = [place for place in own if does_harm(steps[place])]
         start = min([*verbs, *harmful], default=len(steps))
-        return cls(steps, start, verbs[0] if verbs else None, faults.recognise(steps[own.start :]))
+        strikes_a_recovery = any(place >= recovering[0] for place in harmful) if recovering else False
+        return cls(steps, start, verbs[0] if verbs else None, faults.recognise(steps[own.start :]), strikes_a_recovery)
 
     @property
     def verb(self) -> str | None:

@@ -10,6 +10,7 @@ from outlast.errors import Inconclusive
 from outlast.faults import IN_VERBS
 from outlast.faults.points import is_a_change
 from outlast.files.profile import MAIN_VERBS, Profile
+from outlast.promises.plot import RECOVERING_VERBS
 from outlast.run.listener import Listener
 from outlast.sweep import planning, predictions, target
 from outlast.sweep.order import Order
@@ -25,7 +26,7 @@ REBOOT = "reboot"
 # This many of the other verbs are recorded with the main ones, and have to work after each fault between verbs.
 EARLY_OTHER_VERBS = 3
 UPGRADES = Priority(Tier.NEW, 0, 2)
-MIGRATIONS = Priority(Tier.NEW, 0, 10)
+OCCASIONS = Priority(Tier.NEW, 0, 10)
 LATER_VERBS = Priority(Tier.NEW, 0, 12)  # The rest are recorded once the likelier faults have had a story each.
 
 
@@ -60,7 +61,10 @@ class Exploration:
         """For the whole tool, `main` is any verb beside an instance."""
         if self.verb:
             self.unrecorded = [self.verb]
-            self._record(main, Priority(Tier.FIRST_REFERENCE), self._require_stories)
+            if self.verb in RECOVERING_VERBS and not main.set_up:
+                self._begin_with_the_recovery(main)
+            else:
+                self._record(main, Priority(Tier.FIRST_REFERENCE), self._require_stories)
             return
         verbs = self._profile.file.verbs
         left_out = self.references.left_out
@@ -69,6 +73,15 @@ class Exploration:
         self.unrecorded = ["create", *(verb for verb in verbs if verb not in ("create", *left_out))]
         # `create` goes alone, because it shows whether the other verbs can have a neighbour.
         self._record(self._target("create"), Priority(Tier.FIRST_REFERENCE), functools.partial(self._go_on, main))
+
+    def _begin_with_the_recovery(self, main: Target) -> None:
+        """It takes `create` to learn what an instance is made of, and so what it may have to recover from."""
+
+        def go_on(of_create: list[Reference]) -> None:
+            self._add_recoveries(main.verb, of_create[0], main)
+            self._record(main, Priority(Tier.FIRST_REFERENCE))
+
+        self.references.record(Request([self._target("create")], Priority(Tier.FIRST_REFERENCE), go_on))
 
     def _require_stories(self, references: list[Reference]) -> None:
         assert self.verb
@@ -104,6 +117,8 @@ class Exploration:
             self._record(self._target(verb), Priority(Tier.REFERENCE), functools.partial(hear, verb), at_once=False)
         for verb in others[EARLY_OTHER_VERBS:]:
             self._record(self._target(verb), LATER_VERBS, at_once=False)
+        for verb in RECOVERING_VERBS:
+            self._add_recoveries(verb, created)
         if not early_others:
             add_faults_between_verbs()
 
@@ -155,22 +170,29 @@ class Exploration:
         swept = plain.target if plain else dataclasses.replace(swept, is_alone=bool(self.references.why_alone))
         stories = planning.before_a_verb(swept)
         self._add(stories, lambda _: UPGRADES)
-        if not plain or not stories or not self._wants_migrations:
+        if plain and stories:
+            self._record_again([dataclasses.replace(swept, is_upgraded=True)], [plain])
+
+    def _add_recoveries(self, verb: str, created: Reference, swept: Target | None = None) -> None:
+        if verb in self._profile.file.verbs and verb not in self.references.left_out:
+            swept = dataclasses.replace(swept or self._target(verb), is_alone=not created.target.has_neighbour)
+            self._record_again(planning.recoveries(swept, created.instance), [])
+
+    def _record_again(self, targets: list[Target], known: list[Reference]) -> None:
+        """Record a verb on some occasions, and sweep it on those on which it does something that is not yet known."""
+        if self.only_faults and not any(each.strikes_again and each.name in self.only_faults for each in IN_VERBS):
             return
-        upgraded = dataclasses.replace(swept, is_upgraded=True)
+        seen = [set(), *(set(filter(is_a_change, reference.points)) for reference in known)]
 
         def take_in(references: list[Reference]) -> None:
-            self.unrecorded.remove(upgraded.name)
+            self.unrecorded[:] = [name for name in self.unrecorded if name not in [each.name for each in targets]]
             for reference in references:
-                if set(filter(is_a_change, reference.points)) != set(filter(is_a_change, plain.points)):
+                if (changes := set(filter(is_a_change, reference.points))) not in seen:
+                    seen.append(changes)
                     self._add_stories_of(reference)
 
-        self.unrecorded.append(upgraded.name)
-        self.references.record(Request([upgraded], MIGRATIONS, take_in))
-
-    @property
-    def _wants_migrations(self) -> bool:
-        return not self.only_faults or any(each.strikes_migrations and each.name in self.only_faults for each in IN_VERBS)
+        self.unrecorded += [each.name for each in targets]
+        self.references.record(Request(targets, OCCASIONS, take_in))
 
     def _add_stories_of(self, reference: Reference) -> None:
         self.swept.append(reference)

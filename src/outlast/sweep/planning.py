@@ -13,7 +13,7 @@ from outlast.player.scenario import contracts_for
 from outlast.sweep.planned import BETWEEN, CONTRACTS, PlannedStory
 from outlast.sweep.references import Reference
 from outlast.sweep.scripts import ContractScript, Phase
-from outlast.sweep.target import Target
+from outlast.sweep.target import Setback, Target
 
 WITH_TWO_INSTANCES = ("concurrent-creates", "destroy-leaves-nothing", "full-disk", "survives-power-cut")
 
@@ -25,7 +25,7 @@ def in_a_verb(reference: Reference) -> list[PlannedStory]:
         for fault in faults.IN_VERBS
         for number, point in enumerate(reference.points, 1)
         if fault.fits(point) and _has_its_rival(fault, reference.target)
-        if fault.strikes_migrations or not reference.target.is_upgraded
+        if fault.strikes_again or not reference.target.occasion
     ]
 
 
@@ -88,7 +88,7 @@ def _story(target: Target, fault: VerbFault, point: Point, number: int) -> Plann
         has_strangers=fault.reuses_pids,
     )
     done = f"{done}, on an empty host" if target.is_first_use else done
-    done = f"{done}, as the first command after an upgrade" if target.is_upgraded else done
+    done = f"{done}, as the first command {target.occasion}" if target.occasion else done
     return PlannedStory(
         row=target.name, name=fault.name, done=done, script=script, fault=fault, point=point, number=number
     )
@@ -107,6 +107,15 @@ def between_verbs(target: Target, instance: Instance, own_verbs: dict[str, bool]
             )
             stories.append(PlannedStory(row=BETWEEN, name=fault.name, done=fault.words, script=script, fault=fault))
     return stories
+
+
+def recoveries(target: Target, instance: Instance) -> list[Target]:
+    """Return `status` or `start` in each of the states in which a person runs it. Only `start` mends a killed service."""
+    return [
+        dataclasses.replace(target, setback=Setback(fault.recovery_words, fault.steps(instance)))
+        for fault in faults.BETWEEN_VERBS
+        if fault.recovery_words and fault.fits(instance) and (fault.reboots or target.verb == "start")
+    ]
 
 
 def contracts(profile: Profile, is_alone: bool, has_previous: bool = False) -> list[PlannedStory]:

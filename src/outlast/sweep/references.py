@@ -15,6 +15,7 @@ from outlast.faults.fault import Instance, run
 from outlast.faults.points import API, END, Point
 from outlast.files.profile import OTHER_VERB_LIMIT_S
 from outlast.model.events import Recorded
+from outlast.model.instructions import Instruction
 from outlast.model.results import Result
 from outlast.player import twins
 from outlast.player.contracts import CONTRACT_VERBS
@@ -86,7 +87,7 @@ class ReferenceRuns:
     is_named: bool  # A person asked for this verb, so it is an error if it cannot be swept.
     left_out: dict[str, str] = field(default_factory=dict)  # This has the reason, by the verb.
     unjudged: list[str] = field(default_factory=list)  # These verbs are left out because they never worked.
-    has_every_upgrade: bool = True  # If false, some verb could not be recorded after an upgrade.
+    has_every_occasion: bool = True  # If false, some verb could not be recorded after an upgrade or a fault.
     slowest_start_s: float = 0  # An instance has taken this long to be made and to come to work.
     why_alone: str | None = None  # If a second instance cannot be made, this says how that failed.
 
@@ -128,18 +129,22 @@ class ReferenceRuns:
     def _story(self, target: Target) -> PlannedStory:
         """The twin is held to the promises that need no twin themselves. A stand-in is held to none.
 
-        After an upgrade, the run serves only to find the points. The fault `upgrade` judges the verb.
+        After an upgrade or another fault, the run serves only to find the points. That fault's own story judges it.
         """
         verbs = target.profile.file.verbs
         call: dict[str, object] = {"verb": target.verb}
         if not self.is_named and target.verb not in CONTRACT_VERBS and not verbs[target.verb].given("timeout"):
             call["timeout"] = OTHER_VERB_LIMIT_S
         applies = {"neighbour": target.has_neighbour, "destroy": not verbs["destroy"].stand_in}
-        is_judged = not verbs[target.verb].stand_in and not target.is_upgraded
+        is_judged = not verbs[target.verb].stand_in and not target.occasion
         owed = [promise for promise in applies if applies[promise] and is_judged]
+        steps = twins.records_of(call, trace=True, in_daemons=self.runs.is_on_disposable_hosts)
+        if target.occasion:
+            ending = {"exit": "any"} if target.setback else {}
+            steps = [Instruction("record", {**steps[0].options, "ask-works": False, **ending})]
         script = dataclasses.replace(
             target.script,
-            steps=twins.records_of(call, trace=True, in_daemons=self.runs.is_on_disposable_hosts),
+            steps=steps,
             guard_steps=[run(target.verb)],
             probes=(),
             promises=[promise for promise in owed if promise not in target.waived],
@@ -154,7 +159,7 @@ class ReferenceRuns:
         if not recorded:
             return self._take_in_failure(inquiry, story, result)
         inquiry.has_ever_worked = True
-        if not _changes_something(recorded[0]) and target.verb not in ("create", "status") and not target.is_upgraded:
+        if not _changes_something(recorded[0]) and target.verb not in ("create", "status") and not target.occasion:
             return self._try_otherwise(inquiry, CHANGES_NOTHING)
         if result.verdict == "failed" and story.failure.breach:
             self.on_failure(story)
@@ -168,9 +173,9 @@ class ReferenceRuns:
         if result.verdict == "inconclusive" and inquiry.retries < RECORDINGS:
             inquiry.retries += 1
             return True
-        if target.is_upgraded:
+        if target.occasion:
             self.left_out[target.name] = f"it does not work even with no other fault: {result.summary}"
-            self.has_every_upgrade = False
+            self.has_every_occasion = False
             return False
         has_no_host = result.verdict == "skipped" or (
             result.verdict == "inconclusive" and story.failure.phase in (None, NEIGHBOUR_PHASE)
@@ -199,7 +204,7 @@ class ReferenceRuns:
     def _why_no_second_instance(self, target: Target, result: Result) -> str | None:
         """A tool that takes a fixed port, say, makes the neighbour and then fails to make the instance."""
         failure = result.failure
-        if not failure or not target.has_neighbour or target.is_upgraded or self._recorded_in(result):
+        if not failure or not target.has_neighbour or target.occasion or self._recorded_in(result):
             return None
         is_in_the_set_up = failure.phase == INSTANCE_PHASE and target.creating_verb == "create" and not target.set_up
         return result.summary if is_in_the_set_up or (target.verb, failure.phase) == ("create", FAULT_PHASE) else None
@@ -209,14 +214,15 @@ class ReferenceRuns:
         profile = target.profile.file
         assert inquiry.last_result
         twin = effects.twin_of(*inquiry.runs[:RECORDINGS])
-        if not target.is_upgraded:  # The twin of an upgrade has none.
+        if not target.occasion:  # A twin has no fault at all.
             twins.share(self.runs.job_of(inquiry.last_result), self.runs.folder, twin)
 
         first, second = (each[0] for each in inquiry.runs[:RECORDINGS])
         trace = Trace(first)
         changes = points.find_points(trace, Trace(second))
         # A verb may have changed something with no call that can be seen, as by a signal.
-        if changes or first.effect:
+        has_worked = first.code == second.code == 0
+        if has_worked and (changes or (first.effect and not target.setback)):
             changes.append(Point(END))
         own = {os.path.basename(program) for program in (profile.command, *profile.builds.values())}
         ours, theirs = (

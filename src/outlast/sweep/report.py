@@ -109,7 +109,7 @@ class SweepReport:
         # That a second instance cannot be made may be a bug, so only a waiver lets such a tool pass.
         why_alone = None if "neighbour" in target.waived else references.why_alone
         is_complete = not any((exploration.unrecorded, references.unjudged, unplanned, mappings, causes, why_alone))
-        is_complete &= references.has_every_upgrade
+        is_complete &= references.has_every_occasion
         return cls(
             verdict=findings.verdict(stories, causes, is_complete),
             why_alone=why_alone,

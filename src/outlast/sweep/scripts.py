@@ -14,6 +14,7 @@ from outlast.model.results import Failure
 Item = str | Mapping[str, object]  # This is a step or a probe, as a manifest writes it.
 
 FAULT_PHASE = "fault"
+SETBACK_PHASE = "first fault"
 # A phase with no `expect` counts as set-up, so its steps could not fail the scenario. This probe fills the gap.
 HARMLESS_PROBE = "cli-installed"
 
@@ -34,6 +35,7 @@ class Phase:
 class Script:
     neighbour: Phase | None = None
     set_up: Sequence[Phase] = ()
+    setback: Sequence[Instruction] = ()  # These make an earlier fault, from which the verb is to recover.
     prelude: Sequence[Instruction] = ()  # These come just before the steps, even in the story with no fault.
     steps: Sequence[Instruction] = ()  # These are the verb and the fault.
     guard_steps: Sequence[Instruction] | None = None  # These make the same fault, and would make a better guard.
@@ -48,14 +50,18 @@ class Script:
 
     def phases(self) -> list[Phase]:
         phases = [*filter(None, [self.neighbour]), *self.set_up]
-        expect = [*self.probes, *self._promise_probes()] or [HARMLESS_PROBE]
+        since = phases[-1].name if self.setback else None
+        if self.setback:
+            phases.append(Phase(SETBACK_PHASE, do=[step.written for step in self.setback]))
+        expect = [*self.probes, *self._promise_probes(since)] or [HARMLESS_PROBE]
         phases.append(Phase(FAULT_PHASE, do=[step.written for step in (*self.prelude, *self.steps)], expect=expect))
         if self.has_strangers:
             phases.append(Phase("strangers", expect=["bystanders"]))
         return phases
 
-    def _promise_probes(self) -> list[Item]:
-        options = {"waive": list(self.waive) or None, "then": list(self.then) or None, "within": self.within}
+    def _promise_probes(self, since: str | None) -> list[Item]:
+        lists = {"waive": list(self.waive) or None, "then": list(self.then) or None}
+        options = {"since": since, **lists, "within": self.within}
         if self.promises is None:
             return [instruction("promises", **options).written]
         if not self.promises:

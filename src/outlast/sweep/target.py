@@ -13,7 +13,7 @@ from outlast.files import placeholders
 from outlast.files.document import Place
 from outlast.files.manifest import Manifest
 from outlast.files.profile import Profile, Sweep
-from outlast.model.instructions import UPGRADE_STEP, instruction
+from outlast.model.instructions import UPGRADE_STEP, Instruction, instruction
 from outlast.player.contracts import CONTRACT_VERBS
 from outlast.player.scenario import Scenario
 from outlast.promises import catalogue
@@ -22,6 +22,14 @@ from outlast.sweep.scripts import Item, Phase, Script
 NEIGHBOUR_NAME = f"{NAME}b"  # It starts with the instance's name, which shows up a tool that matches names loosely.
 NEIGHBOUR_PHASE = "neighbour"
 INSTANCE_PHASE = "instance"
+
+
+@dataclass(frozen=True)
+class Setback:
+    """A fault between verbs, after which a person runs the target's verb."""
+
+    words: str  # Such as "after a reboot".
+    steps: list[Instruction]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +42,7 @@ class Target:
     is_first_use: bool = False  # If true, the host is empty. Otherwise it has a neighbour.
     is_alone: bool = False  # If true, the tool can have only one instance at a time, so there is never a neighbour.
     is_upgraded: bool = False  # If true, the previous release sets up, and the verb is the new one's first command.
+    setback: Setback | None = None
     set_up: list[Phase] = field(default_factory=list)  # If there are any, these phases make the instance instead.
     waived: dict[str, str] = field(default_factory=dict)  # These promises are left out, each for the reason given.
     extra_probes: list[Item] = field(default_factory=list)  # These are checked right after each fault.
@@ -41,9 +50,14 @@ class Target:
 
     @property
     def name(self) -> str:
+        return " ".join(filter(None, [self.verb, "on first use" if self.is_first_use else self.occasion]))
+
+    @property
+    def occasion(self) -> str | None:
+        """What came just before the verb. The verb is swept in full without that, so here only some faults are tried."""
         if self.is_upgraded:
-            return f"{self.verb} after an upgrade"
-        return f"{self.verb} on first use" if self.is_first_use else self.verb
+            return "after an upgrade"
+        return self.setback.words if self.setback else None
 
     @property
     def has_neighbour(self) -> bool:
@@ -66,6 +80,7 @@ class Target:
         return Script(
             neighbour=Phase(NEIGHBOUR_PHASE, steps) if self.has_neighbour else None,
             set_up=self.set_up or self._own_set_up(),
+            setback=self.setback.steps if self.setback else [],
             prelude=[instruction(UPGRADE_STEP)] if self.is_upgraded else [],
             probes=self.extra_probes,
             waive=[waiver for waiver in self.waived if waiver not in self.profile.file.sweep.waive],
@@ -81,7 +96,7 @@ class Target:
         else:
             made = Phase(INSTANCE_PHASE, do=[{"tool": self.creating_verb}], require=[{"works": {"eventually": "30s"}}])
             phases = [made, Phase("data", do=["put-data"])]
-        if self.verb == "start" and self.profile.file.containers:
+        if self.verb == "start" and self.profile.file.containers and not self.setback:
             phases.append(Phase("stopped", do=[{"stop-container": {"grace": 1}}]))
         return phases
 
