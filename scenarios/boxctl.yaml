@@ -45,6 +45,11 @@ scenarios:
     paths: [fixtures/boxctl/**]
     catches:
       recovers-by-recreating: killed again/entry
+  - manifest: keeps-its-port
+    suites: [nightly]
+    paths: [fixtures/boxctl/**]
+    catches:
+      forgets-the-port: killed/settings
   - manifest: survives-engine-restart
     suites: [nightly]
     paths: [fixtures/boxctl/**]

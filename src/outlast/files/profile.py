@@ -84,8 +84,27 @@ class Sequence(Program):
         return any(not program.run for program in self.commands or [self])
 
 
+class Variant(Model):
+    main = "args"
+    args: Arguments = Field([], description="More arguments, after the verb's own.")
+    env: Environment = Field({}, description="More environment variables, for this one command.")
+
+    @model_validator(mode="after")
+    def _check_it_varies_something(self) -> Self:
+        if not self.args and not self.env:
+            raise ValueError("give `args` or `env`")
+        return self
+
+    @property
+    def options(self) -> dict[str, object]:
+        """The options of the `tool` step that give it."""
+        return {key: value for key, value in (("args", list(self.args)), ("env", dict(self.env))) if value}
+
+
 class Verb(Sequence):
     """One thing that a user does with the tool."""
+
+    variants: Texts[Variant] = Field([], description="Other settings that users give it. A sweep tries each.")
 
 
 class Boot(Sequence):

@@ -40,6 +40,10 @@ class Container:
     limits: Limits
     mounts: list[str]  # Each is "source:destination", sorted. The source is a volume's name or a path.
     pid: int = dataclasses.field(default=0, compare=False)  # Its first process, or zero if it has none.
+    # What it may reach and be reached by, which a container that takes its place must have too.
+    access: dict[str, str] = dataclasses.field(default_factory=dict, compare=False)
+    # Its environment, command and the like. This may hold secrets, and is never shown.
+    settings: str = dataclasses.field(default="", compare=False, repr=False)
 
     @property
     def mount_sources(self) -> list[str]:
@@ -47,8 +51,7 @@ class Container:
 
     def as_dict(self) -> dict[str, Any]:
         fields = _as_written(self) | {"limits": self.limits.as_dict()}
-        del fields["pid"]
-        return fields
+        return {key: value for key, value in fields.items() if key not in ("pid", "access", "settings")}
 
 
 @dataclass(frozen=True, slots=True)

@@ -141,6 +141,8 @@ class Exploration:
             if references:
                 self.search.allow_for(self.references.slowest_start_s)
                 self._listener.recorded(swept.verb, sum(len(reference.points) for reference in references))
+            for reference in references[:1] if swept.verb not in self.references.left_out else []:
+                self._add_variants_of(reference.target)
             if self._upgrades:
                 self._add_upgrade(swept, references)
             then(references)
@@ -161,6 +163,18 @@ class Exploration:
         for held, rival in pairs:
             stories = self._chosen(planning.against_a_rival(held, rival))
             self._add(stories, self._order.of_a_verb(stories, []).__getitem__)
+
+    def _add_variants_of(self, swept: Target) -> None:
+        count = len(self._profile.file.verbs[swept.verb].variants)
+        for varied in (dataclasses.replace(swept, variant=number) for number in range(1, count + 1)):
+            self.unrecorded.append(varied.name)
+            self.references.record(Request([varied], OCCASIONS, functools.partial(self._take_in_variant, varied)))
+
+    def _take_in_variant(self, varied: Target, references: list[Reference]) -> None:
+        self.unrecorded.remove(varied.name)
+        for reference in references:
+            self._add_stories_of(reference)
+            self._add(planning.with_a_variant(reference), self._order.of_the_tool)
 
     def _add_upgrade(self, swept: Target, references: list[Reference]) -> None:
         """Every verb has to work after an upgrade. One that then does something new is migrating, and is swept again."""

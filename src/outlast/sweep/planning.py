@@ -15,6 +15,7 @@ from outlast.sweep.references import Reference
 from outlast.sweep.scripts import ContractScript, Phase
 from outlast.sweep.target import Setback, Target
 
+VARIANT_PHASE = "variant"
 WITH_TWO_INSTANCES = ("concurrent-creates", "destroy-leaves-nothing", "full-disk", "survives-power-cut")
 
 
@@ -25,7 +26,7 @@ def in_a_verb(reference: Reference) -> list[PlannedStory]:
         for fault in faults.IN_VERBS
         for number, point in enumerate(reference.points, 1)
         if fault.fits(point) and _has_its_rival(fault, reference.target)
-        if fault.strikes_again or not reference.target.occasion
+        if fault.strikes_again or not (reference.target.occasion or reference.target.variant)
     ]
 
 
@@ -82,12 +83,13 @@ def _story(target: Target, fault: VerbFault, point: Point, number: int) -> Plann
         done = done.replace("during", "just after")
     script = dataclasses.replace(
         target.script,
-        steps=fault.steps(target.verb, point),
-        guard_steps=fault.steps(target.verb, point.lasting) if point.lasting else None,
-        harmless_steps=None if fault.rival else [run(target.verb, exit="any")],
+        steps=target.varied(fault.steps(target.verb, point)),
+        guard_steps=target.varied(fault.steps(target.verb, point.lasting)) if point.lasting else None,
+        harmless_steps=None if fault.rival else target.varied([run(target.verb, exit="any")]),
         has_strangers=fault.reuses_pids,
     )
     done = f"{done}, on an empty host" if target.is_first_use else done
+    done = f"{done}, which had its variant {target.variant}" if target.variant else done
     done = f"{done}, as the first command {target.occasion}" if target.occasion else done
     return PlannedStory(
         row=target.name, name=fault.name, done=done, script=script, fault=fault, point=point, number=number
@@ -107,6 +109,24 @@ def between_verbs(target: Target, instance: Instance, own_verbs: dict[str, bool]
             )
             stories.append(PlannedStory(row=BETWEEN, name=fault.name, done=fault.words, script=script, fault=fault))
     return stories
+
+
+def with_a_variant(reference: Reference) -> list[PlannedStory]:
+    """Return the faults between verbs for an instance that has been given this variant, once."""
+    target = reference.target
+    given = Phase(VARIANT_PHASE, do=[{"tool": {"verb": target.verb, **target.settings}}, "put-data"])
+    script = dataclasses.replace(target.script, set_up=[*target.script.set_up, given], harmless_steps=[])
+    return [
+        PlannedStory(
+            row=f"{BETWEEN}, after {target.name}",
+            name=fault.name,
+            done=f"{fault.words}, after `{target.verb}` had its variant {target.variant}",
+            script=dataclasses.replace(script, steps=fault.steps(reference.instance), has_strangers=fault.reuses_pids),
+            fault=fault,
+        )
+        for fault in faults.BETWEEN_VERBS
+        if fault.fits(reference.instance) and reference.works
+    ]
 
 
 def recoveries(target: Target, instance: Instance) -> list[Target]:

@@ -87,7 +87,7 @@ class ReferenceRuns:
     is_named: bool  # A person asked for this verb, so it is an error if it cannot be swept.
     left_out: dict[str, str] = field(default_factory=dict)  # This has the reason, by the verb.
     unjudged: list[str] = field(default_factory=list)  # These verbs are left out because they never worked.
-    has_every_occasion: bool = True  # If false, some verb could not be recorded after an upgrade or a fault.
+    has_every_occasion: bool = True  # If false, some verb could not be recorded on an occasion, or with a variant.
     slowest_start_s: float = 0  # An instance has taken this long to be made and to come to work.
     why_alone: str | None = None  # If a second instance cannot be made, this says how that failed.
 
@@ -132,7 +132,7 @@ class ReferenceRuns:
         After an upgrade or another fault, the run serves only to find the points. That fault's own story judges it.
         """
         verbs = target.profile.file.verbs
-        call: dict[str, object] = {"verb": target.verb}
+        call: dict[str, object] = {"verb": target.verb, **target.settings}
         if not self.is_named and target.verb not in CONTRACT_VERBS and not verbs[target.verb].given("timeout"):
             call["timeout"] = OTHER_VERB_LIMIT_S
         applies = {"neighbour": target.has_neighbour, "destroy": not verbs["destroy"].stand_in}
@@ -145,7 +145,7 @@ class ReferenceRuns:
         script = dataclasses.replace(
             target.script,
             steps=steps,
-            guard_steps=[run(target.verb)],
+            guard_steps=target.varied([run(target.verb)]),
             probes=(),
             promises=[promise for promise in owed if promise not in target.waived],
             within=round(START_LIMIT_S),
@@ -159,7 +159,8 @@ class ReferenceRuns:
         if not recorded:
             return self._take_in_failure(inquiry, story, result)
         inquiry.has_ever_worked = True
-        if not _changes_something(recorded[0]) and target.verb not in ("create", "status") and not target.occasion:
+        is_kept_anyway = target.verb in ("create", "status") or target.occasion or target.variant
+        if not _changes_something(recorded[0]) and not is_kept_anyway:
             return self._try_otherwise(inquiry, CHANGES_NOTHING)
         if result.verdict == "failed" and story.failure.breach:
             self.on_failure(story)
@@ -173,7 +174,7 @@ class ReferenceRuns:
         if result.verdict == "inconclusive" and inquiry.retries < RECORDINGS:
             inquiry.retries += 1
             return True
-        if target.occasion:
+        if target.occasion or target.variant:
             self.left_out[target.name] = f"it does not work even with no other fault: {result.summary}"
             self.has_every_occasion = False
             return False
@@ -204,7 +205,7 @@ class ReferenceRuns:
     def _why_no_second_instance(self, target: Target, result: Result) -> str | None:
         """A tool that takes a fixed port, say, makes the neighbour and then fails to make the instance."""
         failure = result.failure
-        if not failure or not target.has_neighbour or target.occasion or self._recorded_in(result):
+        if not failure or not target.has_neighbour or target.occasion or target.variant or self._recorded_in(result):
             return None
         is_in_the_set_up = failure.phase == INSTANCE_PHASE and target.creating_verb == "create" and not target.set_up
         return result.summary if is_in_the_set_up or (target.verb, failure.phase) == ("create", FAULT_PHASE) else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from outlast.files import placeholders
 from outlast.files.document import Place
 from outlast.files.manifest import Manifest
 from outlast.files.profile import Profile, Sweep
-from outlast.model.instructions import UPGRADE_STEP, Instruction, instruction
+from outlast.model.instructions import UPGRADE_STEP, VERB_ID, Instruction, instruction
 from outlast.player.contracts import CONTRACT_VERBS
 from outlast.player.scenario import Scenario
 from outlast.promises import catalogue
@@ -43,6 +44,7 @@ class Target:
     is_alone: bool = False  # If true, the tool can have only one instance at a time, so there is never a neighbour.
     is_upgraded: bool = False  # If true, the previous release sets up, and the verb is the new one's first command.
     setback: Setback | None = None
+    variant: int | None = None  # The verb is given the variant with this number, counting from 1.
     set_up: list[Phase] = field(default_factory=list)  # If there are any, these phases make the instance instead.
     waived: dict[str, str] = field(default_factory=dict)  # These promises are left out, each for the reason given.
     extra_probes: list[Item] = field(default_factory=list)  # These are checked right after each fault.
@@ -50,7 +52,21 @@ class Target:
 
     @property
     def name(self) -> str:
+        if self.variant:
+            return f"{self.verb} with variant {self.variant}"
         return " ".join(filter(None, [self.verb, "on first use" if self.is_first_use else self.occasion]))
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """The options that give the verb its variant."""
+        return self.profile.file.verbs[self.verb].variants[self.variant - 1].options if self.variant else {}
+
+    def varied(self, steps: Sequence[Instruction]) -> list[Instruction]:
+        """The same steps, with the variant given to the story's verb."""
+        return [
+            Instruction(step.name, {**step.options, **self.settings}) if step.options.get("id") == VERB_ID else step
+            for step in steps
+        ]
 
     @property
     def occasion(self) -> str | None:

@@ -333,7 +333,21 @@ def parse_container(inspected: dict[str, Any]) -> Container:
         limits=_parse_limits(host_config),
         mounts=sorted(mounts),
         pid=state["Pid"],
+        access=_parse_access(host_config),
+        settings=json.dumps([config, host_config]),
     )
+
+
+def _parse_access(host_config: dict[str, Any]) -> dict[str, str]:
+    devices = [device["PathInContainer"] for device in host_config.get("Devices") or []]
+    devices += [json.dumps(request["Capabilities"]) for request in host_config.get("DeviceRequests") or []]
+    network = host_config.get("NetworkMode")
+    return {
+        "published ports": ", ".join(sorted(host_config.get("PortBindings") or {})) or "none",
+        "devices": ", ".join(sorted(devices)) or "none",
+        "network": network if network in ("none", "host") else "a bridge",
+        "privileges": "all" if host_config.get("Privileged") else ", ".join(host_config.get("CapAdd") or []) or "none",
+    }
 
 
 def _parse_volume(listed: dict[str, Any]) -> Volume:
