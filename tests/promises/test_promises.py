@@ -61,7 +61,7 @@ def short_waits(monkeypatch):
 
 @pytest.fixture
 def judged(tmp_path):
-    def judge(steps, base=FILES, profile=None, neighbour=False, asked=None, **lines):
+    def judge(steps, base=FILES, profile=None, neighbour=False, asked=None, earlier=(), **lines):
         bodies = {
             verb: f"{lines.get(f'before_{verb}', ':')}\n{body}\n{lines.get(verb, '')}" for verb, body in base.items()
         }
@@ -78,6 +78,7 @@ def judged(tmp_path):
         ]
         probe = {"promises": {"within": 1, **(asked or {})}}
         phases = [{"name": "made", "do": made}, {"name": "story", "do": steps, "expect": [probe]}]
+        phases[1:1] = [{"name": "earlier", "do": list(earlier)}] if earlier else []
         manifest = write(tmp_path / "story.yaml", json.dumps({"version": 1, "phases": phases}))
         return play(manifest, tmp_path / "run", write(tmp_path / "tool.yaml", json.dumps(keys | (profile or {}))))
 
@@ -340,6 +341,46 @@ def test_a_crash_loop_does_not_pass(judged, monkeypatch):
     create = f"docker run -d --init --restart always --name $N -l hutch=$N outlast/busybox {service}; entry"
     result = judged(REBOOT, base=BOXES | {"create": create}, profile={"autostart": True}, asked={"within": 20})
     assert (result.verdict, result.failure.at) == ("failed", "story/recovers"), text.explain(result)
+
+
+TESTED |= {"order", "settings"}  # Their stories take more than `case` can give.
+
+
+def contest(rival, **hold):
+    return [{"race": {"verb": "change", "rival-verb": rival, "same-instance": True, "exit": "any", "at": hold}}]
+
+
+@pytest.mark.parametrize("has_a_lock", [False, True])
+def test_two_verbs_on_one_instance_must_end_as_in_some_order(judged, has_a_lock):
+    lock = "exec 9<.; flock 9" if has_a_lock else ":"
+    lines = {"before_change": lock, "before_destroy": lock, "change": "entry large"}
+    result = judged(contest("destroy", write="~/.hutch/*"), neighbour=True, **lines)
+    assert result.verdict == ("passed" if has_a_lock else "failed"), text.explain(result)
+    assert has_a_lock or (result.failure.at, result.failure.breach.subject) == ("story/order", "`change` and `destroy`")
+
+
+def test_a_verb_that_loses_the_race_may_say_so(judged):
+    change = "entry large; test -e $N.key || { rm $N.json; exit 1; }"
+    assert judged(contest("destroy", write="~/.hutch/*"), change=change).verdict == "passed"
+
+
+@pytest.mark.parametrize(
+    ("start", "verdict"), [("entry", "passed"), ("mv $N.json $N.aside; entry; rm $N.aside", "failed")]
+)
+def test_a_start_that_is_struck_after_a_reboot_may_lose_nothing(judged, tmp_path, start, verdict):
+    struck = {"tool": {"verb": "start", "interrupt": {"by": "KILL", "write": "~/.hutch/*"}}}
+    result = judged([struck], earlier=REBOOT, asked={"since": "made"}, start=start)
+    assert result.verdict == verdict, text.explain(result)
+    assert not (tmp_path / "run/twins").exists()
+
+
+@pytest.mark.parametrize(("again", "verdict"), [("docker start $N", "passed"), ("docker rm $N; box", "failed")])
+def test_an_instance_keeps_the_settings_that_it_was_given(judged, again, verdict):
+    given = [{"tool": {"verb": "change", "args": "blue"}}]
+    tool = BOXES | {"change": "docker rm -f $N; box -e COLOUR=$3", "start": again}
+    result = judged(["kill-container"], base=tool, earlier=given, asked={"waive": "destroy"})
+    assert result.verdict == verdict, text.explain(result)
+    assert verdict == "passed" or result.failure.breach.subject == "the setting blue"
 
 
 def test_one_twin_serves_every_story_of_a_run(judged, tmp_path):

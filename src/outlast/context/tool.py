@@ -32,7 +32,12 @@ class Tool:
     """Wherever a method takes an instance's name, None means the scenario's own instance, `${{ name }}`."""
 
     def __init__(
-        self, profile: Profile, program: Path | str, host: Host, values: dict[str, str], previous: Path | str | None = None
+        self,
+        profile: Profile,
+        program: Path | str,
+        host: Host,
+        values: dict[str, str],
+        previous: Path | str | None = None,
     ) -> None:
         """`values` is the scenario's own table, so what a step captures later shows here too.
 

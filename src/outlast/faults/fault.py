@@ -23,7 +23,18 @@ HARMLESS_STEPS = (
     "lift",
 )
 # These options tell one fault from another that has the same step.
-TELLING_OPTIONS = ("lose", "when", "action", "stdout", "late", "keep", "reuse-pids", "rival-verb", "in-daemons", "same-instance")
+TELLING_OPTIONS = (
+    "lose",
+    "when",
+    "action",
+    "stdout",
+    "late",
+    "keep",
+    "reuse-pids",
+    "rival-verb",
+    "in-daemons",
+    "same-instance",
+)
 
 
 @dataclass(frozen=True, kw_only=True)

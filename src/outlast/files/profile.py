@@ -224,7 +224,9 @@ class ProfileFile(Model):
     images: Many[Annotated[Word | RootImage, BeforeValidator(_read_image)]] = Field(
         [], description="Images to load: archives, names known to this machine's engine, or `{name, rootfs}`."
     )
-    builds: dict[Word, Word] = Field({}, description="Other builds of the tool by name, each written like `command`. Users upgrade from `previous`.")
+    builds: dict[Word, Word] = Field(
+        {}, description="Other builds of the tool by name, each written like `command`. Users upgrade from `previous`."
+    )
     needs: Names[Word] = Field([], description="What a host must offer, such as `network` or `gpu`.")
     home: Literal["fresh", "account"] = Field("fresh", description="On an ssh host, `account` uses the real HOME.")
     sweep: Sweep = Field(Sweep(), description="What `outlast sweep` checks, beyond or short of its own list.")

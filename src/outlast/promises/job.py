@@ -63,11 +63,11 @@ def unlike_the_end_of(story: Story, twin: Twin, now: View) -> Iterator[str]:
     changes = {change.shape: change for change in twin.twice}
     for shape, change in changes.items():
         own = effect.get(shape, Sum())
+        is_foreseeable = shape.kind in ("field", "state", "limits") and change.net == 0 and not change.gains_noise
         if problem := _shortfall(story, change, own):
             yield f"{shape} {problem}"
-        elif shape.kind in ("field", "state", "limits") and change.net == 0 and not change.gains_noise:
-            if extra := own.gained - Counter(change.gained):
-                yield f"{shape} has what neither verb leaves there: {_shown(extra)}"
+        elif is_foreseeable and (extra := own.gained - Counter(change.gained)):
+            yield f"{shape} has what neither verb leaves there: {_shown(extra)}"
     for shape, own in effect.items():
         expected = changes[shape].net if shape in changes else 0
         if expected is None or (shape in twin.touched and shape not in changes):

@@ -68,7 +68,17 @@ def _what_is_owed(story: Story, promise_ids: list[str]) -> Iterator[str]:
     assert story.verb
     plot, fault = story.plot, story.fault
     yield json.dumps([[step.written for step in plot.steps[: plot.start]], plot.verb_call], default=str)
-    yield json.dumps([promise_ids, story.waivers, story.own_verbs, story.has_upgraded, story.rival, plot.contesting_verb, sorted(story.context.names)])
+    yield json.dumps(
+        [
+            promise_ids,
+            story.waivers,
+            story.own_verbs,
+            story.has_upgraded,
+            story.rival,
+            plot.contesting_verb,
+            sorted(story.context.names),
+        ]
+    )
     yield json.dumps({key: value for key, value in dataclasses.asdict(fault).items() if isinstance(value, bool)})
     has_rival_succeeded = bool(story.rival or plot.contesting_verb) and story.verb.step.commands[-1].succeeded
     yield json.dumps([story.verb.succeeded, story.verb.command.was_struck_late, has_rival_succeeded])

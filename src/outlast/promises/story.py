@@ -116,7 +116,7 @@ class Story:
 
     @functools.cached_property
     def has_upgraded(self) -> bool:
-        """If so, the new release may rewrite whatever the previous one wrote, and the twin's files may be unlike them."""
+        """If so, the new release may rewrite whatever the previous one wrote, which is unlike the twin's files."""
         return any(step.name == UPGRADE_STEP for step in self.plot.steps)
 
     @property

@@ -32,7 +32,9 @@ def upgrade_tool(context: Context, options: UpgradeOptions) -> str:
     previous = tool.executable
     _require_that_it_ran(context, previous)
     tool.use_release(is_previous=False)
-    if not tool.profile.file.setup and context.host.agent.resolve(previous) == context.host.agent.resolve(tool.executable):
+    if not tool.profile.file.setup and context.host.agent.resolve(previous) == context.host.agent.resolve(
+        tool.executable
+    ):
         raise Inconclusive(f"the previous release is the build under test itself, {previous}")
     for installer in tool.profile.file.setup:
         invocation = tool.invocation(installer)

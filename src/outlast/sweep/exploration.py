@@ -177,7 +177,7 @@ class Exploration:
             self._add(planning.with_a_variant(reference), self._order.of_the_tool)
 
     def _add_upgrade(self, swept: Target, references: list[Reference]) -> None:
-        """Every verb has to work after an upgrade. One that then does something new is migrating, and is swept again."""
+        """Every verb has to work after an upgrade. One that then does more is migrating, and is swept again."""
         plain = next((each for each in references if not each.target.is_first_use), None)
         if self.references.left_out.get(swept.verb, CHANGES_NOTHING) != CHANGES_NOTHING:
             return

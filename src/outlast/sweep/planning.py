@@ -130,7 +130,7 @@ def with_a_variant(reference: Reference) -> list[PlannedStory]:
 
 
 def recoveries(target: Target, instance: Instance) -> list[Target]:
-    """Return `status` or `start` in each of the states in which a person runs it. Only `start` mends a killed service."""
+    """Return `status` or `start` in each state in which a person runs it. Only `start` mends a killed service."""
     return [
         dataclasses.replace(target, setback=Setback(fault.recovery_words, fault.steps(instance)))
         for fault in faults.BETWEEN_VERBS

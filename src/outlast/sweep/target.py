@@ -70,7 +70,7 @@ class Target:
 
     @property
     def occasion(self) -> str | None:
-        """What came just before the verb. The verb is swept in full without that, so here only some faults are tried."""
+        """What came just before the verb. It is swept in full without that, so here only some faults are tried."""
         if self.is_upgraded:
             return "after an upgrade"
         return self.setback.words if self.setback else None

@@ -36,7 +36,9 @@ def _check(story: Story, aftermath: Aftermath) -> list[Finding]:
         for what in before_fault.keys() & after_fault.keys():
             if before_fault[what] != after_fault[what]:
                 subject = f"the {what} of its containers"
-                yield Finding(subject, f"{subject} changed", "; ".join(before_fault[what]), "; ".join(after_fault[what]))
+                yield Finding(
+                    subject, f"{subject} changed", "; ".join(before_fault[what]), "; ".join(after_fault[what])
+                )
 
     return aftermath.settled(find)
 

@@ -64,7 +64,9 @@ PROMISE = Promise(
     rank=110,
     words="the verb's instance works and stays up, if it does in the twin; and so do the verbs named by `then`",
     harm="does not work",
-    applies=lambda story: bool(story.own_verbs) or story.tries_every_verb or (story.verb is not None and story.leaves_it_working),
+    applies=lambda story: (
+        bool(story.own_verbs) or story.tries_every_verb or (story.verb is not None and story.leaves_it_working)
+    ),
     check=_check,
     is_about_the_verb=True,
 )
