@@ -114,6 +114,7 @@ def between_verbs(target: Target, instance: Instance, own_verbs: dict[str, bool]
 def with_a_variant(reference: Reference) -> list[PlannedStory]:
     """Return the faults between verbs for an instance that has been given this variant, once."""
     target = reference.target
+    instance = dataclasses.replace(reference.instance, has_a_previous_release=False)  # That may not know the variant.
     given = Phase(VARIANT_PHASE, do=[{"tool": {"verb": target.verb, **target.settings}}, "put-data"])
     script = dataclasses.replace(target.script, set_up=[*target.script.set_up, given], harmless_steps=[])
     return [
@@ -121,11 +122,11 @@ def with_a_variant(reference: Reference) -> list[PlannedStory]:
             row=f"{BETWEEN}, after {target.name}",
             name=fault.name,
             done=f"{fault.words}, after `{target.verb}` had its variant {target.variant}",
-            script=dataclasses.replace(script, steps=fault.steps(reference.instance), has_strangers=fault.reuses_pids),
+            script=dataclasses.replace(script, steps=fault.steps(instance), has_strangers=fault.reuses_pids),
             fault=fault,
         )
         for fault in faults.BETWEEN_VERBS
-        if fault.fits(reference.instance) and reference.works
+        if fault.fits(instance) and reference.works
     ]
 
 

@@ -41,7 +41,7 @@ def test_a_fault_is_known_again_in_the_manifest_that_it_makes(fault, tmp_path):
         scenario.check()
         phases = {phase.name: [call.instruction({}) for call in phase.do] for phase in scenario.manifest.phases}
         plot = Plot.of(phases, since=None)
-        assert plot.verb == ("upgrade" if isinstance(fault, VerbFault) else None)
+        assert plot.verb == ("upgrade" if isinstance(fault, VerbFault | RivalFault) else None)
         for trait in ("name", "takes_down", "restarts", "undoes_docker", "deceives"):
             assert getattr(plot.fault, trait) == getattr(fault, trait), trait
 
