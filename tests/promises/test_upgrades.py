@@ -55,7 +55,9 @@ def test_the_previous_release_runs_everything_until_the_step_and_the_reports_nam
     ]
     assert cli.only["rerun"].endswith(f"--previous {tmp_path}/old --host isolated")
     assert "needs --previous" in cli(*words, code=3)
-    assert "is the build under test itself" in cli(*words, "--previous", tmp_path / "new", code=3)
+    assert "is the build under test itself" in cli(
+        "run", "survives-upgrade", *words[2:], "--previous", tmp_path / "new", code=3
+    )
     assert "neither a file nor a build" in cli(*words, "--previous", "older", code=2)
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from outlast.context import noise
+from outlast.context import views
 from outlast.context.command import name_holders
 from outlast.context.context import Context
 from outlast.context.diffs import SINGULAR, Change
@@ -16,7 +16,6 @@ from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, NotApplicable, Subject
 from outlast.files.scope import Scope
 from outlast.model.files import FileInfo
-from outlast.model.registry import Entry
 from outlast.model.snapshots import DOCKER_PARTS
 from outlast.probes.state import SETTLE_S, Comparing, once_settled, require_state_in_view
 
@@ -95,16 +94,7 @@ def _belonging_test(context: Context) -> Callable[[str, FileInfo], bool]:
 
 def _ids_of(context: Context, name: str) -> set[str]:
     """The ids that the instance has had in its registry entry, and those of its containers."""
-    profile = context.tool.profile.file
-    ids: set[str] = set()
-    for snapshot in context.snapshots.earlier:
-        if profile.containers and snapshot.has("containers"):
-            ids |= {container.id[:12] for container in context.find_containers(name, at=snapshot)}
-        if profile.registry and context.tool.registry_file(name) in snapshot.parts.get("registries", {}):
-            state = context.tool.registry_state(snapshot, name)
-            if isinstance(state, Entry):
-                ids |= noise.possible_ids(str(state))
-    return ids
+    return {found for snapshot in context.snapshots.earlier for found in views.ids_of(context, name, snapshot)}
 
 
 def _check_pipes_are_closed(context: Context) -> None:
