@@ -61,13 +61,6 @@ def unlike_the_end_of(story: Story, twin: Twin, now: View) -> Iterator[str]:
     """Say how the host differs from that of a twin which has run two verbs. Here more is as bad as less."""
     effect = _effect(story, now, set(twin.steady_words))
     changes = {change.shape: change for change in twin.twice}
-    for shape, change in changes.items():
-        own = effect.get(shape, Sum())
-        is_foreseeable = shape.kind in ("field", "state", "limits") and change.net == 0 and not change.gains_noise
-        if problem := _shortfall(story, change, own):
-            yield f"{shape} {problem}"
-        elif is_foreseeable and (extra := own.gained - Counter(change.gained)):
-            yield f"{shape} has what neither verb leaves there: {_shown(extra)}"
     for shape, own in effect.items():
         expected = changes[shape].net if shape in changes else 0
         if expected is None or (shape in twin.touched and shape not in changes):
@@ -76,6 +69,13 @@ def unlike_the_end_of(story: Story, twin: Twin, now: View) -> Iterator[str]:
             yield f"{shape} is there too"
         elif own.net < expected and shape.kind != "listener":
             yield f"{shape} is missing"
+    for shape, change in changes.items():
+        own = effect.get(shape, Sum())
+        is_foreseeable = shape.kind in ("field", "state", "limits") and change.net == 0 and not change.gains_noise
+        if problem := _shortfall(story, change, own):
+            yield f"{shape} {problem}"
+        elif is_foreseeable and (extra := own.gained - Counter(change.gained)):
+            yield f"{shape} has what neither verb leaves there: {_shown(extra)}"
 
 
 def _comparable(story: Story, changes: list[Change]) -> list[Change]:
