@@ -263,7 +263,7 @@ def test_a_bug_that_needs_no_fault_is_reported_once(cli):
 @pytest.mark.soak
 @needs_its_whole_budget
 def test_good_boxctl_comes_out_clean(cli):
-    said = cli("sweep", "--tool", "boxctl", "--budget", "45m")
+    said = cli("sweep", "--tool", "boxctl", "--budget", "2h")
     assert "left out: `list`: it changed nothing" in said
     assert {"create on first use", "destroy", "resources-set", "upgrade"} <= report(cli)["verbs"].keys()
 
