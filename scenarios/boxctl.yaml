@@ -50,6 +50,11 @@ scenarios:
     paths: [fixtures/boxctl/**]
     catches:
       forgets-the-port: killed/settings
+  - manifest: killed-after-an-upgrade
+    suites: [nightly]
+    paths: [fixtures/boxctl/**]
+    catches:
+      migrates-in-place: killed/entry
   - manifest: survives-engine-restart
     suites: [nightly]
     paths: [fixtures/boxctl/**]

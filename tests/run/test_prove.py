@@ -60,7 +60,7 @@ def test_every_boxctl_guard_names_a_broken_build_and_every_broken_build_is_caugh
     scenarios = [one for one in selection.listed(suite.Suite(ROOT)) if one.tool == "boxctl"]
     assert [one.id for one in scenarios if not one.listing.catches and "hardware" not in one.listing.suites] == []
     caught = {name for one in scenarios for name in one.listing.catches}
-    assert set(scenarios[0].profile.file.builds) - caught == {"release-0"}
+    assert set(scenarios[0].profile.file.builds) - caught == {"release-0", "previous"}
 
 
 def test_boxctl_knows_nothing_of_outlast():

@@ -18,6 +18,7 @@ from typing import Any
 
 from outlast.context import effects, noise, views
 from outlast.context.context import Context
+from outlast.faults.fault import Fault
 from outlast.model.files import FileInfo, is_at_or_below
 from outlast.model.traces import VOLUMES
 from outlast.promises.story import Story
@@ -79,7 +80,8 @@ def _what_is_owed(story: Story, promise_ids: list[str]) -> Iterator[str]:
             sorted(story.context.names),
         ]
     )
-    yield json.dumps({key: value for key, value in dataclasses.asdict(fault).items() if isinstance(value, bool)})
+    traits = [getattr(fault, field.name) for field in dataclasses.fields(Fault)]
+    yield json.dumps([trait for trait in traits if isinstance(trait, bool)])
     has_rival_succeeded = bool(story.rival or plot.contesting_verb) and story.verb.step.commands[-1].succeeded
     yield json.dumps([story.verb.succeeded, story.verb.command.was_struck_late, has_rival_succeeded])
     yield json.dumps([plot.strikes_the_verb, story.verb.succeeded and plot.strikes_after_the_verb])
