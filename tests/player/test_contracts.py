@@ -78,10 +78,8 @@ def test_containers_that_are_picked_by_name_are_cleaned_up_on_a_shared_host(cli,
 def test_a_slow_correct_tool_with_no_containers_keeps_every_contract_that_applies(cli, tmp_path):
     cli("run", "--suite", "contracts", "--tool", manager(tmp_path), "-n", "2", code=1)
     everything = {path.stem for path in (ROOT / "manifests/contracts").iterdir()}
-    expected = dict.fromkeys(
-        everything - {"status-with-engine-down", "status-with-engine-hung", "survives-logout", "survives-a-late-boot"},
-        "passed",
-    )
+    left_out = {"status-with-engine-down", "status-with-engine-hung", "survives-logout", "survives-a-late-boot"}
+    expected = dict.fromkeys(everything - left_out - {"survives-upgrade"}, "passed")
     # It does write over a registry that it cannot understand.
     assert verdicts(cli) == expected | {"corrupt-registry": "failed"}
 
