@@ -45,6 +45,16 @@ scenarios:
     paths: [fixtures/boxctl/**]
     catches:
       recovers-by-recreating: killed again/entry
+  - manifest: cut-during-boot
+    suites: [nightly]
+    paths: [fixtures/boxctl/**]
+    catches:
+      tidies-at-boot: cut/entry
+  - manifest: reboot-after-upgrade
+    suites: [nightly]
+    paths: [fixtures/boxctl/**]
+    catches:
+      upgrade-drops-the-policy: reboot/recovers
   - manifest: keeps-its-port
     suites: [nightly]
     paths: [fixtures/boxctl/**]

@@ -63,6 +63,7 @@ jobs:
           find results -name results.json -exec cp --parents {} history \;
           find history -name results.json -mtime +14 -delete
 
+  # Every shard goes on from all of the last night's, so it does not matter which of them has done what.
   sweep:
     if: ${{ !inputs.scenarios && !inputs.suite }}
     runs-on: ubuntu-24.04
@@ -71,6 +72,7 @@ jobs:
       fail-fast: false
       matrix:
         tool: ["boxctl"]
+        shard: [1/4, 2/4, 3/4, 4/4]
     steps:
       - uses: actions/checkout@v7
         with: {submodules: recursive, persist-credentials: false}
@@ -96,17 +98,27 @@ jobs:
       - name: Build the tool
         working-directory: ${{ github.workspace }}
         run: make setup
-      # A finding is red, and so is a sweep that cannot start. One that only leaves something untried gets a warning.
+      - uses: actions/cache/restore@v6
+        with:
+          path: ${{ runner.temp }}/nights
+          key: outlast-nights-none
+          restore-keys: outlast-nights-
+      # A new finding is red. So is a failure that no replay has confirmed, and a sweep that cannot start.
       - name: Sweep
         env:
           TOOL: ${{ matrix.tool }}
+          SHARD: ${{ matrix.shard }}
           BUDGET: 45m
           NVIDIA_API_KEY: ${{ secrets.NVIDIA_API_KEY }}
         run: |
+          last_night="$RUNNER_TEMP/nights/$TOOL"
+          [ -d "$last_night" ] || last_night=
           code=0
-          outlast sweep --tool "$TOOL" --budget "$BUDGET" --reports "$RUNNER_TEMP/sweep" || code=$?
-          if [ "$code" = 3 ] && grep -q '"status": "passed"' "$RUNNER_TEMP/sweep/latest/sweep.json"; then
-            echo "::warning::The sweep of $TOOL confirmed no bug, but could not try or settle every fault."
+          outlast sweep --tool "$TOOL" --shard "$SHARD" --budget "$BUDGET" \
+            ${last_night:+"--resume=$last_night"} --reports "$RUNNER_TEMP/sweep/$TOOL" || code=$?
+          has() { grep -q "^ *$1" "$RUNNER_TEMP/sweep/$TOOL/latest/sweep.json"; }
+          if [ "$code" = 3 ] && has '"verdict": "inconclusive"' && has '"status": "passed"' && ! has '"status": "unconfirmed"'; then
+            echo "::warning::The sweep of $TOOL has no new finding, but could not try or settle every fault."
           else
             exit "$code"
           fi
@@ -114,7 +126,49 @@ jobs:
       - uses: actions/upload-artifact@v7
         if: always()
         with:
-          name: sweep-${{ matrix.tool }}-${{ github.run_attempt }}
+          name: sweep-${{ strategy.job-index }}-${{ github.run_attempt }}
           path: |
             ${{ runner.temp }}/sweep
-            !${{ runner.temp }}/sweep/latest
+            !${{ runner.temp }}/sweep/*/latest
+
+  findings:
+    needs: sweep
+    if: ${{ !cancelled() && needs.sweep.result != 'skipped' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v7
+        with: {submodules: recursive, persist-credentials: false}
+      - name: Install Outlast
+        shell: bash
+        working-directory: ${{ github.workspace }}
+        env:
+          OUTLAST_SOURCE: .
+        # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
+        run: |
+          python3 -m venv "$RUNNER_TEMP/outlast"
+          "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$OUTLAST_SOURCE"
+          mkdir -p "$RUNNER_TEMP/outlast-bin"
+          ln -sf "$RUNNER_TEMP/outlast/bin/outlast" "$RUNNER_TEMP/outlast-bin"
+          echo "$RUNNER_TEMP/outlast-bin" >> "$GITHUB_PATH"
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: sweep-*
+          merge-multiple: true
+          path: ${{ runner.temp }}/tonight
+      - uses: actions/cache@v6
+        with:
+          path: ${{ runner.temp }}/nights
+          key: outlast-nights-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: outlast-nights-
+      - name: Say what is new and how much is judged, and keep tonight's reports for tomorrow
+        run: |
+          mkdir -p "$RUNNER_TEMP/nights"
+          cd "$RUNNER_TEMP/tonight"
+          outlast compare . --summary "$GITHUB_STEP_SUMMARY"
+          for tool in *; do
+            if compgen -G "$tool/*/sweep.json" > /dev/null; then
+              rm -rf "../nights/$tool"
+              cp --parents "$tool"/*/sweep.json ../nights
+            fi
+          done

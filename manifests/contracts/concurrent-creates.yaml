@@ -15,7 +15,21 @@ phases:
   # A create that reads the registry only after its slow work gets through the first race, even with no lock.
   - name: race for the registry
     do:
-      - race: {verb: create, name: "${{ name }}c", rival: "${{ name }}d", at-registry: true}
+      - race: {verb: create, name: "${{ name }}c", rival: "${{ name }}d", before: registry}
     expect:
       - registry-entry: {id: first entry, state: present, name: "${{ name }}c"}
       - registry-entry: {id: second entry, state: present, name: "${{ name }}d"}
+  - name: race after reading
+    do:
+      - race: {verb: create, name: "${{ name }}e", rival: "${{ name }}f", before: first-write}
+    expect:
+      - registry-entry: {id: first entry, state: present, name: "${{ name }}e"}
+      - registry-entry: {id: second entry, state: present, name: "${{ name }}f"}
+      - works: {id: first works, name: "${{ name }}e"}
+      - works: {id: second works, name: "${{ name }}f"}
+  - name: race for a port
+    do:
+      - race: {verb: create, name: "${{ name }}g", rival: "${{ name }}h", before: port}
+    expect:
+      - works: {id: first works, name: "${{ name }}g"}
+      - works: {id: second works, name: "${{ name }}h"}

@@ -8,11 +8,13 @@ import fnmatch
 import html
 import json
 import math
+import os
 import re
 import shlex
 import urllib.parse
 import uuid
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from outlast import credentials
@@ -57,6 +59,14 @@ class Redactor:
         self._patterns: list[re.Pattern[str]] = []  # If one has a group, only that is masked.
         self.hidden: set[tuple[str, str]] = set()  # `hide` takes each of these names and values.
         self.salt = uuid.uuid4().hex  # It is never written down, so a digest that includes it gives no secret away.
+
+    @classmethod
+    def of(cls, variables: Iterable[str]) -> Redactor:
+        """One that knows the values of these environment variables."""
+        redactor = cls()
+        for name in variables:
+            redactor.add(name, os.environ.get(name, ""))
+        return redactor
 
     def add(self, name: str, secret: str) -> None:
         if not secret or secret.encode(errors="replace") in self.needles:

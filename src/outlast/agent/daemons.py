@@ -7,6 +7,7 @@ import os
 import re
 
 from . import linux, processes
+from .files import is_within
 
 # What these programs write is the doing of Docker or of the system, and not the tool's.
 NOT_THE_TOOLS = re.compile(r".*/(dockerd|containerd[^/]*|(memfd:)?runc[^/]*(/proc/self/exe.*)?)|(/usr)?/lib/systemd/.*")
@@ -24,17 +25,17 @@ def path_on_the_host(pid: int, path: str) -> str:
     """Where the host sees what this process has at `path`. Raises OSError if only that process's namespace has it."""
     if os.path.samefile(f"/proc/{pid}/ns/mnt", "/proc/self/ns/mnt"):
         return path
-    above = [mount for mount in reversed(linux.mount_table(pid)) if _is_within(path, mount.point)]
-    for theirs in sorted(above, key=lambda mount: -len(mount.point))[:1]:
-        inner = _moved(path, theirs.point, theirs.root)
-        ours = [each for each in linux.mount_table() if each.device == theirs.device and _is_within(inner, each.root)]
-        for mount in sorted(ours, key=lambda each: (-len(each.root), len(each.point))):
-            return _moved(inner, mount.root, mount.point)
-    raise FileNotFoundError(path)
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+    # Of two mounts at one point, the later hides the earlier.
+    above = [mount for mount in reversed(linux.mount_table(pid)) if is_within(path, mount.point)]
+    if not above:
+        raise FileNotFoundError(path)
+    theirs = max(above, key=lambda mount: len(mount.point))
+    inner = _moved(path, theirs.point, theirs.root)
+    ours = [each for each in linux.mount_table() if each.device == theirs.device and is_within(inner, each.root)]
+    if not ours:
+        raise FileNotFoundError(path)
+    nearest = min(ours, key=lambda each: (-len(each.root), len(each.point)))
+    return _moved(inner, nearest.root, nearest.point)
 
 
 def _moved(path: str, old_folder: str, new_folder: str) -> str:

@@ -127,15 +127,15 @@ def describe_each(paths: list[str]) -> dict[str, FileRecord]:
 def _is_worth_following(link: str, covered: list[str], ignore: list[str]) -> bool:
     """A folder below a covered one has been seen already, and one above the link would lead round in a loop."""
     target = os.path.realpath(link)
-    if _is_within(os.path.realpath(os.path.dirname(link)), target):
+    if is_within(os.path.realpath(os.path.dirname(link)), target):
         return False
-    seen = any(_is_within(target, folder) for folder in covered)
-    in_kernel = any(_is_within(target, folder) for folder in KERNEL_FOLDERS)
+    seen = any(is_within(target, folder) for folder in covered)
+    in_kernel = any(is_within(target, folder) for folder in KERNEL_FOLDERS)
     return not seen and not in_kernel and not any(fnmatch.fnmatchcase(target, rule) for rule in ignore)
 
 
-def _is_within(path: str, folder: str) -> bool:
-    return os.path.commonpath([path, folder]) == folder
+def is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
 
 
 def _scan_tree(top: str, ignore: list[str], found: dict[str, FileRecord], most: int | None = None) -> list[str]:
@@ -176,7 +176,7 @@ def _describe(path: str, follow: bool) -> FileRecord:
 
 def _leads_to_a_readable_file(link: str) -> bool:
     target = os.path.realpath(link)
-    in_kernel = any(_is_within(target, folder) for folder in KERNEL_FOLDERS)
+    in_kernel = any(is_within(target, folder) for folder in KERNEL_FOLDERS)
     return not in_kernel and os.path.isfile(target) and os.access(target, os.R_OK)
 
 

@@ -193,13 +193,15 @@ class Watch:
         self._ours, self._theirs = socket.socketpair()
 
     def install(self) -> None:
-        try:
-            listener = self._set_filter()
-        except PermissionError:
-            # Without CAP_SYS_ADMIN, which even root may lack, the command has to give up set-uid programs.
-            linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)
-            listener = self._set_filter()
-        socket.send_fds(self._theirs, [b"."], [listener])
+        """If this fails, so does `follow`."""
+        with self._theirs:
+            try:
+                listener = self._set_filter()
+            except PermissionError:
+                # Without CAP_SYS_ADMIN, which even root may lack, the command has to give up set-uid programs.
+                linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)
+                listener = self._set_filter()
+            socket.send_fds(self._theirs, [b"."], [listener])
 
     def _set_filter(self) -> int:
         code = ctypes.create_string_buffer(self._program)

@@ -18,7 +18,12 @@ class Trap:
         self._seen = 0
         self._counting = threading.Lock()
         self.rule = rule
+        self.has_caught = False
         self.lifted = threading.Event()
+
+    @property
+    def is_holding(self) -> bool:
+        return self.has_caught and self.rule["action"] == "hold" and not self.lifted.is_set()
 
     def catches(self, call: str, pid: int) -> bool:
         """Count this process's `call` if it matches, and say whether it is one to act on."""
@@ -34,6 +39,7 @@ class Trap:
 
     def report(self, call: str, pid: int, source: str = "") -> None:
         """`source` is the path that a rename moves."""
+        self.has_caught = True
         self._wire.emit(self._topic, "sprung", call=call, pid=pid, program=processes.program_of(pid), source=source)
 
     def spring(self, call: str, pid: int, source: str = "") -> None:

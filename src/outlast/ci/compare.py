@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from outlast.ci import gathering
+from outlast.ci import gathering, sweep_news
 from outlast.errors import Invalid
+from outlast.model import sweeps
+from outlast.model.results import Results
+from outlast.model.sweeps import SweepReport
 from outlast.reports import markdown
 from outlast.run import trend
 from outlast.run.listener import Listener
@@ -24,7 +27,8 @@ class CompareSettings:
 
 @dataclass(frozen=True)
 class Comparison:
-    news: trend.News
+    news: dict[str, dict[str, str]]  # For each kind of news, this has a few words on each scenario or finding.
+    coverage: list[str]  # This says for each tool how much of it the sweeps have judged.
     has_earlier_results: bool
 
     @property
@@ -43,7 +47,7 @@ class Comparison:
 
 
 def compare(settings: CompareSettings, listener: Listener | None = None) -> Comparison:
-    """Say what is newly failing, fixed, still failing, flaky and slower."""
+    """Say what is newly failing, fixed, still failing, flaky and slower, and which of the sweeps' findings are new."""
     listener = listener or Listener()
     latest = gathering.gather(settings.results)
     if latest.unreadable:
@@ -54,16 +58,33 @@ def compare(settings: CompareSettings, listener: Listener | None = None) -> Comp
     for problem in previous.unreadable:
         listener.warning(f"left out: {problem}")
 
-    latest_runs = list(latest.runs.values())
-    earlier_runs = [run for run in previous.runs.values() if run not in latest_runs]
-    comparison = Comparison(trend.compare(latest_runs, earlier_runs), has_earlier_results=bool(earlier_runs))
+    latest_runs, latest_sweeps = _apart(latest.runs)
+    earlier_runs, earlier_sweeps = _apart(
+        {path: run for path, run in previous.runs.items() if run not in latest.runs.values()}
+    )
+    news: dict[str, dict[str, str]] = {}
+    news.update(trend.compare(latest_runs, earlier_runs if latest_runs else []).items())
+    if latest_sweeps:
+        news.update(sweep_news.findings(latest_sweeps, earlier_sweeps).items())
+    comparison = Comparison(
+        news=news,
+        coverage=sweep_news.coverage(latest_sweeps),
+        has_earlier_results=bool(earlier_runs or earlier_sweeps or any(each.resumed for each in latest_sweeps)),
+    )
     if settings.summary:
         markdown.append(settings.summary, _to_markdown(comparison))
     return comparison
 
 
+def _apart(runs: dict[Path, Results]) -> tuple[list[Results], list[SweepReport]]:
+    """A sweep is compared by its findings. Its scenarios are other ones every night."""
+    reports = {path: path.with_name(sweeps.FILE) for path in runs if path.with_name(sweeps.FILE).is_file()}
+    return [run for path, run in runs.items() if path not in reports], [sweeps.load(path) for path in reports.values()]
+
+
 def _to_markdown(comparison: Comparison) -> str:
     rows = [(kind, markdown.code(scenario), markdown.code(detail)) for kind, scenario, detail in comparison.rows]
     blocks = [f"## Outlast: since the last run\n\n{comparison.tally.capitalize()}."]
-    blocks += markdown.table(("News", "Scenario", ""), rows)
+    blocks += [f"\n{markdown.code(line)}" for line in comparison.coverage]
+    blocks += markdown.table(("News", "Scenario or finding", ""), rows)
     return markdown.fit(blocks, markdown.SUMMARY_LIMIT)

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from outlast.errors import Invalid
-from outlast.model import results
+from outlast.model import results, sweeps
 from outlast.model.results import Results
+from outlast.model.sweeps import SweepReport
 
 
 @dataclass
@@ -23,7 +24,7 @@ def gather(places: Iterable[Path]) -> Gathered:
     """Read each place, which is a results file or a folder to search for them."""
     gathered = Gathered()
     for place in places:
-        paths = _results_files(place, gathered.unreadable)
+        paths = _files_named(results.FILE, place, gathered.unreadable)
         if not paths:
             gathered.absent.append(str(place))
         for path in paths:
@@ -39,7 +40,7 @@ def gather(places: Iterable[Path]) -> Gathered:
     return gathered
 
 
-def _results_files(place: Path, unreadable: list[str]) -> list[Path]:
+def _files_named(wanted: str, place: Path, unreadable: list[str]) -> list[Path]:
     """Links are followed. What cannot be looked into may hold a failure, so it is added to `unreadable`."""
     if not place.is_dir():
         return [place] if place.exists() else []
@@ -56,8 +57,17 @@ def _results_files(place: Path, unreadable: list[str]) -> list[Path]:
         seen.add(os.path.realpath(parent))
         subfolders.sort()
         for path in (Path(parent, name) for name in names):
-            if path.name == results.FILE:
+            if path.name == wanted:
                 found.append(path)
             elif path.name != "latest" and path.is_symlink() and not path.exists():
                 unreadable.append(f"{path} is a link to something that is not there")
     return sorted(found)
+
+
+def sweeps_in(place: Path) -> list[SweepReport]:
+    """The sweeps at or below a place. Raises Invalid if one cannot be read."""
+    unreadable: list[str] = []
+    paths = _files_named(sweeps.FILE, place, unreadable)
+    if unreadable:
+        raise Invalid("\n".join(unreadable))
+    return [sweeps.load(path) for path in paths]

@@ -49,6 +49,8 @@ def parser() -> ArgumentParser:
     _define_sweep(
         command("sweep", "inject faults into a tool's verbs and between them, and write a manifest for each bug")
     )
+    _define_accept(command("accept", "copy a finding's guard into the suite, and list it as a known failure"))
+    _define_bisect(command("bisect", "find the first commit on which a scenario fails"))
     _define_plan(command("plan", "choose scenarios for a CI run, and deal them to shards"))
     _define_gate(command("gate", "pass only if every scenario that a plan requires has passed"))
     _define_compare(command("compare", "say what is newly failing, fixed, still failing, flaky and slower"))
@@ -115,12 +117,36 @@ def _define_sweep(command: ArgumentParser) -> None:
         help="its phases set up, and its `sweep` key applies",
     )
     add("--fault", action="append", default=[], metavar="NAME", help="only this fault or contract; may be repeated")
-    add("--stop-at-first", action="store_true", help="end at the first finding that a replay has confirmed")
+    add("--stop-at-first", action="store_true", help="end at the first confirmed finding that is not known")
+    add("--shard", metavar="I/N", help="play only the Ith of N parts of the stories")
+    add("--resume", action="append", default=[], metavar="RUN", help="go on from this sweep or shard; may be repeated")
+    add("--seed", type=int, metavar="N", help="chooses the short histories (default: it follows from the build)")
     add(
         "--no-shortcuts",
         action="store_true",
         help="predict nothing, and let no story share another's pass",
     )
+
+
+def _define_accept(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("finding", metavar="FINDING", help="a manifest under found/, or the id of a finding of the latest run")
+    add("--reason", required=True, metavar="TEXT", help="what the tool gets wrong, or where that is tracked")
+    add("--tool", metavar="NAME|PATH", help="the tool (default: the one that was swept)")
+    _add_reports(command)
+
+
+def _define_bisect(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("scenario", metavar="SCENARIO", help="a scenario's id, or a manifest")
+    add("--tool", metavar="NAME|PATH", help=TOOL_HELP)
+    add("--good", required=True, metavar="REV", help="a commit on which it passes")
+    add("--bad", required=True, metavar="REV", help="a later commit on which it fails")
+    add("--repo", type=Path, default=Path(), metavar="DIR", help="the tool's repository (default: here)")
+    add("--build-command", metavar="CMD", help="builds the tool, at the top of a fresh checkout")
+    add("--exe", metavar="PATH", help="the executable, from the top of the checkout (default: the profile's command)")
+    _add_host(command)
+    _add_reports(command)
 
 
 def _define_plan(command: ArgumentParser) -> None:
@@ -156,11 +182,11 @@ def _define_compare(command: ArgumentParser) -> None:
 def _define_logs(command: ArgumentParser) -> None:
     add = command.add_argument
     add("--run", default="latest", metavar="ID|DIR", help="which run (default: latest)")
-    add("--scenario", metavar="PATTERN", help="an id, or part of one")
+    add("--scenario", metavar="PATTERN", help="the id of a scenario or of a finding, or part of one")
     add("--level", choices=("debug", "info", "warn", "error"), help="at least this (default: info)")
     add("--grep", default="", metavar="TEXT", help="only events and output lines with this text")
     add("--json", action="store_true", help="print JSON Lines")
-    add("--export", type=_optional_path, metavar="FILE", help="write a .tar.gz instead")
+    add("--export", type=_optional_path, metavar="FILE", help="write a .tar.gz, with a bug report for each finding")
     _add_reports(command)
 
 

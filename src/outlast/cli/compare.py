@@ -8,7 +8,7 @@ import json
 from outlast.ci.compare import CompareSettings, compare
 from outlast.cli.listener import TerminalListener
 from outlast.cli.settings import settings_from
-from outlast.reports import terminal
+from outlast.reports import terminal, text
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -19,5 +19,5 @@ def main(arguments: argparse.Namespace) -> int:
         return 0
     if comparison.rows:
         print(terminal.table(("NEWS", "SCENARIO", "DETAIL"), comparison.rows))
-    print(comparison.tally)
+    print(text.safe("\n".join([*comparison.coverage, comparison.tally])))
     return 0

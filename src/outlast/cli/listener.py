@@ -52,6 +52,9 @@ class TerminalListener(Listener):
     def found(self, sentence: str) -> None:
         self._say(f"found: {sentence}")
 
+    def bisected(self, commit: str, mark: str, why: str) -> None:
+        self._say(f"{commit} {mark}: {why}")
+
     def drafting(self, activity: str) -> None:
         print(activity, flush=True)
 

@@ -18,8 +18,8 @@ def main(arguments: argparse.Namespace) -> int:
     if not logs.has_finished(query):
         print("outlast: this run was cut short or is still going, so its log is not complete", file=sys.stderr)
     if arguments.export:
-        logs.export(query, arguments.export)
-        print(f"wrote {arguments.export}")
+        bug_reports = logs.export(query, arguments.export)
+        print("\n".join([f"wrote {arguments.export}", *(f"  with the bug report {name}" for name in bug_reports)]))
         return 0
     for entry in logs.search(query):
         print(_as_json(entry) if arguments.json else _as_text(entry))

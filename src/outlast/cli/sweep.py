@@ -10,10 +10,11 @@ from outlast.cli.listener import TerminalListener
 from outlast.cli.settings import execution_from
 from outlast.errors import Invalid
 from outlast.files import reader, types
+from outlast.model.sweeps import ReportedFinding, Summary, SweepReport
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import terminal, text
 from outlast.sweep import NotRecorded, SweepOutcome, SweepSettings, sweep
-from outlast.sweep.report import HTML_FILE, ReportedCause, Summary, SweepReport
+from outlast.sweep.report import HTML_FILE, faults_in, remarks
 
 MOST_EVIDENCE = 500
 
@@ -35,6 +36,9 @@ def main(arguments: argparse.Namespace) -> int:
         faults=tuple(arguments.fault),
         stop_at_first=arguments.stop_at_first,
         shortcuts=not arguments.no_shortcuts,
+        shard=arguments.shard,
+        resume=tuple(arguments.resume),
+        seed=arguments.seed,
     )
     try:
         outcome = sweep(settings, TerminalListener())
@@ -49,27 +53,19 @@ def _print(outcome: SweepOutcome, stopped_at_first: bool) -> None:
     report = outcome.report
     if report.verbs:
         heads = ["FAULT", *(verb.upper() for verb in report.verbs)]
-        rows = [[fault, *(_cell_text(row.get(fault)) for row in report.verbs.values())] for fault in report.faults]
+        rows = [[fault, *(_cell_text(row.get(fault)) for row in report.verbs.values())] for fault in faults_in(report)]
         print(terminal.table(heads, rows))
     for name, stories in report.stories.items():
         print(f"\n{terminal.table([name.upper(), ''], [[fault, cell.status] for fault, cell in stories.items()])}")
 
     lines = [""]
-    lines += [f"waived: {check}: {reason}" for check, reason in report.waived.items()]
     lines += [f"left out: `{verb}`: {reason}" for verb, reason in report.left_out.items()]
-    if report.why_alone:
-        lines.append(report.alone_words)
-    lines += report.unjudged_words
-    if report.why_not_shared:
-        lines.append(f"no state was shared, because {report.why_not_shared}")
-    lines += [f"dropped: {words}" for words in report.dropped]
     for story in outcome.stories:
         if story.result and story.status in ("inconclusive", "skipped") and not story.has_a_question:
             lines.append(f"{story.status}: {story.title}: {story.result.summary}")
-    lines += [f"question: {question}" for question in report.questions]
-    lines += _describe_untried(report, stopped_at_first)
-    for number, cause in enumerate(report.causes, 1):
-        lines += ["", *_describe_cause(number, cause)]
+    lines += [*_describe_untried(report, stopped_at_first), *remarks(report)]
+    for finding in (*report.causes, *report.fixed):
+        lines += ["", *_describe(finding)]
     print(text.safe("\n".join([*lines, ""])))
 
     print(f"{terminal.coloured(report.verdict, sys.stdout)}: {report.tally}")
@@ -94,15 +90,25 @@ def _describe_untried(report: SweepReport, stopped_at_first: bool) -> list[str]:
         lines.append(f"{cause} left {sum(report.untried.values())} untried: {kinds}{advice}")
     if report.unrecorded:
         lines.append(f"{cause} left these verbs untried: {', '.join(report.unrecorded)}{advice}")
-    return lines + report.unplanned_words
+    return lines
 
 
-def _describe_cause(number: int, cause: ReportedCause) -> list[str]:
-    first, *others = cause.cells
-    lines = [f"{number}. {cause.harm}: {cause.sentence}", f"   {cause.at}: {cause.words}"]
-    lines.append(f"   after {first}, and {len(others)} more" if others else f"   after {first}")
-    for label, evidence in (("expected", cause.expected), ("observed", cause.observed)):
-        if evidence:
-            lines.append(f"   {label}: " + textwrap.indent(text.shortened(evidence, MOST_EVIDENCE), " " * 13).lstrip())
-    lines.append(f"   reproduced by {cause.manifest}" if cause.manifest else "   no replay has confirmed this")
+def _describe(finding: ReportedFinding) -> list[str]:
+    if finding.status == "fixed":
+        return [f"fixed: {finding.id}", f"   {finding.sentence}"]
+    if finding.status == "known":
+        return [f"known: {finding.id}: {finding.reason}", f"   {finding.opening}"]
+    first, *others = finding.cells
+    lines = [f"{finding.status}: {finding.id}: {finding.harm}", f"   {finding.opening}", f"   {finding.sentence}"]
+    fields = {
+        "story": f"{first}, and {len(others)} more" if others else first,
+        "expected": finding.expected,
+        "observed": finding.observed,
+        "remedy": finding.cause.remedy if finding.cause else None,
+    }
+    for label, value in fields.items():
+        if value:
+            indented = textwrap.indent(text.shortened(value, MOST_EVIDENCE), " " * (len(label) + 5))
+            lines.append(f"   {label}: {indented.lstrip()}")
+    lines.append(f"   reproduced by {finding.manifest}" if finding.manifest else "   no replay has confirmed this")
     return lines

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable
 
-from outlast.context.commands import Commands
+from outlast.context.commands import Commands, time_to_report
 from outlast.context.event_log import EventLog
 from outlast.context.faults import Faults
 from outlast.context.tool import Tool
@@ -29,7 +29,7 @@ class Boots:
     waiter: Waiter
     mounts: set[str] = dataclasses.field(default_factory=set)
 
-    def restart(self, take_down_and_up: Callable[[], object]) -> None:
+    def restart(self, take_down_and_up: Callable[[], object], is_held_up: Callable[[], object] = lambda: False) -> None:
         """Restart the host in the given way. Only a new boot id shows that it really went down."""
         before = self.host.agent.boot_id
         pid_namespace = self.host.agent.facts["pid_namespace"]
@@ -46,32 +46,40 @@ class Boots:
             message = f"the account does not linger, so it was Outlast's own login that started {', '.join(started)}"
             self.log.write(events.Note(message=message))
         self.faults.note_reboot()
-        self.start_services()
+        self.start_services(is_held_up)
 
-    def start_services(self) -> None:
-        """Run the profile's `boot` commands. Raises Failed if one goes wrong."""
+    def start_services(self, is_held_up: Callable[[], object] = lambda: False) -> None:
+        """Run the profile's `boot` commands, or as many as come before a trap holds something.
+
+        Raises Failed if one goes wrong.
+        """
         self.proxy.bypass()
         for service in self.tool.profile.file.boot:
+            if is_held_up():
+                return
             if service.ready:
-                self._start_in_foreground(service)
+                self._start_in_foreground(service, is_held_up)
             else:
-                self._run_to_its_end(service)
+                self._run_to_its_end(service, is_held_up)
 
     def _as_a_unit(self, service: Boot) -> Invocation:
         return self.tool.invocation(service).each(lambda part: dataclasses.replace(part, logs_in=False))
 
-    def _start_in_foreground(self, service: Boot) -> None:
+    def _start_in_foreground(self, service: Boot, is_held_up: Callable[[], object]) -> None:
         invocation = dataclasses.replace(self._as_a_unit(service), limit=None)
         command = self.commands.start(invocation, awaited=service.ready)
-        self.waiter.wait_for(lambda: command.seen_line is not None or command.done, service.timeout)
-        if command.seen_line is None:
+        self.waiter.wait_for(lambda: command.seen_line is not None or command.done or is_held_up(), service.timeout)
+        if command.seen_line is None and not is_held_up():
             self.commands.report(command)
             command.require_glue_worked()
             raise Failed(f"the boot command `{invocation}` never printed /{service.ready}/", observed=command.tail())
 
-    def _run_to_its_end(self, service: Boot) -> None:
-        command = self.commands.run(self._as_a_unit(service))
-        command.require_glue_worked()
+    def _run_to_its_end(self, service: Boot, is_held_up: Callable[[], object]) -> None:
+        command = self.commands.start(self._as_a_unit(service))
+        self.waiter.wait_for(lambda: command.done or is_held_up(), time_to_report(command))
+        if is_held_up():
+            return
+        self.commands.finish(command).require_glue_worked()
         if command.timed_out:
             problem = "did not exit; if it stays in the foreground, give it `ready`"
         elif command.code != 0:

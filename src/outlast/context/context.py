@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from outlast.context import diffs
+from outlast.context import diffs, patterns
 from outlast.context.boots import Boots
 from outlast.context.command import Command
 from outlast.context.commands import Commands
@@ -19,13 +19,14 @@ from outlast.context.shims import Shims
 from outlast.context.snapshots import Snapshots
 from outlast.context.tolerated import ToleratedFailures
 from outlast.context.tool import Tool
+from outlast.context.tracing import Tracer
 from outlast.context.traps import ApiProxy, Trap
 from outlast.context.waiting import DEFAULT_POLL_S, Waiter
 from outlast.errors import Inconclusive
 from outlast.files.calls import Call, Vocabulary
 from outlast.hosts.protocol import Host
 from outlast.model import events
-from outlast.model.commands import Invocation
+from outlast.model.commands import Invocation, SystemCall
 from outlast.model.containers import Container
 from outlast.model.snapshots import Snapshot
 
@@ -54,6 +55,7 @@ class Context:
         self.snapshots = Snapshots(host, tool, self.instances, log)
         self.commands = Commands(host, log, self.secrets, self.waiter)
         self.proxy = ApiProxy(host, tool, self.waiter)
+        self.tracer = Tracer(host, tool, self.instances, self.snapshots, self.proxy)
         self.shims = Shims(host, tool)
         self.boots = Boots(host, tool, log, self.commands, self.faults, self.proxy, self.waiter)
         self.tolerated = ToleratedFailures()
@@ -79,6 +81,10 @@ class Context:
             if not self.host.own_home or not self.host.agent.resolve(path).startswith(f"{home}/"):
                 raise Inconclusive(f"refusing to change {written} on a shared host: it is outside the run's own HOME")
         return path
+
+    def file_pattern(self, kinds: Sequence[SystemCall], globs: Sequence[str]) -> str:
+        """A trap's pattern for these changes to the paths that match."""
+        return patterns.file_pattern(self.host, self.tool, kinds, globs)
 
     def short(self, path: str) -> str:
         """The path as messages show it."""
@@ -149,7 +155,12 @@ class Context:
             invocation = invocation.each(lambda part: dataclasses.replace(part, env=self.tool.past_traps(part.env)))
         if not self.may_log_in:
             invocation = invocation.each(lambda part: dataclasses.replace(part, logs_in=False))
-        return self.commands.start(invocation, traps, awaited)
+        self.tracer.make_way()
+        if not self.tracer.is_on or invocation.verb is None or invocation.is_all_glue:
+            return self.commands.start(invocation, traps, awaited)
+        run, noting = self.tracer.begin(invocation.verb, invocation.instance)
+        run.command = self.commands.start(invocation, [*noting, *traps], awaited)
+        return run.command
 
     def finish(self, command: Command) -> Command:
         return self.commands.finish(command)

@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from outlast.context import noise
+from outlast.model import traces
 from outlast.model.events import Recorded
 from outlast.model.facts import Fact, Thing, View
 from outlast.model.twins import Change, Difference, Twin
@@ -21,6 +22,7 @@ from outlast.redact import Redactor
 PLAIN_WORD = re.compile(r"[^\W\d_]{1,20}|\d{1,6}")  # Any other word may be a key.
 DIGEST = "#"  # This starts the digest that stands for such a word.
 MOST_WORDS = 500
+MOST_CALLS = 2000  # A twin keeps no more of its trace, which is only there to be drawn.
 MANY_WORDS = f"{DIGEST}many"  # This stands for the words that a thing gains or loses, if there are more than that.
 
 
@@ -109,6 +111,8 @@ def twin_of(first: list[Recorded], second: list[Recorded]) -> Twin:
         works=first[0].works and second[0].works,
         works_in_the_end=first[-1].works and second[-1].works,
         keeps_data=first[0].keeps_data and second[0].keeps_data,
+        verb=first[0].verb,
+        calls=[traces.shown(each, first[0].home, first[0].instance) for each in first[0].trace[:MOST_CALLS]],
     )
 
 

@@ -63,6 +63,8 @@ class EventLog:
         """The names of a model's fields are ours, and stay. Any other key may be the tool's."""
         if isinstance(value, BaseModel):
             return {key: self._redacted(item) for key, item in value}
+        if isinstance(value, list) and value and isinstance(value[0], BaseModel):
+            return [self._redacted(item) for item in value]
         return self.redactor.data(value)
 
 

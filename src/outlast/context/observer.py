@@ -4,8 +4,7 @@ A sweep and a draft watch in the same way, and differ in what they know beforeha
 where the tool's state is, so it can trace the changes there. A draft has yet to find that out, so it looks at every
 file that has been written anywhere on the host.
 
-The calls are the tool's own: none is listed that the user's glue or a profile's helper made. That the tool ran a helper
-is listed. On a host that watches daemons, so is what they and the containers did meanwhile.
+The calls come from the story's tracer. The observer adds the lookups, and the programs that the tool ran.
 
 An observer judges nothing and changes nothing. What it returns is not redacted, so redact it before it is logged.
 """
@@ -14,8 +13,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import fnmatch
-import glob
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -27,13 +24,11 @@ from outlast.context.registry.sqlite_format import JOURNAL_SUFFIXES
 from outlast.context.secrets import EVERY_EXEC
 from outlast.context.traps import Trap
 from outlast.hosts.client.agent import Agent
-from outlast.model.commands import FILE_CHANGES, SYNCS, Sprung, SystemCall, TrapRule
+from outlast.model.commands import Sprung, TrapRule
 from outlast.model.files import FileInfo, is_at_or_below
 from outlast.model.snapshots import RegistryFile, Snapshot
-from outlast.model.traces import VOLUMES, Traced
+from outlast.model.traces import Traced
 
-DATA_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink")
-CHANGING_CALLS = r"(POST|PUT|DELETE) (?!.*/(wait|attach|resize|session|grpc|auth)$).*"
 LOOKUP_CALLS = r"GET (?!/(_ping|version|info|events)$|.*/(logs|archive)$|/exec/).*"
 # What the host's own services write says nothing about the tool.
 SYSTEM_FILES = ("/var/lib/systemd", "/var/lib/polkit-1", "/var/log/journal", "/etc/docker/key.json")
@@ -92,48 +87,38 @@ class Observer:
     def watch(self, run: Callable[[Sequence[Trap]], Command], *, trace: bool = False) -> Observation:
         """`run` starts the verb with the traps that it is given, and waits for it.
 
-        Calls are seen only with `trace`, which needs a host that offers `tracing` and `api-proxy`.
+        `trace` needs a host that offers `tracing` and `api-proxy`. Without it, only a tracer that is on sees calls.
         """
-        calls: list[Traced] = []
+        context = self._context
         lookups: list[str] = []
         before = self.look()
-        with self._tracing(calls, lookups) if trace else contextlib.nullcontext(()) as traps:
+        earlier = len(context.tracer.timeline.calls)
+        with self._tracing(lookups) if trace else contextlib.nullcontext(()) as traps:
             command = run(traps)
+        calls = [call.traced for call in context.tracer.timeline.calls[earlier:]]
         after = self.look()
         mapped = self._mapped(calls, before.snapshot, after.snapshot) if trace else []
         return Observation(command, before, after, calls, list(dict.fromkeys(lookups)), mapped)
 
     @contextlib.contextmanager
-    def _tracing(self, calls: list[Traced], lookups: list[str]) -> Iterator[Sequence[Trap]]:
-        """Set traps at the proxy, and yield those for the command. They share the lists, which keeps the order."""
+    def _tracing(self, lookups: list[str]) -> Iterator[Sequence[Trap]]:
+        """Yield the traps that the command needs beyond those of the tracer."""
         context = self._context
-
-        def noting(pattern: str, kinds: tuple[SystemCall, ...] = (), in_daemons: bool = False) -> Trap:
-            rule = TrapRule(pattern, action="note", onward=True, kinds=kinds, in_daemons=in_daemons)
-            return Trap(rule, lambda seen: calls.append(Traced(seen.call, seen.program, in_daemons, seen.source)))
 
         def note_lookup(seen: Sprung) -> None:
             lookups.append(seen.call)
 
-        api_traps = [noting(CHANGING_CALLS), Trap(TrapRule(LOOKUP_CALLS, action="note", onward=True), note_lookup)]
+        at_the_proxy = Trap(TrapRule(LOOKUP_CALLS, action="note", onward=True), note_lookup)
         # A helper is not yet marked as one while the script that marks it hands over to it.
         handing_over = re.escape(f"exec {context.tool.real_helper_folder}/")
-        every_exec = dataclasses.replace(EVERY_EXEC, pattern=f"(?!{handing_over}){EVERY_EXEC.pattern}")
-        command_traps = [Trap(every_exec, note_lookup), noting(r"\w+ /.*", (*SYNCS, "flock"))]
-        globs = [pattern for name in self._names for pattern in state_globs(context, name)]
-        if "daemon-tracing" in context.host.offers:
-            globs.append(f"{VOLUMES}/*/_data/*")
-            kinds = (*FILE_CHANGES, *SYNCS)
-            command_traps.append(noting(file_pattern(context, kinds, globs), kinds, in_daemons=True))
-        if globs:
-            command_traps.append(noting(file_pattern(context, FILE_CHANGES, globs), FILE_CHANGES))
+        execs = Trap(dataclasses.replace(EVERY_EXEC, pattern=f"(?!{handing_over}){EVERY_EXEC.pattern}"), note_lookup)
         try:
-            for trap in api_traps:
-                context.proxy.set_trap(trap)
-            yield command_traps
+            context.proxy.set_trap(at_the_proxy)
+            with context.tracer.switched_on():
+                yield [execs]
         finally:
-            for trap in (*api_traps, *command_traps):
-                trap.lift()
+            at_the_proxy.lift()
+            execs.lift()
 
     def _mapped(self, calls: list[Traced], before: Snapshot, after: Snapshot) -> list[str]:
         """A daemon may have mapped a file long ago. Then only a change of that file shows that the verb had a part."""
@@ -167,21 +152,3 @@ class Observer:
     def _read(self, path: str, files: dict[str, FileInfo]) -> RegistryFile:
         journals = {end: self._agent.read(path + end) or b"" for end in JOURNAL_SUFFIXES if path + end in files}
         return RegistryFile(self._agent.read(path), journals)
-
-
-def state_globs(context: Context, name: str) -> list[str]:
-    """Patterns for every path that is a part of an instance's state."""
-    tool = context.tool
-    links = [path for path, file in context.now.parts.get("files", {}).items() if file.kind == "link"]
-    globs = []
-    for path in [*tool.paths(tool.profile.file.state, [name]), *tool.registry_files([name]), *links]:
-        globs += [glob.escape(path), f"{glob.escape(path)}/*"]
-    return globs
-
-
-def file_pattern(context: Context, kinds: Sequence[SystemCall], globs: list[str]) -> str:
-    """A trap's pattern for these changes to the paths that match. The agent reports paths with links resolved."""
-    paths = [context.host.agent.resolve(context.path(pattern)) for pattern in globs]
-    any_kind = "|".join(kinds)
-    any_path = "|".join(map(fnmatch.translate, paths))
-    return f"(?:{any_kind}) (?:{any_path})"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from outlast.context.databases import Databases
@@ -34,6 +34,7 @@ class Snapshots:
         self.at_start: Snapshot | None = None
         self.before_boot: Snapshot | None = None  # This is the host before the step that last restarted it.
         self.first_look: Snapshot | None = None  # This is set while a probe `stays`.
+        self.on_each: Callable[[Snapshot], None] = lambda _: None
 
     @property
     def now(self) -> Snapshot:
@@ -47,6 +48,7 @@ class Snapshots:
                         self._host.agent, self._latest.parts.pop("files")
                     )
             self._entry_secrets.learn(self._latest, self._names_in_latest)
+            self.on_each(self._latest)
         return self._latest
 
     @property

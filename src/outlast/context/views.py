@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -50,6 +51,12 @@ def general(context: Context, text: str) -> str:
     text = text.replace(f"{tool.shim_folder}:", "")
     text = text.replace(f"unix://{tool.socket}", host.engine_env.get("DOCKER_HOST", ""))
     return text.replace(f"{host.home}/", "~/").replace(context.names[0], NAME)
+
+
+def identity(context: Context, text: str) -> str:
+    """A name that is the same in every run: with NAME for any instance, and `*` for an id or a pid."""
+    named = re.sub(rf"{NAME}[a-z]\b", NAME, general(context, text))
+    return noise.mask_pids(noise.mask_ids(named, "*"), "*")
 
 
 def ids_of(context: Context, name: str, snapshot: Snapshot) -> set[str]:

@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 
 from outlast.faults.fault import HostFault, Instance
-from outlast.model.instructions import instruction
+from outlast.faults.points import END, Point
+from outlast.model.instructions import Instruction, instruction
 
 _boot = functools.partial(HostFault, takes_down=True, restarts=True)
+
+
+def cut_in_a_boot(point: Point, lose: str) -> list[Instruction]:
+    """All that a boot runs counts as a daemon, so the point need not say so."""
+    how = {} if lose == "data" else {"lose": lose}
+    if point.kind == END:
+        return [instruction("reboot", trace=True), instruction("power-cut", **how)]
+    return [instruction("reboot", cut_at=dataclasses.replace(point, in_daemons=False).as_written, **how)]
 
 
 def _has_systemd(instance: Instance) -> bool:
@@ -70,6 +80,7 @@ FAULTS = (
         marks={"power-cut", "lose: nothing"},
         steps=lambda _: [instruction("power-cut", lose="nothing")],
         recovery_words="after a crash",
+        cuts_a_boot="nothing",
         is_a_plain_boot=True,
     ),
     _boot(

@@ -52,6 +52,7 @@ class Fault:
     # The verb is told that all went well. So it may exit 0 with its job undone, as long as it harms nothing.
     deceives: bool = False
     spares_the_verb: bool = False  # It is over before the verb begins, and is no excuse for the verb to fail.
+    cuts_a_boot: str | None = None  # It is also tried in what a boot runs, as a power cut that loses this.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +102,7 @@ def marks_of(steps: Iterable[Instruction]) -> set[str]:
     marks = set()
     for step in steps:
         options = step.options.get("interrupt", step.options)
-        marks.add(str(options.get("by", step.name)).removeprefix("SIG"))
+        marks.add("power-cut" if "cut-at" in options else str(options.get("by", step.name)).removeprefix("SIG"))
         for key in TELLING_OPTIONS:
             values = options.get(key, [])
             marks |= {f"{key}: {value}".lower() for value in (values if isinstance(values, list) else [values])}

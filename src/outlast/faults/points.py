@@ -5,8 +5,11 @@ from __future__ import annotations
 import fnmatch
 from dataclasses import dataclass, field
 
+from outlast.model import traces
+from outlast.model.holds import HELD_CALLS, Hold
+
 # A point's kind is a file event, such as "write" or "rename", or one of these.
-API = "api"  # The verb makes a Docker API call that changes something.
+API = traces.API  # The verb makes a Docker API call that changes something.
 LOOKUP = "lookup"  # It makes one that only asks.
 HELPER = "helper"  # It runs another program.
 START = "start"  # It has yet to begin. Only a tool that has a previous release has this point.
@@ -66,3 +69,10 @@ def is_near(point: Point, registry: str | None) -> bool:
         return False
     folder, _, name = registry.rpartition("/")
     return fnmatch.fnmatchcase(point.pattern, f"{folder}/*{name}*")
+
+
+def is_at(point: Point, hold: Hold, registry: str | None) -> bool:
+    """Whether this change is of the kind that the hold comes before."""
+    if hold in HELD_CALLS:
+        return point.kind == API and fnmatch.fnmatchcase(point.pattern, HELD_CALLS[hold])
+    return hold == "first-write" or is_near(point, registry)

@@ -25,6 +25,7 @@ FAULTS = (
         marks={"power-cut"},
         fits=_fits,
         steps=_cut,
+        cuts_a_boot="data",
         strikes_again=True,
         takes_down=True,
         restarts=True,
@@ -39,6 +40,7 @@ FAULTS = (
         takes_down=True,
         restarts=True,
         undoes_docker=True,
+        cuts_a_boot="everything",
         strikes_again=True,
     ),
     HostFault(

@@ -10,13 +10,8 @@ from outlast.model.instructions import VERB_ID, Instruction, instruction
 HOLD_FOR = "15s"
 
 
-def _race(verb: str, point: Point, rival_verb: str, rival: str) -> list[Instruction]:
-    rivalry = {"rival": rival, "rival_verb": rival_verb, "exit": "any", "hold_for": HOLD_FOR}
-    return [instruction("race", id=VERB_ID, verb=verb, at=point.as_written, **rivalry)]
-
-
-def _contest(verb: str, point: Point, rival_verb: str) -> list[Instruction]:
-    rivalry = {"same_instance": True, "rival_verb": rival_verb, "exit": "any", "hold_for": HOLD_FOR}
+def _race(verb: str, point: Point, rival_verb: str, **whose: object) -> list[Instruction]:
+    rivalry = {**whose, "rival_verb": rival_verb, "exit": "any", "hold_for": HOLD_FOR}
     return [instruction("race", id=VERB_ID, verb=verb, at=point.as_written, **rivalry)]
 
 
@@ -26,7 +21,7 @@ FAULTS = (
         words="`{verb}` was overtaken by `{rival}` on the same instance",
         rank=9,
         marks={"race", "same-instance: true"},
-        steps=_contest,
+        steps=lambda verb, point, rival: _race(verb, point, rival, same_instance=True),
     ),
     VerbFault(
         name="race",
@@ -34,7 +29,7 @@ FAULTS = (
         rank=14,
         marks={"race"},
         fits=is_its_own_change,
-        steps=lambda verb, point: _race(verb, point, "create", f"{NAME}r"),
+        steps=lambda verb, point: _race(verb, point, "create", rival=f"{NAME}r"),
         rival="create",
     ),
     VerbFault(
@@ -43,7 +38,7 @@ FAULTS = (
         rank=24,
         marks={"race", "rival-verb: status"},
         fits=is_its_own_change,
-        steps=lambda verb, point: _race(verb, point, "status", NAME),
+        steps=lambda verb, point: _race(verb, point, "status", rival=NAME),
         rival="status",
     ),
 )

@@ -21,12 +21,19 @@ ScenarioId = Annotated[str, Field(pattern=r"^[^\s/:\[\]]+(/[^\s/:\[\]]+)?$")]
 
 
 class KnownFailure(Model):
-    at: Word = Field(description="Where it fails, as `phase/probe`.")
+    at: Word | None = Field(None, description="Where it fails, as `phase/probe`.")
+    finding: Word | None = Field(None, description="Or: the id of the finding, as `outlast accept` writes it.")
     reason: Text = Field(description="What the tool gets wrong.")
     subject: Text | None = Field(None, description="For a promise: the subject of its breach, with `*` and `?`.")
     matches: Wanted | None = Field(
         None, description="A pattern that the failure's message or observed value must match."
     )
+
+    @model_validator(mode="after")
+    def _check_place_or_finding(self) -> Self:
+        if bool(self.at) == bool(self.finding):
+            raise ValueError("give either `at` or `finding`")
+        return self
 
 
 class Listing(Model):
@@ -136,7 +143,8 @@ def check_listing(listing: Listing, place: Place, profile: Profile, manifest: Ma
     for reference in listing.fails_at:
         check_failure("fails-at", place.at("fails-at"), reference)
     for known in listing.known_failure:
-        check_failure("known-failure", place.at("known-failure", "at"), known.at)
+        if known.at:
+            check_failure("known-failure", place.at("known-failure", "at"), known.at)
     if manifest and listing.vars:
         _check_variables(listing, place.at("vars"), profile, manifest)
 

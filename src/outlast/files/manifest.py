@@ -40,12 +40,20 @@ class Contract(Model):
     upgrades: bool = Field(False, description="It applies only with `--previous`, or a build named `previous`.")
 
 
+class StoryFile(Model):
+    title: str = Field("", description="What this part guards, in a sentence.")
+    needs: Names[Word] = Field([], description="What a host must offer, beyond what the steps imply.")
+    phases: list[PhaseFile] = Field(min_length=1, description="Its phases, in order.")
+
+
 class ManifestFile(Model):
     version: int = Field(description="The format version: 1.")
     title: str = Field("", description="What the manifest guards, in a sentence.")
     vars: dict[Word, str] = Field({}, description="Values for placeholders; a catalogue entry can replace them.")
     needs: Names[Word] = Field([], description="What a host must offer, beyond what the steps imply.")
     phases: list[PhaseFile] = Field(min_length=1, description="The story, in order.")
+    also: list[StoryFile] = Field([], description="More that must pass too. Each is played on a fresh host.")
+    finding: Word | None = Field(None, description="The id of the finding that it guards, if a sweep wrote it.")
     contract: Contract | None = Field(
         None, description="Makes it a story for any tool: a probe of containers does not apply if the tool has none."
     )
@@ -92,12 +100,17 @@ class Manifest:
     vocabulary: Vocabulary
 
     @classmethod
-    def load(cls, path: Path, vocabulary: Vocabulary) -> Manifest:
+    def load(cls, path: Path, vocabulary: Vocabulary, part: int = 0) -> Manifest:
+        """From 1 up, `part` picks a story under `also`, which then stands in the place of the manifest's own."""
         top = Place.of_file(path)
         file = top.validate(ManifestFile, top.data)
+        story = top
+        if part:
+            story = top.at("also", part - 1)
+            file = file.model_copy(update={**dict(file.also[part - 1]), "also": []})
         phases: dict[str, Phase] = {}
         for index, phase_file in enumerate(file.phases):
-            phase = Phase.read(phase_file, top.at("phases", index), vocabulary)
+            phase = Phase.read(phase_file, story.at("phases", index), vocabulary)
             if phase.name in phases:
                 raise phase.place.invalid(f"two phases are named '{phase.name}'")
             if not phase.calls():
@@ -123,7 +136,7 @@ class Manifest:
             checker.check_phase(phase.name, phase.calls())
         checker.check_end()
         if not any(phase.expect for phase in self.phases):
-            raise self.place.at("phases").invalid("the manifest checks nothing: no phase has an `expect`")
+            raise self.phases[0].place.invalid("the manifest checks nothing: no phase has an `expect`")
         return checker
 
     def locate(self, reference: str) -> Location:

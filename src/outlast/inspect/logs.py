@@ -14,7 +14,9 @@ from pathlib import Path
 from outlast.context import event_log
 from outlast.errors import Invalid, unknown
 from outlast.files import reader
-from outlast.model import results
+from outlast.inspect import bug_reports
+from outlast.inspect.bug_reports import Packed
+from outlast.model import results, sweeps
 from outlast.model.events import LEVELS, CommandStart, Event, Level
 from outlast.model.results import Result
 from outlast.reports import folder
@@ -50,29 +52,36 @@ def search(query: LogQuery) -> Iterator[LogEntry]:
     return _entries(run_folder, _scenarios(run_folder, query.scenario), query.level or default_level, query.grep)
 
 
-def export(query: LogQuery, target: Path) -> None:
+def export(query: LogQuery, target: Path) -> list[str]:
     """Write a .tar.gz of the results and the matching events.
 
-    Unless the query narrows the events by level or text, the reports and all the evidence go in too.
+    Unless the query narrows the events by level or text, the reports and all the evidence go in too, and so does a
+    folder for each finding, with a bug report. Returns where those are in the archive.
     """
     run_folder = _find_run(query)
     scenarios = _scenarios(run_folder, query.scenario)
     entries = _entries(run_folder, scenarios, query.level or "debug", query.grep)
-    log = "".join(entry.as_json() + "\n" for entry in entries).encode()
+    made = {event_log.FILE: Packed("".join(entry.as_json() + "\n" for entry in entries).encode())}
     names = [results.FILE]
     if not query.level and not query.grep:
         names += ["report.html", "summary.md", *(result.folder for result in scenarios)]
+        shown = {result.failure.finding for result in scenarios if result.failure}
+        for bug in bug_reports.of_a_run(run_folder, scenarios):
+            if not query.scenario or bug.finding.id in shown or bug.finding.id == Path(query.scenario).stem:
+                made |= {f"{bug.finding.id}/{name}": file for name, file in bug_reports.pack(bug).items()}
 
     if target.exists():
         raise Invalid(f"{target} is already there; it was left as it is")
     with tarfile.open(target, "x:gz") as archive:
-        member = tarfile.TarInfo(f"{run_folder.name}/{event_log.FILE}")
-        member.size = len(log)
-        member.mtime = int(time.time())
-        archive.addfile(member, io.BytesIO(log))
+        for name, file in made.items():
+            member = tarfile.TarInfo(f"{run_folder.name}/{name}")
+            member.size, member.mtime = len(file.content), int(time.time())
+            member.mode = 0o755 if file.is_executable else 0o644
+            archive.addfile(member, io.BytesIO(file.content))
         for name in names:
             if (run_folder / name).exists():
                 archive.add(run_folder / name, f"{run_folder.name}/{name}")
+    return [f"{run_folder.name}/{name}" for name in made if name.endswith(f"/{bug_reports.REPORT}")]
 
 
 def _find_run(query: LogQuery) -> Path:
@@ -91,6 +100,10 @@ def _scenarios(run_folder: Path, pattern: str | None) -> list[Result]:
         return scenarios
     if exact := [result for result in scenarios if pattern in (result.id, result.name)]:
         return exact
+    finding = Path(pattern).stem  # A guard's file is named after its finding.
+    showing = [result for result in scenarios if result.failure and result.failure.finding == finding]
+    if showing or (run_folder / sweeps.GUARDS_FOLDER / f"{finding}.yaml").is_file():
+        return showing
     if partial := [result for result in scenarios if fnmatch.fnmatchcase(result.name, f"*{pattern}*")]:
         return partial
     raise Invalid(unknown("scenario", pattern, {result.id for result in scenarios}))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -10,6 +11,7 @@ class BootFaults:
     late: tuple[str, ...] = ()  # Each is "network", "engine" or the id of a mount.
     keep: tuple[str, ...] = ()
     strangers: tuple[int, ...] = ()  # Each of these pids belongs to an unrelated process.
+    before_anything_starts: Callable[[], None] = lambda: None  # The new agent can already be asked to set a trap.
 
 
 NORMAL_BOOT = BootFaults()

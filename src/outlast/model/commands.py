@@ -37,6 +37,9 @@ class Invocation:
     earlier: tuple[Invocation, ...] = ()
     own_limit: float | None = None  # This is a further limit, on one of those commands alone.
     owner: Owner = "tool"
+    # For a command of the tool, these are the verb, or else its first argument, and the instance that it is for.
+    verb: str | None = None
+    instance: str = ""
 
     @property
     def parts(self) -> list[Invocation]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from outlast.model.results import Failure
+from outlast.model.results import Failure, TraceRow
 from outlast.model.traces import Traced
 from outlast.model.twins import Difference
 from outlast.model.verdicts import Status, Verdict
@@ -135,6 +135,7 @@ class Recorded(Event):
     """What the `record` step saw a verb do."""
 
     event: str = "recording"
+    verb: str = ""
     trace: list[Traced] = []
     before: RecordedState
     after: RecordedState
@@ -160,6 +161,22 @@ class StateLeft(Event):
 class Diagnosis(Event):
     event: str = "diagnosis"
     level: Level = "warn"
+
+
+class Drawn(Event):
+    """The trace of a story that has failed."""
+
+    event: str = "trace"
+    level: Level = "debug"
+    rows: list[TraceRow]
+
+
+class Excused(Event):
+    """The scenario has met a known failure, and plays on."""
+
+    event: str = "known-failure"
+    level: Level = "debug"
+    failure: Failure
 
 
 class Diff(Event):

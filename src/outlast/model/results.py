@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections import Counter
 from pathlib import Path
@@ -16,6 +17,7 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 VERSION = 1
 FILE = "results.json"
 MOST_FILES_NAMED = 5
+NO_CAUSE = "The trace shows no cause."
 PREVIOUS_RELEASE = "(the previous release)"  # This follows the name of a tool that scenarios upgraded from.
 
 
@@ -31,7 +33,27 @@ class Breach(BaseModel):
     subject: str  # This names the thing, with NAME for any instance and `*` for an id.
     fault: str | None = None  # This is the name of the story's fault, if it has one.
     harm: Harm
+    verb: str | None = None  # This is given if the same breach in the story of another verb is another bug.
     is_learnt: bool = False  # What was expected was learnt by watching the tool, and so may be a wrong guess.
+
+
+class Cause(BaseModel):
+    """What the tool did wrong, as the trace shows it. One with the same kind and subject takes the same fix."""
+
+    kind: str
+    subject: str  # This is written like that of a breach.
+    sentence: str
+    remedy: str
+
+
+class TraceRow(BaseModel):
+    """One line of a story's trace, beside the line of its twin's that is like it. Either may be empty."""
+
+    by: str = ""  # This names the verb and the process.
+    call: str = ""
+    twin: str = ""
+    mark: Literal["", "fault", "unsynced", "gap"] = ""
+    is_blamed: bool = False
 
 
 class Failure(BaseModel):
@@ -45,12 +67,25 @@ class Failure(BaseModel):
     expected: str | None = None
     observed: str | None = None
     breach: Breach | None = None
+    cause: Cause | None = None
+    finding: str | None = None  # If the tool is to blame, this is the id of the bug. See `finding_id`.
 
     @property
     def at(self) -> str:
         """The place as a catalogue writes it, `phase/probe`. A part that is not known is left out."""
         parts = (self.phase, self.id or self.probe)
         return "/".join(part for part in parts if part)
+
+
+def finding_id(failure: Failure) -> str:
+    """An id that is the same on every run and build: that of the cause, or if the trace shows none, of the symptom."""
+    if cause := failure.cause:
+        identity = [cause.kind, cause.subject]
+    elif breach := failure.breach:
+        identity = [breach.promise, breach.subject, breach.verb or ""]
+    else:
+        identity = [failure.probe or "check", failure.at]
+    return f"{identity[0]}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:6]}"
 
 
 class Output(BaseModel):
@@ -128,7 +163,9 @@ class Result(BaseModel):
     start: float = 0  # This is zero if it never started.
     rerun: str = ""
     folder: str = ""  # This holds its event log, and is relative to the run's folder.
+    known: list[Failure] = []  # These are the known failures that it met.
     diagnosis: list[str] = []
+    trace: list[TraceRow] = []
     diff: str = ""
     notes: list[str] = []
     attachments: list[str] = []

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from outlast.model.facts import NAME
+
 VOLUMES = "/var/lib/docker/volumes"  # A disposable host keeps each volume's files in `_data`, in a folder in here.
+API = "api"  # This is the kind of a request to Docker.
 
 
 class Traced(NamedTuple):
@@ -12,3 +15,19 @@ class Traced(NamedTuple):
     program: str = ""
     in_daemon: bool = False  # If true, it was made by a daemon or a container, and not by the verb's own processes.
     source: str = ""  # A rename moves this path.
+
+    @property
+    def kind(self) -> str:
+        word = self.call.partition(" ")[0]
+        return API if word.isupper() else word
+
+    @property
+    def path(self) -> str:
+        """For a request to Docker, this is the path in its URL."""
+        return self.call.partition(" ")[2]
+
+
+def shown(traced: Traced, home: str, instance: str) -> str:
+    """A call as reports show it."""
+    call = f"rename {traced.source} to {traced.path}" if traced.source else traced.call
+    return call.replace(f"{home}/", "~/").replace(instance, NAME)

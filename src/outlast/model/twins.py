@@ -37,3 +37,5 @@ class Twin(BaseModel):
     works: bool  # The instance works afterwards.
     works_in_the_end: bool = False  # It was also seen to work after the second verb.
     keeps_data: bool  # What `data.put` had put in is still there.
+    verb: str = ""
+    calls: list[str] = []  # The verb made these in its first run, as `traces.shown` has them.

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from outlast.context import diffs
 from outlast.context.command import Command
 from outlast.context.context import Context
 from outlast.context.event_log import EventLog
@@ -25,6 +26,7 @@ from outlast.files.calls import Call
 from outlast.files.document import Place
 from outlast.hosts.protocol import Backend
 from outlast.player import stage
+from outlast.player.diagnosis import Checkpoint
 from outlast.player.job import Job
 from outlast.player.setup import Setup
 from outlast.steps.commands import StepRunning
@@ -148,3 +150,16 @@ def _ask_status(context: Context, build: str | None) -> Finding | None:
         return None
     ending = "did not return" if command.timed_out else command.ending
     return Finding(f"it {ending} on a healthy instance too", _output(context, command))
+
+
+def require_a_sign_of_life(context: Context, history: list[Checkpoint]) -> None:
+    """A program that does nothing harms nothing either, and so would pass for the fix of any bug."""
+    commands = [command for command in context.commands.all if command.invocation.verb is not None]
+    is_all_its_own = [command for command in commands if all(part.owner == "tool" for part in command.parts_started)]
+    if any(command.tail() for command in is_all_its_own) or context.tracer.timeline.calls:
+        return
+    for before, after in itertools.pairwise(history):
+        changes = diffs.readable_changes(before.snapshot, after.snapshot) if after.doer == "the tool" else []
+        if any(change.key not in context.commands.glue.paths for change in changes):
+            return
+    raise Inconclusive(f"{context.tool.executable} printed nothing and changed nothing, so it has shown no fix")

@@ -19,7 +19,8 @@ from outlast.model import events
 from outlast.model.containers import Container
 from outlast.model.registry import Missing
 from outlast.model.snapshots import Snapshot
-from outlast.player import evidence
+from outlast.player import blaming, evidence
+from outlast.player.problems import Problem
 
 MAX_CONTAINERS = 8
 MAX_ENDED_PROCESSES = 5
@@ -58,11 +59,14 @@ class Checkpoint(NamedTuple):
         doer: Doer = "nobody"
         if definition:
             doer = DOERS.get(definition.name, "a fault") if definition.is_built_in else "a command"
+        if doer == "the tool" and context.commands.last and context.commands.last.invocation.is_all_glue:
+            doer = "a command"
         return cls(phase, step, doer, context.now, busy=bool(context.commands.in_background))
 
 
-def gather(context: Context, history: list[Checkpoint], subject: Subject | None) -> None:
+def gather(context: Context, history: list[Checkpoint], problem: Problem) -> None:
     """Log the causes and attach the evidence. A piece that fails is noted, and nothing here changes the verdict."""
+    subject = problem.subject
     deadline = time.monotonic() + TIME_LIMIT_S
 
     def attempt(what: str, action: Callable[[], None]) -> None:
@@ -77,6 +81,8 @@ def gather(context: Context, history: list[Checkpoint], subject: Subject | None)
         for finding in dict.fromkeys(findings):
             context.log.write(events.Diagnosis(message=finding))
 
+    if problem.verdict == "failed":
+        attempt("the trace", lambda: blaming.draw(context, problem))
     attempt("the held pipes", lambda: say(_held_pipes(context)))
     if subject:
         attempt("the first change", lambda: say(_first_change(context, history, subject)))

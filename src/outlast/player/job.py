@@ -186,7 +186,10 @@ def save(folder: Path, jobs: list[Job]) -> None:
 
 def load(folder: Path) -> list[Job]:
     """The jobs of the run in this folder, or none if no list has been saved."""
+    return [Job.from_json(saved) for saved in load_as_saved(folder)]
+
+
+def load_as_saved(folder: Path) -> list[SavedJob]:
+    """Unlike `load`, this needs none of the files that the jobs name."""
     path = folder / FILE
-    if not path.exists():
-        return []
-    return [Job.from_json(saved) for saved in json.loads(path.read_text())]
+    return json.loads(path.read_text()) if path.exists() else []

@@ -20,14 +20,16 @@ class ExpectedFailure:
     """A catalogue's `known-failure`, with its place looked up in the manifest."""
 
     written: KnownFailure
-    location: Location
+    location: Location | None  # One that is known by its finding has none.
     where: str | None  # This is the line of the catalogue.
 
     def why_not(self, problem: Problem) -> str | None:
         """Why this problem is another one than the known failure, or None if it is the known one."""
         known, breach = self.written, problem.breach
+        if known.finding and known.finding != (finding := problem.as_failure().finding):
+            return f"the known finding is {known.finding}, and this is {finding}"
         # A breach has the same identity in whichever phase it shows.
-        if problem.at != self.location and not (breach and breach.promise == self.location.label):
+        if self.location and problem.at != self.location and not (breach and breach.promise == self.location.label):
             return f"the known failure is at {known.at}, and this is at {'/'.join(filter(None, problem.at))}"
         if known.subject and not (breach and _is_like(breach.subject, known.subject)):
             return f"the known failure here is about {known.subject}, and this is not"
@@ -53,13 +55,19 @@ class Outcome:
         return next(iter([*self.problems, *self.excused]), None)
 
     def without_known(self, problems: list[Problem]) -> list[Problem]:
-        """Set the known failures aside. Each other failure is told why it is not one."""
+        """Set the known failures aside. Each other failure is told why it is not one.
+
+        The problems are those of one step or probe, the worst first. If that is a known finding, the rest go with it.
+        """
         others = []
+        is_a_known_finding = bool(problems) and any(
+            known.written.finding and not known.why_not(problems[0]) for known in self._known
+        )
         for problem in problems:
             reasons = [known.why_not(problem) for known in self._known]
             if problem.verdict != "failed" or not reasons:
                 others.append(problem)
-            elif None in reasons or self._repeats_a_known_one(problem):
+            elif None in reasons or is_a_known_finding or self._repeats_a_known_one(problem):
                 self.excused.append(problem)
             else:
                 others.append(dataclasses.replace(problem, message=f"{problem.message} ({reasons[0]})"))
@@ -103,15 +111,16 @@ class Outcome:
 
     def _trouble_with(self, known: ExpectedFailure) -> Problem | None:
         """An entry that is stale is red. One that fits any failure at its place could hide a worse one."""
-        at = known.written.at
+        at = f"at {known.written.at}" if known.written.at else known.written.finding
         seen = next((problem for problem in self.excused if not known.why_not(problem)), None)
         if seen is None:
-            message = f"the known failure at {at} did not happen; if it is fixed, remove it from the catalogue"
-            return Problem("failed", message, *known.location, where=known.where)
-        if known.written.matches or known.written.subject:
+            message = f"the known failure {at} did not happen; if it is fixed, remove it from the catalogue"
+            phase, label = known.location or (None, None)
+            return Problem("failed", message, phase, label, where=known.where, is_stale=True)
+        if known.written.matches or known.written.subject or known.written.finding:
             return None
         line = f"subject: {json.dumps(seen.breach.subject)}" if seen.breach else "matches: PATTERN"
-        message = f"{seen.message} (the known failure at {at} does not say which failure it is; add `{line}` to it)"
+        message = f"{seen.message} (the known failure {at} does not say which failure it is; add `{line}` to it)"
         return dataclasses.replace(seen, verdict="inconclusive", message=message)
 
     def mark_inconclusive(self, message: str) -> None:

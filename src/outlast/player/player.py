@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import inspect
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from outlast.context.history import PlayedStep
 from outlast.context.tool import Tool
 from outlast.context.vocabulary import probing
 from outlast.errors import Disclaimed, Failed, Inconclusive, Invalid, NotApplicable, Skipped
+from outlast.faults.fault import does_harm
 from outlast.files.calls import Call, Kind
 from outlast.files.document import Place
 from outlast.files.manifest import Phase
@@ -33,7 +33,7 @@ from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
 from outlast.model.twins import Twin
 from outlast.model.verdicts import Verdict
-from outlast.player import control, diagnosis, executable, refusals, stage, twins
+from outlast.player import blaming, control, diagnosis, executable, last_words, refusals, stage, twins
 from outlast.player.diagnosis import Checkpoint
 from outlast.player.job import Job
 from outlast.player.outcome import ExpectedFailure, Outcome
@@ -45,6 +45,8 @@ from outlast.redact import Redactor
 Written = Call | str | dict[str, Any]
 
 MAX_ITEM_TEXT = 300
+# These know better than the player at which moment their fault strikes.
+STEPS_THAT_NOTE_THEIR_FAULT = ("tool", "run", "shell", "race", "power-cut", "fill-disk", "break-api", "shim")
 LEVEL_OF_VERDICT: dict[Verdict, Level] = {"passed": "info", "failed": "error"}
 
 
@@ -59,9 +61,7 @@ class _CannotGoOn(Inconclusive):
 class Player:
     def __init__(self, job: Job, folder: Path) -> None:
         self.job = job
-        self.redactor = Redactor()
-        for name in job.scenario.profile.file.secrets:
-            self.redactor.add(name, os.environ.get(name, ""))
+        self.redactor = Redactor.of(job.scenario.profile.file.secrets)
         self.log = EventLog(folder, self.redactor)
         self.checks = 0  # This counts the `expect` probes that had something to say, and a Python scenario's asserts.
         self._outcome = Outcome()  # It is made anew, with the known failures, once the scenario starts.
@@ -73,6 +73,7 @@ class Player:
         self._steps_run: list[Call] = []
         self._history: list[Checkpoint] = []
         self._twins: dict[str, Twin | str] = {}
+        self._can_trace = False
         self._ended = False
         self.log.write(events.ScenarioStart(message=job.name, title=job.scenario.title))
 
@@ -107,6 +108,8 @@ class Player:
         self._in_set_up = set_up
         self.log.write(events.PhaseStart(message=name))
         self.context.history.phases[name] = []
+        self.context.tracer.timeline.phase += 1
+        self.context.tracer.is_on = self._can_trace and (not set_up or name == twins.PHASE or self._has_had_a_fault)
         if stage.may_cut_power(self.job):
             self.host.sync()  # A cut is to lose only the writes of its own phase.
         baselines[None] = self._take_baseline()
@@ -149,6 +152,11 @@ class Player:
         return self._outcome.problems
 
     @property
+    def headline(self) -> Problem | None:
+        """Its first problem, or else the first known failure that it has met."""
+        return self._outcome.headline
+
+    @property
     def has_host(self) -> bool:
         return self._context is not None
 
@@ -160,6 +168,9 @@ class Player:
             probing.require_assertions()
         self._outcome = Outcome(self._known_failures())
         self._backend = backend
+        self._begin_story()
+
+    def _begin_story(self) -> None:
         run_folder = self.log.folder.parents[1]
         for phase, story in twins.needed_by(self.job):
             self._twins[phase] = twins.get(story, run_folder, self._play_twin)
@@ -173,6 +184,7 @@ class Player:
         self._context.history.twins = self._twins
         self._context.history.judged_states = self.job.judged_states
         self.log.write(executable.found(self.job, self.tool, self._backend.remote))
+        self._can_trace = not self._host.shared and self._host.agent.can_watch()
         stage.first_boot(self._context)
 
     def _play_twin(self, phases: list[Phase], folder: Path) -> str | None:
@@ -183,7 +195,7 @@ class Player:
         try:
             twin._open_host(self.log)
             try:
-                twin.play(phases)
+                twin._play_story(phases)
             except (AssertionError, Inconclusive) as error:
                 return str(error)
         finally:
@@ -191,7 +203,23 @@ class Player:
             twin.log.close()
         return None
 
-    def play(self, phases: list[Phase] | None = None) -> None:
+    def play(self) -> None:
+        """Play the manifest's phases, and then each story under its `also` on a host of its own."""
+        for later in self.job.scenario.later_parts:
+            with contextlib.suppress(_CannotGoOn):
+                self._play_story()
+            self._cast_doubts()
+            if self._outcome.problems:
+                raise Inconclusive(self._outcome.problems[0].message)
+            self.close()
+            self.job = dataclasses.replace(self.job, scenario=later)
+            self._steps_run, self._history, self._twins, self._phase = [], [], {}, None
+            if reason := stage.unmet_here(self.job, self._backend):
+                raise Skipped(reason)
+            self._begin_story()
+        self._play_story()
+
+    def _play_story(self, phases: list[Phase] | None = None) -> None:
         """By default, the phases are the manifest's."""
         manifest = self.job.scenario.manifest
         assert manifest
@@ -208,18 +236,14 @@ class Player:
         outcome = self._outcome
         if error and not outcome.problems and not isinstance(error, _CannotGoOn):
             self.record_error(error, where)
-        if self._context and outcome.blames_only_the_tool:
-            try:
-                self._context.faults.require_traps_sprung()
-                self._context.commands.require_background_ran()
-            except Inconclusive as doubt:
-                outcome.cast_doubt(str(doubt))
-        if self._host and (limit := self._host.exhausted_limit()):
-            outcome.cast_doubt(limit)
-        elif self._context and (refusal := refusals.find(self._context, has_gone_wrong=bool(outcome.problems))):
-            outcome.cast_doubt(self.redactor.brief(refusal))
+        self._cast_doubts()
         if outcome.settle(self.checks) != "skipped" and outcome.headline and self._context:
-            diagnosis.gather(self._context, self._history, outcome.headline.subject)
+            diagnosis.gather(self._context, self._history, outcome.headline)
+            if outcome.verdict == "failed":
+                with contextlib.suppress(Exception):  # The host may be past answering, and the verdict stands.
+                    outcome.problems[0] = last_words.added_to(self._context, outcome.problems[0])
+        for problem in outcome.excused:
+            self.log.write(events.Excused(message=problem.message, failure=problem.as_failure()))
         is_plain_harm = any(problem.is_plain_harm for problem in outcome.problems)
         if self._context and outcome.blames_only_the_tool and not is_plain_harm:
             self._run_controls(self._context)
@@ -231,6 +255,23 @@ class Player:
         verdict = self._verdict_so_far()
         self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
         return verdict
+
+    def _cast_doubts(self) -> None:
+        """Say so if a part of the story did not happen, or if it was our host that went wrong."""
+        outcome, context = self._outcome, self._context
+        if context and outcome.blames_only_the_tool:
+            try:
+                context.faults.require_traps_sprung()
+                context.commands.require_background_ran()
+                manifest = self.job.scenario.manifest
+                if manifest and manifest.file.finding and not outcome.headline:
+                    control.require_a_sign_of_life(context, self._history)
+            except Inconclusive as doubt:
+                outcome.cast_doubt(str(doubt))
+        if self._host and (limit := self._host.exhausted_limit()):
+            outcome.cast_doubt(limit)
+        elif context and (refusal := refusals.find(context, has_gone_wrong=bool(outcome.problems))):
+            outcome.cast_doubt(self.redactor.brief(refusal))
 
     def record_error(self, error: BaseException, where: str | None) -> None:
         """Record something that went wrong in a Python scenario which goes on all the same, as after a subtest."""
@@ -252,7 +293,8 @@ class Player:
             if context and host:
                 self.log.write(events.Teardown(message="lifting faults and destroying instances"))
                 # A sweep has no time to destroy what goes with the host anyway.
-                stage.clear(context, tidy=host.shared or (self.verdict is not None and not self.job.deadline))
+                tidy = host.shared or (self.verdict is not None and not self.job.deadline)
+                stage.clear(context, tidy, has_failed=self.verdict == "failed")
         finally:
             if host:
                 host.close()
@@ -313,8 +355,10 @@ class Player:
         self._steps_run.append(call)
         problem = None
         seen = ""
+        context.tracer.traces_docker = self._traces_docker
         try:
             with self._following(call):
+                self._note_fault(call, text)
                 seen = str(probing.invoke(context, call, call.options(self.tool.values())) or "")
         except NotApplicable as reason:
             if self._is_for_any_tool:
@@ -331,6 +375,21 @@ class Player:
         else:
             self.log.write(events.ItemEnd(message=seen, status="passed", diff=diff))
         return problem
+
+    @property
+    def _traces_docker(self) -> bool:
+        """Behind the proxy, an engine that is down would look to the tool like one that hangs up."""
+        needs = self.job.scenario.needs
+        return "api-proxy" in needs or (self.context.history.is_kept and "engine-faults" not in needs)
+
+    @property
+    def _has_had_a_fault(self) -> bool:
+        return bool(self.context.tracer.timeline.strikes)
+
+    def _note_fault(self, call: Call, text: str) -> None:
+        step = call.instruction(self.tool.values())
+        if does_harm(step) and step.name not in STEPS_THAT_NOTE_THEIR_FAULT:
+            self.context.tracer.note_strike("other", text)
 
     @contextlib.contextmanager
     def _following(self, call: Call) -> Iterator[None]:
@@ -429,7 +488,7 @@ class Player:
     def _item_problems(self, section: Section, call: Call, error: Exception) -> list[Problem]:
         # Then the story has not got as far as what it is meant to test.
         is_too_early = section == "require" or self._in_set_up
-        return [
+        problems = [
             dataclasses.replace(
                 problem,
                 verdict="inconclusive" if is_too_early and problem.verdict == "failed" else problem.verdict,
@@ -439,6 +498,7 @@ class Player:
             )
             for problem in problems_of(error, self._phase, self.redactor)
         ]
+        return [blaming.with_cause(self.context, problem) for problem in problems]
 
     def _run_controls(self, context: Context) -> None:
         """If the tool has failed and was never seen to work, neither a pass nor a failure proves anything."""
@@ -462,11 +522,11 @@ class Player:
             self._outcome.settle(self.checks)
 
     def _known_failures(self) -> list[ExpectedFailure]:
-        """They belong to the profile's own command, and to no other build."""
+        """They belong to the profile's own command, and to no other build, except in a sweep."""
         scenario = self.job.scenario
         where = str(scenario.place) if scenario.place else None
-        listed = [] if self.job.build else scenario.listing.known_failure
-        return [ExpectedFailure(known, scenario.locate(known.at), where) for known in listed]
+        listed = [] if self.job.build and not self.job.deadline else scenario.listing.known_failure
+        return [ExpectedFailure(known, scenario.locate(known.at) if known.at else None, where) for known in listed]
 
     def _verdict_so_far(self) -> Verdict:
         return self.verdict or "cancelled"

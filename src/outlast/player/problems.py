@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from outlast.causes.evidence import Blame
 from outlast.errors import Failed, Invalid, Skipped, Subject
 from outlast.hosts.docker.engine import explain
-from outlast.model.results import Breach, Failure
+from outlast.model.results import Breach, Failure, finding_id
 from outlast.promises.judging import Judged
 from outlast.promises.probes import NotKept
 from outlast.redact import Redactor
@@ -28,13 +29,15 @@ class Problem:
     subject: Subject | None = field(default=None, compare=False)
     breach: Breach | None = None
     is_plain_harm: bool = False
+    is_stale: bool = False  # It is only that a known failure did not happen.
+    blame: Blame | None = field(default=None, compare=False)
 
     @property
     def at(self) -> tuple[str | None, str | None]:
         return self.phase, self.id or self.probe
 
     def as_failure(self) -> Failure:
-        return Failure(
+        failure = Failure(
             phase=self.phase,
             probe=self.probe,
             id=self.id,
@@ -44,6 +47,10 @@ class Problem:
             observed=self.observed,
             breach=self.breach,
         )
+        if self.verdict == "failed" and self.probe and not self.is_stale:
+            failure.cause = self.blame.cause if self.blame else None
+            failure.finding = finding_id(failure)
+        return failure
 
 
 def problems_of(error: BaseException, phase: str | None, redactor: Redactor) -> list[Problem]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,7 @@ class Scenario:
     story: Path  # This is the manifest, or the Python file.
     listing: Listing
     place: Place | None = None  # This is its catalogue entry, if it has one.
+    part: int = 0  # From 1 up, it is that story under the manifest's `also`.
 
     @classmethod
     def unlisted(cls, story: Path, profile: Path, test: str | None = None, suites: tuple[str, ...] = ()) -> Scenario:
@@ -81,7 +83,13 @@ class Scenario:
 
     @property
     def manifest(self) -> Manifest | None:
-        return None if self.test else load_manifest(self.story, self.vocabulary)
+        return None if self.test else load_manifest(self.story, self.vocabulary, self.part)
+
+    @functools.cached_property
+    def later_parts(self) -> list[Scenario]:
+        """The stories under its manifest's `also`."""
+        count = len(self.manifest.file.also) if self.manifest else 0
+        return [dataclasses.replace(self, part=part) for part in range(1, count + 1)]
 
     @property
     def title(self) -> str:
@@ -126,8 +134,10 @@ class Scenario:
         else:
             checker = Checker(self.vocabulary, Scope(profile))
         checker.scope.needs.update(self.listing.needs, profile.needs)
-        if self.place:
+        if self.place and not self.part:
             catalogue.check_listing(self.listing, self.place, profile, manifest)
+        for later in self.later_parts:
+            later.check()
         return checker
 
 
@@ -159,8 +169,8 @@ def load_profile(path: Path) -> Profile:
 
 
 @functools.lru_cache(maxsize=64)
-def load_manifest(path: Path, vocabulary: Vocabulary) -> Manifest:
-    return Manifest.load(path, vocabulary)
+def load_manifest(path: Path, vocabulary: Vocabulary, part: int = 0) -> Manifest:
+    return Manifest.load(path, vocabulary, part)
 
 
 def suites_of(*paths: Path) -> tuple[suite.Suite, ...]:

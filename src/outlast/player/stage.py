@@ -132,7 +132,7 @@ def first_boot(context: Context) -> None:
         raise Inconclusive(f"{error}\n{error.observed}".strip()) from None
 
 
-def clear(context: Context, tidy: bool) -> None:
+def clear(context: Context, tidy: bool, has_failed: bool = False) -> None:
     """Lift the faults and, if `tidy`, destroy the instances. Trouble is noted, and closing the host does the rest."""
     context.waiter.give_up_at = None
     if not context.host.agent.lost:
@@ -149,7 +149,7 @@ def clear(context: Context, tidy: bool) -> None:
                 with _noting_trouble(context, f"destroying {name}"):
                     _destroy(context, name)
         with _noting_trouble(context, "asking for the version"):
-            _record_version(context, may_ask=tidy)
+            _record_version(context, may_ask=tidy or has_failed)
     context.commands.flush(last=True)
 
 

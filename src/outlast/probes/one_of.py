@@ -41,7 +41,10 @@ def one_of(context: Context, options: OneOfOptions) -> str:
     failures = [outcome for outcome in outcomes if not isinstance(outcome, NotApplicable)]
     raise Failed(
         f"none of the lists holds: {'; '.join(dict.fromkeys(map(str, failures)))}",
-        expected="one list to hold",
+        expected="\nor else: ".join(
+            dict.fromkeys(filter(None, (getattr(each, "expected", None) for each in failures)))
+        ),
         observed=reasons,
+        subject=next(filter(None, (getattr(each, "subject", None) for each in failures)), None),
         is_plain_harm=all(isinstance(failure, Failed) and failure.is_plain_harm for failure in failures),
     )

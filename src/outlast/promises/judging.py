@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from outlast.context import noise
-from outlast.model.facts import NAME
+from outlast.context import views
 from outlast.model.results import WORST_HARM_FIRST, Breach
 from outlast.promises.aftermath import Aftermath
 from outlast.promises.finding import Finding
@@ -61,10 +59,10 @@ def _has_lost_an_entry(story: Story, aftermath: Aftermath) -> bool:
 
 
 def _identity(story: Story, promise: Promise, finding: Finding) -> Breach:
-    subject = re.sub(rf"{NAME}[a-z]\b", NAME, story.shown(finding.subject))
     return Breach(
         promise=promise.id,
-        subject=noise.mask_pids(noise.mask_ids(subject, "*"), "*"),
+        subject=views.identity(story.context, finding.subject),
+        verb=story.plot.verb if promise.is_about_the_verb else None,
         fault=story.plot.fault.name if story.plot.fault else None,
         harm=finding.harm or promise.harm,
         is_learnt=finding.is_learnt,

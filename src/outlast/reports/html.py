@@ -45,6 +45,7 @@ def render(results: Results, run_folder: Path) -> str:
         red=[link for link in links if link.result.verdict not in GREEN],
         others=[link for link in links if link.result.verdict in GREEN],
         steps_before_failure=text.steps_before_failure,
+        cause_of=text.cause_of,
         grid=_grid(links),
         hosts=sorted({result.host for result in ordered}),
         started=time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(results.start)),

@@ -100,6 +100,10 @@ class _ResultBuilder:
                 self._end_command(event)
             case events.Diagnosis():
                 result.diagnosis.append(event.message)
+            case events.Drawn():
+                result.trace = event.rows
+            case events.Excused():
+                result.known.append(event.failure)
             case events.Diff():
                 result.diff = event.message
             case events.Note():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 
-from outlast.model.results import Failure, Item, Output, Phase, Result
+from outlast.model.results import NO_CAUSE, Failure, Item, Output, Phase, Result
 from outlast.model.verdicts import Status
 from outlast.redact import inert, plain
 
@@ -43,6 +43,9 @@ def explain(result: Result) -> str:
     lines = [result.title] if result.title else []
     if failure:
         lines += _failure_lines(failure, steps_before_failure(result))
+        lines += _field("cause", cause_of(result))
+        lines += _field("remedy", failure.cause.remedy if failure.cause else None)
+        lines += _field("finding", failure.finding)
     lines += _field("reason", result.reason)
     lines += [f"rerun: {result.rerun}", ""]
     for phase in result.phases:
@@ -55,6 +58,13 @@ def explain(result: Result) -> str:
         lines += _block(f"last command ({command.ending})", f"$ {command.line}\n{command.tail}")
     lines += _block("notes", "\n".join(result.notes))
     return safe("\n".join(lines).strip("\n"))
+
+
+def cause_of(result: Result) -> str | None:
+    """A scenario that has no trace says nothing of a cause."""
+    if result.failure and result.failure.cause:
+        return result.failure.cause.sentence
+    return NO_CAUSE if result.trace else None
 
 
 def steps_before_failure(result: Result) -> str:

@@ -51,7 +51,10 @@ class Listener:
         """A sweep has found this many points in a verb at which to inject faults."""
 
     def found(self, sentence: str) -> None:
-        """A sweep has confirmed a cause."""
+        """A sweep has confirmed a finding."""
 
     def drafting(self, activity: str) -> None:
         """`init` has begun this part of drafting a profile."""
+
+    def bisected(self, commit: str, mark: str, why: str) -> None:
+        """`bisect` has marked a commit as good or bad, or has skipped it."""

@@ -11,6 +11,7 @@ from outlast.steps import (  # noqa: F401
     instances,
     power,
     race,
+    reboot,
     record,
     shim,
     systemd,

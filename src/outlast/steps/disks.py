@@ -27,11 +27,12 @@ def fill_disk(context: Context, options: FillDiskOptions) -> None:
     fill(context, options.path, options.id)
 
 
-def fill(context: Context, written: str | None, fault_id: str | None) -> None:
+def fill(context: Context, written: str | None, fault_id: str | None, held: str | None = None) -> None:
     """Fill the disk that holds this folder, or those of the tool's state, as a fault that can be lifted."""
     if "fill-disk" not in context.host.offers:
         raise Skipped(f"needs fill-disk, which the host '{context.host.name}' does not offer")
     places = {written: context.path(written)} if written else _places_of_state(context)
+    context.tracer.note_strike("full disk", "the disk is full", held)
     full_disks = context.commands.full_disks
     filled: list[str] = []
 

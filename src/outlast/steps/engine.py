@@ -15,7 +15,7 @@ from outlast.context.vocabulary.options import FaultOptions, TrapOptions
 from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive
 from outlast.files.types import Glob, at
-from outlast.model.commands import TrapRule
+from outlast.model.commands import Sprung, TrapRule
 
 
 def _check_api_call(call: str) -> str:
@@ -98,7 +98,14 @@ def break_api(context: Context, options: BreakApiOptions) -> None:
         status=options.status,
         message=options.message,
     )
-    trap = Trap(rule)
+
+    def spring(caught: Sprung) -> None:
+        trap.caught.append(caught)
+        if options.action != "hold" and len(trap.caught) == 1:
+            words = "Docker answers with an error" if options.action == "fail" else "Docker's answer is lost"
+            context.tracer.note_strike("refusal", words, caught.call if options.when == "before" else None)
+
+    trap = Trap(rule, spring)
     context.proxy.set_trap(trap)
     what = f"the trap on {options.call}"
     if options.nth > 1:

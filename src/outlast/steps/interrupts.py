@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import glob
 import signal
 from collections.abc import Set
 from typing import Annotated, Any, Literal, Self, cast
@@ -13,17 +12,17 @@ from pydantic import BeforeValidator, Field, model_validator
 from outlast.context.command import Command
 from outlast.context.commands import time_to_report
 from outlast.context.context import Context
-from outlast.context.observer import DATA_EVENTS, file_pattern, state_globs
+from outlast.context.patterns import DATA_EVENTS, registry_globs, state_globs
 from outlast.context.traps import Trap
 from outlast.errors import Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Glob, Model, Pattern, at, key_name, signal_name
-from outlast.model.commands import FILE_CHANGES, Invocation, SystemCall, TrapRule
+from outlast.model.commands import FILE_CHANGES, Invocation, Sprung, SystemCall, TrapRule
+from outlast.model.holds import CREATE_CALL
 from outlast.steps import disks, power
 from outlast.steps.engine import ApiCall, api_pattern
 
 EVENTS = ("output", "api", *FILE_CHANGES, "halfway")
-CREATE_CALL = "POST /containers/create"
 HOST_FAULTS = ("power-cut", "fill-disk")
 DAEMONS_LAG_S = 10.0  # A daemon may make its call this long after the command has returned.
 
@@ -129,10 +128,11 @@ def run_interrupted(
             point = halfway_point(context) if interrupt.halfway else interrupt.point
             command.require_glue_worked()
             raise Inconclusive(f"the command {command.ending} without reaching the point to interrupt: {point}")
+        held = event if trap and trap.rule.when == "before" else None
         if trap and interrupt.in_daemons:
-            _strike_with_a_daemon(context, interrupt, command, step_id, trap.caught[0].pid)
+            _strike_with_a_daemon(context, interrupt, command, step_id, trap.caught[0])
         else:
-            _strike(context, interrupt, command, step_id)
+            _strike(context, interrupt, command, step_id, held)
     finally:
         # The call that was caught has been held until now, so the fault landed at exactly that point.
         if trap:
@@ -152,7 +152,7 @@ def start_held(context: Context, interrupt: Moment, invocation: Invocation) -> t
         context.proxy.set_trap(trap)
         return context.start(invocation), trap
     kinds = (cast(SystemCall, interrupt.event),)
-    pattern = file_pattern(context, kinds, [getattr(interrupt, interrupt.event)])
+    pattern = context.file_pattern(kinds, [getattr(interrupt, interrupt.event)])
     if interrupt.in_daemons and "daemon-tracing" not in context.host.offers:
         raise Inconclusive("daemons were not watched: give this Python scenario `needs: [daemon-tracing]`")
     rule = TrapRule(pattern, kinds=kinds, nth=interrupt.nth, in_helpers=interrupt.in_helpers)
@@ -160,34 +160,40 @@ def start_held(context: Context, interrupt: Moment, invocation: Invocation) -> t
     return context.start(invocation, [trap]), trap
 
 
-def _strike(context: Context, interrupt: Interrupt, command: Command, step_id: str | None) -> None:
+def _strike(context: Context, interrupt: Interrupt, command: Command, step_id: str | None, held: str | None) -> None:
     too_late = Inconclusive(f"the command had already ended when {interrupt.by} was to strike it")
     if command.is_in_glue:
         raise Inconclusive(f"{interrupt.by} would have struck the profile's glue, and not the tool")
-    if interrupt.by == "fill-disk":
-        disks.fill(context, None, step_id)
-    elif command.done:
+    if command.done and interrupt.by != "fill-disk":
         raise too_late
-    elif interrupt.by == "power-cut":
-        power.cut(context, interrupt.lose)
-    elif not command.signal(signal.Signals[f"SIG{interrupt.by}"]):
+    if interrupt.by in HOST_FAULTS:
+        _strike_the_host(context, interrupt, step_id, held)
+        return
+    context.tracer.note_strike("kill", f"it gets SIG{interrupt.by}", held)
+    if not command.signal(signal.Signals[f"SIG{interrupt.by}"]):
         raise too_late
 
 
 def _strike_with_a_daemon(
-    context: Context, interrupt: Interrupt, command: Command, step_id: str | None, daemon: int
+    context: Context, interrupt: Interrupt, command: Command, step_id: str | None, daemon: Sprung
 ) -> None:
     """The command need not wait for its daemon, so it may have returned already."""
-    if interrupt.by == "fill-disk":
-        disks.fill(context, None, step_id)
-    elif interrupt.by == "power-cut":
-        power.cut(context, interrupt.lose)
+    if interrupt.by in HOST_FAULTS:
+        _strike_the_host(context, interrupt, step_id, daemon.call)
     else:
+        context.tracer.note_strike("kill", f"it and its daemon get SIG{interrupt.by}", daemon.call)
         number = signal.Signals[f"SIG{interrupt.by}"]
         if not command.done:
             command.signal(number)
-        context.host.agent.kill([daemon], number)
+        context.host.agent.kill([daemon.pid], number)
     command.was_struck_late = command.succeeded
+
+
+def _strike_the_host(context: Context, interrupt: Interrupt, step_id: str | None, held: str | None) -> None:
+    if interrupt.by == "power-cut":
+        power.cut(context, interrupt.lose, held=held)
+    else:
+        disks.fill(context, None, step_id, held)
 
 
 def needs_for_halfway(scope: Scope) -> set[str]:
@@ -213,8 +219,6 @@ def start_held_halfway(
         context.proxy.set_trap(trap)
         return context.start(invocation), trap
     # By the time that it changes its registry, it has read what was there and has done most of its work.
-    registries = [glob.escape(path) for path in tool.registry_files(context.names)]
-    globs = [pattern for path in registries for pattern in (path, f"{path}/*", f"{path}-*")]
-    globs = globs or [pattern for name in context.names for pattern in state_globs(context, name)]
-    trap = Trap(TrapRule(file_pattern(context, DATA_EVENTS, globs), kinds=DATA_EVENTS))
+    globs = registry_globs(tool, context.names) or state_globs(tool, context.now, context.names)
+    trap = Trap(TrapRule(context.file_pattern(DATA_EVENTS, globs), kinds=DATA_EVENTS))
     return context.start(invocation, [trap]), trap

@@ -1,4 +1,4 @@
-"""Steps that restart the host: `reboot` and `power-cut`."""
+"""The step `power-cut`, and the options of any step after which the host boots."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from pydantic import Field
 
 from outlast.context import diffs, event_log
 from outlast.context.context import Context
+from outlast.context.timeline import StrikeKind
 from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive, Skipped, unknown
 from outlast.files.calls import Options
@@ -22,6 +23,11 @@ from outlast.model.boots import NORMAL_BOOT, BootFaults
 from outlast.steps.systemd import LATE_PARTS
 
 Loss = Literal["data", "everything", "nothing"]
+STRIKES: dict[Loss, tuple[StrikeKind, str]] = {
+    "data": ("cut", "the power is cut"),
+    "everything": ("deep cut", "the power is cut, and the renames that are not synced are undone"),
+    "nothing": ("kill", "the host stops uncleanly"),
+}
 NUMBER = re.compile(r"(?<![A-Za-z0-9])[0-9]{1,7}(?![A-Za-z0-9])")
 MAX_STRANGERS = 200
 WRITEBACK_S = 30  # After about this long, Linux writes a change to the disk without being asked.
@@ -75,13 +81,6 @@ def _pids_to_reuse(context: Context) -> tuple[int, ...]:
     return tuple(sorted(pids))
 
 
-@step("reboot", needs={"reboot"})
-def reboot(context: Context, options: BootOptions) -> None:
-    """Shut the host down cleanly and boot it again. Restart policies and boot commands apply."""
-    faults = options.faults(context)
-    context.boots.restart(lambda: context.host.reboot(faults))
-
-
 class PowerCutOptions(BootOptions):
     main = "lose"
     lose: Loss = Field(
@@ -103,15 +102,17 @@ def power_cut(context: Context, options: PowerCutOptions) -> None:
     cut(context, options.lose, options.faults(context))
 
 
-def cut(context: Context, lose: Loss, faults: BootFaults = NORMAL_BOOT) -> None:
+def cut(context: Context, lose: Loss, faults: BootFaults = NORMAL_BOOT, held: str | None = None) -> None:
+    """`held` is the call that the cut comes just before."""
+    context.tracer.note_strike(*STRIKES[lose], held)
     if lose != "nothing" and time.monotonic() - context.baseline(None).taken > WRITEBACK_S:
         context.note(f"the power cut came over {WRITEBACK_S}s into its phase, so Linux may have saved the older writes")
     context.boots.restart(lambda: context.host.power_cut(lose, faults))
 
 
 def _require_something_at_stake(context: Context) -> None:
-    """A verb that ran in this phase has its writes at stake, wherever they went and even if it made none."""
-    if _has_run_a_command_in_this_phase(context) or any(not run.done for run in context.commands.in_background):
+    """A verb or a boot in this phase has its writes at stake, wherever they went and even if it made none."""
+    if _has_run_something_in_this_phase(context) or any(not run.done for run in context.commands.in_background):
         return
     start, now = context.baseline(None), context.now
     if start.has("files") and now.has("files") and diffs.changes(start, now, ["files"]):
@@ -123,8 +124,8 @@ def _require_something_at_stake(context: Context) -> None:
     )
 
 
-def _has_run_a_command_in_this_phase(context: Context) -> bool:
+def _has_run_something_in_this_phase(context: Context) -> bool:
     for event in reversed(list(event_log.read(context.log.folder))):
-        if isinstance(event, events.CommandStart | events.PhaseStart):
-            return isinstance(event, events.CommandStart)
+        if isinstance(event, events.CommandStart | events.Booted | events.PhaseStart):
+            return not isinstance(event, events.PhaseStart)
     return False

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import time
 from collections import defaultdict
 from collections.abc import Set
@@ -13,7 +12,7 @@ from pydantic import Field, model_validator
 from outlast.context.command import Command
 from outlast.context.commands import time_to_report
 from outlast.context.context import Context
-from outlast.context.observer import DATA_EVENTS, file_pattern
+from outlast.context.patterns import DATA_EVENTS, registry_globs, state_globs
 from outlast.context.traps import Trap
 from outlast.context.vocabulary.commands import Exits, ToolCall
 from outlast.context.vocabulary.options import InstanceOptions
@@ -22,12 +21,20 @@ from outlast.errors import Inconclusive, NotApplicable
 from outlast.files.scope import Scope
 from outlast.files.types import MAX_SECONDS, Duration, Word
 from outlast.model.commands import Invocation, Sprung, TrapRule
+from outlast.model.holds import HELD_CALLS, Hold
 from outlast.steps import interrupts
+from outlast.steps.engine import api_pattern
 
 EVERY_LOCK_ATTEMPT = TrapRule("lock .*", action="note", onward=True, kinds=("lock",))
 # A command is waiting for a lock once it has been after the same one this many times, for at least this long.
 MIN_ATTEMPTS = 3
 MIN_WAIT_S = 1.0
+HOLDS: dict[Hold, str] = {
+    "first-write": "a change to its state",
+    "registry": "a change to its registry",
+    "name": "a call that creates a container",
+    "port": "a call that starts a container",
+}
 
 
 class RaceOptions(InstanceOptions):
@@ -37,8 +44,10 @@ class RaceOptions(InstanceOptions):
     same_instance: bool = Field(False, description="Or: the second run changes the same one. See the promise `order`.")
     rival_verb: Word | None = Field(None, description="The verb of the second run, if it is another.")
     at: interrupts.Moment | None = Field(None, description="Where to hold the first, written as for `interrupt`.")
-    at_registry: bool = Field(
-        False, description="Or: hold it just before it first changes the registry, when it has surely read that."
+    before: Hold | None = Field(
+        None,
+        description="Or: hold it before its first change under `state`, or to the registry; "
+        "or before a container takes its name or its port.",
     )
     exit: Exits = Field([0], description="How both must end, written as for a command.")
     hold_for: Duration | None = Field(
@@ -47,8 +56,8 @@ class RaceOptions(InstanceOptions):
 
     @model_validator(mode="after")
     def _check_one_place_to_hold(self) -> Self:
-        if self.at and self.at_registry:
-            raise ValueError("give `at` or `at-registry`, not both")
+        if self.at and self.before:
+            raise ValueError("give `at` or `before`, not both")
         if bool(self.rival) == self.same_instance:
             raise ValueError("give either `rival` or `same-instance: true`")
         return self
@@ -83,8 +92,8 @@ def race(context: Context, options: RaceOptions) -> str:
     )
 
     invocation = first_call.adjust(context, first_call.tool_invocation(context))
-    if options.at_registry:
-        first, hold = _start_held_at_registry(context, invocation, options.name)
+    if options.before:
+        first, hold = _start_held_before(context, options.before, invocation)
     elif options.at:
         first, hold = interrupts.start_held(context, options.at, invocation)
     else:
@@ -95,12 +104,13 @@ def race(context: Context, options: RaceOptions) -> str:
         context.wait_for(lambda: hold.calls or first.done, time_to_report(first))
         if not hold.calls:
             context.commands.report(first)
-            if options.at_registry and first.succeeded:
-                raise NotApplicable(f"`{options.verb}` does not itself write the registry, so it cannot be held there")
+            if options.before and first.succeeded:
+                raise NotApplicable(f"`{options.verb}` itself never makes {HOLDS[options.before]}, to be held before")
             point = options.at.point if options.at else interrupts.halfway_point(context)
-            if options.at_registry:
-                point = "a change to its registry"
+            if options.before:
+                point = HOLDS[options.before]
             raise Inconclusive(f"the first run {first.ending} without reaching {point}")
+        strike = context.tracer.note_strike("overtaking", f"it is held, and `{second_call.verb}` starts", hold.calls[0])
         attempts = _LockAttempts()
         invocation = second_call.adjust(context, second_call.tool_invocation(context))
         second = context.start(invocation, [Trap(EVERY_LOCK_ATTEMPT, on_call=attempts.hear)])
@@ -111,6 +121,7 @@ def race(context: Context, options: RaceOptions) -> str:
                 f"in {usual_limit:g}s the second run neither ended nor was seen to wait for a lock, "
                 "so the two may not have raced"
             )
+        strike.has_let_the_rival_finish = second.done
         # A registry counts as damaged only if it has been read before, and this may be its last whole state.
         context.snapshots.refresh()
     finally:
@@ -122,10 +133,20 @@ def race(context: Context, options: RaceOptions) -> str:
     return how or "the second run was still going when the first was let go"
 
 
-def _start_held_at_registry(context: Context, invocation: Invocation, name: str | None) -> tuple[Command, Trap | None]:
-    """A registry may be a folder, and a database's first write goes to its journal."""
-    path = glob.escape(context.tool.registry_file(name))
-    trap = Trap(TrapRule(file_pattern(context, DATA_EVENTS, [path, f"{path}/*", f"{path}-*"]), kinds=DATA_EVENTS))
+def _start_held_before(context: Context, hold: Hold, invocation: Invocation) -> tuple[Command, Trap | None]:
+    tool, names = context.tool, [invocation.instance]
+    if hold in HELD_CALLS:
+        tool.criteria(invocation.instance)  # This raises NotApplicable if the tool has no containers.
+        trap = Trap(TrapRule(api_pattern(HELD_CALLS[hold]), in_helpers=True))
+        context.proxy.set_trap(trap)
+        return context.start(invocation), trap
+    globs = registry_globs(tool, names) if hold == "registry" else state_globs(tool, context.now, names)
+    if not globs:
+        raise NotApplicable(f"the profile of {tool.name} does not say where {HOLDS[hold]} would be")
+    pattern = context.file_pattern(DATA_EVENTS, globs)
+    if ignored := [each for path in tool.paths(tool.profile.file.ignore, names) for each in (path, f"{path}/*")]:
+        pattern = f"(?!{context.file_pattern(DATA_EVENTS, ignored)}){pattern}"
+    trap = Trap(TrapRule(pattern, kinds=DATA_EVENTS))
     return context.start(invocation, [trap]), trap
 
 

@@ -21,6 +21,7 @@ from outlast.model import events
 from outlast.model.facts import View
 from outlast.model.registry import Entry
 from outlast.model.snapshots import Snapshot
+from outlast.model.traces import Traced
 from outlast.wording import counted
 
 
@@ -28,7 +29,7 @@ class RecordOptions(ToolCall):
     main = "verb"
     verb: Word = Field(description="A verb of the profile.")
     ask_works: bool = Field(False, description="Also log whether the instance works afterwards.")
-    trace: bool = Field(True, description="If false, log only the verb's effect, and not its calls.")
+    trace: bool = Field(True, description="If false, it needs no host that can watch its calls.")
     in_daemons: bool = Field(False, description="Also log what the tool's daemons and containers change meanwhile.")
 
     def needs(self) -> Set[str]:
@@ -61,23 +62,31 @@ def record(context: Context, options: RecordOptions) -> str:
         after = views.take(context)
     has_lost_data = works and name in context.instances.values_put and data.why_not_read_back(context, name)
 
-    recording = events.Recorded(
-        message="\n".join(each.call for each in seen.trace),
-        trace=seen.trace,
-        mapped=seen.mapped,
-        before=_state(context, name, before.snapshot),
-        after=_state(context, name, after.snapshot),
+    more = {
+        "verb": options.verb,
+        "mapped": seen.mapped,
+        "lookups": seen.lookups,
+        "code": seen.command.code or 0,
+        "works": works,
+        "keeps_data": not has_lost_data,
+        "effect": effects.differences(before, after, context.redactor),
+    }
+    context.log.write(recording_of(context, name, seen.trace, before.snapshot, after.snapshot).model_copy(update=more))
+    return counted(len(seen.trace), "call")
+
+
+def recording_of(
+    context: Context, name: str, trace: list[Traced], before: Snapshot, after: Snapshot
+) -> events.Recorded:
+    return events.Recorded(
+        message="\n".join(each.call for each in trace),
+        trace=trace,
+        before=_state(context, name, before),
+        after=_state(context, name, after),
         instance=name,
         home=context.host.home,
         ignored=context.tool.paths(context.tool.profile.file.ignore, [name]),
-        lookups=seen.lookups,
-        code=seen.command.code or 0,
-        works=works,
-        keeps_data=not has_lost_data,
-        effect=effects.differences(before, after, context.redactor),
     )
-    context.log.write(recording)
-    return counted(len(seen.trace), "call")
 
 
 def _comes_to_work(context: Context, name: str, before: View, after: View) -> bool:

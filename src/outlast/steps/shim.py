@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from outlast.context.context import Context
 from outlast.context.faults import Fault
 from outlast.context.shims import Misbehaviour
+from outlast.context.timeline import StrikeKind
 from outlast.context.vocabulary.options import TrapOptions
 from outlast.context.vocabulary.registration import step
 from outlast.files.types import Pattern, at
@@ -21,6 +22,7 @@ ENDINGS: dict[str, Literal["exit", "hang", "pass"]] = {
     "hang": "hang",
     "hold-pipes": "pass",
 }
+MISBEHAVIOURS = {"fail": "fail", "junk": "print junk", "hang": "hang", "hold-pipes": "hold its pipes"}
 
 
 class ShimOptions(TrapOptions):
@@ -69,6 +71,8 @@ class ShimOptions(TrapOptions):
 def shim(context: Context, options: ShimOptions) -> None:
     """Make a helper program hang, fail, print junk or hold the pipes, on the calls that match."""
     added = context.shims.add(options.program, options.misbehaviour())
+    kind: StrikeKind = "refusal" if options.action == "fail" else "other"
+    context.tracer.note_strike(kind, f"`{options.program}` is made to {MISBEHAVIOURS[options.action]}")
     fault = Fault(
         f"the shim on {options.program}",
         options.id,

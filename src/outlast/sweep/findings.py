@@ -1,95 +1,86 @@
-"""What a sweep found: its failures grouped by cause."""
+"""What a sweep found: its failures, grouped by their ids."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from outlast.faults.points import API, END
-from outlast.model.facts import NAME
-from outlast.model.results import Failure, Harm, Result
+from outlast.model.results import Failure, Result
+from outlast.model.sweeps import ReportedFinding
 from outlast.model.verdicts import RunVerdict
-from outlast.player.stage import ANY_NAME
-from outlast.promises import catalogue
-from outlast.sweep.planned import CONTRACTS, GREEN, NO_FAULT, PlannedStory
+from outlast.reports.findings import reported
+from outlast.sweep.planned import GREEN, NO_FAULT, PlannedStory
 
 # A guard must still reach its point once the bug is fixed. A fix is likelier to keep the kinds that come first here.
 MOST_LASTING_FIRST = (END, API, "write", "rename")
-LOSS_PROBES = ("registry-entry", "container", "nothing-lost", "file", "volume", "census")
 
 
-class Identity(NamedTuple):
-    """Failures with one identity are taken to have one cause, whichever fault showed them."""
-
-    check: str  # This is a promise's id, or the place of any other probe or step.
-    subject: str
-    scope: str  # This names the verb or the contract, if what is said holds only for that.
-
-
-def identity_of(story: PlannedStory, failure: Failure) -> Identity:
-    if breach := failure.breach:
-        is_about_the_verb = catalogue.BY_ID[breach.promise].is_about_the_verb
-        return Identity(breach.promise, breach.subject, story.row.partition(" ")[0] if is_about_the_verb else "")
-    return Identity(failure.at, "", story.name if story.row == CONTRACTS else "")
-
-
-def fails_alike(story: PlannedStory, result: Result) -> bool:
-    """Whether a replay of a story has failed as the story did."""
-    if result.verdict != "failed" or result.failure is None:
+def has_the_symptom(failure: Failure, result: Result) -> bool:
+    """Whether the user would see the same in this result, whatever its cause."""
+    other = result.failure
+    if result.verdict != "failed" or other is None:
         return False
-    return identity_of(story, result.failure) == identity_of(story, story.failure)
+    if failure.breach and other.breach:
+        return (failure.breach.promise, failure.breach.subject) == (other.breach.promise, other.breach.subject)
+    return failure.at == other.at
+
+
+def finding_in(result: Result) -> str | None:
+    return result.failure.finding if result.verdict == "failed" and result.failure else None
 
 
 @dataclass(eq=False)
-class Cause:
-    """The stories that failed in the same way."""
+class Finding:
+    """The stories that have shown one bug."""
 
-    identity: Identity
+    id: str
     stories: list[PlannedStory] = field(default_factory=list)
     replayed: list[PlannedStory] = field(default_factory=list)  # A replay has been tried for each of these.
-    shown_by: PlannedStory | None = None  # This is the story that the guard was made from.
-    manifest: Path | None = None  # This is set once a replay has confirmed the cause.
+    shown_by: PlannedStory | None = None  # This is the story that the guard begins with.
+    replay: Result | None = None  # This is a run of that part of the guard.
+    manifest: Path | None = None  # This is set once a replay has confirmed it.
     needs_no_fault: bool = False
 
     @property
     def story(self) -> PlannedStory:
-        """The story that stands for the cause."""
+        """The story that stands for it."""
         return self.shown_by or self.stories[0]
 
-    @property
-    def failure(self) -> Failure:
-        return self.story.failure
-
-    @property
-    def words(self) -> str:
-        """How it failed, without the instance's random name."""
-        return ANY_NAME.sub(NAME, self.failure.message.partition("\n")[0])
-
-    @property
-    def harm(self) -> Harm:
-        if self.failure.breach:
-            return self.failure.breach.harm
-        return "lost data" if self.failure.probe in LOSS_PROBES else "does not work"
-
-    @property
-    def sentence(self) -> str:
-        if self.needs_no_fault or self.story.name == NO_FAULT:
-            return f"With no fault at all, in the story of {self.story.row}, {self.words}."
-        return f"{self.story.done}. Then {self.words}."
+    def as_reported(self, with_rows: bool = True) -> ReportedFinding:
+        """The first try is drawn if only that had a twin, unless it is not the fault that is to blame."""
+        story = self.story
+        result = self.replay or story.result
+        assert result
+        assert result.failure
+        is_without_fault = self.needs_no_fault or story.name == NO_FAULT
+        done = f"With no fault at all, in the story of {story.row}," if is_without_fault else f"{story.done}. Then"
+        stories = [story, *(other for other in self.stories if other is not story)]
+        cells = [each.title if with_rows or " " in each.row else str(each) for each in stories]
+        finding = reported(result, result.failure, done, cells)
+        if (
+            story.result
+            and story.result.trace
+            and not self.needs_no_fault
+            and not any(row.twin for row in result.trace)
+        ):
+            finding.trace = story.result.trace
+        return finding
 
     def next_to_replay(self) -> PlannedStory | None:
-        def rank(story: PlannedStory) -> int:
-            kind = story.point.kind if story.point else END
-            return MOST_LASTING_FIRST.index(kind) if kind in MOST_LASTING_FIRST else len(MOST_LASTING_FIRST)
-
-        return min((story for story in self.stories if story not in self.replayed), key=rank, default=None)
+        return min((story for story in self.stories if story not in self.replayed), key=lastingness, default=None)
 
 
-def verdict(stories: list[PlannedStory], causes: list[Cause], is_complete: bool) -> RunVerdict:
-    """A sweep fails only for a cause that a replay confirmed, and passes only if every story passed."""
-    if any(cause.manifest for cause in causes):
+def lastingness(story: PlannedStory) -> int:
+    kind = story.point.kind if story.point else END
+    return MOST_LASTING_FIRST.index(kind) if kind in MOST_LASTING_FIRST else len(MOST_LASTING_FIRST)
+
+
+def verdict(stories: list[PlannedStory], found: list[ReportedFinding], is_complete: bool) -> RunVerdict:
+    """A sweep fails only for a new finding that a replay confirmed, and passes only if every story is green."""
+    statuses = {finding.status for finding in found}
+    if "new" in statuses:
         return "failed"
-    if stories and is_complete and all(story.status in GREEN for story in stories):
+    if is_complete and "unconfirmed" not in statuses and all(story.status in GREEN for story in stories):
         return "passed"
     return "inconclusive"

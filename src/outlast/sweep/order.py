@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from outlast import faults
 from outlast.faults.fault import VerbFault
-from outlast.faults.points import API, END, HELPER, Point, is_near
+from outlast.faults.points import API, END, HELPER, Point, is_at, is_near
 from outlast.sweep.planned import PlannedStory
 from outlast.sweep.predictions import Prediction
 from outlast.sweep.queue import Priority, Tier
@@ -94,7 +94,7 @@ class Order:
         point, registry = _point(story), self._registry
         if point.kind == HELPER:
             return 0, story.number  # A verb reads before it writes, and it is a wrong answer that does the harm.
-        makes_a_container = point.kind == API and point.pattern.endswith("/containers/create")
+        makes_a_container = is_at(point, "name", registry)
         writes_in_place = point.kind == "write" and point.pattern == registry
         if not isinstance(story.fault, VerbFault):
             preferences = [makes_a_container]  # A rival on the same instance does most harm between record and deed.

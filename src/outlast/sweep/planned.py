@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 from outlast.faults.fault import Fault
 from outlast.faults.points import END, START, Point
 from outlast.model.results import Failure, Result
-from outlast.model.verdicts import Verdict
-from outlast.sweep.scripts import AnyScript
+from outlast.model.sweeps import LedgerEntry, StoryStatus
+from outlast.sweep.scripts import AnyScript, Script
 
-# A story is "shared" if its fault left a state that had already passed, and so was not judged again.
-# It is "alike" if it was not played, because one like it has shown a cause that is confirmed.
-StoryStatus = Verdict | Literal["shared", "untried", "alike"]
-GREEN: tuple[StoryStatus, ...] = ("passed", "shared")
+GREEN: tuple[StoryStatus, ...] = ("known-failure", "passed", "shared")
 BETWEEN = "between verbs"
 CONTRACTS = "contracts"
+HISTORIES = "short histories"
 NO_FAULT = "no fault"
 
 
 @dataclass(eq=False, kw_only=True)
 class PlannedStory:
-    row: str  # This is the name of a target, BETWEEN or CONTRACTS.
+    row: str  # This is the name of a target, of the boot, or BETWEEN, CONTRACTS or HISTORIES.
     name: str  # This is the name of its fault or contract, or NO_FAULT.
     done: str  # This says in a sentence what is done to the tool.
     script: AnyScript
@@ -30,14 +27,20 @@ class PlannedStory:
     point: Point | None = None
     number: int = 0  # This is the point's place in the verb, counting from 1.
     result: Result | None = None
+    earlier: LedgerEntry | None = None  # A sweep that this one resumes has judged it on the same build.
     attempts: int = 0
     is_alike: bool = False
+    is_known: bool = False  # Its failure is a finding that the catalogue lists.
     is_audited: bool = False  # It has shared a pass, and is to be played in full all the same.
     waivers: list[str] = field(default_factory=list)  # Its last try left out these checks, which had been dropped.
     had_a_short_wait: bool = False  # Its last try gave the tool less time to come to work than a guard does.
 
     @property
     def status(self) -> StoryStatus:
+        if self.finding:
+            return "known-failure" if self.is_known else "failed"
+        if self.earlier:
+            return self.earlier.status
         if self.result is None or self.result.out_of_time:
             return "alike" if self.is_alike else "untried"
         return "shared" if self.result.judged_in and self.result.verdict == "passed" else self.result.verdict
@@ -46,6 +49,14 @@ class PlannedStory:
     def failure(self) -> Failure:
         assert self.result and self.result.failure
         return self.result.failure
+
+    @property
+    def finding(self) -> str | None:
+        """The id of the bug that it has shown."""
+        if self.earlier:
+            return self.earlier.finding
+        has_failed = self.result and self.result.verdict in ("failed", "known-failure") and not self.result.out_of_time
+        return self.failure.finding if has_failed else None
 
     @property
     def has_a_question(self) -> bool:
@@ -59,6 +70,12 @@ class PlannedStory:
     @property
     def title(self) -> str:
         return f"{self.row}: {self}"
+
+    @property
+    def key(self) -> str:
+        """What it is known by in another run."""
+        then = self.script.then if isinstance(self.script, Script) else ()
+        return f"{self.title}, and then {', '.join(then)}" if then else self.title
 
     def __str__(self) -> str:
         if self.point is None:

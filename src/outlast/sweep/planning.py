@@ -3,30 +3,66 @@
 from __future__ import annotations
 
 import dataclasses
+from typing import get_args
 
 from outlast import faults
+from outlast.context.timeline import BOOT
+from outlast.faults.boots import cut_in_a_boot
 from outlast.faults.fault import Instance, VerbFault, run
-from outlast.faults.points import API, END, START, Point, is_its_own_change, is_near
+from outlast.faults.points import END, START, Point, is_at, is_its_own_change
 from outlast.files.document import Place
 from outlast.files.profile import Profile
+from outlast.model.holds import Hold
 from outlast.player.scenario import contracts_for
 from outlast.sweep.planned import BETWEEN, CONTRACTS, PlannedStory
 from outlast.sweep.references import Reference
-from outlast.sweep.scripts import ContractScript, Phase
+from outlast.sweep.scripts import Phase, Script, WrittenScript
 from outlast.sweep.target import Setback, Target
 
 VARIANT_PHASE = "variant"
+BOOT_CUTS = {
+    "data": "The power was cut",
+    "everything": "The power was cut, with the renames lost too,",
+    "nothing": "The host stopped uncleanly",
+}
 WITH_TWO_INSTANCES = ("concurrent-creates", "destroy-leaves-nothing", "full-disk", "survives-power-cut")
 
 
 def in_a_verb(reference: Reference) -> list[PlannedStory]:
     """Return each fault at each point that it fits."""
+    target = reference.target
+    # A story's own trace has what the daemons did only if they are watched. That costs time, so it is not the rule.
+    has_daemons = any(point.in_daemons for point in reference.points)
+    script = target.script.needing("daemon-tracing") if has_daemons else target.script
     return [
-        _story(reference.target, fault, point, number)
+        _story(target, script, fault, point, number)
         for fault in faults.IN_VERBS
         for number, point in enumerate(reference.points, 1)
-        if fault.fits(point) and _has_its_rival(fault, reference.target)
-        if fault.strikes_again or not (reference.target.occasion or reference.target.variant)
+        if fault.fits(point) and _has_its_rival(fault, target)
+        if fault.strikes_again or not (target.occasion or target.variant)
+    ]
+
+
+def in_a_boot(target: Target, points: list[Point]) -> list[PlannedStory]:
+    """`target` has an instance beside the neighbour. An unclean stop at the end would be a fault between verbs."""
+    return [
+        PlannedStory(
+            row=BOOT,
+            name=fault.name,
+            done=f"{BOOT_CUTS[fault.cuts_a_boot]} {'just after' if point.kind == END else 'during'} a boot",
+            script=dataclasses.replace(
+                target.script,
+                steps=cut_in_a_boot(point, fault.cuts_a_boot),
+                guard_steps=cut_in_a_boot(point.lasting, fault.cuts_a_boot) if point.lasting else None,
+                harmless_steps=[],
+            ),
+            fault=fault,
+            point=point,
+            number=number,
+        )
+        for fault in faults.ALL
+        for number, point in enumerate(points, 1)
+        if fault.cuts_a_boot and (point.kind != END or fault.cuts_a_boot != "nothing")
     ]
 
 
@@ -50,15 +86,11 @@ def against_a_rival(reference: Reference, rival: str) -> list[PlannedStory]:
 
 
 def _holds(reference: Reference) -> set[Point]:
-    """A verb has read by the time that it first writes. A container takes its name, and then its port."""
+    """The first change of each kind."""
     registry = reference.target.profile.file.registry
+    path = registry.file if registry else None
     changes = list(filter(is_its_own_change, reference.points))
-    kinds = [
-        changes,
-        [point for point in changes if is_near(point, registry.file if registry else None)],
-        [point for point in changes if point.kind == API and point.pattern.endswith("/containers/create")],
-        [point for point in changes if point.kind == API and point.pattern.endswith("/start")],
-    ]
+    kinds = [[point for point in changes if is_at(point, hold, path)] for hold in get_args(Hold)]
     return {points[0] for points in kinds if points}
 
 
@@ -67,7 +99,7 @@ def before_a_verb(target: Target) -> list[PlannedStory]:
     point = Point(START)
     if not target.script.neighbour and not target.script.set_up:
         return []
-    return [_story(target, fault, point, 0) for fault in faults.IN_VERBS if fault.fits(point)]
+    return [_story(target, target.script, fault, point, 0) for fault in faults.IN_VERBS if fault.fits(point)]
 
 
 def _has_its_rival(fault: VerbFault, target: Target) -> bool:
@@ -77,12 +109,12 @@ def _has_its_rival(fault: VerbFault, target: Target) -> bool:
     return has_room and not target.profile.file.verbs[fault.rival].stand_in
 
 
-def _story(target: Target, fault: VerbFault, point: Point, number: int) -> PlannedStory:
+def _story(target: Target, script: Script, fault: VerbFault, point: Point, number: int) -> PlannedStory:
     done = fault.words.format(verb=target.verb)
     if point.kind == END:
         done = done.replace("during", "just after")
     script = dataclasses.replace(
-        target.script,
+        script,
         steps=target.varied(fault.steps(target.verb, point)),
         guard_steps=target.varied(fault.steps(target.verb, point.lasting)) if point.lasting else None,
         harmless_steps=None if fault.rival else target.varied([run(target.verb, exit="any")]),
@@ -146,7 +178,7 @@ def contracts(profile: Profile, is_alone: bool, has_previous: bool = False) -> l
         if is_alone and name in WITH_TWO_INSTANCES:
             continue
         written = Place.of_file(scenario.story).data
-        script = ContractScript([Phase(**phase) for phase in written["phases"]], {"contract": written["contract"]})
+        script = WrittenScript([Phase(**phase) for phase in written["phases"]], {"contract": written["contract"]})
         stories.append(
             PlannedStory(row=CONTRACTS, name=name, done=f'The contract "{written["title"]}" was tried', script=script)
         )

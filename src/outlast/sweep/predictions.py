@@ -8,14 +8,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from outlast.causes.syncs import NAMINGS
 from outlast.context import loss
 from outlast.context.noise import NAME
 from outlast.faults.points import API
 from outlast.model.commands import FILE_CHANGES
+from outlast.model.holds import CREATE_CALL
 from outlast.sweep.traces import REMOVALS, Call, Trace
 
 MOST_OF_A_KIND = 3  # A verb that makes one mistake in a hundred files gets no more early stories than this for it.
-NAMINGS = ("rename", "unlink", "rmdir", "mkdir", "link", "symlink")
 
 
 class Prediction(NamedTuple):
@@ -78,7 +79,7 @@ def _registry_at_risk(trace: Trace, registry: str | None) -> Iterator[Prediction
     changes = [call for call in trace.of_kind(*FILE_CHANGES) if registry and call.subject.startswith(registry)]
     if registry is None or not changes:
         return
-    made = next((call for call in trace.of_kind(API) if call.subject.endswith("/containers/create")), None)
+    made = next((call for call in trace.of_kind(API) if call.subject == CREATE_CALL), None)
     if made and made.place < changes[0].place:
         yield Prediction(("kill-after",), made, registry)
     if NAME in registry:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from outlast.model.results import Result
+from outlast.player.scenario import Scenario
 from outlast.sweep.scripts import AnyScript
 
 
@@ -22,6 +23,8 @@ class Tier(enum.IntEnum):
     NEW = enum.auto()  # This is for the first story of a verb, of a fault or of a place.
     REST = enum.auto()
     ALIKE = enum.auto()  # Another point has stood for this one.
+    TRIED_BEFORE = enum.auto()  # A sweep that this one resumes has played it on another build.
+    HISTORIES = enum.auto()
 
 
 class Priority(NamedTuple):
@@ -36,7 +39,7 @@ class Draft:
 
     name: str
     title: str
-    script: AnyScript
+    script: AnyScript | Scenario  # A scenario of the suite is played as its catalogue lists it.
     is_a_replay: bool = False  # Any other draft has to end early enough to leave time for one.
     may_share: bool = False  # If it leaves a state that has been judged, that verdict counts.
 

@@ -46,11 +46,15 @@ class Reference:
     target: Target
     trace: Trace
     points: list[Point]
-    unplanned: int  # The verb has this many more points, which no fault is aimed at.
     mapped: list[str]  # It changes these files through a memory mapping, so no fault can come between two stores.
     works: bool  # The instance works afterwards.
     keeps_its_entry: bool
+    keeps_its_data: bool
     instance: Instance
+
+    @property
+    def acts_on_an_instance(self) -> bool:
+        return self.target.creating_verb == "create" and self.target.names_an_instance and self.keeps_its_entry
 
 
 @dataclass(eq=False)
@@ -155,7 +159,7 @@ class ReferenceRuns:
     def _take_in(self, inquiry: _Inquiry, story: PlannedStory, result: Result) -> bool:
         """Return False if the verb is left out."""
         target = inquiry.target
-        recorded = self._recorded_in(result)
+        recorded = self.recorded_in(result)
         if not recorded:
             return self._take_in_failure(inquiry, story, result)
         inquiry.has_ever_worked = True
@@ -175,8 +179,7 @@ class ReferenceRuns:
             inquiry.retries += 1
             return True
         if target.occasion or target.variant:
-            self.left_out[target.name] = f"it does not work even with no other fault: {result.summary}"
-            self.has_every_occasion = False
+            self.leave_out_an_occasion(target.name, result)
             return False
         has_no_host = result.verdict == "skipped" or (
             result.verdict == "inconclusive" and story.failure.phase in (None, NEIGHBOUR_PHASE)
@@ -184,6 +187,10 @@ class ReferenceRuns:
         if has_no_host or target.verb in CONTRACT_VERBS or self.is_named:
             raise NotRecorded(target.verb, result)
         return self._try_otherwise(inquiry, f"it does not work even with no fault: {result.summary}")
+
+    def leave_out_an_occasion(self, name: str, result: Result) -> None:
+        self.left_out[name] = f"it does not work even with no other fault: {result.summary}"
+        self.has_every_occasion = False
 
     def _try_otherwise(self, inquiry: _Inquiry, reason: str) -> bool:
         """A verb that is of no use beside an instance may be one that makes its own."""
@@ -199,13 +206,13 @@ class ReferenceRuns:
             self.unjudged.append(target.verb)
         return False
 
-    def _recorded_in(self, result: Result) -> list[Recorded]:
+    def recorded_in(self, result: Result) -> list[Recorded]:
         return twins.recordings_in(self.runs.folder / result.folder, FAULT_PHASE)
 
     def _why_no_second_instance(self, target: Target, result: Result) -> str | None:
         """A tool that takes a fixed port, say, makes the neighbour and then fails to make the instance."""
         failure = result.failure
-        if not failure or not target.has_neighbour or target.occasion or target.variant or self._recorded_in(result):
+        if not failure or not target.has_neighbour or target.occasion or target.variant or self.recorded_in(result):
             return None
         is_in_the_set_up = failure.phase == INSTANCE_PHASE and target.creating_verb == "create" and not target.set_up
         return result.summary if is_in_the_set_up or (target.verb, failure.phase) == ("create", FAULT_PHASE) else None
@@ -233,10 +240,10 @@ class ReferenceRuns:
             target=target,
             trace=trace,
             points=[*changes, *points.find_questions(first, second, own, profile.helpers)],
-            unplanned=points.count_unplanned(trace),
             mapped=[traces.general(path, first) for path in first.mapped],
             works=twin.works,
             keeps_its_entry=first.after.entry is not None or profile.registry is None,
+            keeps_its_data=twin.keeps_data,
             instance=Instance(
                 target.profile,
                 containers=[noise.generalise(name, theirs) for name in ours],

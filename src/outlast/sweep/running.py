@@ -5,13 +5,12 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import Hashable
-from pathlib import Path
-from typing import NamedTuple
 
 from outlast import interrupts
 from outlast.context.noise import NAME
 from outlast.files.profile import PREVIOUS_BUILD, Profile
 from outlast.model.results import Result
+from outlast.model.sweeps import Swept
 from outlast.player.job import Job, for_scenarios
 from outlast.player.scenario import Scenario
 from outlast.reports import atomic, reading
@@ -26,18 +25,10 @@ POLL_S = 0.25
 STATES_FOLDER = "states"
 
 
-class Builds(NamedTuple):
-    """What the flags of these names gave."""
-
-    exe: str | None
-    build: str | None
-    previous: str | None
-
-
 class Runs:
     """The `Players` of a real sweep. Close it before its run ends."""
 
-    def __init__(self, run: RunFolder, profile: Profile, builds: Builds, budget: Budget) -> None:
+    def __init__(self, run: RunFolder, profile: Profile, builds: Swept, budget: Budget) -> None:
         self.folder = run.folder
         self.budget = budget
         self.is_on_disposable_hosts = run.is_on_disposable_hosts
@@ -60,9 +51,8 @@ class Runs:
         return has_time and not interrupts.received() and not self._run.lack_of_room
 
     def start(self, draft: Draft) -> Hashable:
-        manifest = self._write(f"sweep/{len(self._run.jobs) + 1:03d}-{_slug(draft.name)}.yaml", draft)
-        exe, build, previous = self._builds
-        (job,) = for_scenarios([Scenario.unlisted(manifest, self._profile.path)], exe, build, previous=previous)
+        builds = self._builds
+        (job,) = for_scenarios([self._scenario_of(draft)], builds.exe, builds.build, previous=builds.previous)
         states = self.folder / STATES_FOLDER if draft.may_share and self.is_on_disposable_hosts else None
         self._workers.start(
             dataclasses.replace(job, deadline=self.budget.deadline(draft.is_a_replay), judged_states=states)
@@ -94,16 +84,14 @@ class Runs:
         (self.folder / STATES_FOLDER).mkdir(exist_ok=True)
         atomic.write({self.folder / STATES_FOLDER / state: result.id})
 
-    def keep(self, draft: Draft, comment: str) -> Path:
-        """Write a guard."""
-        return self._write(f"found/{_slug(draft.name)}.yaml", draft, comment)
-
-    def _write(self, name: str, draft: Draft, comment: str = "") -> Path:
-        path = self.folder / name
+    def _scenario_of(self, draft: Draft) -> Scenario:
+        if isinstance(draft.script, Scenario):
+            return draft.script
+        path = self.folder / f"sweep/{len(self._run.jobs) + 1:03d}-{_slug(draft.name)}.yaml"
         path.parent.mkdir(parents=True, exist_ok=True)
         head = {"title": draft.title.replace(NAME, "NAME"), **draft.script.keys}
-        atomic.write({path: to_yaml(head, draft.script.phases(), comment)})
-        return path
+        atomic.write({path: to_yaml(head, draft.script.phases())})
+        return Scenario.unlisted(path, self._profile.path)
 
 
 def _given_up(result: Result) -> Result:

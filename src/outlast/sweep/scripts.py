@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import yaml
 
+from outlast.files import lists
 from outlast.model.instructions import UPGRADE_STEP, Instruction, instruction
 from outlast.model.results import Failure
 
@@ -15,6 +16,7 @@ Item = str | Mapping[str, object]  # This is a step or a probe, as a manifest wr
 
 FAULT_PHASE = "fault"
 SETBACK_PHASE = "first fault"
+HISTORY_PHASE = "history"
 # A phase with no `expect` counts as set-up, so its steps could not fail the scenario. This probe fills the gap.
 HARMLESS_PROBE = "cli-installed"
 
@@ -35,6 +37,8 @@ class Phase:
 class Script:
     neighbour: Phase | None = None
     set_up: Sequence[Phase] = ()
+    history: Sequence[str] = ()  # These verbs are run on the instance after the set-up.
+    shorter_histories: Sequence[Sequence[str]] = ()  # Each of these could take its place, the shortest first.
     setback: Sequence[Instruction] = ()  # These make an earlier fault, from which the verb is to recover.
     prelude: Sequence[Instruction] = ()  # These come just before the steps, even in the story with no fault.
     steps: Sequence[Instruction] = ()  # These are the verb and the fault.
@@ -50,6 +54,8 @@ class Script:
 
     def phases(self) -> list[Phase]:
         phases = [*filter(None, [self.neighbour]), *self.set_up]
+        if self.history:
+            phases.append(Phase(HISTORY_PHASE, do=[{"tool": verb} for verb in self.history]))
         since = phases[-1].name if self.setback else None
         if self.setback:
             phases.append(Phase(SETBACK_PHASE, do=[step.written for step in self.setback]))
@@ -69,6 +75,10 @@ class Script:
         that = self.promises[0] if len(self.promises) == 1 else list(self.promises)
         probe = instruction("promise", that=that, **options)
         return [{"promise": that} if len(probe.options) == 1 else probe.written]
+
+    def needing(self, need: str) -> Script:
+        needs = lists.of_names(self.keys.get("needs", []))
+        return dataclasses.replace(self, keys={**self.keys, "needs": [*needs, need]})
 
     def for_a_first_try(self, waive: Sequence[str], within: int | None) -> Script:
         return dataclasses.replace(self, waive=[*self.waive, *waive], within=within or self.within)
@@ -95,7 +105,9 @@ class Script:
         needs_neighbour |= breach is not None and (
             breach.promise in ("neighbour", "destroy") or breach.subject == "the neighbour"
         )
-        scripts = [better if needs_neighbour else dataclasses.replace(better, neighbour=None), better, narrowed, whole]
+        smallest = better if needs_neighbour else dataclasses.replace(better, neighbour=None)
+        shortened = [dataclasses.replace(smallest, history=history) for history in self.shorter_histories]
+        scripts = [*shortened, smallest, better, narrowed, whole]
         return [script for place, script in enumerate(scripts) if script not in scripts[:place]]
 
     def without_fault(self, failure: Failure) -> Script | None:
@@ -112,8 +124,8 @@ class Script:
 
 
 @dataclass(frozen=True)
-class ContractScript:
-    """A contract is played as it is written."""
+class WrittenScript:
+    """A contract or a guard is played as it is written."""
 
     written: Sequence[Phase]
     keys: Mapping[str, object]
@@ -121,10 +133,10 @@ class ContractScript:
     def phases(self) -> list[Phase]:
         return list(self.written)
 
-    def for_a_first_try(self, waive: Sequence[str], within: int | None) -> ContractScript:
+    def for_a_first_try(self, waive: Sequence[str], within: int | None) -> WrittenScript:
         return self
 
-    def guards(self, failure: Failure, within: int | None) -> list[ContractScript]:
+    def guards(self, failure: Failure, within: int | None) -> list[WrittenScript]:
         names = [phase.name for phase in self.written]
         last = names.index(failure.phase) if failure.phase in names else len(names)
         return [dataclasses.replace(self, written=self.written[: last + 1])]
@@ -133,12 +145,13 @@ class ContractScript:
         return None
 
 
-AnyScript = Script | ContractScript
+AnyScript = Script | WrittenScript
 
 
 def to_yaml(head: Mapping[str, object], phases: Sequence[Phase], comment: str = "") -> str:
     """Return a manifest. `head` has its keys other than `version` and `phases`."""
-    document = {"version": 1, **head, "phases": [phase.as_written() for phase in phases]}
+    first = {key: value for key, value in head.items() if key != "also"}
+    document = {"version": 1, **first, "phases": [phase.as_written() for phase in phases], **head}
     comment_lines = "".join(f"# {line}\n" for line in comment.splitlines())
     return comment_lines + yaml.dump(document, Dumper=_ManifestDumper, sort_keys=False, width=120)
 

@@ -32,7 +32,7 @@ class Sharing:
         if story.status == "shared":
             return self._take_in_shared(story)
         has_passed = story.status == "passed"
-        if not (has_passed or story.status == "failed" or story.has_a_question) or not self.is_on:
+        if not (has_passed or story.finding or story.has_a_question) or not self.is_on:
             return []
         if story.is_audited:
             self.audits += 1

@@ -11,26 +11,36 @@ from pathlib import Path
 from outlast import faults, interrupts
 from outlast.errors import Invalid, unknown
 from outlast.files import suite
+from outlast.files.profile import Profile
+from outlast.model.sweeps import SweepReport, Swept
 from outlast.model.verdicts import RunVerdict
-from outlast.player import selection
+from outlast.player import job, selection
 from outlast.player.scenario import load_profile
 from outlast.reports import latest
 from outlast.run.listener import Listener, Progress
 from outlast.run.run_folder import RunFolder
 from outlast.run.settings import Execution, reports_folder
-from outlast.sweep import target
+from outlast.sweep import builds, known, memory, report, target
+from outlast.sweep.agenda import Agenda
 from outlast.sweep.budget import Budget
 from outlast.sweep.exploration import Exploration
-from outlast.sweep.findings import Cause
+from outlast.sweep.guards import Guards
+from outlast.sweep.histories import Histories
+from outlast.sweep.known import Known
+from outlast.sweep.memory import Memory, Shard
 from outlast.sweep.planned import PlannedStory
-from outlast.sweep.report import HTML_FILE, SweepReport
-from outlast.sweep.running import POLL_S, Builds, Runs
+from outlast.sweep.queue import Queue
+from outlast.sweep.references import ReferenceRuns
+from outlast.sweep.running import POLL_S, Runs
+from outlast.sweep.search import Search
+from outlast.sweep.sharing import Sharing
 from outlast.sweep.target import Target
 from outlast.wording import counted
 
 # The reports are brought up to date after each finding, and otherwise this often, unless that takes too long.
 REPORT_EVERY_S = 20.0
 REPORTING_SHARE = 0.01
+DAY_S = 86400
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,13 +56,15 @@ class SweepSettings:
     faults: tuple[str, ...] = ()  # If there are any, only these faults and contracts are tried.
     stop_at_first: bool = False
     shortcuts: bool = True  # If false, nothing is predicted and no state is shared.
+    shard: str | None = None  # Such as "2/4".
+    resume: tuple[str, ...] = ()
+    seed: int | None = None  # By default it follows from the build, so that all shards have the same.
 
 
 @dataclass(frozen=True)
 class SweepOutcome:
     folder: Path
     stories: list[PlannedStory]
-    causes: list[Cause]
     report: SweepReport
 
     @property
@@ -65,12 +77,18 @@ def sweep(settings: SweepSettings, listener: Listener | None = None) -> SweepOut
 
     A signal ends it as its budget would, but with the verdict "cancelled".
     """
-    with latest.withdrawn(reports_folder(settings.execution.reports)):
-        return _sweep(settings, listener or Listener())
+    reports = reports_folder(settings.execution.reports)
+    # This comes first, because `--resume latest` means the run before this one.
+    earlier = memory.load(settings.resume, reports, _profile(settings).name) if settings.resume else []
+    with latest.withdrawn(reports):
+        return _sweep(settings, earlier, listener or Listener())
 
 
-def _sweep(settings: SweepSettings, listener: Listener) -> SweepOutcome:
-    budget = Budget(settings.budget_s)
+def _profile(settings: SweepSettings) -> Profile:
+    return load_profile(selection.find_profile(settings.tool))
+
+
+def _check(settings: SweepSettings) -> None:
     if settings.budget_s <= 0:
         raise Invalid("--budget: a duration is more than zero")
     if settings.with_manifest and not settings.verb:
@@ -79,34 +97,90 @@ def _sweep(settings: SweepSettings, listener: Listener) -> SweepOutcome:
     for name in settings.faults:
         if name not in names:
             raise Invalid(f"--fault: {unknown('fault', name, names)}")
-    profile = load_profile(selection.find_profile(settings.tool))
+
+
+def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listener) -> SweepOutcome:
+    budget = Budget(settings.budget_s)
+    _check(settings)
+    shard = Shard.parse(settings.shard)
+    profile = _profile(settings)
     verb = target.named_verb(profile, settings.verb) if settings.verb else None
     target.check_profile(profile)
     main = target.load(profile, verb or "status", settings.with_manifest)
+    listed = known.listed_for(profile)
 
     run = RunFolder(settings.execution, listener)
+    head = _head(settings, profile, verb, run, earlier)
+    assert head.build
+    assert head.seed is not None
     with run.running():
         run.write_so_far()
-        runs = Runs(run, profile, Builds(settings.exe, settings.build, settings.previous), budget)
-        exploration = Exploration(profile, runs, listener, verb, settings.faults, settings.shortcuts)
-        reporter = _Reporter(run, runs, exploration, main)
+        runs = Runs(run, profile, head.swept, budget)
+        queue, guards, remembered = Queue(runs), Guards(run.folder), Memory.of(earlier, head.build)
+        old = Known(listed, remembered, queue, guards)
+        sharing = Sharing(runs.note_judged, is_on=settings.shortcuts)
+        search = Search(runs, queue, listener, sharing, guards, old.reasons, on_failure=old.hurry)
+        registry = profile.file.registry.file if profile.file.registry else None
+        agenda = Agenda(search, remembered, shard, settings.faults, registry, predicts=settings.shortcuts)
+        old.on_more = lambda: search.resume_the_alike(agenda.stories)
+        references = ReferenceRuns(runs, queue, search.take_in_reference, is_named=verb is not None)
+        is_whole = not verb and not settings.faults
+        known_contracts = [each.story.stem for each in listed if is_whole and each.is_standard_contract]
+        histories = Histories(agenda, references, head.seed)
+        exploration = Exploration(profile, verb, agenda, references, histories, listener, known_contracts)
+        reporter = _Reporter(run, runs, exploration, old, main, head)
 
         def is_over() -> bool:
             reporter.keep_up()
-            return interrupts.received() or (settings.stop_at_first and bool(exploration.search.confirmed))
+            return interrupts.received() or (settings.stop_at_first and reporter.findings > 0 and old.is_settled)
 
         with contextlib.closing(runs):
             listener.session_started()
             try:
+                old.begin(shard, is_whole)
                 exploration.begin(main)
-                exploration.queue.work(is_over)
+                queue.work(is_over)
             finally:
                 listener.session_ended()
-        report = reporter.write(is_cut_short=interrupts.received())
-        if report.verdict == "inconclusive":
+        final = reporter.write(is_cut_short=interrupts.received())
+        if final.verdict != "passed" and run.results.verdict == "passed":
             # Every scenario that ran may have passed, and the other reports know of nothing else.
-            run.problems.append(f"the sweep is inconclusive, and {HTML_FILE} says why: {report.tally}")
-    return SweepOutcome(run.folder, exploration.stories, exploration.search.worst_causes_first, report)
+            run.problems.append(f"the sweep is {final.verdict}, and {report.HTML_FILE} says why: {final.tally}")
+    return SweepOutcome(run.folder, agenda.stories, final)
+
+
+def _head(
+    settings: SweepSettings, profile: Profile, verb: str | None, run: RunFolder, earlier: list[SweepReport]
+) -> SweepReport:
+    """What its report says from the start. A build that cannot be told from others is given the run's own name."""
+    try:
+        profile.build(settings.build)
+    except ValueError as error:
+        raise Invalid(f"{profile.name}: {error}") from None
+    swept = Swept(
+        profile=str(profile.path),
+        exe=job.executable(settings.exe) if settings.exe else None,
+        build=settings.build,
+        previous=job.previous_release(profile, settings.previous) if settings.previous else None,
+    )
+    digest = builds.digest_of(profile, swept, settings.with_manifest)
+    seed = int(digest[:4], 16) if digest else int(run.run.start // DAY_S)
+    return SweepReport(
+        verdict="cancelled",
+        tool=profile.name,
+        verb=verb,
+        tally="",
+        run=run.run.run,
+        start=run.run.start,
+        swept=swept,
+        build=digest or run.run.run,
+        shard=settings.shard,
+        resumed=[each.run for each in earlier],
+        seed=seed if settings.seed is None else settings.seed,
+        only_faults=list(settings.faults),
+        causes=[],
+        grid=[],
+    )
 
 
 @dataclass
@@ -116,13 +190,22 @@ class _Reporter:
     run: RunFolder
     runs: Runs
     exploration: Exploration
+    known: Known
     main: Target
+    head: SweepReport
     _findings_written: int = 0
     _write_at: float = dataclasses.field(default_factory=lambda: time.time() + REPORT_EVERY_S)
     _tell_at: float = 0
 
+    @property
+    def findings(self) -> int:
+        """How many are confirmed and not known."""
+        earlier = {finding.id for finding in self.known.seen if finding.status == "new"}
+        confirmed = {finding.id for finding in self.exploration.agenda.search.confirmed}
+        return len((earlier | confirmed) - self.known.reasons.keys())
+
     def keep_up(self) -> None:
-        now, findings = time.time(), len(self.exploration.search.confirmed)
+        now, findings = time.time(), self.findings
         if now >= self._write_at or findings > self._findings_written:
             self.run.write_so_far()
             self.write(is_cut_short=True)
@@ -130,15 +213,18 @@ class _Reporter:
             self._write_at = now + max(REPORT_EVERY_S, (time.time() - now) / REPORTING_SHARE)
         if now >= self._tell_at:
             self._tell_at = now + POLL_S
-            stories = self.exploration.stories
+            stories = self.exploration.agenda.stories
             minutes, seconds = divmod(round(self.runs.budget.seconds_left), 60)
             remark = f", {minutes}:{seconds:02d} of the budget left, {counted(findings, 'finding')}"
             done = sum(story.status != "untried" for story in stories)
             self.run.listener.progressed(Progress(done, len(stories), self.runs.read_running, remark))
 
     def write(self, is_cut_short: bool) -> SweepReport:
-        report = SweepReport.of(self.main, self.exploration, self.run.results)
+        for result in self.run.ended.values():
+            if result.verdict == "failed" and result.failure and result.failure.finding in self.known.reasons:
+                result.verdict, result.reason = "known-failure", self.known.reasons[result.failure.finding]
+        current = report.of(self.head, self.main, self.exploration, self.known, self.run.results)
         if is_cut_short:
-            report = dataclasses.replace(report, verdict="cancelled")
-        report.write(self.run.folder)
-        return report
+            current.verdict = "cancelled"
+        report.write(current, self.run.folder)
+        return current

@@ -144,18 +144,24 @@
   expect: [container: running, container: {name: other, state: running}]
   says: [ended while the first was held]
 - case: a run that is held at its registry with no lock is overtaken, and an entry is lost
-  do: [race: {verb: create, rival: other, at-registry: true, exit: any}]
+  do: [race: {verb: create, rival: other, before: registry, exit: any}]
   expect: [registry-entry: {id: fails}]
   gives: failed at registry-entry
   says: [ended while the first was held, is missing]
 - case: a run that is held at its registry under a lock is not overtaken
   profile: {verbs: {create: {run: [flock, /var/lock/toy, "${{ tool }}", create, "${{ name }}"]}}}
-  do: [race: {verb: create, rival: other, at-registry: true}]
+  do: [race: {verb: create, rival: other, before: registry}]
   says: [waited for /run/lock/toy]
 - case: a run that never writes its registry cannot be held there
-  do: [race: {verb: args, rival: other, at-registry: true}]
+  do: [race: {verb: args, rival: other, before: registry}]
   gives: inconclusive at race
-  says: [does not itself write the registry]
+  says: [itself never makes a change to its registry]
+- case: a run can be held before its first write that is not ignored, and before its container takes a port
+  do:
+    - race: {verb: create, rival: other, before: port}
+    - race: {verb: register, name: third, rival: fourth, before: first-write, exit: any}
+  expect: [container: {name: other, state: running}]
+  says: ['ended while the first was held[\s\S]*ended while the first was held']
 - case: a run that waits for the kernel's lock
   profile: {containers: null, verbs: {create: {run: [flock, /var/lock/toy, "${{ tool }}", register, "${{ name }}"]}}}
   do: [race: {verb: create, rival: other}]

@@ -41,8 +41,8 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
     flushes = FlushMonitor(disks)
     daemon_traps: list[Trap] | None = [] if settings.watches_daemons else None
     if settings.systemd:
-        parts = Parts(wire, disks, systemd.SystemdEngine(OUTER_SOCKET), flushes, boot, user, daemon_traps)
-        _run_systemd(parts)
+        units = systemd.SystemdEngine(OUTER_SOCKET, daemon_traps)
+        _run_systemd(Parts(wire, disks, units, flushes, boot, user, daemon_traps), units)
     else:
         stand_ins = kernel_guard.stand_ins(flushes.sync)
 
@@ -66,7 +66,7 @@ def _configure_new_system(settings: Settings) -> None:
         account.move_roots_home(root.HOME)
 
 
-def _run_systemd(parts: Parts) -> None:
+def _run_systemd(parts: Parts, units: systemd.SystemdEngine) -> None:
     late.arrange(parts.boot.late)
     # This covers every unit and container. The agent starts first, so it is not watched itself.
     watch = Watch([], kernel_guard.stand_ins(parts.flushes.sync), parts.daemon_traps)
@@ -76,9 +76,10 @@ def _run_systemd(parts: Parts) -> None:
             watch.follow()
         except OSError:
             parts.engine.can_watch = False
-        Server(parts.wire, SystemdOperations(parts)).serve()
+        Server(parts.wire, SystemdOperations(parts, units)).serve()
 
     linux.fork(be_the_agent)
-    with contextlib.suppress(OSError):  # The agent notices this when the exec closes the socket that it waits on.
+    with contextlib.suppress(OSError):  # The agent notices this too.
         watch.install()
+    units.wait_for_leave_to_boot()
     systemd.become_systemd()

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import files, linux, processes
-from ..messages import FileRecord, FootprintRecord
+from ..messages import FileRecord, FootprintRecord, TrapRecord
 from ..operations import Operations
 from ..syscalls import Watch
 from ..traps import Trap
@@ -51,6 +51,14 @@ class MachineOperations(Operations):
     def boot_engine(self, data: bytes = b"", import_query: str | None = None) -> None:
         self._engine.boot(FirstImage(data, import_query))
 
+    def can_watch(self) -> bool:
+        return self._engine.can_watch
+
+    def trap_daemons(self, topic: str, rule: TrapRecord) -> None:
+        if self._daemon_traps is None or not self._engine.can_watch:
+            raise OSError(errno.ENOSYS, "the daemons of this host are not watched")
+        self._daemon_traps.append(self._add_trap(topic, rule))
+
     def is_engine_dormant(self) -> bool:
         return self._engine.is_dormant()
 
@@ -71,7 +79,7 @@ class MachineOperations(Operations):
 
     def fill(self, folder: str) -> bool:
         real_folder = os.path.realpath(folder)
-        if any(shown.is_within(real_folder, top) for top in IN_MEMORY):
+        if any(files.is_within(real_folder, top) for top in IN_MEMORY):
             raise OSError(errno.ENOTBLK, f"{folder} is in memory, not on a disk")
         if self._disk_of(folder) is self._disks.engine:
             self._engine.wake()  # It could not start on a full disk.

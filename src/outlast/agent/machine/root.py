@@ -10,6 +10,7 @@ import stat
 import struct
 
 from .. import linux
+from ..files import is_within
 from ..linux import MS_BIND, MS_RDONLY, MS_REC, MS_REMOUNT, bind, folder, mount
 from . import account, device_filter, engine, kernel_files, shown
 from .cgroups import HostCgroup
@@ -120,7 +121,7 @@ def _settle_access(revealed: list[str], settings: Settings) -> None:
         for path in settings.shared:
             account.open_the_way(path)
     # A write below /tmp would outlast the boot. A suite as high up as /tmp itself has to stay writable.
-    temporary = [path for path in revealed if any(shown.is_within(path, top) for top in shown.FRESH)]
+    temporary = [path for path in revealed if any(is_within(path, top) for top in shown.FRESH)]
     for path in temporary:
         mount(None, path, flags=MS_BIND | MS_REMOUNT | MS_RDONLY)
     for path in settings.suite:

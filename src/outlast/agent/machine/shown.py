@@ -13,6 +13,7 @@ import stat
 import urllib.parse
 
 from .. import linux
+from ..files import is_within
 from ..linux import bind, folder
 from .settings import Settings
 
@@ -21,10 +22,6 @@ KERNELS = ("/proc", "/sys", "/dev")
 WRITES = "shown"  # This folder of the system's disk has what was written to each overlay.
 # No overlay can be put on FAT or exFAT. They hold no sockets, so they are bound as they are.
 FAT_MAGIC_NUMBERS = (0x4D44, 0x2011BAB0)
-
-
-def is_within(path: str, top: str) -> bool:
-    return f"{path}/".startswith(f"{top.rstrip('/')}/")
 
 
 def hide_homes(upper: str, homes: list[str]) -> None:

@@ -8,9 +8,11 @@ import re
 import signal
 import subprocess
 import time
+from collections.abc import Callable
 from typing import NoReturn
 
 from .. import processes
+from ..traps import Trap
 from .engine import FirstImage
 
 PROGRAM = "/lib/systemd/systemd"
@@ -46,10 +48,14 @@ def wait_until_it_answers() -> None:
         time.sleep(0.005)
 
 
-def wait_until_booted() -> None:
+def wait_until_booted(is_held_up: Callable[[], bool]) -> None:
     """A unit that never finishes starting is the tool's affair, so the boot goes on without it."""
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        subprocess.run(["systemctl", "is-system-running", "--wait"], capture_output=True, timeout=BOOT_JOBS_LIMIT_S)
+    deadline = time.monotonic() + BOOT_JOBS_LIMIT_S
+    with subprocess.Popen(["systemctl", "is-system-running", "--wait"], stdout=subprocess.DEVNULL) as asking:
+        while asking.returncode is None and time.monotonic() < deadline and not is_held_up():
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                asking.wait(0.1)
+        asking.kill()
 
 
 def unit_of(pid: int) -> str:
@@ -63,8 +69,18 @@ class SystemdEngine:
 
     can_watch = True
 
-    def __init__(self, outer_socket: str) -> None:
+    def __init__(self, outer_socket: str, daemon_traps: list[Trap] | None) -> None:
+        """It is made before PID 1 forks the agent, so that both have it."""
         self._outer_socket = outer_socket
+        self._daemon_traps = daemon_traps
+        self._leave = os.eventfd(0)
+
+    def wait_for_leave_to_boot(self) -> None:
+        """PID 1 waits here, so that the harness can set its traps before any unit has started."""
+        os.eventfd_read(self._leave)
+
+    def give_leave_to_boot(self) -> None:
+        os.eventfd_write(self._leave, 1)
 
     def boot(self, image: FirstImage) -> None:
         """It is never dormant, because a tool can ask systemd about its units. The harness provides the image."""
@@ -80,7 +96,7 @@ class SystemdEngine:
         wait_until_it_answers()
         run_checked("systemctl", "start", "docker.socket", "docker.service")
         os.chmod(self._outer_socket, 0o666)  # On the machine, the folder above admits only its owner.
-        wait_until_booted()
+        wait_until_booted(lambda: any(trap.is_holding for trap in self._daemon_traps or []))
 
     def stop(self) -> None:
         """The socket stops too, or the next look at the engine would start it again."""

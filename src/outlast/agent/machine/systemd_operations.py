@@ -13,13 +13,15 @@ from .operations import MachineOperations, Parts
 
 
 class SystemdOperations(MachineOperations):
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, units: systemd.SystemdEngine) -> None:
         super().__init__(parts)
+        self._units = units
         self._account = parts.account
         self._login = login.Login(parts.account) if parts.account else None
         self._late = list(parts.boot.late)
 
     def boot_engine(self, data: bytes = b"", import_query: str | None = None) -> None:
+        self._units.give_leave_to_boot()
         if self._late:
             late.release(self._late)
         super().boot_engine()

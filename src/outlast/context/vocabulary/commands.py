@@ -235,4 +235,6 @@ class ToolCall(Running):
         name = context.instance(self.name, used=True)
         verb = context.tool.verb(self.verb) if self.verb else Verb()
         invocation = context.tool.invocation(verb, name, self.build)
-        return dataclasses.replace(invocation, argv=invocation.argv + self.args)
+        return dataclasses.replace(
+            invocation, argv=invocation.argv + self.args, verb=self.verb or " ".join(self.args[:1]), instance=name
+        )

@@ -202,6 +202,14 @@ class Agent(Channel):
         """Start Docker at the beginning of a boot, or leave it dormant if it has never run on these disks."""
         self._ask(MachineOperations.boot_engine, ENGINE_LIMIT_S)(data=image.archive, import_query=image.import_query)
 
+    def can_watch(self) -> bool:
+        """Whether the kernel lets system calls be watched on this host."""
+        return self._ask(MachineOperations.can_watch, ENGINE_LIMIT_S)()
+
+    def trap_daemons(self, topic: str, rule: TrapRule) -> None:
+        """Set a trap for the file changes of every process of the tool, whatever has started it."""
+        self._ask(MachineOperations.trap_daemons)(topic=topic, rule=_trap_record(rule))
+
     def is_engine_dormant(self) -> bool:
         return self._ask(MachineOperations.is_engine_dormant, ENGINE_LIMIT_S)()
 

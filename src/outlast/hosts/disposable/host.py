@@ -236,12 +236,13 @@ class DisposableHost(BaseHost):
             strangers=list(faults.strangers),
         )
 
-    def _boot(self, boot: Boot) -> None:
+    def _boot(self, boot: Boot, faults: BootFaults) -> None:
         # An open connection to the old engine would keep the old PID namespace, and so its id, alive.
         self.engine.close()
         self._power_on(boot)
         if self._expects_power_cut:
             self.agent.watch_flushes()
+        faults.before_anything_starts()
         self._boot_engine()
 
     def _boot_engine(self) -> None:
@@ -296,7 +297,7 @@ class DisposableHost(BaseHost):
     def reboot(self, faults: BootFaults = NORMAL_BOOT) -> None:
         boot = self._next_boot(faults)
         self._shut_down()
-        self._boot(boot)
+        self._boot(boot, faults)
 
     def become_base(self) -> None:
         self._shut_down()
@@ -320,13 +321,13 @@ class DisposableHost(BaseHost):
         boot = self._next_boot(faults)
         if lose == "nothing":
             self.agent.cut_power(CUT_FLAGS[lose], sync_first=True)
-            self._boot(boot)
+            self._boot(boot, faults)
             return
         witness = f"{self.home}/.outlast-power-cut"
         with contextlib.suppress(Inconclusive):  # On a full disk it cannot be written at all.
             self.agent.write(witness, b"unsynced", durable=False)
         was_flushed = self.agent.cut_power(CUT_FLAGS[lose])
-        self._boot(boot)
+        self._boot(boot, faults)
         if was_flushed:
             raise Inconclusive(
                 "another program on this machine called `sync` before the power cut, which saved the tool's writes; "

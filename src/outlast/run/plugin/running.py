@@ -113,8 +113,9 @@ def pytest_runtest_makereport(
     elif player.verdict is None:
         player.conclude(error, _failing_line(item, call))
         wants_shell = state.of(item.config).options.shell_on_failure
-        if wants_shell and call.when == "call" and player.verdict in ("failed", "inconclusive") and player.has_host:
-            shell.open_on_terminal(player.context, player.problems[0].message)
+        has_gone_wrong = player.verdict in ("failed", "inconclusive", "known-failure")
+        if wants_shell and call.when == "call" and has_gone_wrong and player.has_host and player.headline:
+            shell.open_on_terminal(player.context, player.headline.message)
     item.stash[_REPORTED_VERDICT] = player.verdict
     _set_outcome(report, item, player)
     return report

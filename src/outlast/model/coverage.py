@@ -1,0 +1,52 @@
+"""Adding up the ledgers of several sweeps, and saying how much of a tool they have judged."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from outlast.model.sweeps import LedgerEntry, SweepReport
+
+HOUR_S = 3600
+
+
+def merged(reports: Iterable[SweepReport], builds: Collection[str | None]) -> dict[str, LedgerEntry]:
+    """For each story, what was judged on one of these builds, a failure first; or else its latest try."""
+
+    def weight(entry: LedgerEntry) -> tuple[bool, bool, float]:
+        is_judged = entry.is_judged_on(*builds)
+        return is_judged, is_judged and entry.finding is not None, entry.played_at or 0
+
+    entries: dict[str, LedgerEntry] = {}
+    for entry in (entry for report in reports for entry in report.ledger):
+        other = entries.get(entry.story, entry)
+        planned_at = min(entry.planned_at, other.planned_at)
+        entries[entry.story] = max(entry, other, key=weight).model_copy(update={"planned_at": planned_at})
+    return entries
+
+
+class Coverage(NamedTuple):
+    judged: int
+    total: int
+    longest_wait_s: float | None  # A story that is not judged on this build has waited this long for a try.
+    unrecorded: list[str]  # The stories of these verbs are not even counted.
+
+    @classmethod
+    def of(cls, reports: list[SweepReport]) -> Coverage:
+        """The reports are of one tool and one night, such as the shards of a sweep."""
+        builds = {report.build for report in reports}
+        entries = merged(reports, builds).values()
+        waiting = [entry.waiting_since for entry in entries if not entry.is_judged_on(*builds)]
+        wait_s = max(max(report.start for report in reports) - min(waiting), 0) if waiting else None
+        unrecorded = [verb for verb in reports[0].unrecorded if all(verb in each.unrecorded for each in reports)]
+        return cls(len(entries) - len(waiting), len(entries), wait_s, unrecorded)
+
+    def __str__(self) -> str:
+        words = f"{self.judged} of {self.total} stories are judged on this build"
+        if self.unrecorded:
+            words += f", not counting those of {', '.join(self.unrecorded)}"
+        if self.longest_wait_s is None:
+            return words
+        hours = self.longest_wait_s / HOUR_S
+        wait = f"{hours / 24:.0f} days" if hours >= 48 else f"{hours:.0f} hours" if hours >= 2 else "under 2 hours"
+        return f"{words}; the oldest of the others has waited {wait}"

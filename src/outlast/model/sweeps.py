@@ -1,0 +1,145 @@
+"""The format of `sweep.json`. A field that a file of an earlier release may lack has a default."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from outlast.model.results import NO_CAUSE, Cause, Harm, Tested, TraceRow, load_versioned
+from outlast.model.verdicts import RunVerdict, Verdict
+
+VERSION = 1
+FILE = "sweep.json"
+GUARDS_FOLDER = "found"
+
+# A story is "shared" if its fault left a state that had already passed, and so was not judged again.
+# It is "alike" if it was not played, because one like it has shown a new finding that is confirmed.
+StoryStatus = Verdict | Literal["shared", "untried", "alike"]
+FindingStatus = Literal["new", "unconfirmed", "known", "fixed"]
+
+
+class GuardPart(BaseModel):
+    """One of the stories of a finding's guard."""
+
+    row: str
+    fault: str
+    title: str
+    keys: dict[str, Any]  # These are the manifest's keys other than `title` and `phases`, such as `needs`.
+    phases: list[dict[str, Any]]
+
+
+class ReportedFinding(BaseModel):
+    id: str = ""
+    status: FindingStatus = "new"
+    reason: str | None = None  # This is what the catalogue says of one that is known.
+    first_seen: float = 0
+    cause: Cause | None = None
+    at: str
+    words: str
+    cells: list[str]  # These are the stories that showed it.
+    manifest: str | None
+    harm: Harm = "does not work"
+    sentence: str = ""
+    expected: str | None = None
+    observed: str | None = None
+    link: str | None = None
+    promise: str | None = None
+    subject: str | None = None
+    steps: list[str] = []  # These say in plain words what was done.
+    tools: list[Tested] = []
+    trace: list[TraceRow] = []
+    parts: list[GuardPart] = []
+
+    @property
+    def opening(self) -> str:
+        return self.cause.sentence if self.cause else NO_CAUSE
+
+
+class LedgerEntry(BaseModel):
+    """What is known of one story, from this sweep or from those that it has resumed."""
+
+    story: str
+    planned_at: float  # It was first planned then.
+    status: StoryStatus = "untried"  # The rest is from when it was last played.
+    finding: str | None = None
+    build: str | None = None
+    played_at: float | None = None
+
+    @property
+    def waiting_since(self) -> float:
+        return self.played_at or self.planned_at
+
+    def is_judged_on(self, *builds: str | None) -> bool:
+        return self.build in builds and self.status in ("passed", "shared", "failed", "known-failure")
+
+
+class ReportedStory(BaseModel):
+    status: StoryStatus
+    why: str
+
+
+class GridRow(BaseModel):
+    point: str
+    faults: dict[str, ReportedStory]  # A fault that does not fit the point is left out.
+    verb: str = ""
+    links: dict[str, str] = {}  # This has the place in report.html of each fault's scenario.
+
+
+class Summary(BaseModel):
+    """The stories of one verb and one fault. It is "passed" only if every one of them was judged."""
+
+    status: StoryStatus | Literal["partial"]  # In a partial one, nothing is wrong with the stories that were judged.
+    tried: int
+    shared: int = 0  # This many of those that were tried left a state that another had judged.
+    total: int
+    link: str | None = None  # This leads to the worst story.
+
+
+class Swept(BaseModel):
+    """What a sweep was given."""
+
+    profile: str = ""
+    exe: str | None = None
+    build: str | None = None
+    previous: str | None = None
+
+
+class SweepReport(BaseModel):
+    version: int = VERSION
+    verdict: RunVerdict
+    tool: str
+    verb: str | None
+    tally: str
+    run: str = ""
+    start: float = 0
+    swept: Swept = Swept()
+    build: str | None = None  # This is a digest of the tool and its profile. Results count only for the same one.
+    shard: str | None = None
+    resumed: list[str] = []  # These are the runs that it went on from.
+    seed: int | None = None  # This chose the short histories.
+    histories: int = 0
+    waived: dict[str, str] = {}
+    left_out: dict[str, str] = {}  # This has the reason, by the verb.
+    unjudged: list[str] = []  # These verbs were left out because they never worked, so the sweep cannot pass.
+    dropped: list[str] = []  # These checks were left out of some stories, each for the reason that it gives.
+    questions: list[str] = []  # Only the tool's author can settle these.
+    doubts: list[str] = []  # These known or earlier findings could be neither shown again nor called fixed.
+    only_faults: list[str] = []  # If there are any, no other fault was planned.
+    why_alone: str | None = None  # A second instance could not be made, for this reason, so no story had a neighbour.
+    unrecorded: list[str] = []  # The sweep ended before these verbs were recorded.
+    untried: dict[str, int] = {}  # This says how many stories of each fault were left.
+    unplanned: dict[str, int] = {}  # These verbs had this many points more than a sweep takes.
+    audits: int = 0  # This many stories had shared a pass, and were then played in full.
+    why_not_shared: str | None = None  # Sharing was switched off for this reason, and no shared pass was counted.
+    causes: list[ReportedFinding]  # These are the findings that are not fixed, the worst of the new ones first.
+    fixed: list[ReportedFinding] = []
+    verbs: dict[str, dict[str, Summary]] = {}  # The keys are a verb and a fault.
+    stories: dict[str, dict[str, Summary]] = {}  # These are the faults between verbs, and the contracts.
+    grid: list[GridRow]
+    ledger: list[LedgerEntry] = []  # This has the stories of every shard.
+
+
+def load(path: Path) -> SweepReport:
+    return load_versioned(path, SweepReport, "sweep's report", VERSION)

@@ -1,0 +1,43 @@
+"""Giving a failure its cause, and a failed story its drawing. Trouble with either is noted, and changes no verdict."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from outlast import causes
+from outlast.causes import drawing
+from outlast.causes.evidence import Blame, Evidence
+from outlast.context.context import Context
+from outlast.hosts.docker.engine import explain
+from outlast.model import events
+from outlast.model.twins import Twin
+from outlast.player.problems import Problem
+
+
+def with_cause(context: Context, problem: Problem) -> Problem:
+    if problem.verdict != "failed":
+        return problem
+    try:
+        blame = causes.find(_evidence(context, problem))
+    except Exception as error:
+        context.note(f"could not look for the cause: {explain(error)}")
+        return problem
+    if blame is None:
+        return problem
+    redacted = {key: context.redactor.text(getattr(blame.cause, key)) for key in ("subject", "sentence")}
+    return dataclasses.replace(problem, blame=Blame(blame.cause.model_copy(update=redacted), blame.calls))
+
+
+def draw(context: Context, problem: Problem) -> None:
+    twin = context.history.twins.get(problem.phase or "")
+    verb, twin_calls = (twin.verb, twin.calls) if isinstance(twin, Twin) else (None, [])
+    blamed = problem.blame.calls if problem.blame else []
+    if rows := drawing.rows(_evidence(context, problem), blamed, verb, twin_calls):
+        context.log.write(events.Drawn(message="the trace of the story", rows=rows))
+
+
+def _evidence(context: Context, problem: Problem) -> Evidence:
+    subject = problem.breach.subject if problem.breach else problem.subject.what if problem.subject else ""
+    runs = context.tracer.timeline.runs
+    failed = [run.command for run in runs if run.command and run.is_over and not run.succeeded]
+    return Evidence(context, problem.breach, subject, said=failed[-1].tail() if failed else "")

@@ -1,0 +1,176 @@
+"""`outlast bisect`: finding the first commit on which a scenario fails.
+
+`git bisect` chooses the commits, in a clone, so the user's repository is only read. The scenario and the profile are
+the user's own throughout. Only the executable comes from each commit, which gets a fresh checkout.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from outlast import interrupts
+from outlast.errors import Inconclusive, Invalid
+from outlast.model.results import Result
+from outlast.player import selection
+from outlast.player.job import Job
+from outlast.player.scenario import Scenario
+from outlast.redact import Redactor
+from outlast.reports import latest
+from outlast.reports.checkout import git
+from outlast.run.listener import Listener
+from outlast.run.sessions import Sessions
+from outlast.run.settings import Execution, reports_folder
+
+Mark = Literal["good", "bad", "skip"]
+MARKS: dict[str, Mark] = {"passed": "good", "failed": "bad"}
+BUILD_LIMIT_S = 3600
+SHORT = 9
+
+
+@dataclass(frozen=True, kw_only=True)
+class BisectSettings:
+    scenario: str
+    good: str
+    bad: str
+    tool: str | None = None
+    repo: Path = Path()
+    build_command: str | None = None
+    exe: str | None = None
+    execution: Execution = Execution()
+
+
+@dataclass(frozen=True)
+class Step:
+    commit: str
+    mark: Mark
+    why: str
+    result: Result | None = None
+
+
+@dataclass(frozen=True)
+class BisectOutcome:
+    folder: Path
+    steps: list[Step]
+    # One of these is the first to fail. There are several if the others could not be judged. Each has its subject.
+    suspects: dict[str, str]
+
+    @property
+    def first_bad(self) -> Step | None:
+        return next((step for step in self.steps if list(self.suspects) == [step.commit]), None)
+
+
+def bisect(settings: BisectSettings, listener: Listener | None = None) -> BisectOutcome:
+    with latest.withdrawn(reports_folder(settings.execution.reports)):
+        return _bisect(settings, listener or Listener())
+
+
+def _bisect(settings: BisectSettings, listener: Listener) -> BisectOutcome:
+    scenarios = selection.select([settings.scenario], settings.tool)
+    if len(scenarios) != 1:
+        raise Invalid(f"{settings.scenario} stands for {len(scenarios)} scenarios, and bisect takes one; add --tool")
+    if not settings.repo.is_dir():
+        raise Invalid(f"--repo: {settings.repo} is not a folder")
+    repository = Path(git(settings.repo, "rev-parse", "--show-toplevel"))
+    good, bad = _commit(repository, "--good", settings.good), _commit(repository, "--bad", settings.bad)
+    if good == bad or git(repository, "merge-base", good, bad) != good:
+        raise Invalid(f"--good must be an ancestor of --bad, and {settings.good} is not one of {settings.bad}")
+    exe = _executable(scenarios[0], repository, settings.exe)
+
+    sessions = Sessions(settings.execution, listener)
+    with sessions.running(), tempfile.TemporaryDirectory(prefix="outlast-bisect-") as scratch:
+        sessions.write_so_far()
+        clone = Path(scratch, "clone")
+        git(repository, "clone", "--quiet", "--shared", "--no-checkout", ".", str(clone))
+        judge = _Judge(scenarios[0], clone, exe, settings.build_command, sessions, [])
+        for commit, flag, wanted in ((bad, "--bad", "bad"), (good, "--good", "good")):
+            if (step := judge.step(commit)).mark != wanted:
+                raise Inconclusive(f"the scenario is not {wanted} on {flag}: {step.why}")
+        suspects = _narrow(judge, good, bad)
+    return BisectOutcome(sessions.folder, judge.steps, suspects)
+
+
+def _narrow(judge: _Judge, good: str, bad: str) -> dict[str, str]:
+    clone = judge.clone
+    git(clone, "bisect", "start", "--no-checkout", bad, good)
+    while True:
+        goods = [step.commit for step in judge.steps if step.mark == "good"]
+        latest_bad = git(clone, "rev-parse", "refs/bisect/bad")
+        lines = git(clone, "log", "--format=%H %s", latest_bad, "--not", *goods).splitlines()
+        suspects = {commit: subject for commit, _, subject in (line.partition(" ") for line in lines)}
+        if suspects.keys() <= {step.commit for step in judge.steps}:
+            return suspects
+        step = judge.step(git(clone, "rev-parse", "BISECT_HEAD"))
+        # It exits with an error when only skipped commits are left, which the next turn sees for itself.
+        subprocess.run(["git", "bisect", step.mark, step.commit], cwd=clone, capture_output=True, check=False)
+
+
+@dataclass
+class _Judge:
+    scenario: Scenario
+    clone: Path
+    exe: Path  # This is relative to the top of a checkout.
+    build_command: str | None
+    sessions: Sessions
+    steps: list[Step]
+
+    def step(self, commit: str) -> Step:
+        if any(step.commit == commit for step in self.steps):
+            raise Inconclusive(f"git bisect asks for {commit[:SHORT]} again, so the results contradict each other")
+        # Whatever a run keeps about an executable, it keeps by its path. So no two commits may have the same one.
+        checkout = self.clone.with_name(commit[:SHORT])
+        git(self.clone, "worktree", "add", "--quiet", "--detach", str(checkout), commit)
+        try:
+            step = self._judge(commit, checkout)
+        finally:
+            git(self.clone, "worktree", "remove", "--force", "--force", str(checkout))
+        if interrupts.received():
+            raise KeyboardInterrupt
+        self.steps.append(step)
+        self.sessions.listener.bisected(commit[:SHORT], step.mark, step.why)
+        return step
+
+    def _judge(self, commit: str, checkout: Path) -> Step:
+        if trouble := self._build(checkout):
+            return Step(commit, "skip", trouble)
+        if not os.access(checkout / self.exe, os.X_OK):
+            return Step(commit, "skip", f"it has no executable {self.exe}")
+        # A job that has the name of a build is judged with no regard to known failures.
+        job = Job(self.scenario, commit[:SHORT], str(checkout / self.exe))
+        result = self.sessions.execute([job]).scenarios[-1]
+        why = f"{result.verdict}: {result.summary}" if result.summary else result.verdict
+        return Step(commit, MARKS.get(result.verdict, "skip"), why.partition("\n")[0], result)
+
+    def _build(self, checkout: Path) -> str | None:
+        """Return what went wrong, if anything. A build may print secrets, so its output is not kept with the run."""
+        if not self.build_command:
+            return None
+        argv = ["timeout", "--foreground", str(BUILD_LIMIT_S), "sh", "-ec", self.build_command]
+        done = subprocess.run(argv, cwd=checkout, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        if done.returncode == 0:
+            return None
+        last = re.split(r"[\r\n]", (done.stderr or done.stdout).decode(errors="replace").strip())[-1]
+        return f"its build exited {done.returncode}: {Redactor.of(self.scenario.profile.file.secrets).brief(last, 200)}"
+
+
+def _commit(repository: Path, flag: str, revision: str) -> str:
+    try:
+        return git(repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    except Invalid:
+        raise Invalid(f"{flag}: '{revision}' is not a commit of {repository}") from None
+
+
+def _executable(scenario: Scenario, repository: Path, written: str | None) -> Path:
+    """One outside the checkout would be the same for every commit."""
+    program = scenario.profile.build(None) if written is None else repository / written
+    if isinstance(program, Path):
+        path = Path(os.path.abspath(program))
+        for candidate in (path, path.parent.resolve() / path.name):
+            if candidate.is_relative_to(repository):
+                return candidate.relative_to(repository)
+    raise Invalid(f"{program} is not in {repository}; give --exe with the executable's path from the top of that")

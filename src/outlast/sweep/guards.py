@@ -1,0 +1,60 @@
+"""The guards under `found/`. A finding has one, with a story for each fault and each verb that has shown it.
+
+So a guard is green only when the bug is fixed for all of them, and not when half of a fix is in.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from pathlib import Path
+
+from outlast.context.noise import NAME
+from outlast.model.sweeps import GUARDS_FOLDER, GuardPart, ReportedFinding
+from outlast.reports import atomic
+from outlast.sweep.planned import PlannedStory
+from outlast.sweep.scripts import AnyScript, Phase, WrittenScript, to_yaml
+
+
+class Guards:
+    def __init__(self, run_folder: Path) -> None:
+        self._folder = run_folder / GUARDS_FOLDER
+        self.parts: defaultdict[str, list[GuardPart]] = defaultdict(list)  # This is by the finding's id.
+
+    def covers(self, finding: str, row: str, fault: str) -> bool:
+        parts = self.parts[finding]
+        return any(part.row == row for part in parts) and any(part.fault == fault for part in parts)
+
+    def add(self, finding: ReportedFinding, parts: list[GuardPart]) -> Path:
+        """A part takes the place of one for the same verb and fault."""
+        kept = self.parts[finding.id]
+        for part in parts:
+            same = [place for place, other in enumerate(kept) if (other.row, other.fault) == (part.row, part.fault)]
+            if same:
+                kept[same[0]] = part
+            elif not self.covers(finding.id, part.row, part.fault):
+                kept.append(part)
+        script = script_of(finding.id, kept)
+        comment = f"Found by `outlast sweep`.\n{finding.opening}\n{finding.sentence}"
+        path = self._folder / f"{finding.id}.yaml"
+        self._folder.mkdir(exist_ok=True)
+        atomic.write({path: to_yaml({"title": kept[0].title, **script.keys}, script.phases(), comment)})
+        return path
+
+
+def part_of(story: PlannedStory, script: AnyScript) -> GuardPart:
+    phases = [phase.as_written() for phase in script.phases()]
+    title = story.title.replace(NAME, "NAME")
+    return GuardPart(row=story.row, fault=story.kind, title=title, keys=dict(script.keys), phases=phases)
+
+
+def script_of(finding: str, parts: list[GuardPart]) -> WrittenScript:
+    """`vars` and `contract` hold for a whole manifest, and `needs` for one story."""
+    first, *others = parts
+    shared = {key: value for part in parts for key, value in part.keys.items() if key != "needs"}
+    also = [{"title": part.title, **_needs(part), "phases": part.phases} for part in others]
+    keys = {"finding": finding, **shared, **_needs(first), **({"also": also} if also else {})}
+    return WrittenScript([Phase(**phase) for phase in first.phases], keys)
+
+
+def _needs(part: GuardPart) -> dict[str, object]:
+    return {"needs": part.keys["needs"]} if "needs" in part.keys else {}

@@ -1,0 +1,160 @@
+"""Short histories: up to three verbs on one instance, and then a fault between verbs.
+
+They are tried only with budget that nothing else wants, so one that is not tried keeps no sweep from passing. A
+history is first played with no fault, which shows whether its verbs work in that order and what state they leave. One
+that has left a new state is extended before one that has not, and it gets two faults where that gets one.
+
+A history of three has only six shorter ones. So a failure is shrunk by trying those, and needs no shrinker.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import random
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+from outlast import faults
+from outlast.context import effects, noise
+from outlast.faults.fault import HostFault, Instance, run
+from outlast.model.events import Recorded
+from outlast.model.instructions import instruction
+from outlast.model.results import Result
+from outlast.sweep.agenda import Agenda
+from outlast.sweep.planned import HISTORIES, PlannedStory
+from outlast.sweep.queue import Draft, Priority, Tier
+from outlast.sweep.references import Reference, ReferenceRuns
+from outlast.sweep.target import Target
+
+LONGEST = 3
+MOST_HISTORIES = 24
+AT_A_TIME = 3  # The next are chosen only when all of these have ended, so the seed alone decides which are tried.
+
+History = tuple[str, ...]
+
+
+@dataclass
+class Histories:
+    agenda: Agenda
+    references: ReferenceRuns
+    seed: int
+    works_after: dict[History, bool] = field(default_factory=dict)  # This has those whose verbs have all worked.
+    _verbs: set[str] = field(default_factory=set)
+    _tried: set[History] = field(default_factory=set)
+    _is_new: dict[History, bool] = field(default_factory=lambda: {(): True})
+    _states: set[Hashable] = field(default_factory=lambda: {(True, frozenset())})
+    _setting: tuple[Target, Instance] | None = None
+
+    def prepare(self, main: Target, instance: Instance) -> None:
+        """`main` has an instance beside the neighbour."""
+        if any(self._faults(instance)):
+            self._setting = main, instance
+
+    def offer(self, reference: Reference) -> None:
+        if reference.acts_on_an_instance and reference.keeps_its_data and reference.target.verb != "status":
+            self._verbs.add(reference.target.verb)
+
+    def begin(self) -> None:
+        """Call this once every verb has been recorded. `start` may change something only after another verb."""
+        if self._setting is None or not self._verbs - {"start"}:
+            return
+        profile = self._setting[0].profile.file
+        if "start" in profile.verbs and not profile.verbs["start"].stand_in and "start" not in profile.sweep.skip:
+            self._verbs.add("start")
+        self._play_the_next()
+
+    def _random(self, *about: object) -> random.Random:
+        return random.Random(f"{self.seed} {about}")
+
+    def _play_the_next(self) -> None:
+        assert self._setting
+        main = self._setting[0]
+        longer = [(*each, verb) for each in self._is_new if len(each) < LONGEST for verb in self._verbs]
+        waiting = [history for history in longer if history not in self._tried]
+        waiting.sort(key=lambda history: (not self._is_new[history[:-1]], len(history), self._random(history).random()))
+        chosen = waiting[: min(AT_A_TIME, MOST_HISTORIES - len(self._tried))]
+        self._tried.update(chosen)
+
+        def take_in(results: list[Result]) -> None:
+            for history, result in zip(chosen, results, strict=True):
+                if result.verdict == "passed":
+                    self._take_in(history, self.references.recorded_in(result))
+            self._play_the_next()
+
+        drafts = []
+        for history in chosen:
+            steps = [instruction("record", verb=verb, ask_works=True, trace=False) for verb in history]
+            script = dataclasses.replace(main.script, steps=steps, probes=(), promises=())
+            drafts.append(Draft(f"record {' '.join(history)}", f"Record {', '.join(history)}", script))
+        if drafts:
+            self.references.queue.add(Priority(Tier.HISTORIES, 1), lambda: drafts, take_in)
+
+    def _take_in(self, history: History, recorded: list[Recorded]) -> None:
+        if not all(each.keeps_data for each in recorded):
+            return
+        state = state_after(recorded)
+        self.works_after[history] = recorded[-1].works
+        self._is_new[history] = state not in self._states
+        self._states.add(state)
+        self.agenda.add(list(self._stories(history)), lambda _: Priority(Tier.HISTORIES))
+
+    def _faults(self, instance: Instance) -> Iterator[HostFault]:
+        """An upgrade would leave the history to the previous release, which may lack its verbs."""
+        instance = dataclasses.replace(instance, has_a_previous_release=False)
+        return (
+            each for each in faults.BETWEEN_VERBS if each.restarts and each.fits(instance) and self.agenda.wants(each)
+        )
+
+    def _stories(self, history: History) -> Iterator[PlannedStory]:
+        """An instance that the history has stopped is owed no return. It is started, and that has to work."""
+        assert self._setting
+        main, instance = self._setting
+        works = self.works_after[history]
+        if not works and "start" not in self._verbs:
+            return
+        fitting = [fault for fault in self._faults(instance) if works or fault.is_a_plain_boot]
+        others = self._random(history, "fault").sample(fitting[1:], min(len(fitting[1:]), 1))
+        start = [] if works else [run("start", exit="any")]
+        for fault in [*fitting[:1], *(others if self._is_new[history] else [])]:
+            script = dataclasses.replace(
+                main.script,
+                history=history,
+                shorter_histories=shorter_than(history, self.works_after),
+                steps=[*fault.steps(instance), *start],
+                harmless_steps=start,
+                has_strangers=fault.reuses_pids,
+            )
+            verbs = ", ".join(f"`{verb}`" for verb in history)
+            done = f"{fault.words} after {verbs}" + (", and `start` was run" if start else "")
+            name = f"{fault.name} after {', '.join(history)}"
+            yield PlannedStory(row=HISTORIES, name=name, done=done, script=script, fault=fault)
+
+
+def state_after(recorded: list[Recorded]) -> Hashable:
+    """What the verbs have changed in all. Ids and large numbers are left out, since they differ from run to run."""
+    differences = [difference for each in recorded for difference in each.effect]
+    steady = {word for each in differences for word in noise.words_of(str(each.thing)) if word.isalpha()}
+    changes = set()
+    for shape, total in effects.by_shape(differences, steady).items():
+        words = frozenset(
+            (word, count > 0)
+            for word, count in total.words.items()
+            if count and (shape.kind == "limits" or word.isalpha() or (word.isdecimal() and len(word) < 3))
+        )
+        if total.net or words:
+            changes.add((shape, total.net, words))
+    return recorded[-1].works, frozenset(changes)
+
+
+def shorter_than(history: History, works_after: dict[History, bool]) -> list[History]:
+    """Its subsequences, the shortest first, apart from those that may leave the instance up where it left it down."""
+    known = {(): True, **works_after}
+
+    def is_alike(shorter: History) -> bool:
+        if shorter in known:
+            return known[shorter] == known[history]
+        return known[history] and all(known.get((verb,)) for verb in shorter)
+
+    every = (shorter for length in range(len(history)) for shorter in itertools.combinations(history, length))
+    return list(filter(is_alike, dict.fromkeys(every)))

@@ -1,0 +1,163 @@
+"""The findings that are not new: those that a catalogue lists, and those of a sweep that this one resumes.
+
+Each has a scenario, which is played to see whether the bug is still there. A known failure that was written by hand
+names no finding, so only its scenario can tell which id it has.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from outlast.files import reader, suite
+from outlast.files.profile import Profile
+from outlast.model.results import Result
+from outlast.model.sweeps import ReportedFinding
+from outlast.player import selection
+from outlast.player.scenario import Scenario
+from outlast.reports.findings import reported
+from outlast.sweep import findings, guards
+from outlast.sweep.guards import Guards
+from outlast.sweep.memory import Memory, Shard
+from outlast.sweep.queue import Draft, Priority, Queue, Tier
+
+FIRST = Priority(Tier.FIRST_REFERENCE, 1)
+WITH_THE_CONTRACTS = Priority(Tier.NEW, 0, 20)
+
+
+def listed_for(profile: Profile) -> list[Scenario]:
+    """The tool's manifests that have a known failure."""
+    homes = {home.root: home for home in (suite.here(), suite.around(profile.folder)) if home}
+    by_id = {
+        scenario.id: dataclasses.replace(scenario, profile_path=profile.path)
+        for home in homes.values()
+        for scenario in selection.listed(home)
+        if scenario.tool == profile.name and scenario.listing.known_failure and not scenario.test
+    }
+    selection.check(by_id.values())
+    return list(by_id.values())
+
+
+@dataclass
+class Known:
+    listed: list[Scenario]
+    memory: Memory
+    queue: Queue
+    guards: Guards
+    on_more: Callable[[], None] = lambda: None  # This is told when more ids have become known.
+    reasons: dict[str, str] = field(default_factory=dict)  # This is by the finding's id.
+    seen: list[ReportedFinding] = field(default_factory=list)  # These are still there. One id may come several times.
+    fixed: list[ReportedFinding] = field(default_factory=list)
+    doubts: dict[str, str] = field(default_factory=dict)  # These keep the sweep from passing.
+    remarks: list[str] = field(default_factory=list)  # These do not.
+    _begun: set[Scenario] = field(default_factory=set)
+    _awaited: set[Scenario] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        known = [each for scenario in self.listed for each in scenario.listing.known_failure]
+        self.reasons |= {each.finding: each.reason for each in known if each.finding}
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether a finding that is not known by now is new."""
+        return not self._awaited
+
+    def begin(self, shard: Shard, is_of_the_whole_tool: bool) -> None:
+        for finding in self.memory.standing:
+            if finding.parts or finding.id in self.reasons:
+                self._keep(finding)
+        for finding in self.memory.to_try_again.values():
+            if shard.owns(finding.id) and finding.id not in self.reasons:
+                self._try_again(finding)
+        for scenario in self.listed:
+            if shard.owns(scenario.id) and (is_of_the_whole_tool or not _is_by_hand(scenario)):
+                self.doubts[scenario.id] = f"the sweep ended before it had played {scenario.id}"
+                self._play(scenario, WITH_THE_CONTRACTS if _is_by_hand(scenario) else FIRST)
+
+    def hurry(self) -> None:
+        """A story has failed, and that may be a known failure."""
+        for scenario in filter(_is_by_hand, self.listed):
+            if scenario not in self._begun and scenario not in self._awaited:
+                self._awaited.add(scenario)
+                self._play(scenario, Priority(Tier.CONFIRMING, 1))
+
+    def _keep(self, finding: ReportedFinding) -> None:
+        manifest = reader.shown(self.guards.add(finding, finding.parts)) if finding.parts else finding.manifest
+        self.seen.append(finding.model_copy(update={"status": "new", "manifest": manifest, "link": None}))
+
+    # Findings from another build.
+
+    def _try_again(self, finding: ReportedFinding) -> None:
+        """Until its guard has been played, it is a failure that is not confirmed on this build."""
+        waiting = finding.model_copy(update={"status": "unconfirmed", "manifest": None, "link": None})
+        self.seen.append(waiting)
+        draft = Draft(f"guard {finding.id}", finding.parts[0].title, guards.script_of(finding.id, finding.parts), True)
+
+        def take_in(results: list[Result]) -> None:
+            (result,) = results
+            if result.out_of_time:
+                return
+            self.seen.remove(waiting)
+            if findings.finding_in(result) == finding.id:
+                self._keep(finding.model_copy(update={"tools": result.tools}))
+                self.seen[-1].link = result.folder
+            elif result.verdict == "passed":
+                self.fixed.append(waiting.model_copy(update={"status": "fixed", "link": result.folder}))
+            else:
+                self.remarks.append(f"the guard of {finding.id} is now {result.verdict}, at {result.summary}")
+
+        self.queue.add(FIRST, lambda: [draft], take_in)
+
+    # The catalogue's.
+
+    def _play(self, scenario: Scenario, priority: Priority) -> None:
+        def begin() -> list[Draft]:
+            if scenario in self._begun:
+                return []
+            self._begun.add(scenario)
+            self._awaited.update(filter(_is_by_hand, [scenario]))
+            return [Draft(scenario.id, scenario.title, scenario, is_a_replay=True)]
+
+        self.queue.add(priority, begin, functools.partial(self._take_in, scenario))
+
+    def _take_in(self, scenario: Scenario, results: list[Result]) -> None:
+        (result,) = results
+        self._awaited.discard(scenario)
+        if result.out_of_time:
+            return
+        reason = "; ".join(each.reason for each in scenario.listing.known_failure)
+        accepted = [each.finding for each in scenario.listing.known_failure if each.finding]
+        for failure in result.known:
+            if failure.finding and (_is_by_hand(scenario) or failure.finding in accepted):
+                self.reasons.setdefault(failure.finding, reason)
+                finding = reported(result, failure, f"In {scenario.id},", [scenario.id])
+                self.seen.append(finding.model_copy(update={"manifest": reader.shown(scenario.story)}))
+        self.on_more()
+
+        is_stale = result.verdict == "failed" and result.failure is not None and result.failure.finding is None
+        if is_stale and not result.known:
+            self.fixed.append(_as_fixed(scenario, result, next(iter(accepted), scenario.id), reason))
+        if is_stale or result.verdict in ("known-failure", "skipped"):
+            self.doubts.pop(scenario.id, None)
+        elif scenario.id in self.doubts:
+            self.doubts[scenario.id] = f"{scenario.id} has a known failure, but is {result.verdict}: {result.summary}"
+
+
+def _is_by_hand(scenario: Scenario) -> bool:
+    return not all(each.finding for each in scenario.listing.known_failure)
+
+
+def _as_fixed(scenario: Scenario, result: Result, finding_id: str, reason: str) -> ReportedFinding:
+    return ReportedFinding(
+        id=finding_id,
+        status="fixed",
+        reason=reason,
+        at="",
+        words="it did not happen",
+        sentence=f"{scenario.id} has passed. Take `known-failure` out of its entry at {scenario.place}.",
+        cells=[scenario.id],
+        manifest=reader.shown(scenario.story),
+        link=result.folder,
+    )
