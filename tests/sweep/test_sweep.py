@@ -5,7 +5,9 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import story, toy_with, until, write
+from support import BOXCTL, story, toy_with, until, write
+
+from outlast.files import reader
 
 needs_its_whole_budget = pytest.mark.alone(reason="what a sweep reaches within its budget depends on the free cores")
 
@@ -231,7 +233,9 @@ def test_a_verb_that_never_works_is_no_pass_until_it_is_skipped(cli, tmp_path):
 )
 def test_the_whole_sweep_of_a_tool_with_no_containers_gives_a_guard(cli, tmp_path, bug, fault):
     cli("sweep", "--tool", ledger(tmp_path, bug), "--fault", fault, "--stop-at-first", code=1)
-    guard = next(cause["manifest"] for cause in report(cli)["causes"] if fault in (cause["manifest"] or ""))
+    guard = next(
+        cause["manifest"] for cause in report(cli)["causes"] if cause["manifest"] and fault in cause["cells"][0]
+    )
     cli("run", guard, "--tool", ledger(tmp_path, bug), code=1)
     cli("run", guard, "--tool", ledger(tmp_path, "none"))
 
@@ -277,3 +281,25 @@ def test_each_bug_is_found_and_its_manifest_fails_every_time(cli, bug, fault, pr
     cli("sweep", "create", "--tool", "boxctl", "--build", bug, "--fault", fault, "--stop-at-first", code=1)
     cause = next(cause for cause in report(cli)["causes"] if cause["promise"] == promise)
     replay(cli, cause["manifest"], bug, 2)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("build", "fault", "row"),
+    [
+        ("tidies-at-boot", "unclean-stop", "boot"),
+        ("upgrade-drops-the-policy", "reboot", "short histories"),
+        ("forgets-the-port", "kill-container", "between verbs, after create with variant 1"),
+    ],
+)
+def test_a_bug_that_needs_a_boot_a_history_or_a_variant_is_found(cli, tmp_path, build, fault, row):
+    profile = reader.read(BOXCTL)
+    verbs = {verb: profile["verbs"][verb] for verb in ("create", "status", "destroy", "start", "upgrade")}
+    keys = {"command": str(BOXCTL.with_name("boxctl")), "verbs": verbs, "sweep": {}, "start-limit": 10}
+    keys["builds"] = {build: str(BOXCTL.parent / profile["builds"][build])}
+    tool = write(tmp_path / "boxctl.yaml", json.dumps(profile | keys))
+    said = cli("sweep", "--tool", tool, "--build", build, "--fault", fault, "--stop-at-first", code=1)
+    finding = report(cli)["causes"][0]
+    assert finding["cells"][0].startswith(f"{row}: {fault}"), said
+    assert ("chosen by --seed" in said) == (row == "short histories")
+    cli("run", finding["manifest"], "--tool", tool)

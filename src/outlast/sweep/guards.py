@@ -33,6 +33,10 @@ class Guards:
                 kept[same[0]] = part
             elif not self.covers(finding.id, part.row, part.fault):
                 kept.append(part)
+        return self.write(finding)
+
+    def write(self, finding: ReportedFinding) -> Path:
+        kept = self.parts[finding.id]
         script = script_of(finding.id, kept)
         comment = f"Found by `outlast sweep`.\n{finding.opening}\n{finding.sentence}"
         path = self._folder / f"{finding.id}.yaml"

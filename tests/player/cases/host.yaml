@@ -154,3 +154,13 @@
     - {name: death, do: [kill-process: sleep 4242], expect: [unchanged: {id: fails}]}
   gives: failed at unchanged
   says: [1 thing changed.*sleep 4242]
+- case: the power is cut under what a boot command writes
+  profile: {boot: [{run: [sh, -c, "cd ~/.toy || exit 0; test -e struck && exit; touch struck; sync; echo new > note"]}]}
+  given: [shell: mkdir .toy; echo old > .toy/note]
+  do: [reboot: {cut-at: {write: ~/.toy/note}, lose: nothing}]
+  expect: [file: {path: .toy/note, empty: true}]
+  says: [the power was cut at `write /.*/note`]
+- case: a boot that never reaches the point is not cut
+  do: [reboot: {cut-at: {write: ~/.toy/note}}]
+  gives: inconclusive at reboot
+  says: [nothing that the boot ran reached the point]

@@ -113,3 +113,26 @@
   expect:
     - file: /var/lib/dpkg/status
     - command: {shell: 'test $(( 0x$(sed -n "s/CapBnd:\s*//p" /proc/self/status) & (1 << 16 | 1 << 25) )) = 0'}
+- case: the power is cut under what a unit writes as the host boots
+  profile: {needs: [systemd]}
+  given:
+    - shell: |
+        mkdir .toy; echo old > .toy/note
+        cat > /etc/systemd/system/noter.service <<END
+        [Unit]
+        ConditionPathExists=!$HOME/.toy/struck
+        [Service]
+        Type=oneshot
+        ExecStart=sh -c 'cd $HOME/.toy; touch struck; sync; echo new > note'
+        [Install]
+        WantedBy=multi-user.target
+        END
+        systemctl enable noter
+  do: [reboot: {cut-at: {write: ~/.toy/note}, lose: nothing}]
+  expect: [file: {path: .toy/note, empty: true}]
+- case: what a unit said as it died is in the headline
+  profile: {needs: [systemd]}
+  do: [shell: "systemd-run --wait --unit gate sh -c 'echo Port conflict; sleep 0.2; exit 25' || true"]
+  expect: [unit: gate]
+  gives: failed at unit
+  says: ['main/unit: the unit gate is .*; the unit gate.service said "Port conflict"']

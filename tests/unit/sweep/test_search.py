@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,10 +13,11 @@ from support import BOXCTL
 
 from outlast.faults.fault import Instance
 from outlast.faults.points import Point
-from outlast.model.results import Breach, Failure, Result
+from outlast.model.results import Breach, Cause, Failure, Result, finding_id
 from outlast.player.scenario import load_profile
 from outlast.run.listener import Listener
-from outlast.sweep import findings, planning, target
+from outlast.sweep import findings, histories, planning, target
+from outlast.sweep.guards import Guards
 from outlast.sweep.order import Order
 from outlast.sweep.predictions import Prediction
 from outlast.sweep.queue import Priority, Queue, Tier
@@ -31,13 +33,16 @@ POINTS = [IN_PLACE, Point("rename", "~/.boxctl/boxes.json"), Point("end")]
 
 
 def stories_of(verb, *names, points=POINTS):
-    reference = Reference(target.load(PROFILE, verb, None), None, points, 0, [], True, True, INSTANCE)
+    reference = Reference(target.load(PROFILE, verb, None), None, points, [], True, True, True, INSTANCE)
     return [story for story in planning.in_a_verb(reference) if not names or story.name in names]
 
 
-def broken(promise="data", subject="~/notes", verdict="failed", **more):
+def broken(promise="data", subject="~/notes", verdict="failed", cause=None, **more):
     breach = Breach(promise=promise, subject=subject, harm="lost data", **more)
-    return verdict, Failure(phase="fault", probe="promises", id=promise, message="it is gone", breach=breach)
+    failure = Failure(phase="fault", probe="promises", id=promise, message="it is gone", breach=breach)
+    failure.cause = cause and Cause(kind=cause, subject="~/notes", sentence="", remedy="")
+    failure.finding = finding_id(failure) if verdict == "failed" else None
+    return verdict, failure
 
 
 PASSED = ("passed", None)
@@ -58,7 +63,7 @@ class FakeRuns:
     def __init__(self, judge, workers=3, rounds=math.inf, state_of=lambda _: None, has_time_to_spare=True):
         self.judge, self.workers, self.rounds, self.state_of = judge, workers, rounds, state_of
         self.budget = SimpleNamespace(has_time_to_spare=has_time_to_spare)
-        self.played, self.guards, self.running, self.judged = [], [], {}, {}
+        self.played, self.running, self.judged = [], {}, {}
 
     @property
     def is_busy(self):
@@ -72,7 +77,8 @@ class FakeRuns:
         state = self.state_of(draft) if draft.may_share else None
         judged_in = self.judged.get(state)
         verdict, failure = PASSED if judged_in else self.judge(draft)
-        result = Result(id="t/a", host="fake", verdict=verdict, failure=failure, state=state, judged_in=judged_in)
+        result = Result(id="t/a", host="fake", verdict=verdict, state=state, judged_in=judged_in)
+        result.failure = failure and failure.model_copy()
         self.running[len(self.played)] = result
         return len(self.played)
 
@@ -84,14 +90,22 @@ class FakeRuns:
     def note_judged(self, state, result):
         self.judged[state] = result.id
 
-    def keep(self, draft, comment):
-        self.guards.append(draft.script)
-        return Path(draft.name)
+
+class UnwrittenGuards(Guards):
+    def write(self, finding):
+        return Path(finding.id)
 
 
-def searched(stories, judge, slowest_start_s=None, stops_at_first=False, **options):
+def guard_of(search):
+    """The script of the only finding's first story."""
+    ((part, *_),) = search.guards.parts.values()
+    written = (draft.script for draft in search.runs.played)
+    return next(script for script in written if [phase.as_written() for phase in script.phases()] == part.phases)
+
+
+def searched(stories, judge, slowest_start_s=None, stops_at_first=False, known=(), **options):
     runs = FakeRuns(judge, **options)
-    search = Search(runs, Queue(runs), Listener(), Sharing(runs.note_judged))
+    search = Search(runs, Queue(runs), Listener(), Sharing(runs.note_judged), UnwrittenGuards(Path()), dict(known))
     if slowest_start_s is not None:
         search.allow_for(slowest_start_s)
     search.add(dict.fromkeys(stories, Priority(Tier.REST)))
@@ -100,7 +114,8 @@ def searched(stories, judge, slowest_start_s=None, stops_at_first=False, **optio
 
 
 def verdict(stories, search):
-    return findings.verdict(stories, search.causes, is_complete=not search.causes)
+    found = [SimpleNamespace(status="new" if each.manifest else "unconfirmed") for each in search.found]
+    return findings.verdict(stories, found, is_complete=True)
 
 
 def in_order(*groups, predictions=()):
@@ -178,15 +193,15 @@ def test_with_little_time_a_story_waits_in_full_and_its_one_replay_is_of_the_who
     def judge(draft):
         return broken() if has_a_fault(draft.script) else PASSED
 
-    runs = searched(stories_of("upgrade", "kill"), judge, slowest_start_s=1, has_time_to_spare=False).runs
-    assert runs.played[0].script.within is None
-    assert runs.guards == [dataclasses.replace(runs.played[0].script, within=30)]
+    search = searched(stories_of("upgrade", "kill")[1:], judge, slowest_start_s=1, has_time_to_spare=False)
+    assert search.runs.played[0].script.within is None
+    assert guard_of(search) == dataclasses.replace(search.runs.played[0].script, within=30)
 
 
 def test_a_guard_asks_for_one_promise_names_the_write_by_its_folder_and_drops_the_neighbour():
     stories = stories_of("upgrade", "kill")
     search = searched(stories, lambda draft: broken() if has_a_fault(draft.script) else PASSED, slowest_start_s=1)
-    (guard,) = search.runs.guards
+    guard = guard_of(search)
     assert (guard.promises, guard.neighbour, guard.within) == (["data"], None, 30)
     assert guard.steps[0].options["interrupt"] == {"by": "KILL", "write": "~/*"}
     assert verdict(stories, search) == "failed"
@@ -197,7 +212,7 @@ def test_a_guard_keeps_what_the_failure_needs():
         interrupt = draft.script.steps[0].options.get("interrupt", {})
         return broken() if draft.script.neighbour and interrupt.get("write") == "~/notes" else PASSED
 
-    (guard,) = searched(stories_of("upgrade", "kill"), judge).runs.guards
+    guard = guard_of(searched(stories_of("upgrade", "kill"), judge))
     assert guard.neighbour
     assert guard.steps[0].options["interrupt"]["write"] == "~/notes"
 
@@ -210,8 +225,51 @@ def test_failures_are_grouped_by_their_identity_and_not_by_their_words():
         return "failed", failure.model_copy(update={"message": draft.title})
 
     stories = [story for verb in ("upgrade", "start", "destroy") for story in stories_of(verb, "kill", "ctrl-c")]
-    causes = searched(stories, judge, workers=20).causes
+    causes = searched(stories, judge, workers=20).found
     assert [{story.row for story in cause.stories} for cause in causes] == [{"upgrade", "start"}, {"destroy"}]
+
+
+def test_one_symptom_with_two_causes_is_two_findings_and_two_symptoms_of_one_cause_are_one():
+    def judge(draft):
+        if not has_a_fault(draft.script):
+            return PASSED
+        promise = "entry" if "ctrl-c" in draft.name else "data"
+        return broken(promise, cause="unsynced" if "power-cut" in draft.name else "in-place")
+
+    found = searched(stories_of("upgrade", "kill", "ctrl-c", "power-cut"), judge, workers=20).found
+    faults = {each.id.rpartition("-")[0]: {story.name for story in each.stories} for each in found}
+    assert faults == {"in-place": {"kill", "ctrl-c"}, "unsynced": {"power-cut"}}
+
+
+@pytest.mark.parametrize("rounds", [2, math.inf])
+def test_a_guard_has_every_fault_and_verb_that_has_shown_its_finding_even_if_time_runs_out(rounds):
+    stories = [story for verb in ("upgrade", "destroy") for story in stories_of(verb, "kill", "ctrl-c", "disk-full")]
+    search = searched(
+        stories, lambda draft: broken() if has_a_fault(draft.script) else PASSED, workers=20, rounds=rounds
+    )
+    (parts,) = search.guards.parts.values()
+    assert {part.fault for part in parts} == {"kill", "ctrl-c", "disk-full"}
+    assert {part.row for part in parts} == {"upgrade", "destroy"}
+    assert len(parts) == 4
+
+
+def test_a_known_finding_is_not_replayed_and_leaves_no_story_out():
+    stories = stories_of("upgrade", "kill", "ctrl-c", points=[Point("write", "~/notes", nth) for nth in range(1, 5)])
+    search = searched(stories, lambda _: broken(), workers=1, known={broken()[1].finding: "it is tracked"})
+    assert (len(search.runs.played), search.confirmed) == (len(stories), [])
+
+
+def test_a_failure_after_a_history_is_shrunk_to_the_fewest_verbs():
+    history = ("stop", "resize", "start")
+    works_after = {("stop",): False, ("resize",): True, ("start",): True, ("stop", "resize"): False, history: True}
+    shorter = histories.shorter_than(history, works_after)
+    assert shorter == [(), ("resize",), ("start",), ("resize", "start")]
+    (story,) = stories_of("upgrade", "kill")[1:]
+    story.script = dataclasses.replace(story.script, history=history, shorter_histories=shorter)
+    search = searched(
+        [story], lambda draft: broken() if "resize" in draft.script.history and has_a_fault(draft.script) else PASSED
+    )
+    assert guard_of(search).history == ("resize",)
 
 
 def test_a_wrong_guess_is_dropped_only_for_its_verb_and_subject():
@@ -223,7 +281,7 @@ def test_a_wrong_guess_is_dropped_only_for_its_verb_and_subject():
     search = searched([*guessed, *real], judge, workers=1)
     assert [(each.row, each.waiver) for each in search.dropped] == [("upgrade", "census/~/notes")]
     assert {story.status for story in guessed} == {"passed"}
-    assert [cause.story.row for cause in search.causes if cause.manifest] == ["start"]
+    assert [cause.story.row for cause in search.found if cause.manifest] == ["start"]
 
 
 def test_a_bug_that_needs_no_fault_is_one_finding_and_hides_no_other():
@@ -233,11 +291,11 @@ def test_a_bug_that_needs_no_fault_is_one_finding_and_hides_no_other():
         return broken() if "ctrl-c" in draft.name and has_a_fault(draft.script) else PASSED
 
     search = searched(stories_of("upgrade", "kill", "ctrl-c"), judge)
-    assert [(cause.identity.check, cause.needs_no_fault) for cause in search.causes] == [
+    assert [(each.story.failure.id, each.needs_no_fault) for each in search.found] == [
         ("destroy", True),
         ("data", False),
     ]
-    assert not has_a_fault(search.runs.guards[0])
+    assert "interrupt" not in str(search.guards.parts[search.found[0].id])
 
 
 def test_a_slow_tool_that_only_missed_the_short_wait_is_not_blamed():
@@ -245,7 +303,7 @@ def test_a_slow_tool_that_only_missed_the_short_wait_is_not_blamed():
     search = searched(
         stories, lambda draft: broken("works") if (draft.script.within or 30) < 30 else PASSED, slowest_start_s=1
     )
-    assert (verdict(stories, search), search.causes) == ("passed", [])
+    assert (verdict(stories, search), search.found) == ("passed", [])
 
 
 @pytest.mark.parametrize(("failure", "tries"), [(broken()[1], 1), (Failure(message="the point was not reached"), 2)])
@@ -258,7 +316,7 @@ def test_an_inconclusive_story_is_tried_again_unless_it_asks_a_question(failure,
 def test_it_can_stop_at_the_first_finding():
     stories = stories_of("upgrade")
     search = searched(stories, lambda draft: broken() if has_a_fault(draft.script) else PASSED, stops_at_first=True)
-    assert (len(search.runs.guards), verdict(stories, search)) == (1, "failed")
+    assert (len(search.confirmed), verdict(stories, search)) == (1, "failed")
     assert stories[-1].status == "untried"
 
 
@@ -276,13 +334,13 @@ def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, worker
 
     stories = stories_of("upgrade", "kill", "power-cut")
     search = searched(stories, judge, slowest_start_s, workers=workers, rounds=rounds)
-    for guard in search.runs.guards:
+    for finding in search.confirmed:
         assert sum(outcome[0] == "failed" for draft, outcome in said if draft.name.startswith("replay")) >= 2
-        assert guard.within in (None, 30)
+        assert set(re.findall(r"'within': (\d+)", str(search.guards.parts[finding.id]))) <= {"30"}
     if verdict(stories, search) == "passed":
         last = {draft.title: outcome for draft, outcome in said if not draft.is_a_replay}
         assert [last[story.title] for story in stories] == [PASSED] * len(stories)
-    assert (verdict(stories, search) == "failed") == bool(search.runs.guards)
+    assert (verdict(stories, search) == "failed") == bool(search.confirmed)
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)

@@ -4,6 +4,7 @@ import json
 import random
 import signal
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +12,7 @@ from support import toy_with
 
 from outlast import interrupts
 from outlast.context.event_log import EventLog
+from outlast.errors import Invalid
 from outlast.model import events, results
 from outlast.model.results import Failure
 from outlast.model.traces import Traced
@@ -40,6 +42,7 @@ class FakeWorkers:
         world.now = min(began + STORY_S, max(job.deadline for job in jobs))
         for job in jobs:
             log = EventLog(self.run.folder / job.folder, Redactor())
+            world.played.append(job.scenario.title)
             log.write(events.PhaseStart(message="fault", time=began))
             for event in world.events_of(job.name, is_late=began + STORY_S > job.deadline):
                 log.write(event.model_copy(update={"time": world.now}))
@@ -56,6 +59,7 @@ class World:
         self.now = self.start = time.time()
         self.calls = ["write /h/.toy/note"]
         self.mapped = []
+        self.played = []
         self.failing = None  # The stories that have this in their name fail.
         self.on_story = lambda: None
         backend = SimpleNamespace(name="fake", describe=lambda: "fake")
@@ -70,7 +74,7 @@ class World:
             yield events.OutOfTime()
             yield events.ScenarioEnd(message="", verdict="skipped", failure=None)
         elif self.failing and self.failing in name and "without-fault" not in name:
-            failure = Failure(phase="status", probe="tool", message="it hung")
+            failure = Failure(phase="status", probe="tool", message="it hung", finding="tool-1")
             yield events.ScenarioEnd(message="", verdict="failed", failure=failure)
         else:
             state = {"entry": None, "limits": {}}
@@ -79,11 +83,13 @@ class World:
             yield events.Recorded(message="", instance="oaaa", home="/h", ignored=[], **seen, **sides)
             yield events.ScenarioEnd(message="", verdict="passed", failure=None)
 
-    def sweep(self, budget_s, **keys):
+    def sweep(self, budget_s, flags=(), **keys):
         verbs = {verb: {"run": "true"} for verb in ("create", "status", "destroy", "note")}
-        profile = toy_with(self.folder, verbs=verbs, containers=None, registry="none", **keys)
+        profile = toy_with(self.folder / "tool", command="true", verbs=verbs, containers=None, registry="none", **keys)
         execution = Execution(reports=self.folder / "reports", workers=3)
-        outcome = sweep(SweepSettings(tool=str(profile), verb="note", execution=execution, budget_s=budget_s))
+        self.start = self.now
+        settings = SweepSettings(tool=str(profile), verb="note", execution=execution, budget_s=budget_s, **dict(flags))
+        outcome = sweep(settings)
         assert self.now <= self.start + budget_s
         assert json.loads((outcome.folder / "sweep.json").read_text())["verdict"] == outcome.verdict
         assert (results.load(outcome.folder / results.FILE).verdict == "passed") == (outcome.verdict == "passed")
@@ -116,9 +122,9 @@ def test_a_cell_is_not_green_while_a_point_is_untried_though_every_story_has_pas
 def test_wherever_the_budget_ends_a_failure_that_was_seen_is_replayed(world, budget_s):
     world.failing = "race-status"
     outcome = world.sweep(budget_s)
-    assert all(cause.manifest for cause in outcome.causes)
-    assert outcome.verdict == ("failed" if outcome.causes else "inconclusive")
-    assert outcome.causes or budget_s < 40
+    assert all(cause.manifest for cause in outcome.report.causes)
+    assert outcome.verdict == ("failed" if outcome.report.causes else "inconclusive")
+    assert outcome.report.causes or budget_s < 40
 
 
 def test_a_file_that_is_changed_through_a_mapping_is_a_question(world):
@@ -148,5 +154,63 @@ def test_a_signal_keeps_the_findings_so_far(world, monkeypatch):
     world.on_story = lambda: any(world.folder.glob("reports/latest/found/*")) and signal.raise_signal(signal.SIGTERM)
     outcome = world.sweep(600)
     assert outcome.verdict == "cancelled"
-    assert outcome.causes[0].manifest.exists()
+    assert Path(outcome.report.causes[0].manifest).exists()
     assert outcome.report.untried
+
+
+def stories_played(world):
+    played, world.played = world.played, []
+    return {title for title in played if not title.startswith(("Record", "note: no fault"))}
+
+
+def statuses(outcome):
+    return {(row.point, fault): cell.status for row in outcome.report.grid for fault, cell in row.faults.items()}
+
+
+@pytest.mark.parametrize("shards", [2, 5])
+def test_shards_share_no_story_and_resuming_from_all_gives_one_whole_sweep(world, shards):
+    world.calls = [f"write /h/.toy/{name}" for name in "abc"]
+    whole = world.sweep(6000)
+    everything = stories_played(world)
+    folders, parts = [], []
+    for number in range(1, shards + 1):
+        folders.append(str(world.sweep(6000, {"shard": f"{number}/{shards}"}).folder))
+        parts.append(stories_played(world))
+    assert (set().union(*parts), sum(map(len, parts))) == (everything, len(everything))
+
+    resumed = world.sweep(6000, {"resume": folders})
+    assert stories_played(world) == set()
+    assert (resumed.verdict, resumed.report.tally, statuses(resumed)) == ("passed", whole.report.tally, statuses(whole))
+    assert world.sweep(1, {"resume": folders[1:]}).verdict == "inconclusive"
+
+
+def test_on_the_same_build_only_the_rest_is_tried_and_a_finding_stands(world):
+    world.calls = [f"write /h/.toy/{name}" for name in "abcdef"]
+    world.failing = "note-ctrl-c"
+    first = world.sweep(80)
+    assert (first.verdict, bool(first.report.untried)) == ("failed", True)
+    judged = {story.title for story in first.stories if story.status in ("passed", "failed")}
+    stories_played(world)
+    world.failing = None
+    second = world.sweep(6000, {"resume": ["latest"]})
+    assert not stories_played(world) & judged
+    assert (second.verdict, second.report.untried) == ("failed", {})
+    assert Path(second.report.causes[0].manifest).is_relative_to(second.folder)
+
+
+def test_on_another_build_nothing_counts_and_the_findings_go_first_and_then_what_has_waited(world):
+    world.calls = [f"write /h/.toy/{name}" for name in "abcdef"]
+    world.failing = "note-ctrl-c"
+    first = world.sweep(80)
+    passed = {story.title for story in first.stories if story.status == "passed"}
+    world.played, world.failing = [], None
+    second = world.sweep(6000, {"resume": [str(first.folder)]}, env={"RELEASE": "2"})
+    assert (second.verdict, [each.id for each in second.report.fixed]) == ("passed", ["tool-1"])
+    assert "ctrl-c" in world.played[0]
+    assert set(world.played[-len(passed) :]) == passed
+
+
+def test_a_shard_or_a_run_that_is_not_one_is_refused(world):
+    for flags in ({"shard": "0/2"}, {"shard": "3/2"}, {"shard": "2"}, {"resume": ["nowhere"]}):
+        with pytest.raises(Invalid, match=f"--{next(iter(flags))}"):
+            world.sweep(600, flags)
