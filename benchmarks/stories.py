@@ -28,7 +28,7 @@ def parallel(settings: Settings) -> None:
 def reboot(settings: Settings) -> None:
     """Each story has a fresh private engine, which is shut down and booted again. It takes twice as long."""
     count = settings.stories // 2
-    shutil.copy(images.static_busybox() or "busybox", settings.folder / "busybox")
+    shutil.copy(images.machine_busybox() or "busybox", settings.folder / "busybox")
     contenders: dict[str, Argv] = {
         FLOOR: ["sh", PEERS / "reboot.sh", str(count), INIT, CGROUP],
         OURS: outlast("run", HERE / "reboot.yaml", "--tool", BOXCTL, "--host", "isolated", "--repeat", str(count)),

@@ -46,7 +46,7 @@ mmdebstrap --quiet --mode=root --skip=check/qemu --architectures=$arch --variant
 chroot "$root" python3 -m venv --without-pip /opt/outlast
 .venv/bin/uv pip install --quiet --target "$(echo "$root"/opt/outlast/lib/python3.*)/site-packages" --link-mode copy \
     --python-version 3.13 --python-platform "$machine-manylinux_2_36" --constraint requirements.lock -r pyproject.toml pip
-chroot "$root" /opt/outlast/bin/python -m compileall -q -j 0 /opt/outlast/lib >/dev/null || true
+chroot "$root" /opt/outlast/bin/python -m compileall -qq /opt/outlast/lib
 
 ssh-keygen -q -t ed25519 -N '' -C '' -f "$out/key"
 chroot "$root" useradd --create-home --uid 1001 --shell /bin/sh --groups docker --password '*' ci

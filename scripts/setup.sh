@@ -34,10 +34,15 @@ if needs_hosts; then
     else
         engine=docker.io client=docker-cli/docker.io compose=docker-compose-v2/docker-compose
     fi
+    case $(readlink -f "$(command -v docker)") in /mnt/wsl/docker-desktop/*)
+        echo "This is Docker Desktop's client, and Docker's packages would replace it. Outlast's hosts need dockerd here:"
+        echo "switch Desktop's WSL integration off for this distribution, or use another, and then run make again."
+        exit 1 ;;
+    esac
     need dockerd $engine
     need docker $client
     has docker-compose || [ -n "$(compose_plugin)" ] || want $compose
-    { has busybox && ! ldd "$(command -v busybox)" >/dev/null 2>&1; } || want busybox-static
+    need busybox busybox-static
     need iptables iptables
     need mkfs.ext4 e2fsprogs
     need mkfs.xfs xfsprogs
@@ -59,17 +64,23 @@ if goal test || goal test-full || goal test-soak; then
     need sshd openssh-server
     need chromium chromium
     need docker-registry docker-registry
+    need_file /usr/lib/postgresql/*/bin/initdb postgresql
 fi
-if goal test-vm; then
+if goal test-vm || goal test-vm-runner || goal test-vm-spark; then
     need ssh openssh-client
     need qemu-system-x86_64 qemu-system-x86
-    need debootstrap debootstrap
+    need qemu-system-aarch64 qemu-system-arm
+    need_file /usr/lib/binfmt.d/qemu-aarch64.conf qemu-user-static
+    need mmdebstrap mmdebstrap
 fi
 if goal test-tools; then
     need node nodejs
     need npm npm
     need podman podman
     need distrobox distrobox
+    need vagrant vagrant
+    need supervisorctl supervisor
+    need_file /usr/lib/postgresql/*/bin/initdb postgresql
     need mmdebstrap mmdebstrap
 fi
 if goal bench; then

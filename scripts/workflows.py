@@ -7,6 +7,7 @@ from outlast.ci import workflows
 
 OUTLAST = workflows.Project(
     source=".",
+    lock="requirements.lock",
     build_command="make setup",
     secrets=["NVIDIA_API_KEY"],
     swept_tools=["boxctl"],

@@ -39,10 +39,13 @@ jobs:
         working-directory: ${{ github.workspace }}
         env:
           OUTLAST_SOURCE: .
+          OUTLAST_LOCK: requirements.lock
         # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
         run: |
           python3 -m venv "$RUNNER_TEMP/outlast"
-          "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$OUTLAST_SOURCE"
+          # pip takes hashes only if Outlast itself has one too, so only the versions are kept.
+          grep -o '^[a-z0-9][^\]*' "$OUTLAST_LOCK" > "$RUNNER_TEMP/outlast-versions.txt"
+          "$RUNNER_TEMP/outlast/bin/pip" install --quiet --constraint "$RUNNER_TEMP/outlast-versions.txt" "$OUTLAST_SOURCE"
           mkdir -p "$RUNNER_TEMP/outlast-bin"
           ln -sf "$RUNNER_TEMP/outlast/bin/outlast" "$RUNNER_TEMP/outlast-bin"
           echo "$RUNNER_TEMP/outlast-bin" >> "$GITHUB_PATH"
@@ -80,18 +83,23 @@ jobs:
         if: runner.environment == 'github-hosted'
         shell: bash
         run: |
+          busybox=()
+          command -v busybox > /dev/null || busybox=(busybox-static)
           sudo apt-get update -qq
           sudo apt-get install -y -qq --no-install-recommends --no-remove --no-upgrade \
-            busybox-static xfsprogs slirp4netns dbus-user-session libpam-systemd polkitd
+            "${busybox[@]}" xfsprogs slirp4netns dbus-user-session libpam-systemd polkitd
       - name: Install Outlast
         shell: bash
         working-directory: ${{ github.workspace }}
         env:
           OUTLAST_SOURCE: .
+          OUTLAST_LOCK: requirements.lock
         # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
         run: |
           python3 -m venv "$RUNNER_TEMP/outlast"
-          "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$OUTLAST_SOURCE"
+          # pip takes hashes only if Outlast itself has one too, so only the versions are kept.
+          grep -o '^[a-z0-9][^\]*' "$OUTLAST_LOCK" > "$RUNNER_TEMP/outlast-versions.txt"
+          "$RUNNER_TEMP/outlast/bin/pip" install --quiet --constraint "$RUNNER_TEMP/outlast-versions.txt" "$OUTLAST_SOURCE"
           mkdir -p "$RUNNER_TEMP/outlast-bin"
           ln -sf "$RUNNER_TEMP/outlast/bin/outlast" "$RUNNER_TEMP/outlast-bin"
           echo "$RUNNER_TEMP/outlast-bin" >> "$GITHUB_PATH"
@@ -144,10 +152,13 @@ jobs:
         working-directory: ${{ github.workspace }}
         env:
           OUTLAST_SOURCE: .
+          OUTLAST_LOCK: requirements.lock
         # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
         run: |
           python3 -m venv "$RUNNER_TEMP/outlast"
-          "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$OUTLAST_SOURCE"
+          # pip takes hashes only if Outlast itself has one too, so only the versions are kept.
+          grep -o '^[a-z0-9][^\]*' "$OUTLAST_LOCK" > "$RUNNER_TEMP/outlast-versions.txt"
+          "$RUNNER_TEMP/outlast/bin/pip" install --quiet --constraint "$RUNNER_TEMP/outlast-versions.txt" "$OUTLAST_SOURCE"
           mkdir -p "$RUNNER_TEMP/outlast-bin"
           ln -sf "$RUNNER_TEMP/outlast/bin/outlast" "$RUNNER_TEMP/outlast-bin"
           echo "$RUNNER_TEMP/outlast-bin" >> "$GITHUB_PATH"

@@ -1,17 +1,19 @@
 # `make docs` writes this file from src/outlast/templates/github.
 name: Outlast pull request
-on: pull_request
+on:
+  pull_request:
+  merge_group:
 permissions:
   contents: read
 concurrency:
-  group: outlast-pr-${{ github.event.pull_request.number }}
+  group: outlast-pr-${{ github.event.pull_request.number || github.ref }}
   cancel-in-progress: true
 jobs:
   # It is passed no secret, and never leaves GitHub's own runners.
   scenarios:
     uses: ./.github/workflows/scenarios.yml
     with:
-      changed-since: ${{ github.event.pull_request.base.sha }}
+      changed-since: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
 
   # This job alone can write, and it runs none of the pull request's code. A fork's token cannot comment.
   comment:

@@ -42,10 +42,13 @@ jobs:
         working-directory: ${{ github.workspace }}
         env:
           OUTLAST_SOURCE: .
+          OUTLAST_LOCK: requirements.lock
         # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
         run: |
           python3 -m venv "$RUNNER_TEMP/outlast"
-          "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$OUTLAST_SOURCE"
+          # pip takes hashes only if Outlast itself has one too, so only the versions are kept.
+          grep -o '^[a-z0-9][^\]*' "$OUTLAST_LOCK" > "$RUNNER_TEMP/outlast-versions.txt"
+          "$RUNNER_TEMP/outlast/bin/pip" install --quiet --constraint "$RUNNER_TEMP/outlast-versions.txt" "$OUTLAST_SOURCE"
           mkdir -p "$RUNNER_TEMP/outlast-bin"
           ln -sf "$RUNNER_TEMP/outlast/bin/outlast" "$RUNNER_TEMP/outlast-bin"
           echo "$RUNNER_TEMP/outlast-bin" >> "$GITHUB_PATH"
@@ -64,7 +67,7 @@ jobs:
           read -ra ids <<< "$SCENARIOS"
           outlast plan ${SUITE:+"--suite=$SUITE"} ${CHANGED_SINCE:+"--changed-since=$CHANGED_SINCE"} \
             ${HOSTED_ONLY:+--no-self-hosted} --runs-on ubuntu-24.04 \
-            --shards "$SHARDS" --history "$RUNNER_TEMP/history" \
+            --route aarch64=ubuntu-24.04-arm --shards "$SHARDS" --history "$RUNNER_TEMP/history" \
             --out "$RUNNER_TEMP/plan.json" --github-output "$GITHUB_OUTPUT" -- "${ids[@]}"
       - uses: actions/upload-artifact@v7
         with:
@@ -79,7 +82,7 @@ jobs:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
     # A pull request's own code makes its plan, so the plan's labels are followed only where the caller says so.
-    runs-on: ${{ inputs.self-hosted && matrix.runs-on || 'ubuntu-24.04' }}
+    runs-on: ${{ inputs.self-hosted && matrix.runs-on || matrix.runs-on[0] == 'ubuntu-24.04-arm' && 'ubuntu-24.04-arm' || 'ubuntu-24.04' }}
     timeout-minutes: 180
     steps:
       - uses: actions/checkout@v7
@@ -88,18 +91,23 @@ jobs:
         if: runner.environment == 'github-hosted'
         shell: bash
         run: |
+          busybox=()
+          command -v busybox > /dev/null || busybox=(busybox-static)
           sudo apt-get update -qq
           sudo apt-get install -y -qq --no-install-recommends --no-remove --no-upgrade \
-            busybox-static xfsprogs slirp4netns dbus-user-session libpam-systemd polkitd
+            "${busybox[@]}" xfsprogs slirp4netns dbus-user-session libpam-systemd polkitd
       - name: Install Outlast
         shell: bash
         working-directory: ${{ github.workspace }}
         env:
           OUTLAST_SOURCE: .
+          OUTLAST_LOCK: requirements.lock
         # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
         run: |
           python3 -m venv "$RUNNER_TEMP/outlast"
-          "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$OUTLAST_SOURCE"
+          # pip takes hashes only if Outlast itself has one too, so only the versions are kept.
+          grep -o '^[a-z0-9][^\]*' "$OUTLAST_LOCK" > "$RUNNER_TEMP/outlast-versions.txt"
+          "$RUNNER_TEMP/outlast/bin/pip" install --quiet --constraint "$RUNNER_TEMP/outlast-versions.txt" "$OUTLAST_SOURCE"
           mkdir -p "$RUNNER_TEMP/outlast-bin"
           ln -sf "$RUNNER_TEMP/outlast/bin/outlast" "$RUNNER_TEMP/outlast-bin"
           echo "$RUNNER_TEMP/outlast-bin" >> "$GITHUB_PATH"
@@ -126,6 +134,11 @@ jobs:
           path: |
             ${{ runner.temp }}/reports
             !${{ runner.temp }}/reports/latest
+      # A shard that would hold the gate up has to be red itself, or "Re-run failed jobs" would leave it out.
+      - name: Judge this shard
+        env:
+          SHARD: ${{ matrix.shard }}
+        run: outlast gate "$RUNNER_TEMP/plan.json" "$RUNNER_TEMP/reports" --shard "$SHARD"
 
   gate:
     needs: [plan, shard]
@@ -140,10 +153,13 @@ jobs:
         working-directory: ${{ github.workspace }}
         env:
           OUTLAST_SOURCE: .
+          OUTLAST_LOCK: requirements.lock
         # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
         run: |
           python3 -m venv "$RUNNER_TEMP/outlast"
-          "$RUNNER_TEMP/outlast/bin/pip" install --quiet "$OUTLAST_SOURCE"
+          # pip takes hashes only if Outlast itself has one too, so only the versions are kept.
+          grep -o '^[a-z0-9][^\]*' "$OUTLAST_LOCK" > "$RUNNER_TEMP/outlast-versions.txt"
+          "$RUNNER_TEMP/outlast/bin/pip" install --quiet --constraint "$RUNNER_TEMP/outlast-versions.txt" "$OUTLAST_SOURCE"
           mkdir -p "$RUNNER_TEMP/outlast-bin"
           ln -sf "$RUNNER_TEMP/outlast/bin/outlast" "$RUNNER_TEMP/outlast-bin"
           echo "$RUNNER_TEMP/outlast-bin" >> "$GITHUB_PATH"

@@ -1,6 +1,6 @@
 version: 1
 title: Two creates at once keep both instances
-contract: {about: [containers, state], strikes: create}
+contract: {about: [containers, state], strikes: create, needs-two: true}
 phases:
   - name: race
     do:

@@ -28,3 +28,21 @@ phases:
               - registry-entry: {state: preserved, may-gain: true, since: neighbour}
               - registry-entry: {state: preserved, may-gain: true, since: neighbour, name: "${{ name }}c"}
       - container: preserved
+single:
+  title: A corrupt registry is left as it is, or kept aside and rebuilt, and the containers stay
+  phases:
+    - name: onboard
+      do: [tool: create]
+      require: [registry-entry: present, works]
+    - name: damage
+      do: [damage-file: {path: "${{ registry_file }}", how: garbage}]
+    - name: commands
+      do: [tool: {id: status, verb: status, exit: any, within: 30s}]
+      expect:
+        - one-of:
+            id: file
+            lists:
+              - - file: {path: "${{ registry_file }}", state: preserved}
+              - - file: {path: "${{ registry_file }}", state: preserved, may-move: true}
+                - registry-entry: {state: preserved, may-gain: true, since: onboard}
+        - container: preserved

@@ -13,3 +13,15 @@ phases:
   - name: destroy
     do: [tool: destroy]
     expect: [promise: [entry, neighbour, recovers, destroy]]
+single:
+  title: Destroy leaves nothing of an instance
+  phases:
+    - name: onboard
+      do: [tool: create, put-data]
+      require: [registry-entry: present, works]
+    - name: destroy
+      do: [tool: destroy]
+      expect: [promise: [entry, destroy]]
+    - name: another
+      do: [tool: {verb: create, name: "${{ name }}b"}]
+      expect: [promise: works]

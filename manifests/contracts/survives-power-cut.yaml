@@ -17,3 +17,12 @@ phases:
       - tool: {verb: create, name: "${{ name }}c"}
       - power-cut: everything
     expect: [promises: {waive: [census, destroy]}]
+single:
+  title: A power cut just after a create loses neither the instance nor the data that is then put in
+  phases:
+    - name: power cut
+      do: [tool: create, power-cut]
+      expect: [promises: {waive: [census, destroy]}]
+    - name: worse cut
+      do: [put-data, power-cut: everything]
+      expect: [promises: {waive: [census, destroy]}]

@@ -35,7 +35,7 @@ def stores_in_use(cli):
 @pytest.mark.parametrize("host", ["isolated", pytest.param("container", marks=pytest.mark.full)])
 def test_every_scenario_boots_from_one_setup_and_sees_no_other_scenarios_writes(cli, engine, tmp_path, host):
     (tmp_path / "root/bin").mkdir(parents=True)
-    shutil.copy(images.static_busybox(), tmp_path / "root/bin/echo")
+    shutil.copy(images.machine_busybox(), tmp_path / "root/bin/echo")
     made = {"name": "made/root:1", "rootfs": "root"}
     profile = toy_with(tmp_path, command="made", setup=[script(INSTALL), "--check"], images=[made])
     write_once = "for mark in ~/mark /etc/mark /var/lib/made/mark; do test ! -e $mark; touch $mark; done"

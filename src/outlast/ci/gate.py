@@ -20,6 +20,7 @@ class GateSettings:
     plan: Path
     results: Sequence[Path] = ()
     commit: str | None = None  # By default it is HEAD, if the current folder is in the plan's repository.
+    shard: int | None = None  # If this is given, only that shard's scenarios are judged.
     summary: Path | None = None  # Markdown for a job summary is appended to this file.
     comment: Path | None = None  # Markdown for a pull request comment replaces this file.
 
@@ -33,6 +34,10 @@ def gate(settings: GateSettings) -> Decision:
         notice = gate_markdown.without_plan(error)
         _write_markdown(settings, summary=notice, comment=notice)
         raise
+    if settings.shard:
+        if settings.shard > len(plan.shards):
+            raise Invalid(f"there is no shard {settings.shard}: the plan has {len(plan.shards)}")
+        plan = plan.model_copy(update={"scenarios": [each for each in plan.scenarios if each.shard == settings.shard]})
     decision = decide(plan, gathering.gather(settings.results), settings.commit or _checked_out_commit(plan))
     _write_markdown(
         settings,

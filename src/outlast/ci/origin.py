@@ -12,6 +12,7 @@ from outlast.files import suite
 
 PACKAGE = Path(__file__).parents[1]
 WHEEL_FOLDER = ".github/outlast"
+LOCK = f"{WHEEL_FOLDER}/requirements.lock"
 BUNDLED_PARTS = ("fixtures", "manifests", "probes", "scenarios")
 
 
@@ -27,10 +28,11 @@ def find() -> Origin:
     A runner cannot reach this machine's files. Nor is a bare name safe, since an index may have a stranger's package.
     """
     installed = metadata.distribution("outlast")
+    lock = {LOCK: (suite.bundled() / "requirements.lock").read_bytes()}
     if address := remote_address(installed.read_text("direct_url.json")):
-        return Origin(address)
+        return Origin(address, lock)
     path = f"{WHEEL_FOLDER}/outlast-{installed.version}-py3-none-any.whl"
-    return Origin(f"./{path}", {path: _build_wheel(installed)})
+    return Origin(f"./{path}", {path: _build_wheel(installed), **lock})
 
 
 def remote_address(direct_url: str | None) -> str | None:
@@ -73,6 +75,7 @@ def _package_files() -> dict[str, Path]:
     bundled = suite.bundled()
     of_suite = [
         bundled / "conftest.py",
+        bundled / "requirements.lock",
         *(path for part in BUNDLED_PARTS for path in suite.files_below(bundled / part)),
     ]
     files = {f"outlast/{path.relative_to(PACKAGE)}": path for path in suite.files_below(PACKAGE)}

@@ -15,6 +15,7 @@ MOST_SHARDS = 256  # GitHub Actions does not start a larger matrix.
 UNKNOWN_DURATION_S = 10.0
 SHORTEST_DURATION_S = 0.01  # Scenarios that took no time at all would otherwise pile up in one shard.
 SELF_HOSTED = "self-hosted"
+ARCHITECTURES = {"aarch64", "x86_64"}
 ONLY_DISPOSABLE = DISK_OFFERS | {"disposable", "systemd", "reboot", "engine-faults"}  # The host `local` lacks these.
 
 
@@ -39,6 +40,11 @@ def route(needs: Sequence[str], default_labels: Sequence[str], routes: Mapping[s
     """
     unmet = {need for need in needs if not need.startswith("env:")} - OFFERS - DISK_OFFERS
     hardware = unmet - {"network"}
+    # A hosted runner with the right processor can play the story itself, on a disposable host.
+    if hardware <= ARCHITECTURES & routes.keys() and not any(SELF_HOSTED in routes[need] for need in hardware):
+        unmet, hardware = unmet - hardware, set()
+    else:
+        routes = {need: labels for need, labels in routes.items() if need not in ARCHITECTURES or SELF_HOSTED in labels}
     if hardware:
         host = "pool"
     elif unmet and not {*needs} & ONLY_DISPOSABLE:

@@ -20,6 +20,7 @@ from outlast.player.stage import VARIABLE_NEED
 TEMPLATES = Path(__file__).parents[1] / "templates" / "github"
 FOLDER = ".github/workflows"
 PREFIX = "outlast-"  # With this, the files' names do not clash with a repository's other workflows.
+ARM_IMAGE = "ubuntu-24.04-arm"
 NAMES = ("scenarios.yml", "pr.yml", "nightly.yml", "hardware.yml")
 
 
@@ -28,6 +29,7 @@ class Project:
     """What the workflows need to know about a repository."""
 
     source: str  # This is what `pip install` is given, at the repository's root, to install Outlast.
+    lock: str  # This file, from the repository's root, has the versions of its dependencies.
     suite_folder: str = "."
     build_command: str | None = None
     allow: Sequence[str] = ()
@@ -56,7 +58,7 @@ def render_action() -> str:
 
 
 def needs_hardware(scenario: Scenario) -> bool:
-    return sharding.route(sorted(scenario.needs), [], {}).self_hosted
+    return sharding.route(sorted(scenario.needs), [], {"aarch64": [ARM_IMAGE]}).self_hosted
 
 
 def secrets_of(scenarios: list[Scenario]) -> list[str]:
@@ -68,7 +70,7 @@ def secrets_of(scenarios: list[Scenario]) -> list[str]:
 
 
 def tools_to_sweep(scenarios: list[Scenario]) -> list[str]:
-    hosted = [scenario for scenario in scenarios if not needs_hardware(scenario)]
+    hosted = [scenario for scenario in scenarios if not needs_hardware(scenario) and "aarch64" not in scenario.needs]
     return sorted({scenario.tool for scenario in hosted if scenario.profile.file.verbs.keys() >= CONTRACT_VERBS})
 
 
@@ -87,6 +89,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,
     )
+    environment.globals["arm_image"] = ARM_IMAGE
     environment.filters["scalar"] = _scalar
     return environment
 

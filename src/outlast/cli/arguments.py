@@ -166,6 +166,7 @@ def _define_gate(command: ArgumentParser) -> None:
     add = command.add_argument
     add("plan", type=Path, metavar="PLAN")
     add("results", nargs="*", type=Path, metavar="RESULTS", help="results.json files, or folders that hold them")
+    add("--shard", type=_count, metavar="K", help="judge only this shard's scenarios, which is no verdict on the plan")
     add("--commit", metavar="SHA", help="the commit being gated (default: HEAD of the plan's repository)")
     add("--summary", type=_optional_path, metavar="FILE", help=SUMMARY_HELP)
     add("--comment", type=_optional_path, metavar="FILE", help="write Markdown for a pull request comment")
@@ -209,6 +210,7 @@ def _define_init(command: ArgumentParser) -> None:
         ("--works", "exits 0 only if an instance really works"),
         ("--put", "stores ${{ value }} in an instance, as its user stores data"),
         ("--get", "prints the value that --put last stored"),
+        ("--boot", "starts the tool's daemon and returns, as an init system would at each boot"),
         ("--setup", "installs the tool, or what it needs"),
     ):
         add(flag, action="append", default=[], metavar="CMD", help=meaning)

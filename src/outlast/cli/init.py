@@ -24,6 +24,7 @@ def main(arguments: argparse.Namespace) -> int:
         put=tuple(arguments.put),
         get=tuple(arguments.get),
         setup=tuple(arguments.setup),
+        boot=tuple(arguments.boot),
         images=tuple(arguments.image),
         secrets=tuple(dict.fromkeys(arguments.secret)),
         user=arguments.user,

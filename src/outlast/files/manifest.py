@@ -38,6 +38,7 @@ class Contract(Model):
     )
     strikes: Names[Word] = Field([], description="It does not apply if one of these verbs is a stand-in.")
     upgrades: bool = Field(False, description="It applies only with `--previous`, or a build named `previous`.")
+    needs_two: bool = Field(False, description="It does not apply if the profile has `single: true`.")
 
 
 class StoryFile(Model):
@@ -53,6 +54,7 @@ class ManifestFile(Model):
     needs: Names[Word] = Field([], description="What a host must offer, beyond what the steps imply.")
     phases: list[PhaseFile] = Field(min_length=1, description="The story, in order.")
     also: list[StoryFile] = Field([], description="More that must pass too. Each is played on a fresh host.")
+    single: StoryFile | None = Field(None, description="This is played instead if the profile has `single: true`.")
     finding: Word | None = Field(None, description="The id of the finding that it guards, if a sweep wrote it.")
     contract: Contract | None = Field(
         None, description="Makes it a story for any tool: a probe of containers does not apply if the tool has none."
@@ -100,7 +102,7 @@ class Manifest:
     vocabulary: Vocabulary
 
     @classmethod
-    def load(cls, path: Path, vocabulary: Vocabulary, part: int = 0) -> Manifest:
+    def load(cls, path: Path, vocabulary: Vocabulary, part: int = 0, is_single: bool = False) -> Manifest:
         """From 1 up, `part` picks a story under `also`, which then stands in the place of the manifest's own."""
         top = Place.of_file(path)
         file = top.validate(ManifestFile, top.data)
@@ -108,6 +110,9 @@ class Manifest:
         if part:
             story = top.at("also", part - 1)
             file = file.model_copy(update={**dict(file.also[part - 1]), "also": []})
+        elif is_single and file.single:
+            story = top.at("single")
+            file = file.model_copy(update=dict(file.single))
         phases: dict[str, Phase] = {}
         for index, phase_file in enumerate(file.phases):
             phase = Phase.read(phase_file, story.at("phases", index), vocabulary)

@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import secrets
+import sys
 import time
 from pathlib import Path
 from typing import NotRequired, TypedDict
@@ -90,7 +91,8 @@ class Claim:
         with self._lock:
             owned_cgroups = self._owned_cgroups()
             cgroups.thaw(owned_cgroups)
-            processes.kill_marked(f"{MARKER}={self.token}")
+            if sys.platform == "linux":  # Elsewhere a claim has only an ssh, which ends when its input closes.
+                processes.kill_marked(f"{MARKER}={self.token}")
             for owned in self._owned():
                 with engine.connect(owned["endpoint"]) as client:
                     if names := owned.get("names"):

@@ -13,9 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import yaml
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from outlast import interrupts
 from outlast.ci import origin, workflows
@@ -117,6 +116,7 @@ def _project(settings: InitSettings, home: Suite, repository: Path, source: str)
     uses_network = any("network" in scenario.needs for scenario in hosted)
     return workflows.Project(
         source=source,
+        lock=origin.LOCK,
         suite_folder=os.path.relpath(home.root.resolve(), repository),
         build_command=(settings.build_command or "").strip(),
         allow=["network"] if uses_network else [],
@@ -273,10 +273,13 @@ def _catalogue_name(tool: str) -> str:
 
 
 def _catalogue(tool: str, entries: list[dict[str, object]]) -> Files:
-    document = {"version": 1, "tool": tool, "irrelevant": IRRELEVANT, "scenarios": entries}
+    """Its list comes last, and is indented like that of every other catalogue, so the same line can be added to any."""
+    lines = [CommentedMap(entry) for entry in entries]
+    for line in lines:
+        line.fa.set_flow_style()
+    document = {"version": 1, "tool": tool, "irrelevant": _on_one_line(IRRELEVANT), "scenarios": lines}
     text = "# A manifest that is not under manifests/ is one of the standard contracts, which come with Outlast.\n"
-    text += yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=120)
-    return {_catalogue_name(tool): text.encode()}
+    return {_catalogue_name(tool): text.encode() + _dumped(document)}
 
 
 def _yaml() -> YAML:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -80,8 +79,6 @@ def doctor(settings: DoctorSettings, on_host: Callable[[HostReport], None] | Non
 
     A host is really started, and a runner is really reached. No lease is taken and no scenario runs.
     """
-    if sys.platform != "linux":
-        raise Inconclusive("Outlast's hosts need Linux")
     reports = []
     for report in _examine_all(settings):
         reports.append(report)

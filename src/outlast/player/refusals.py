@@ -29,6 +29,7 @@ OF_THE_MACHINE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+NO_CPU_CONTROLLER = "NanoCPUs can not be set"  # This is how Docker says it.
 PATH = re.compile(r"(?<![\w.])/[^\s:'\"`,;()]+")
 
 
@@ -39,6 +40,9 @@ def find(context: Context, has_gone_wrong: bool) -> str | None:
     for line in _last_words(context, has_gone_wrong):
         if is_about_the_kernel(line):
             return f"a disposable host cannot change the machine's kernel or use its devices, and that stopped `{line}`"
+        if NO_CPU_CONTROLLER in line:
+            advice = "echo +cpu | sudo tee /sys/fs/cgroup/cgroup.subtree_control"
+            return f"this machine's cgroups have no `cpu` controller, so Docker cannot limit CPUs; try: {advice}"
         if hidden := _hidden_file_in(line, context):
             return f"a disposable host does not see {hidden}; if the tool needs it, list it in the profile's `files`"
     return None

@@ -83,7 +83,7 @@ class Scenario:
 
     @property
     def manifest(self) -> Manifest | None:
-        return None if self.test else load_manifest(self.story, self.vocabulary, self.part)
+        return None if self.test else load_manifest(self.story, self.vocabulary, self.part, self.profile.file.single)
 
     @functools.cached_property
     def later_parts(self) -> list[Scenario]:
@@ -169,8 +169,8 @@ def load_profile(path: Path) -> Profile:
 
 
 @functools.lru_cache(maxsize=64)
-def load_manifest(path: Path, vocabulary: Vocabulary, part: int = 0) -> Manifest:
-    return Manifest.load(path, vocabulary, part)
+def load_manifest(path: Path, vocabulary: Vocabulary, part: int = 0, is_single: bool = False) -> Manifest:
+    return Manifest.load(path, vocabulary, part, is_single)
 
 
 def suites_of(*paths: Path) -> tuple[suite.Suite, ...]:

@@ -156,6 +156,6 @@ class Exploration:
 
 def _with_first_use(swept: Target) -> list[Target]:
     """A verb that makes its instance also makes, the first time, whatever the instances share."""
-    if not swept.makes_its_instance or swept.profile.file.verbs[swept.verb].stand_in:
+    if swept.is_alone or not swept.makes_its_instance or swept.profile.file.verbs[swept.verb].stand_in:
         return [swept]
     return [swept, dataclasses.replace(swept, is_first_use=True)]

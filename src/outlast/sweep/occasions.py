@@ -55,7 +55,11 @@ class Occasions:
         if is_left_out or not self.references.runs.has_a_previous_release:
             return
         plain = next((each for each in references if not each.target.is_first_use), None)
-        swept = plain.target if plain else dataclasses.replace(swept, is_alone=bool(self.references.why_alone))
+        swept = (
+            plain.target
+            if plain
+            else dataclasses.replace(swept, is_alone=swept.is_alone or bool(self.references.why_alone))
+        )
         stories = planning.before_a_verb(swept)
         self.agenda.add(stories, lambda _: UPGRADES)
         if plain and stories:

@@ -25,7 +25,6 @@ BOOT_CUTS = {
     "everything": "The power was cut, with the renames lost too,",
     "nothing": "The host stopped uncleanly",
 }
-WITH_TWO_INSTANCES = ("concurrent-creates", "destroy-leaves-nothing", "full-disk", "survives-power-cut")
 
 
 def in_a_verb(reference: Reference) -> list[PlannedStory]:
@@ -175,10 +174,11 @@ def contracts(profile: Profile, is_alone: bool, has_previous: bool = False) -> l
     stories = []
     for scenario in contracts_for(profile.path, listed=[], has_previous=has_previous):
         name = scenario.story.stem
-        if is_alone and name in WITH_TWO_INSTANCES:
+        whole = Place.of_file(scenario.story).data
+        if is_alone and "needs-two" in whole["contract"]:
             continue
-        written = Place.of_file(scenario.story).data
-        script = WrittenScript([Phase(**phase) for phase in written["phases"]], {"contract": written["contract"]})
+        written = whole.get("single", whole) if is_alone else whole
+        script = WrittenScript([Phase(**phase) for phase in written["phases"]], {"contract": whole["contract"]})
         stories.append(
             PlannedStory(row=CONTRACTS, name=name, done=f'The contract "{written["title"]}" was tried', script=script)
         )

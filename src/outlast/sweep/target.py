@@ -86,7 +86,9 @@ class Target:
 
     @property
     def names_an_instance(self) -> bool:
-        return "name" in placeholders.names_in([self.profile.place.data["verbs"][self.verb], self.profile.file.env])
+        """With one instance at a time, a verb need not say which it means."""
+        file, written = self.profile.file, self.profile.place.data["verbs"][self.verb]
+        return file.single or "name" in placeholders.names_in([written, file.env])
 
     @property
     def script(self) -> Script:
@@ -156,6 +158,7 @@ def load(profile: Profile, verb: str, with_manifest: Path | None) -> Target:
         profile=profile,
         verb=verb,
         creating_verb=None if verb in ("create", creating_verb) else creating_verb,
+        is_alone=profile.file.single,
         set_up=set_up,
         waived=waived,
         extra_probes=extra_probes,

@@ -44,6 +44,10 @@ def test_path_patterns(pattern, path, matches):
         (["network", "reboot"], {}, RunnerKind(("hosted",), "auto")),
         (["gpu", "reboot"], {}, RunnerKind(("self-hosted", "gpu"), "pool")),
         (["gpu"], {"gpu": ["lab"]}, RunnerKind(("lab",), "pool")),
+        (["aarch64", "reboot"], {"aarch64": ["arm"]}, RunnerKind(("arm",), "auto")),
+        (["aarch64"], {}, RunnerKind(("self-hosted", "aarch64"), "pool")),
+        (["aarch64"], {"aarch64": ["self-hosted", "lab"]}, RunnerKind(("self-hosted", "lab"), "pool")),
+        (["aarch64", "gpu"], {"aarch64": ["arm"]}, RunnerKind(("self-hosted", "aarch64", "gpu"), "pool")),
     ],
 )
 def test_a_scenario_goes_to_a_runner_that_can_meet_its_needs(needs, routes, kind):

@@ -65,12 +65,15 @@ def own_memory_limit() -> int | None:
 
 def _parent(tree: Tree) -> str:
     """Under version 2, a cgroup that has processes cannot pass controllers down. So the host goes beside the caller."""
-    folder = tree.own
-    while tree.mount_point == TOP and folder != TOP:
-        if {"memory", "pids"}.issubset(_read(f"{folder}/cgroup.subtree_control").split()):
-            break
-        folder = os.path.dirname(folder)
-    return folder
+    if tree.mount_point != TOP:
+        return tree.own
+    above = _upwards(tree.own)
+    # A desktop's terminal is in a slice that has no `cpu`, without which Docker refuses `--cpus`.
+    for wanted in ({"cpu", "memory", "pids"}, {"memory", "pids"}):
+        for folder in above:
+            if wanted.issubset(_read(f"{folder}/cgroup.subtree_control").split()):
+                return folder
+    return TOP
 
 
 class HostCgroup:

@@ -59,7 +59,7 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
 def _configure_new_system(settings: Settings) -> None:
     machine_files.replace(settings.route_out)
     if settings.systemd or settings.makes_base:  # A base serves scenarios with and without systemd.
-        systemd_setup.configure(OUTER_SOCKET)
+        systemd_setup.configure(OUTER_SOCKET, settings.package_files)
     if settings.user:
         account.create(settings.user, root.HOME)
     else:

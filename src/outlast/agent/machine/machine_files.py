@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 
 from . import engine, uplink
 from .root import HOSTNAME
@@ -19,6 +20,8 @@ ENGINE_KEY = {
     "x": "axfR8uEsQkf4vOblY6RA8ncDfYEt6zOg9KE5RdiYwpY",
     "y": "T-NC4v4af5uO5-tKfA-eFivOM1drMV7Oy7ZAaDe_UfU",
 }
+# Only these lines of /etc/environment are kept. GitHub's has its own XDG folders, which user services would inherit.
+FOR_ANYONE = re.compile(r"(export )?(PATH|LANG|LC_\w+|\w+_proxy)=", re.IGNORECASE)
 
 
 def replace(has_route_out: bool) -> None:
@@ -33,6 +36,7 @@ def replace(has_route_out: bool) -> None:
         with contextlib.suppress(OSError):
             machines = engine.read_settings()
             engine_settings |= {key: machines[key] for key in engine.REGISTRY_SETTINGS if key in machines}
+    write("/etc/environment", "".join(f"{line}\n" for line in _lines("/etc/environment") if FOR_ANYONE.match(line)))
     write("/etc/hostname", f"{HOSTNAME}\n")
     write("/etc/hosts", "\n".join(hosts) + "\n")
     write("/etc/resolv.conf", "\n".join(resolver) + "\n")

@@ -56,8 +56,9 @@ def enter(stage: str, disks: Disks, cgroup: HostCgroup, engine_link: str, settin
     bind(f"{stage}/tmp", f"{root}/tmp")
     mount("tmpfs", f"{root}/run", "tmpfs", options="mode=755")
     mount("tmpfs", folder(f"{root}/dev/shm"), "tmpfs", options="mode=1777")
+    system_mounts = shown.reveal_var(root, stage, system, settings.homes)
     _put_var_lib_on_disk(root, system, stage)
-    revealed = shown.reveal(root, stage, system, settings)
+    revealed = shown.reveal(root, stage, system, settings, system_mounts)
     os.chmod(folder(f"{root}/run/lock"), 0o1777)  # /var/lock is a link to this.
     engine_disk = folder(f"{stage}/engine")
     disks.engine.mount(engine_disk)
@@ -98,10 +99,12 @@ def _put_var_lib_on_disk(root: str, system: str, stage: str) -> None:
     bind(folder(f"{system}/var-lib"), f"{root}/var/lib")
     for entry in os.scandir(machines):
         target = f"{root}/var/lib/{entry.name}"
+        if entry.name in CONTAINER_STORES:
+            continue  # It may be a link to another disk, which the host must not follow either.
         if entry.is_symlink():
             with contextlib.suppress(FileExistsError):
                 os.symlink(os.readlink(entry.path), target)
-        elif entry.name not in CONTAINER_STORES:
+        else:
             bind(entry.path, target)
 
 

@@ -24,33 +24,49 @@ WRITES = "shown"  # This folder of the system's disk has what was written to eac
 FAT_MAGIC_NUMBERS = (0x4D44, 0x2011BAB0)
 
 
-def hide_homes(upper: str, homes: list[str]) -> None:
-    """Give the root's overlay an empty folder in the place of each. Call this before that is mounted."""
+def hide_homes(upper: str, homes: list[str], mount_point: str = "") -> None:
+    """Give an overlay an empty folder in the place of each. Call this before that is mounted."""
     for home in homes:
-        if any(is_within(home, top) for top in (*FRESH, *homes) if top != home):
-            continue
-        _copy_folders(home, upper)
-        os.setxattr(upper + home, "trusted.overlay.opaque", b"y")
+        if is_within(home, mount_point) and not any(is_within(home, top) for top in (*FRESH, *homes) if top != home):
+            _copy_folders(home, upper, mount_point)
+            os.setxattr(upper + home.removeprefix(mount_point), "trusted.overlay.opaque", b"y")
 
 
-def _copy_folders(path: str, upper: str) -> None:
+def _copy_folders(path: str, upper: str, mount_point: str) -> None:
     """Make this folder and those above it, each with the owner and the mode that it has on the machine."""
-    if os.path.lexists(upper + path):
+    copy = upper + path.removeprefix(mount_point)
+    if os.path.lexists(copy):
         return
-    _copy_folders(os.path.dirname(path), upper)
+    _copy_folders(os.path.dirname(path), upper, mount_point)
     status = os.stat(path)
-    os.mkdir(upper + path)
-    os.chown(upper + path, status.st_uid, status.st_gid)
-    os.chmod(upper + path, stat.S_IMODE(status.st_mode))
+    os.mkdir(copy)
+    os.chown(copy, status.st_uid, status.st_gid)
+    os.chmod(copy, stat.S_IMODE(status.st_mode))
 
 
-def reveal(root: str, stage: str, system: str, settings: Settings) -> list[str]:
-    """Bind in the shared paths that the root lacks, and return them. `system` is the top of the system's disk."""
+def reveal_var(root: str, stage: str, system: str, homes: list[str]) -> list[str]:
+    """No system runs without these, and a server may have each on a disk of its own. Return those that it has."""
+    mounts = linux.mounts()
+    separate: list[str] = [path for path in ("/var", "/var/lib", "/var/tmp", "/var/log") if path in mounts]
+    for path in separate:
+        hide_homes(_upper_of(path, system), homes, path)
+        bind(_overlay_of(path, stage, system), root + path)
+    return separate
+
+
+def reveal(root: str, stage: str, system: str, settings: Settings, there: list[str]) -> list[str]:
+    """Bind in the shared paths that the root lacks, and return them. `system` is the top of the system's disk.
+
+    The mounts that are `there` have been revealed already, apart from the homes in them.
+    """
     mounts = linux.mounts()
     revealed: list[str] = []
     for path in _missing(settings.shared, settings.homes, mounts):
         source = _mount_of(path, mounts)
         if any(is_within(path, earlier) and _mount_of(earlier, mounts) == source for earlier in revealed):
+            continue
+        is_in_a_home = any(is_within(path, home) for home in settings.homes)
+        if source in there and not is_in_a_home:
             continue
         folder(root + os.path.dirname(path))
         if os.path.islink(path):
@@ -60,7 +76,9 @@ def reveal(root: str, stage: str, system: str, settings: Settings) -> list[str]:
         if os.path.isfile(source) or linux.magic_number(source) in FAT_MAGIC_NUMBERS:
             bind(path, root + path, read_only=True)
         else:
-            bind(os.path.join(_overlay_of(source, stage, system), os.path.relpath(path, source)), root + path)
+            # The overlay of a mount that is there already hides its homes, so this takes one that does not.
+            overlay = _overlay_of(f"{source}/" if source in there else source, stage, system)
+            bind(os.path.join(overlay, os.path.relpath(path, source)), root + path)
         revealed.append(path)
     return revealed
 
@@ -111,11 +129,19 @@ def _overlay_of(mount_point: str, stage: str, system: str) -> str:
     name = _name_of(mount_point)
     merged = f"{stage}/shown/{name}/merged"
     if not os.path.ismount(folder(merged)):
-        lower, upper = f"{stage}/shown/{name}/lower", folder(f"{system}/{WRITES}/{name}/upper")
+        lower, upper = f"{stage}/shown/{name}/lower", _upper_of(mount_point, system)
         bind(mount_point, lower)
         work = folder(f"{system}/{WRITES}/{name}/work")
         linux.mount("overlay", merged, "overlay", options=f"lowerdir={lower},upperdir={upper},workdir={work}")
     return merged
+
+
+def _upper_of(mount_point: str, system: str) -> str:
+    """The overlay's top has the mode of this folder, which for /var/tmp must let everybody write."""
+    upper = f"{system}/{WRITES}/{_name_of(mount_point)}/upper"
+    if not os.path.exists(upper):
+        os.chmod(folder(upper), stat.S_IMODE(os.stat(mount_point).st_mode) | 0o755)
+    return upper
 
 
 def _name_of(mount_point: str) -> str:

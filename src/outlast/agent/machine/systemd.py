@@ -19,7 +19,6 @@ PROGRAM = "/lib/systemd/systemd"
 CONTROL_SOCKET = "/run/systemd/private"
 LIMIT_S = 120
 BOOT_JOBS_LIMIT_S = 30
-POWER_OFF = signal.SIGRTMIN + 4
 # The processes in these units are the system's own. So are those of a login's holder; see `login.is_holder`.
 SYSTEM_UNIT = re.compile(
     r"/(init\.scope|systemd-[^/]*|dbus[^/]*\.service|polkit\.service|outlast-[^/]*|user-runtime-dir@[^/]*)$"
@@ -31,6 +30,10 @@ def become_systemd() -> NoReturn:
     for stream in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     os.execve(PROGRAM, [PROGRAM, "--system", "--unit=multi-user.target"], {"container": "outlast"})
+
+
+def power_off() -> None:
+    os.kill(1, signal.SIGRTMIN + 4)
 
 
 def run_checked(*argv: str) -> str:

@@ -54,7 +54,7 @@ class SystemdOperations(MachineOperations):
             os.chown(path, self._account.uid, self._account.gid)
 
     def _power_down(self) -> None:
-        os.kill(1, systemd.POWER_OFF)
+        systemd.power_off()
 
     def _identify(self, identity: Identity, env: dict[str, str]) -> Callable[[], None] | None:
         account = self._account

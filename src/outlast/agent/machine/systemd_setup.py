@@ -5,12 +5,17 @@ from __future__ import annotations
 import glob
 import os
 import shutil
+import subprocess
+import tempfile
 import uuid
 
 from .engine import CONTAINERD_CONFIG
 
 UNITS = "/etc/systemd/system"
 GENERATORS = ("system-generators", "user-generators")
+# These read only files of which the host has none at first, so all that they make is for the tool.
+GENERATORS_FOR_ANY_TOOL = ("systemd-fstab-generator", "systemd-rc-local-generator", "systemd-sysv-generator")
+GENERATOR_LIMIT_S = 60
 # These would act on the machine's kernel or hardware, or would wait for devices that the host does not have.
 MASKED = """
     console-getty.service getty.target getty-static.service kmod-static-nodes.service ldconfig.service tmp.mount
@@ -36,16 +41,25 @@ session required pam_systemd.so type=tty class=user
 """
 
 
-def configure(outer_socket: str) -> None:
-    """Call this on the first boot, inside the host's root."""
+def configure(outer_socket: str, package_files: list[str]) -> None:
+    """Call this on the first boot, inside the host's root. See `Settings` for `package_files`."""
+    own = {os.path.basename(path) for path in package_files}
+    enabled = {path: os.readlink(path) for path in glob.glob(f"{UNITS}/*.wants/*") if os.path.basename(path) in own}
     for folder in (UNITS, "/etc/systemd/user", "/var/lib/systemd/linger", "/var/lib/systemd/timers"):
         shutil.rmtree(folder, ignore_errors=True)
+    for path in glob.glob("/etc/rc.local") + glob.glob("/etc/rc?.d/*"):
+        os.unlink(path)
+    for path, target in enabled.items():
+        link(path, target)
     for kind in GENERATORS:
         generators = [
             path for top in ("/etc", "/usr/lib", "/usr/local/lib") for path in glob.glob(f"{top}/systemd/{kind}/*")
         ]
-        for name in {os.path.basename(path) for path in generators}:
+        for name in {os.path.basename(path) for path in generators} - {*own, *GENERATORS_FOR_ANY_TOOL}:
             link(f"/etc/systemd/{kind}/{name}", "/dev/null")
+    for generator in (path for path in package_files if "/system-generators/" in path):
+        for name in _units_made_by(generator):
+            link(f"{UNITS}/{name}", "/dev/null")
     for name in MASKED:
         link(f"{UNITS}/{name}", "/dev/null")
     for name, target in ENABLED.items():
@@ -67,6 +81,15 @@ def configure(outer_socket: str) -> None:
     }
     for path, text in files.items():
         write(path, text)
+
+
+def _units_made_by(generator: str) -> list[str]:
+    """No tool has run on the host yet. So what the generator makes now is for the machine's own services."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([generator, folder, folder, folder], capture_output=True, timeout=GENERATOR_LIMIT_S, check=False)
+        made = [os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names]
+        units = [path for path in made if "@" in os.path.basename(path) or not os.path.islink(path)]
+        return [os.path.basename(path) for path in units if not path.endswith(".conf")]
 
 
 def write(path: str, text: str) -> None:

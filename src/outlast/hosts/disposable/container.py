@@ -18,6 +18,7 @@ from outlast.hosts.docker.endpoint import machine_endpoint
 
 # The keeper makes the host's cgroups among the machine's, so that the hosts of a run can share a limit.
 # It takes pivot_root: after a chroot, `docker exec` would land in this container's own root.
+# The machine's /run is hidden. With systemd-resolved, /etc/resolv.conf leads there, and the route out needs that.
 ENTER_MACHINE = """
 set -e
 for path in $(cut -d' ' -f2 /proc/mounts | grep ^/machine/sys/fs/cgroup); do mount -o remount,bind,rw "$path"; done
@@ -26,7 +27,10 @@ mount -t proc proc /machine/proc
 mkdir -p /dev/net && { [ -e /dev/net/tun ] || mknod /dev/net/tun c 10 200; }
 mount -o bind /machine/dev/shm /dev/shm
 mount -o rbind /dev /machine/dev
+resolver=$(chroot /machine /usr/bin/realpath -m /etc/resolv.conf)
+name_servers=$(cat "/machine$resolver" || true)
 mount -t tmpfs tmpfs /machine/run
+case $resolver in /run/*) mkdir -p "/machine${resolver%/*}" && echo "$name_servers" > "/machine$resolver" ;; esac
 for name in link store; do mkdir /machine/run/$name && mount -o bind /$name /machine/run/$name; done
 cd /machine && mkdir run/old && pivot_root . run/old && cd /
 /run/old/bin/busybox umount -l /run/old
@@ -68,6 +72,7 @@ class ContainerHost(DisposableHost):
             images.provide_busybox_once(client)
         self._claim.own_objects(endpoint, labels)
         container = DockerContainer(images.BUSYBOX, docker_client_kw={"environment": endpoint})
+        container.image = images.BUSYBOX  # It is in no registry, whatever prefix testcontainers is set to add.
         container.with_name(f"outlast-{self.token}").with_env("MACHINE_PATH", env["PATH"])
         container.with_command(
             ["sh", "-c", ENTER_MACHINE, "sh", *agent_command(PYTHON, "machine.keeper", "/run/link", "/run/store")]

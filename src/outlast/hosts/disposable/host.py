@@ -7,6 +7,7 @@ import errno
 import glob
 import json
 import os
+import platform
 import shutil
 import socket
 import struct
@@ -60,6 +61,9 @@ SYSTEMD_PACKAGES = {
 
 def systemd_problem() -> str | None:
     """Why a disposable host cannot boot systemd here, with the command that fixes it."""
+    if not packages.is_like("debian"):
+        other_ways = "stories that need no systemd run here, and the others on a runner over SSH"
+        return f"that is supported on Debian and Ubuntu, and not on {packages.system_name()}; {other_ways}"
     missing = [package for package, pattern in SYSTEMD_PACKAGES.items() if not glob.glob(pattern)]
     return f"packages are missing: {packages.advice(missing)}" if missing else None
 
@@ -102,14 +106,14 @@ class DisposableHost(BaseHost):
     def open(
         cls, needs: frozenset[str], files: HostRequest, has_route_out: bool = False, base_store: str | None = None
     ) -> Self:
-        network = {"network"} if has_route_out else set()
-        require(cls.name, OFFERS | DISK_OFFERS | network, needs)
+        more = {platform.machine(), *(["network"] if has_route_out else [])}
+        require(cls.name, OFFERS | DISK_OFFERS | more, needs)
         if problem := cls.problem():
             raise Inconclusive(f"the host '{cls.name}' cannot start: {problem}; `outlast doctor` shows the other hosts")
         if "systemd" in needs and (problem := systemd_problem()):
             raise Inconclusive(f"the host '{cls.name}' cannot boot systemd: {problem}")
         if has_route_out and not shutil.which(route_out.PROGRAM, path=_daemon_path()):
-            raise Inconclusive(f"a route out takes a missing package: sudo apt-get install {route_out.PROGRAM}")
+            raise Inconclusive(f"a route out takes a missing package: {packages.advice([route_out.PROGRAM])}")
         if problem := host_limits.lack_of_room():
             raise Inconclusive(problem)
         host = cls(files)
@@ -118,7 +122,7 @@ class DisposableHost(BaseHost):
         host._watches_daemons = "daemon-tracing" in needs
         with host.starting():
             host._reach_keeper(base_store if files.base else None)
-            host.offers |= network
+            host.offers |= more
             require(cls.name, host.offers, needs)
             try:
                 host._first_boot()
@@ -132,9 +136,9 @@ class DisposableHost(BaseHost):
     def problem(cls) -> str | None:
         """Why this kind of host cannot start here, with the command that fixes it."""
         if sys.platform != "linux":
-            return "it needs Linux"
+            return packages.needs_linux()
         missing = {package for name, package in PACKAGES.items() if not shutil.which(name, path=_daemon_path())}
-        if not images.static_busybox():
+        if not images.machine_busybox():
             missing.add("busybox-static")
         if missing:
             return f"programs are missing: {packages.advice(missing)}"
@@ -170,6 +174,7 @@ class DisposableHost(BaseHost):
             watches_daemons=self._watches_daemons,
             base=base.name if base else None,
             makes_base=bool(base and base.is_to_be_made),
+            package_files=packages.for_systemd(self.files.programs) if self._has_systemd or base else [],
         )
 
     def _reach_keeper(self, base_store: str | None) -> None:

@@ -6,13 +6,12 @@ import contextlib
 import functools
 import io
 import os
-import platform
 import shutil
 import struct
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 from urllib.parse import urlencode
@@ -35,7 +34,7 @@ BUSYBOX_CHANGES = ['CMD ["sh"]', "ENV PATH=/bin"]
 
 
 def provide_busybox(client: DockerEngine, other: tuple[bytes, list[str]] | None = None) -> None:
-    """Import `outlast/busybox`, made of this machine's static busybox unless another is given, with its applets."""
+    """Import `outlast/busybox`, made of this machine's busybox unless another is given, with its applets."""
     archive = _root_archive(*other) if other else _machine_archive()
     client.import_image(BUSYBOX, archive, changes=BUSYBOX_CHANGES)
     if not client.has_image(BUSYBOX):
@@ -119,12 +118,10 @@ def _root_as_archive(root: str) -> Iterator[IO[bytes]]:
 
 
 @functools.cache
-def static_busybox() -> Path | None:
-    for name in NAMES:
-        found = shutil.which(name, path=f"{os.environ.get('PATH', '')}:/usr/bin:/bin")
-        if found and is_static(Path(found).read_bytes()):
-            return Path(found)
-    return None
+def machine_busybox() -> Path | None:
+    """A static one is preferred. Debian's two packages conflict, so a machine may well have only the other."""
+    paths = filter(None, (shutil.which(name, path=f"{os.environ.get('PATH', '')}:/usr/bin:/bin") for name in NAMES))
+    return max(map(Path, paths), key=lambda path: is_static(path.read_bytes()), default=None)
 
 
 def is_static(program: bytes) -> bool:
@@ -138,18 +135,21 @@ def is_static(program: bytes) -> bool:
 
 @functools.cache
 def _machine_archive() -> bytes:
-    program = _machine_busybox()
+    program = machine_busybox()
+    if program is None:
+        raise Inconclusive(f"{BUSYBOX} is made of this machine's busybox, and there is none; install busybox")
     listing = subprocess.run([program, "--list"], capture_output=True, text=True, timeout=30, check=True)
-    return _root_archive(program.read_bytes(), listing.stdout.split())
+    return _root_archive(program.read_bytes(), listing.stdout.split(), _libraries_of(program))
 
 
-def _machine_busybox() -> Path:
-    if found := static_busybox():
-        return found
-    raise Inconclusive(f"{BUSYBOX} needs a static {platform.machine()} busybox: sudo apt-get install busybox-static")
+def _libraries_of(program: Path) -> list[Path]:
+    if is_static(program.read_bytes()):
+        return []
+    listing = subprocess.run(["ldd", program], capture_output=True, text=True, timeout=30, check=True)
+    return [Path(word) for word in listing.stdout.split() if word.startswith("/")]
 
 
-def _root_archive(program: bytes, applets: list[str]) -> bytes:
+def _root_archive(program: bytes, applets: list[str], libraries: Sequence[Path] = ()) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as tar:
 
@@ -168,6 +168,8 @@ def _root_archive(program: bytes, applets: list[str]) -> bytes:
         add("etc/passwd", tarfile.REGTYPE, 0o644, b"root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n")
         add("etc/group", tarfile.REGTYPE, 0o644, b"root:x:0:\nnogroup:x:65534:\n")
         add("bin/busybox", tarfile.REGTYPE, data=program)
+        for library in libraries:
+            add(str(library).lstrip("/"), tarfile.REGTYPE, data=library.read_bytes())
         for applet in sorted(set(applets) - {"busybox"}):
             add(f"bin/{applet}", tarfile.SYMTYPE, target="busybox")
     return buffer.getvalue()

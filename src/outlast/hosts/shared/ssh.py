@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from outlast.agent import processes
 from outlast.agent.messages import CleanupCommand, LeaseRecord
 from outlast.errors import Inconclusive
 from outlast.files import suite
@@ -122,7 +123,7 @@ class SshHost(BaseHost):
         return None
 
     def can_use_our_busybox(self) -> bool:
-        return self.facts.architecture == os.uname().machine and images.static_busybox() is not None
+        return self.facts.architecture == os.uname().machine and images.machine_busybox() is not None
 
     # The `Host` protocol. Whatever would have to be undone goes into the lease's record before it is done.
 
@@ -319,4 +320,5 @@ class SshHost(BaseHost):
 
 
 def _own_boot_id() -> str:
-    return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    """It is empty on a controller that is not Linux, and so cannot be a runner too."""
+    return processes.read_proc("sys/kernel/random/boot_id").decode().strip()

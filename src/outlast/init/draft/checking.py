@@ -32,6 +32,7 @@ class Look:
 class AfterReboot:
     name: str
     home: str
+    written: list[str]  # These files were anywhere on the host before the reboot, ignored or not.
     before: Look
     after_status: Look
     after_start: Look  # If no `start` brought it back, this is the same as `after_status`.
@@ -48,6 +49,8 @@ def check(trial: Trial) -> tuple[str, data.Stored | None]:
     """Make an instance. Raise Inconclusive unless the draft tells it from one never made."""
     present, absent = stage.new_name(), stage.new_name()
     profile = trial.context.tool.profile.file
+    # With one instance at a time, a command need not heed the name. So it is asked before there is any instance.
+    is_fooled = profile.single and not trial.objection({"works": {"name": absent}})
     trial.must_run("create", present)
     if objection := trial.why_it_does_not_come_to_work(present):
         raise Inconclusive(f"the draft does not see that a new instance works: {objection}; {ADVICE}")
@@ -55,11 +58,11 @@ def check(trial: Trial) -> tuple[str, data.Stored | None]:
         for name, state in ((present, "present"), (absent, "absent")):
             if applies and (objection := trial.objection({probe: {"name": name, "state": state}})):
                 raise Inconclusive(f"the draft does not hold on a second host: {objection}")
-    if not trial.objection({"works": {"name": absent}}):
+    if is_fooled or not (profile.single or trial.objection({"works": {"name": absent}})):
         raise Inconclusive(
             f"nothing that `status` does tells a working instance from one that was never made; {ADVICE}"
         )
-    return present, data.check(trial, present, absent) if profile.data else None
+    return present, data.check(trial, present, None if profile.single else absent) if profile.data else None
 
 
 def reboot(trial: Trial, name: str, stored: data.Stored | None, may_be_slow: bool, starts: list[str]) -> AfterReboot:
@@ -69,6 +72,7 @@ def reboot(trial: Trial, name: str, stored: data.Stored | None, may_be_slow: boo
     """
     context = trial.context
     before = _look(trial, name)
+    written = list(context.host.agent.footprint()["files"])
     running_before = _running(trial, name)
     context.boots.restart(context.host.reboot)
     booted = time.monotonic()
@@ -86,7 +90,7 @@ def reboot(trial: Trial, name: str, stored: data.Stored | None, may_be_slow: boo
     trial.run("status", name)
     now = _look(trial, name)
     value = stored.value if stored else None
-    seen = AfterReboot(name, context.host.home, before, now, now, value, came_back, slowest_start_s=took_s)
+    seen = AfterReboot(name, context.host.home, written, before, now, now, value, came_back, slowest_start_s=took_s)
 
     is_back = came_back or _bring_back(trial, seen, starts)
     if is_back:

@@ -16,7 +16,7 @@ def of_instance(lifecycle: Lifecycle, name: str) -> list[Container]:
     """The containers that have the instance's name in their own, or in a label."""
     return [
         container
-        for container in _new(lifecycle.empty, lifecycle.asked_again)
+        for container in _new(lifecycle.empty, lifecycle.having(name))
         if any(name in text for text in (container.name, *container.labels.values()))
     ]
 
@@ -28,7 +28,7 @@ def _new(before: HostState, after: HostState) -> list[Container]:
 def guess(lifecycle: Lifecycle) -> Guess:
     first, second = (of_instance(lifecycle, name) for name in lifecycle.names)
     if not first or not second:
-        if _new(lifecycle.one_made, lifecycle.both_made):
+        if _new(lifecycle.one_made, lifecycle.having(lifecycle.second)):
             reason = "`create` makes a container, but no label or name ties it to the instance, so none is checked."
             return Guess("containers", None, reason)
         return Guess("containers", None, "No instance had a Docker container of its own, so there is no `containers`.")

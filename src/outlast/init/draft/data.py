@@ -36,7 +36,7 @@ class Stored:
             raise CommandFailed("put", command)
 
 
-def check(trial: Trial, name: str, absent: str) -> Stored:
+def check(trial: Trial, name: str, absent: str | None) -> Stored:
     """Raise Inconclusive unless `--get` shows what `--put` did. A story puts in two values, so this does too."""
     for which in ("the", "a second"):
         stored = Stored(trial, name, "v" + secrets.token_hex(8))
@@ -50,7 +50,7 @@ def check(trial: Trial, name: str, absent: str) -> Stored:
             raise CommandFailed("get", get)
         printed = f"it printed: {get.tail()}" if get.tail() else "it printed nothing"
         raise Inconclusive(f"--get does not print {which} value that --put stored on its stdout; {printed}")
-    if stored.is_read_back(absent):
+    if absent and stored.is_read_back(absent):
         raise Inconclusive(
             "--get prints the value for an instance that was never made too, so the data is no instance's own; "
             "give --put and --get commands that have ${{ name }} in them"

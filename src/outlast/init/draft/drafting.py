@@ -18,7 +18,7 @@ from outlast.files.profile import ProfileFile
 from outlast.hosts import choice, ledger
 from outlast.hosts.disposable.base_store import BaseStore
 from outlast.hosts.disposable.host import systemd_problem
-from outlast.init.draft import checking, containers, registry, remedies, rewritten, starting, state, works
+from outlast.init.draft import checking, containers, random_names, registry, remedies, rewritten, starting, state, works
 from outlast.init.draft.checking import AfterReboot
 from outlast.init.draft.guess import Guess, profile_text
 from outlast.init.draft.lines import has_name
@@ -26,7 +26,7 @@ from outlast.init.draft.observed_secrets import without_secrets
 from outlast.init.draft.recipe import Commands, Recipe, Writer
 from outlast.init.draft.trial import CommandFailed, Trials, undo_stack
 from outlast.init.draft.typed_secrets import TypedSecrets
-from outlast.init.draft.watching import Lifecycle, watch
+from outlast.init.draft.watching import Lifecycle, NoSecondInstance, watch
 from outlast.model.files import FileInfo
 from outlast.redact import Redactor
 from outlast.run.listener import Listener
@@ -92,8 +92,12 @@ class _Drafter:
 
     def learn(self, listener: Listener) -> list[Guess]:
         listener.drafting("watching the tool make two instances, report on them and destroy one")
+        if not self.recipe.commands.names_an_instance:
+            self.recipe = dataclasses.replace(self.recipe, why_single="No command names an instance.")
         self._move_daemon_to_boot()
         lifecycle = self._watch_in_any_way()
+        if self.recipe.why_single and self.recipe.commands.names_an_instance:
+            listener.warning(f"the draft has `single: true`. {self.recipe.why_single}")
         found = registry.find(lifecycle)
         registry_guess = self._without_secrets(registry.guess(lifecycle, found), listener)
         selector = self._without_secrets(containers.guess(lifecycle), listener)
@@ -116,6 +120,10 @@ class _Drafter:
             seen = self._try([*guesses, registry_guess, needs], lifecycle)
         for warning in filter(None, [works.doubt(lifecycle), *seen.warnings]):
             listener.warning(self.trials.redactor.text(warning))
+        guesses = [
+            random_names.out_of(guess, lifecycle, seen) if guess.key in ("state", "ignore") else guess
+            for guess in guesses
+        ]
         ignore = next((guess for guess in guesses if guess.key == "ignore"), Guess("ignore", None))
         return [
             *guesses,
@@ -163,11 +171,11 @@ class _Drafter:
         """A first command that names no instance and leaves a daemon is what an init system would run."""
         commands = self.recipe.commands
         leading = list(itertools.takewhile(lambda line: not has_name(line), commands.create))
-        if not leading or commands.start:
+        if not leading or commands.start or commands.boot or self.recipe.why_single:
             return
         rest = dataclasses.replace(commands, create=commands.create[len(leading) :])
         reason = "`create` began with this, which names no instance and leaves a daemon. A boot has to start that too."
-        recipe = dataclasses.replace(self.recipe, commands=rest, boot=leading, boot_reason=reason)
+        recipe = dataclasses.replace(self.recipe, commands=rest).with_boot(leading, reason)
         with contextlib.suppress(Inconclusive), self.trials.of([*recipe.guesses(), _richest_host()]) as trial:
             if trial.context.now.processes and not trial.context.host.agent.footprint()["units"]:
                 self.recipe = recipe
@@ -178,14 +186,22 @@ class _Drafter:
         except CommandFailed as failure:
             for recipe in remedies.other_ways(self.recipe, failure):
                 with contextlib.suppress(Inconclusive):
-                    lifecycle = self._watch(recipe)
-                    self.recipe = recipe
-                    return lifecycle
+                    return self._watch(recipe)
             raise
 
     def _watch(self, recipe: Recipe) -> Lifecycle:
-        with self.trials.of([*recipe.guesses(), _richest_host()]) as trial:
-            return watch(trial)
+        """The recipe is kept if it works. The tool is single only if a second instance works once the first is gone."""
+        try:
+            with self.trials.of([*recipe.guesses(), _richest_host()]) as trial:
+                lifecycle = watch(trial)
+        except NoSecondInstance as failure:
+            reason = (
+                f"Beside a first instance, `{failure.verb}` {failure.command.ending} for a second, "
+                "which worked once the first was destroyed. If the tool is meant to have several, that is a bug."
+            )
+            return self._watch(dataclasses.replace(recipe, why_single=reason))
+        self.recipe = recipe
+        return lifecycle
 
     def _needs(self, sign_of_systemd: str | None) -> Guess:
         needs, reasons = [], []
@@ -203,7 +219,7 @@ class _Drafter:
     def _try(self, guesses: list[Guess], lifecycle: Lifecycle) -> AfterReboot:
         made = lifecycle.both_made.snapshot.containers.values()
         has_policy = any(container.restart_policy not in ("", "no") for container in made)
-        may_be_slow = bool(_unit_files(lifecycle) or self.recipe.boot or has_policy)
+        may_be_slow = bool(_unit_files(lifecycle) or self.recipe.commands.boot or has_policy)
         starts = [] if self.recipe.commands.start else starting.candidates(self.recipe.commands)
         given = self.recipe.guesses()
         verbs = next(guess.value for guess in given if guess.key == "verbs")

@@ -62,7 +62,7 @@ def _below(path: str, step: str) -> str:
     return f"{path}.{step}" if path else step
 
 
-def sql_queries(database: RegistryFile, name: str) -> Iterator[str]:
+def sql_queries(database: RegistryFile, name: str, home: str) -> Iterator[str]:
     """Yield a query for each column that has the name, with those that have nothing else first."""
     exact, partial = [], []
     for table in sqlite_format.rows(database, TABLES, name):
@@ -73,7 +73,9 @@ def sql_queries(database: RegistryFile, name: str) -> Iterator[str]:
                     exact.append(f"{select} WHERE {_sql_identifier(column)} = :name")
                 elif isinstance(value, str) and value.count(name) == 1:
                     before, after = ("'" + part.replace("'", "''") + "'" for part in value.split(name))
-                    partial.append(f"{select} WHERE {_sql_identifier(column)} = {before} || :name || {after}")
+                    # A query takes no placeholder, and HOME is another on each kind of host.
+                    test = f"{'LIKE' if home in value else '='} {before} || :name || {after}".replace(home, "%")
+                    partial.append(f"{select} WHERE {_sql_identifier(column)} {test}")
     yield from dict.fromkeys(exact + partial)
 
 

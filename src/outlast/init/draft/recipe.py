@@ -7,7 +7,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ from outlast.init.draft.lines import (
 )
 
 REQUIRED_VERBS = ("create", "status", "destroy")
-LINE_FLAGS = (*REQUIRED_VERBS, "start", "works", "put", "get", "setup")
+LINE_FLAGS = (*REQUIRED_VERBS, "start", "works", "put", "get", "setup", "boot")
 NOT_FILES = ("/dev", "/proc", "/run", "/sys", "/var/run")
 
 
@@ -45,9 +45,14 @@ class Commands:
     put: Sequence[str] = ()
     get: Sequence[str] = ()
     setup: Sequence[str] = ()
+    boot: Sequence[str] = ()
     images: Sequence[str] = ()
     secrets: Sequence[str] = ()
     user: str | None = None
+
+    @property
+    def names_an_instance(self) -> bool:
+        return any(has_name(line) for verb in REQUIRED_VERBS for line in getattr(self, verb))
 
     def check(self) -> None:
         if missing := [f"--{verb}" for verb in REQUIRED_VERBS if not getattr(self, verb)]:
@@ -55,7 +60,7 @@ class Commands:
         for flag in LINE_FLAGS:
             for line in getattr(self, flag):
                 _check_line(flag, line)
-        if not any(has_name(line) for line in self.create):
+        if self.names_an_instance and not any(has_name(line) for line in self.create):
             raise Invalid(f"--create must have {NAME} in it, for the instance; put the command in single quotes")
         if bool(self.put) != bool(self.get):
             raise Invalid("give --put and --get together: one stores a value, and the other prints it")
@@ -64,7 +69,7 @@ class Commands:
 
 
 def _check_line(flag: str, line: str) -> None:
-    known = {"home"} if flag == "setup" else {"name", "home"}
+    known = {"home"} if flag in ("setup", "boot") else {"name", "home"}
     if flag in ("put", "get"):
         known.add("value")
     if any(use.name not in known for use in placeholders.uses(line)):
@@ -81,8 +86,8 @@ class Recipe:
     """The commands, with what has been learnt about how to run them."""
 
     commands: Commands
-    boot: Sequence[str] = ()
     boot_reason: str = ""
+    why_single: str = ""  # If this is given, the tool has one instance at a time.
     in_current_folder: bool = False
     on_a_terminal: bool = False
 
@@ -97,6 +102,9 @@ class Recipe:
             return name not in (*glue.UTILITIES, *SHELLS), program in others, name not in glue.EVERYDAY_TOOLS
 
         return max(programs, key=likelihood)
+
+    def with_boot(self, lines: Sequence[str], reason: str) -> Recipe:
+        return replace(self, commands=replace(self.commands, boot=lines), boot_reason=reason)
 
     def guesses(self, profile_folder: Path | None = None) -> list[Guess]:
         """With the folder that the profile will be in, nearby files are named by relative paths."""
@@ -122,7 +130,8 @@ class Recipe:
             Guess("setup", [writer.verb([line]) for line in commands.setup] or None),
             Guess("verbs", verbs, " ".join(reasons)),
             Guess("data", data or None, "`get` printed each value that `put` stored." if data else ""),
-            Guess("boot", [writer.verb([line]) for line in self.boot] or None, self.boot_reason),
+            Guess("boot", [writer.verb([line]) for line in commands.boot] or None, self.boot_reason),
+            Guess("single", True if self.why_single else None, self.why_single),
             Guess("images", [writer.image(image) for image in commands.images] or None),
         ]
         if writer.hidden_paths:

@@ -57,7 +57,7 @@ class Candidate:
     @property
     def follows_create(self) -> bool:
         lifecycle = self.lifecycle
-        has_both = all(self.entry(lifecycle.both_made, name) is not None for name in lifecycle.names)
+        has_both = all(self.entry(lifecycle.having(name), name) is not None for name in lifecycle.names)
         has_one = self.entry(lifecycle.one_made, lifecycle.first) is not None
         return has_both and has_one and self.entry(lifecycle.one_made, lifecycle.second) is None
 
@@ -112,7 +112,7 @@ def _ways_to_read(lifecycle: Lifecycle, path: str) -> Iterator[Candidate]:
         return
     with contextlib.suppress(Unparseable, PastLimit):
         if (file.data or b"").startswith(SQLITE_HEADER):
-            for query in entries.sql_queries(file, lifecycle.first):
+            for query in entries.sql_queries(file, lifecycle.first, lifecycle.home):
                 yield Candidate(keys | {"format": "sqlite", "query": query}, lifecycle)
             return
         parsed = formats.parse(file.data or b"", path)

@@ -8,7 +8,7 @@ from functools import partial
 
 from outlast.context.command import Command
 from outlast.context.observer import HostState, Observer
-from outlast.init.draft.trial import Trial
+from outlast.init.draft.trial import CommandFailed, Trial
 from outlast.player import stage
 
 CLEARING_RULE = re.compile(r"^[DR]!? +(/\S+)", re.MULTILINE)
@@ -31,10 +31,20 @@ class Lifecycle:
     one_destroyed: HostState
     answers: dict[str, Command]  # What `status` said of each name.
     cleared_at_boot: list[str]  # Rules of tmpfiles clear these folders at every boot.
+    # A tool that has one instance at a time makes the second only now. No state above has that one.
+    second_alone: HostState | None = None
+
+    def having(self, name: str) -> HostState:
+        """A state in which this instance works."""
+        return self.second_alone if name == self.second and self.second_alone else self.both_made
 
     @property
     def names(self) -> tuple[str, str]:
         return self.first, self.second
+
+
+class NoSecondInstance(CommandFailed):
+    """The first instance works, and the second cannot be made or does not work beside it."""
 
 
 def watch(trial: Trial) -> Lifecycle:
@@ -53,12 +63,23 @@ def watch(trial: Trial) -> Lifecycle:
 
     create = observer.watch(partial(trial.must_run, "create", first))
     one_made = look_once_working(first)
-    trial.must_run("create", second)
-    both_made = look_once_working(second)
+    together = [first] if context.tool.profile.file.single else [first, second]
+    both_made = one_made
+    if second in together:
+        try:
+            trial.must_run("create", second)
+            both_made = look_once_working(second)
+        except CommandFailed as failure:
+            raise NoSecondInstance(failure.verb, failure.command) from None
     context.waiter.pause(CLOCK_TICK_S)
-    answers = {name: trial.must_come_to_succeed("status", name) for name in (first, second)}
+    answers = {name: trial.must_come_to_succeed("status", name) for name in together}
     destroy = observer.watch(partial(trial.must_run, "destroy", first))
     answers[unknown] = trial.run("status", unknown)
+    second_alone = None
+    if second not in together:
+        trial.must_run("create", second)
+        second_alone = look_once_working(second)
+        answers[second] = trial.must_come_to_succeed("status", second)
     return Lifecycle(
         first=first,
         second=second,
@@ -72,4 +93,5 @@ def watch(trial: Trial) -> Lifecycle:
         one_destroyed=destroy.after,
         answers=answers,
         cleared_at_boot=cleared_at_boot,
+        second_alone=second_alone,
     )

@@ -35,7 +35,9 @@ def guess(lifecycle: Lifecycle, has_containers: bool, has_own_check: bool) -> Gu
 
 
 def _has_process(lifecycle: Lifecycle, name: str) -> bool:
-    return any(name in process.line for process in lifecycle.asked_again.snapshot.processes.values())
+    """One that had the name only while the instance was being made does not count."""
+    state = lifecycle.having(name) if name == lifecycle.second and lifecycle.second_alone else lifecycle.asked_again
+    return any(name in process.line for process in state.snapshot.processes.values())
 
 
 def _container_probes(lifecycle: Lifecycle) -> list[dict[str, Any]]:

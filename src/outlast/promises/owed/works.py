@@ -35,6 +35,8 @@ def _check_every_verb(story: Story, aftermath: Aftermath) -> Iterator[Finding]:
     failures = _run_each(story, aftermath, verbs, story.name)
     if not failures:
         return
+    if story.profile.single:
+        aftermath.run("destroy")
     fresh = story.context.instance(f"{story.name}n", used=True)
     if problem := aftermath.run("create", fresh).failure or aftermath.recovery.wait(fresh):
         for verb, failure in failures.items():

@@ -76,7 +76,9 @@ def pytest_configure_node(node: Any) -> None:
     node.workerinput[state.WORKER_FOLDER_KEY] = str(shared.folder)
     node.workerinput[state.WORKER_BASES_KEY] = shared.base_store
     node.config.option.clean_alluredir = False  # The controller has cleaned it, and the workers would race.
-    shared.worker_pids.append(node.gateway._rinfo().pid)
+    asking = node.gateway.remote_exec("import os; channel.send(os.getpid())")
+    shared.worker_pids.append(asking.receive())
+    asking.waitclose()
 
 
 @pytest.hookimpl(tryfirst=True)
