@@ -4,6 +4,7 @@ It knows the few expressions and actions that Outlast's workflows use. It instal
 """
 
 import fnmatch
+import itertools
 import re
 import shutil
 import subprocess
@@ -32,6 +33,7 @@ class GitHub:
     def __init__(self, cli, repository, prefix="outlast-"):
         self.cli, self.repository, self.prefix = cli, repository, prefix
         self.artifacts, self.summary = cli.folder / "artifacts", cli.folder / "summary.md"
+        self.cache = cli.folder / "cache"  # This has the newest entry for each prefix of a key.
         self.jobs_run, self.said = 0, ""
         self.installed = None  # Installing takes long, so later jobs get the PATH that the first one made.
 
@@ -49,9 +51,23 @@ class GitHub:
         code, self.outputs = self.job(called, "plan", context)
         context |= {f"needs.plan.outputs.{name}": value for name, value in self.outputs.items()}
         context["needs.plan.result"] = "failure" if code else "success"
-        for shard in yaml.safe_load(self.outputs.get("matrix", "include: []"))["include"]:
-            self.job(called, "shard", context | {"matrix.shard": shard["shard"]})
+        shards = yaml.safe_load(self.outputs.get("matrix", "include: []"))["include"]
+        self.shard_codes = [self.job(called, "shard", context | {"matrix.shard": each["shard"]})[0] for each in shards]
         return self.job(called, "gate", context)[0]
+
+    def sweep_for_a_night(self, budget):
+        """Run each shard of the nightly sweep, and the job that follows them. Return the shards' exit codes."""
+        shutil.rmtree(self.artifacts, ignore_errors=True)
+        self.summary.write_text("")
+        nightly = self.workflow("nightly")
+        job = nightly["jobs"]["sweep"]
+        next(step for step in job["steps"] if step.get("name") == "Sweep")["env"]["BUDGET"] = budget
+        codes = []
+        for number, (tool, shard) in enumerate(itertools.product(*job["strategy"]["matrix"].values())):
+            context = {"matrix.tool": tool, "matrix.shard": shard, "strategy.job-index": number}
+            codes.append(self.job(nightly, "sweep", context)[0])
+        assert self.job(nightly, "findings", {})[0] == 0, self.said
+        return codes
 
     def job(self, workflow, name, context):
         """Return the exit code of the step that failed, or 0, and the steps' outputs."""
@@ -66,19 +82,24 @@ class GitHub:
         files["GITHUB_PATH"].write_text(self.installed or "")
         head = self.cli.execute(["git", "rev-parse", "HEAD"], cwd=workspace).strip()
         always = {"RUNNER_TEMP": temp, "GITHUB_SHA": head, "GITHUB_STEP_SUMMARY": self.summary, **files}
-        code = 0
+        code, cached = 0, []
         for step in workflow["jobs"][name]["steps"]:
             condition = step.get("if", "'yes'")
             if not evaluate(condition, context) or (code and "always()" not in condition):
                 continue
             if "uses" in step:
-                self._act(step["uses"], {key: fill(value, context) for key, value in step["with"].items()})
+                given = {key: fill(value, context) for key, value in step["with"].items()}
+                self._act(step["uses"], given)
+                cached += [given] if step["uses"].startswith("actions/cache@") else []
             elif not (step["name"] == "Install Outlast" and self.installed):
                 folder = step.get("working-directory", workflow["defaults"]["run"]["working-directory"])
                 values = {key: fill(value, context) for key, value in step.get("env", {}).items()} | always
                 ended = self._run(step["run"], workspace / fill(folder, context), values)
                 code = code or (0 if step.get("continue-on-error") else ended)
                 self.installed = self.installed or files["GITHUB_PATH"].read_text()
+        for given in cached if not code else []:
+            shutil.rmtree(self.cache / given["restore-keys"], ignore_errors=True)
+            shutil.copytree(given["path"], self.cache / given["restore-keys"])
         return code, dict(line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines())
 
     def _run(self, script, folder, values):
@@ -104,5 +125,7 @@ class GitHub:
         elif "download-artifact" in action:
             for artifact in self.artifacts.glob("*"):
                 if fnmatch.fnmatchcase(artifact.name, given.get("name") or given["pattern"]):
-                    target = Path(given["path"], "" if "name" in given else artifact.name)
+                    target = Path(given["path"], "" if given.keys() & {"name", "merge-multiple"} else artifact.name)
                     shutil.copytree(artifact, target, dirs_exist_ok=True)
+        elif "cache" in action and (self.cache / given["restore-keys"]).exists():
+            shutil.copytree(self.cache / given["restore-keys"], given["path"])

@@ -30,7 +30,8 @@ others() { grep -vx "$1=yes" index 2>/dev/null || true; }
 case $1 in
 create)
     list=$(others "$2"); printf '%s\\n' $list "$2=yes" | save
-    test -z "$IMAGE" || docker run -d --init --restart always --cpus 0.5 --memory 64m --label "box=$2" "$IMAGE" sleep 4242 ;;
+    options="--detach --init --restart always --cpus 0.5 --memory 64m --label box=$2"
+    test -z "$IMAGE" || docker run $options "$IMAGE" sleep 4242 ;;
 status) grep -x "$2=yes" index ;;
 destroy)
     test -z "$IMAGE" || docker ps -aq --filter "label=box=$2" | xargs -r docker rm -f

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import signal
+import sys
 
 import pytest
 from support import TOY, story, until, write
@@ -153,3 +154,27 @@ def test_files_that_a_container_made_as_root_are_cleared(cli, lab, tmp_path):
     script = 'docker run --rm --network none -v "$HOME:/h" outlast/busybox mkdir -p /h/of/root'
     cli("run", story(tmp_path / "s.yaml", [{"shell": script}]), "--tool", TOY, *on(lab))
     runner.assert_clean()
+
+
+# Python on macOS lacks these, and there is no /proc.
+LIKE_A_MAC = """
+import os, select, signal, socket, sys, time
+sys.platform = "darwin"
+for module, names in {
+    os: "eventfd memfd_create O_PATH O_TMPFILE pidfd_open sched_getaffinity setxattr",
+    signal: "SIGRTMIN", socket: "SO_PEERCRED", time: "CLOCK_BOOTTIME",
+}.items():
+    for name in names.split():
+        delattr(module, name)
+from outlast.cli import main
+sys.exit(main())
+"""
+
+
+def test_a_controller_that_is_not_linux_drives_a_runner_and_is_told_what_it_cannot_do(cli, lab, tmp_path):
+    lab.add("one")
+    hiding = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh"]
+    mac = [*hiding, sys.executable, "-c", LIKE_A_MAC]
+    manifest = story(tmp_path / "s.yaml", ["reboot"], ["registry-entry"], [{"tool": "create"}])
+    cli.execute([*mac, "run", manifest, "--tool", TOY, "--reports", cli.reports, *on(lab, "one")])
+    assert "from macOS, drive a Linux machine or VM with --host ssh://" in cli.execute([*mac, "doctor"], code=3)

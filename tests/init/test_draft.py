@@ -1,6 +1,7 @@
 """`outlast init` with a tool's commands, on tools of several shapes."""
 
 import shlex
+from pathlib import Path
 
 import pytest
 from support import BOXCTL, ROOT, build, write
@@ -235,3 +236,61 @@ def test_composes_draft_gives_the_verdicts_of_its_own_profile(cli, tmp_path):
     cli("init", "--tool", "compose", *words, cwd=tmp_path)
     cli("run", "--suite", "contracts", "-n", "2", cwd=tmp_path, code=1)
     assert [name for name, verdict in verdicts(cli).items() if verdict != "passed"] == ["status-with-engine-hung"]
+
+
+def postgres(program):
+    return str(max(Path("/usr/lib/postgresql").glob(f"*/bin/{program}")))
+
+
+@pytest.mark.full
+def test_postgresql_on_its_default_port_is_drafted_as_single_and_survives_a_reboot(cli, tmp_path):
+    control = f"{postgres('pg_ctl')} -D {NAME}"
+    start = f"{control} -o '-k /tmp' -l {NAME}.log start"
+    commands = ["--create", f"{control} initdb", "--create", start, "--status", f"{control} status", "--start", start]
+    commands += ["--destroy", f"{control} stop", "--destroy", f"rm -rf {NAME} {NAME}.log"]
+    said = cli("init", "--tool", "pg", "--user", "dev", *commands, cwd=tmp_path)
+    assert "the draft has `single: true`" in said
+    assert reader.read(tmp_path / "fixtures/pg/tool.yaml")["single"] is True
+    cli("run", "survives-reboot", "--tool", "pg", cwd=tmp_path)
+
+
+# It has one instance, which no command names, and a daemon that names its log at random.
+LONER = """
+#!/bin/sh
+set -e
+case $1 in
+    daemon) mkdir -p ~/.loner; sync ~; echo up > "$(mktemp ~/.loner/out-XXXXXXXX.log)"; touch /run/loner.sock; exit ;;
+esac
+test -e /run/loner.sock || { echo "unix:///run/loner.sock refused connection" >&2; exit 1; }
+cd ~/.loner
+case $1 in
+    up) echo yes > made.tmp; sync made.tmp; mv made.tmp made; sync . ;;
+    show) cat made ;;
+    down) rm -f made made.tmp; sync . ;;
+esac
+"""
+
+
+def test_a_client_with_no_daemon_is_told_to_give_boot_and_a_lone_instance_needs_no_name_and_no_waiver(cli, tmp_path):
+    tool = write(tmp_path / "loner", LONER)
+    tool.chmod(0o755)
+    words = ["init", "e2e", "--tool", "loner", "--create", f"{tool} up", "--status", f"{tool} show"]
+    words += ["--destroy", f"{tool} down"]
+    said = cli(*words, cwd=tmp_path, code=3)
+    assert ("--boot CMD" in said, "--allow network" in said) == (True, False)
+    cli(*words, "--boot", f"{tool} daemon", cwd=tmp_path)
+    profile = reader.read(tmp_path / "e2e/fixtures/loner/tool.yaml")
+    assert (profile["single"], profile["ignore"]) == (True, ["~/.loner/out-*.log"])
+    with (tmp_path / "e2e/scenarios/loner.yaml").open("a") as catalogue:
+        catalogue.write("  - {manifest: survives-reboot, id: again}\n")
+    cli(
+        "run",
+        "again",
+        "survives-power-cut",
+        "destroy-leaves-nothing",
+        "full-disk",
+        "--tool",
+        "loner",
+        cwd=tmp_path / "e2e",
+    )
+    cli("sweep", "destroy", "--tool", "loner", "--fault", "power-cut", cwd=tmp_path / "e2e")

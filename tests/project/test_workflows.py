@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -79,16 +80,17 @@ def pull_request(hub, name, text):
 def test_a_change_that_breaks_the_tool_is_red_its_fix_is_green_and_a_change_to_the_docs_runs_nothing(adopter):
     forgets = SOURCE.replace('show) cat ~/.notes/"$2"', 'show) cat ~/.notes/"$2"; rm ~/.notes/*')
     assert pull_request(adopter, "src/notes.sh", forgets) == 1, adopter.said
+    assert 1 in adopter.shard_codes
     assert "❌ failed" in (adopter.artifacts / "comment/comment.md").read_text()
     assert pull_request(adopter, "src/notes.sh", SOURCE) == 0, adopter.said
-    assert adopter.outputs["shards"] == "2"
+    assert adopter.shard_codes == [0, 0]
     assert "2 of 2 required scenarios passed" in adopter.summary.read_text()
     assert pull_request(adopter, "docs/page.txt", "Words.") == 0, adopter.said
     assert "The plan requires no scenario, and nothing ran." in adopter.summary.read_text()
 
 
 @pytest.mark.full
-def test_the_nightly_run_keeps_its_history_and_what_the_sweep_finds(adopter):
+def test_the_nightly_run_keeps_its_history(adopter):
     assert adopter.call_scenarios("nightly", {"inputs.scenarios": "$(touch hacked) --help"}) == 2
     assert "unknown scenario '$(touch'" in adopter.said
     assert not list(adopter.cli.folder.rglob("hacked"))
@@ -96,9 +98,56 @@ def test_the_nightly_run_keeps_its_history_and_what_the_sweep_finds(adopter):
     nightly = adopter.workflow("nightly")
     assert adopter.job(nightly, "trend", {"needs.scenarios.outputs.plan": adopter.outputs["plan"]})[0] == 0
     assert list(adopter.cli.folder.glob("machine-*/temp/history/**/results.json"))
-    # The tool never syncs what it writes.
-    assert adopter.job(nightly, "sweep", {"matrix.tool": "notes"})[0] == 1, adopter.said
-    assert list(adopter.artifacts.glob("sweep-notes-1/*/found/*.yaml"))
+
+
+# It makes its notes safely. Its bug is that nothing makes a removal last.
+FORGETS_A_SYNC = """
+#!/bin/sh
+set -e
+mkdir -p ~/.notes; sync ~; cd ~/.notes
+case $1 in
+add) echo "$2" > "$2.tmp"; sync "$2.tmp"; mv "$2.tmp" "$2"; sync . ;;
+show) cat "$2" ;;
+drop) rm -f "$2.tmp" "$2" ;;
+--version) echo notes 1 ;;
+esac
+"""
+
+
+def ledgers(hub):
+    reports = [json.loads(path.read_text()) for path in hub.artifacts.glob("*/notes/*/sweep.json")]
+    played = [(each, report["start"]) for report in reports for each in report["ledger"] if each["played_at"]]
+    return {each["story"] for each, start in played if each["played_at"] > start}
+
+
+@pytest.mark.full
+def test_three_nights_a_finding_then_a_green_night_that_goes_on_and_then_a_fix(adopter):
+    root = adopter.repository
+    write(root / "src/notes.sh", FORGETS_A_SYNC)
+    nightly = root / ".github/workflows/outlast-nightly.yml"
+    nightly.write_text(nightly.read_text().replace("[1/4, 2/4, 3/4, 4/4]", "[1/2, 2/2]"))
+    commit(root)
+    assert sorted(adopter.sweep_for_a_night("50s")) == [0, 1], adopter.said
+    assert "1 new finding" in adopter.summary.read_text()
+    judged, total = map(int, re.search(r"(\d+) of (\d+) stories are judged", adopter.summary.read_text()).groups())
+    assert 0 < judged < total
+    first_night = ledgers(adopter)
+
+    (guard,) = adopter.artifacts.glob("*/notes/*/found/*.yaml")
+    adopter.cli.execute(["sh", "-c", BUILD], cwd=root)
+    adopter.cli("accept", guard, "--reason", "It is tracked", cwd=root / "test/my suite")
+    shutil.rmtree(root / "out")
+    commit(root)
+    assert adopter.sweep_for_a_night("10m") == [0, 0], adopter.said
+    assert "1 known finding" in adopter.summary.read_text()
+    assert f"{total} of {total} stories are judged" in adopter.summary.read_text()
+    assert ledgers(adopter)
+    assert not ledgers(adopter) & first_night
+
+    write(root / "src/notes.sh", FORGETS_A_SYNC.replace('"$2.tmp" "$2" ;;', '"$2.tmp" "$2"; sync . ;;'))
+    commit(root)
+    assert adopter.sweep_for_a_night("30s") == [0, 0], adopter.said
+    assert f"| fixed finding | `notes/{guard.stem}`" in adopter.summary.read_text()
 
 
 QUICK_TOOLS = ("nemoclaw", "nemoclaw-live", "my-tool")
@@ -126,6 +175,7 @@ def check_workflows(by_name):
     assert all(workflow["permissions"] == {"contents": "read"} for workflow in by_name.values())
     assert "ubuntu-latest" not in json.dumps(by_name)
     by_kind = {name.removeprefix(workflows.PREFIX): workflow for name, workflow in by_name.items()}
+    assert "merge_group" in by_kind["pr.yml"][True]
     assert by_kind["scenarios.yml"]["jobs"]["gate"]["if"] == "always()"
     assert not re.search("secrets|self-hosted|pull_request_target", json.dumps(by_kind["pr.yml"]))
 

@@ -122,7 +122,7 @@ LISTED = """
 version: 1
 tool: notes
 scenarios:
-  - {manifest: cut, known-failure: {at: cut/registry-entry, matches: missing, reason: it never syncs}}
+  - {manifest: cut, known-failure: {at: cut/registry-entry, matches: is gone, reason: it never syncs}}
 """
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from outlast.model.files import FileInfo, is_at_or_below
 from outlast.model.registry import Damaged, Entry, RegistryState
 from outlast.model.results import Breach, Cause
 from outlast.model.snapshots import Snapshot
-from outlast.model.traces import VOLUMES
+from outlast.model.traces import VOLUMES, is_tried_again
 
 # The subject of a breach or of a probe starts in one of these ways if it is in the registry.
 IN_THE_REGISTRY = ("the registry ", "the field ", "the rival's entry")
@@ -47,7 +48,9 @@ class Evidence:
     def calls(self) -> list[Call]:
         """The calls that were really made."""
         stopped = {each.place for each in self.timeline.strikes if each.kind in STOPPING and self.held_call(each)}
-        return [call for call in self.timeline.calls if call.place not in stopped]
+        pairs = itertools.pairwise(self.timeline.calls)
+        failed = {call.place for call, later in pairs if is_tried_again(call.traced, later.traced)}
+        return [call for call in self.timeline.calls if call.place not in stopped and call.place not in failed]
 
     @functools.cached_property
     def changes(self) -> list[Call]:

@@ -76,6 +76,9 @@ def _interrupted_writes(evidence: Evidence, strike: Strike) -> list[tuple[Call, 
     """The write that the fault came before, and those that a full disk has left unreadable."""
     held = evidence.held_call(strike)
     found = [held] if held and held.traced.kind == "write" else []
+    # A call that is held may still be made, if the signal is one that the process can handle.
+    if held and held.traced.kind == "truncate" and strike.kind == "kill":
+        found += [held] if evidence.is_unreadable(held.traced.path, strike.after) else []
     if strike.kind == "full disk":
         found += [
             call

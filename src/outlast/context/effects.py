@@ -7,6 +7,7 @@ things too, and in a registry that lists its instances in another order.
 from __future__ import annotations
 
 import hashlib
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
@@ -112,8 +113,14 @@ def twin_of(first: list[Recorded], second: list[Recorded]) -> Twin:
         works_in_the_end=first[-1].works and second[-1].works,
         keeps_data=first[0].keeps_data and second[0].keeps_data,
         verb=first[0].verb,
-        calls=[traces.shown(each, first[0].home, first[0].instance) for each in first[0].trace[:MOST_CALLS]],
+        calls=_calls_of(first[0]),
     )
+
+
+def _calls_of(recorded: Recorded) -> list[str]:
+    trace = recorded.trace[:MOST_CALLS]
+    made = [each for each, later in itertools.pairwise(trace) if not traces.is_tried_again(each, later)] + trace[-1:]
+    return [traces.shown(each, recorded.home, recorded.instance) for each in made]
 
 
 def _in_common(ours: dict[Thing, Sum], theirs: dict[Thing, Sum]) -> list[Change]:

@@ -97,6 +97,7 @@ class Phase:
 @dataclass(frozen=True)
 class Manifest:
     place: Place
+    story: Place  # This has its `phases`. It is the top, unless `also` or `single` has taken the place of that.
     file: ManifestFile
     phases: list[Phase]
     vocabulary: Vocabulary
@@ -109,10 +110,10 @@ class Manifest:
         story = top
         if part:
             story = top.at("also", part - 1)
-            file = file.model_copy(update={**dict(file.also[part - 1]), "also": []})
+            file = file.model_copy(update={**vars(file.also[part - 1]), "also": []})
         elif is_single and file.single:
             story = top.at("single")
-            file = file.model_copy(update=dict(file.single))
+            file = file.model_copy(update=vars(file.single))
         phases: dict[str, Phase] = {}
         for index, phase_file in enumerate(file.phases):
             phase = Phase.read(phase_file, story.at("phases", index), vocabulary)
@@ -121,7 +122,7 @@ class Manifest:
             if not phase.calls():
                 raise phase.place.invalid(f"the phase '{phase.name}' does nothing and checks nothing")
             phases[phase.name] = phase
-        return cls(top, file, list(phases.values()), vocabulary)
+        return cls(top, story, file, list(phases.values()), vocabulary)
 
     @property
     def path(self) -> Path:
@@ -141,7 +142,7 @@ class Manifest:
             checker.check_phase(phase.name, phase.calls())
         checker.check_end()
         if not any(phase.expect for phase in self.phases):
-            raise self.phases[0].place.invalid("the manifest checks nothing: no phase has an `expect`")
+            raise self.story.at("phases").invalid("the manifest checks nothing: no phase has an `expect`")
         return checker
 
     def locate(self, reference: str) -> Location:

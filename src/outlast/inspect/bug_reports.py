@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import platform
 import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -13,18 +12,18 @@ from typing import NamedTuple
 
 from outlast.errors import Invalid
 from outlast.files import suite
-from outlast.files.profile import Profile, RootImage
+from outlast.files.profile import Profile
 from outlast.model import sweeps
 from outlast.model.results import Result
 from outlast.model.sweeps import ReportedFinding, Swept
+from outlast.player import fixture_files
 from outlast.player import job as job_list
 from outlast.player.scenario import load_profile
-from outlast.redact import Redactor, plain
+from outlast.redact import Redactor
 from outlast.reports import findings, markdown, text
 
 REPORT = "REPORT.md"
 MANIFEST = "manifest.yaml"
-LARGEST_FILE = 20 << 20
 MOST_BYTES = 50 << 20
 LONGEST_EVIDENCE = 1000
 
@@ -58,29 +57,26 @@ def of_a_run(run_folder: Path, scenarios: list[Result]) -> list[Bug]:
     return list(bugs.values())
 
 
-def pack(bug: Bug) -> dict[str, Packed]:
+def pack(bug: Bug, run_folder: Path) -> dict[str, Packed]:
     """The files by their paths. The fixture's keep their places towards each other, as the profile expects."""
     profile = _profile_of(bug)
     redactor = Redactor.of(profile.file.secrets)
-    sources = list(dict.fromkeys(_fixture_files(profile, bug.swept)))
+    sources = fixture_files.of(profile, bug.swept.build, bug.swept.previous)
     home = suite.around(profile.folder)
     top = Path(os.path.commonpath([home.root if home else profile.folder, *(path.parent for path in sources)]))
-    packed = {MANIFEST: Packed(_redacted(bug.manifest.read_bytes(), redactor) or b"")}
+    packed: dict[str, Packed] = {}
     remarks = []
-    for path in sources:
-        name = str(path.relative_to(top))
-        has_room = (
-            path.stat().st_size <= LARGEST_FILE and sum(len(each.content) for each in packed.values()) < MOST_BYTES
-        )
-        content = _redacted(path.read_bytes(), redactor) if has_room else None
-        if content is None:
-            remarks.append(
-                f"{markdown.code(name)} is left out, because it {'holds a secret' if has_room else 'is too large'}."
-            )
-            continue
-        packed[name] = Packed(content, os.access(path, os.X_OK))
-        if content != path.read_bytes():
-            remarks.append(f"In {markdown.code(name)}, what looked like a secret is masked.")
+    room = MOST_BYTES
+    for name, path in {MANIFEST: bug.manifest, **{str(path.relative_to(top)): path for path in sources}}.items():
+        if path.stat().st_size > min(room, fixture_files.LARGEST_FILE):
+            remarks.append(f"{markdown.code(name)} is left out, because it is too large.")
+        elif (content := fixture_files.redacted(fixture_files.read(path, profile, run_folder), redactor)) is None:
+            remarks.append(f"{markdown.code(name)} is left out, because it holds a secret.")
+        else:
+            packed[name] = Packed(content, os.access(path, os.X_OK))
+            room -= len(content)
+            if content != path.read_bytes():
+                remarks.append(f"In {markdown.code(name)}, what looked like a secret is masked.")
     command = _command(str(profile.path.relative_to(top)), profile, bug.swept)
     return {**packed, REPORT: Packed(redactor.text(_report(bug.finding, profile, command, remarks)).encode())}
 
@@ -93,37 +89,6 @@ def _profile_of(bug: Bug) -> Profile:
     if not path.is_file() or not bug.manifest.is_file():
         raise Invalid(f"a bug report needs {path} and {bug.manifest}; export it from the suite that was run")
     return load_profile(path)
-
-
-def _fixture_files(profile: Profile, swept: Swept) -> Iterator[Path]:
-    """A profile that is not in a folder of its own brings only what it names, and nothing else that lies beside it."""
-    file = profile.file
-    programs = [profile.build(swept.build if swept.build in file.builds else None), profile.build(None)]
-    programs += [profile.build(name) for name in (swept.previous or "previous",) if name in file.builds]
-    verbs = [*file.verbs.values(), *file.setup, *file.boot, *([file.data.put, file.data.get] if file.data else [])]
-    words = [word for verb in verbs for part in (verb, *verb.commands) for word in (*part.run, *part.args)]
-    named = [profile.local_path(word) for word in words if word.startswith(("./", "../", "${{ fixture }}/"))]
-    named += [program for program in programs if isinstance(program, Path)]
-    named += [
-        profile.local_path(written) for written in (*file.helpers.values(), *file.files) if written[0] not in "/~"
-    ]
-    named += [image for image in profile.images if isinstance(image, Path)]
-    named += [Path(image.rootfs) for image in profile.images if isinstance(image, RootImage)]
-    places = [profile.path, *named, *filter(None, map(suite.fixture_around, [profile.path, *named]))]
-    if home := suite.around(profile.folder):
-        places.append(home.root / "probes")
-    for place in places:
-        yield from [place] if place.is_file() else (path for path in suite.files_below(place) if path.is_file())
-
-
-def _redacted(content: bytes, redactor: Redactor) -> bytes | None:
-    """Return None for a file that is not text and holds a secret."""
-    try:
-        decoded = content.decode()
-    except UnicodeDecodeError:
-        return None if redactor.leaks(content) else content
-    masked = redactor.text(decoded)
-    return content if masked == plain(decoded) else masked.encode()
 
 
 def _command(profile_path: str, profile: Profile, swept: Swept) -> str:

@@ -68,7 +68,7 @@ def export(query: LogQuery, target: Path) -> list[str]:
         shown = {result.failure.finding for result in scenarios if result.failure}
         for bug in bug_reports.of_a_run(run_folder, scenarios):
             if not query.scenario or bug.finding.id in shown or bug.finding.id == Path(query.scenario).stem:
-                made |= {f"{bug.finding.id}/{name}": file for name, file in bug_reports.pack(bug).items()}
+                made |= {f"{bug.finding.id}/{name}": file for name, file in bug_reports.pack(bug, run_folder).items()}
 
     if target.exists():
         raise Invalid(f"{target} is already there; it was left as it is")

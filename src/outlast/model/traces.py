@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from outlast.model.facts import NAME
@@ -30,4 +31,9 @@ class Traced(NamedTuple):
 def shown(traced: Traced, home: str, instance: str) -> str:
     """A call as reports show it."""
     call = f"rename {traced.source} to {traced.path}" if traced.source else traced.call
-    return call.replace(f"{home}/", "~/").replace(instance, NAME)
+    return re.sub(rf"{re.escape(home)}(?=/| |$)", "~", call).replace(instance, NAME)
+
+
+def is_tried_again(traced: Traced, later: Traced) -> bool:
+    """`mv` first asks for a rename that replaces nothing. If that fails, the trace has the same rename twice."""
+    return traced.kind == "rename" and traced == later

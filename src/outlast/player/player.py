@@ -33,7 +33,7 @@ from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
 from outlast.model.twins import Twin
 from outlast.model.verdicts import Verdict
-from outlast.player import blaming, control, diagnosis, executable, last_words, refusals, stage, twins
+from outlast.player import blaming, control, diagnosis, executable, fixture_files, last_words, refusals, stage, twins
 from outlast.player.diagnosis import Checkpoint
 from outlast.player.job import Job
 from outlast.player.outcome import ExpectedFailure, Outcome
@@ -252,6 +252,8 @@ class Player:
             self.log.write(events.OutOfTime())
             outcome.problems[:] = [Problem("skipped", events.OutOfTime().message)]
             outcome.settle(self.checks)
+        if outcome.headline and outcome.headline.verdict == "failed":
+            fixture_files.keep_masked_copies(self.job, self.redactor, self.log.folder.parents[1])
         verdict = self._verdict_so_far()
         self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
         return verdict

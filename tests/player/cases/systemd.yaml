@@ -136,3 +136,21 @@
   expect: [unit: gate]
   gives: failed at unit
   says: ['main/unit: the unit gate is .*; the unit gate.service said "Port conflict"']
+- case: a package's generator starts what the tool has made, and none of the machine's own
+  profile: {needs: [systemd], files: [/usr/bin/pg_createcluster]}
+  given:
+    - shell: |
+        version=$(ls /usr/lib/postgresql | tail -n 1)
+        pg_createcluster $version mine -- --no-sync
+        echo $version > version
+  do: [reboot]
+  expect:
+    - command: {shell: systemctl is-active postgresql@$(cat version)-mine, eventually: 30s}
+    - command: {shell: "! systemctl is-active postgresql@$(cat version)-main"}
+- case: an init script that the tool installs is started at boot
+  profile: {needs: [systemd]}
+  given:
+    - write-file: {path: /etc/init.d/mine, content: "#!/bin/sh\ntouch /run/mine\n", mode: "755"}
+    - run: ln -s ../init.d/mine /etc/rc2.d/S01mine
+  do: [reboot]
+  expect: [file: /run/mine]

@@ -27,7 +27,9 @@ def run_of(*states):
     redactor = Redactor()
     pairs = itertools.pairwise(states)
     return [
-        SimpleNamespace(effect=effects.differences(view(old), view(new), redactor), works=True, keeps_data=True)
+        SimpleNamespace(
+            effect=effects.differences(view(old), view(new), redactor), works=True, keeps_data=True, verb="", trace=[]
+        )
         for old, new in pairs
     ]
 
