@@ -40,7 +40,6 @@ packages=$packages,e2fsprogs,xfsprogs,iptables,dbus-user-session,libpam-systemd,
 packages=$packages,apparmor,systemd-resolved,tiny-initramfs,linux-image-cloud-$arch
 mmdebstrap --quiet --mode=root --skip=check/qemu --architectures=$arch --variant=apt --include=$packages \
     --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/man/*' \
-    --essential-hook='mkdir -p "$1/etc/tiny-initramfs"; printf "virtio_blk\nvirtio_pci\next4\n" > "$1/etc/tiny-initramfs/modules"' \
     trixie "$root" 'deb http://deb.debian.org/debian trixie main'
 
 chroot "$root" python3 -m venv --without-pip /opt/outlast
@@ -75,7 +74,8 @@ else
 fi
 
 cp "$root"/boot/vmlinuz-* "$out/vmlinuz"
-cp "$root"/boot/initrd.img-* "$out/initrd"
+chroot "$root" mktirfs -m no -M no --include-modules=virtio_blk -o /initrd "$(ls "$root/lib/modules")"
+mv "$root/initrd" "$out/initrd"
 mke2fs -q -t ext4 -d "$root" "$out/disk.new" 12G
 rm -rf --one-file-system "$root"
 mv "$out/disk.new" "$out/disk.img"

@@ -24,5 +24,5 @@ single:
       do: [tool: create, power-cut]
       expect: [promises: {waive: [census, destroy]}]
     - name: worse cut
-      do: [put-data, power-cut: everything]
+      do: [put-data, tool: status, power-cut: everything]
       expect: [promises: {waive: [census, destroy]}]

@@ -158,10 +158,11 @@ def test_files_that_a_container_made_as_root_are_cleared(cli, lab, tmp_path):
 
 # Python on macOS lacks these, and there is no /proc.
 LIKE_A_MAC = """
-import os, select, signal, socket, sys, time
+import os, signal, socket, sys, sysconfig, time, urllib.request
+sysconfig.get_config_vars()
 sys.platform = "darwin"
 for module, names in {
-    os: "eventfd memfd_create O_PATH O_TMPFILE pidfd_open sched_getaffinity setxattr",
+    os: "eventfd memfd_create O_PATH pidfd_open sched_getaffinity setxattr",
     signal: "SIGRTMIN", socket: "SO_PEERCRED", time: "CLOCK_BOOTTIME",
 }.items():
     for name in names.split():

@@ -250,21 +250,21 @@ def test_postgresql_on_its_default_port_is_drafted_as_single_and_survives_a_rebo
     commands += ["--destroy", f"{control} stop", "--destroy", f"rm -rf {NAME} {NAME}.log"]
     said = cli("init", "--tool", "pg", "--user", "dev", *commands, cwd=tmp_path)
     assert "the draft has `single: true`" in said
-    assert reader.read(tmp_path / "fixtures/pg/tool.yaml")["single"] is True
+    assert reader.read(tmp_path / "fixtures/pg/tool.yaml")["single"] == "true"
     cli("run", "survives-reboot", "--tool", "pg", cwd=tmp_path)
 
 
-# It has one instance, which no command names, and a daemon that names its log at random.
+# It has one instance, which no command names, a daemon, and a log with a random name.
 LONER = """
 #!/bin/sh
 set -e
 case $1 in
-    daemon) mkdir -p ~/.loner; sync ~; echo up > "$(mktemp ~/.loner/out-XXXXXXXX.log)"; touch /run/loner.sock; exit ;;
+    daemon) mkdir -p ~/.loner; sync ~; touch /run/loner.sock; exit ;;
 esac
 test -e /run/loner.sock || { echo "unix:///run/loner.sock refused connection" >&2; exit 1; }
 cd ~/.loner
 case $1 in
-    up) echo yes > made.tmp; sync made.tmp; mv made.tmp made; sync . ;;
+    up) date > "$(mktemp out-XXXXXXXX.log)"; echo yes > made.tmp; sync made.tmp; mv made.tmp made; sync . ;;
     show) cat made ;;
     down) rm -f made made.tmp; sync . ;;
 esac
@@ -280,7 +280,7 @@ def test_a_client_with_no_daemon_is_told_to_give_boot_and_a_lone_instance_needs_
     assert ("--boot CMD" in said, "--allow network" in said) == (True, False)
     cli(*words, "--boot", f"{tool} daemon", cwd=tmp_path)
     profile = reader.read(tmp_path / "e2e/fixtures/loner/tool.yaml")
-    assert (profile["single"], profile["ignore"]) == (True, ["~/.loner/out-*.log"])
+    assert (profile["single"], profile["ignore"]) == ("true", ["~/.loner/out-*.log"])
     with (tmp_path / "e2e/scenarios/loner.yaml").open("a") as catalogue:
         catalogue.write("  - {manifest: survives-reboot, id: again}\n")
     cli(

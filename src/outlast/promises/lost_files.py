@@ -10,13 +10,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from outlast.context import data, diffs, noise
-from outlast.model.facts import FILE_KINDS, Fact, Thing, View
+from outlast.model.facts import FILE_KINDS, NAME, Fact, Thing, View
+from outlast.model.files import is_at_or_below
 from outlast.promises.aftermath import Aftermath
 from outlast.promises.finding import Finding
 from outlast.promises.story import Story
 
 Fate = Literal["is gone", "was emptied", "was cut short", "has lost rows", "was replaced"]
 MOST_LINES = 8
+PAGE_SIZE = 4096
+REPLACING_CALLS = ("truncate", "rename", "unlink")
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class LostFiles:
             yield Finding(subject, f"{subject} is lost: a marker that was put there {fate}{when}")
         elif self._is_plain_loss(thing, fate):
             yield Finding(str(thing), f"{thing} {fate}{when}", observed=self._lines_that_differ(old, new))
-        elif not self.has_its_data and thing not in self.aftermath.restless:
+        elif not self.has_its_data and thing not in self.aftermath.restless and not self._was_updated_in_place(thing):
             ways = ["add it to `ignore`"] if thing.kind == "file" else []
             ways += [] if self.story.profile.data else ["say under `data` how to check the data"]
             observed = self._lines_that_differ(old, new)
@@ -75,6 +78,22 @@ class LostFiles:
             may_be_migrated = story.has_upgraded and thing.kind == "file"
             return not went_with_its_service and not may_be_migrated and not self._has_new_sibling(thing)
         return True
+
+    def _was_updated_in_place(self, thing: Thing) -> bool:
+        """A database writes over single pages of its files as it stops and starts, and that replaces nothing.
+
+        Only a trace tells that from a file which is made anew. So this never holds if a boot runs the tool unseen.
+        """
+        context, profile = self.story.context, self.story.profile
+        is_unseen = self.story.fault.restarts and (profile.autostart or profile.boot)
+        if thing.kind != "file" or is_unseen or not context.tracer.is_on or self.then.facts[thing].form != "digest":
+            return False
+        path = context.path(thing.name.replace(NAME, context.names[0]))
+        old, new = (view.snapshot.files.get(path) for view in (self.then, self.aftermath.now))
+        if not old or not new or not old.size or old.size != new.size or old.size % PAGE_SIZE:
+            return False
+        calls = [call.traced for call in context.tracer.timeline.calls if call.traced.kind in REPLACING_CALLS]
+        return not any(is_at_or_below(path, each) for call in calls for each in (call.path, call.source) if each)
 
     def _has_moved(self, thing: Thing) -> bool:
         old, now = self.then.facts[thing], self.aftermath.now

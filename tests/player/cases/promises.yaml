@@ -20,3 +20,22 @@
   expect: [cli-installed, nothing-lost: {id: unsure}]
   gives: inconclusive at nothing-lost
   says: ["no volume; remove it, or give the manifest `contract: {}`"]
+- case: a database that writes over a page of its file as it starts has replaced nothing
+  profile: &paged
+    containers: null
+    registry: none
+    verbs:
+      create: {run: [sh, -c, "mkdir -p .toy; head -c 8192 /dev/urandom > .toy/$0.db; touch /run/up", "${{ name }}"]}
+      status: {run: test -e /run/up}
+      start: {run: [sh, -c, "head -c 8192 /dev/urandom | dd of=.toy/$0.db bs=$SIZE count=1 $HOW; touch /run/up", "${{ name }}"]}
+    env: {SIZE: 4096, HOW: conv=notrunc}
+  given: [tool: create]
+  do: [reboot]
+  expect: [promise: data]
+- case: a file of pages that is made anew as it starts is a question
+  profile: {<<: *paged, env: {SIZE: 8192, HOW: iflag=fullblock}}
+  given: [tool: create]
+  do: [reboot]
+  expect: [promise: {id: unsure, that: data}]
+  gives: inconclusive at promise
+  says: [db was replaced]

@@ -133,9 +133,9 @@
 - case: what a unit said as it died is in the headline
   profile: {needs: [systemd]}
   do: [shell: "systemd-run --wait --unit gate sh -c 'echo Port conflict; sleep 0.2; exit 25' || true"]
-  expect: [unit: gate]
+  expect: [unit: {id: fails, name: gate}]
   gives: failed at unit
-  says: ['main/unit: the unit gate is .*; the unit gate.service said "Port conflict"']
+  says: ['main/fails: the unit gate is .*; the unit gate.service said "Port conflict"']
 - case: a package's generator starts what the tool has made, and none of the machine's own
   profile: {needs: [systemd], files: [/usr/bin/pg_createcluster]}
   given:
