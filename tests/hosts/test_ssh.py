@@ -177,5 +177,9 @@ def test_a_controller_that_is_not_linux_drives_a_runner_and_is_told_what_it_cann
     hiding = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh"]
     mac = [*hiding, sys.executable, "-c", LIKE_A_MAC]
     manifest = story(tmp_path / "s.yaml", ["reboot"], ["registry-entry"], [{"tool": "create"}])
-    cli.execute([*mac, "run", manifest, "--tool", TOY, "--reports", cli.reports, *on(lab, "one")])
+    # The way into a test's runner leads through /proc, so `ssh` gets that back.
+    with_proc = """#!/bin/sh\nexec unshare --mount sh -c 'mount -n -t proc proc /proc && exec /usr/bin/ssh "$@"' sh "$@\""""
+    write(tmp_path / "bin/ssh", with_proc).chmod(0o755)
+    env = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+    cli.execute([*mac, "run", manifest, "--tool", TOY, "--reports", cli.reports, *on(lab, "one")], env=env)
     assert "from macOS, drive a Linux machine or VM with --host ssh://" in cli.execute([*mac, "doctor"], code=3)

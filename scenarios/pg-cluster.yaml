@@ -1,0 +1,15 @@
+version: 1
+tool: pg-cluster
+scenarios:
+  - {manifest: concurrent-creates, suites: [tools]}
+  - {manifest: corrupt-registry, suites: [tools]}
+  - {manifest: destroy-leaves-nothing, suites: [tools]}
+  - {manifest: full-disk, suites: [tools]}
+  - {manifest: interrupted-create, suites: [tools]}
+  - {manifest: status-changes-nothing, suites: [tools]}
+  - {manifest: status-tells-the-truth, suites: [tools]}
+  - {manifest: survives-a-late-boot, suites: [tools]}
+  - {manifest: survives-engine-restart, suites: [tools]}
+  - {manifest: survives-logout, suites: [tools]}
+  - {manifest: survives-power-cut, suites: [tools]}
+  - {manifest: survives-reboot, suites: [tools]}
