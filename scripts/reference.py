@@ -14,11 +14,13 @@ from outlast.context.vocabulary.commands import Running
 from outlast.context.vocabulary.containers import Selector
 from outlast.files import schema
 from outlast.files.calls import Definition
+from outlast.files.manifest import PhaseFile
+from outlast.files.profile import Program, Sequence
 from outlast.files.types import Model
 from outlast.player.loading import vocabulary_for
 from outlast.probes.matching import TextChecks
 from outlast.steps.commands import StepRunning
-from outlast.steps.interrupts import Interrupt
+from outlast.steps.interrupts import Moment
 
 HEAD = """# Reference
 
@@ -32,6 +34,10 @@ SHARED: dict[str, type[BaseModel]] = {
     "Command steps": StepRunning,
     "Choosing containers": Selector,
     "Text checks": TextChecks,
+    "A moment": Moment,
+    "A phase": PhaseFile,
+    "A command": Program,
+    "A verb": Sequence,
 }
 
 
@@ -55,7 +61,7 @@ def default_cell(field: FieldInfo) -> str:
     if field.default in (None, "", [], {}) or isinstance(field.default, BaseModel):
         return ""
     items = field.default if isinstance(field.default, list) else [field.default]
-    text = " ".join(item if isinstance(item, str) else json.dumps(item) for item in items)
+    text = " ".join(item if isinstance(item, str) else json.dumps(item).removesuffix(".0") for item in items)
     return f"`{text}`"
 
 
@@ -73,19 +79,30 @@ def is_described_by(base: type[BaseModel], name: str, field: FieldInfo) -> bool:
     return name in base.model_fields and base.model_fields[name].description == field.description
 
 
-def rows(model: type[BaseModel], shared_bases: list[type[BaseModel]], prefix: str = "") -> Iterator[str]:
-    """A table row for each key of the model, followed by rows for the keys below that key."""
+def shared_by(model: type[BaseModel], title: str = "") -> dict[str, type[BaseModel]]:
+    """The shared keys that the model takes, other than those of the section that is being written."""
+    return {name: base for name, base in SHARED.items() if issubclass(model, base) and name != title}
+
+
+def takes(shared: dict[str, type[BaseModel]]) -> list[str]:
+    """It goes without saying that a step or probe takes the keys of every step or probe."""
+    links = [link_to(name) for name, base in shared.items() if base not in (Options, ProbeOptions)]
+    return [f"It takes the keys of {' and '.join(links)}."] if links else []
+
+
+def rows(model: type[BaseModel], title: str = "", prefix: str = "") -> Iterator[str]:
+    """A table row for each key of the model that is not shared, followed by rows for the keys below that key."""
     for name, field in model.model_fields.items():
-        if any(is_described_by(base, name, field) for base in shared_bases):
+        if any(is_described_by(base, name, field) for base in shared_by(model, title).values()):
             continue
         key = f"`{prefix}{field.alias}`"
         if field.alias == getattr(model, "main", None):
             key = f"**{key}**"
-        yield f"| {key} | {default_cell(field)} | {meaning_cell(field)} |"
-        for inner in inner_models(field.annotation):
-            # The keys of an interrupt are listed only once, under "Command steps".
-            if inner is not Interrupt or model is StepRunning:
-                yield from rows(inner, [], f"{prefix}{field.alias}.")
+        inners = list(inner_models(field.annotation))
+        meaning = [meaning_cell(field), *(sentence for inner in inners for sentence in takes(shared_by(inner)))]
+        yield f"| {key} | {default_cell(field)} | {' '.join(meaning)} |"
+        for inner in inners:
+            yield from rows(inner, prefix=f"{prefix}{field.alias}.")
 
 
 def link_to(title: str) -> str:
@@ -94,17 +111,11 @@ def link_to(title: str) -> str:
 
 
 def section(title: str, model: type[BaseModel], summary: str = "") -> str:
-    shared = {name: base for name, base in SHARED.items() if issubclass(model, base) and name != title}
-    # It goes without saying that a step or probe takes the keys of every step or probe.
-    links = [link_to(name) for name, base in shared.items() if base not in (Options, ProbeOptions)]
-    sentences = [summary] if summary else []
-    if links:
-        sentences.append(f"It takes the keys of {' and '.join(links)}.")
-
+    sentences = [*filter(None, [summary]), *takes(shared_by(model, title))]
     paragraphs = [f"### {title}"]
     if sentences:
         paragraphs.append(" ".join(sentences))
-    if table := list(rows(model, list(shared.values()))):
+    if table := list(rows(model, title)):
         paragraphs.append("\n".join(["| Key | Default | Meaning |", "| --- | --- | --- |", *table]))
     return "\n\n".join(paragraphs)
 

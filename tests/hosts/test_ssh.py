@@ -178,7 +178,8 @@ def test_a_controller_that_is_not_linux_drives_a_runner_and_is_told_what_it_cann
     mac = [*hiding, sys.executable, "-c", LIKE_A_MAC]
     manifest = story(tmp_path / "s.yaml", ["reboot"], ["registry-entry"], [{"tool": "create"}])
     # The way into a test's runner leads through /proc, so `ssh` gets that back.
-    with_proc = """#!/bin/sh\nexec unshare --mount sh -c 'mount -n -t proc proc /proc && exec /usr/bin/ssh "$@"' sh "$@\""""
+    script = 'mount -n -t proc proc /proc && exec /usr/bin/ssh "$@"'
+    with_proc = f"#!/bin/sh\nexec unshare --mount sh -c '{script}' sh \"$@\""
     write(tmp_path / "bin/ssh", with_proc).chmod(0o755)
     env = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
     cli.execute([*mac, "run", manifest, "--tool", TOY, "--reports", cli.reports, *on(lab, "one")], env=env)

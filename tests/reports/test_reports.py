@@ -15,7 +15,7 @@ import urllib.parse
 from xml.etree import ElementTree
 
 import pytest
-from support import ROOT, TOY, assert_reports_agree, story, until, write
+from support import ROOT, TOY, assert_reports_agree, copy_suite, story, until, write
 
 SECRET = 'p@ss/w0rd "quoted" +é&<tail>'
 SHAPED = "ghp_" + "a1B2" * 9
@@ -255,3 +255,15 @@ def test_shell_on_failure(cli, tmp_path):
     assert "needs a terminal" in cli(
         "run", manifest, "--tool", TOY, "--shell-on-failure", code=2, prefix=["setsid", "--wait"]
     )
+
+
+def test_a_known_failure_gets_its_shell_too(cli, tmp_path):
+    home = copy_suite(tmp_path / "suite")
+    story(home / "manifests/s.yaml", [{"tool": "create"}], [{"file": "nothing"}])
+    entry = {"manifest": "s", "known-failure": {"at": "main/file", "matches": "nothing", "reason": "It is not made"}}
+    write(home / "scenarios/more.yaml", json.dumps({"version": 1, "tool": "boxctl", "scenarios": [entry]}))
+    terminal = Terminal(cli, "run", home / "scenarios/more.yaml", "--shell-on-failure")
+    terminal.expect("outlast:~")
+    os.write(terminal.master, b"exit\n")
+    terminal.expect("known-failure")
+    assert terminal.process.wait() == 0

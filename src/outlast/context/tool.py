@@ -170,10 +170,7 @@ class Tool:
     def invocation(self, verb: Sequence, name: str | None = None, build: str | None = None) -> Invocation:
         """How to run a verb for one instance. With `build`, that build of the profile is run instead."""
         *earlier, last = (self._part(verb, program, name, build) for program in verb.commands or [verb])
-        limit = verb.timeout
-        if verb.commands and not verb.given("timeout"):
-            limit = sum(program.timeout for program in verb.commands)
-        return dataclasses.replace(last, earlier=tuple(earlier), limit=limit)
+        return dataclasses.replace(last, earlier=tuple(earlier), limit=verb.limit)
 
     def _part(self, verb: Sequence, program: Program, name: str | None, build: str | None) -> Invocation:
         """One command of a verb. It has the verb's `env` and `cwd`, unless it gives its own."""

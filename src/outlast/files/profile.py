@@ -31,10 +31,10 @@ from outlast.files.types import (
     Word,
     at,
 )
+from outlast.model.commands import COMMAND_LIMIT_S
 
 ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz")
 PREVIOUS_BUILD = "previous"  # Unless `--previous` names another, users upgrade from the build of this name.
-SETUP_LIMIT_S = 1800.0  # This is the limit of a `setup` command that gives no `timeout`.
 MAIN_VERBS = ("create", "destroy", "status", "start")
 OTHER_VERB_LIMIT_S = 30  # Any other verb that takes longer may be one that never returns, such as `logs -f`.
 SETUP_PLACEHOLDERS = ("fixture", "home", "tool")  # The others differ from one scenario to the next.
@@ -51,7 +51,7 @@ class Program(Model):
     cwd: str = Field("~", description="The working folder.")
     sudo: bool = Field(False, description="Run it through `sudo`, keeping HOME.")
     tty: bool = Field(False, description="Run it on a terminal, on which `stdin` is typed.")
-    timeout: Duration = Field(120, description="When the command is ended.")
+    timeout: Duration = Field(COMMAND_LIMIT_S, description="When the command is ended.")
     stand_in: bool = Field(False, description="The user or the fixture does this. It is never struck and never blamed.")
 
     @model_validator(mode="after")
@@ -63,7 +63,7 @@ class Program(Model):
 
 class Sequence(Program):
     commands: list[Program] = Field(
-        [], min_length=1, description="Several commands, each written like a verb. The first that fails ends the verb."
+        [], min_length=1, description="Several commands. The first that fails ends the verb."
     )
 
     @model_validator(mode="after")
@@ -77,6 +77,13 @@ class Sequence(Program):
         if self.commands and all(program.stand_in for program in self.commands):
             return self.model_copy(update={"stand_in": True})
         return self
+
+    @property
+    def limit(self) -> float:
+        """How long all its commands may take together."""
+        if self.commands and not self.given("timeout"):
+            return sum(program.timeout for program in self.commands)
+        return self.timeout
 
     @property
     def runs_the_tool(self) -> bool:
@@ -107,6 +114,14 @@ class Verb(Sequence):
     variants: Texts[Variant] = Field([], description="Other settings that users give it. A sweep tries each.")
 
 
+class Installer(Sequence):
+    timeout: Duration = Field(1800, description="When it is ended, however many commands it has.")
+
+    @property
+    def limit(self) -> float:
+        return self.timeout
+
+
 class Boot(Sequence):
     ready: Pattern | None = Field(
         None, description="For a program that stays in the foreground: the output to wait for."
@@ -114,7 +129,7 @@ class Boot(Sequence):
 
 
 class Data(Model):
-    put: Verb = Field(description="Stores `${{ value }}` in the instance. It is written like a verb.")
+    put: Verb = Field(description="Stores `${{ value }}` in the instance.")
     get: Verb = Field(description="Prints the value that was last stored, among other text if need be.")
 
 
@@ -194,9 +209,7 @@ class ProfileFile(Model):
     )
     env: Environment = Field({}, description="Environment variables for every command.")
     secrets: Names[Variable] = Field([], description="Variables passed in from the caller and redacted everywhere.")
-    setup: Texts[Sequence] = Field(
-        [], description="Commands that install the tool, run once for each run and build; each is written like a verb."
-    )
+    setup: Texts[Installer] = Field([], description="Commands that install the tool, run once for each run and build.")
     verbs: dict[Word, Verb] = Field(min_length=1, description="What the `tool` step can run, by name.")
     works: list[Any] = Field(
         [],
@@ -217,7 +230,7 @@ class ProfileFile(Model):
         description="Where instances are recorded, or `none`."
     )
     containers: Containers | None = Field(None, description="How to find an instance's containers.")
-    boot: Texts[Boot] = Field([], description="What the init system starts at each boot; each is written like a verb.")
+    boot: Texts[Boot] = Field([], description="What the init system starts at each boot.")
     helpers: Annotated[dict[Word, Word], BeforeValidator(_helpers_by_name)] = Field(
         {}, description="Programs to put on PATH: a list of paths, or paths by name."
     )

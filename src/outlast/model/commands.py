@@ -10,6 +10,8 @@ from typing import Literal, get_args
 
 from outlast.model.processes import Process
 
+COMMAND_LIMIT_S = 120
+
 Stream = Literal["stdout", "stderr"]
 FileChange = Literal["write", "truncate", "rename", "unlink", "mkdir", "rmdir", "link", "symlink", "mmap", "msync"]
 Sync = Literal["fsync", "syncfs", "sync"]
@@ -27,7 +29,7 @@ class Invocation:
     env: dict[str, str]
     cwd: str
     stdin: str = ""
-    limit: float | None = 120.0  # After this many seconds its whole process tree is ended.
+    limit: float | None = COMMAND_LIMIT_S  # After this many seconds its whole process tree is ended.
     until_closed: bool = False  # If true, the limit also covers the closing of its output pipes.
 
     sudo: bool = False

@@ -167,15 +167,6 @@ def executable(written: str) -> str:
     return os.path.abspath(written)
 
 
-def source(job: Job, run_folder: Path) -> Path:
-    """The file that `outlast run` hands to pytest for this job: its Python file, its catalogue or the list of jobs."""
-    if job.scenario.test:
-        return job.scenario.story
-    if job.scenario.place:
-        return job.scenario.place.path
-    return run_folder / FILE
-
-
 def save(folder: Path, jobs: list[Job]) -> None:
     """Write the list atomically, because every xdist worker writes the same one."""
     folder.mkdir(parents=True, exist_ok=True)

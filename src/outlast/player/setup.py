@@ -20,7 +20,7 @@ from filelock import FileLock
 from outlast.context.context import Context
 from outlast.context.event_log import EventLog
 from outlast.errors import Inconclusive, Skipped
-from outlast.files.profile import SETUP_LIMIT_S, Sequence
+from outlast.files.profile import Installer
 from outlast.hosts.docker import images
 from outlast.hosts.docker.engine import explain
 from outlast.hosts.protocol import Backend, Base, Host
@@ -153,12 +153,10 @@ def _install(context: Context) -> None:
         context.tool.look_for_executable()
 
 
-def _run(context: Context, verb: Sequence) -> None:
+def _run(context: Context, verb: Installer) -> None:
     if not (verb.commands or [verb])[0].run:
         context.tool.require_executable()
     invocation = context.tool.invocation(verb)
-    if not verb.given("timeout"):
-        invocation = dataclasses.replace(invocation, limit=SETUP_LIMIT_S)
     command = context.commands.run(invocation)
     if command.timed_out or command.code != 0:
         ending = f"did not return within {command.limit:g}s" if command.timed_out else command.ending

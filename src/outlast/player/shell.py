@@ -12,12 +12,19 @@ import tty
 from outlast.context.context import Context
 from outlast.model import events
 from outlast.model.commands import Done, Lost, Notice, Printed
+from outlast.player.player import Player
 from outlast.redact import plain
 
 TERMINAL = "/dev/tty"
 
 
-def open_on_terminal(context: Context, why: str) -> None:
+def open_after_trouble(player: Player) -> None:
+    """Open a shell if the scenario has gone wrong and its host is still there."""
+    if player.verdict in ("failed", "inconclusive", "known-failure") and player.has_host and player.headline:
+        _open_on_terminal(player.context, player.headline.message)
+
+
+def _open_on_terminal(context: Context, why: str) -> None:
     """Return when the user leaves the shell. What passes through it is neither kept nor redacted."""
     try:
         with open(TERMINAL, "r+b", buffering=0) as terminal:

@@ -1,15 +1,17 @@
 """Allure's results.
 
-allure-pytest opens an entry for each scenario and writes it. This module fills the entry from the scenario's result,
-so that Allure agrees with the other reports.
+Each entry is filled from its scenario's result, so that Allure agrees with the other reports. Under pytest it is
+allure-pytest that opens the entry and writes it.
 """
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import time
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 from allure_commons import plugin_manager
@@ -66,18 +68,31 @@ def complete(results: Results, run_folder: Path, allure_folder: Path) -> None:
         if result.retried and path:
             path.unlink()  # A later attempt counts in its place.
         elif not result.retried and not path:
-            _write_entry(result, result.start or results.start, run_folder)
+            add_entry(result, run_folder)
     describe_run(results, allure_folder)
 
 
-def add_entry(result: Result, run_folder: Path, allure_folder: Path) -> None:
-    """Write the entry of a scenario that was played with no pytest."""
+@contextlib.contextmanager
+def writing_to(allure_folder: Path) -> Iterator[None]:
+    """Outside pytest, entries are written only within this block."""
     writer = AllureFileLogger(allure_folder)
     plugin_manager.register(writer)
     try:
-        _write_entry(result, result.start or time.time(), run_folder)
+        yield
     finally:
         plugin_manager.unregister(writer)
+
+
+def add_entry(result: Result, run_folder: Path) -> None:
+    """Write the entry of a scenario that pytest has not played to its end."""
+    start = result.start or time.time()
+    entry = TestResult(
+        uuid=str(uuid.uuid4()),
+        start=_milliseconds(start),
+        stop=_milliseconds(start) + _milliseconds(result.duration_s),
+    )
+    fill(entry, result, run_folder)
+    plugin_manager.hook.report_result(result=entry)
 
 
 def describe_run(results: Results, allure_folder: Path) -> None:
@@ -183,16 +198,6 @@ def _entries_written_since(start: float, allure_folder: Path) -> dict[str | None
         if entry.get("start", 0) >= start * 1000 - CLOCK_TOLERANCE_MS:
             written[entry.get("historyId")] = path
     return written
-
-
-def _write_entry(result: Result, start: float, run_folder: Path) -> None:
-    entry = TestResult(
-        uuid=str(uuid.uuid4()),
-        start=_milliseconds(start),
-        stop=_milliseconds(start) + _milliseconds(result.duration_s),
-    )
-    fill(entry, result, run_folder)
-    plugin_manager.hook.report_result(result=entry)
 
 
 def _environment(results: Results) -> str:

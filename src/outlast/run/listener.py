@@ -10,7 +10,7 @@ from outlast.model.results import Result
 
 @dataclass(frozen=True)
 class Progress:
-    """How far a pytest session or a sweep has come."""
+    """How far a session or a sweep has come."""
 
     done: int
     total: int
@@ -22,8 +22,8 @@ class Progress:
 class Listener:
     """A listener that ignores everything. Override the methods that you need.
 
-    Between `session_started` and `session_ended`, calls come from another thread and pytest captures the standard
-    streams. To print during that time, write to a copy of the file descriptor that was made beforehand.
+    Between `session_started` and `session_ended`, calls may come from another thread while pytest captures the
+    standard streams. To print during that time, write to a copy of the file descriptor that was made beforehand.
     """
 
     def warning(self, message: str) -> None:
@@ -33,7 +33,7 @@ class Listener:
         """The first scenario is about to start on this kind of host."""
 
     def session_started(self) -> None:
-        """A pytest session, of which a run may have several, or a sweep is about to start."""
+        """A session, of which a run may have several, or a sweep is about to start."""
 
     def progressed(self, progress: Progress) -> None:
         """The session is still running. This is called a few times a second."""

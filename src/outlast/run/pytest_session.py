@@ -1,4 +1,4 @@
-"""Running one pytest session, in this process, on jobs that are already saved in a run's folder."""
+"""Running one pytest session, in this process, on Python scenarios that are already saved in a run's folder."""
 
 from __future__ import annotations
 
@@ -13,8 +13,6 @@ import pytest
 from outlast import interrupts
 from outlast.errors import Inconclusive
 from outlast.files import suite
-from outlast.model.results import Results
-from outlast.player import job as job_files
 from outlast.player.job import Job
 from outlast.run.plugin import state
 from outlast.run.settings import Execution
@@ -39,8 +37,8 @@ class PytestSession:
     base_store: str
     shell_on_failure: bool = False
 
-    def run(self) -> Ending:
-        """Run the session. Raise Inconclusive if it broke off, unless a signal did that."""
+    def run(self) -> list[str]:
+        """Return what keeps the run from passing. Raise Inconclusive if it broke off, unless a signal did that."""
         ending = Ending()
         output = io.StringIO()
         with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
@@ -51,13 +49,11 @@ class PytestSession:
                 if not interrupts.received():
                     raise
         if interrupts.received():
-            return ending
-        if ending.report_error:
-            raise Inconclusive(ending.report_error)
+            return ending.problems
         if exit_code not in ORDERLY_EXITS:
             lines = output.getvalue().strip().splitlines()
             raise Inconclusive(f"the run broke off: {lines[-1] if lines else 'no reason was given'}")
-        return ending
+        return ending.problems
 
     def arguments(self) -> list[str]:
         """Return pytest's command line."""
@@ -70,7 +66,7 @@ class PytestSession:
 
     def _collection_arguments(self) -> list[str]:
         """Name the files to collect, and keep pytest from reading any configuration from outside their suite."""
-        sources = list(dict.fromkeys(job_files.source(job, self.run_folder) for job in self.jobs))
+        sources = list(dict.fromkeys(job.scenario.story for job in self.jobs))
         arguments = [str(source) for source in sources]
         root = _suite_root(sources)
         if root is None:
@@ -90,22 +86,15 @@ class PytestSession:
 
     def _plugin_arguments(self) -> list[str]:
         arguments = ["-p", "no:cacheprovider", "-p", "outlast.plugin", f"--alluredir={self.allure_folder}"]
-        parallel = self.execution.parallel and len(self.jobs) > 1
-        if parallel:
+        if self.execution.parallel and len(self.jobs) > 1:
             arguments += ["-n", str(self.execution.workers), f"--maxprocesses={len(self.jobs)}", "--maxschedchunk=1"]
-        # Only a Python scenario can have a use for other plugins, so the session starts faster without them.
-        if not any(job.scenario.test for job in self.jobs):
-            arguments += ["--disable-plugin-autoload", "--assert=plain", "-p", "allure_pytest.plugin"]
-            arguments += ["-p", "no:tmpdir"]  # With it, xdist would leave a folder in /tmp.
-            if parallel:
-                arguments += ["-p", "xdist.plugin"]
         return arguments
 
 
 def _suite_root(sources: list[Path]) -> Path | None:
-    """Return the root of the first suite that holds one of these files. The run's own list of jobs does not count."""
+    """Return the root of the first suite that holds one of these files."""
     for source in sources:
-        if source.name != job_files.FILE and (home := suite.around(source.parent)):
+        if home := suite.around(source.parent):
             return home.root
     return None
 
@@ -114,12 +103,7 @@ class Ending:
     """A pytest plugin that keeps what Outlast's plugin had to say at the end of the session."""
 
     def __init__(self) -> None:
-        self.warnings: list[str] = []
-        self.report_error: str | None = None
-        self.results: Results | None = None
+        self.problems: list[str] = []
 
     def pytest_unconfigure(self, config: pytest.Config) -> None:
-        shared = state.of(config)
-        self.warnings = shared.warnings
-        self.results = shared.results
-        self.report_error = shared.report_error
+        self.problems = state.of(config).problems

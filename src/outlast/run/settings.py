@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +35,14 @@ class Execution:
     @property
     def parallel(self) -> bool:
         return self.workers == "auto" or self.workers > 1
+
+    @property
+    def worker_count(self) -> int:
+        return cores() if self.workers == "auto" else self.workers
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def reports_folder(given: Path | None) -> Path:

@@ -1,4 +1,4 @@
-"""Following the event logs of a running pytest session, whose workers may be other processes."""
+"""Following the event logs of a running session, whose workers are other processes."""
 
 from __future__ import annotations
 
@@ -28,17 +28,29 @@ class Watcher:
         self._unannounced = {job.folder: job for job in jobs}
 
     @contextlib.contextmanager
-    def watching(self) -> Iterator[None]:
+    def session(self) -> Iterator[None]:
+        self._listener.session_started()
+        try:
+            yield
+        finally:
+            self._listener.session_ended()
+
+    @contextlib.contextmanager
+    def polling_meanwhile(self) -> Iterator[None]:
+        """This is for a block that cannot call `poll` itself."""
         stop = threading.Event()
         thread = threading.Thread(target=self._poll_until, args=(stop,), daemon=True)
-        self._listener.session_started()
         thread.start()
         try:
             yield
         finally:
             stop.set()
             thread.join()
-            self._listener.session_ended()
+
+    def poll(self) -> None:
+        # A job's folder or log may not be there yet. The next poll will find it.
+        with contextlib.suppress(OSError):
+            self._poll()
 
     def announce_remaining(self, results: list[Result]) -> None:
         """Announce the jobs that ended after the last poll, and those that never ended."""
@@ -48,9 +60,7 @@ class Watcher:
 
     def _poll_until(self, stop: threading.Event) -> None:
         while not stop.wait(POLL_S):
-            # A job's folder or log may not be there yet. The next poll will find it.
-            with contextlib.suppress(OSError):
-                self._poll()
+            self.poll()
 
     def _poll(self) -> None:
         running: list[Job] = []

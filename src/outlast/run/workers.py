@@ -7,23 +7,24 @@ its event log, so nothing is lost with a worker.
 
 from __future__ import annotations
 
-import concurrent.futures
 import contextlib
 import gc
 import multiprocessing
+import multiprocessing.connection
 import os
 import signal
 import threading
-from collections import Counter
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections import Counter, deque
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from outlast import interrupts
 from outlast.hosts import ledger
 from outlast.hosts.protocol import Backend
 from outlast.model.results import Failure, Result
-from outlast.player import selection
+from outlast.player import selection, shell
 from outlast.player.job import Job
 from outlast.player.player import Player
 from outlast.reports import allure, reading
@@ -31,128 +32,158 @@ from outlast.run.run_folder import RunFolder
 
 Passwords = set[tuple[str, str]]  # This is as in `Redactor.hidden`.
 
-# These two are used only in a worker.
-_backend: Backend
-_playing = threading.Lock()
+
+@dataclass
+class _Worker:
+    process: BaseProcess
+    pipe: Connection
+    job: Job | None = None
 
 
 class Workers:
-    """Use it within `RunFolder.running`, and close it before that ends."""
+    """Use it within `RunFolder.running`, and stop it before that ends. A worker is forked when a job first needs it."""
 
-    def __init__(self, run: RunFolder, count: int) -> None:
+    def __init__(self, run: RunFolder, most: int, *, is_brief: bool = False, shell_on_failure: bool = False) -> None:
+        """With `is_brief`, the result of a job that has passed leaves what its commands printed to its log."""
         self._run = run
-        self._count = count
-        self._pool: ProcessPoolExecutor | None = None
-        self._lifeline = -1
-        self._running: dict[Future[Passwords], Job] = {}
+        self._most = most
+        self._is_brief = is_brief
+        self._far_end, self._lifeline = os.pipe()
+        self._playing = _Playing(run.backend_for_jobs(), run.folder, shell_on_failure)
+        self._workers: list[_Worker] = []
+        self._waiting: deque[Job] = deque()
         self._passwords: Counter[tuple[str, str]] = Counter()  # This counts the jobs that have met each.
 
     @property
     def running(self) -> list[Job]:
-        return list(self._running.values())
+        return [worker.job for worker in self._workers if worker.job]
 
     def start(self, job: Job) -> None:
-        if not self._run.jobs:
-            selection.check([job.scenario])  # What this loads, the workers inherit.
-            self._run.before_the_first_job()
-        self._run.jobs.append(job)
-        # A tool may print a password and be struck before it saves it, which is how a job would learn of it.
-        lasting = {password for password, jobs in self._passwords.items() if jobs > 1}
-        try:
-            future = self._open_pool().submit(_play, job, self._run.folder, lasting)
-        except BrokenProcessPool as error:
-            future = Future()
-            future.set_exception(error)
-        self._running[future] = job
+        """The job waits its turn if every worker is busy."""
+        self._waiting.append(job)
+        self._hand_out()
 
     def wait(self, seconds: float) -> list[Result]:
         """Return the results of the jobs that have ended, as soon as there is one. A bad manifest raises."""
-        done, _ = concurrent.futures.wait(self._running, seconds, concurrent.futures.FIRST_COMPLETED)
-        if any(isinstance(future.exception(), BrokenProcessPool) for future in done):
-            return self.stop()  # A worker has died, and the pool cannot go on. The next job gets a new one.
-        for future in done:
-            self._passwords.update(future.result())
-        return [self._result_of(self._running.pop(future), interrupts.received()) for future in done]
+        busy = [(worker, worker.job) for worker in self._workers if worker.job]
+        ready = multiprocessing.connection.wait([worker.pipe for worker, _ in busy], seconds)
+        ended = []
+        for worker, job in busy:
+            if worker.pipe in ready:
+                self._hear(worker)
+                ended.append(job)
+        self._hand_out()
+        return [self._result_of(job, interrupts.received()) for job in ended]
 
-    def stop(self, is_wanted: bool = False) -> list[Result]:
+    def stop(self) -> list[Result]:
         """End the workers, and return how far their jobs had come."""
-        if self._pool:
-            os.close(self._lifeline)
-            self._pool.shutdown()
-            self._pool = None
+        os.close(self._lifeline)
+        os.close(self._far_end)
+        for worker in self._workers:
+            worker.process.join()
+            worker.pipe.close()
+        self._run.remove_what_the_dead_left("not cleaned up")
+        return [self._result_of(job, interrupted=True) for job in self.running]
+
+    def _hand_out(self) -> None:
+        while self._waiting and len(self.running) < self._most and not interrupts.received():
+            worker = next((worker for worker in self._workers if not worker.job), None) or self._fork()
+            worker.job = self._waiting.popleft()
+            # A tool may print a password and be struck before it saves it, which is how a job would learn of it.
+            lasting = {password for password, jobs in self._passwords.items() if jobs > 1}
+            with contextlib.suppress(BrokenPipeError):  # `wait` will find that it has died.
+                worker.pipe.send((worker.job, lasting))
+
+    def _fork(self) -> _Worker:
+        ours, theirs = multiprocessing.Pipe()
+        arguments = (theirs, self._far_end, self._lifeline)
+        process = multiprocessing.get_context("fork").Process(target=self._playing.serve, args=arguments)
+        process.start()
+        theirs.close()
+        self._workers.append(_Worker(process, ours))
+        return self._workers[-1]
+
+    def _hear(self, worker: _Worker) -> None:
+        worker.job = None
+        try:
+            answer: Passwords | Exception = worker.pipe.recv()
+        except (EOFError, ConnectionError):
+            worker.process.join()
+            worker.pipe.close()
+            self._workers.remove(worker)
             self._run.remove_what_the_dead_left("not cleaned up")
-        jobs, self._running = self.running, {}
-        return [self._result_of(job, is_wanted or interrupts.received()) for job in jobs]
-
-    def close(self) -> None:
-        self.stop(is_wanted=True)
-        self._run.note_problems([])
-        if self._run.jobs:
-            allure.describe_run(self._run.results, self._run.allure_folder)
-
-    def _open_pool(self) -> ProcessPoolExecutor:
-        if self._pool is None:
-            far_end, self._lifeline = os.pipe()
-            arguments = (self._run.backend_for_jobs(), far_end, self._lifeline)
-            self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("fork"), _begin, arguments)
-            self._pool.submit(int)  # The first task forks all the workers.
-            os.close(far_end)
-        return self._pool
+            return
+        if isinstance(answer, Exception):
+            raise answer
+        self._passwords.update(answer)
 
     def _result_of(self, job: Job, interrupted: bool) -> Result:
-        """There may be thousands, so one that has passed leaves what its commands printed to its log."""
         run = self._run
         result = run.ended[job.folder] = reading.result_of(job, run.folder, run.run.host, interrupted)
         if result.verdict == "cancelled" and not interrupted:
-            result.verdict, result.failure = "inconclusive", Failure(message="it was given up when a worker died")
-        if result.verdict == "passed":
+            result.verdict, result.failure = "inconclusive", Failure(message="its worker died before it had started")
+        if result.verdict == "passed" and self._is_brief:
             for item in (item for phase in result.phases for item in phase.items):
                 item.commands, item.diff = [], ""
-        allure.add_entry(result, run.folder, run.allure_folder)
+        with allure.writing_to(run.allure_folder):
+            allure.add_entry(result, run.folder)
         return result
 
 
-def _begin(backend: Backend, lifeline: int, other_end: int) -> None:
-    global _backend
-    _backend = backend
-    os.close(other_end)
-    os.environ[ledger.CONTROLLER] = ledger.identity_of(os.getppid()) or ""
-    gc.freeze()
-    threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
+class _Playing:
+    """What a worker does. It inherits `interrupts.held`, so a signal raises only where that is lifted."""
 
+    def __init__(self, backend: Backend, run_folder: Path, shell_on_failure: bool) -> None:
+        self._backend = backend
+        self._run_folder = run_folder
+        self._shell_on_failure = shell_on_failure
+        self._has_a_job = threading.Lock()
 
-def _end_with(lifeline: int) -> None:
-    os.read(lifeline, 1)
-    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
-    with _playing:
-        os._exit(0)
+    def serve(self, pipe: Connection, lifeline: int, other_end: int) -> None:
+        os.close(other_end)
+        os.environ[ledger.CONTROLLER] = ledger.identity_of(os.getppid()) or ""
+        # What a suite's own step prints has not been redacted.
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+            os.dup2(nowhere.fileno(), 2)
+        gc.freeze()
+        threading.Thread(target=self._end_with, args=(lifeline,), daemon=True).start()
+        while not interrupts.received():
+            job, passwords = pipe.recv()
+            try:
+                selection.check([job.scenario])
+                pipe.send(self._play(job, passwords))
+            except Exception as error:
+                pipe.send(error)
 
+    def _end_with(self, lifeline: int) -> None:
+        os.read(lifeline, 1)
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+        with self._has_a_job:
+            os._exit(0)
 
-def _play(job: Job, run_folder: Path, passwords: Passwords) -> Passwords:
-    """Return the passwords that the tool's entries had.
+    def _play(self, job: Job, passwords: Passwords) -> Passwords:
+        """Return the passwords that the tool's entries had."""
+        with self._has_a_job:
+            player = Player(job, self._run_folder / job.folder)
+            for name, value in passwords:
+                player.redactor.hide(name, value)
+            try:
+                with contextlib.suppress(KeyboardInterrupt), interrupts.allowed():
+                    player.conclude(self._error_in(player))
+                    if self._shell_on_failure:
+                        shell.open_after_trouble(player)
+            finally:
+                player.close_or_say_why_not()
+                player.end()
+        return player.redactor.hidden
 
-    A worker inherits `interrupts.held`, so a signal raises only where that is lifted.
-    """
-    selection.check([job.scenario])
-    with _playing:
-        player = Player(job, run_folder / job.folder)
-        for name, value in passwords:
-            player.redactor.hide(name, value)
+    def _error_in(self, player: Player) -> BaseException | None:
         try:
-            with contextlib.suppress(KeyboardInterrupt), interrupts.allowed():
-                player.conclude(_error_in(player))
-        finally:
-            player.close_or_say_why_not()
-            player.end()
-        if interrupts.received():
-            os._exit(0)  # It could play no other job.
-    return player.redactor.hidden
-
-
-def _error_in(player: Player) -> Exception | None:
-    try:
-        player.start(_backend)
-        player.play()
-    except Exception as error:
-        return error
-    return None
+            player.start(self._backend)
+            player.play()
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # A suite's own probe may call `sys.exit`.
+            return error
+        return None

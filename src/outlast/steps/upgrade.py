@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import dataclasses
-
 from outlast.context.context import Context
 from outlast.context.vocabulary.registration import step
 from outlast.errors import Failed, Inconclusive
 from outlast.files.calls import Options
-from outlast.files.profile import SETUP_LIMIT_S
 from outlast.files.scope import Scope
 from outlast.model.instructions import UPGRADE_STEP
 
@@ -38,8 +35,7 @@ def upgrade_tool(context: Context, options: UpgradeOptions) -> str:
         raise Inconclusive(f"the previous release is the build under test itself, {previous}")
     for installer in tool.profile.file.setup:
         invocation = tool.invocation(installer)
-        limit = invocation.limit if installer.given("timeout") else SETUP_LIMIT_S
-        command = context.commands.run(dataclasses.replace(invocation, limit=limit))
+        command = context.commands.run(invocation)
         command.require_glue_worked()
         if not command.succeeded:
             raise Failed(f"over the previous release, `{invocation}` {command.ending}", observed=command.tail())

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import os
-import sys
 import time
 from typing import Literal
 
 import psutil
+
+from outlast.run.settings import cores
 
 MOST_WHO_WAIT = 8  # No more stories than this are added to those that the cores can keep busy. Each takes memory.
 FOR_REPLAYS = 3
@@ -23,7 +23,7 @@ class Pace:
     """
 
     def __init__(self, workers: int | Literal["auto"]) -> None:
-        self._fewest = _cores() + 1 if workers == "auto" else workers
+        self._fewest = cores() + 1 if workers == "auto" else workers
         self._most = self._fewest + (MOST_WHO_WAIT if workers == "auto" else 0)
         self.workers = self._most + (FOR_REPLAYS if workers == "auto" else 0)
         self._looked_at = -math.inf
@@ -37,7 +37,3 @@ class Pace:
             self._looked_at = time.monotonic()
             self._room = running + 1 if psutil.cpu_percent() < BUSY_PERCENT else 0
         return running < min(max(self._room, self._fewest), self._most)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -11,9 +11,10 @@ from outlast.context.noise import NAME
 from outlast.files.profile import PREVIOUS_BUILD, Profile
 from outlast.model.results import Result
 from outlast.model.sweeps import Swept
+from outlast.player import selection
 from outlast.player.job import Job, for_scenarios
 from outlast.player.scenario import Scenario
-from outlast.reports import atomic, reading
+from outlast.reports import allure, atomic, reading
 from outlast.run.run_folder import RunFolder
 from outlast.run.workers import Workers
 from outlast.sweep.budget import Budget
@@ -37,7 +38,7 @@ class Runs:
         self._builds = builds
         self.has_a_previous_release = bool(builds.previous) or PREVIOUS_BUILD in profile.file.builds
         self._pace = Pace(run.execution.workers)
-        self._workers = Workers(run, self._pace.workers)
+        self._workers = Workers(run, self._pace.workers, is_brief=True)  # There may be thousands of stories.
 
     @property
     def is_busy(self) -> bool:
@@ -54,9 +55,12 @@ class Runs:
         builds = self._builds
         (job,) = for_scenarios([self._scenario_of(draft)], builds.exe, builds.build, previous=builds.previous)
         states = self.folder / STATES_FOLDER if draft.may_share and self.is_on_disposable_hosts else None
-        self._workers.start(
-            dataclasses.replace(job, deadline=self.budget.deadline(draft.is_a_replay), judged_states=states)
-        )
+        job = dataclasses.replace(job, deadline=self.budget.deadline(draft.is_a_replay), judged_states=states)
+        if not self._run.jobs:
+            selection.check([job.scenario])  # What this loads, the workers inherit.
+            self._run.before_the_first_job()
+        self._run.jobs.append(job)
+        self._workers.start(job)
         return job.folder
 
     def wait(self) -> dict[Hashable, Result]:
@@ -70,7 +74,10 @@ class Runs:
         return {result.folder: result for result in results}
 
     def close(self) -> None:
-        self._workers.close()
+        self._workers.stop()
+        self._run.note_problems([])
+        if self._run.jobs:
+            allure.describe_run(self._run.results, self._run.allure_folder)
 
     def read_running(self) -> list[Result]:
         host = self._run.run.host

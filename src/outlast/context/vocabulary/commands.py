@@ -19,7 +19,7 @@ from outlast.files import command_lines, lists, placeholders
 from outlast.files.profile import Verb
 from outlast.files.scope import Scope
 from outlast.files.types import Arguments, Duration, Environment, Word, arguments, at, checked_arguments
-from outlast.model.commands import Invocation
+from outlast.model.commands import COMMAND_LIMIT_S, Invocation
 
 EXIT_WORDS = ("any", "nonzero")
 
@@ -71,7 +71,9 @@ class Running(InstanceOptions):
 
     exit: Exits = Field([0], description="A code, a list, `nonzero` or `any`.")
     within: Duration | None = Field(None, description="It must have exited, and its pipes closed, in this time.")
-    timeout: Duration | None = Field(None, description="Without `within`: when it is ended. The verb's, or 120s.")
+    timeout: Duration | None = Field(
+        None, description=f"Without `within`: when it is ended. The verb's, or {COMMAND_LIMIT_S}s."
+    )
     env: Environment = Field({}, description="Changes to the environment; `null` unsets a variable.")
     stdin: str | None = Field(None, description="Text for standard input.")
     cwd: str | None = Field(None, description="The working folder; by default HOME.")

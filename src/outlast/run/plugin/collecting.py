@@ -12,7 +12,7 @@ import pytest
 from outlast.errors import Invalid
 from outlast.files import suite
 from outlast.player import selection
-from outlast.player.job import Job, for_scenarios, source
+from outlast.player.job import Job, for_scenarios
 from outlast.player.loading import modules_of
 from outlast.player.player import Player
 from outlast.player.scenario import Scenario
@@ -39,7 +39,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 def _holds_scenarios(path: Path, session: pytest.Session) -> bool:
     """A catalogue is collected wherever pytest looks. A manifest is collected only if it or its folder was named."""
     if state.of(session.config).started_by_outlast:
-        return session.isinitpath(path) and path.suffix != ".py"
+        return False  # Its own workers play the manifests.
     if not suite.is_yaml(path):
         return False
     if session.isinitpath(path):
@@ -53,7 +53,7 @@ def _holds_scenarios(path: Path, session: pytest.Session) -> bool:
 
 
 class ScenarioFile(pytest.File):
-    """A catalogue, a manifest or a run's saved list of jobs."""
+    """A catalogue or a manifest."""
 
     def collect(self) -> Iterator[pytest.Item]:
         with _invalid_as_collection_error():
@@ -67,8 +67,6 @@ class ScenarioFile(pytest.File):
             yield item
 
     def _jobs(self, shared: SessionState) -> list[Job]:
-        if shared.started_by_outlast:
-            return [job for job in shared.saved_jobs if source(job, shared.folder) == self.path]
         options = shared.options
         scenarios = selection.select([str(self.path)], options.tool, options.suite)
         return for_scenarios(scenarios, options.exe, options.build)

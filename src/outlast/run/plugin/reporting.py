@@ -126,7 +126,7 @@ def pytest_sessionfinish(session: pytest.Session) -> Generator[None, None, None]
         _interrupt_workers(shared)
     with interrupts.held():
         yield
-        if shared.worker_id or not (shared.folder / job.FILE).exists():
+        if shared.started_by_outlast or shared.worker_id or not (shared.folder / job.FILE).exists():
             return
         _finish_run(session.config)
     passed = shared.results is not None and shared.results.verdict == "passed"
@@ -142,7 +142,7 @@ def _interrupt_workers(shared: SessionState) -> None:
 
 
 def _finish_run(config: pytest.Config) -> None:
-    """Remove the hosts of any worker that died. Write the reports, unless `Sessions` will."""
+    """Remove the hosts of any worker that died, and write the reports."""
     shared = state.of(config)
     try:
         _, problems = ledger.sweep()
@@ -152,8 +152,7 @@ def _finish_run(config: pytest.Config) -> None:
         allure_folder = allure_results.folder_of(config)
         if allure_folder:
             allure.complete(results, shared.folder, allure_folder)
-        if not shared.started_by_outlast:
-            folder.write_reports(shared.folder, results, allure_folder)
+        folder.write_reports(shared.folder, results, allure_folder)
     except (OSError, Inconclusive) as error:
         shared.report_error = f"cannot write the reports: {error}"
     else:

@@ -112,10 +112,8 @@ def pytest_runtest_makereport(
             return report  # Cleanup did not change the verdict, so pytest must not count it a second time.
     elif player.verdict is None:
         player.conclude(error, _failing_line(item, call))
-        wants_shell = state.of(item.config).options.shell_on_failure
-        has_gone_wrong = player.verdict in ("failed", "inconclusive", "known-failure")
-        if wants_shell and call.when == "call" and has_gone_wrong and player.has_host and player.headline:
-            shell.open_on_terminal(player.context, player.headline.message)
+        if state.of(item.config).options.shell_on_failure and call.when == "call":
+            shell.open_after_trouble(player)
     item.stash[_REPORTED_VERDICT] = player.verdict
     _set_outcome(report, item, player)
     return report
