@@ -130,7 +130,7 @@ jobs:
           else
             exit "$code"
           fi
-      # The guards are under found/.
+      # Each finding has its manifest under found/.
       - uses: actions/upload-artifact@v7
         if: always()
         with:

@@ -4,7 +4,7 @@ contract: {about: [containers, state], strikes: create, needs-two: true}
 phases:
   - name: race
     do:
-      - race: {verb: create, rival: "${{ name }}b"}
+      - race: {verb: create, rival: "${{ name }}b", may-refuse: true}
     expect:
       - registry-entry: {id: first entry, state: present}
       - registry-entry: {id: second entry, state: present, name: "${{ name }}b"}
@@ -15,13 +15,13 @@ phases:
   # A create that reads the registry only after its slow work gets through the first race, even with no lock.
   - name: race for the registry
     do:
-      - race: {verb: create, name: "${{ name }}c", rival: "${{ name }}d", before: registry}
+      - race: {verb: create, name: "${{ name }}c", rival: "${{ name }}d", before: registry, may-refuse: true}
     expect:
       - registry-entry: {id: first entry, state: present, name: "${{ name }}c"}
       - registry-entry: {id: second entry, state: present, name: "${{ name }}d"}
   - name: race after reading
     do:
-      - race: {verb: create, name: "${{ name }}e", rival: "${{ name }}f", before: first-write}
+      - race: {verb: create, name: "${{ name }}e", rival: "${{ name }}f", before: first-write, may-refuse: true}
     expect:
       - registry-entry: {id: first entry, state: present, name: "${{ name }}e"}
       - registry-entry: {id: second entry, state: present, name: "${{ name }}f"}
@@ -29,7 +29,7 @@ phases:
       - works: {id: second works, name: "${{ name }}f"}
   - name: race for a port
     do:
-      - race: {verb: create, name: "${{ name }}g", rival: "${{ name }}h", before: port}
+      - race: {verb: create, name: "${{ name }}g", rival: "${{ name }}h", before: port, may-refuse: true}
     expect:
       - works: {id: first works, name: "${{ name }}g"}
       - works: {id: second works, name: "${{ name }}h"}

@@ -118,6 +118,21 @@ def test_the_id_is_the_same_in_every_run_and_for_half_a_fix_and_the_twin_is_draw
     assert rows[rows.index((rename, rename, "unsynced", True)) + 1] == ("the power is cut", "", "fault", False)
 
 
+@pytest.mark.parametrize(
+    ("steps", "kind"),
+    [([{"tool": SECOND}, "power-cut"], "unsynced"), (killed(rename="~/.gitconfig"), "stale-lock")],
+)
+def test_the_draft_and_the_lock_beside_a_lone_state_file_are_traced(tmp_path, steps, kind):
+    verbs = {"create": "alias.${{ name }} log", "status": "alias.${{ name }}", "destroy": "--unset alias.${{ name }}"}
+    verbs = {verb: f"config --global {words}" for verb, words in verbs.items()}
+    registry = {"file": "~/.gitconfig", "format": "ini", "entry": 'alias."${{ name }}"', "may-be-empty": True}
+    git = toy_with(tmp_path, command="git", verbs=verbs, containers=None, state="~/.gitconfig", registry=registry)
+    manifest = story(tmp_path / "s.yaml", steps, [{"promise": {"that": ["neighbour", "rerun"], "within": 1}}], CREATED)
+    result = play(manifest, tmp_path / "run", git)
+    assert result.failure.cause.kind == kind, text.explain(result)
+    assert "~/.gitconfig.lock" in result.failure.cause.sentence
+
+
 def test_an_unsynced_file_is_not_blamed_for_a_failure_that_it_has_no_part_in(tmp_path):
     tool = keeper(tmp_path, unlock="echo x > scratch; touch /tmp/up", status="test -e /tmp/up")
     manifest = story(tmp_path / "s.yaml", [{"tool": "create"}, "power-cut"], [{"command": {"verb": "status"}}])

@@ -18,24 +18,16 @@ from support import ROOT, copy_suite, write
 from outlast.cli.arguments import parser
 
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-SLOW = (
-    "sweep",
-    "promises",
-    "tutorial",
-    "ci",
-    "manifests",
-    "recipes",
-    "extending",
-    "hosts",
-    "guards",
-    "profiles",
-    "reports",
-)
+QUICK = ("README", "verdicts", "hardware", "limits", "architecture", "findings", "benchmarks", "reference")
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
+def joined(block):
+    return block.replace("\\\n", "")
+
+
 def check_console(cli, home, block):
-    for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", block, re.MULTILINE):
+    for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", joined(block), re.MULTILINE):
         code = re.search(r"# exits (\d)$", command)
         env = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
         env |= {
@@ -48,7 +40,7 @@ def check_console(cli, home, block):
 
 def check_not_run(lead, block):
     """Installing is tested in test_adoption.py. What needs hardware, or a real tool, must at least parse."""
-    for words in (shlex.split(line, comments=True) for line in block.splitlines()):
+    for words in (shlex.split(line, comments=True) for line in joined(block).splitlines()):
         if words[0] == "outlast":
             assert re.search("needs? (hardware|the real)", lead)
             parser().parse_args(words[1:])
@@ -59,7 +51,7 @@ def check_not_run(lead, block):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=pytest.mark.full) if name in SLOW else name for name in PAGES]
+    "name", [name if name in QUICK else pytest.param(name, marks=pytest.mark.full) for name in PAGES]
 )
 def test_page(cli, tmp_path, name):
     text, home = PAGES[name].read_text(), tmp_path / "home"
@@ -91,3 +83,8 @@ def test_page(cli, tmp_path, name):
 
 def test_the_reference_is_up_to_date(cli):
     assert cli.execute([sys.executable, "scripts/reference.py"]) == PAGES["reference"].read_text(), "run `make docs`"
+
+
+def test_no_example_in_the_readme_needs_scrolling_sideways():
+    lines = [line for _, _, block in BLOCK.findall(PAGES["README"].read_text()) for line in block.splitlines()]
+    assert max(map(len, lines)) <= 88

@@ -129,7 +129,7 @@ def test_three_nights_a_finding_then_a_green_night_that_goes_on_and_then_a_fix(a
     commit(root)
     assert sorted(adopter.sweep_for_a_night("50s")) == [0, 1], adopter.said
     assert "1 new finding" in adopter.summary.read_text()
-    judged, total = map(int, re.search(r"(\d+) of (\d+) stories are judged", adopter.summary.read_text()).groups())
+    judged, total = map(int, re.search(r"(\d+) of (\d+) scenarios are judged", adopter.summary.read_text()).groups())
     assert 0 < judged < total
     first_night = ledgers(adopter)
 
@@ -140,7 +140,7 @@ def test_three_nights_a_finding_then_a_green_night_that_goes_on_and_then_a_fix(a
     commit(root)
     assert adopter.sweep_for_a_night("10m") == [0, 0], adopter.said
     assert "1 known finding" in adopter.summary.read_text()
-    assert f"{total} of {total} stories are judged" in adopter.summary.read_text()
+    assert f"{total} of {total} scenarios are judged" in adopter.summary.read_text()
     assert ledgers(adopter)
     assert not ledgers(adopter) & first_night
 

@@ -45,11 +45,11 @@ def parser() -> ArgumentParser:
     _define_run(command("run", "run scenarios"))
     _define_list(command("list", "list scenarios"))
     _define_validate(command("validate", "check manifests, profiles and catalogues without running anything"))
-    _define_prove(command("prove", "show that guards fail on broken builds and pass on good ones"))
+    _define_prove(command("prove", "show that scenarios fail on broken builds and pass on good ones"))
     _define_sweep(
         command("sweep", "inject faults into a tool's verbs and between them, and write a manifest for each bug")
     )
-    _define_accept(command("accept", "copy a finding's guard into the suite, and list it as a known failure"))
+    _define_accept(command("accept", "copy a finding's manifest into the suite, and list it as a known failure"))
     _define_bisect(command("bisect", "find the first commit on which a scenario fails"))
     _define_plan(command("plan", "choose scenarios for a CI run, and deal them to shards"))
     _define_gate(command("gate", "pass only if every scenario that a plan requires has passed"))
@@ -118,13 +118,13 @@ def _define_sweep(command: ArgumentParser) -> None:
     )
     add("--fault", action="append", default=[], metavar="NAME", help="only this fault or contract; may be repeated")
     add("--stop-at-first", action="store_true", help="end at the first confirmed finding that is not known")
-    add("--shard", metavar="I/N", help="play only the Ith of N parts of the stories")
+    add("--shard", metavar="I/N", help="play only the Ith of N parts of the scenarios")
     add("--resume", action="append", default=[], metavar="RUN", help="go on from this sweep or shard; may be repeated")
     add("--seed", type=int, metavar="N", help="chooses the short histories (default: it follows from the build)")
     add(
         "--no-shortcuts",
         action="store_true",
-        help="predict nothing, and let no story share another's pass",
+        help="predict nothing, and let no scenario share another's pass",
     )
 
 

@@ -101,7 +101,7 @@ def _describe(finding: ReportedFinding) -> list[str]:
     first, *others = finding.cells
     lines = [f"{finding.status}: {finding.id}: {finding.harm}", f"   {finding.opening}", f"   {finding.sentence}"]
     fields = {
-        "story": f"{first}, and {len(others)} more" if others else first,
+        "scenario": f"{first}, and {len(others)} more" if others else first,
         "expected": finding.expected,
         "observed": finding.observed,
         "remedy": finding.cause.remedy if finding.cause else None,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import glob
+import posixpath
 from collections.abc import Sequence
 
 from outlast.context.tool import Tool
@@ -15,10 +16,18 @@ DATA_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink")
 
 
 def state_globs(tool: Tool, snapshot: Snapshot, names: Sequence[str]) -> list[str]:
-    """Patterns for every path that is a part of these instances' state."""
-    links = [path for path, file in snapshot.parts.get("files", {}).items() if file.kind == "link"]
-    paths = [*tool.paths(tool.profile.file.state, list(names)), *tool.registry_files(list(names)), *links]
-    return [pattern for path in map(glob.escape, paths) for pattern in (path, f"{path}/*")]
+    """Patterns for every path that is a part of these instances' state.
+
+    A file that stands alone, such as ~/.gitconfig, has its drafts and its lock beside it, under names like its own.
+    """
+    known = snapshot.parts.get("files", {})
+    links = [path for path, file in known.items() if file.kind == "link"]
+    state, registries = tool.paths(tool.profile.file.state, list(names)), tool.registry_files(list(names))
+    globs = [pattern for path in map(glob.escape, [*state, *registries, *links]) for pattern in (path, f"{path}/*")]
+    for path in [*registries, *(path for path in state if path in known and known[path].kind == "file")]:
+        folder, name = map(glob.escape, posixpath.split(path))
+        globs += [f"{folder}/{name}[.~]*", f"{folder}/.{name}.*"]
+    return globs
 
 
 def registry_globs(tool: Tool, names: Sequence[str]) -> list[str]:

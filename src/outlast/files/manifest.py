@@ -25,7 +25,7 @@ SECTIONS: dict[str, Kind] = {"do": "step", "require": "probe", "expect": "probe"
 class PhaseFile(Model):
     name: Word = Field(description="Names the phase in reports, `since` and `catches`.")
     do: list[Any] = Field([], description="Steps, run in order.")
-    require: list[Any] = Field([], description="Probes that must hold for the story to have reached its point.")
+    require: list[Any] = Field([], description="Probes that must hold for the scenario to have reached its point.")
     expect: list[Any] = Field([], description="Probes that hold the tool to its promises.")
 
 
@@ -52,12 +52,13 @@ class ManifestFile(Model):
     title: str = Field("", description="What the manifest guards, in a sentence.")
     vars: dict[Word, str] = Field({}, description="Values for placeholders; a catalogue entry can replace them.")
     needs: Names[Word] = Field([], description="What a host must offer, beyond what the steps imply.")
-    phases: list[PhaseFile] = Field(min_length=1, description="The story, in order.")
+    phases: list[PhaseFile] = Field(min_length=1, description="What happens, in order.")
     also: list[StoryFile] = Field([], description="More that must pass too. Each is played on a fresh host.")
     single: StoryFile | None = Field(None, description="This is played instead if the profile has `single: true`.")
     finding: Word | None = Field(None, description="The id of the finding that it guards, if a sweep wrote it.")
     contract: Contract | None = Field(
-        None, description="Makes it a story for any tool: a probe of containers does not apply if the tool has none."
+        None,
+        description="Makes it fit any tool: a probe of containers does not apply if the tool has none.",
     )
     sweep: Sweep = Field(Sweep(), description="Read by `outlast sweep --with`; see the profile's key of this name.")
 

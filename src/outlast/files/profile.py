@@ -217,7 +217,7 @@ class ProfileFile(Model):
         description="Probes that hold when an instance works. By default, its containers run and `status` exits 0.",
     )
     autostart: bool = Field(False, description="The tool promises that an instance comes back by itself.")
-    single: bool = Field(False, description="The tool has one instance at a time, so no story has a neighbour.")
+    single: bool = Field(False, description="The tool has one instance at a time, so no scenario has a neighbour.")
     start_limit: Duration = Field(
         120, description="After a fault, how long an instance whose containers or processes live may take to work."
     )

@@ -42,7 +42,7 @@ class Coverage(NamedTuple):
         return cls(len(entries) - len(waiting), len(entries), wait_s, unrecorded)
 
     def __str__(self) -> str:
-        words = f"{self.judged} of {self.total} stories are judged on this build"
+        words = f"{self.judged} of {self.total} scenarios are judged on this build"
         if self.unrecorded:
             words += f", not counting those of {', '.join(self.unrecorded)}"
         if self.longest_wait_s is None:

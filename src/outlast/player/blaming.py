@@ -33,7 +33,7 @@ def draw(context: Context, problem: Problem) -> None:
     verb, twin_calls = (twin.verb, twin.calls) if isinstance(twin, Twin) else (None, [])
     blamed = problem.blame.calls if problem.blame else []
     if rows := drawing.rows(_evidence(context, problem), blamed, verb, twin_calls):
-        context.log.write(events.Drawn(message="the trace of the story", rows=rows))
+        context.log.write(events.Drawn(message="the trace of the scenario", rows=rows))
 
 
 def _evidence(context: Context, problem: Problem) -> Evidence:

@@ -479,7 +479,7 @@ class Player:
         follows_from_a_loss = is_a_step and self._is_for_any_tool and any(each.is_plain_harm for each in excused)
         if excused and (follows_from_a_loss or (first.verdict == "inconclusive" and not first.breach)):
             self.context.note(
-                f"after the known failure, the story could not go on from '{self._phase}': {first.message}"
+                f"after the known failure, the scenario could not go on from '{self._phase}': {first.message}"
             )
             raise _CannotGoOn(first.message)
         self._outcome.problems += found

@@ -37,7 +37,7 @@ def _check_id(promise_id: str) -> str:
 
 class PromisesOptions(SinceOptions):
     since: Word | None = Field(
-        None, description="The story began after that phase. By default it is this phase's steps."
+        None, description="Judge the steps after that phase. By default, this phase's are judged."
     )
     waive: Many[Annotated[Text, AfterValidator(catalogue.check_waiver)]] = Field(
         [], description="What is not owed here, beyond the profile's `sweep.waive`: a promise's id, or `id/subject`."
@@ -108,7 +108,7 @@ def promises(context: Context, options: PromisesOptions) -> str:
             context.note(f"`{promise.id}` is waived: {story.profile.sweep.waive[promise.id]}")
     applying = [promise for promise in owed if promise.is_owed_in(story)]
     if not applying:
-        raise NotApplicable(f"no promise of these applies to this story: {', '.join(options.labels())}")
+        raise NotApplicable(f"no promise of these applies here: {', '.join(options.labels())}")
     if judged_in := _where_it_was_judged(story, applying):
         return f"it has left the state that was judged in {judged_in}"
     if found := judge(story, applying):
@@ -137,9 +137,9 @@ def _story(context: Context, options: PromisesOptions) -> Story:
     history = context.history
     played = [step for steps in history.phases.values() for step in steps]
     if not history.is_kept:
-        raise Inconclusive('the story was not followed; call `scenario.watch("promises")` before its first phase')
+        raise Inconclusive('the scenario was not followed; call `scenario.watch("promises")` before its first phase')
     if not played:
-        raise Inconclusive("there is no story to judge, because no step has run")
+        raise Inconclusive("there is nothing to judge, because no step has run")
     context.baseline(options.since)  # This raises Inconclusive if there is no such phase.
     plot = Plot.of(
         {name: [step.instruction for step in steps] for name, steps in history.phases.items()}, options.since
@@ -157,5 +157,5 @@ def _story(context: Context, options: PromisesOptions) -> Story:
 def _twin(context: Context, key: str, verbs: str) -> Twin:
     found = context.history.twins.get(key, "only a manifest can have one, so ask for promises that need none")
     if isinstance(found, str):
-        raise Inconclusive(f"the story's twin, which is {verbs} with no fault, is missing: {found}")
+        raise Inconclusive(f"the scenario's twin, which is {verbs} with no fault, is missing: {found}")
     return found

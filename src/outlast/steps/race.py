@@ -14,7 +14,7 @@ from outlast.context.commands import time_to_report
 from outlast.context.context import Context
 from outlast.context.patterns import DATA_EVENTS, registry_globs, state_globs
 from outlast.context.traps import Trap
-from outlast.context.vocabulary.commands import Exits, ToolCall
+from outlast.context.vocabulary.commands import Exits, ToolCall, accepts
 from outlast.context.vocabulary.options import InstanceOptions
 from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive, NotApplicable
@@ -50,6 +50,9 @@ class RaceOptions(InstanceOptions):
         "or before a container takes its name or its port.",
     )
     exit: Exits = Field([0], description="How both must end, written as for a command.")
+    may_refuse: bool = Field(
+        False, description="A run may fail instead of waiting. It is then run again alone, after `destroy` if need be."
+    )
     hold_for: Duration | None = Field(
         None, description="Let the first go on after this long, even if the second was not seen to wait."
     )
@@ -126,11 +129,31 @@ def race(context: Context, options: RaceOptions) -> str:
         context.snapshots.refresh()
     finally:
         hold.lift()
-    for call, command in ((first_call, first), (second_call, second)):
-        context.finish(command)
+    context.finish(first)
+    context.finish(second)
+    for call, raced in ((first_call, first), (second_call, second)):
+        command = _run_again(context, call, raced) if options.may_refuse and _has_refused(raced) else raced
         context.commands.last = command
         call.judge_and_note(context, command)
     return how or "the second run was still going when the first was let go"
+
+
+def _has_refused(command: Command) -> bool:
+    return not command.timed_out and accepts("nonzero", command)
+
+
+def _run_again(context: Context, call: ToolCall, refused: Command) -> Command:
+    """Do what a person would, whose command has said that it failed."""
+
+    def run(each: ToolCall) -> Command:
+        return context.finish(context.start(each.adjust(context, each.tool_invocation(context))))
+
+    context.note(f"in a race, `{call.verb}` {refused.ending}, so it was run again")
+    command = run(call)
+    if _has_refused(command) and call.verb == "create" and context.tool.has_verb("destroy"):
+        run(ToolCall(verb="destroy", name=call.name))
+        command = run(call)
+    return command
 
 
 def _start_held_before(context: Context, hold: Hold, invocation: Invocation) -> tuple[Command, Trap | None]:

@@ -22,7 +22,7 @@ from outlast.run.settings import reports_folder
 from outlast.sweep import known
 
 SUITE = "nightly"
-COMMENT = "# Once the bug is fixed, take out `known-failure`. The guard then keeps it fixed.\n"
+COMMENT = "# Once the bug is fixed, take out `known-failure`. The scenario then keeps it fixed.\n"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,7 @@ def accept(settings: AcceptSettings) -> Accepted:
     scenario.check()
     finding = scenario.manifest.file.finding if scenario.manifest else None
     if not finding or not re.fullmatch(r"[\w-]+", finding):
-        raise Invalid(f"{reader.shown(guard)} has no `finding` with an id; sweep again, and accept the new guard")
+        raise Invalid(f"{reader.shown(guard)} has no `finding` with an id; sweep again, and accept the new manifest")
     for listed in known.listed_for(profile):
         if any(each.finding == finding for each in listed.listing.known_failure):
             raise Invalid(f"{finding} is already known, at {listed.place}")

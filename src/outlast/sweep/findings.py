@@ -54,7 +54,7 @@ class Finding:
         assert result
         assert result.failure
         is_without_fault = self.needs_no_fault or story.name == NO_FAULT
-        done = f"With no fault at all, in the story of {story.row}," if is_without_fault else f"{story.done}. Then"
+        done = f"With no fault at all, in the scenario of {story.row}," if is_without_fault else f"{story.done}. Then"
         stories = [story, *(other for other in self.stories if other is not story)]
         cells = [each.title if with_rows or " " in each.row else str(each) for each in stories]
         finding = reported(result, result.failure, done, cells)

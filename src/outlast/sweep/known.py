@@ -106,7 +106,7 @@ class Known:
             elif result.verdict == "passed":
                 self.fixed.append(waiting.model_copy(update={"status": "fixed", "link": result.folder}))
             else:
-                self.remarks.append(f"the guard of {finding.id} is now {result.verdict}, at {result.summary}")
+                self.remarks.append(f"the manifest of {finding.id} is now {result.verdict}, at {result.summary}")
 
         self.queue.add(FIRST, lambda: [draft], take_in)
 

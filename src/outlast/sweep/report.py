@@ -46,7 +46,7 @@ def of(head: SweepReport, target: Target, exploration: Exploration, known: Known
     why_alone = None if "neighbour" in target.waived else references.why_alone
     is_complete = not any((agenda.unrecorded, references.unjudged, unplanned, mappings, why_alone, known.doubts))
     is_complete &= references.has_every_occasion and bool(stories or agenda.elsewhere)
-    dropped = [f"`{each.waiver}` in {each.row or 'every story'}: {each.reason}" for each in search.dropped]
+    dropped = [f"`{each.waiver}` in {each.row or 'every scenario'}: {each.reason}" for each in search.dropped]
     untried = [story.name if story.point else story.row for story in stories if story.status == "untried"]
     fields = {
         "verdict": findings.verdict(stories, found, is_complete),
@@ -93,7 +93,7 @@ def remarks(report: SweepReport) -> list[str]:
     if report.why_alone:
         advice = "If the tool has only one instance at a time, add `single: true`; otherwise this is a bug"
         lines.append(
-            f"No story had a neighbour, because a second instance could not be made: {report.why_alone}. {advice}"
+            f"No scenario had a neighbour, because a second instance could not be made: {report.why_alone}. {advice}"
         )
     lines += [
         f"`{verb}` was not judged; if it is not meant to work like this, add `sweep: {{skip: {{{verb}: REASON}}}}`"
@@ -112,7 +112,7 @@ def remarks(report: SweepReport) -> list[str]:
     if report.histories:
         lines.append(f"{report.histories} short histories were chosen by --seed {report.seed}")
     if report.shard:
-        lines.append(f"this is shard {report.shard}, and its verdict is only on its own stories")
+        lines.append(f"this is shard {report.shard}, and its verdict is only on its own scenarios")
     return [*lines, str(Coverage.of([report]))]
 
 

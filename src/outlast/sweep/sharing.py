@@ -50,5 +50,5 @@ class Sharing:
 
     def _switch_off(self, story: PlannedStory) -> list[PlannedStory]:
         self.is_on = False
-        self.why_off = f"{story.title} did not end like another story that seemed to leave the same state"
+        self.why_off = f"{story.title} did not end like another scenario that seemed to leave the same state"
         return [other for other in self._shared if other.status == "shared"]

@@ -162,6 +162,20 @@
     - race: {verb: register, name: third, rival: fourth, before: first-write, exit: any}
   expect: [container: {name: other, state: running}]
   says: ['ended while the first was held[\s\S]*ended while the first was held']
+- case: a run that refuses while another has the lock is run again
+  profile:
+    containers: null
+    verbs: {create: {run: [flock, --nonblock, /var/lock/toy, "${{ tool }}", register, "${{ name }}"]}}
+  do: [race: {verb: create, rival: other, may-refuse: true}]
+  expect: [registry-entry: {name: other}]
+  says: [so it was run again]
+- case: a run that refuses alone too has failed
+  profile:
+    containers: null
+    verbs: {create: {run: [sh, -ec, 'mkdir taken; "$0" register x', "${{ tool }}"]}}
+  do: [race: {verb: create, rival: other, may-refuse: true}]
+  gives: failed at race
+  says: [exited 1]
 - case: a run that waits for the kernel's lock
   profile: {containers: null, verbs: {create: {run: [flock, /var/lock/toy, "${{ tool }}", register, "${{ name }}"]}}}
   do: [race: {verb: create, rival: other}]

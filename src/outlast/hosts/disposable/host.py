@@ -62,7 +62,7 @@ SYSTEMD_PACKAGES = {
 def systemd_problem() -> str | None:
     """Why a disposable host cannot boot systemd here, with the command that fixes it."""
     if not packages.is_like("debian"):
-        other_ways = "stories that need no systemd run here, and the others on a runner over SSH"
+        other_ways = "scenarios that need no systemd run here, and the others on a runner over SSH"
         return f"that is supported on Debian and Ubuntu, and not on {packages.system_name()}; {other_ways}"
     missing = [package for package, pattern in SYSTEMD_PACKAGES.items() if not glob.glob(pattern)]
     return f"packages are missing: {packages.advice(missing)}" if missing else None
