@@ -56,6 +56,7 @@ class Search:
     on_failure: Callable[[], None] = lambda: None
     found: list[Finding] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
+    parts_to_shrink: int = 0  # This many parts of guards are as they failed, and so may not fit a fixed tool.
     _being_replayed: set[Finding] = field(default_factory=set)
     # A first try gives the tool this long to come to work, so that a failure costs less. A replay waits in full.
     _patience_s: int | None = None
@@ -243,12 +244,14 @@ class Search:
             return
 
         def take_in(results: list[Result]) -> None:
+            self.parts_to_shrink -= 1
             if findings.finding_in(results[0]) == finding.id:
                 self.guards.add(finding.as_reported(), [guards.part_of(story, candidates[0])])
             elif not results[0].out_of_time:
                 self._try_smaller(_Replay(finding, story, candidates[1:]))
 
         draft = Draft(f"replay {story.row} {story.name}", story.title, candidates[0], is_a_replay=True)
+        self.parts_to_shrink += 1
         self.queue.add(Priority(Tier.CONFIRMING, 1), lambda: [draft], take_in)
 
     def _drop_the_check_of(self, story: PlannedStory) -> None:

@@ -132,7 +132,8 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
 
         def is_over() -> bool:
             reporter.keep_up()
-            return interrupts.received() or (settings.stop_at_first and reporter.findings > 0 and old.is_settled)
+            has_a_finding = reporter.findings > 0 and old.is_settled and not search.parts_to_shrink
+            return interrupts.received() or (settings.stop_at_first and has_a_finding)
 
         with contextlib.closing(runs):
             listener.session_started()
