@@ -6,28 +6,31 @@ import argparse
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from host_events import bases, hosts
 from measuring import Settings
+from ranking import LEAST_ROUNDS
 from scaling import commands, flood, points, scale
 from stories import parallel, reboot, simulated
 from support import private_engine
-from sweeps import findings, shortcuts, sweep
+from sweeps import findings, sweep
 
 from outlast.hosts.docker import engine, images
 
-STORIES = (simulated, parallel, reboot)
-SWEEPS = (sweep, findings, shortcuts, points)
-PARTS = {part.__name__: part for part in (*STORIES, *SWEEPS, hosts, bases, commands, scale, flood)}
+PARTS = {
+    part.__name__: part
+    for part in (sweep, findings, simulated, parallel, reboot, hosts, bases, commands, scale, points, flood)
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
-    parser.add_argument("--rounds", type=int, default=30, help="turns for each contender")
+    parser.add_argument("--rounds", type=int, default=LEAST_ROUNDS, help="turns for each contender")
     parser.add_argument("--stories", type=int, default=8, help="stories in a turn")
     arguments = parser.parse_args()
     with private_engine() as url, tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
@@ -36,7 +39,9 @@ def main() -> None:
             images.provide_busybox(client)
             print(f"{os.cpu_count()} cores, Docker {client.info().version}, Python {sys.version.split()[0]}")
         for name in arguments.parts:
+            began = time.monotonic()
             PARTS[name](Settings(Path(folder), arguments.rounds, arguments.stories))
+            print(f"\n(`{name}` took {time.monotonic() - began:.0f} s)", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Ranking contenders on a machine whose speed varies.
 
 In each round, every contender has one short turn, in a new order. A contender is compared only with turns of the same
-round, so a slow minute costs all of them alike. The floor is entered twice: if the two do not agree, the noise is
-too large to rank anything.
+round, so a slow minute costs all of them alike. The floor is entered twice, and the gap between the two is noise. A
+lead has to be larger than that.
 """
 
 from __future__ import annotations
@@ -17,7 +17,6 @@ from measuring import print_heading, print_row
 FLOOR = "Shell script (the floor)"
 CONTROL = "The same script (the control)"
 OURS = "Outlast"
-CONTROL_TOLERANCE = 0.03
 RESAMPLES = 10_000
 LEAST_ROUNDS = 6  # A bootstrap of fewer gives intervals that are far too narrow.
 
@@ -56,27 +55,19 @@ def take_turns(contenders: Mapping[str, Turn], rounds: int) -> Times:
     return times
 
 
-def why_no_ranking(times: Times) -> str | None:
-    if len(times[FLOOR]) < LEAST_ROUNDS:
-        return f"it has fewer than {LEAST_ROUNDS} rounds"
-    gap = abs(Ratio.of(times[CONTROL], times[FLOOR]).mean - 1)
-    return f"the floor and its control differ by {gap:.1%}" if gap > CONTROL_TOLERANCE else None
-
-
 def our_place(times: Times, rival: str) -> str:
+    if len(times[FLOOR]) < LEAST_ROUNDS:
+        return f"not ranked in under {LEAST_ROUNDS} rounds"
     ratio = Ratio.of(times[OURS], times[rival])
-    if why_no_ranking(times):
-        return "not ranked"
-    if ratio.high < 1:
-        return f"ahead, {ratio}"
-    return f"behind, {ratio}" if ratio.low > 1 else f"too close to call, {ratio}"
+    noise = abs(Ratio.of(times[CONTROL], times[FLOOR]).mean - 1)
+    if ratio.low <= 1 <= ratio.high or abs(ratio.mean - 1) <= noise:
+        return f"too close to call, {ratio}"
+    return f"ahead, {ratio}" if ratio.mean < 1 else f"behind, {ratio}"
 
 
 def print_table(title: str, times: Times) -> None:
     print_heading(title, "Median, s", "Times the floor", "Outlast is")
     for name, seconds in times.items():
         ratio = "" if name == FLOOR else Ratio.of(seconds, times[FLOOR])
-        place = "" if name in (OURS, FLOOR, CONTROL) else our_place(times, name)
+        place = "" if name in (OURS, CONTROL) else our_place(times, name)
         print_row(name, statistics.median(seconds), ratio, place)
-    if reason := why_no_ranking(times):
-        print(f"\n**This table cannot rank**, because {reason}.")

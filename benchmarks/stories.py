@@ -18,23 +18,23 @@ CGROUP = "outlast-bench"
 
 def simulated(settings: Settings) -> None:
     """The container is stopped and `status` is run, on an engine that is already there."""
-    _rank(settings, f"{settings.stories} stories, one worker", _simulated_contenders(settings, workers=1))
+    _rank(settings, f"{settings.stories} scenarios, one worker", _simulated_contenders(settings, workers=1))
 
 
 def parallel(settings: Settings) -> None:
-    _rank(settings, f"{settings.stories} stories, two workers", _simulated_contenders(settings, workers=2))
+    _rank(settings, f"{settings.stories} scenarios, two workers", _simulated_contenders(settings, workers=2))
 
 
 def reboot(settings: Settings) -> None:
-    """Each story has a fresh private engine, which is shut down and booted again. It takes twice as long."""
-    count = settings.stories // 2
+    """Each story has a fresh private engine, which is shut down and booted again."""
+    count = settings.stories // 4
     shutil.copy(images.machine_busybox() or "busybox", settings.folder / "busybox")
     contenders: dict[str, Argv] = {
         FLOOR: ["sh", PEERS / "reboot.sh", str(count), INIT, CGROUP],
         OURS: outlast("run", HERE / "reboot.yaml", "--tool", BOXCTL, "--host", "isolated", "--repeat", str(count)),
     }
     try:
-        _rank(settings, f"{count} stories with a real reboot", contenders)
+        _rank(settings, f"{count} scenarios with a real reboot", contenders)
     finally:
         remove_cgroups(CGROUP)
 

@@ -1,9 +1,12 @@
 """What earlier releases wrote, and what was written for them. These files never change; a new version adds a folder."""
 
+import json
 import shutil
 
 import pytest
 from support import ROOT, assert_reports_agree
+
+from outlast.model import sweeps
 
 VERSIONS = sorted((ROOT / "tests/stored").iterdir())
 each_version = pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
@@ -50,3 +53,12 @@ def test_a_stored_suite_runs_under_pytest_without_its_conftest(cli, suite):
     (suite / "conftest.py").unlink()
     said = cli.pytest("-p", "outlast.plugin", "scenarios", "-k", "test_marked", "--host", "isolated", cwd=suite)
     assert "outlast: passed on isolated: 1 passed" in said
+
+
+def test_a_stored_sweep_is_read_whole_and_resumed_and_its_manifest_still_fails(cli):
+    folder = ROOT / "tests/stored/1/sweep"
+    stored = json.loads((folder / "sweep.json").read_text())
+    assert sweeps.load(folder / "sweep.json").model_dump(exclude_unset=True) == stored
+    profile = folder / "git/tool.yaml"
+    cli("run", folder / "found/3-destroy-kill-rerun.yaml", "--tool", profile, code=1)
+    assert "new: stale-lock-" in cli("sweep", "destroy", "--tool", profile, "--fault=kill", "--resume", folder, code=1)

@@ -27,19 +27,17 @@ def test_a_place_needs_an_interval_that_leaves_out_a_tie(rival, place):
 
 
 @pytest.mark.parametrize(
-    ("noisy", "reason"),
+    ("noisy", "place"),
     [
-        (times(2, control=1.04), "differ by 4.0%"),
-        (times(2, control=0.96), "differ by 4.0%"),
-        (times(2, rounds=5), "6 rounds"),
+        (times(1.15, control=1.06), "too close to call"),
+        (times(1.15, control=0.94), "too close to call"),
+        (times(2, control=1.06), "ahead"),
+        (times(2, rounds=5), "not ranked in under 6 rounds"),
     ],
 )
-def test_the_table_says_when_it_cannot_rank(noisy, reason, capsys):
+def test_a_lead_has_to_be_larger_than_the_noise(noisy, place, capsys):
     ranking.print_table("Stories", noisy)
-    table = capsys.readouterr().out
-    assert "cannot rank" in table
-    assert reason in table
-    assert "ahead" not in table
+    assert f"| {place}" in capsys.readouterr().out.splitlines()[-1]
 
 
 def test_every_round_has_each_contender_once_and_the_floor_twice_in_a_changing_order():
