@@ -1,11 +1,10 @@
 version: 1
 tool: supervisor
+# Only the user's glue writes its files, so `concurrent-creates` and `interrupted-create` have nothing to strike.
 scenarios:
-  - {manifest: concurrent-creates, suites: [tools]}
   - {manifest: corrupt-registry, suites: [tools]}
   - {manifest: destroy-leaves-nothing, suites: [tools]}
   - {manifest: full-disk, suites: [tools]}
-  - {manifest: interrupted-create, suites: [tools]}
   - {manifest: status-changes-nothing, suites: [tools]}
   - {manifest: status-tells-the-truth, suites: [tools]}
   - {manifest: survives-engine-restart, suites: [tools]}

@@ -274,6 +274,16 @@ def test_good_boxctl_comes_out_clean(cli):
 
 
 @pytest.mark.full
+def test_a_create_in_which_only_glue_writes_has_no_halfway_to_strike_at(cli, tmp_path):
+    glue = {"run": ["sh", "-c", "mkdir -p .toy; echo x > .toy/$0", "${{ name }}"], "stand-in": True}
+    verbs = {"create": {"commands": [glue, "args"]}, "status": {"run": "test -s .toy/${{ name }}"}}
+    verbs["destroy"] = {"run": "rm -f .toy/${{ name }}"}
+    profile = toy_with(tmp_path, verbs=verbs, containers=None, registry="none", works=None)
+    said = cli("sweep", "--tool", profile, "--fault", "interrupted-create", "--fault", "status-changes-nothing")
+    assert "left out: `interrupted-create`: in `create`, only the profile's glue" in said
+
+
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("bug", "fault", "promise"),
     [("in-place-write", "kill", "entry"), ("no-fsync", "power-cut", "entry"), ("registers-last", "kill", "rerun")],

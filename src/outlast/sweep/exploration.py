@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from outlast.errors import Inconclusive
+from outlast.faults.points import END
 from outlast.files.profile import MAIN_VERBS, Profile
 from outlast.promises.plot import RECOVERING_VERBS
 from outlast.run.listener import Listener
@@ -20,6 +21,8 @@ from outlast.sweep.references import CHANGES_NOTHING, Reference, ReferenceRuns, 
 from outlast.sweep.target import Target
 
 REBOOT = "reboot"
+HALFWAY_CONTRACTS = ("concurrent-creates", "interrupted-create")  # These strike `create` as it changes something.
+ONLY_GLUE = "in `create`, only the profile's glue changes a file or Docker, so there is no point to strike at"
 # This many of the other verbs are recorded with the main ones, and have to work after each fault between verbs.
 EARLY_OTHER_VERBS = 3
 LATER_VERBS = Priority(Tier.NEW, 0, 12)  # The rest are recorded once the likelier faults have had a story each.
@@ -94,7 +97,10 @@ class Exploration:
         reboots = [story for story in planning.between_verbs(main, created.instance, {}) if story.name == REBOOT]
         agenda.add(reboots, lambda _: Priority(Tier.PREDICTED))
         contracts = planning.contracts(self.profile, main.is_alone, created.instance.has_a_previous_release)
-        agenda.add([story for story in contracts if story.name not in self.known_contracts], agenda.order.of_the_tool)
+        if created.points == [END]:
+            self.references.left_out |= dict.fromkeys(HALFWAY_CONTRACTS, ONLY_GLUE)
+        unwanted = {*self.known_contracts, *self.references.left_out}
+        agenda.add([story for story in contracts if story.name not in unwanted], agenda.order.of_the_tool)
         for verb in [verb for verb in MAIN_VERBS if verb in agenda.unrecorded]:
             self._record(self._target(verb), Priority(Tier.REFERENCE))
         for verb in early_others:
