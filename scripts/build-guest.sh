@@ -62,6 +62,10 @@ chroot "$root" systemctl --quiet mask systemd-networkd-wait-online apt-daily.tim
 # Without noauto_da_alloc, ext4 hides a missing fsync.
 echo '/dev/vda / ext4 defaults,noauto_da_alloc 0 0' > "$root/etc/fstab"
 
+cp "$root"/boot/vmlinuz-* "$out/vmlinuz"
+chroot "$root" mktirfs -m no -M no --include-modules=virtio_blk -o /initrd "$(ls "$root/lib/modules")"
+mv "$root/initrd" "$out/initrd"
+
 if [ "$name" = runner ]; then
     printf 'XDG_CONFIG_HOME=/home/ci/.config\nXDG_RUNTIME_DIR=/run/user/1001\n' > "$root/etc/environment"
 else
@@ -73,9 +77,6 @@ else
     echo '/dev/vdb /var ext4 defaults 0 0' >> "$root/etc/fstab"
 fi
 
-cp "$root"/boot/vmlinuz-* "$out/vmlinuz"
-chroot "$root" mktirfs -m no -M no --include-modules=virtio_blk -o /initrd "$(ls "$root/lib/modules")"
-mv "$root/initrd" "$out/initrd"
 mke2fs -q -t ext4 -d "$root" "$out/disk.new" 12G
 rm -rf --one-file-system "$root"
 mv "$out/disk.new" "$out/disk.img"
