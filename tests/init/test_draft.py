@@ -175,7 +175,7 @@ def test_a_database_a_history_and_names_with_spaces_and_a_fault_that_is_not_hidd
     [
         ('echo "do not run me as root" >&2; exit 1', "--user"),
         ("docker run alpine:3.20 true", "--allow network"),
-        ("echo ModuleNotFoundError >&2; exit 1", "--setup CMD runs before it"),
+        ("echo ModuleNotFoundError >&2; exit 1", "before it goes in --setup CMD"),
         pytest.param("true", "tells a working instance from one that was never made", marks=pytest.mark.full),
     ],
 )
@@ -191,7 +191,7 @@ def test_a_tool_that_cannot_be_drafted_gets_a_remedy_and_nothing_is_written(cli,
     ("words", "message"),
     [
         (["--create", f"t {NAME}"], "give --status and --destroy too"),
-        (flags("true", "a", "b", "c"), "--create must have ${{ name }}"),
+        (flags("true", "a", NAME, NAME), "--create must have ${{ name }}"),
         (flags("true", f"{NAME} 'open", "b", "c"), "no closing quotation"),
         (flags("true", NAME, "${{ nmae }}", "c"), "--status has a placeholder"),
         (flags("no-such-tool", NAME, NAME, NAME), "is not on PATH"),

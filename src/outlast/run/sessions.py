@@ -27,6 +27,12 @@ class Sessions(RunFolder):
         if earlier_jobs == 0:
             self.before_the_first_job()
 
+        try:
+            return self._play(jobs, earlier_jobs, shell_on_failure)
+        except OSError as error:
+            raise Inconclusive(f"cannot write the reports: {error}") from None
+
+    def _play(self, jobs: list[Job], earlier_jobs: int, shell_on_failure: bool) -> Results:
         watcher = Watcher(self.folder, self.run.host, jobs, self.listener)
         with watcher.session():
             self._play_manifests([job for job in jobs if not job.scenario.test], watcher.poll, shell_on_failure)
@@ -38,11 +44,8 @@ class Sessions(RunFolder):
         results = self.results
         if not interrupts.received():
             self.ended |= {result.folder: result for result in results.scenarios}
-        try:
-            with allure.writing_to(self.allure_folder):
-                allure.complete(results, self.folder, self.allure_folder)
-        except OSError as error:
-            raise Inconclusive(f"cannot write the reports: {error}") from None
+        with allure.writing_to(self.allure_folder):
+            allure.complete(results, self.folder, self.allure_folder)
         watcher.announce_remaining(results.scenarios)
         return results
 

@@ -24,8 +24,9 @@ def test_another_projects_tool_gates_in_its_own_repository(tmp_path):
 
 
 def test_the_wheel_describes_this_installation_and_is_the_same_each_time():
-    (content,) = origin.find().files.values()
-    assert list(origin.find().files.values()) == [content]
+    files = origin.find().files
+    assert origin.find().files == files
+    (content,) = [content for name, content in files.items() if str(name).endswith(".whl")]
     installed = metadata.distribution("outlast")
     top = zipfile.Path(io.BytesIO(content))
     packed = metadata.PathDistribution(top / f"outlast-{installed.version}.dist-info")

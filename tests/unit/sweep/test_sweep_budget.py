@@ -31,7 +31,6 @@ class FakeWorkers:
 
     def start(self, job):
         assert self.world.now < job.deadline
-        self.run.jobs.append(job)
         self.running.append(job)
 
     def wait(self, seconds):
@@ -49,7 +48,7 @@ class FakeWorkers:
             log.close()
         return [reading.result_of(job, self.run.folder, "fake") for job in jobs]
 
-    def close(self):
+    def stop(self):
         pass
 
 
@@ -67,7 +66,7 @@ class World:
         monkeypatch.setattr(run_folder.choice, "choose", lambda *_: backend)
         for module in (sweeping, budget):
             monkeypatch.setattr(module, "time", SimpleNamespace(time=lambda: self.now))
-        monkeypatch.setattr(running, "Workers", lambda run, _: FakeWorkers(self, run))
+        monkeypatch.setattr(running, "Workers", lambda run, _, is_brief: FakeWorkers(self, run))
 
     def events_of(self, name, is_late):
         if is_late:
