@@ -205,7 +205,7 @@ def test_on_another_build_nothing_counts_and_the_findings_go_first_and_then_what
     world.played, world.failing = [], None
     second = world.sweep(6000, {"resume": [str(first.folder)]}, env={"RELEASE": "2"})
     assert (second.verdict, [each.id for each in second.report.fixed]) == ("passed", ["tool-1"])
-    assert "ctrl-c" in world.played[0]
+    assert "ctrl-c" in next(title for title in world.played if not title.startswith("Record"))
     assert set(world.played[-len(passed) :]) == passed
 
 
