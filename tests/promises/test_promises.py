@@ -126,6 +126,21 @@ CASES = [
         start="key | save $N.key; test ! -e $N.1.db || mv $N.1.db $N.2.db",
     ),
     case(
+        "start drops a binary cache, and the data is read back",
+        "passed",
+        REBOOT,
+        profile={"data": IN_A_FILE},
+        create=r"printf 'a\0b' | save $N.init",
+        start="rm -f $N.init",
+    ),
+    case(
+        "start deletes a key, although the data is read back",
+        "data/~/.hutch/NAME.key",
+        REBOOT,
+        profile={"data": IN_A_FILE},
+        start="rm $N.key",
+    ),
+    case(
         "start writes a blank database",
         "data/the data of NAME",
         REBOOT,

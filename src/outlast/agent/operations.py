@@ -119,8 +119,13 @@ class Operations:
     def owner(self, path: str) -> str:
         return files.owner(path)
 
-    def scan(self, roots: list[str], ignore: list[str]) -> dict[str, FileRecord]:
-        return files.scan(roots, ignore)
+    def scan(self, roots: list[str], ignore: list[str], known: list[str]) -> dict[str, FileRecord]:
+        """The harness has the texts whose digests are `known`. A database's small files would be megabytes of JSON."""
+        found, digests = files.scan(roots, ignore), set(known)
+        for record in found.values():
+            if record.get("sha256") in digests:
+                del record["text"]
+        return found
 
     def search(
         self, roots: list[str], ignore: list[str], needles: list[str], strands: list[tuple[str, int]] | None = None

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from .messages import ProcessRecord
 
+LONGEST_NAME = 15  # The kernel cuts a process's name to this length.
 GRACE_S = 1.0  # The time between TERM and KILL.
 KILL_MARKED_LIMIT_S = 10
 DEAD_STATES = ("Z", "X")
@@ -76,7 +77,13 @@ def command_line(pid: int) -> str:
 def program_of(thread: int) -> str:
     """The name of a thread's process. That of a script is the script's own."""
     _, _, rest = read_proc(f"{thread}/status").partition(b"\nTgid:")
-    return read_proc(f"{int(rest.split()[0])}/comm").decode(errors="replace").strip() if rest else ""
+    if not rest:
+        return ""
+    pid = int(rest.split()[0])
+    name = read_proc(f"{pid}/comm").decode(errors="replace").strip()
+    if len(name) < LONGEST_NAME:
+        return name
+    return next((word for word in map(os.path.basename, command_line(pid).split()) if word.startswith(name)), name)
 
 
 def describe(process: Process) -> ProcessRecord:

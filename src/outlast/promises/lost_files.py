@@ -76,7 +76,10 @@ class LostFiles:
         if fate == "is gone":
             went_with_its_service = first == fate and story.fault.restarts and bool(self.aftermath.down)
             may_be_migrated = story.has_upgraded and thing.kind == "file"
-            return not went_with_its_service and not may_be_migrated and not self._has_new_sibling(thing)
+            # A database drops its caches as it starts, and makes them again when it needs them.
+            is_a_cache = self.has_its_data and story.fault.restarts and old.form == "digest" and not self.aftermath.down
+            is_a_cache &= self.aftermath.first_changed_by(thing, self.then) in (None, "start")
+            return not (went_with_its_service or may_be_migrated or is_a_cache or self._has_new_sibling(thing))
         return True
 
     def _was_updated_in_place(self, thing: Thing) -> bool:

@@ -82,6 +82,14 @@ def test_files(agent, tmp_path):
     assert (agent.exists(file), agent.read(file)) == (False, None)
 
 
+def test_a_second_scan_has_the_text_of_old_and_of_changed_files(agent, tmp_path):
+    for texts in (["one", "two"], ["one", "three"], ["three", "one"]):
+        for name, text in zip("ab", texts, strict=True):
+            (tmp_path / name).write_text(text)
+        found = agent.scan([str(tmp_path)])
+        assert [found[str(tmp_path / name)].text for name in "ab"] == texts
+
+
 def test_a_scan_follows_links_but_not_round_a_loop(agent, tmp_path):
     state, data = tmp_path / "state", tmp_path / "data"
     agent.write(f"{data}/db", b"x")

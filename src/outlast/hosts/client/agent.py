@@ -106,6 +106,7 @@ class Agent(Channel):
 
     def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
         super().__init__(reader, writer)
+        self._texts: dict[tuple[str, ...], dict[str, str]] = {}  # The last scan of some roots had these, by digest.
         self.facts = self.hello()
         self.boot_id = self.facts["boot_id"]
         self.user = self.facts["user"]
@@ -124,7 +125,13 @@ class Agent(Channel):
 
     def scan(self, roots: Iterable[str], ignore: Iterable[str] = ()) -> dict[str, FileInfo]:
         """Describe every file at or below `roots`, by path. `ignore` has glob patterns of paths to leave out."""
-        records = self._ask(Operations.scan)(roots=list(roots), ignore=list(ignore))
+        place = tuple(roots)
+        known = self._texts.get(place, {})
+        records = self._ask(Operations.scan)(roots=list(place), ignore=list(ignore), known=list(known))
+        for record in records.values():
+            if record.get("sha256") in known:
+                record["text"] = known[record["sha256"]]
+        self._texts[place] = {record["sha256"]: record["text"] for record in records.values() if "text" in record}
         return {path: FileInfo(**record) for path, record in records.items()}
 
     def search(
