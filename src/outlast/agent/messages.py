@@ -34,12 +34,15 @@ class _AnyFile(TypedDict):
     mode: str
 
 
-class FileRecord(_AnyFile, total=False):
-    target: str  # Only a link has this.
+class FileContent(TypedDict, total=False):
     size: int  # Only a regular file has a size and a digest.
     sha256: str
     text: str  # Only a small regular file has this.
     is_database: bool  # Only a SQLite file has this.
+
+
+class FileRecord(_AnyFile, FileContent, total=False):
+    target: str  # Only a link has this.
 
 
 class ProcessRecord(TypedDict):

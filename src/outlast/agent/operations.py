@@ -107,6 +107,9 @@ class Operations:
     def resolve(self, path: str) -> str:
         return os.path.realpath(path)
 
+    def resolve_each(self, paths: list[str]) -> list[str]:
+        return [os.path.realpath(path) for path in paths]
+
     def which(self, program: str, path: str) -> str | None:
         return shutil.which(program, path=path)
 

@@ -104,8 +104,12 @@ def written_over(evidence: Evidence) -> Blame | None:
 
 def _was_left_alone(evidence: Evidence, run: Run, path: str) -> bool:
     """If a fault has struck the run, or had already harmed the file, then that is nearer to the cause."""
+    # A failure names a file without its ids, so it may be about another instance's file of that name.
+    alike = {path, *(call.traced.path for call in evidence.changes if evidence.is_named(call.traced.path))}
     for strike in evidence.timeline.strikes:
-        was_harmed = evidence.is_unreadable(path, strike.after) or not file_in(strike.after, path)
+        was_harmed = not file_in(strike.after, path) or any(
+            evidence.is_unreadable(each, strike.after) for each in alike
+        )
         if strike.run is run or (strike.kind != "other" and strike.phase == run.phase and was_harmed):
             return False
     return run.after is not None and not (evidence.strike("full disk") and evidence.is_unreadable(path, run.after))

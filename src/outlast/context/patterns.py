@@ -38,7 +38,7 @@ def registry_globs(tool: Tool, names: Sequence[str]) -> list[str]:
 
 def file_pattern(host: Host, tool: Tool, kinds: Sequence[SystemCall], globs: Sequence[str]) -> str:
     """A trap's pattern for these changes to the paths that match. The agent reports paths with links resolved."""
-    paths = [host.agent.resolve(tool.path(pattern)) for pattern in globs]
+    paths = dict.fromkeys(host.agent.resolve_each([tool.path(pattern) for pattern in globs]))
     any_kind = "|".join(kinds)
     any_path = "|".join(map(fnmatch.translate, paths))
     return f"(?:{any_kind}) (?:{any_path})"

@@ -97,7 +97,7 @@ class Exploration:
         reboots = [story for story in planning.between_verbs(main, created.instance, {}) if story.name == REBOOT]
         agenda.add(reboots, lambda _: Priority(Tier.PREDICTED))
         contracts = planning.contracts(self.profile, main.is_alone, created.instance.has_a_previous_release)
-        if [point.kind for point in created.points] == [END]:
+        if [point.kind for point in created.points] == [END] and "create" not in self.references.left_out:
             self.references.left_out |= dict.fromkeys(HALFWAY_CONTRACTS, ONLY_GLUE)
         unwanted = {*self.known_contracts, *self.references.left_out}
         agenda.add([story for story in contracts if story.name not in unwanted], agenda.order.of_the_tool)

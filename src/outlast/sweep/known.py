@@ -54,6 +54,7 @@ class Known:
     remarks: list[str] = field(default_factory=list)  # These do not.
     _begun: set[Scenario] = field(default_factory=set)
     _awaited: set[Scenario] = field(default_factory=set)
+    _tried_again: set[Scenario] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         known = [each for scenario in self.listed for each in scenario.listing.known_failure]
@@ -126,6 +127,12 @@ class Known:
         (result,) = results
         self._awaited.discard(scenario)
         if result.out_of_time:
+            return
+        if result.verdict == "inconclusive" and scenario not in self._tried_again:
+            self._tried_again.add(scenario)
+            self._begun.remove(scenario)
+            self._awaited.update(filter(_is_by_hand, [scenario]))
+            self._play(scenario, FIRST)
             return
         reason = "; ".join(each.reason for each in scenario.listing.known_failure)
         accepted = [each.finding for each in scenario.listing.known_failure if each.finding]

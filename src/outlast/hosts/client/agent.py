@@ -81,6 +81,7 @@ class Agent(Channel):
     remove = _remote(Operations.remove)
     link = _remote(Operations.link)
     resolve = _remote(Operations.resolve)
+    resolve_each = _remote(Operations.resolve_each)
     which = _remote(Operations.which)
     size = _remote(Operations.size)
     exists = _remote(Operations.exists)
