@@ -31,3 +31,9 @@ scenarios:
     suites: [tools]
   - manifest: survives-reboot
     suites: [tools]
+  - manifest: two-ups-at-once
+    suites: [tools]
+    known-failure:
+      at: race/container
+      matches: "2"
+      reason: "`up` looks for the container and then makes it, with no lock"

@@ -45,3 +45,9 @@ scenarios:
       at: refused/output
       matches: exited 0
       reason: "`create` prints ERR and exits 0"
+  - manifest: killed-before-the-menu-entry
+    suites: [tools]
+    known-failure:
+      at: again/file
+      matches: \.desktop
+      reason: "`create` exits 0 as soon as it sees the container, so the menu entry is never made"

@@ -13,3 +13,15 @@ scenarios:
   - {manifest: survives-engine-restart, suites: [tools]}
   - {manifest: survives-power-cut, suites: [tools]}
   - {manifest: survives-reboot, suites: [tools]}
+  - manifest: first-machine-then-power-cut
+    suites: [tools]
+    known-failure:
+      at: cut/registry-entry
+      matches: is empty
+      reason: The machine index is never synced
+  - manifest: killed-while-saving-the-index
+    suites: [tools]
+    known-failure:
+      at: killed/registry-entry
+      matches: is empty
+      reason: The machine index is rewritten in place

@@ -153,3 +153,16 @@ def test_causes_in_docker(tmp_path, bug, steps, promise, kind):
     manifest = story(tmp_path / "s.yaml", steps, [{"promise": {"that": promise, "within": 3}}], [*CREATED, "put-data"])
     result = play(manifest, tmp_path / "run", profile)
     assert result.failure.cause.kind == kind, text.explain(result)
+
+
+def test_an_ignored_error_is_one_finding_however_the_call_fails(tmp_path):
+    create = 'docker volume create --label toy=$0 || exit 0; "$1" register $0'
+    tool = toy_with(tmp_path, verbs={"create": {"run": ["sh", "-c", create, "${{ name }}", "${{ tool }}"]}})
+    ids = set()
+    for number, how in enumerate(({}, {"when": "after"}, {"when": "after", "action": "drop"})):
+        steps = [{"break-api": {"call": "POST /volumes/create", **how}}, {"tool": {"verb": "create", "exit": "any"}}]
+        manifest = story(tmp_path / "s.yaml", steps, [{"promise": {"that": "result", "within": 1}}])
+        result = play(manifest, tmp_path / f"run{number}/run", tool)
+        assert result.failure.cause.kind == "ignored-error", text.explain(result)
+        ids.add(result.failure.finding)
+    assert len(ids) == 1

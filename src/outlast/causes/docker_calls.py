@@ -19,10 +19,11 @@ def ignored_error(evidence: Evidence) -> Blame | None:
     if run is None or not run.succeeded or (evidence.breach and evidence.breach.verb not in (None, run.verb)):
         return None
     held = evidence.held_call(strike)
-    what = f"{strike.words}, at `{strike.held.call}`" if strike.held else strike.words
+    call = strike.held.call if strike.held else strike.refused
+    what = f"{strike.words}, at `{call}`" if call else strike.words
     sentence = f"{who(held) if held else who_ran(run, evidence.calls)} met an error and exited 0 all the same: {what}."
     remedy = "Check the result of that call. If the work is not done, exit with an error and keep the record."
-    subject = f"{run.verb}: {strike.held.call if strike.held and strike.kind == 'refusal' else strike.words}"
+    subject = f"{run.verb}: {strike.refused or strike.words}"
     return evidence.blame("ignored-error", subject, sentence, remedy, *filter(None, [held]))
 
 

@@ -107,9 +107,8 @@ def _was_left_alone(evidence: Evidence, run: Run, path: str) -> bool:
     # A failure names a file without its ids, so it may be about another instance's file of that name.
     alike = {path, *(call.traced.path for call in evidence.changes if evidence.is_named(call.traced.path))}
     for strike in evidence.timeline.strikes:
-        was_harmed = not file_in(strike.after, path) or any(
-            evidence.is_unreadable(each, strike.after) for each in alike
-        )
+        was_emptied = any(evidence.is_unreadable(each, strike.after) for each in alike)
+        was_harmed = was_emptied or not file_in(strike.after, path)
         if strike.run is run or (strike.kind != "other" and strike.phase == run.phase and was_harmed):
             return False
     return run.after is not None and not (evidence.strike("full disk") and evidence.is_unreadable(path, run.after))

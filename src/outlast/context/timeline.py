@@ -51,6 +51,7 @@ class Strike:
     phase: int
     run: Run | None = None  # This was still going.
     held: Traced | None = None  # It came just before this call.
+    refused: str | None = None  # This call got an error or no answer, whether or not Docker acted on it.
     after: Snapshot | None = None
     has_let_the_rival_finish: bool = False  # In a race, the second run ended while the first was held.
 

@@ -103,7 +103,8 @@ def break_api(context: Context, options: BreakApiOptions) -> None:
         trap.caught.append(caught)
         if options.action != "hold" and len(trap.caught) == 1:
             words = "Docker answers with an error" if options.action == "fail" else "Docker's answer is lost"
-            context.tracer.note_strike("refusal", words, caught.call if options.when == "before" else None)
+            strike = context.tracer.note_strike("refusal", words, caught.call if options.when == "before" else None)
+            strike.refused = caught.call
 
     trap = Trap(rule, spring)
     context.proxy.set_trap(trap)
