@@ -8,7 +8,7 @@ import json
 from outlast.ci.compare import CompareSettings, compare
 from outlast.cli.listener import TerminalListener
 from outlast.cli.settings import settings_from
-from outlast.reports import terminal, text
+from outlast.reports import tables, text
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -18,6 +18,6 @@ def main(arguments: argparse.Namespace) -> int:
         print(json.dumps(comparison.news, indent=1))
         return 0
     if comparison.rows:
-        print(terminal.table(("NEWS", "SCENARIO", "DETAIL"), comparison.rows))
+        print(tables.table(("NEWS", "SCENARIO", "DETAIL"), comparison.rows))
     print(text.safe("\n".join([*comparison.coverage, comparison.tally])))
     return 0

@@ -10,7 +10,7 @@ from outlast.ci.gate import GateSettings, gate
 from outlast.cli.settings import settings_from
 from outlast.model.results import PREVIOUS_RELEASE, Tested
 from outlast.model.verdicts import EXIT_CODES
-from outlast.reports import terminal, text
+from outlast.reports import tables, terminal, text
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -31,7 +31,7 @@ def _print(decision: Decision) -> None:
             )
             for finding in decision.findings
         ]
-        print(terminal.table(("RESULT", "SCENARIO", "PLAN", "WHY"), rows))
+        print(tables.table(("RESULT", "SCENARIO", "PLAN", "WHY"), rows))
     lines = [f"{_role_of(tool)}: {tool.path} ({tool.version})" for tool in decision.tools]
     lines += [f"there are no results at {place}" for place in decision.absent]
     for finding in decision.findings:

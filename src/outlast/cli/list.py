@@ -7,7 +7,7 @@ import json
 import sys
 
 from outlast.player import selection
-from outlast.reports import terminal
+from outlast.reports import tables
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -28,7 +28,7 @@ def main(arguments: argparse.Namespace) -> int:
             (scenario.id, ",".join(scenario.listing.suites), ",".join(sorted(scenario.needs)), scenario.title)
             for scenario in scenarios
         ]
-        print(terminal.table(("SCENARIO", "SUITES", "NEEDS", "TITLE"), rows))
+        print(tables.table(("SCENARIO", "SUITES", "NEEDS", "TITLE"), rows))
     else:
         print(f"outlast: {selection.why_nothing(arguments.suite)}", file=sys.stderr)
     return 0

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import sys
+from typing import TYPE_CHECKING
 
 from outlast.model.results import Result
 from outlast.reports import terminal, text
 from outlast.run.listener import Listener, Progress
 from outlast.wording import counted
+
+if TYPE_CHECKING:  # rich is slow to import, and only a terminal has a use for it.
+    from outlast.reports.live_display import LiveDisplay
 
 
 class TerminalListener(Listener):
@@ -15,7 +20,7 @@ class TerminalListener(Listener):
         """With `show_results`, each scenario's verdict is printed. Without `live`, the screen is never redrawn."""
         self._show_results = show_results
         self._live = live
-        self._display: terminal.Display | None = None
+        self._display: LiveDisplay | terminal.PlainDisplay | None = None
 
     def warning(self, message: str) -> None:
         print(text.safe(f"outlast: {message}"), file=sys.stderr)
@@ -24,7 +29,14 @@ class TerminalListener(Listener):
         self._say(f"host: {description} (chosen by auto)" if by_auto else f"host: {description}")
 
     def session_started(self) -> None:
-        self._display = terminal.open_display(self._live)
+        # pytest redirects the standard streams, so the display needs a descriptor of its own.
+        stream = os.fdopen(os.dup(sys.stdout.fileno()), "w", errors="replace", buffering=1)
+        if self._live and terminal.is_terminal(stream) and not os.environ.get("CI"):
+            from outlast.reports.live_display import LiveDisplay
+
+            self._display = LiveDisplay(stream)
+        else:
+            self._display = terminal.PlainDisplay(stream)
 
     def progressed(self, progress: Progress) -> None:
         if self._display:

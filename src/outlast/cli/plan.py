@@ -9,7 +9,7 @@ from pathlib import Path
 from outlast.ci.plan import PlanSettings, plan
 from outlast.cli.settings import selection_from, settings_from
 from outlast.errors import Invalid
-from outlast.reports import terminal
+from outlast.reports import tables
 from outlast.run.plan_file import Plan
 
 
@@ -40,7 +40,7 @@ def _print(made: Plan, out: str) -> None:
             (planned.id, "required" if planned.required else "optional", str(planned.shard or ""), planned.why[0])
             for planned in made.scenarios
         ]
-        print(terminal.table(("SCENARIO", "PLAN", "SHARD", "WHY"), rows))
+        print(tables.table(("SCENARIO", "PLAN", "SHARD", "WHY"), rows))
     for note in made.notes:
         print(note)
     if not made.scenarios:

@@ -8,7 +8,7 @@ from outlast.cli.listener import TerminalListener
 from outlast.cli.settings import execution_from, selection_from, settings_from
 from outlast.files import reader
 from outlast.model.verdicts import EXIT_CODES
-from outlast.reports import terminal
+from outlast.reports import tables
 from outlast.run.prove import ProveOutcome, ProveSettings, prove
 
 
@@ -27,10 +27,10 @@ def _print(outcome: ProveOutcome) -> None:
     if proofs:
         heads = ("SCENARIO", "BROKEN BUILD", "ITS VERDICT", "AT", "GOOD BUILD", "PROOF")
         rows = [(proof.id, proof.build or "", proof.broken, proof.at, proof.good, proof.outcome) for proof in proofs]
-        print(terminal.table(heads, rows))
+        print(tables.table(heads, rows))
     if unproved:
         reasons = [(proof.id, proof.build or "", proof.why) for proof in unproved]
-        print("\n" + terminal.table(("SCENARIO", "BROKEN BUILD", "WHY NOT"), reasons))
+        print("\n" + tables.table(("SCENARIO", "BROKEN BUILD", "WHY NOT"), reasons))
     if outcome.never_red:
         print("\nnever seen red:")
         for scenario_id in outcome.never_red:

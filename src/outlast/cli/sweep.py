@@ -12,7 +12,7 @@ from outlast.errors import Invalid
 from outlast.files import reader, types
 from outlast.model.sweeps import ReportedFinding, Summary, SweepReport
 from outlast.model.verdicts import EXIT_CODES
-from outlast.reports import terminal, text
+from outlast.reports import tables, terminal, text
 from outlast.sweep import NotRecorded, SweepOutcome, SweepSettings, sweep
 from outlast.sweep.report import HTML_FILE, faults_in, remarks
 
@@ -54,9 +54,9 @@ def _print(outcome: SweepOutcome, stopped_at_first: bool) -> None:
     if report.verbs:
         heads = ["FAULT", *(verb.upper() for verb in report.verbs)]
         rows = [[fault, *(_cell_text(row.get(fault)) for row in report.verbs.values())] for fault in faults_in(report)]
-        print(terminal.table(heads, rows))
+        print(tables.table(heads, rows))
     for name, stories in report.stories.items():
-        print(f"\n{terminal.table([name.upper(), ''], [[fault, cell.status] for fault, cell in stories.items()])}")
+        print(f"\n{tables.table([name.upper(), ''], [[fault, cell.status] for fault, cell in stories.items()])}")
 
     lines = [""]
     lines += [f"left out: `{verb}`: {reason}" for verb, reason in report.left_out.items()]
