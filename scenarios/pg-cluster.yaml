@@ -1,7 +1,12 @@
 version: 1
 tool: pg-cluster
 scenarios:
-  - {manifest: concurrent-creates, suites: [tools]}
+  - manifest: concurrent-creates
+    suites: [tools]
+    known-failure:
+      at: race/race
+      matches: exited 25
+      reason: Both take the next free port, with no lock
   - {manifest: corrupt-registry, suites: [tools]}
   - {manifest: destroy-leaves-nothing, suites: [tools]}
   - {manifest: full-disk, suites: [tools]}
@@ -11,5 +16,10 @@ scenarios:
   - {manifest: survives-a-late-boot, suites: [tools]}
   - {manifest: survives-engine-restart, suites: [tools]}
   - {manifest: survives-logout, suites: [tools]}
-  - {manifest: survives-power-cut, suites: [tools]}
+  - manifest: survives-power-cut
+    suites: [tools]
+    known-failure:
+      at: power cut/entry
+      subject: the registry /etc/postgresql/*
+      reason: postgresql.conf is replaced with no sync
   - {manifest: survives-reboot, suites: [tools]}

@@ -5,4 +5,4 @@ phases:
     do:
       - race: {verb: create, same-instance: true, before: name, exit: any, hold-for: 30s}
     expect:
-      - container: {count: 1}
+      - container: {count: 1, stays: 10s}

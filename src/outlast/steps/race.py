@@ -51,7 +51,7 @@ class RaceOptions(InstanceOptions):
     )
     exit: Exits = Field([0], description="How both must end, written as for a command.")
     may_refuse: bool = Field(
-        False, description="A run may fail instead of waiting. It is then run again alone, after `destroy` if need be."
+        False, description="A run may fail instead of waiting. It must then work when it is run again."
     )
     hold_for: Duration | None = Field(
         None, description="Let the first go on after this long, even if the second was not seen to wait."
@@ -143,17 +143,12 @@ def _has_refused(command: Command) -> bool:
 
 
 def _run_again(context: Context, call: ToolCall, refused: Command) -> Command:
-    """Do what a person would, whose command has said that it failed."""
-
-    def run(each: ToolCall) -> Command:
-        return context.finish(context.start(each.adjust(context, each.tool_invocation(context))))
-
+    """Return the command to judge. A refusal that has left things half done is no clean one, so then it stands."""
+    again = context.finish(context.start(call.adjust(context, call.tool_invocation(context))))
+    if _has_refused(again):
+        return refused
     context.note(f"in a race, `{call.verb}` {refused.ending}, so it was run again")
-    command = run(call)
-    if _has_refused(command) and call.verb == "create" and context.tool.has_verb("destroy"):
-        run(ToolCall(verb="destroy", name=call.name))
-        command = run(call)
-    return command
+    return again
 
 
 def _start_held_before(context: Context, hold: Hold, invocation: Invocation) -> tuple[Command, Trap | None]:
