@@ -4,9 +4,12 @@ scenarios:
   - manifest: concurrent-creates
     suites: [tools]
     known-failure:
-      at: race/race
-      matches: exited 25
-      reason: Both take the next free port, with no lock
+      - &same-port
+        at: race/race
+        matches: exited 25
+        reason: Both take the next free port, with no lock
+      - {<<: *same-port, at: race for the registry/race}
+      - {<<: *same-port, at: race after reading/race}
   - {manifest: corrupt-registry, suites: [tools]}
   - {manifest: destroy-leaves-nothing, suites: [tools]}
   - {manifest: full-disk, suites: [tools]}

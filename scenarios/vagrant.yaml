@@ -21,15 +21,13 @@ scenarios:
       matches: did not return within 30s
       reason: "`status` waits for a hung engine without a limit"
   - {manifest: survives-engine-restart, suites: [tools]}
-  - manifest: survives-power-cut
+  # This stands for `survives-power-cut`, which shows the same bug, and then waits minutes for the lost container.
+  - manifest: second-machine-then-power-cut
     suites: [tools]
     known-failure:
-      - at: power cut/finished
-        subject: ~/projects/NAME/.vagrant/*
-        reason: A new machine's files, such as its id, are not synced
-      - at: power cut/works
-        matches: is exited, not running
-        reason: The next `up` therefore makes another container
+      at: cut/container
+      matches: "2"
+      reason: A new machine's id is not synced, so the next `up` makes another container
   - {manifest: survives-reboot, suites: [tools]}
   - manifest: first-machine-then-power-cut
     suites: [tools]

@@ -43,7 +43,7 @@ def result_of(job: Job, run_folder: Path, host: str, interrupted: bool = False, 
         builder.cut_short(interrupted)
 
     if result.verdict == "known-failure" and scenario.listing.known_failure:
-        result.reason = "; ".join(known.reason for known in scenario.listing.known_failure)
+        result.reason = "; ".join(dict.fromkeys(known.reason for known in scenario.listing.known_failure))
     elif result.verdict == "skipped" and result.failure:
         result.reason = result.failure.message
         result.failure = None
