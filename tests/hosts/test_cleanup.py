@@ -1,6 +1,7 @@
 """Nothing is left and nothing else is touched, however a run ends."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -78,7 +79,7 @@ def test_clean_waits_for_the_workers_of_a_killed_run(cli, engine):
     run, tokens = begin(cli, engine, "isolated", "resting", "--repeat", "2", "-n", "2", count=2)
     run.kill()
     run.wait()
-    assert "removed 2 hosts" in cli("clean")
+    assert re.search("removed [12] host|nothing to remove", cli("clean"))  # The workers may have been quicker.
     assert cli.left_behind(tokens) == []
     run.stdout.close()
 

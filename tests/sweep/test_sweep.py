@@ -313,4 +313,8 @@ def test_a_bug_that_needs_a_boot_a_history_or_a_variant_is_found(cli, tmp_path, 
     finding = report(cli)["causes"][0]
     assert finding["cells"][0].startswith(f"{row}: {fault}"), said
     assert ("chosen by --seed" in said) == (row == "short histories")
-    cli("run", finding["manifest"], "--tool", tool)
+    if row == "boot":
+        # The good build writes nothing at boot, so there is nothing to strike, and that is no pass.
+        assert "reached the point to cut at" in cli("run", finding["manifest"], "--tool", tool, code=3)
+    else:
+        cli("run", finding["manifest"], "--tool", tool)
