@@ -49,7 +49,7 @@ scenarios:
     suites: [nightly]
     paths: [fixtures/boxctl/**]
     catches:
-      tidies-at-boot: cut/entry
+      tidies-at-boot: cut/power-cut
   - manifest: reboot-after-upgrade
     suites: [nightly]
     paths: [fixtures/boxctl/**]
