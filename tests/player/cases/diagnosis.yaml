@@ -1,6 +1,9 @@
 - case: killed for memory
   do:
-    - shell: docker run --label toy=${{ name }} --network none -m 8m --memory-swap 8m outlast/busybox tail /dev/zero || true
+    # Docker can miss the kernel's word of the kill if the container ends in the same instant.
+    - shell: |
+        docker run --label toy=${{ name }} --network none -m 8m --memory-swap 8m outlast/busybox \
+          sh -c 'tail /dev/zero; code=$?; sleep 1; exit $code' || true
   expect: [container: {id: fails, state: running}]
   gives: failed at container
   says: ['was killed for memory \(limit 8 MiB\)', exited with code 137]
