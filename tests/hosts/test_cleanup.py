@@ -1,8 +1,8 @@
 """Nothing is left and nothing else is touched, however a run ends."""
 
 import os
-import re
 import signal
+import subprocess
 
 import pytest
 from support import TOY, assert_reports_agree, docker, story, until
@@ -77,9 +77,16 @@ def test_clean_after_sigkill_of_a_systemd_host_with_a_paused_container(cli, engi
 @pytest.mark.full
 def test_clean_waits_for_the_workers_of_a_killed_run(cli, engine):
     run, tokens = begin(cli, engine, "isolated", "resting", "--repeat", "2", "-n", "2", count=2)
+    workers = [process.pid for process in processes.descendants([run.pid])]
+    processes.send(workers, signal.SIGSTOP)
     run.kill()
     run.wait()
-    assert re.search("removed [12] host|nothing to remove", cli("clean"))  # The workers may have been quicker.
+    cleaning = cli.start("clean")
+    with pytest.raises(subprocess.TimeoutExpired):
+        cleaning.wait(4)
+    assert cli.left_behind(tokens)
+    processes.send(workers, signal.SIGCONT)
+    assert "removed 2 hosts" in cleaning.communicate(timeout=60)[0]
     assert cli.left_behind(tokens) == []
     run.stdout.close()
 

@@ -1,6 +1,8 @@
 """`outlast sweep`."""
 
 import json
+import re
+import shutil
 from pathlib import Path
 
 import psutil
@@ -316,5 +318,9 @@ def test_a_bug_that_needs_a_boot_a_history_or_a_variant_is_found(cli, tmp_path, 
     if row == "boot":
         # The good build writes nothing at boot, so there is nothing to strike, and that is no pass.
         assert "reached the point to cut at" in cli("run", finding["manifest"], "--tool", tool, code=3)
+        fixed = shutil.copytree(BOXCTL.parent, tmp_path / "fixed")
+        script = fixed / profile["builds"][build]
+        script.write_text(re.sub(r"store\.path.*", "registry.save(boxes)", script.read_text()))
+        cli("run", finding["manifest"], "--tool", fixed / BOXCTL.name, "--build", build)
     else:
         cli("run", finding["manifest"], "--tool", tool)

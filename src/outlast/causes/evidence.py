@@ -87,6 +87,11 @@ class Evidence:
         thing = Thing("volume file", inner, volume) if in_a_volume else Thing("file", path)
         return self.identity(self.subject).removeprefix("the file ") == self.identity(str(thing))
 
+    @functools.cached_property
+    def named_files(self) -> set[str]:
+        """Those of the changed files that the failure is about."""
+        return set(filter(self.is_named, {call.traced.path for call in self.changes}))
+
     def is_still_damaged(self, path: str, after: Snapshot | None) -> bool:
         """Whether the file is to this moment as a fault left it, which explains an instance that does not work."""
         if self.promise not in ("works", "rerun", "status", "data", "result") or after is None:

@@ -105,7 +105,7 @@ def written_over(evidence: Evidence) -> Blame | None:
 def _was_left_alone(evidence: Evidence, run: Run, path: str) -> bool:
     """If a fault has struck the run, or had already harmed the file, then that is nearer to the cause."""
     # A failure names a file without its ids, so it may be about another instance's file of that name.
-    alike = {path, *(call.traced.path for call in evidence.changes if evidence.is_named(call.traced.path))}
+    alike = {path, *evidence.named_files}
     for strike in evidence.timeline.strikes:
         was_emptied = any(evidence.is_unreadable(each, strike.after) for each in alike)
         was_harmed = was_emptied or not file_in(strike.after, path)

@@ -40,7 +40,7 @@ class LostFiles:
             yield Finding(subject, f"{subject} is lost: a marker that was put there {fate}{when}")
         elif self._is_plain_loss(thing, fate):
             yield Finding(str(thing), f"{thing} {fate}{when}", observed=self._lines_that_differ(old, new))
-        elif not self.has_its_data and thing not in self.aftermath.restless and not self._was_updated_in_place(thing):
+        elif self._is_in_doubt(thing, fate):
             ways = ["add it to `ignore`"] if thing.kind == "file" else []
             ways += [] if self.story.profile.data else ["say under `data` how to check the data"]
             observed = self._lines_that_differ(old, new)
@@ -76,11 +76,24 @@ class LostFiles:
         if fate == "is gone":
             went_with_its_service = first == fate and story.fault.restarts and bool(self.aftermath.down)
             may_be_migrated = story.has_upgraded and thing.kind == "file"
-            # A database drops its caches as it starts, and makes them again when it needs them.
-            is_a_cache = self.has_its_data and story.fault.restarts and old.form == "digest" and not self.aftermath.down
-            is_a_cache &= self.aftermath.first_changed_by(thing, self.then) in (None, "start")
-            return not (went_with_its_service or may_be_migrated or is_a_cache or self._has_new_sibling(thing))
+            may_be_a_cache = self._may_be_a_cache(thing, fate)
+            return not (went_with_its_service or may_be_migrated or may_be_a_cache or self._has_new_sibling(thing))
         return True
+
+    def _is_in_doubt(self, thing: Thing, fate: Fate) -> bool:
+        if thing in self.aftermath.restless:
+            return False
+        if self.has_its_data:
+            return self._may_be_a_cache(thing, fate) and not self._has_new_sibling(thing)
+        return not self._was_updated_in_place(thing)
+
+    def _may_be_a_cache(self, thing: Thing, fate: Fate) -> bool:
+        """A database drops its caches as it starts. A binary key that `start` deletes looks just the same."""
+        is_binary = thing.kind == "file" and self.then.facts[thing].form == "digest"
+        works_with_its_data = self.has_its_data and not self.aftermath.down
+        if fate != "is gone" or not (is_binary and works_with_its_data and self.story.fault.restarts):
+            return False
+        return self.then is self.story.before and self.aftermath.first_changed_by(thing, self.then) in (None, "start")
 
     def _was_updated_in_place(self, thing: Thing) -> bool:
         """A database writes over single pages of its files as it stops and starts, and that replaces nothing.

@@ -131,8 +131,14 @@ class RunFolder:
         if not (self.folder / job_list.FILE).exists():
             return  # It was refused before it began.
         self._final = self.results
-        try:
+        with writing_reports():
             job_list.save(self.folder, self.jobs)
             folder.write_reports(self.folder, self._final, self.allure_folder)
-        except OSError as error:
-            raise Inconclusive(f"cannot write the reports: {error}") from None
+
+
+@contextlib.contextmanager
+def writing_reports() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Inconclusive(f"cannot write the reports: {error}") from None

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from outlast import interrupts
-from outlast.errors import Inconclusive
 from outlast.model.results import Results
 from outlast.player.job import Job
 from outlast.reports import allure
-from outlast.run.run_folder import RunFolder
+from outlast.run.run_folder import RunFolder, writing_reports
 from outlast.run.watcher import POLL_S, Watcher
 from outlast.run.workers import Workers
 
@@ -26,13 +25,6 @@ class Sessions(RunFolder):
             return self.results
         if earlier_jobs == 0:
             self.before_the_first_job()
-
-        try:
-            return self._play(jobs, earlier_jobs, shell_on_failure)
-        except OSError as error:
-            raise Inconclusive(f"cannot write the reports: {error}") from None
-
-    def _play(self, jobs: list[Job], earlier_jobs: int, shell_on_failure: bool) -> Results:
         watcher = Watcher(self.folder, self.run.host, jobs, self.listener)
         with watcher.session():
             self._play_manifests([job for job in jobs if not job.scenario.test], watcher.poll, shell_on_failure)
@@ -44,7 +36,7 @@ class Sessions(RunFolder):
         results = self.results
         if not interrupts.received():
             self.ended |= {result.folder: result for result in results.scenarios}
-        with allure.writing_to(self.allure_folder):
+        with writing_reports(), allure.writing_to(self.allure_folder):
             allure.complete(results, self.folder, self.allure_folder)
         watcher.announce_remaining(results.scenarios)
         return results

@@ -21,6 +21,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from outlast import interrupts
+from outlast.errors import Inconclusive
 from outlast.hosts import ledger
 from outlast.hosts.protocol import Backend
 from outlast.model.results import Failure, Result
@@ -28,7 +29,7 @@ from outlast.player import selection, shell
 from outlast.player.job import Job
 from outlast.player.player import Player
 from outlast.reports import allure, reading
-from outlast.run.run_folder import RunFolder
+from outlast.run.run_folder import RunFolder, writing_reports
 
 Passwords = set[tuple[str, str]]  # This is as in `Redactor.hidden`.
 
@@ -98,7 +99,10 @@ class Workers:
         ours, theirs = multiprocessing.Pipe()
         arguments = (theirs, self._far_end, self._lifeline)
         process = multiprocessing.get_context("fork").Process(target=self._playing.serve, args=arguments)
-        process.start()
+        try:
+            process.start()
+        except OSError as error:
+            raise Inconclusive(f"cannot start a worker: {error.strerror}") from None
         theirs.close()
         self._workers.append(_Worker(process, ours))
         return self._workers[-1]
@@ -125,7 +129,7 @@ class Workers:
         if result.verdict == "passed" and self._is_brief:
             for item in (item for phase in result.phases for item in phase.items):
                 item.commands, item.diff = [], ""
-        with allure.writing_to(run.allure_folder):
+        with writing_reports(), allure.writing_to(run.allure_folder):
             allure.add_entry(result, run.folder)
         return result
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Set
@@ -29,6 +30,10 @@ EVERY_LOCK_ATTEMPT = TrapRule("lock .*", action="note", onward=True, kinds=("loc
 # A command is waiting for a lock once it has been after the same one this many times, for at least this long.
 MIN_ATTEMPTS = 3
 MIN_WAIT_S = 1.0
+# A run that fails has refused only if it tells its user that something else is at work.
+REFUSAL = re.compile(
+    r"\block(ed|file|s)?\b|\b(busy|in progress|already running|concurrent\w*|try again|retry)\b", re.IGNORECASE
+)
 HOLDS: dict[Hold, str] = {
     "first-write": "a change to its state",
     "registry": "a change to its registry",
@@ -51,7 +56,9 @@ class RaceOptions(InstanceOptions):
     )
     exit: Exits = Field([0], description="How both must end, written as for a command.")
     may_refuse: bool = Field(
-        False, description="A run may fail instead of waiting. It must then work when it is run again."
+        False,
+        description="A run may fail instead of waiting, if it speaks of a lock, of being busy or of trying again. "
+        "It must then work when it is run again.",
     )
     hold_for: Duration | None = Field(
         None, description="Let the first go on after this long, even if the second was not seen to wait."
@@ -138,14 +145,18 @@ def race(context: Context, options: RaceOptions) -> str:
     return how or "the second run was still going when the first was let go"
 
 
-def _has_refused(command: Command) -> bool:
+def _has_failed(command: Command) -> bool:
     return not command.timed_out and accepts("nonzero", command)
+
+
+def _has_refused(command: Command) -> bool:
+    return _has_failed(command) and REFUSAL.search(command.tail()) is not None
 
 
 def _run_again(context: Context, call: ToolCall, refused: Command) -> Command:
     """Return the command to judge. A refusal that has left things half done is no clean one, so then it stands."""
     again = context.finish(context.start(call.adjust(context, call.tool_invocation(context))))
-    if _has_refused(again):
+    if _has_failed(again):
         return refused
     context.note(f"in a race, `{call.verb}` {refused.ending}, so it was run again")
     return again

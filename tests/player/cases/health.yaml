@@ -165,14 +165,21 @@
 - case: a run that refuses while another has the lock is run again
   profile:
     containers: null
-    verbs: {create: {run: [flock, --nonblock, /var/lock/toy, "${{ tool }}", register, "${{ name }}"]}}
+    verbs: {create: {run: [flock, --verbose, --nonblock, /var/lock/toy, "${{ tool }}", register, "${{ name }}"]}}
   do: [race: {verb: create, rival: other, may-refuse: true}]
   expect: [registry-entry: {name: other}]
   says: [so it was run again]
+- case: a run that fails in a race and does not say why has not refused
+  profile:
+    containers: null
+    verbs: {create: {run: [flock, --nonblock, /var/lock/toy, "${{ tool }}", register, "${{ name }}"]}}
+  do: [race: {verb: create, rival: other, may-refuse: true}]
+  gives: failed at race
+  says: [exited 1]
 - case: a run that refuses alone too has failed
   profile:
     containers: null
-    verbs: {create: {run: [sh, -ec, 'mkdir taken; "$0" register x', "${{ tool }}"]}}
+    verbs: {create: {run: [sh, -ec, 'mkdir locked; "$0" register x', "${{ tool }}"]}}
   do: [race: {verb: create, rival: other, may-refuse: true}]
   gives: failed at race
   says: [exited 1]
