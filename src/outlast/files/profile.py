@@ -318,6 +318,10 @@ class Profile:
         can_wait = ("verbs", "works", "data", "sweep")
         return [use for use in placeholders.uses(self.place.data) if use.keys[0] not in can_wait]
 
+    @functools.cached_property
+    def programs_of_builds(self) -> list[Path | str]:
+        return [self.program(build) for build in self.file.builds.values()]
+
     def program(self, written: str) -> Path | str:
         """A file that comes with the profile; or, as text, a name on the host's PATH or an absolute path there."""
         if "/" not in written or written.startswith("/") or "home" in placeholders.names_in(written):

@@ -77,10 +77,9 @@ def open_host(job: Job, backend: Backend, base: Base | None = None) -> Host:
 def _programs_to_take(job: Job, backend: Backend) -> Iterator[Path]:
     """The programs of this machine that the scenario may run. A remote host looks bare names up on its own PATH."""
     profile = job.scenario.profile
-    builds = [profile.program(build) for build in profile.file.builds.values()]
     helpers = [profile.folder / helper for helper in profile.file.helpers.values()]
     others = [] if backend.remote else [profile.local_path(written) for written in profile.file.files]
-    for program in [job.program, *filter(None, [job.previous_program]), *builds, *helpers, *others]:
+    for program in [job.program, *filter(None, [job.previous_program]), *profile.programs_of_builds, *helpers, *others]:
         if isinstance(program, str) and not backend.remote and (found := find_here(program)):
             program = Path(found)
         if isinstance(program, Path) and program.is_absolute() and program.exists():
