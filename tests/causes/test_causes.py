@@ -166,3 +166,12 @@ def test_an_ignored_error_is_one_finding_however_the_call_fails(tmp_path):
         assert result.failure.cause.kind == "ignored-error", text.explain(result)
         ids.add(result.failure.finding)
     assert len(ids) == 1
+
+
+def test_a_file_that_a_cut_boot_has_emptied_is_the_cause_of_a_next_boot_that_fails(tmp_path):
+    cut = {"reboot": {"cut-at": {"write": "~/.boxctl/boxes.json"}, "lose": "nothing"}}
+    manifest = story(tmp_path / "s.yaml", [cut], ["cli-installed"], CREATED)
+    keys = {**reader.read(BOXCTL), "command": str(build("tidies-at-boot")), "builds": {}}
+    result = play(manifest, tmp_path / "run", write(tmp_path / "t.yaml", json.dumps(keys)))
+    assert "the boot command" in result.failure.message
+    assert (result.failure.cause.kind, result.failure.cause.subject) == ("in-place", "~/.boxctl/boxes.json")

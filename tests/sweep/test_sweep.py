@@ -316,6 +316,7 @@ def test_a_bug_that_needs_a_boot_a_history_or_a_variant_is_found(cli, tmp_path, 
     assert finding["cells"][0].startswith(f"{row}: {fault}"), said
     assert ("chosen by --seed" in said) == (row == "short histories")
     if row == "boot":
+        assert finding["cause"]["kind"] == "in-place"
         # The good build writes nothing at boot, so there is nothing to strike, and that is no pass.
         assert "reached the point to cut at" in cli("run", finding["manifest"], "--tool", tool, code=3)
         fixed = shutil.copytree(BOXCTL.parent, tmp_path / "fixed")

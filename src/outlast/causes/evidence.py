@@ -93,8 +93,12 @@ class Evidence:
         return set(filter(self.is_named, {call.traced.path for call in self.changes}))
 
     def is_still_damaged(self, path: str, after: Snapshot | None) -> bool:
-        """Whether the file is to this moment as a fault left it, which explains an instance that does not work."""
-        if self.promise not in ("works", "rerun", "status", "data", "result") or after is None:
+        """Whether the file is to this moment as a fault left it, which explains an instance that does not work.
+
+        It also explains any failure of a command that has named the file.
+        """
+        may_explain = self.promise in ("works", "rerun", "status", "data", "result") or path in self.said
+        if not may_explain or after is None:
             return False
         file = file_in(after, path)
         is_kept = file is not None and not loss.is_housekeeping(self.context.short(path), file.size or 0)

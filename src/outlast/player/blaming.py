@@ -40,4 +40,8 @@ def _evidence(context: Context, problem: Problem) -> Evidence:
     subject = problem.breach.subject if problem.breach else problem.subject.what if problem.subject else ""
     runs = context.tracer.timeline.runs
     failed = [run.command for run in runs if run.command and run.is_over and not run.succeeded]
-    return Evidence(context, problem.breach, subject, said=failed[-1].tail() if failed else "")
+    if any(strike.after is None for strike in context.tracer.timeline.strikes):
+        context.snapshots.refresh()  # The step that struck has failed itself, as when the next boot does.
+    # A boot's commands are no runs of the trace.
+    said_in_a_step = "" if subject else problem.observed or ""
+    return Evidence(context, problem.breach, subject, said=failed[-1].tail() if failed else said_in_a_step)
