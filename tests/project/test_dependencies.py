@@ -14,7 +14,7 @@ from support import ROOT, assert_reports_agree
 
 UV = [sys.executable, "-m", "uv", "--quiet"]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-FLOORS = dict(requirement.split(">=") for requirement in PROJECT["dependencies"])
+FLOORS = dict(requirement.partition(",")[0].split(">=") for requirement in PROJECT["dependencies"])
 
 
 def normal_name(distribution):

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import tarfile
 
 import pytest
 from support import git, write
@@ -56,8 +55,8 @@ def test_a_finding_is_sent_accepted_known_and_then_fixed(cli, tmp_path):
     first_night = cli.latest
 
     cli("logs", "--export", tmp_path / "bug.tar.gz", "--scenario", finding["id"], cwd=root, env=secret)
-    with tarfile.open(tmp_path / "bug.tar.gz") as archive:
-        archive.extractall(tmp_path / "elsewhere", filter="data")
+    (tmp_path / "elsewhere").mkdir()
+    cli.execute(["tar", "-xf", tmp_path / "bug.tar.gz", "-C", tmp_path / "elsewhere"])
     (page,) = tmp_path.glob("elsewhere/*/*/REPORT.md")
     assert all(words in page.read_text() for words in ("never synced it", "Run `notes drop NAME`", "notes 1.2"))
     assert (page.parent / "fixtures/notes/remark.txt").read_text() == "log in with [redacted]"
