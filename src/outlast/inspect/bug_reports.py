@@ -70,7 +70,9 @@ def pack(bug: Bug, run_folder: Path) -> dict[str, Packed]:
     for name, path in {MANIFEST: bug.manifest, **{str(path.relative_to(top)): path for path in sources}}.items():
         if path.stat().st_size > min(room, fixture_files.LARGEST_FILE):
             remarks.append(f"{markdown.code(name)} is left out, because it is too large.")
-        elif (content := fixture_files.redacted(fixture_files.read(path, profile, run_folder), redactor)) is None:
+        elif (as_noted := fixture_files.read(path, profile, run_folder)) is None:
+            remarks.append(f"{markdown.code(name)} is left out, because it held a secret and has changed since.")
+        elif (content := fixture_files.redacted(as_noted, redactor)) is None:
             remarks.append(f"{markdown.code(name)} is left out, because it holds a secret.")
         else:
             packed[name] = Packed(content, os.access(path, os.X_OK))

@@ -1,12 +1,14 @@
 """The files that go with a bug report, and their redaction.
 
 Only the scenario that has failed knows every secret, because it learns passwords from the tool's entries and writes
-none down. So it leaves a masked copy of each such file that holds one, and an export takes that in the file's place.
+none down. So it notes which stretches of each such file are free of them, and an export takes only those. It makes no
+masked copy: a file with one secret may have others that nobody knows of, and a run's folder is often uploaded.
 """
 
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +18,7 @@ from filelock import FileLock
 from outlast.files import suite
 from outlast.files.profile import PREVIOUS_BUILD, Profile, RootImage
 from outlast.player.job import Job
-from outlast.redact import Redactor, plain
+from outlast.redact import MASK, Redactor, plain
 
 FOLDER = "masked"
 LARGEST_FILE = 20 << 20
@@ -44,22 +46,41 @@ def _at_or_below(place: Path) -> Iterator[Path]:
     return (path for path in (place, *suite.files_below(place)) if path.is_file())
 
 
-def keep_masked_copies(job: Job, redactor: Redactor, run_folder: Path) -> None:
+def note_secrets(job: Job, redactor: Redactor, run_folder: Path) -> None:
     if not redactor.hidden and not redactor.needles:
         return
     profile = job.scenario.profile
     (run_folder / FOLDER).mkdir(exist_ok=True)
     with FileLock(run_folder / FOLDER / "lock"):
         for path in (job.scenario.story, *of(profile, job.build, job.previous)):
-            if path.stat().st_size <= LARGEST_TEXT:
-                content = read(path, profile, run_folder)
-                if (masked := redacted(content, redactor)) not in (content, None):
-                    _copy_of(path, profile, run_folder).write_bytes(masked or b"")
+            if path.stat().st_size <= LARGEST_TEXT and (content := read(path, profile, run_folder)):
+                masked = redacted(content, redactor)
+                if masked and masked != content:
+                    stretches = list(_stretches(masked.decode(), _text_of(path)))
+                    note = {"stretches": stretches, "sha256": hashlib.sha256(masked).hexdigest()}
+                    _note_on(path, profile, run_folder).write_text(json.dumps(note))
 
 
-def read(path: Path, profile: Profile, run_folder: Path) -> bytes:
-    copy = _copy_of(path, profile, run_folder)
-    return (copy if copy.exists() else path).read_bytes()
+def read(path: Path, profile: Profile, run_folder: Path) -> bytes | None:
+    """The file, masked as the run has noted. Return None if it has changed since, so that the note does not fit."""
+    if not _note_on(path, profile, run_folder).exists():
+        return path.read_bytes()
+    note, text = json.loads(_note_on(path, profile, run_folder).read_text()), _text_of(path)
+    masked = MASK.join(text[start:end] for start, end in note["stretches"]).encode()
+    return masked if hashlib.sha256(masked).hexdigest() == note["sha256"] else None
+
+
+def _stretches(masked: str, text: str) -> Iterator[tuple[int, int]]:
+    """Where `text` has each of the parts between the masks."""
+    end = 0
+    for part in masked.split(MASK):
+        start = text.find(part, end)
+        end = start + len(part)
+        yield start, end
+
+
+def _text_of(path: Path) -> str:
+    return plain(path.read_bytes().decode(errors="replace"))
 
 
 def redacted(content: bytes, redactor: Redactor) -> bytes | None:
@@ -71,5 +92,5 @@ def redacted(content: bytes, redactor: Redactor) -> bytes | None:
     return content if masked == plain(text) else masked.encode()
 
 
-def _copy_of(path: Path, profile: Profile, run_folder: Path) -> Path:
+def _note_on(path: Path, profile: Profile, run_folder: Path) -> Path:
     return run_folder / FOLDER / hashlib.sha256(os.fsencode(os.path.relpath(path, profile.folder))).hexdigest()[:16]

@@ -253,7 +253,7 @@ class Player:
             outcome.problems[:] = [Problem("skipped", events.OutOfTime().message)]
             outcome.settle(self.checks)
         if outcome.headline and outcome.headline.verdict == "failed":
-            fixture_files.keep_masked_copies(self.job, self.redactor, self.log.folder.parents[1])
+            fixture_files.note_secrets(self.job, self.redactor, self.log.folder.parents[1])
         verdict = self._verdict_so_far()
         self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
         return verdict
