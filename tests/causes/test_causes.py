@@ -156,7 +156,7 @@ def test_causes_in_docker(tmp_path, bug, steps, promise, kind):
 
 
 def test_an_ignored_error_is_one_finding_however_the_call_fails(tmp_path):
-    create = 'docker volume create --label toy=$0 || exit 0; "$1" register $0'
+    create = 'flock ~ true; sync ~; docker volume create --label toy=$0 || exit 0; "$1" register $0'
     tool = toy_with(tmp_path, verbs={"create": {"run": ["sh", "-c", create, "${{ name }}", "${{ tool }}"]}})
     ids = set()
     for number, how in enumerate(({}, {"when": "after"}, {"when": "after", "action": "drop"})):
@@ -164,6 +164,7 @@ def test_an_ignored_error_is_one_finding_however_the_call_fails(tmp_path):
         manifest = story(tmp_path / "s.yaml", steps, [{"promise": {"that": "result", "within": 1}}])
         result = play(manifest, tmp_path / f"run{number}/run", tool)
         assert result.failure.cause.kind == "ignored-error", text.explain(result)
+        assert "flock" not in result.failure.cause.sentence  # It merely ran first.
         ids.add(result.failure.finding)
     assert len(ids) == 1
 

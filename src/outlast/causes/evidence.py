@@ -151,6 +151,6 @@ def who(call: Call) -> str:
 
 
 def who_ran(run: Run, calls: Sequence[Call]) -> str:
-    """Like `who`, for a mistake that is in no one call."""
-    own = next((call for call in calls if call.run is run and not call.traced.in_daemon), None)
-    return who(own) if own else f"`{run.verb}`"
+    """Like `who`, for a mistake that is in no one call. Of several processes, none is named."""
+    own = [call for call in calls if call.run is run and not call.traced.in_daemon]
+    return who(own[0]) if len({call.traced.program for call in own}) == 1 else f"`{run.verb}`"
