@@ -123,6 +123,8 @@ if [ -n "$missing" ]; then
     case " $packages " in *" openssh-server "*) $root systemctl disable ssh.service ssh.socket 2>/dev/null || true ;; esac
 fi
 
+# sudo drops SSL_CERT_FILE, so uv has to trust what apt does, such as the certificate of a company's proxy.
+export UV_SYSTEM_CERTS="${UV_SYSTEM_CERTS:-true}"
 uv=$(command -v uv || echo .tools/uv/bin/uv)
 if [ ! -x "$uv" ]; then
     python3 -m venv .tools/uv
