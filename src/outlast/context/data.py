@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import secrets
 
-from outlast.context import volumes
+from outlast.context import noise, volumes
 from outlast.context.command import Command
 from outlast.context.context import Context
 from outlast.errors import Failed, Inconclusive
@@ -17,9 +17,13 @@ from outlast.wording import counted
 MARKER = ".outlast-"  # A marker's name starts with this, and ends with its value.
 
 
+def new_value() -> str:
+    return "v" + secrets.token_hex(8)
+
+
 def put(context: Context, name: str) -> str:
     """Put in a new value, and say where it went."""
-    value = "v" + secrets.token_hex(8)
+    value = new_value()
     data = context.tool.profile.file.data
     if data is None:
         return _put_markers(context, name, value)
@@ -35,16 +39,31 @@ def put(context: Context, name: str) -> str:
 
 
 def why_not_read_back(context: Context, name: str) -> str | None:
-    """Return None if `data.get` prints the last value that was put in."""
+    """Return None if `data.get` exits 0 and prints the last value that was put in."""
     data = context.tool.profile.file.data
     assert data
     value = context.instances.values_put[name]
     command = _run(context, data.get, name, value)
-    if value in command.stdout.text:
-        return None
-    if command.succeeded:
+    if not command.succeeded:
+        return f"`data.get` {command.ending}"
+    if value not in command.stdout.text:
         return "`data.get` does not print the value that was put in"
-    return f"`data.get` {command.ending}"
+    if _only_repeats_it(context, data.get, name, value, command):
+        return "`data.get` answers for the value that was put in as it does for one that never was"
+    return None
+
+
+def _only_repeats_it(context: Context, get: Verb, name: str, value: str, answer: Command) -> bool:
+    """A `get` that is told the value may print it without having found it, as in "no match for VALUE"."""
+    if not any(
+        value in text for part in answer.invocation.parts for text in (*part.argv, *part.env.values(), part.stdin)
+    ):
+        return False
+    unknown = new_value()
+    other = _run(context, get, name, unknown)
+    said, said_of_unknown = answer.stdout.text.replace(value, ""), other.stdout.text.replace(unknown, "")
+    is_repeated = other.succeeded and other.stdout.text.count(unknown) >= answer.stdout.text.count(value)
+    return is_repeated and noise.mask_output(said, "") == noise.mask_output(said_of_unknown, "")
 
 
 def _run(context: Context, verb: Verb, name: str, value: str) -> Command:

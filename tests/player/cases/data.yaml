@@ -20,6 +20,32 @@
   do: [put-data]
   gives: inconclusive at put-data
   says: [even with no fault; correct the profile's `data`]
+- case: a `get` that fails has read nothing back, though it names the value
+  profile: &finding
+    containers: null
+    registry: none
+    verbs: {create: args, status: args}
+    data:
+      put: {run: [sh, -c, 'echo ${{ value }} > note']}
+      get: {run: [sh, -c, 'grep -qs $0 note && echo found $0 || { echo no match for $0; exit $CODE; }', "${{ value }}"]}
+    env: {CODE: 1}
+  given: [tool: create, put-data]
+  do: [run: rm note]
+  expect: [promise: {id: fails, that: data}]
+  gives: failed at promise
+  says: ["`data.get` exited 1"]
+- case: nor has one that exits 0 and only repeats what it was asked for
+  profile: {<<: *finding, env: {CODE: 0}}
+  given: [tool: create, put-data]
+  do: [run: rm note]
+  expect: [promise: {id: fails, that: data}]
+  gives: failed at promise
+  says: [as it does for one that never was]
+- case: the same `get` reads back a value that is there
+  profile: {<<: *finding, env: {CODE: 0}}
+  given: [tool: create, put-data]
+  do: [run: "true"]
+  expect: [promise: data]
 - case: a database is compared by its rows
   phases:
     - name: given

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import secrets
 from dataclasses import dataclass
 
 from outlast.context.command import Command
+from outlast.context.data import new_value
 from outlast.errors import Inconclusive
 from outlast.init.draft.trial import CommandFailed, Trial
 
@@ -25,7 +25,8 @@ class Stored:
             return self.trial.run(data.get, name or self.name)
 
     def is_read_back(self, name: str | None = None) -> bool:
-        return self.value in self.get(name).stdout.text
+        get = self.get(name)
+        return get.succeeded and self.value in get.stdout.text
 
     def put(self) -> None:
         data = self.trial.context.tool.profile.file.data
@@ -39,15 +40,15 @@ class Stored:
 def check(trial: Trial, name: str, absent: str | None) -> Stored:
     """Raise Inconclusive unless `--get` shows what `--put` did. A story puts in two values, so this does too."""
     for which in ("the", "a second"):
-        stored = Stored(trial, name, "v" + secrets.token_hex(8))
+        stored = Stored(trial, name, new_value())
         if stored.is_read_back():
             raise Inconclusive("--get prints a value that was never put in, so it could not show a loss")
         stored.put()
         get = stored.get()
-        if stored.value in get.stdout.text:
-            continue
         if not get.succeeded:
             raise CommandFailed("get", get)
+        if stored.value in get.stdout.text:
+            continue
         printed = f"it printed: {get.tail()}" if get.tail() else "it printed nothing"
         raise Inconclusive(f"--get does not print {which} value that --put stored on its stdout; {printed}")
     if absent and stored.is_read_back(absent):
