@@ -149,7 +149,8 @@ def test_an_unsynced_file_is_not_blamed_for_a_failure_that_it_has_no_part_in(tmp
     ],
 )
 def test_causes_in_docker(tmp_path, bug, steps, promise, kind):
-    profile = write(tmp_path / "t.yaml", json.dumps({**reader.read(BOXCTL), "command": str(build(bug)), "builds": {}}))
+    keys = {**reader.read(BOXCTL), "command": str(build(bug)), "builds": {}, "files": []}
+    profile = write(tmp_path / "t.yaml", json.dumps(keys))
     manifest = story(tmp_path / "s.yaml", steps, [{"promise": {"that": promise, "within": 3}}], [*CREATED, "put-data"])
     result = play(manifest, tmp_path / "run", profile)
     assert result.failure.cause.kind == kind, text.explain(result)
@@ -172,7 +173,7 @@ def test_an_ignored_error_is_one_finding_however_the_call_fails(tmp_path):
 def test_a_file_that_a_cut_boot_has_emptied_is_the_cause_of_a_next_boot_that_fails(tmp_path):
     cut = {"reboot": {"cut-at": {"write": "~/.boxctl/boxes.json"}, "lose": "nothing"}}
     manifest = story(tmp_path / "s.yaml", [cut], ["cli-installed"], CREATED)
-    keys = {**reader.read(BOXCTL), "command": str(build("tidies-at-boot")), "builds": {}}
+    keys = {**reader.read(BOXCTL), "command": str(build("tidies-at-boot")), "builds": {}, "files": []}
     result = play(manifest, tmp_path / "run", write(tmp_path / "t.yaml", json.dumps(keys)))
     assert "the boot command" in result.failure.message
     assert (result.failure.cause.kind, result.failure.cause.subject) == ("in-place", "~/.boxctl/boxes.json")

@@ -111,9 +111,20 @@ def test_plain_pytest_that_is_killed_after_a_pass(cli, tmp_path):
 
 @pytest.fixture
 def earlier(cli):
-    (cli.reports / "earlier").mkdir(parents=True)
-    (cli.reports / "latest").symlink_to("earlier")
-    return cli.reports / "earlier"
+    folder = cli.reports / "20250101-000000-abcdef"
+    folder.mkdir(parents=True)
+    (cli.reports / "latest").symlink_to(folder.name)
+    return folder
+
+
+@pytest.mark.parametrize("is_a_link", [False, True])
+def test_a_users_own_latest_is_left_alone(cli, tmp_path, is_a_link):
+    own = write(cli.reports / ("may.txt" if is_a_link else "latest"), "mine")
+    if is_a_link:
+        (cli.reports / "latest").symlink_to(own.name)
+    assert "left alone" in cli("run", story(tmp_path / "s.yaml", []), "--tool", TOY, code=2)
+    assert (cli.reports / "latest").read_text() == "mine"
+    assert {path.name for path in cli.reports.iterdir()} == {"latest", own.name}
 
 
 def test_a_run_that_is_killed_before_it_has_a_folder_does_not_leave_an_earlier_one_as_latest(cli, earlier, tmp_path):

@@ -59,7 +59,7 @@ def test_a_finding_is_sent_accepted_known_and_then_fixed(cli, tmp_path):
     cli.execute(["tar", "-xf", tmp_path / "bug.tar.gz", "-C", tmp_path / "elsewhere"])
     (page,) = tmp_path.glob("elsewhere/*/*/REPORT.md")
     assert all(words in page.read_text() for words in ("never synced it", "Run `notes drop NAME`", "notes 1.2"))
-    assert (page.parent / "fixtures/notes/remark.txt").read_text() == "log in with [redacted]"
+    assert not (page.parent / "fixtures/notes/remark.txt").exists()
     command = shlex.split(re.search("^outlast (run .*)", page.read_text(), re.MULTILINE)[1])
     assert f"finding: {finding['id']}" in cli(*command, cwd=page.parent, code=1)
 

@@ -67,16 +67,9 @@ def test_a_recording_and_a_failure_hold_no_secret_and_masks_match_only_secrets(c
     with tarfile.open(tmp_path / "logs.tar.gz") as archive:
         said += "".join(f"{one.name}{archive.extractfile(one).read()}" for one in archive if one.isfile())
     assert "connect with [redacted]" in said
-    assert 'printf \'{"db_password"' in said.replace("\\'", "'")  # The tool's script has come along.
+    assert "vault: it holds a secret" in said  # The passwords are written in the tool's script.
     assert leaks(cli.reports, said) == []
     assert not any(b"case $1 in" in path.read_bytes() for path in cli.reports.rglob("*") if path.is_file())
-
-    write(tmp_path / "vault", VAULT.replace("set -e", "set -e # Now every place in it has moved."))
-    cli("logs", "--export", tmp_path / "later.tar.gz")
-    with tarfile.open(tmp_path / "later.tar.gz") as archive:
-        said = "".join(f"{one.name}{archive.extractfile(one).read()}" for one in archive if one.isfile())
-    assert "held a secret and has changed since" in said
-    assert leaks(cli.reports, said) == []
 
     emptied = {"write-file": {"path": f"~/.vault/{NAME}.json", "content": '{"db_password": ""}'}}
     manifest = story(tmp_path / "emptied.yaml", [emptied], [{"registry-entry": {"fields": fields}}])

@@ -308,7 +308,7 @@ def test_each_bug_is_found_and_its_manifest_fails_every_time(cli, bug, fault, pr
 def test_a_bug_that_needs_a_boot_a_history_or_a_variant_is_found(cli, tmp_path, build, fault, row):
     profile = reader.read(BOXCTL)
     verbs = {verb: profile["verbs"][verb] for verb in ("create", "status", "destroy", "start", "upgrade")}
-    keys = {"command": str(BOXCTL.with_name("boxctl")), "verbs": verbs, "sweep": {}, "start-limit": 10}
+    keys = {"command": str(BOXCTL.with_name("boxctl")), "verbs": verbs, "sweep": {}, "start-limit": 10, "files": []}
     keys["builds"] = {build: str(BOXCTL.parent / profile["builds"][build])}
     tool = write(tmp_path / "boxctl.yaml", json.dumps(profile | keys))
     said = cli("sweep", "--tool", tool, "--build", build, "--fault", fault, "--stop-at-first", code=1)

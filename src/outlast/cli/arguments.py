@@ -26,7 +26,15 @@ class _Parser(ArgumentParser):
             self.error(f"unrecognized arguments: {' '.join(options) or '...'}; put each command in single quotes")
         if left_over:
             self.error(f"unrecognized arguments: {' '.join(left_over)}")
+        for name, value in vars(arguments).items():
+            if not all(map(_is_utf8, value if isinstance(value, list) else [value])):
+                self.error(f"the value of `{name.replace('_', '-')}` has a byte that is not UTF-8")
         return arguments
+
+
+def _is_utf8(value: object) -> bool:
+    """Text and paths end up in YAML and JSON, which cannot hold the surrogates that stand for such bytes."""
+    return not any("\ud800" <= character <= "\udfff" for character in str(value))
 
 
 def parser() -> ArgumentParser:

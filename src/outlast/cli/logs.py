@@ -5,9 +5,12 @@ from __future__ import annotations
 import argparse
 import sys
 import time
+from collections.abc import Iterator
+from pathlib import Path
 
 from outlast.cli.settings import settings_from
 from outlast.inspect import logs
+from outlast.inspect.bug_reports import ONLY_NAMED, REPORT, BugReport
 from outlast.inspect.logs import LogEntry, LogQuery
 from outlast.model.events import ItemEnd
 from outlast.reports import text
@@ -18,12 +21,21 @@ def main(arguments: argparse.Namespace) -> int:
     if not logs.has_finished(query):
         print("outlast: this run was cut short or is still going, so its log is not complete", file=sys.stderr)
     if arguments.export:
-        bug_reports = logs.export(query, arguments.export)
-        print("\n".join([f"wrote {arguments.export}", *(f"  with the bug report {name}" for name in bug_reports)]))
+        print(text.safe("\n".join(_contents(arguments.export, logs.export(query, arguments.export)))))
         return 0
     for entry in logs.search(query):
         print(_as_json(entry) if arguments.json else _as_text(entry))
     return 0
+
+
+def _contents(archive: Path, bug_reports: dict[str, BugReport]) -> Iterator[str]:
+    yield f"wrote {archive}"
+    for folder, report in bug_reports.items():
+        yield f"  with the bug report {folder}/{REPORT}"
+        yield from (f"    packed {name}" for name in report.files if name != REPORT)
+        yield from (f"    left out {line}" for line in report.left_out)
+    if bug_reports:
+        yield ONLY_NAMED
 
 
 def _as_json(entry: LogEntry) -> str:

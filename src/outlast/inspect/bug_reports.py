@@ -14,9 +14,9 @@ from outlast.errors import Invalid
 from outlast.files import suite
 from outlast.files.profile import Profile
 from outlast.model import sweeps
-from outlast.model.results import Result
+from outlast.model.results import Enclosure, Result
 from outlast.model.sweeps import ReportedFinding, Swept
-from outlast.player import fixture_files
+from outlast.player import enclosures, secret_search
 from outlast.player import job as job_list
 from outlast.player.scenario import load_profile
 from outlast.redact import Redactor
@@ -24,8 +24,9 @@ from outlast.reports import findings, markdown, text
 
 REPORT = "REPORT.md"
 MANIFEST = "manifest.yaml"
-MOST_BYTES = 50 << 20
 LONGEST_EVIDENCE = 1000
+NOT_CHECKED = "every file, because the run has not searched them for secrets; run the scenario again"
+ONLY_NAMED = "Only files that the profile or the manifest names are packed. The profile's `files` can name more."
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Bug:
     finding: ReportedFinding
     manifest: Path
     swept: Swept
+    is_a_guard: bool = False  # A sweep writes a guard from redacted logs, after the scenario has looked at its files.
 
 
 class Packed(NamedTuple):
@@ -40,12 +42,18 @@ class Packed(NamedTuple):
     is_executable: bool = False
 
 
+@dataclass(frozen=True)
+class BugReport:
+    files: dict[str, Packed]  # These are by their paths. They keep their places towards the profile.
+    left_out: list[str]  # Each line names a file and says why.
+
+
 def of_a_run(run_folder: Path, scenarios: list[Result]) -> list[Bug]:
     """A sweep's findings that have a guard; or else those of these scenarios that a manifest has failed for."""
     if (run_folder / sweeps.FILE).is_file():
         report = sweeps.load(run_folder / sweeps.FILE)
         guards = [(each, run_folder / sweeps.GUARDS_FOLDER / f"{each.id}.yaml") for each in report.causes]
-        return [Bug(finding, guard, report.swept) for finding, guard in guards if guard.is_file()]
+        return [Bug(finding, guard, report.swept, is_a_guard=True) for finding, guard in guards if guard.is_file()]
     saved = job_list.load_as_saved(run_folder)
     bugs = {}
     for result in scenarios:
@@ -57,30 +65,51 @@ def of_a_run(run_folder: Path, scenarios: list[Result]) -> list[Bug]:
     return list(bugs.values())
 
 
-def pack(bug: Bug, run_folder: Path) -> dict[str, Packed]:
-    """The files by their paths. The fixture's keep their places towards each other, as the profile expects."""
+def pack(bug: Bug, whole_run: list[Result]) -> BugReport:
     profile = _profile_of(bug)
     redactor = Redactor.of(profile.file.secrets)
-    sources = fixture_files.of(profile, bug.swept.build, bug.swept.previous)
+    checked = _as_checked(bug, whole_run)
+    paths = {each.name: Path(os.path.abspath(profile.folder / each.name)) for each in checked}
+    paths.pop(enclosures.MANIFEST, None)
     home = suite.around(profile.folder)
-    top = Path(os.path.commonpath([home.root if home else profile.folder, *(path.parent for path in sources)]))
-    packed: dict[str, Packed] = {}
-    remarks = []
-    room = MOST_BYTES
-    for name, path in {MANIFEST: bug.manifest, **{str(path.relative_to(top)): path for path in sources}}.items():
-        if path.stat().st_size > min(room, fixture_files.LARGEST_FILE):
-            remarks.append(f"{markdown.code(name)} is left out, because it is too large.")
-        elif (as_noted := fixture_files.read(path, profile, run_folder)) is None:
-            remarks.append(f"{markdown.code(name)} is left out, because it held a secret and has changed since.")
-        elif (content := fixture_files.redacted(as_noted, redactor)) is None:
-            remarks.append(f"{markdown.code(name)} is left out, because it holds a secret.")
+    folders = [paths[each.name].parent for each in checked if each.sha256 and each.name in paths]
+    top = Path(os.path.commonpath([home.root if home else profile.folder, *folders]))
+
+    files, left_out = {}, [] if checked else [NOT_CHECKED]
+    for each in checked:
+        path = paths.get(each.name, bug.manifest)
+        name = os.path.relpath(path, top) if each.name in paths else MANIFEST
+        content = each.why_not or _read_again(each, path, bug, profile, redactor)
+        if isinstance(content, str):
+            left_out.append(redactor.text(f"{name}{'/' if each.name.endswith('/') else ''}: {content}"))
         else:
-            packed[name] = Packed(content, os.access(path, os.X_OK))
-            room -= len(content)
-            if content != path.read_bytes():
-                remarks.append(f"In {markdown.code(name)}, what looked like a secret is masked.")
+            files[name] = Packed(content, os.access(path, os.X_OK))
     command = _command(str(profile.path.relative_to(top)), profile, bug.swept)
-    return {**packed, REPORT: Packed(redactor.text(_report(bug.finding, profile, command, remarks)).encode())}
+    page = _report(bug.finding, profile, command, list(files), left_out)
+    return BugReport({**files, REPORT: Packed(redactor.text(page).encode())}, left_out)
+
+
+def _as_checked(bug: Bug, whole_run: list[Result]) -> list[Enclosure]:
+    """Another scenario may have known a password that this one never met."""
+    tools = bug.finding.tools[:1]
+    same_tool = [result.tool for result in whole_run if result.tool and tools and result.tool.name == tools[0].name]
+    with_secrets = {
+        each.name: each
+        for tool in same_tool
+        for each in tool.files
+        if each.why_not == secret_search.SECRET and each.name != enclosures.MANIFEST
+    }
+    return [with_secrets.get(each.name, each) for tool in tools for each in tool.files]
+
+
+def _read_again(checked: Enclosure, path: Path, bug: Bug, profile: Profile, redactor: Redactor) -> bytes | str:
+    """The file's content or, as text, why it can no longer be sent."""
+    content = enclosures.read(checked.name, path, redactor)
+    if isinstance(content, str) or (bug.is_a_guard and path == bug.manifest):
+        return content
+    if enclosures.digest(content) != checked.sha256:
+        return "it has changed since the run"
+    return content if path in (bug.manifest, profile.path) else enclosures.why_private(path, profile) or content
 
 
 def _profile_of(bug: Bug) -> Profile:
@@ -104,7 +133,7 @@ def _command(profile_path: str, profile: Profile, swept: Swept) -> str:
     return shlex.join([*words, *(["--allow", "network"] if "network" in profile.file.needs else [])])
 
 
-def _report(finding: ReportedFinding, profile: Profile, command: str, remarks: list[str]) -> str:
+def _report(finding: ReportedFinding, profile: Profile, command: str, packed: list[str], left_out: list[str]) -> str:
     """All that came from the tool is in code blocks, so that it stays text."""
 
     def block(*lines: str | None) -> str:
@@ -124,9 +153,10 @@ def _report(finding: ReportedFinding, profile: Profile, command: str, remarks: l
             [
                 "Run this in the folder of this file. It takes Outlast, and works on a disposable host.",
                 block(command),
-                *remarks,
             ]
         ),
+        "Files": f"{block(*packed)}\n\n{ONLY_NAMED}",
+        "Left out": f"The command may need these.\n\n{block(*left_out)}" if left_out else "",
     }
     title = f"# {markdown.code(profile.name)}: {finding.harm} ({markdown.code(finding.id)})"
     return "\n\n".join([title, *(f"## {head}\n\n{body}" for head, body in sections.items() if body)]) + "\n"

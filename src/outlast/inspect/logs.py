@@ -5,6 +5,7 @@ from __future__ import annotations
 import fnmatch
 import io
 import json
+import os
 import tarfile
 import time
 from collections.abc import Iterator
@@ -12,14 +13,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from outlast.context import event_log
-from outlast.errors import Invalid, unknown
+from outlast.errors import Inconclusive, Invalid, unknown
 from outlast.files import reader
 from outlast.inspect import bug_reports
-from outlast.inspect.bug_reports import Packed
+from outlast.inspect.bug_reports import BugReport, Packed
 from outlast.model import results, sweeps
 from outlast.model.events import LEVELS, CommandStart, Event, Level
 from outlast.model.results import Result
-from outlast.reports import folder
+from outlast.reports import atomic, folder
 from outlast.run.settings import reports_folder
 
 
@@ -52,36 +53,42 @@ def search(query: LogQuery) -> Iterator[LogEntry]:
     return _entries(run_folder, _scenarios(run_folder, query.scenario), query.level or default_level, query.grep)
 
 
-def export(query: LogQuery, target: Path) -> list[str]:
+def export(query: LogQuery, target: Path) -> dict[str, BugReport]:
     """Write a .tar.gz of the results and the matching events.
 
     Unless the query narrows the events by level or text, the reports and all the evidence go in too, and so does a
-    folder for each finding, with a bug report. Returns where those are in the archive.
+    folder for each finding, with a bug report. Returns those, by their folders in the archive.
     """
     run_folder = _find_run(query)
     scenarios = _scenarios(run_folder, query.scenario)
     entries = _entries(run_folder, scenarios, query.level or "debug", query.grep)
     made = {event_log.FILE: Packed("".join(entry.as_json() + "\n" for entry in entries).encode())}
     names = [results.FILE]
+    packed = {}
     if not query.level and not query.grep:
         names += ["report.html", "summary.md", *(result.folder for result in scenarios)]
+        whole_run = _scenarios(run_folder, None) if query.scenario else scenarios
         shown = {result.failure.finding for result in scenarios if result.failure}
         for bug in bug_reports.of_a_run(run_folder, scenarios):
             if not query.scenario or bug.finding.id in shown or bug.finding.id == Path(query.scenario).stem:
-                made |= {f"{bug.finding.id}/{name}": file for name, file in bug_reports.pack(bug, run_folder).items()}
+                packed[bug.finding.id] = bug_reports.pack(bug, whole_run)
+    made |= {f"{finding}/{name}": file for finding, report in packed.items() for name, file in report.files.items()}
 
-    if target.exists():
+    if os.path.lexists(target):
         raise Invalid(f"{target} is already there; it was left as it is")
-    with tarfile.open(target, "x:gz") as archive:
-        for name, file in made.items():
-            member = tarfile.TarInfo(f"{run_folder.name}/{name}")
-            member.size, member.mtime = len(file.content), int(time.time())
-            member.mode = 0o755 if file.is_executable else 0o644
-            archive.addfile(member, io.BytesIO(file.content))
-        for name in names:
-            if (run_folder / name).exists():
-                archive.add(run_folder / name, f"{run_folder.name}/{name}")
-    return [f"{run_folder.name}/{name}" for name in made if name.endswith(f"/{bug_reports.REPORT}")]
+    try:
+        with atomic.opened(target) as file, tarfile.open(target.name, "w:gz", file) as archive:
+            for name, (content, is_executable) in made.items():
+                member = tarfile.TarInfo(f"{run_folder.name}/{name}")
+                member.size, member.mtime = len(content), int(time.time())
+                member.mode = 0o755 if is_executable else 0o644
+                archive.addfile(member, io.BytesIO(content))
+            for name in names:
+                if (run_folder / name).exists():
+                    archive.add(run_folder / name, f"{run_folder.name}/{name}")
+    except OSError as error:
+        raise Inconclusive(f"cannot write {target}, and no part of it was kept: {error}") from None
+    return {f"{run_folder.name}/{finding}": report for finding, report in packed.items()}
 
 
 def _find_run(query: LogQuery) -> Path:

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from outlast.model.results import Failure, TraceRow
+from outlast.model.results import Enclosure, Failure, TraceRow
 from outlast.model.traces import Traced
 from outlast.model.twins import Difference
 from outlast.model.verdicts import Status, Verdict
@@ -169,6 +169,14 @@ class Drawn(Event):
     event: str = "trace"
     level: Level = "debug"
     rows: list[TraceRow]
+
+
+class FilesChecked(Event):
+    """The files that a bug report would need have been searched for the secrets that the scenario knows."""
+
+    event: str = "files-checked"
+    level: Level = "debug"
+    files: list[Enclosure]
 
 
 class Excused(Event):

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 
 from outlast.errors import Invalid
 from outlast.model.verdicts import GREEN, WORST_FIRST, RunVerdict, Status, Verdict
@@ -124,12 +124,26 @@ class Phase(BaseModel):
     items: list[Item] = []
 
 
+class Enclosure(BaseModel):
+    """A file that a bug report would need. It has a digest if it can be sent, and otherwise a reason."""
+
+    name: str
+    sha256: str | None = None
+    why_not: str | None = None
+
+
 class Tested(BaseModel):
     """The executable under test. It has no path if the scenario ended before it was found."""
 
     name: str
     path: str | None = None
     version: str | None = None
+    files: list[Enclosure] = []  # These come with it. A finding keeps them for as long as sweeps are resumed.
+
+    @model_serializer(mode="wrap")
+    def _without_an_empty_list(self, serialize: SerializerFunctionWrapHandler) -> dict[str, object]:
+        """Most scenarios have nothing to report, and so never look at the files."""
+        return {key: value for key, value in serialize(self).items() if value != []}
 
 
 class Fingerprint(BaseModel):

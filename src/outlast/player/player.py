@@ -33,7 +33,7 @@ from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
 from outlast.model.twins import Twin
 from outlast.model.verdicts import Verdict
-from outlast.player import blaming, control, diagnosis, executable, fixture_files, last_words, refusals, stage, twins
+from outlast.player import blaming, control, diagnosis, enclosures, executable, last_words, refusals, stage, twins
 from outlast.player.diagnosis import Checkpoint
 from outlast.player.job import Job
 from outlast.player.outcome import ExpectedFailure, Outcome
@@ -201,6 +201,8 @@ class Player:
         finally:
             twin.close()
             twin.log.close()
+            for name, password in twin.redactor.hidden:
+                self.redactor.hide(name, password)
         return None
 
     def play(self) -> None:
@@ -252,11 +254,17 @@ class Player:
             self.log.write(events.OutOfTime())
             outcome.problems[:] = [Problem("skipped", events.OutOfTime().message)]
             outcome.settle(self.checks)
-        if outcome.headline and outcome.headline.verdict == "failed":
-            fixture_files.note_secrets(self.job, self.redactor, self.log.folder.parents[1])
+        self._check_files_to_send()
         verdict = self._verdict_so_far()
         self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
         return verdict
+
+    def _check_files_to_send(self) -> None:
+        """A scenario that passes may be the only one to learn a password. In a sweep, later ones are told of it."""
+        has_failed = self.headline is not None and self.headline.verdict == "failed"
+        if self.job.scenario.manifest and (has_failed or (self.redactor.hidden and not self.job.deadline)):
+            files = enclosures.of(self.job, self.redactor)
+            self.log.write(events.FilesChecked(message=f"{len(files)} for a bug report", files=files))
 
     def _cast_doubts(self) -> None:
         """Say so if a part of the story did not happen, or if it was our host that went wrong."""

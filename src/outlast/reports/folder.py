@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import secrets
 import time
 from pathlib import Path
@@ -11,9 +10,8 @@ from outlast.model import results
 from outlast.model.results import Result, Results, Run, Tested
 from outlast.player import job as job_list
 from outlast.player.job import Job
+from outlast.redact import Redactor
 from outlast.reports import allure_run, atomic, html, junit, latest, markdown, pruning, reading
-
-RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 
 
 def new_id() -> str:
@@ -26,7 +24,7 @@ def new_id() -> str:
 
 def runs(reports: Path) -> list[Path]:
     """The folders of the runs, oldest first."""
-    return sorted(path for path in reports.glob("*") if RUN_ID.fullmatch(path.name) and not path.is_symlink())
+    return sorted(path for path in reports.glob("*") if latest.RUN_ID.fullmatch(path.name) and not path.is_symlink())
 
 
 def begin(folder: Path, jobs: list[Job], so_far: Results, allure_folder: Path | None) -> None:
@@ -36,6 +34,7 @@ def begin(folder: Path, jobs: list[Job], so_far: Results, allure_folder: Path | 
     killed run never reads as a pass. Only whoever knows that no more jobs will follow may make that call.
     """
     keep = pruning.runs_to_keep()  # A bad setting is refused before anything is written.
+    latest.require_name_is_free(folder.parent)
     job_list.save(folder, jobs)
     write_reports(folder, so_far, allure_folder)
     latest.point_at(folder)
@@ -71,6 +70,10 @@ def gather(
     retried = {(job.scenario.id, job.build, job.retry_of) for job in jobs}
     for result in scenarios:
         result.retried = (result.id, result.build, result.attempt) in retried
+    if run.modified:  # A file's name may have a secret in it.
+        profiles = {job.scenario.profile_path: job.scenario.profile for job in jobs}
+        redactor = Redactor.of(name for profile in profiles.values() for name in profile.file.secrets)
+        run = run.model_copy(update={"modified": redactor.data(run.modified)})
     return Results(
         **run.model_dump(include=set(Run.model_fields)),
         verdict=results.overall(scenarios, run.allow_skips, interrupted, has_problems=bool(problems)),
@@ -88,4 +91,4 @@ def _tools_tested(scenarios: list[Result]) -> list[Tested]:
     with_version = [tool for tool in tools if tool.version != "unknown"]
     # Of several entries for one executable, the last is kept.
     by_executable = {(tool.name, tool.path): tool for tool in without_version + with_version}
-    return list(by_executable.values())
+    return [tool.model_copy(update={"files": []}) for tool in by_executable.values()]

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import re
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 
 from outlast.errors import Invalid
+from outlast.files import reader
 
 NAME = "latest"
+RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 
 
 def point_at(folder: Path) -> None:
@@ -18,12 +23,28 @@ def point_at(folder: Path) -> None:
     link.replace(folder.parent / NAME)
 
 
+def require_name_is_free(reports: Path) -> None:
+    if _is_the_users(reports / NAME):
+        shown = reader.shown(reports / NAME)
+        raise Invalid(f"{shown} is not Outlast's link to its latest run, and was left alone; move it, or use --reports")
+
+
+def _is_the_users(link: Path) -> bool:
+    """Ours is a link to a run's folder beside it."""
+    try:
+        return not stat.S_ISLNK(link.lstat().st_mode) or not RUN_ID.fullmatch(os.readlink(link))
+    except OSError:
+        return False  # There is nothing, or another run has just withdrawn its link.
+
+
 class Withdrawal:
     """Removes the link, for the time in which a run gets ready and has no folder yet."""
 
     def __init__(self, reports: Path) -> None:
         self._link = reports / NAME
         self._earlier: Path | None = None
+        if _is_the_users(self._link):
+            return
         with contextlib.suppress(OSError):  # There is no link, or the run will soon say that it cannot write here.
             self._earlier = self._link.readlink()
             self._link.unlink()

@@ -86,6 +86,8 @@ class _ResultBuilder:
                 result.tool.version = event.version_text
                 if event.sha256 and event.from_suite:
                     result.fingerprint = Fingerprint(sha256=event.sha256, from_suite=event.from_suite)
+            case events.FilesChecked() if result.tool:
+                result.tool.files = event.files
             case events.PhaseStart():
                 self._start_phase(event)
             case events.PhaseEnd():

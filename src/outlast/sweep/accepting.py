@@ -5,6 +5,7 @@ Each gets a catalogue of its own. So no file of the user's is edited, and two pe
 
 from __future__ import annotations
 
+import filecmp
 import os
 import re
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ import yaml
 
 from outlast.errors import Invalid, unknown
 from outlast.files import reader, suite
+from outlast.files.profile import PREVIOUS_BUILD, Profile
 from outlast.model import sweeps
 from outlast.player import selection
 from outlast.player.scenario import Scenario, load_profile
@@ -50,11 +52,12 @@ def accept(settings: AcceptSettings) -> Accepted:
     finding = scenario.manifest.file.finding if scenario.manifest else None
     if not finding or not re.fullmatch(r"[\w-]+", finding):
         raise Invalid(f"{reader.shown(guard)} has no `finding` with an id; sweep again, and accept the new manifest")
+    _require_the_previous_release(scenario, guard)
     for listed in known.listed_for(profile):
         if any(each.finding == finding for each in listed.listing.known_failure):
             raise Invalid(f"{finding} is already known, at {listed.place}")
 
-    home = suite.here()
+    home = _suite_of(profile, is_named=bool(settings.tool))
     manifest = home.root / "manifests" / profile.name / f"{finding}.yaml"
     catalogue = home.root / "scenarios" / "known" / f"{profile.name}-{finding}.yaml"
     for path in (manifest, catalogue):
@@ -72,6 +75,48 @@ def accept(settings: AcceptSettings) -> Accepted:
         path.parent.mkdir(parents=True, exist_ok=True)
     atomic.write({manifest: guard.read_text("utf-8"), catalogue: COMMENT + listing})
     return Accepted(f"{profile.name}/{finding}", manifest, catalogue)
+
+
+def _suite_of(profile: Profile, is_named: bool) -> suite.Suite:
+    """The suite in which the tool's scenarios run, which need not be around the current folder.
+
+    A suite may borrow a profile from another. But the top of a project may only look like a suite, as it does with a
+    manifests/ of its own, so one that lies below it and holds the profile comes first.
+    """
+    current, own = suite.around(Path.cwd()), suite.around(profile.folder)
+    if current:
+        return own if own and own.root.is_relative_to(current.root) else current
+    if not own or own.root == suite.bundled():
+        return suite.here()
+    project = next((folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / ".git").exists()), Path.cwd())
+    if not is_named and not own.root.is_relative_to(project):
+        raise Invalid(
+            f"the sweep used the suite {own.root}, outside this project; run `accept` in the suite, or add --tool"
+        )
+    return own
+
+
+def _require_the_previous_release(scenario: Scenario, guard: Path) -> None:
+    """The suite is run with no `--previous`, so only the profile can say which release a story upgrades from."""
+    if not any(part.upgrades for part in (scenario, *scenario.later_parts)):
+        return
+    profile, report = scenario.profile, guard.parents[1] / sweeps.FILE
+    own = profile.file.builds.get(PREVIOUS_BUILD)
+    swept = sweeps.load(report).swept.previous if report.is_file() else None
+    wanted = profile.file.builds.get(swept, swept) if swept else own
+    # The sweep may have run in another checkout, so a path that is not here says nothing.
+    is_another = own and wanted and profile.local_path(wanted).exists() and not _is_one_file(profile, own, wanted)
+    if not own or is_another:
+        raise Invalid(
+            f"this finding upgrades from {wanted or 'another release'}, and the suite `{SUITE}` would not, so nothing "
+            f"was written; name that release in {reader.shown(profile.path)} with `builds: {{{PREVIOUS_BUILD}: PATH}}`"
+        )
+
+
+def _is_one_file(profile: Profile, *written: str) -> bool:
+    """A copy of a release is as good as the release."""
+    first, second = map(profile.local_path, written)
+    return first.is_file() and filecmp.cmp(first, second, shallow=False)
 
 
 def _guard(settings: AcceptSettings) -> Path:
