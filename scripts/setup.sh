@@ -1,6 +1,6 @@
 #!/bin/sh
 # Install the Debian or Ubuntu packages whose programs are missing, and make .venv from requirements.lock.
-# It removes nothing, starts no service, and leaves an existing Docker as it is.
+# It removes nothing, starts no service, enables none for the next boot, and leaves an existing Docker as it is.
 # Its arguments are the make goals to prepare for; the tests and the benchmark need more programs, the unit tests fewer.
 set -eu
 cd "$(dirname "$0")/.."
@@ -97,6 +97,20 @@ choose() {
     done | sort -u | xargs
 }
 
+enabled_units() {
+    find /etc/systemd/system \( -path '*.wants/*' -o -path '*.requires/*' \) -xtype f -printf '%f\n' 2>/dev/null | sort -u
+}
+
+# Hosts start daemons of their own, so the machine needs none of those that the packages have enabled.
+disable_new_units() {
+    for unit in $(enabled_units | grep -vxF "$enabled_before"); do
+        case $unit in
+            systemd-* | getty@* | *.target) ;; # These are systemd's own, if that has only now been installed.
+            *) $root systemctl disable --quiet "$unit" || echo "Could not disable $unit; it will start at the next boot." ;;
+        esac
+    done
+}
+
 if [ -n "$missing" ]; then
     echo "Missing system packages: $(choose)"
     root=""
@@ -109,18 +123,19 @@ if [ -n "$missing" ]; then
     # One stale or unreachable source fails the update. The install says whether that matters.
     $root apt-get update -qq || true
     packages=$(choose)
+    enabled_before=$(echo none; enabled_units)
+    policy=""
+    trap 'disable_new_units; [ -z "$policy" ] || $root rm -f "$policy"' EXIT
+    trap 'exit 130' INT TERM HUP
     # Debian's packages start their services unless this script forbids it.
     if [ ! -e /usr/sbin/policy-rc.d ]; then
-        trap '$root rm -f /usr/sbin/policy-rc.d' EXIT
-        trap 'exit 130' INT TERM
-        printf '#!/bin/sh\nexit 101\n' | $root tee /usr/sbin/policy-rc.d >/dev/null
-        $root chmod 755 /usr/sbin/policy-rc.d
+        policy=/usr/sbin/policy-rc.d
+        printf '#!/bin/sh\nexit 101\n' | $root tee $policy >/dev/null
+        $root chmod 755 $policy
     fi
     # shellcheck disable=SC2086
     $root env DEBIAN_FRONTEND=noninteractive LC_ALL=C.UTF-8 \
         apt-get install -y -qq --no-install-recommends --no-remove $packages
-    # The tests start an sshd of their own, inside a test host. This one should not come up at the next boot.
-    case " $packages " in *" openssh-server "*) $root systemctl disable ssh.service ssh.socket 2>/dev/null || true ;; esac
 fi
 
 # sudo drops SSL_CERT_FILE, so uv has to trust what apt does, such as the certificate of a company's proxy.
@@ -132,6 +147,9 @@ if [ ! -x "$uv" ]; then
 fi
 bench=""
 if goal bench; then bench=--group=bench; fi
+# If the machine's Python is too old, uv fetches one. In root's home, where it would go under sudo, nobody else could run it.
+export UV_PYTHON_INSTALL_DIR="${UV_PYTHON_INSTALL_DIR:-$PWD/.tools/python}"
+case $(readlink -f .venv/bin/python) in "$UV_PYTHON_INSTALL_DIR"/*) ;; /root/.local/share/uv/*) rm .venv/bin/python ;; esac
 [ -x .venv/bin/python ] || "$uv" venv --quiet --clear .venv
 # Installing asks the index even when nothing is new, and a machine that is set up should work offline.
 wanted="$PWD $(cat requirements.lock pyproject.toml | cksum) $bench"

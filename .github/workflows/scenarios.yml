@@ -45,7 +45,15 @@ jobs:
           OUTLAST_LOCK: requirements.lock
         # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
         run: |
-          python3 -m venv "$RUNNER_TEMP/outlast"
+          if python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+            python3 -m venv "$RUNNER_TEMP/outlast"
+          else
+            # The runner's Python is too old, as on Ubuntu 22.04, so uv fetches one for this job.
+            python3 -m venv "$RUNNER_TEMP/outlast-uv"
+            "$RUNNER_TEMP/outlast-uv/bin/pip" install --quiet uv
+            UV_PYTHON_INSTALL_DIR="$RUNNER_TEMP/outlast-python" \
+              "$RUNNER_TEMP/outlast-uv/bin/uv" venv --quiet --clear --seed --no-project --python '>=3.11' "$RUNNER_TEMP/outlast"
+          fi
           # pip takes hashes only if Outlast itself has one too, so only the versions are kept.
           grep -o '^[a-z0-9][^\]*' "$OUTLAST_LOCK" > "$RUNNER_TEMP/outlast-versions.txt"
           "$RUNNER_TEMP/outlast/bin/pip" install --quiet --constraint "$RUNNER_TEMP/outlast-versions.txt" "$OUTLAST_SOURCE"
@@ -104,7 +112,15 @@ jobs:
           OUTLAST_LOCK: requirements.lock
         # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
         run: |
-          python3 -m venv "$RUNNER_TEMP/outlast"
+          if python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+            python3 -m venv "$RUNNER_TEMP/outlast"
+          else
+            # The runner's Python is too old, as on Ubuntu 22.04, so uv fetches one for this job.
+            python3 -m venv "$RUNNER_TEMP/outlast-uv"
+            "$RUNNER_TEMP/outlast-uv/bin/pip" install --quiet uv
+            UV_PYTHON_INSTALL_DIR="$RUNNER_TEMP/outlast-python" \
+              "$RUNNER_TEMP/outlast-uv/bin/uv" venv --quiet --clear --seed --no-project --python '>=3.11' "$RUNNER_TEMP/outlast"
+          fi
           # pip takes hashes only if Outlast itself has one too, so only the versions are kept.
           grep -o '^[a-z0-9][^\]*' "$OUTLAST_LOCK" > "$RUNNER_TEMP/outlast-versions.txt"
           "$RUNNER_TEMP/outlast/bin/pip" install --quiet --constraint "$RUNNER_TEMP/outlast-versions.txt" "$OUTLAST_SOURCE"
@@ -156,7 +172,15 @@ jobs:
           OUTLAST_LOCK: requirements.lock
         # Only `outlast` goes on PATH, so that the build and the tool keep the runner's own Python.
         run: |
-          python3 -m venv "$RUNNER_TEMP/outlast"
+          if python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+            python3 -m venv "$RUNNER_TEMP/outlast"
+          else
+            # The runner's Python is too old, as on Ubuntu 22.04, so uv fetches one for this job.
+            python3 -m venv "$RUNNER_TEMP/outlast-uv"
+            "$RUNNER_TEMP/outlast-uv/bin/pip" install --quiet uv
+            UV_PYTHON_INSTALL_DIR="$RUNNER_TEMP/outlast-python" \
+              "$RUNNER_TEMP/outlast-uv/bin/uv" venv --quiet --clear --seed --no-project --python '>=3.11' "$RUNNER_TEMP/outlast"
+          fi
           # pip takes hashes only if Outlast itself has one too, so only the versions are kept.
           grep -o '^[a-z0-9][^\]*' "$OUTLAST_LOCK" > "$RUNNER_TEMP/outlast-versions.txt"
           "$RUNNER_TEMP/outlast/bin/pip" install --quiet --constraint "$RUNNER_TEMP/outlast-versions.txt" "$OUTLAST_SOURCE"
