@@ -1,4 +1,4 @@
-"""What each host of each run owns, written down before it is made, so that it can be removed even after SIGKILL.
+"""What each host or bisection owns, written down before it is made, so that it can be removed even after SIGKILL.
 
 A claim is a folder with a record and a lock that its owner holds for as long as it lives. An orderly end and
 `outlast clean` release a claim in the same way.
@@ -6,11 +6,13 @@ A claim is a folder with a record and a lock that its owner holds for as long as
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import hashlib
 import json
 import os
 import secrets
+import signal
 import sys
 import time
 from pathlib import Path
@@ -60,13 +62,15 @@ class Claim:
         self._lock = _Locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         self._record = folder / "record.jsonl"
         self._cgroups = folder / "cgroups.json"
+        self._scratch = folder / "scratch-folder"  # This is a link to it.
+        self._group = folder / "process-group"
 
     @classmethod
     def new(cls, token: str | None = None) -> Claim:
         folder = state_folder() / f"claim-{token or new_token()}"
         with _Locked(folder.parent, fcntl.LOCK_SH):  # A sweep must not take the claim before it is locked.
             folder.mkdir(mode=0o700)
-            if controller := os.environ.get(CONTROLLER):
+            if controller := os.environ.get(CONTROLLER) or identity_of(os.getpid()):
                 (folder / "controller").write_text(controller)
             return cls(folder)
 
@@ -86,12 +90,23 @@ class Claim:
         with self._record.open("a") as file:
             file.write(json.dumps({"endpoint": endpoint, "labels": labels, "names": names}) + "\n")
 
+    def own_folder(self, folder: Path) -> Path:
+        """Make a folder outside the claim's own. Its name must be one that nothing else has."""
+        self._scratch.symlink_to(folder)
+        folder.mkdir(mode=0o700)
+        return folder
+
+    def own_process_group(self, leader: int) -> None:
+        """It takes the place of an earlier one. Its members are found even if they have cleared their environment."""
+        self._group.write_text(identity_of(leader) or "")
+
     def release(self) -> None:
         """Remove everything that the claim covers. If something cannot be removed, the claim stays for later."""
         with self._lock:
             owned_cgroups = self._owned_cgroups()
             cgroups.thaw(owned_cgroups)
             if sys.platform == "linux":  # Elsewhere a claim has only an ssh, which ends when its input closes.
+                self._kill_process_group()
                 processes.kill_marked(f"{MARKER}={self.token}")
             for owned in self._owned():
                 with engine.connect(owned["endpoint"]) as client:
@@ -100,7 +115,17 @@ class Claim:
                     else:
                         client.remove_labelled(owned["labels"])
             self._remove_cgroups(owned_cgroups)
+            if self._scratch.is_symlink():
+                files.remove(os.readlink(self._scratch))
             self._remove_folder()
+
+    def _kill_process_group(self) -> None:
+        """Only while its leader lives is it certain that the number has not gone to another group."""
+        with contextlib.suppress(FileNotFoundError, ValueError, ProcessLookupError):
+            identity = self._group.read_text()
+            leader = int(identity.partition(" ")[0])
+            if identity_of(leader) == identity:
+                os.killpg(leader, signal.SIGKILL)
 
     def _remove_cgroups(self, folders: list[str]) -> None:
         """They are still there if the keeper was killed. A container's keeper was root, and this process may not be."""

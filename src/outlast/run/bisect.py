@@ -1,13 +1,16 @@
 """`outlast bisect`: finding the first commit on which a scenario fails.
 
-`git bisect` chooses the commits, in a clone, so the user's repository is only read. The scenario and the profile are
-the user's own throughout. Only the executable comes from each commit, which gets a fresh checkout.
+`git bisect` chooses the commits, in a scratch repository, so the user's is only read. The scenario and the profile
+are the user's own throughout. Only the executable comes from each commit, which gets a fresh checkout. The checkouts
+and the builds are in the ledger, so that `outlast clean` finds them after a kill.
 """
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
+import signal
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -15,14 +18,17 @@ from pathlib import Path
 from typing import Literal
 
 from outlast import interrupts
+from outlast.agent import files
 from outlast.errors import Inconclusive, Invalid
+from outlast.hosts import ledger
 from outlast.model.results import Result
 from outlast.player import selection
 from outlast.player.job import Job
 from outlast.player.scenario import Scenario
 from outlast.redact import Redactor
 from outlast.reports import latest
-from outlast.reports.checkout import git
+from outlast.run import checkouts
+from outlast.run.checkouts import GitError, Repository
 from outlast.run.listener import Listener
 from outlast.run.sessions import Sessions
 from outlast.run.settings import Execution, reports_folder
@@ -76,18 +82,20 @@ def _bisect(settings: BisectSettings, listener: Listener) -> BisectOutcome:
         raise Invalid(f"{settings.scenario} stands for {len(scenarios)} scenarios, and bisect takes one; add --tool")
     if not settings.repo.is_dir():
         raise Invalid(f"--repo: {settings.repo} is not a folder")
-    repository = Path(git(settings.repo, "rev-parse", "--show-toplevel"))
+    top = Path(Repository.of_the_user(settings.repo).git("rev-parse", "--show-toplevel"))
+    repository = Repository.of_the_user(top)
     good, bad = _commit(repository, "--good", settings.good), _commit(repository, "--bad", settings.bad)
-    if good == bad or git(repository, "merge-base", good, bad) != good:
+    if good == bad or repository.git("merge-base", good, bad, check=False) != good:
         raise Invalid(f"--good must be an ancestor of --bad, and {settings.good} is not one of {settings.bad}")
-    exe = _executable(scenarios[0], repository, settings.exe)
+    exe = _executable(scenarios[0], top, settings.exe)
 
     sessions = Sessions(settings.execution, listener)
-    with sessions.running(), tempfile.TemporaryDirectory(prefix="outlast-bisect-") as scratch:
+    with sessions.running(), contextlib.ExitStack() as closing:
         sessions.write_so_far()
-        clone = Path(scratch, "clone")
-        git(repository, "clone", "--quiet", "--shared", "--no-checkout", ".", str(clone))
-        judge = _Judge(scenarios[0], clone, exe, settings.build_command, sessions, [])
+        claim = ledger.Claim.new()
+        closing.callback(claim.release)
+        scratch = claim.own_folder(Path(tempfile.gettempdir(), f"outlast-bisect-{claim.token}"))
+        judge = _Judge(scenarios[0], repository, claim, scratch, exe, settings.build_command, sessions, [])
         for commit, flag, wanted in ((bad, "--bad", "bad"), (good, "--good", "good")):
             if (step := judge.step(commit)).mark != wanted:
                 raise Inconclusive(f"the scenario is not {wanted} on {flag}: {step.why}")
@@ -96,39 +104,45 @@ def _bisect(settings: BisectSettings, listener: Listener) -> BisectOutcome:
 
 
 def _narrow(judge: _Judge, good: str, bad: str) -> dict[str, str]:
-    clone = judge.clone
-    git(clone, "bisect", "start", "--no-checkout", bad, good)
+    history = checkouts.borrow(judge.repository, judge.scratch / "history", judge.env)
+    history.git("update-ref", "--no-deref", "HEAD", bad)
+    history.git("bisect", "start", "--no-checkout", bad, good)
     while True:
         goods = [step.commit for step in judge.steps if step.mark == "good"]
-        latest_bad = git(clone, "rev-parse", "refs/bisect/bad")
-        lines = git(clone, "log", "--format=%H %s", latest_bad, "--not", *goods).splitlines()
-        suspects = {commit: subject for commit, _, subject in (line.partition(" ") for line in lines)}
+        lines = history.git("log", "--no-show-signature", "--format=%H %s", "refs/bisect/bad", "--not", *goods)
+        suspects = {commit: subject for commit, _, subject in (line.partition(" ") for line in lines.split("\n"))}
         if suspects.keys() <= {step.commit for step in judge.steps}:
             return suspects
-        step = judge.step(git(clone, "rev-parse", "BISECT_HEAD"))
+        step = judge.step(history.git("rev-parse", "BISECT_HEAD"))
         # It exits with an error when only skipped commits are left, which the next turn sees for itself.
-        subprocess.run(["git", "bisect", step.mark, step.commit], cwd=clone, capture_output=True, check=False)
+        with interrupts.allowed():
+            history.git("bisect", step.mark, step.commit, check=False)
 
 
 @dataclass
 class _Judge:
     scenario: Scenario
-    clone: Path
+    repository: Repository
+    claim: ledger.Claim
+    scratch: Path
     exe: Path  # This is relative to the top of a checkout.
     build_command: str | None
     sessions: Sessions
     steps: list[Step]
 
+    @property
+    def env(self) -> dict[str, str]:
+        """For git and for the build, which may run git too."""
+        return checkouts.environment() | self.claim.env
+
     def step(self, commit: str) -> Step:
         if any(step.commit == commit for step in self.steps):
             raise Inconclusive(f"git bisect asks for {commit[:SHORT]} again, so the results contradict each other")
         # Whatever a run keeps about an executable, it keeps by its path. So no two commits may have the same one.
-        checkout = self.clone.with_name(commit[:SHORT])
-        git(self.clone, "worktree", "add", "--quiet", "--detach", str(checkout), commit)
-        try:
-            step = self._judge(commit, checkout)
-        finally:
-            git(self.clone, "worktree", "remove", "--force", "--force", str(checkout))
+        checkout = self.scratch / commit[:SHORT]
+        step = self._judge(commit, checkout)
+        with contextlib.suppress(OSError):  # The claim's release tries again, and says what is left.
+            files.remove(str(checkout))
         if interrupts.received():
             raise KeyboardInterrupt
         self.steps.append(step)
@@ -136,8 +150,10 @@ class _Judge:
         return step
 
     def _judge(self, commit: str, checkout: Path) -> Step:
-        if trouble := self._build(checkout):
-            return Step(commit, "skip", trouble)
+        with interrupts.allowed():
+            if trouble := self._check_out(commit, checkout) or self._build(checkout):
+                redactor = Redactor.of(self.scenario.profile.file.secrets)
+                return Step(commit, "skip", redactor.brief(trouble, 300))
         if not os.access(checkout / self.exe, os.X_OK):
             return Step(commit, "skip", f"it has no executable {self.exe}")
         # A job that has the name of a build is judged with no regard to known failures.
@@ -146,23 +162,47 @@ class _Judge:
         why = f"{result.verdict}: {result.summary}" if result.summary else result.verdict
         return Step(commit, MARKS.get(result.verdict, "skip"), why.partition("\n")[0], result)
 
+    def _check_out(self, commit: str, checkout: Path) -> str | None:
+        try:
+            checkouts.check_out(self.repository, commit, checkout, self.env)
+        except GitError as error:
+            return f"it cannot be checked out: {' '.join(str(error).split())}"
+        return None
+
     def _build(self, checkout: Path) -> str | None:
         """Return what went wrong, if anything. A build may print secrets, so its output is not kept with the run."""
         if not self.build_command:
             return None
-        argv = ["timeout", "--foreground", str(BUILD_LIMIT_S), "sh", "-ec", self.build_command]
-        done = subprocess.run(argv, cwd=checkout, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-        if done.returncode == 0:
-            return None
-        last = re.split(r"[\r\n]", (done.stderr or done.stdout).decode(errors="replace").strip())[-1]
-        return f"its build exited {done.returncode}: {Redactor.of(self.scenario.profile.file.secrets).brief(last, 200)}"
+        output = self.scratch / "build.txt"  # What a build leaves running would keep a pipe open.
+        with output.open("wb") as file:
+            build = subprocess.Popen(
+                ["sh", "-ec", self.build_command],
+                cwd=checkout,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+                start_new_session=True,
+            )
+        try:
+            self.claim.own_process_group(build.pid)
+            code = build.wait(BUILD_LIMIT_S)
+        except subprocess.TimeoutExpired:
+            return f"its build took more than {BUILD_LIMIT_S} s"
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(build.pid, signal.SIGKILL)
+            build.wait()
+        last = re.split(r"[\r\n]", output.read_text("utf-8", errors="replace").strip())[-1]
+        return f"its build exited {code}: {last}" if code else None
 
 
-def _commit(repository: Path, flag: str, revision: str) -> str:
+def _commit(repository: Repository, flag: str, revision: str) -> str:
     try:
-        return git(repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-    except Invalid:
-        raise Invalid(f"{flag}: '{revision}' is not a commit of {repository}") from None
+        return repository.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    except GitError:
+        advice = "; this is a shallow clone, so fetch more of it" if repository.own_file("shallow").exists() else ""
+        raise Invalid(f"{flag}: '{revision}' is not a commit of {repository.folder}{advice}") from None
 
 
 def _executable(scenario: Scenario, repository: Path, written: str | None) -> Path:
