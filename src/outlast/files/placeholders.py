@@ -109,6 +109,15 @@ def written(name: str) -> str:
     return f"${{{{ {name} }}}}"
 
 
+def as_literal_glob(pattern: str) -> str:
+    """Rewrite a glob that was made from a file's name, so that only `${{ name }}` in it reads as a placeholder.
+
+    A character that a log could not keep becomes a wildcard.
+    """
+    parts = [re.sub(r"[${]", r"[\g<0>]", part) for part in pattern.split(written("name"))]
+    return re.sub("[\n\ufffd]+", "*", written("name").join(parts))
+
+
 def check_braces(text: str, any_name: bool = False) -> None:
     """Raise ValueError for a placeholder that lacks its `$`.
 

@@ -11,6 +11,10 @@ class ExactFloat(float):
     """A number from a format in which numbers compare as they were typed, so that `1.10` does not equal it."""
 
 
+# JMESPath's functions, such as `max`, know a value's type only by the name of its class.
+ExactFloat.__name__ = "float"
+
+
 @dataclass(frozen=True)
 class Damaged:
     """The file is there, but it cannot be what the tool meant to write."""

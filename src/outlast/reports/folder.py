@@ -69,7 +69,7 @@ def gather(
     """`scenarios` has the result of each job."""
     retried = {(job.scenario.id, job.build, job.retry_of) for job in jobs}
     for result in scenarios:
-        result.retried = (result.id, result.build, result.attempt) in retried
+        result.retried |= (result.id, result.build, result.attempt) in retried
     if run.modified:  # A file's name may have a secret in it.
         profiles = {job.scenario.profile_path: job.scenario.profile for job in jobs}
         redactor = Redactor.of(name for profile in profiles.values() for name in profile.file.secrets)

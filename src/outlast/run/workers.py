@@ -53,6 +53,7 @@ class Workers:
         self._playing = _Playing(run.backend_for_jobs(), run.folder, shell_on_failure)
         self._workers: list[_Worker] = []
         self._waiting: deque[Job] = deque()
+        self.orphaned: set[str] = set()  # These are the folders of the jobs whose workers have died.
         self._passwords: Counter[tuple[str, str]] = Counter()  # This counts the jobs that have met each.
 
     @property
@@ -71,7 +72,7 @@ class Workers:
         ended = []
         for worker, job in busy:
             if worker.pipe in ready:
-                self._hear(worker)
+                self._hear(worker, job)
                 ended.append(job)
         self._hand_out()
         return [self._result_of(job, interrupts.received()) for job in ended]
@@ -107,7 +108,7 @@ class Workers:
         self._workers.append(_Worker(process, ours))
         return self._workers[-1]
 
-    def _hear(self, worker: _Worker) -> None:
+    def _hear(self, worker: _Worker, job: Job) -> None:
         worker.job = None
         try:
             answer: Passwords | Exception = worker.pipe.recv()
@@ -115,6 +116,7 @@ class Workers:
             worker.process.join()
             worker.pipe.close()
             self._workers.remove(worker)
+            self.orphaned.add(job.folder)
             self._run.remove_what_the_dead_left("not cleaned up")
             return
         if isinstance(answer, Exception):

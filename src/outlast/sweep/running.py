@@ -23,6 +23,7 @@ from outlast.sweep.queue import Draft
 from outlast.sweep.scripts import to_yaml
 
 POLL_S = 0.25
+ATTEMPTS = 3  # A job is given up when this many workers have died of it.
 STATES_FOLDER = "states"
 
 
@@ -39,6 +40,10 @@ class Runs:
         self.has_a_previous_release = bool(builds.previous) or PREVIOUS_BUILD in profile.file.builds
         self._pace = Pace(run.execution.workers)
         self._workers = Workers(run, self._pace.workers, is_brief=True)  # There may be thousands of stories.
+        self._started: dict[str, tuple[str, Draft]] = {}  # For a job's folder: what `start` returned, and its draft.
+        self._inconclusive: dict[tuple[str, str], list[Result]] = {}  # The key is a draft's name and title.
+        # A skip that matters keeps the sweep from passing, and that is reported as a problem of the run.
+        run.run.allow_skips = True
 
     @property
     def is_busy(self) -> bool:
@@ -59,19 +64,34 @@ class Runs:
         if not self._run.jobs:
             selection.check([job.scenario])  # What this loads, the workers inherit.
             self._run.before_the_first_job()
-        self._run.jobs.append(job)
-        self._workers.start(job)
+        for earlier in self._inconclusive.pop((draft.name, draft.title), []):
+            earlier.retried = True
+        self._play(job, job.folder, draft)
         return job.folder
 
     def wait(self) -> dict[Hashable, Result]:
-        """What a signal has kept from a verdict counts as out of time."""
-        results = self._workers.wait(POLL_S)
-        for result in results:
+        """What a signal has kept from a verdict counts as out of time. A job whose worker has died is played again."""
+        ended: dict[Hashable, Result] = {}
+        for result in self._workers.wait(POLL_S):
+            handle, draft = self._started.pop(result.folder)
             if not result.out_of_time:
                 self.budget.note(result.duration_s)
-        if interrupts.received():
-            results = [result if result.verdict in ("passed", "failed") else _given_up(result) for result in results]
-        return {result.folder: result for result in results}
+            if interrupts.received():
+                ended[handle] = result if result.verdict in ("passed", "failed") else _given_up(result)
+            elif result.verdict != "inconclusive":
+                ended[handle] = result
+            elif result.folder in self._workers.orphaned and result.attempt < ATTEMPTS:
+                job = self.job_of(result)
+                self._play(dataclasses.replace(job, attempt=job.attempt + 1, retry_of=job.attempt), handle, draft)
+            else:
+                self._inconclusive.setdefault((draft.name, draft.title), []).append(result)
+                ended[handle] = result
+        return ended
+
+    def _play(self, job: Job, handle: str, draft: Draft) -> None:
+        self._started[job.folder] = handle, draft
+        self._run.jobs.append(job)
+        self._workers.start(job)
 
     def close(self) -> None:
         self._workers.stop()

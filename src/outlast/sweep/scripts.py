@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import glob
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import yaml
 
-from outlast.files import lists
+from outlast.files import lists, placeholders
+from outlast.model.commands import FILE_CHANGES
 from outlast.model.instructions import UPGRADE_STEP, Instruction, instruction
 from outlast.model.results import Failure
 
@@ -19,6 +22,7 @@ SETBACK_PHASE = "first fault"
 HISTORY_PHASE = "history"
 # A phase with no `expect` counts as set-up, so its steps could not fail the scenario. This probe fills the gap.
 HARMLESS_PROBE = "cli-installed"
+MOMENTS = ("interrupt", "at", "cut-at")  # These options of a step say where to strike.
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,9 @@ class Script:
             phases.append(Phase(HISTORY_PHASE, do=[{"tool": verb} for verb in self.history]))
         since = phases[-1].name if self.setback else None
         if self.setback:
-            phases.append(Phase(SETBACK_PHASE, do=[step.written for step in self.setback]))
+            phases.append(Phase(SETBACK_PHASE, do=_as_written(self.setback)))
         expect = [*self.probes, *self._promise_probes(since)] or [HARMLESS_PROBE]
-        phases.append(Phase(FAULT_PHASE, do=[step.written for step in (*self.prelude, *self.steps)], expect=expect))
+        phases.append(Phase(FAULT_PHASE, do=_as_written([*self.prelude, *self.steps]), expect=expect))
         if self.has_strangers:
             phases.append(Phase("strangers", expect=["bystanders"]))
         return phases
@@ -81,6 +85,8 @@ class Script:
         return dataclasses.replace(self, keys={**self.keys, "needs": [*needs, need]})
 
     def for_a_first_try(self, waive: Sequence[str], within: int | None) -> Script:
+        """These waivers name what the tool has made, which may look like a placeholder."""
+        waive = [placeholders.as_literal_glob(glob.escape(each)) if "${" in each else each for each in waive]
         return dataclasses.replace(self, waive=[*self.waive, *waive], within=within or self.within)
 
     def guards(self, failure: Failure, within: int | None) -> list[Script]:
@@ -146,6 +152,23 @@ class WrittenScript:
 
 
 AnyScript = Script | WrittenScript
+
+
+def _as_written(steps: Sequence[Instruction]) -> list[Item]:
+    """The option that says where to strike names a file of the tool's, whose name is data whatever it looks like."""
+
+    def with_literal_file(moment: Mapping[str, Any]) -> dict[str, object]:
+        return {
+            key: placeholders.as_literal_glob(each) if key in FILE_CHANGES else each for key, each in moment.items()
+        }
+
+    items: list[Item] = []
+    for step in steps:
+        moments = {
+            key: with_literal_file(step.options[key]) for key in MOMENTS if isinstance(step.options.get(key), dict)
+        }
+        items.append(Instruction(step.name, {**step.options, **moments}).written)
+    return items
 
 
 def to_yaml(head: Mapping[str, object], phases: Sequence[Phase], comment: str = "") -> str:

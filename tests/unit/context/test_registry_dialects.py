@@ -151,3 +151,20 @@ def test_what_configparser_writes_is_read_back(sections):
 @given(st.dictionaries(st.text(max_size=5), st.lists(st.text('/*",]}\\\n\U0001f600') | st.integers(), max_size=3)))
 def test_comments_change_nothing_in_jsonc(value):
     assert read(json.dumps(value, indent=1).replace("\n", ' /* " */ // ",\n') + "// end", "jsonc") == value
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "query", "found"),
+    [
+        ("ini", "[C]\nV=a\nV=b\n", "length(C.V)", 2),
+        ("ini", "[C]\nV=b\nV=a\n", "join(',', sort(C.V))", "a,b"),
+        ("ini", "[C]\na=1\n[C]\nb=2\n", "keys(C)", ["a", "b"]),
+        ("env", "A=1\nA=2\n", "contains(A, '1')", True),
+        ("json", '{"a": [1.5, 2.5]}', "max(a)", 2.5),
+        ("yaml", "a: [1.5, 2.5]", "max(a)", 2.5),
+        ("yaml", "a: {b: 1}", "keys(a)", ["b"]),
+    ],
+)
+def test_the_functions_of_a_query_take_repeats_and_numbers(form, text, query, found):
+    reader = RegistryReader(Registry.model_validate({"file": "registry", "format": form}))
+    assert reader.entry(RegistryFile(text.encode()), "registry", "name", query) == found

@@ -119,6 +119,8 @@ def _search(query: str | None, content: Any) -> Any:
     try:
         found = jmespath.search(query, content) if query else content
     except JMESPathTypeError as error:
+        if isinstance(error.current_value, repeats.Repeated):
+            return None  # The query expects one value there, so the caller looks behind the repeats.
         if error.current_value not in (None, []):
             raise
         return None  # A function such as `contains` met the null or the empty file that stands for no entries.

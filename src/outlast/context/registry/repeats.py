@@ -10,6 +10,10 @@ class Repeated(list[Any]):
     """The values of a key that is written more than once, in the order of the file."""
 
 
+# JMESPath's functions, such as `length`, know a value's type only by the name of its class.
+Repeated.__name__ = "list"
+
+
 def put(table: dict[str, Any], key: str, value: Any) -> None:
     if key not in table:
         table[key] = value

@@ -49,10 +49,20 @@ def parse(text: str) -> Any:
         raise ValueError(problem) from None
     if not documents:
         raise Blank("is empty")
-    filled = [document for document in documents if document is not None]
+    filled = [_without_lines(document) for document in documents if document is not None]
     if len(filled) > 1:
         return filled
     return filled[0] if filled else None
+
+
+def _without_lines(value: Any) -> Any:
+    """JMESPath's functions, such as `keys`, refuse the parser's own kinds of mapping and list."""
+    if isinstance(value, dict):
+        return {key: _without_lines(item) for key, item in value.items()}
+    if isinstance(value, list):
+        items = [_without_lines(item) for item in value]
+        return repeats.Repeated(items) if isinstance(value, repeats.Repeated) else items
+    return value
 
 
 class _RegistryBuilder(Builder):
