@@ -11,7 +11,7 @@ from outlast.model.facts import Thing
 
 
 def changes(recorded):
-    calls = [each.call for each in recorded.trace if not each.call.startswith(("truncate", "fsync", "flock", "sync"))]
+    calls = [each.call for each in recorded.trace if each.kind not in ("create", "truncate", "fsync", "flock", "sync")]
     return [noise.mask_ids(call, "ID") for call in calls]
 
 
@@ -32,7 +32,9 @@ def test_a_recording_has_locks_syncs_and_what_a_rename_moves(tmp_path):
     recorded = recording_of(tmp_path, {"create": "mkdir .toy", "note": note})
     state = f"{recorded.home}/.toy"
     assert [(each.program, each.call, each.source) for each in recorded.trace] == [
+        ("flock", f"create {state}/lock", ""),
         ("flock", f"flock {state}/lock", ""),
+        ("sh", f"create {state}/new", ""),
         ("sh", f"write {state}/new", ""),
         ("sync", f"fsync {state}/new", ""),
         ("mv", f"rename {state}/note", f"{state}/new"),
@@ -59,7 +61,8 @@ CONTAINER = "docker run -d -v /tmp:/pipes -v {}:/data outlast/busybox sh -c '" +
 def test_a_recording_has_what_a_daemon_or_a_container_wrote_meanwhile(tmp_path, start, needs, folder):
     create = f"mkdir .toy; mkfifo /tmp/asks /tmp/answers; {start}"
     recorded = recording_of(tmp_path, {"create": create, "note": ASK}, needs=needs)
-    assert [(each.call, each.in_daemon) for each in recorded.trace] == [(f"write {folder}/served", True)]
+    expected = [(f"{kind} {folder}/served", True) for kind in ("create", "write")]
+    assert [(each.call, each.in_daemon) for each in recorded.trace] == expected
 
 
 def test_a_recording_names_a_file_that_a_daemon_has_changed_through_a_mapping(tmp_path):

@@ -86,6 +86,14 @@ def program_of(thread: int) -> str:
     return next((word for word in map(os.path.basename, command_line(pid).split()) if word.startswith(name)), name)
 
 
+def threads_of(thread: int) -> set[int]:
+    """Return every thread of this one's process."""
+    try:
+        return set(map(int, os.listdir(f"/proc/{thread}/task")))
+    except OSError:
+        return set()
+
+
 def describe(process: Process) -> ProcessRecord:
     return {
         "pid": process.pid,

@@ -7,6 +7,7 @@ directions, so exec, attach, logs and events stream as they do without it.
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
 import re
@@ -15,6 +16,7 @@ import socket
 import struct
 import threading
 
+from . import helpers
 from .traps import Trap
 
 HEAD_LIMIT = 1 << 20
@@ -46,7 +48,8 @@ class Proxy:
             line = REQUEST_LINE.match(head)
             call = b" ".join(line.groups()).decode("latin-1") if line else ""
             pid = _pid_of(client)
-            caught = [trap for trap in self.traps if trap.catches(call, pid)]
+            is_in_a_helper = functools.partial(helpers.is_in_a_helper, pid)
+            caught = [trap for trap in self.traps if trap.catches(call, is_in_a_helper)]
             if not _passes(caught, "before", call, client):
                 return
             engine.connect(self._engine)

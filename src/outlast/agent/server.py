@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 
+from . import refusals
 from .operations import Operations
 from .wire import Frame, Wire
 
@@ -22,6 +23,7 @@ class Server:
         self._operations = operations
         self._names = operation_names(type(operations))
         self.last_heard = time.monotonic()
+        refusals.report_on(wire)
 
     def serve(self) -> None:
         """Answer each request in a thread of its own, until the harness goes away."""

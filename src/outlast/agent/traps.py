@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import threading
+from collections.abc import Callable
 
-from . import helpers, processes
+from . import processes
 from .messages import TrapRecord
 from .wire import Wire
 
@@ -25,11 +26,12 @@ class Trap:
     def is_holding(self) -> bool:
         return self.has_caught and self.rule["action"] == "hold" and not self.lifted.is_set()
 
-    def catches(self, call: str, pid: int) -> bool:
-        """Count this process's `call` if it matches, and say whether it is one to act on."""
-        if self.lifted.is_set() or not self._pattern.fullmatch(call):
+    def catches(self, call: str, is_in_a_helper: Callable[[], bool], also_called: str | None = None) -> bool:
+        """Count a process's `call` if it matches under either name, and say whether it is one to act on."""
+        matches = self._pattern.fullmatch(call) or (also_called and self._pattern.fullmatch(also_called))
+        if self.lifted.is_set() or not matches:
             return False
-        if not self.rule["in_helpers"] and helpers.is_in_a_helper(pid):
+        if not self.rule["in_helpers"] and is_in_a_helper():
             return False
         with self._counting:
             self._seen += 1
@@ -37,13 +39,15 @@ class Trap:
                 return self._seen >= self.rule["nth"]
             return self._seen == self.rule["nth"]
 
-    def report(self, call: str, pid: int, source: str = "") -> None:
-        """`source` is the path that a rename moves."""
+    def report(self, call: str, pid: int, source: str = "", is_synced: bool = False, is_exchange: bool = False) -> None:
+        """The arguments are the fields of `outlast.model.commands.Sprung`."""
         self.has_caught = True
-        self._wire.emit(self._topic, "sprung", call=call, pid=pid, program=processes.program_of(pid), source=source)
+        details = {"source": source, "is_synced": is_synced, "is_exchange": is_exchange}
+        program = processes.program_of(pid)
+        self._wire.emit(self._topic, "sprung", b"", call=call, pid=pid, program=program, **details)
 
-    def spring(self, call: str, pid: int, source: str = "") -> None:
+    def spring(self, call: str, pid: int) -> None:
         """Report the call; under the action `hold`, return only when the trap is lifted."""
-        self.report(call, pid, source)
+        self.report(call, pid)
         if self.rule["action"] == "hold":
             self.lifted.wait()

@@ -90,7 +90,7 @@ class Evidence:
     @functools.cached_property
     def named_files(self) -> set[str]:
         """Those of the changed files that the failure is about."""
-        return set(filter(self.is_named, {call.traced.path for call in self.changes}))
+        return set(filter(self.is_named, {path for call in self.changes for path in call.traced.paths}))
 
     def is_still_damaged(self, path: str, after: Snapshot | None) -> bool:
         """Whether the file is to this moment as a fault left it, which explains an instance that does not work.

@@ -20,10 +20,10 @@ def overtaken(evidence: Evidence) -> Blame | None:
     between = [call for call in evidence.calls if call.run is second]
     if not strike.has_let_the_rival_finish or not between:
         return None
-    theirs = {call.traced.path for call in evidence.changes if call.run is second}
-    clash = next((call for call in resumed if call.traced.path in theirs and evidence.is_named(call.traced.path)), None)
-    if clash:
-        path = clash.traced.path
+    theirs = {path for call in evidence.changes if call.run is second for path in call.traced.paths}
+    contested = theirs & evidence.named_files
+    if clash := next((call for call in resumed if contested.intersection(call.traced.paths)), None):
+        path = min(contested.intersection(clash.traced.paths))
         sentence = f"{who(clash)} wrote {path} over what another `{second.verb}` had put there meanwhile, with no lock."
         remedy = "Take a lock, as with flock, before reading the file, and keep it until the new one is in place."
         return evidence.blame("lost-update", path, sentence, remedy, clash)
@@ -43,9 +43,12 @@ def stale_lock(evidence: Evidence) -> Blame | None:
     if strike is None or evidence.promise not in REFUSING_PROMISES:
         return None
     touched = [*evidence.calls_before(strike), *filter(None, [evidence.held_call(strike)])]
+    # A file that is only there to be locked is created too, but the kernel drops that lock.
+    written = {call.traced.path for call in touched if call.traced.kind == "write"}
+    flocked = {call.traced.path for call in touched if call.traced.kind == "flock"} - written
     for call in touched:
         path = call.traced.path
-        if call.traced.kind in ("flock", "fsync") or not loss.is_pid_file_or_lock(path):
+        if call.traced.kind in ("flock", "fsync") or not loss.is_pid_file_or_lock(path) or path in flocked:
             continue
         is_spoken_of = posixpath.basename(path) in evidence.said or "lock" in evidence.said.lower()
         is_a_folder_of_locks = any(posixpath.dirname(other.traced.path) == path for other in touched)

@@ -9,6 +9,7 @@ from outlast.model.files import is_at_or_below
 from outlast.model.registry import Damaged, Entry
 
 ATOMIC_WRITE = "Write a draft beside it, fsync the draft, rename it over the file, and fsync the folder."
+HARMFUL_DEEDS = {"rename": "renamed a new file over", "unlink": "removed", "chmod": "changed the mode of"}
 READING_VERBS = ("status", "start")
 
 
@@ -28,7 +29,13 @@ def never_synced(evidence: Evidence) -> Blame | None:
     path = next((path for path in harmed if evidence.is_unreadable(path, strike.after)), harmed[0])
     calls = unsynced[path]
     last = calls[-1]
-    if last.traced.kind == "rename":
+    if last.traced.kind == "link":
+        sentence = f"{who(last)} linked an unnamed file as {path} and never synced it."
+        remedy = "Call fsync on the file before the link, and on its folder after the link."
+    elif last.traced.is_exchange:
+        sentence = f"{who(last)} exchanged a draft with {path} and never synced it."
+        remedy = "Call fsync on the draft before the exchange, and on its folder after the exchange."
+    elif last.traced.kind == "rename":
         sentence = f"{who(last)} renamed {last.traced.source} over {last.traced.path} and never synced it."
         remedy = "Call fsync on the draft before the rename, and on its folder after the rename."
     else:
@@ -42,9 +49,13 @@ def name_never_synced(evidence: Evidence) -> Blame | None:
     if strike is None:
         return None
     before = evidence.calls_before(strike)
-    named = {call.traced.path for call in before if evidence.is_named(call.traced.path)}
+    named = set(filter(evidence.is_named, {path for call in before for path in call.traced.paths}))
     for path, call in syncs.unsynced_names(before).items():
-        if any(is_at_or_below(each, path) for each in named):
+        if call.traced.kind == "chmod":
+            if path in named:
+                sentence = f"{who(call)} changed the mode of {path} and never synced it."
+                return evidence.blame("unsynced", path, sentence, "Call fsync on the file after the change.", call)
+        elif any(is_at_or_below(each, path) for each in named):
             deed = {"rename": "renamed a draft to", "unlink": "removed", "rmdir": "removed"}.get(
                 call.traced.kind, "made"
             )
@@ -75,7 +86,7 @@ def written_in_place(evidence: Evidence) -> Blame | None:
 def _interrupted_writes(evidence: Evidence, strike: Strike) -> list[tuple[Call, Run]]:
     """The write that the fault came before, and those that a full disk has left unreadable."""
     held = evidence.held_call(strike)
-    found = [held] if held and held.traced.kind == "write" else []
+    found = [held] if held and held.traced.kind in ("write", "allocate") else []
     # A call that is held may still be made, if the signal is one that the process can handle.
     if held and held.traced.kind == "truncate" and strike.kind == "kill":
         found += [held] if evidence.is_unreadable(held.traced.path, strike.after) else []
@@ -83,7 +94,7 @@ def _interrupted_writes(evidence: Evidence, strike: Strike) -> list[tuple[Call, 
         found += [
             call
             for call in evidence.changes
-            if call.place >= strike.place and call.traced.kind in ("write", "truncate")
+            if call.place >= strike.place and call.traced.kind in ("write", "allocate", "truncate")
             if evidence.is_unreadable(call.traced.path, call.run.after)
             and not evidence.is_unreadable(call.traced.path, call.run.before)
         ]
@@ -93,9 +104,9 @@ def _interrupted_writes(evidence: Evidence, strike: Strike) -> list[tuple[Call, 
 def written_over(evidence: Evidence) -> Blame | None:
     """A command that no fault touched has changed what was not its to change."""
     for call in evidence.changes:
-        run, path = call.run, call.traced.path
-        if evidence.is_named(path) and _was_left_alone(evidence, run, path) and (harm := _harm(evidence, run, path)):
-            deed = {"rename": "renamed a new file over", "unlink": "removed"}.get(call.traced.kind, "wrote over")
+        run, path = call.run, next(filter(evidence.is_named, call.traced.paths), None)
+        if path and _was_left_alone(evidence, run, path) and (harm := _harm(evidence, run, path)):
+            deed = HARMFUL_DEEDS.get(call.traced.kind, "wrote over")
             words, remedy = harm
             sentence = f"{who(call)} {deed} {path}{words}."
             return evidence.blame("overwritten", f"{path} by {run.verb}", sentence, remedy, call)

@@ -12,13 +12,14 @@ from outlast.hosts.protocol import Host
 from outlast.model.commands import SystemCall
 from outlast.model.snapshots import Snapshot
 
-DATA_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink")
+DATA_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink", "rmdir")
 
 
 def state_globs(tool: Tool, snapshot: Snapshot, names: Sequence[str]) -> list[str]:
     """Patterns for every path that is a part of these instances' state.
 
     A file that stands alone, such as ~/.gitconfig, has its drafts and its lock beside it, under names like its own.
+    A draft that has no name yet is seen as `#1`.
     """
     known = snapshot.parts.get("files", {})
     links = [path for path, file in known.items() if file.kind == "link"]
@@ -26,7 +27,7 @@ def state_globs(tool: Tool, snapshot: Snapshot, names: Sequence[str]) -> list[st
     globs = [pattern for path in map(glob.escape, [*state, *registries, *links]) for pattern in (path, f"{path}/*")]
     for path in [*registries, *(path for path in state if path in known and known[path].kind == "file")]:
         folder, name = map(glob.escape, posixpath.split(path))
-        globs += [f"{folder}/{name}[.~]*", f"{folder}/.{name}.*"]
+        globs += [f"{folder}/{name}[.~]*", f"{folder}/.{name}.*", f"{folder}/#[0-9]*"]
     return globs
 
 
@@ -37,8 +38,14 @@ def registry_globs(tool: Tool, names: Sequence[str]) -> list[str]:
 
 
 def file_pattern(host: Host, tool: Tool, kinds: Sequence[SystemCall], globs: Sequence[str]) -> str:
-    """A trap's pattern for these changes to the paths that match. The agent reports paths with links resolved."""
-    paths = dict.fromkeys(host.agent.resolve_each([tool.path(pattern) for pattern in globs]))
+    """A trap's pattern for these changes to the paths that match.
+
+    The agent reports paths with links resolved, but a rename or a removal acts on a link itself. So both are matched.
+    """
+    written = [tool.path(pattern) for pattern in globs]
+    resolved = host.agent.resolve_each([*written, *map(posixpath.dirname, written)])
+    targets, folders = resolved[: len(written)], resolved[len(written) :]
+    paths = dict.fromkeys([*targets, *map(posixpath.join, folders, map(posixpath.basename, written))])
     any_kind = "|".join(kinds)
     any_path = "|".join(map(fnmatch.translate, paths))
     return f"(?:{any_kind}) (?:{any_path})"

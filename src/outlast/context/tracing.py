@@ -123,7 +123,9 @@ class Tracer:
 
     def _noting(self, run: Run, pattern: str, kinds: tuple[SystemCall, ...], in_daemons: bool = False) -> Trap:
         def hear(seen: Sprung) -> None:
-            self.timeline.add_call(Traced(seen.call, seen.program, in_daemons or run.is_over, seen.source), run)
+            in_daemon = in_daemons or run.is_over
+            traced = Traced(seen.call, seen.program, in_daemon, seen.source, seen.is_synced, seen.is_exchange)
+            self.timeline.add_call(traced, run)
 
         return Trap(TrapRule(pattern, action="note", onward=True, kinds=kinds, in_daemons=in_daemons), hear)
 

@@ -7,7 +7,7 @@ from outlast.faults.points import Point, is_in_a_file
 from outlast.model.instructions import VERB_ID, Instruction, instruction
 from outlast.model.traces import VOLUMES
 
-TAKES_NO_ROOM = ("unlink", "rmdir", "msync")
+TAKES_NO_ROOM = ("unlink", "rmdir", "chmod", "msync")
 
 
 def _takes_room(point: Point) -> bool:

@@ -13,7 +13,21 @@ from outlast.model.processes import Process
 COMMAND_LIMIT_S = 120
 
 Stream = Literal["stdout", "stderr"]
-FileChange = Literal["write", "truncate", "rename", "unlink", "mkdir", "rmdir", "link", "symlink", "mmap", "msync"]
+FileChange = Literal[
+    "create",
+    "write",
+    "allocate",
+    "truncate",
+    "chmod",
+    "rename",
+    "unlink",
+    "mkdir",
+    "rmdir",
+    "link",
+    "symlink",
+    "mmap",
+    "msync",
+]
 Sync = Literal["fsync", "syncfs", "sync"]
 # A "flock" is any lock that is taken on an open file, and a "lock" is an attempt at one that another process holds.
 SystemCall = Literal[FileChange, Sync, "exec", "flock", "lock"]
@@ -107,7 +121,9 @@ class Sprung:
     call: str
     pid: int
     program: str
-    source: str  # A rename moves this path.
+    source: str  # This and the rest are as in `Traced`.
+    is_synced: bool = False
+    is_exchange: bool = False
 
 
 @dataclass(frozen=True)

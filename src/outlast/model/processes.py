@@ -20,7 +20,7 @@ class Process:
 
     @property
     def frozen(self) -> bool:
-        return self.state == "T"
+        return self.state in ("T", "t")  # The second is how a stopped process shows if it is watched.
 
     @property
     def line(self) -> str:

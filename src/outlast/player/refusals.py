@@ -1,6 +1,7 @@
 """Telling when a disposable host has stopped the tool, in order to protect the machine. That is not the tool's fault.
 
-The kernel keeps no record of a write that it has refused, so the evidence is what was said by whatever failed.
+The agent reports what a process could not do because it was watched. The kernel keeps no record of a write that it has
+refused, so there the evidence is what was said by whatever failed.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from outlast.context.command import Command
 from outlast.context.context import Context
 from outlast.errors import Inconclusive
 from outlast.hosts.disposable import needed_paths
@@ -35,6 +37,9 @@ PATH = re.compile(r"(?<![\w.])/[^\s:'\"`,;()]+")
 
 def find(context: Context, has_gone_wrong: bool) -> str | None:
     """Say what the host has refused, if that stopped something. A story that went well is judged by its verbs alone."""
+    has_given_up = any(not command.signalled for command in _failed_verbs(context))
+    if (refusal := _because_of_the_watch(context)) and (has_gone_wrong or has_given_up):
+        return refusal
     if context.host.shared:
         return None
     for line in _last_words(context, has_gone_wrong):
@@ -46,6 +51,17 @@ def find(context: Context, has_gone_wrong: bool) -> str | None:
         if hidden := _hidden_file_in(line, context):
             return f"a disposable host does not see {hidden}; if the tool needs it, list it in the profile's `files`"
     return None
+
+
+def _because_of_the_watch(context: Context) -> str | None:
+    """Each boot has an agent of its own."""
+    agents = [context.host.agent, *(command.agent for command in context.commands.all)]
+    return min((refusal for agent in agents if agent for refusal in agent.refusals), default=None)
+
+
+def _failed_verbs(context: Context) -> list[Command]:
+    failed = [command for command in context.commands.all if command.done and command.code != 0]
+    return [command for command in failed if context.tool.executable in command.invocation.argv]
 
 
 def is_about_the_kernel(line: str) -> bool:
@@ -64,9 +80,7 @@ def _hidden_file_in(line: str, context: Context) -> str | None:
 def _last_words(context: Context, has_gone_wrong: bool) -> Iterator[str]:
     """A line that was also printed on the way to a success is only a warning, and is left out."""
     commands = [command for command in context.commands.all if command.done]
-    failed = [command for command in commands if command.code != 0]
-    if not has_gone_wrong:
-        failed = [command for command in failed if context.tool.executable in command.invocation.argv]
+    failed = [command for command in commands if command.code != 0] if has_gone_wrong else _failed_verbs(context)
     said = [command.tail() for command in failed]
     if has_gone_wrong:
         with contextlib.suppress(Inconclusive):  # The host or its engine may be down.

@@ -63,9 +63,9 @@ def count_unplanned(trace: Trace) -> int:
 
 
 def _by_kind(trace: Trace) -> dict[tuple[str, bool], Subjects]:
-    placed = defaultdict(list)
+    placed: dict[tuple[str, bool], list[tuple[int, str]]] = defaultdict(list)
     for call in trace.calls:
-        placed[call.kind, call.in_daemon].append((call.place, call.subject))
+        placed[call.kind, call.in_daemon] += [(call.place, subject) for subject in call.subjects]
     return {kind: Subjects(subjects) for kind, subjects in placed.items()}
 
 

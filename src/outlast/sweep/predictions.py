@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from outlast.causes.syncs import NAMINGS
+from outlast.causes.syncs import NAMINGS, SAVED_WITH_THE_FILE
 from outlast.context import loss
 from outlast.context.noise import NAME
 from outlast.faults.points import API
@@ -45,10 +46,13 @@ def _never_synced(trace: Trace) -> Iterator[Prediction]:
     """What was last written to a file is not synced, neither under the name of its draft nor under its own."""
     unsynced: dict[str, Call] = {}
     for call in trace.calls:
-        if call.kind == "write" and call.is_worth_a_fault:
+        if call.kind in ("write", "allocate") and call.is_worth_a_fault and not call.is_synced:
             unsynced[call.subject] = call
         elif call.kind in ("fsync", *REMOVALS):
             unsynced.pop(call.subject, None)
+        elif call.is_exchange:
+            other_name = {call.subject: call.source, call.source: call.subject}
+            unsynced = {other_name.get(path, path): write for path, write in unsynced.items()}
         elif call.source in unsynced:
             unsynced[call.subject] = unsynced.pop(call.source)
     for path, write in unsynced.items():
@@ -59,7 +63,7 @@ def _never_synced(trace: Trace) -> Iterator[Prediction]:
 def _written_in_place(trace: Trace) -> Iterator[Prediction]:
     """A file is emptied and written again, or grows under its own name. Either way, a part can pass for the whole."""
     writes = defaultdict(list)
-    for call in trace.of_kind("write", "msync"):
+    for call in trace.of_kind("write", "allocate", "msync"):
         if _matters(call.subject) and not trace.is_on_a_draft(call):
             writes[call.subject].append(call)
     truncated = {call.subject for call in trace.of_kind("truncate")}
@@ -98,7 +102,11 @@ def _is_a_common_lock(call: Call) -> bool:
 
 
 def _name_never_synced(trace: Trace) -> Iterator[Prediction]:
-    for call in trace.of_kind(*NAMINGS):
-        is_lasting = _matters(call.subject) and not trace.is_on_a_draft(call)
-        if is_lasting and not trace.is_synced_after(call, posixpath.dirname(call.subject)):
-            yield Prediction(("power-cut-all",), None, call.subject)
+    """A new name, a removal or a change of mode is in no sync that follows."""
+    for call in trace.of_kind(*NAMINGS, *SAVED_WITH_THE_FILE):
+        for path in call.subjects:
+            is_lasting = _matters(path) and not trace.is_on_a_draft(dataclasses.replace(call, subject=path))
+            saved_with = [] if call.kind == "chmod" else [posixpath.dirname(path)]
+            saved_with += [path] if call.kind in SAVED_WITH_THE_FILE else []
+            if is_lasting and not any(trace.is_synced_after(call, each) for each in saved_with):
+                yield Prediction(("power-cut-all",), None, path)

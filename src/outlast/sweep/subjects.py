@@ -34,7 +34,7 @@ class Subjects:
             start = re.split(r"[*?[]", pattern, maxsplit=1)[0]
             low, high = (bisect.bisect_left(self._by_start, text) for text in (start, start + LAST_CHARACTER))
             matching = fnmatch.filter(self._by_start[low:high], pattern)
-            self._places_by_pattern[pattern] = sorted(place for subject in matching for place in self._places[subject])
+            self._places_by_pattern[pattern] = sorted({place for each in matching for place in self._places[each]})
         return self._places_by_pattern[pattern]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import fnmatch
 import posixpath
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from outlast.sweep.target import NEIGHBOUR_NAME
 # This stands for a Docker id or a secret until a pattern is made, because a `*` would be escaped. No call has it.
 ANY_ID = "\0"
 REMOVALS = ("unlink", "rmdir")
+FILLINGS = ("write", "allocate", "truncate", "mmap")
 
 
 @dataclass(frozen=True)
@@ -28,23 +30,33 @@ class Call:
     subject: str  # This is a path or an API call, without the instance's name, HOME or any Docker id.
     program: str
     in_daemon: bool
-    source: str = ""  # A rename moves this path.
+    source: str = ""  # This is as in `Traced`, and so are `is_synced` and `is_exchange`.
     is_ignored: bool = False  # The profile says to ignore this path.
+    is_synced: bool = False
+    is_exchange: bool = False
+    is_preparation: bool = False  # A fault here would show no more than one at a call near it.
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        """What it changes. A trap on either side of an exchange catches it."""
+        return (self.subject, self.source) if self.is_exchange else (self.subject,)
 
     @property
     def is_worth_a_fault(self) -> bool:
         """A daemon may write its log, or serve the neighbour, whether or not the verb runs."""
         is_unrelated = self.in_daemon and (loss.is_log(self.subject) or NEIGHBOUR_NAME in self.subject)
-        return self.kind in (API, *FILE_CHANGES) and not self.is_ignored and not is_unrelated
+        return self.kind in (API, *FILE_CHANGES) and not (self.is_ignored or self.is_preparation or is_unrelated)
 
 
 class Trace:
     def __init__(self, recorded: Recorded) -> None:
         self.calls = [_parse(place, traced, recorded) for place, traced in enumerate(recorded.trace)]
         # Each has the place of the last such call on a path.
-        self._gone_at = {call.source or call.subject: call.place for call in self.calls if _takes_away(call)}
+        self._gone_at = {path: call.place for call in self.calls for path in _taken_away(call)}
         self._synced_at = {call.subject: call.place for call in self.calls if call.kind == "fsync"}
         self._all_synced_at = max((call.place for call in self.calls if call.kind in ("sync", "syncfs")), default=-1)
+        for call in list(self._preparations()):
+            self.calls[call.place] = dataclasses.replace(call, is_preparation=True)
 
     def of_kind(self, *kinds: str) -> Iterator[Call]:
         """The calls that are worth a fault."""
@@ -62,9 +74,25 @@ class Trace:
     def is_synced_after(self, call: Call, path: str) -> bool:
         return max(self._synced_at.get(path, -1), self._all_synced_at) > call.place
 
+    def _preparations(self) -> Iterator[Call]:
+        """These create a file that is then filled, or set the mode or reserve the room of a draft."""
+        still_empty: dict[str, Call] = {}
+        for call in self.calls:
+            if call.kind == "create":
+                still_empty[call.subject] = call
+            elif call.kind in FILLINGS and call.subject in still_empty:
+                yield still_empty.pop(call.subject)
+            for path in _taken_away(call):
+                still_empty.pop(path, None)
+            if call.kind in ("chmod", "allocate") and self.is_on_a_draft(call):
+                yield call
 
-def _takes_away(call: Call) -> bool:
-    return call.kind in REMOVALS or bool(call.source)
+
+def _taken_away(call: Call) -> list[str]:
+    """The paths whose files it moves or removes."""
+    if call.kind in REMOVALS or call.is_exchange:
+        return list(call.subjects)
+    return [call.source] if call.source else []
 
 
 def _parse(place: int, traced: Traced, recorded: Recorded) -> Call:
@@ -77,7 +105,8 @@ def _parse(place: int, traced: Traced, recorded: Recorded) -> Call:
         fnmatch.fnmatchcase(path, pattern) or fnmatch.fnmatchcase(path, f"{pattern}/*") for pattern in recorded.ignored
     )
     source = general(ANY_MASK.sub(ANY_ID, traced.source), recorded)
-    return Call(place, kind, general(path, recorded), traced.program, traced.in_daemon, source, is_ignored)
+    call = Call(place, kind, general(path, recorded), traced.program, traced.in_daemon, source, is_ignored)
+    return dataclasses.replace(call, is_synced=traced.is_synced, is_exchange=traced.is_exchange)
 
 
 def general(path: str, recorded: Recorded) -> str:

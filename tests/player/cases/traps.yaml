@@ -136,7 +136,7 @@
 - case: a verb is recorded
   do: [record: create]
   expect: [registry-entry]
-  says: [^5 calls]
+  says: [^6 calls]
 - case: a verb that fails is not recorded
   profile: {verbs: {create: nonsense}}
   do: [record: create]

@@ -69,6 +69,7 @@ def test_a_daemons_calls_are_counted_apart_and_its_log_and_its_work_for_the_neig
 SAVE = ["write /h/s/list.new", "fsync /h/s/list.new", Traced("rename /h/s/list", source="/h/s/list.new"), "fsync /h/s"]
 LOCK = "flock /h/s/lock"
 MAKE = "POST /containers/create"
+EXCHANGE = Traced("rename /h/s/list.new", source="/h/s/list", is_exchange=True)
 
 
 @pytest.mark.parametrize(
@@ -80,6 +81,16 @@ MAKE = "POST /containers/create"
         ([LOCK, *SAVE[:3]], [("power-cut-all", None)]),
         ([LOCK, "truncate /h/s/list", "write /h/s/list", "fsync /h/s/list"], [("kill", 2)]),
         ([*["write /h/s/image"] * 3, "fsync /h/s/image"], [("kill", 1)]),
+        ([LOCK, Traced("write /h/s/list.new", is_synced=True), *SAVE[2:]], []),
+        ([LOCK, "write /h/s/#1", Traced("link /h/s/note", source="/h/s/#1"), "fsync /h/s"], [("power-cut", None)]),
+        (["write /h/s/#1", "fsync /h/s/#1", Traced("link /h/s/note", source="/h/s/#1"), "fsync /h/s"], []),
+        ([LOCK, SAVE[0], EXCHANGE, "unlink /h/s/list.new", "fsync /h/s"], [("power-cut", None)]),
+        ([LOCK, *SAVE[:2], EXCHANGE, "unlink /h/s/list.new", "fsync /h/s"], []),
+        (["create /h/s/ready"], [("power-cut-all", None)]),
+        (["create /h/s/ready", "fsync /h/s/ready"], []),
+        (["create /h/s/ready", "fsync /h/s"], []),
+        (["chmod /h/s/key", "fsync /h/s"], [("power-cut-all", None)]),
+        (["create /h/s/disk", "allocate /h/s/disk", "write /h/s/disk", "fsync /h/s/disk"], [("kill", 2)]),
         (SAVE, [("race", 0)]),
         (["flock /h/s/oaaa.lock", *SAVE], [("race", 1)]),
         ([LOCK, MAKE, *SAVE], [("kill-after", 1), ("race", 1)]),
@@ -89,6 +100,24 @@ MAKE = "POST /containers/create"
 def test_the_trace_shows_where_a_fault_should_hurt(calls, expected):
     predictions = predict(Trace(seen(calls)), "~/s/list")
     assert [(each.faults[0], each.call and each.call.place) for each in predictions] == expected
+
+
+def test_what_only_prepares_a_file_is_no_point():
+    calls = ["create /h/s/list.new", "chmod /h/s/list.new", "allocate /h/s/list.new", *SAVE]
+    calls += ["create /h/s/list.new", "unlink /h/s/list.new", "create /h/s/ready", "chmod /h/s/list"]
+    assert list(map(str, find_points(seen(calls), seen(calls)))) == [
+        "write ~/s/list.new",
+        "rename ~/s/list",
+        "create ~/s/list.new (number 2)",
+        "unlink ~/s/list.new",
+        "create ~/s/ready",
+        "chmod ~/s/list",
+    ]
+
+
+def test_an_exchange_counts_as_a_rename_to_either_path():
+    recorded = seen([EXCHANGE, SAVE[2]])
+    assert find_points(recorded, recorded) == [Point("rename", "~/s/list.new"), Point("rename", "~/s/list", 2)]
 
 
 def test_only_programs_that_a_tool_may_doubt_are_helpers():

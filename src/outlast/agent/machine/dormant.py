@@ -16,7 +16,7 @@ import threading
 from collections.abc import Callable
 
 from .. import proxy
-from ..syscalls import Caller, StandIn
+from ..syscalls import StandIn
 
 BRIDGE = b"docker0"
 BRIDGE_ADDRESS, BRIDGE_MASK = "172.17.0.1", "255.255.0.0"
@@ -30,10 +30,7 @@ class Hold:
 
     def __init__(self) -> None:
         self.released = threading.Event()
-        self.stand_ins: dict[str, StandIn] = {"go-start": self._wait}
-
-    def _wait(self, _: Caller) -> None:
-        self.released.wait()
+        self.stand_ins: dict[str, StandIn] = {"go-start": lambda _: None if self.released.is_set() else self.released}
 
 
 class Doorbell:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from ..syscalls import StandIn, Watch
 from ..traps import Trap
+from .daemon import Daemon
 from .dormant import Doorbell, Hold, make_bridge
 
 SOCKET = "/run/docker.sock"
@@ -78,7 +79,7 @@ class Engine:
         self._sync_disk = sync_disk
         self._give_up = give_up
         self.can_watch = True  # This is false if the kernel has refused to let system calls be watched here.
-        self._daemons: dict[str, subprocess.Popen[bytes]] = {}
+        self._daemons: dict[str, Daemon] = {}
         self._dormancy: _Dormancy | None = None
         self._undertaker: threading.Thread | None = None
         self._lock = threading.RLock()
@@ -129,11 +130,11 @@ class Engine:
         """Stop dockerd as an init system would; it stops the containers."""
         with self._lock:
             daemon = self._daemons["dockerd"]
-            daemon.terminate()
+            daemon.signal(signal.SIGTERM)
             deadline = time.monotonic() + TIMEOUT_S
-            while daemon.poll() is None:
+            while daemon.is_running:
                 if time.monotonic() > deadline:
-                    daemon.kill()
+                    daemon.signal(signal.SIGKILL)
                 time.sleep(0.003)
             if self._undertaker:
                 self._undertaker.join()
@@ -192,8 +193,8 @@ class Engine:
         argv = ["containerd", "--config", "/run/containerd.toml"]
         try:
             self._spawn(argv, hold)
-        except (OSError, subprocess.SubprocessError):
-            # A process can have only one watcher, and a system container around this host may already be it.
+        except OSError:
+            # A process can have only one tracer, and this one may have one already. The machine may also forbid ptrace.
             self.can_watch = False
             self._spawn(argv, hold)
 
@@ -212,28 +213,17 @@ class Engine:
     def _spawn(self, argv: list[str], hold: Hold | None) -> None:
         """Start a daemon, unless it is running."""
         name = argv[0]
-        if name in self._daemons and self._daemons[name].poll() is None:
+        if name in self._daemons and self._daemons[name].is_running:
             return
         stand_ins = {**self._stand_ins, **(hold.stand_ins if hold else {})}
         watch = Watch([], stand_ins, self._daemon_traps if name == "containerd" else None) if self.can_watch else None
-
-        def before_exec() -> None:
-            if name == "dockerd":  # HUP asks it to reload, and would kill it before it has set its own handler.
-                signal.signal(signal.SIGHUP, signal.SIG_IGN)
-            if watch:
-                watch.install()
-
-        with open(LOG, "ab") as log:
-            self._daemons[name] = subprocess.Popen(
-                argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True, preexec_fn=before_exec
-            )
-        if watch:
-            watch.follow()
+        # HUP asks dockerd to reload, and would kill it before it has set its own handler.
+        self._daemons[name] = Daemon(argv, LOG, watch, ignored=[signal.SIGHUP] if name == "dockerd" else [])
 
     def _wait_until(self, name: str, is_up: Callable[[], bool]) -> None:
         deadline = time.monotonic() + TIMEOUT_S
         while not is_up():
-            if self._daemons[name].poll() is not None or time.monotonic() > deadline:
+            if not self._daemons[name].is_running or time.monotonic() > deadline:
                 with open(LOG, errors="replace") as file:
                     raise OSError(f"{name} did not start: {''.join(file.readlines()[-2:]).strip()}")
             time.sleep(0.003)

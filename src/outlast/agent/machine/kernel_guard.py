@@ -9,12 +9,12 @@ from __future__ import annotations
 
 import errno
 import os
-import re
 from collections.abc import Callable
 
 from .. import linux
+from ..caller import OWN_DESCRIPTOR, Caller
 from ..linux import MS_RDONLY, MS_REMOUNT
-from ..syscalls import Caller, StandIn
+from ..syscalls import StandIn
 from . import capabilities, kernel_files
 
 PROTECTED_KINDS = ("proc", "sysfs")
@@ -22,7 +22,6 @@ PROTECTED_MAGIC_NUMBERS = (0x9FA0, 0x62656572)  # This is how statfs(2) names th
 # The machine has only one of each of these, so a host gets none.
 MACHINES_KINDS = ("binfmt_misc", "configfs", "debugfs", "devtmpfs", "efivarfs", "pstore", "securityfs", "tracefs")
 MOUNT_ATTR_RDONLY = 0x1
-OWN_DESCRIPTOR = re.compile(r"/proc/(?:self|thread-self|self/task/\d+)/(fd/\d+)")
 DONE = 0
 
 

@@ -21,6 +21,7 @@ class Channel:
 
     def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
         self.lost: str | None = None  # Why the agent has gone, once it has.
+        self.refusals: set[str] = set()  # What processes could not do because they were watched.
         self._wire = Wire(reader, writer)
         self._numbers = itertools.count()
         self._pending: dict[int, Future[Any]] = {}
@@ -76,6 +77,9 @@ class Channel:
 
     def _deliver(self, frame: Frame) -> None:
         header, data = frame
+        if "refused" in header:
+            self.refusals.add(header["refused"])
+            return
         if "topic" in header:
             self._listeners[header["topic"]](header, data)
             return
