@@ -52,7 +52,7 @@
   profile: {verbs: {write: {run: [sh, -c, echo 1 > .toy/data/db]}}}
   given: [shell: mkdir .toy data; ln -s ../data .toy/data]
   do: [record: write]
-  says: [^1 call$]
+  says: [^2 calls$]
 - case: an ignore that leaves nothing to compare
   profile: {ignore: ["~/.toy/*"], registry: none}
   given: [tool: register]
