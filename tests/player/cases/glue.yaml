@@ -63,7 +63,7 @@
           - {run: [sh, -c, mkdir .toy; echo 1 > .toy/settings; docker volume create glue], stand-in: true}
           - register ${{ name }}
   do: [record: create]
-  says: [^2 calls]
+  says: [^3 calls]
 - case: glue that fails is not the tool's failure
   profile: &failing
     verbs: {create: {commands: [args, {run: [sh, -c, echo no such folder; exit 1], stand-in: true}, args]}}
