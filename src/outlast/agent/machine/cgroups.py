@@ -93,6 +93,12 @@ class HostCgroup:
         self._alarms = [_memory_alarm(folder) for folder in folders if os.path.exists(f"{folder}/memory.oom_control")]
         self._earlier_shortages = self._shortages()
 
+    @property
+    def of_the_boot(self) -> str:
+        """The machine's path of the present boot's cgroup, in version 2's tree."""
+        pairs = zip(self._trees, self._folders, strict=True)
+        return next(f"{folder}/{BOOT}" for tree, folder in pairs if not tree.controllers)
+
     def enter_for_a_boot(self) -> None:
         """Move the caller, which is PID 1 of the boot, into a new cgroup that it then sees as the root."""
         for folder in self._folders:

@@ -12,6 +12,7 @@ import struct
 import threading
 import time
 
+from . import writeback
 from .disks import Disks
 
 # Linux writes a file back by itself about 30 seconds after its first change, so a witness must be younger than that.
@@ -65,6 +66,11 @@ class FlushMonitor:
 
     def _renew(self) -> None:
         """The new witness is written before the old one is looked at, so no flush can fall between them."""
+        assert self._folder is not None
+        if writeback.IS_NEEDED:
+            ballast = writeback.new_ballast(self._folder)
+            os.fsync(ballast)  # This lets the small disk use the blocks of the last one again.
+            os.close(ballast)
         old = self._witness
         self._witness = os.open(".", os.O_TMPFILE | os.O_WRONLY, 0o600, dir_fd=self._folder)
         os.write(self._witness, b"unsynced")

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from .. import linux
 from ..wire import Wire
-from . import init, pid_namespace, pids, root
+from . import init, pid_namespace, pids, root, writeback
 from .cgroups import HostCgroup
 from .disks import Disks
 from .route_out import RouteOut
@@ -62,17 +62,21 @@ class Machine:
         reader, writer = channel.makefile("rb"), channel.makefile("wb")
         wire = Wire(reader, writer)
         with _reporting_failure(wire):
+            needs_ballast = writeback.IS_NEEDED and self._disks.witness is not None
+            ballast = writeback.BallastWriter(self._cgroup.of_the_boot) if needs_ballast else None
             route = self._enter_new_network()
             pid_namespace.unshare(boot.pid_namespace, self._settings.may_reboot)
             linux.call("unshare", NAMESPACES)
             _restart_uptime()
         # The first child in a new PID namespace is its PID 1. When that dies, the kernel kills all the others.
-        first_pid = linux.fork(lambda: self._be_first_process(wire, boot))
+        first_pid = linux.fork(lambda: self._be_first_process(wire, boot, ballast))
         signal.signal(signal.SIGTERM, lambda *_: os.kill(first_pid, signal.SIGKILL))
         # The harness learns that the agent has gone when the channel closes, so no copy may stay open here.
         for copy in (reader, writer, channel):
             copy.close()
         os.waitpid(first_pid, 0)
+        if ballast:
+            ballast.close()
         if route:
             route.close()
 
@@ -82,11 +86,13 @@ class Machine:
             linux.call("unshare", linux.NEW_NETWORK)
             return RouteOut(machines_network.fileno()) if self._settings.route_out else None
 
-    def _be_first_process(self, wire: Wire, boot: Boot) -> None:
+    def _be_first_process(self, wire: Wire, boot: Boot, ballast: writeback.BallastWriter | None) -> None:
         with _reporting_failure(wire):
             counter = pids.PidCounter()
             self._cgroup.enter_for_a_boot()
             root.enter(self._stage, self._disks, self._cgroup, self._engine_link, self._settings)
+            if ballast:
+                ballast.begin([disk.top for disk in self._disks.all])
             self._cgroup.filter_devices()  # This comes after the disks are mounted, since they are devices too.
             init.run(wire, self._disks, self._settings, boot, counter)
 
