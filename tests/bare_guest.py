@@ -11,7 +11,18 @@ from pathlib import Path
 from support import ROOT, write
 
 KERNEL_PACKAGES = r"^linux-image-6\.1\.0-[0-9]+-amd64$"
-MODULES = ["virtio_pci", "virtio_blk", "9pnet_virtio", "9p", "crc32c_generic", "ext4", "xfs", "loop", "overlay"]
+MODULES = [
+    "virtio_pci",
+    "virtio_blk",
+    "9pnet_virtio",
+    "9p",
+    "crc32c_generic",
+    "ext4",
+    "xfs",
+    "loop",
+    "overlay",
+    "bridge",
+]
 INIT = """\
 #!/bin/busybox sh
 /bin/busybox --install -s /bin

@@ -26,7 +26,7 @@ head -c 300000 /dev/zero > /etc/on-the-system
 sleep 10; wait
 """
 UNSYNCED = ["~/in-home", "~/of-a-service", "/etc/on-the-system"]
-PROFILE = {"version": 1, "command": "./slow", "verbs": {"create": "create"}}
+PROFILE = {"version": 1, "command": "./slow", "verbs": {"create": "create"}, "registry": "none"}
 CHECKS = ["grep kept ~/synced", *(f"test -e {path} && test ! -s {path}" for path in UNSYNCED)]
 PHASE = {
     "name": "cut",
@@ -42,7 +42,11 @@ def test_a_power_cut_after_a_verb_of_ten_seconds_loses_all_that_was_not_synced_a
         {shlex.join(OUTLAST)} run story.yaml --tool tool.yaml --host isolated 2>&1 | cat
         echo "reserved shares: $(sort -u /sys/class/bdi/*/min_ratio | xargs)."
     """
-    files = {"slow": SLOW, "tool.yaml": json.dumps(PROFILE), "story.yaml": json.dumps({"version": 1, "phases": [PHASE]})}
+    files = {
+        "slow": SLOW,
+        "tool.yaml": json.dumps(PROFILE),
+        "story.yaml": json.dumps({"version": 1, "phases": [PHASE]}),
+    }
     said = bare_guest.run(tmp_path, script, files)
     assert "Linux 6.1." in said
     assert "keeps writes for 3000" in said

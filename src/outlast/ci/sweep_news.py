@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from typing import Literal, get_args
 
-from outlast.model.coverage import Coverage
+from outlast.model.coverage import Coverage, by_build
 from outlast.model.sweeps import ReportedFinding, SweepReport
 
 Kind = Literal["new finding", "not confirmed", "old finding", "known finding", "fixed finding"]
@@ -28,10 +28,17 @@ def findings(latest: list[SweepReport], earlier: list[SweepReport]) -> dict[Kind
 
 
 def coverage(latest: list[SweepReport]) -> list[str]:
-    """A line for each tool."""
+    """A line for each tool, or for each of its builds. The results of different builds are never added up."""
     with_ledgers = sorted((report for report in latest if report.ledger), key=lambda report: report.tool)
-    by_tool = itertools.groupby(with_ledgers, key=lambda report: report.tool)
-    return [f"{tool}: {Coverage.of(list(reports))}" for tool, reports in by_tool]
+    lines = []
+    for tool, reports in itertools.groupby(with_ledgers, key=lambda report: report.tool):
+        builds = by_build(reports)
+        if len(builds) == 1:
+            lines.append(f"{tool}: {Coverage.of(builds[0])}")
+            continue
+        lines.append(f"{tool}: its sweeps are not known to be of one build, so their results are not added up")
+        lines += [f"{tool}, in {', '.join(each.run for each in group)}: {Coverage.of(group)}" for group in builds]
+    return lines
 
 
 def _name(report: SweepReport, finding: ReportedFinding) -> str:

@@ -11,6 +11,7 @@ from outlast.hosts.protocol import Backend
 NAMES = ("auto", "isolated", "container", "local")
 DISPOSABLE = ("isolated", "container")
 EVERY_RUNNER = "pool"
+READS_FOLDER = "reads"  # While a run's folder has this, each disposable host leaves there a log of the files it used.
 NETWORK = "network"  # A shared host has its own network, so this permission changes nothing there.
 
 
@@ -40,7 +41,8 @@ def choose(
         name = "container" if IsolatedHost.problem() and not ContainerHost.problem() else "isolated"
     disposable: dict[str, type[DisposableHost]] = {"isolated": IsolatedHost, "container": ContainerHost}
     if name in disposable:
-        return DisposableBackend(disposable[name], NETWORK in allow, base_store)
+        reads_folder = run_folder / READS_FOLDER if run_folder else None
+        return DisposableBackend(disposable[name], NETWORK in allow, base_store, reads_folder)
     return LocalHost if name == "local" else _pool(name, inventory, faults, run_folder)
 
 

@@ -25,24 +25,52 @@ def merged(reports: Iterable[SweepReport], builds: Collection[str | None]) -> di
     return entries
 
 
+def by_build(reports: Iterable[SweepReport]) -> list[list[SweepReport]]:
+    """Put together the reports that are known to be of one build. The group with the oldest sweep comes first."""
+    groups: list[list[SweepReport]] = []
+    for report in sorted(reports, key=lambda report: report.start):
+        fitting = next((group for group in groups if all(_are_of_one_build(report, each) for each in group)), None)
+        if fitting:
+            fitting.append(report.with_build_named(fitting[0].build or ""))
+        else:
+            groups.append([report])
+    return groups
+
+
+def _are_of_one_build(one: SweepReport, other: SweepReport) -> bool:
+    return bool(one.identity and other.identity and one.identity.agrees_with(other.identity))
+
+
+def _part_swept_by(report: SweepReport) -> str:
+    """It is empty for a sweep of the whole tool."""
+    return " with ".join(filter(None, [report.verb, ", ".join(report.only_faults)]))
+
+
 class Coverage(NamedTuple):
     judged: int
     total: int
     longest_wait_s: float | None  # A story that is not judged on this build has waited this long for a try.
     unrecorded: list[str]  # The stories of these verbs are not even counted.
+    parts: list[str]  # If there are any, only these parts of the tool were swept.
 
     @classmethod
     def of(cls, reports: list[SweepReport]) -> Coverage:
-        """The reports are of one tool and one night, such as the shards of a sweep."""
+        """The reports are of one tool and one build, such as the shards of a sweep."""
         builds = {report.build for report in reports}
         entries = merged(reports, builds).values()
         waiting = [entry.waiting_since for entry in entries if not entry.is_judged_on(*builds)]
         wait_s = max(max(report.start for report in reports) - min(waiting), 0) if waiting else None
-        unrecorded = [verb for verb in reports[0].unrecorded if all(verb in each.unrecorded for each in reports)]
-        return cls(len(entries) - len(waiting), len(entries), wait_s, unrecorded)
+        whole = [report for report in reports if not _part_swept_by(report)]
+        widest = whole or reports
+        unrecorded = [verb for verb in widest[0].unrecorded if all(verb in each.unrecorded for each in widest)]
+        parts = [] if whole else list(dict.fromkeys(map(_part_swept_by, reports)))
+        return cls(len(entries) - len(waiting), len(entries), wait_s, unrecorded, parts)
 
     def __str__(self) -> str:
         words = f"{self.judged} of {self.total} scenarios are judged on this build"
+        if self.parts:
+            parts = "; ".join(self.parts)
+            words = f"only a part was swept ({parts}), and {self.judged} of its {self.total} scenarios are judged"
         if self.unrecorded:
             words += f", not counting those of {', '.join(self.unrecorded)}"
         if self.longest_wait_s is None:

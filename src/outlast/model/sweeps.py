@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from outlast.model.builds import Identity
 from outlast.model.results import NO_CAUSE, Cause, Harm, Tested, TraceRow, load_versioned
 from outlast.model.verdicts import RunVerdict, Verdict
 
@@ -115,9 +116,10 @@ class SweepReport(BaseModel):
     run: str = ""
     start: float = 0
     swept: Swept = Swept()
-    build: str | None = None  # This is a digest of the tool and its profile. Results count only for the same one.
+    build: str | None = None  # The ledger calls this sweep's build by this name.
     shard: str | None = None
     resumed: list[str] = []  # These are the runs that it went on from.
+    not_counted: dict[str, str] = {}  # The results of these runs do not count, each for the reason given.
     seed: int | None = None  # This chose the short histories.
     histories: int = 0
     waived: dict[str, str] = {}
@@ -139,6 +141,13 @@ class SweepReport(BaseModel):
     stories: dict[str, dict[str, Summary]] = {}  # These are the faults between verbs, and the contracts.
     grid: list[GridRow]
     ledger: list[LedgerEntry] = []  # This has the stories of every shard.
+    identity: Identity | None = None  # This tells whether another sweep is of the same build.
+
+    def with_build_named(self, name: str) -> SweepReport:
+        """Sweeps of one build are given one name for it before their ledgers are added up."""
+        renamed = {"build": name}
+        ledger = [entry.model_copy(update=renamed) if entry.build == self.build else entry for entry in self.ledger]
+        return self.model_copy(update={**renamed, "ledger": ledger})
 
 
 def load(path: Path) -> SweepReport:

@@ -111,6 +111,9 @@ def remarks(report: SweepReport) -> list[str]:
     lines += [f"question: {question}" for question in report.questions]
     if report.histories:
         lines.append(f"{report.histories} short histories were chosen by --seed {report.seed}")
+    lines += [f"no result of the earlier sweep {run} counts: {why}" for run, why in report.not_counted.items()]
+    if report.identity and report.identity.why_unknown:
+        lines.append(f"--resume will count none of these results, as {report.identity.why_unknown}")
     if report.shard:
         lines.append(f"this is shard {report.shard}, and its verdict is only on its own scenarios")
     return [*lines, str(Coverage.of([report]))]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import time
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,9 +21,10 @@ from outlast.reports import latest
 from outlast.run.listener import Listener, Progress
 from outlast.run.run_folder import RunFolder
 from outlast.run.settings import Execution, reports_folder
-from outlast.sweep import builds, known, memory, report, target
+from outlast.sweep import known, memory, report, target
 from outlast.sweep.agenda import Agenda
 from outlast.sweep.budget import Budget
+from outlast.sweep.builds import Build
 from outlast.sweep.exploration import Exploration
 from outlast.sweep.guards import Guards
 from outlast.sweep.histories import Histories
@@ -40,7 +42,6 @@ from outlast.wording import counted
 # The reports are brought up to date after each finding, and otherwise this often, unless that takes too long.
 REPORT_EVERY_S = 20.0
 REPORTING_SHARE = 0.01
-DAY_S = 86400
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +59,7 @@ class SweepSettings:
     shortcuts: bool = True  # If false, nothing is predicted and no state is shared.
     shard: str | None = None  # Such as "2/4".
     resume: tuple[str, ...] = ()
-    seed: int | None = None  # By default it follows from the build, so that all shards have the same.
+    seed: int | None = None  # By default it follows from the commit and the profile, so that all shards have the same.
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,12 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
     head = _head(settings, profile, verb, run, earlier)
     assert head.build
     assert head.seed is not None
+    build = Build(run, profile, head.swept, settings.with_manifest)
+    head.not_counted = {each.run or "an earlier sweep": why for each in earlier if (why := build.go_on_from(each))}
+    earlier = [
+        each.with_build_named(head.build) if each.identity and each.run not in head.not_counted else each
+        for each in earlier
+    ]
     with run.running():
         run.write_so_far()
         runs = Runs(run, profile, head.swept, budget)
@@ -128,14 +135,14 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
         known_contracts = [each.story.stem for each in listed if is_whole and each.is_standard_contract]
         histories = Histories(agenda, references, head.seed)
         exploration = Exploration(profile, verb, agenda, references, histories, listener, known_contracts)
-        reporter = _Reporter(run, runs, exploration, old, main, head)
+        reporter = _Reporter(run, runs, exploration, old, main, head, build)
 
         def is_over() -> bool:
             reporter.keep_up()
             has_a_finding = reporter.findings > 0 and old.is_settled and not search.parts_to_shrink
             return interrupts.received() or (settings.stop_at_first and has_a_finding)
 
-        with contextlib.closing(runs):
+        with build.recording(), contextlib.closing(runs):
             listener.session_started()
             try:
                 old.begin(shard, is_whole)
@@ -153,7 +160,7 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
 def _head(
     settings: SweepSettings, profile: Profile, verb: str | None, run: RunFolder, earlier: list[SweepReport]
 ) -> SweepReport:
-    """What its report says from the start. A build that cannot be told from others is given the run's own name."""
+    """What its report says from the start."""
     try:
         profile.build(settings.build)
     except ValueError as error:
@@ -164,8 +171,7 @@ def _head(
         build=settings.build,
         previous=job.previous_release(profile, settings.previous) if settings.previous else None,
     )
-    digest = builds.digest_of(profile, swept, settings.with_manifest)
-    seed = int(digest[:4], 16) if digest else int(run.run.start // DAY_S)
+    seed = zlib.crc32(f"{run.run.commit} {profile.place.data}".encode()) % (1 << 16)
     return SweepReport(
         verdict="cancelled",
         tool=profile.name,
@@ -174,7 +180,7 @@ def _head(
         run=run.run.run,
         start=run.run.start,
         swept=swept,
-        build=digest or run.run.run,
+        build=run.run.run,
         shard=settings.shard,
         resumed=[each.run for each in earlier],
         seed=seed if settings.seed is None else settings.seed,
@@ -194,6 +200,7 @@ class _Reporter:
     known: Known
     main: Target
     head: SweepReport
+    build: Build
     _findings_written: int = 0
     _write_at: float = dataclasses.field(default_factory=lambda: time.time() + REPORT_EVERY_S)
     _tell_at: float = 0
@@ -206,6 +213,7 @@ class _Reporter:
         return len((earlier | confirmed) - self.known.reasons.keys())
 
     def keep_up(self) -> None:
+        self.build.keep_up()
         now, findings = time.time(), self.findings
         if now >= self._write_at or findings > self._findings_written:
             self.run.write_so_far()
@@ -224,6 +232,9 @@ class _Reporter:
         for result in self.run.ended.values():
             if result.verdict == "failed" and result.failure and result.failure.finding in self.known.reasons:
                 result.verdict, result.reason = "known-failure", self.known.reasons[result.failure.finding]
+        self.head.identity = self.build.identity()
+        if self.build.changed:
+            self.known.doubts["build"] = f"{self.build.changed} changed during the sweep, so no one build was judged"
         current = report.of(self.head, self.main, self.exploration, self.known, self.run.results)
         if is_cut_short:
             current.verdict = "cancelled"

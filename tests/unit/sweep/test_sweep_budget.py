@@ -64,6 +64,7 @@ class World:
         backend = SimpleNamespace(name="fake", describe=lambda: "fake")
         monkeypatch.setenv("OUTLAST_STATE_DIR", str(folder / "state"))
         monkeypatch.setattr(run_folder.choice, "choose", lambda *_: backend)
+        monkeypatch.setattr(run_folder.choice, "DISPOSABLE", ["fake"])
         for module in (sweeping, budget):
             monkeypatch.setattr(module, "time", SimpleNamespace(time=lambda: self.now))
         monkeypatch.setattr(running, "Workers", lambda run, _, is_brief: FakeWorkers(self, run))
@@ -213,3 +214,17 @@ def test_a_shard_or_a_run_that_is_not_one_is_refused(world):
     for flags in ({"shard": "0/2"}, {"shard": "3/2"}, {"shard": "2"}, {"resume": ["nowhere"]}):
         with pytest.raises(Invalid, match=f"--{next(iter(flags))}"):
             world.sweep(600, flags)
+
+
+@pytest.mark.parametrize("why", ["only a disposable host can tell", "did not record which files", "given by its name"])
+def test_if_the_build_cannot_be_known_nothing_counts_and_the_report_says_why(world, monkeypatch, why):
+    if "disposable" in why:
+        monkeypatch.setattr(run_folder.choice, "DISPOSABLE", [])
+    keys = {"images": ["alpine:3"]} if "name" in why else {}
+    first = world.sweep(600, **keys)
+    if "record" in why:
+        (first.folder / "sweep.json").write_text(first.report.model_dump_json(exclude={"identity"}))
+    everything = stories_played(world)
+    second = world.sweep(600, {"resume": ["latest"]}, **keys)
+    assert stories_played(world) == everything
+    assert why in second.report.not_counted[first.report.run]

@@ -14,8 +14,9 @@ from ..wire import Wire
 from . import init, pid_namespace, pids, root, writeback
 from .cgroups import HostCgroup
 from .disks import Disks
+from .reads import Reads
 from .route_out import RouteOut
-from .settings import ENGINE_FOLDER, Boot, Settings
+from .settings import ENGINE_FOLDER, READS_FILE, Boot, Settings
 
 NAMESPACES = linux.NEW_MOUNTS | linux.NEW_UTS | linux.NEW_IPC
 SWITCH_OFF_LIMIT_S = 60
@@ -28,6 +29,7 @@ class Machine:
         self._cgroup = cgroup
         self._stage = stage
         self._engine_link = f"{link_folder}/{ENGINE_FOLDER}"
+        self._reads_log = f"{link_folder}/{READS_FILE}"
         self._boot_pid: int | None = None  # This process is the parent of the host's PID 1.
 
     def switch_on(self, channel: socket.socket, not_inherited: list[socket.socket]) -> None:
@@ -64,21 +66,30 @@ class Machine:
         with _reporting_failure(wire):
             needs_ballast = writeback.IS_NEEDED and self._disks.witness is not None
             ballast = writeback.BallastWriter(self._cgroup.of_the_boot) if needs_ballast else None
+            reads = self._prepare_for_reads()
             route = self._enter_new_network()
             pid_namespace.unshare(boot.pid_namespace, self._settings.may_reboot)
             linux.call("unshare", NAMESPACES)
             _restart_uptime()
         # The first child in a new PID namespace is its PID 1. When that dies, the kernel kills all the others.
-        first_pid = linux.fork(lambda: self._be_first_process(wire, boot, ballast))
+        first_pid = linux.fork(lambda: self._be_first_process(wire, boot, ballast, reads))
         signal.signal(signal.SIGTERM, lambda *_: os.kill(first_pid, signal.SIGKILL))
         # The harness learns that the agent has gone when the channel closes, so no copy may stay open here.
         for copy in (reader, writer, channel):
             copy.close()
+        if reads:
+            reads.follow(first_pid)
         os.waitpid(first_pid, 0)
         if ballast:
             ballast.close()
         if route:
             route.close()
+
+    def _prepare_for_reads(self) -> Reads | None:
+        """There is no log unless the harness wants one. A boot that adds no line to it counts as unknown."""
+        with contextlib.suppress(OSError):
+            return Reads(self._reads_log, self._settings.homes)
+        return None
 
     def _enter_new_network(self) -> RouteOut | None:
         """This comes before the other namespaces, so that the route's process is no process of the host."""
@@ -86,11 +97,13 @@ class Machine:
             linux.call("unshare", linux.NEW_NETWORK)
             return RouteOut(machines_network.fileno()) if self._settings.route_out else None
 
-    def _be_first_process(self, wire: Wire, boot: Boot, ballast: writeback.BallastWriter | None) -> None:
+    def _be_first_process(
+        self, wire: Wire, boot: Boot, ballast: writeback.BallastWriter | None, reads: Reads | None
+    ) -> None:
         with _reporting_failure(wire):
             counter = pids.PidCounter()
             self._cgroup.enter_for_a_boot()
-            root.enter(self._stage, self._disks, self._cgroup, self._engine_link, self._settings)
+            root.enter(self._stage, self._disks, self._cgroup, self._engine_link, self._settings, reads)
             if ballast:
                 ballast.begin([disk.top for disk in self._disks.all])
             self._cgroup.filter_devices()  # This comes after the disks are mounted, since they are devices too.

@@ -15,6 +15,7 @@ from ..linux import MS_BIND, MS_RDONLY, MS_REC, MS_REMOUNT, bind, folder, mount
 from . import account, device_filter, engine, kernel_files, shown
 from .cgroups import HostCgroup
 from .disks import Disks
+from .reads import Reads
 from .settings import Boot, Settings
 
 HOSTNAME = "outlast"
@@ -22,6 +23,7 @@ WORK = "/outlast"
 HOME = "/outlast/home"
 ENGINE_LINK = "/run/outlast"
 CONTAINER_STORES = ("docker", "containerd", "containers")  # The host has its own of these, under /var/lib.
+MACHINES_VAR_LIB = "var-lib"  # This is below the stage.
 DEVICE_LINKS = {"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}
 SIOCSIFFLAGS = 0x8914
 IFF_UP_LOOPBACK_RUNNING = 0x49
@@ -40,7 +42,9 @@ def renew_tmp(stage: str, boot: Boot) -> None:
     mount("tmpfs", folder(f"{stage}/tmp"), "tmpfs", options="mode=1777")
 
 
-def enter(stage: str, disks: Disks, cgroup: HostCgroup, engine_link: str, settings: Settings) -> None:
+def enter(
+    stage: str, disks: Disks, cgroup: HostCgroup, engine_link: str, settings: Settings, reads: Reads | None
+) -> None:
     """Build the root under `stage` and move into it. The caller is PID 1 of new namespaces."""
     root = folder(f"{stage}/root")
     system = folder(f"{stage}/system")
@@ -59,6 +63,9 @@ def enter(stage: str, disks: Disks, cgroup: HostCgroup, engine_link: str, settin
     system_mounts = shown.reveal_var(root, stage, system, settings.homes)
     _put_var_lib_on_disk(root, system, stage)
     revealed = shown.reveal(root, stage, system, settings, system_mounts)
+    if reads:
+        mounts = {path: root + path for path in ("/", *system_mounts, *revealed) if not os.path.islink(path)}
+        reads.watch(mounts | {"/var/lib": f"{stage}/{MACHINES_VAR_LIB}"})
     os.chmod(folder(f"{root}/run/lock"), 0o1777)  # /var/lock is a link to this.
     engine_disk = folder(f"{stage}/engine")
     disks.engine.mount(engine_disk)
@@ -94,7 +101,7 @@ def _put_var_lib_on_disk(root: str, system: str, stage: str) -> None:
 
     So that folder is on the disk itself, and what the machine has in it is mounted there one by one.
     """
-    machines = folder(f"{stage}/var-lib")
+    machines = folder(f"{stage}/{MACHINES_VAR_LIB}")
     mount(f"{root}/var/lib", machines, flags=MS_BIND)
     bind(folder(f"{system}/var-lib"), f"{root}/var/lib")
     for entry in os.scandir(machines):

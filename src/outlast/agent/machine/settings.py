@@ -11,6 +11,7 @@ from typing import NamedTuple
 # These are in the folder that the harness and the keeper share.
 SETTINGS_FILE = "host.json"
 KEEPER_SOCKET = "keeper.sock"
+READS_FILE = "reads.jsonl"  # If this is there, each boot adds a line with the machine's files that it has used.
 ENGINE_FOLDER = "engine"  # The host's engine has a second socket in here, for the harness.
 # The harness can send these requests on the lifeline.
 ASK_LIMITS = b"?"

@@ -23,7 +23,15 @@ from docker import APIClient
 
 from outlast.agent.machine import cgroups, root, route_out
 from outlast.agent.machine import engine as host_engine
-from outlast.agent.machine.settings import ASK_LIMITS, ENGINE_FOLDER, KEEP_BASE, KEEPER_SOCKET, Boot, Settings
+from outlast.agent.machine.settings import (
+    ASK_LIMITS,
+    ENGINE_FOLDER,
+    KEEP_BASE,
+    KEEPER_SOCKET,
+    READS_FILE,
+    Boot,
+    Settings,
+)
 from outlast.errors import Inconclusive
 from outlast.hosts.base_host import PYTHON, SYSTEM_PATH, BaseHost, require
 from outlast.hosts.client.agent import Agent
@@ -75,6 +83,7 @@ class DisposableBackend:
     kind: type[DisposableHost]
     has_route_out: bool = False
     base_store: str | None = None
+    reads_folder: Path | None = None
 
     def __post_init__(self) -> None:
         self.name = self.kind.name
@@ -88,7 +97,7 @@ class DisposableBackend:
         return self.kind.problem()
 
     def open(self, needs: frozenset[str], files: HostRequest) -> DisposableHost:
-        return self.kind.open(needs, files, self.has_route_out, self.base_store)
+        return self.kind.open(needs, files, self.has_route_out, self.base_store, self.reads_folder)
 
 
 class DisposableHost(BaseHost):
@@ -99,12 +108,18 @@ class DisposableHost(BaseHost):
     _has_route_out = False
     _watches_daemons = False
     _expects_power_cut = False
+    _boots = 0
     # This is kept from the process's first engine, because unpacking it is faster than importing.
     _image_store: host_engine.FirstImage | None = None
 
     @classmethod
     def open(
-        cls, needs: frozenset[str], files: HostRequest, has_route_out: bool = False, base_store: str | None = None
+        cls,
+        needs: frozenset[str],
+        files: HostRequest,
+        has_route_out: bool = False,
+        base_store: str | None = None,
+        reads_folder: Path | None = None,
     ) -> Self:
         more = {platform.machine(), *(["network"] if has_route_out else [])}
         require(cls.name, OFFERS | DISK_OFFERS | more, needs)
@@ -121,7 +136,7 @@ class DisposableHost(BaseHost):
         host._has_route_out = has_route_out
         host._watches_daemons = "daemon-tracing" in needs
         with host.starting():
-            host._reach_keeper(base_store if files.base else None)
+            host._reach_keeper(base_store if files.base else None, reads_folder)
             host.offers |= more
             require(cls.name, host.offers, needs)
             try:
@@ -177,11 +192,14 @@ class DisposableHost(BaseHost):
             package_files=packages.for_systemd(self.files.programs) if self._has_systemd or base else [],
         )
 
-    def _reach_keeper(self, base_store: str | None) -> None:
+    def _reach_keeper(self, base_store: str | None, reads_folder: Path | None) -> None:
         self.engine_env = {"DOCKER_HOST": f"unix://{host_engine.SOCKET}"}
         self._link = self._claim.folder / "link"
         (self._link / ENGINE_FOLDER).mkdir(parents=True)
         self._keeper_settings().save(str(self._link))
+        if reads_folder and reads_folder.is_dir():
+            (self._link / READS_FILE).touch()
+            self._undo.callback(self._hand_in_reads, reads_folder)
         last_words = self._start_keeper(self._link, {"PATH": _daemon_path(), **self._claim.env})
         deadline = time.monotonic() + START_LIMIT_S
         while not (self._link / KEEPER_SOCKET).exists():
@@ -209,6 +227,14 @@ class DisposableHost(BaseHost):
             self.offers -= {"systemd"}
         if not self._watches_daemons:
             self.offers -= {"daemon-tracing"}
+
+    def _hand_in_reads(self, folder: Path) -> None:
+        """The keeper has gone by now. A boot that has left no whole line is given as null."""
+        lines = (self._link / READS_FILE).read_text().split("\n")[:-1]
+        lines += ["null"] * (self._boots - len(lines))
+        temporary = folder / f"{self.token}.tmp"
+        temporary.write_text(f"[{','.join(lines)}]")
+        temporary.rename(temporary.with_suffix(".json"))
 
     def _hear_keeper(self) -> dict[str, Any]:
         try:
@@ -273,6 +299,7 @@ class DisposableHost(BaseHost):
         writer = channel.makefile("wb")
         self._undo.callback(_close_quietly, writer)
         self.agent = Agent(channel.makefile("rb"), writer)
+        self._boots += 1
 
     def sync(self) -> None:
         self.agent.sync()
