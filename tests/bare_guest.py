@@ -49,6 +49,10 @@ def run(folder, script, files):
     subprocess.run(["mkfs.ext4", "-q", "-d", folder / "disk", folder / "disk.img", "8G"], check=True)
 
     argv = ["qemu-system-x86_64", "-accel", "tcg", "-cpu", "Nehalem", "-m", "2048", "-smp", "1", "-no-reboot"]
+    argv += [
+        "-icount",
+        "shift=0",
+    ]  # Its clock goes by the work that it has done, so load on the machine does not count.
     argv += ["-nodefaults", "-display", "none", "-serial", f"file:{folder}/console.log", "-device", "virtio-rng-pci"]
     argv += ["-kernel", next(kernel.glob("boot/vmlinuz-*")), "-initrd", _initrd(folder, kernel)]
     argv += ["-append", "console=ttyS0 quiet panic=-1 mitigations=off"]

@@ -55,14 +55,15 @@ class Reads:
 
     def watch(self, mounts: dict[str, str]) -> None:
         """PID 1 calls this with each path at which the host has files of the machine, and where that is mounted now."""
-        for path, point in mounts.items():
-            is_overlay = linux.magic_number(point) == OVERLAY_MAGIC_NUMBER
-            flags = FAN_MARK_ADD | (FAN_MARK_FILESYSTEM if is_overlay else FAN_MARK_MOUNT)
-            linux.call("fanotify_mark", self._events, flags, FAN_OPEN | FAN_ONDIR, AT_FDCWD, point)
-            # This copy of the mount has nothing mounted on it, and the host can neither see nor remove it.
-            tree = linux.call("syscall", SYS_OPEN_TREE, AT_FDCWD, point, OPEN_TREE_CLONE)
-            socket.send_fds(self._sender, [os.fsencode(path)], [tree])
-            os.close(tree)
+        with contextlib.suppress(OSError):  # The root comes last, and without it the boot counts as unknown.
+            for path, point in sorted(mounts.items(), reverse=True):
+                is_overlay = linux.magic_number(point) == OVERLAY_MAGIC_NUMBER
+                flags = FAN_MARK_ADD | (FAN_MARK_FILESYSTEM if is_overlay else FAN_MARK_MOUNT)
+                linux.call("fanotify_mark", self._events, flags, FAN_OPEN | FAN_ONDIR, AT_FDCWD, point)
+                # This copy of the mount has nothing mounted on it, and the host can neither see nor remove it.
+                tree = linux.call("syscall", SYS_OPEN_TREE, AT_FDCWD, point, OPEN_TREE_CLONE)
+                socket.send_fds(self._sender, [os.fsencode(path)], [tree])
+                os.close(tree)
         for descriptor in (self._log, self._machine, self._own_descriptors, self._events):
             os.close(descriptor)
         self._sender.close()
@@ -74,7 +75,7 @@ class Reads:
         trees = {}
         while (message := socket.recv_fds(self._receiver, LONGEST_MESSAGE, 1))[0]:
             trees[os.fsdecode(message[0])] = message[1][0]
-        with contextlib.suppress(OSError, KeyError):  # A host that did not boot has sent no tree.
+        with contextlib.suppress(OSError, KeyError):
             os.fchdir(self._machine)  # From here on, a relative path is the machine's.
             end = os.pidfd_open(first_pid)
             while end not in select.select([self._events, end], [], [])[0]:
