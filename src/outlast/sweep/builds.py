@@ -31,7 +31,7 @@ from outlast.sweep.machine_files import CLOSED, FOLDER, NO_PART_OF_A_BUILD, Mach
 OF_THE_SUITE = ("manifests", "scenarios", "reports")
 MOUNTED_ONE_BY_ONE = "/var/lib"  # Every host looks up each folder in this as it boots.
 TEMPORARY = "/var/tmp"
-SYSTEM_SETTINGS = ("/etc", "/var")
+SYSTEM_SETTINGS = ("/etc", "/var", "/usr/share/polkit-1")  # Some of these are for root alone.
 
 
 class Build:

@@ -18,8 +18,8 @@ BYTECODE = "__pycache__"
 # A host has its own of these, or they are the machine's identity and logs. They differ between two runners of one CI.
 NO_PART_OF_A_BUILD = (
     *("/etc/hostname", "/etc/hosts", "/etc/resolv.conf", "/etc/environment", "/etc/fstab", "/etc/machine-id"),
-    *("/etc/shadow", "/etc/docker", "/var/lib/dbus", "/var/lib/systemd", "/var/lib/docker", "/var/lib/containerd"),
-    "/var/log",
+    *("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/docker"),
+    *("/var/lib/dbus", "/var/lib/systemd", "/var/lib/docker", "/var/lib/containerd", "/var/log"),
 )
 
 
