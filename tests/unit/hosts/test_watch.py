@@ -201,6 +201,15 @@ CHANGES = {
         "libc.linkat(-100, b'/proc/self/fd/%d' % f, -100, b'a', 0x400); os.rename('a', 'b'); os.fsync(f)",
         ["write #1", "link #1 to a", "rename a to b", "fsync b"],
     ),
+    "synced writes": (
+        "for flag in (os.O_DSYNC, os.O_SYNC, 0): os.write(f := os.open('a', os.O_CREAT | os.O_RDWR | flag), b'x')\n"
+        "os.pwritev(f, [b'x'], 0, os.RWF_DSYNC)",
+        ["create a", "write a (synced)", "write a (synced)", "write a", "write a (synced)"],
+    ),
+    "an exchange": (
+        "os.mkdir('a'); os.mkdir('b'); libc.renameat2(-100, b'a', -100, b'b', 2)",
+        ["mkdir a", "mkdir b", "exchange a and b"],
+    ),
 }
 
 

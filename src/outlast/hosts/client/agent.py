@@ -303,7 +303,7 @@ def _notice(header: dict[str, Any], data: bytes) -> Notice:
         case "closed":
             return Closed()
         case "sprung":
-            return Sprung(header["call"], header["pid"], header["program"], header["source"])
+            return Sprung(*(header[field.name] for field in dataclasses.fields(Sprung)))
         case "lost":
             return Lost(header["reason"])
         case other:
