@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from outlast.files import placeholders, suite
+from outlast.files import named_paths, suite
 from outlast.files.profile import Profile, RootImage
 from outlast.player.loading import modules_of
 from outlast.player.scenario import Scenario
 
 TOOL = "tool's file"  # This is the role of the tool's own executable and source.
-FIXTURE_MARK = "\0"  # No path can contain this.
-PATH_FROM_FIXTURE = re.compile(rf"{FIXTURE_MARK}/([^{FIXTURE_MARK}\n]*)")
-END_OF_WORD = re.compile(r"""[\s"':;,)]""")
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ def of_scenario(scenario: Scenario) -> list[Use]:
     if scenario.place:
         uses.append(Use(scenario.place.path, "catalogue"))
     written = [scenario.listing.vars, scenario.manifest.place.data if scenario.manifest else None]
-    uses += [_named(path, "file") for path in _paths_from_fixture(written, scenario.profile)]
+    uses += [_named(path, "file") for path in named_paths.from_fixture(written, scenario.profile)]
     return _not_too_broad(uses, scenario.profile)
 
 
@@ -73,23 +69,7 @@ def _files_named_by(profile: Profile) -> Iterator[Path]:
         for program in (verb, *verb.commands):
             if program.run and program.run[0].startswith("."):
                 yield profile.local_path(program.run[0])
-    yield from _paths_from_fixture(profile.place.data, profile)
-
-
-def _paths_from_fixture(data: object, profile: Profile) -> Iterator[Path]:
-    """Yield what follows each `${{ fixture }}/`. A path may have spaces, so it counts both with and without them."""
-    if isinstance(data, dict):
-        data = list(data.values())
-    if isinstance(data, list):
-        for item in data:
-            yield from _paths_from_fixture(item, profile)
-    elif isinstance(data, str):
-        for rest in PATH_FROM_FIXTURE.findall(placeholders.render(data, {"fixture": FIXTURE_MARK})):
-            # Where a name is not known beforehand, the whole folder counts.
-            known, *unknown = re.split(r"\$|\*|\?", rest, maxsplit=1)
-            longest = os.path.dirname(known) if unknown and not END_OF_WORD.search(known) else known
-            ends = [end.start() for end in END_OF_WORD.finditer(longest)]
-            yield from (profile.local_path(longest[:end]) for end in (*ends, None))
+    yield from named_paths.from_fixture(profile.place.data, profile)
 
 
 def _links_below(folder: Path) -> Iterator[Path]:

@@ -110,4 +110,5 @@ def _parse(place: int, traced: Traced, recorded: Recorded) -> Call:
 
 
 def general(path: str, recorded: Recorded) -> str:
+    path = path.replace(NAME, ANY_ID)  # A file may really be called that.
     return path.replace(recorded.home, "~", 1).replace(recorded.instance, NAME)
