@@ -1,7 +1,7 @@
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 
-.PHONY: setup run test-unit test test-full test-soak test-vm test-vm-runner test-vm-spark test-vm-old-kernel test-tools lint docs bench lock
+.PHONY: records setup run test-unit test test-full test-soak test-vm test-vm-runner test-vm-spark test-vm-old-kernel test-tools lint docs bench lock
 
 setup:
 	@sh scripts/setup.sh $(MAKECMDGOALS)
@@ -38,6 +38,11 @@ test-vm-old-kernel: setup
 test-tools: setup
 	sh scripts/install-tools.sh
 	PATH="$(CURDIR)/.tools/real/node_modules/.bin:$$PATH" $(BIN)/outlast run --suite tools -n 2
+
+# This plays the trials of tests/records/ again, and needs the tools of `make test-tools`.
+records: setup
+	sh scripts/install-tools.sh
+	PATH="$(CURDIR)/.tools/real/node_modules/.bin:$$PATH" $(BIN)/python tests/stored_records.py $(ONLY)
 
 docs: setup
 	$(BIN)/python scripts/reference.py > docs/reference.md

@@ -54,3 +54,25 @@ class StandardLibraryOnly(Contract):
         output.print_error(f"{self.package} may import only the standard library:")
         for line in check.metadata["foreign"]:
             output.print_error(line, bold=False)
+
+
+class ImportsOnly(Contract):
+    """A package imports nothing but its own modules, and those at or below the ones that are listed."""
+
+    package = fields.StringField()
+    allowed = fields.ListField(subfield=fields.StringField())
+
+    def check(self, graph: ImportGraph, verbose: bool) -> ContractCheck:
+        allowed = tuple(f"{name}." for name in (self.package, *self.allowed))
+        foreign = [
+            f"{importer} -> {imported}"
+            for importer in modules_of(graph, self.package)
+            for imported in sorted(graph.find_modules_directly_imported_by(importer))
+            if not f"{imported}.".startswith(allowed)
+        ]
+        return ContractCheck(kept=not foreign, metadata={"foreign": foreign})
+
+    def render_broken_contract(self, check: ContractCheck) -> None:
+        output.print_error(f"{self.package} may import only {', '.join(self.allowed)}:")
+        for line in check.metadata["foreign"]:
+            output.print_error(line, bold=False)

@@ -64,6 +64,7 @@ if goal test || goal test-full || goal test-soak; then
     need sshd openssh-server
     need chromium chromium
     need docker-registry docker-registry
+    need sqlite3 sqlite3
     need_file /usr/lib/postgresql/*/bin/initdb postgresql
 fi
 if goal test-vm || goal test-vm-runner || goal test-vm-spark; then
@@ -73,13 +74,14 @@ if goal test-vm || goal test-vm-runner || goal test-vm-spark; then
     need_file /usr/lib/binfmt.d/qemu-aarch64.conf qemu-user-static
     need mmdebstrap mmdebstrap
 fi
-if goal test-tools; then
+if goal test-tools || goal records; then
     need node nodejs
     need npm npm
     need podman podman
     need distrobox distrobox
     need vagrant vagrant
     need supervisorctl supervisor
+    need sqlite3 sqlite3
     need_file /usr/lib/postgresql/*/bin/initdb postgresql
     need mmdebstrap mmdebstrap
 fi

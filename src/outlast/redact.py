@@ -12,7 +12,6 @@ import os
 import re
 import shlex
 import urllib.parse
-import uuid
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -58,7 +57,7 @@ class Redactor:
         self.strands: dict[Strand, str] = {}  # So does this, for the forms that are also looked for in pieces.
         self._patterns: list[re.Pattern[str]] = []  # If one has a group, only that is masked.
         self.hidden: set[tuple[str, str]] = set()  # `hide` takes each of these names and values.
-        self.salt = uuid.uuid4().hex  # It is never written down, so a digest that includes it gives no secret away.
+        self._names: dict[str, str] = {}
 
     @classmethod
     def of(cls, variables: Iterable[str]) -> Redactor:
@@ -117,6 +116,20 @@ class Redactor:
         for shape in credentials.SHAPES:
             text = shape.sub(rf"\1{MASK}", text)
         return text
+
+    def name(self, text: str) -> str:
+        """Like `text`, for a name that comes again and again. It keeps the form that it was first given."""
+        if text not in self._names:
+            self._names[text] = self.text(text)
+        return self._names[text]
+
+    def known_secrets_in(self, value: Any) -> Any:
+        """Like `data`, for text that has been redacted before more secrets were known."""
+        if isinstance(value, dict):
+            return {key: self.known_secrets_in(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.known_secrets_in(item) for item in value]
+        return self._mask_secrets(value) if isinstance(value, str) else value
 
     def data(self, value: Any) -> Any:
         """A copy of JSON-like data with its text redacted, in keys too."""

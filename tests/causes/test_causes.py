@@ -104,7 +104,7 @@ def test_the_cause_says_what_was_done_wrong_and_by_which_process(tmp_path, case)
     assert any(row.mark == "fault" for row in result.trace)
 
 
-def test_the_id_is_the_same_in_every_run_and_for_half_a_fix_and_the_twin_is_drawn_beside_the_story(tmp_path):
+def test_the_id_is_the_same_in_every_run_and_for_half_a_fix_and_the_baseline_is_drawn_beside_the_story(tmp_path):
     manifest = story(
         tmp_path / "s.yaml", [{"tool": SECOND}, "power-cut"], [{"promise": ["neighbour", "census"]}], CREATED
     )

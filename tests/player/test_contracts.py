@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import ROOT, TOY, assert_reports_agree, story, write
+from support import ROOT, TOY, assert_reports_agree, play, story, write
 
 # A process manager with no containers. It takes a second to start a service, which keeps a heartbeat in its state.
 MANAGER = """
@@ -97,3 +97,43 @@ def test_a_broken_tool_with_no_containers_is_caught(cli, tmp_path, bug, contract
     works = [{"file": "~/.pm/${{ name }}.pid"}]
     cli("run", contract, "--tool", manager(tmp_path, bug, works=works), code=1)
     assert cli.only["failure"]["probe"] == probe
+
+
+CORRECT = ROOT / "tests/records/tools"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("tool", ["ledger", "slots", "waldb"])
+def test_a_correct_tool_of_another_shape_keeps_every_contract_with_no_question(cli, tool):
+    cli("run", "--suite", "contracts", "--tool", CORRECT / tool / "tool.yaml", "-n", "2")
+
+
+def test_a_create_that_renames_a_staged_folder_into_place_can_be_struck_halfway(tmp_path):
+    contract = ROOT / "manifests/contracts/interrupted-create.yaml"
+    assert play(contract, tmp_path, CORRECT / "slots/tool.yaml").verdict == "passed"
+
+
+def test_a_registry_that_is_killed_before_it_was_ever_readable_may_be_finished_by_the_rerun(tmp_path):
+    sql = 'pragma journal_mode=wal; create table if not exists t(n); insert into t values("${{ name }}")'
+    create = "${{ home }}/main.db '" + sql + "'"
+    profile = {"version": 1, "command": "sqlite3", "state": "~/main.db"}
+    profile["verbs"] = {"create": create, "status": "${{ home }}/main.db 'select 1'"}
+    profile["registry"] = {"file": "~/main.db", "format": "sqlite", "query": "select * from t where n = :name"}
+    killed = {"tool": {"verb": "create", "interrupt": {"by": "KILL", "write": "~/main.db-wal"}}}
+    manifest = story(tmp_path / "m.yaml", [killed], [{"promise": ["entry", "rerun"]}])
+    assert play(manifest, tmp_path / "run", write(tmp_path / "tool.yaml", json.dumps(profile))).verdict == "passed"
+
+
+@pytest.mark.parametrize(
+    ("first", "verdict"),
+    [
+        ("flock -n 9 || exit 1", "passed"),
+        ("mkdir $2; flock -n 9 || { echo locked > $2/why; cat $2/why; exit 1; }", "failed"),
+    ],
+)
+def test_a_racing_create_has_refused_if_it_has_changed_nothing_whatever_it_says(tmp_path, first, verdict):
+    script = f"#!/bin/sh\nmkdir -p ~/.pm; cd ~/.pm; exec 9<.; {first}; echo $2=wanted >> apps"
+    write(tmp_path / "pm", script).chmod(0o755)
+    profile = write(tmp_path / "tool.yaml", json.dumps(PROFILE | {"verbs": {"create": "add ${{ name }}"}}))
+    manifest = story(tmp_path / "m.yaml", [{"race": {"verb": "create", "rival": "${{ name }}b", "may-refuse": True}}])
+    assert play(manifest, tmp_path / "run", profile).verdict == verdict

@@ -32,7 +32,7 @@ def profile(tmp_path, monkeypatch):
 
 
 def controls(tmp_path):
-    return list(tmp_path.glob("run/controls/*"))
+    return [path.parent for path in tmp_path.glob("run/baselines/*/events.jsonl")]
 
 
 def test_one_control_serves_a_run_and_leaves_the_state_under_test_alone(profile, tmp_path):

@@ -5,7 +5,8 @@ import json
 import pytest
 from support import TOY, play, story, toy_with
 
-from outlast.context import noise
+from outlast.context.contents import token_of
+from outlast.judge import noise
 from outlast.model.events import Recorded
 from outlast.model.facts import Thing
 
@@ -91,8 +92,8 @@ def test_a_recording_has_the_calls_in_order_and_the_state_on_both_sides(tmp_path
     ]
     assert (create.before.entry, create.before.running) == (None, [])
     assert (create.after.entry["size"], create.after.running) == (3, [container])
-    assert (Thing("field", "size", "NAME"), 1, ["3"], []) in create.effect
-    assert (Thing("state", "toy-NAME"), 1, ["running"], []) in create.effect
+    assert (Thing("field", "size", "NAME"), 1, [token_of("3")], []) in create.effect
+    assert (Thing("state", "toy-NAME"), 1, [token_of("running")], []) in create.effect
     assert create.works
 
     assert changes(destroy) == ["DELETE /containers/ID"]

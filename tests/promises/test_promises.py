@@ -1,12 +1,14 @@
 """Each promise on a correct tool and on one that breaks it. A test gives the tool more lines for some of its verbs."""
 
 import json
+import re
 
 import pytest
 from support import play, write
 
-from outlast.promises import aftermath, catalogue, recovery
-from outlast.promises.owed import census, destroy
+from outlast.context import checks, event_log
+from outlast.judge import promises
+from outlast.player import recorder, returns, trials
 from outlast.reports import text
 
 HEAD = """
@@ -53,9 +55,9 @@ TESTED = set()
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(recovery, "STAY_UP_S", 0)
-    monkeypatch.setattr(aftermath, "LOOK_EVERY_S", 0.05)
-    for module, name in ((aftermath, "GRACE_S"), (destroy, "TIDYING_S"), (census, "COMING_BACK_S")):
+    monkeypatch.setattr(returns, "STAY_UP_S", 0)
+    monkeypatch.setattr(trials, "LOOK_EVERY_S", 0.05)
+    for module, name in ((trials, "GRACE_S"), (trials, "LONG_GRACE_S"), (recorder, "READING_S")):
         monkeypatch.setattr(module, name, 0.01)
 
 
@@ -123,7 +125,23 @@ CASES = [
         "passed",
         REBOOT,
         profile={"data": IN_A_FILE},
-        start="key | save $N.key; test ! -e $N.1.db || mv $N.1.db $N.2.db",
+        start="test ! -e $N.1.db || mv $N.1.db $N.2.db",
+    ),
+    case(
+        "data that is read back excuses no other file",
+        "?data/~/.hutch/NAME.key",
+        REBOOT,
+        profile={"data": IN_A_FILE},
+        start="key | save $N.key",
+    ),
+    case(
+        "a cut empties what our own check has written",
+        "passed",
+        [{"tool": {"verb": "create", "name": "${{ name }}c"}}, {"put-data": {"name": "${{ name }}c"}}, "power-cut"],
+        profile={
+            "works": [{"command": {"shell": "cd .hutch; test -e ${{ name }}.seen || date +%N > ${{ name }}.seen"}}]
+        },
+        asked={"waive": ["census", "destroy"]},
     ),
     case(
         "start deletes a binary key, and the data is read back",
@@ -330,13 +348,13 @@ def test_story(judged, gives, steps, keys):
 
 
 def test_every_promise_has_a_story_that_breaks_it():
-    assert catalogue.BY_ID.keys() <= TESTED
+    assert promises.BY_ID.keys() <= TESTED
 
 
 def test_a_question_has_the_lines_that_settle_it(judged):
     message = judged(REBOOT, start="key | save $N.key").failure.message
-    assert "add it to `ignore`" in message
-    assert "waive `data/~/.hutch/NAME.key`" in message
+    assert re.search(r"`outlast accept question-\w+ --by-design --reason TEXT`", message)
+    assert "waives `data/changes to ~/.hutch/NAME.key`" in message
 
 
 SERVICE = "setsid sh -c '{}' $N >/dev/null 2>&1 &"
@@ -351,15 +369,15 @@ SERVICE = "setsid sh -c '{}' $N >/dev/null 2>&1 &"
 )
 def test_an_instance_must_stay_up_and_may_be_slow(judged, monkeypatch, later_life, said):
     """With no `within`, the wait lasts for as long as `start-limit` while the service lives."""
-    monkeypatch.setattr(recovery, "STAY_UP_S", 2)
-    monkeypatch.setattr(recovery.health, "START_LIMIT_S", 1)
+    monkeypatch.setattr(returns, "STAY_UP_S", 2)
+    monkeypatch.setattr(returns.health, "START_LIMIT_S", 1)
     result = judged(REBOOT, base=FILES | {"start": SERVICE.format(later_life)}, asked={"within": 60})
     assert result.verdict == ("failed" if said else "passed"), text.explain(result)
     assert not said or said in result.failure.message
 
 
 def test_a_crash_loop_does_not_pass(judged, monkeypatch):
-    monkeypatch.setattr(recovery, "STAY_UP_S", 5)
+    monkeypatch.setattr(returns, "STAY_UP_S", 5)
     service = "sh -c 'test ! -e /booted || { sleep 1; exit 1; }; touch /booted; sleep 999'"
     create = f"docker run -d --init --restart always --name $N -l hutch=$N outlast/busybox {service}; entry"
     result = judged(REBOOT, base=BOXES | {"create": create}, profile={"autostart": True}, asked={"within": 20})
@@ -394,7 +412,7 @@ def test_a_start_that_is_struck_after_a_reboot_may_lose_nothing(judged, tmp_path
     struck = {"tool": {"verb": "start", "interrupt": {"by": "KILL", "write": "~/.hutch/*"}}}
     result = judged([struck], earlier=REBOOT, asked={"since": "made"}, start=start)
     assert result.verdict == verdict, text.explain(result)
-    assert not (tmp_path / "run/twins").exists()
+    assert not (tmp_path / "run/baselines").exists()
 
 
 @pytest.mark.parametrize(("again", "verdict"), [("docker start $N", "passed"), ("docker rm $N; box", "failed")])
@@ -406,13 +424,13 @@ def test_an_instance_keeps_the_settings_that_it_was_given(judged, again, verdict
     assert verdict == "passed" or result.failure.breach.subject == "the setting blue"
 
 
-def test_one_twin_serves_every_story_of_a_run(judged, tmp_path):
+def test_one_baseline_serves_every_story_of_a_run(judged, tmp_path):
     for _ in range(2):
         assert judged(KILLED, change=GROW).verdict == "passed"
-    assert len(list(tmp_path.glob("run/twins/*/events.jsonl"))) == 2
+    assert len(list(tmp_path.glob("run/baselines/*/events.jsonl"))) == 2
 
 
-def test_a_verb_that_fails_in_the_twin_is_not_judged(judged):
+def test_a_verb_that_fails_in_the_baseline_is_not_judged(judged):
     result = judged(KILLED, change=f"{GROW}; exit 1")
     assert result.verdict == "inconclusive"
     assert "`change` with no fault, is missing: `hutch change" in result.failure.message
@@ -427,3 +445,67 @@ def test_a_new_entry_that_records_how_it_came_about_gets_a_question(judged):
     result = judged([{"tool": killed}], base=FILES | {"create": f"{create}; touch /run/hutch-$N"})
     assert result.verdict == "inconclusive", text.explain(result)
     assert "add first to `registry.ignore`" in result.failure.message
+
+
+def statuses_run(result, tmp_path):
+    return (tmp_path / "run" / result.folder / "events.jsonl").read_text().count("/hutch status ")
+
+
+def test_a_command_that_hangs_is_not_tried_again(judged, monkeypatch, tmp_path):
+    for module in (checks, recorder):
+        monkeypatch.setattr(module, "HANG_S", 1)
+    tool = without(FILES, "start")
+    asked = {"within": 60, "waive": "destroy"}
+    result = judged(REBOOT, tool, {"autostart": True}, asked=asked, before_status="test -e /run/hutch-$N || sleep 99")
+    assert (result.failure.at, result.failure.breach.subject) == ("story/status", "its answer")
+    logged = event_log.read(tmp_path / "run" / result.folder)
+    assert sum(each.event == "command-end" and "ended at its limit" in each.message for each in logged) == 1
+
+
+def test_an_instance_that_nothing_is_going_to_start_is_asked_about_at_once(judged, tmp_path):
+    result = judged(REBOOT, without(FILES, "start"), neighbour=True, asked={"within": 60, "waive": "destroy"})
+    assert [each.waivers for each in result.settlements] == [["recovers"]]
+    assert statuses_run(result, tmp_path) == 2 + 3  # Each is seen to work, and is then looked at once.
+
+
+def test_a_word_that_has_the_placeholder_in_it_does_not_name_the_instance(judged):
+    result = judged(DESTROY, neighbour=True, create="echo HOSTNAME=hutch > common")
+    assert result.verdict == "passed", text.explain(result)
+
+
+def test_a_neighbours_process_is_no_sign_of_life(judged, monkeypatch):
+    monkeypatch.setattr(returns.health, "START_LIMIT_S", 1)
+    start = f"case $N in *b) {SERVICE.format('touch /run/hutch-$0; sleep 99')} ;; esac"
+    result = judged(REBOOT, FILES | {"start": start}, neighbour=True, asked={"within": 60})
+    assert "NAME does not work after 1s" in result.failure.message
+
+
+def test_one_record_waits_out_the_start_limit_once(judged, monkeypatch):
+    monkeypatch.setattr(returns, "SHORT_WAIT_S", 0)
+    result = judged(REBOOT, FILES | {"start": SERVICE.format("sleep 99")}, neighbour=True, asked={"within": 2})
+    assert re.findall(r"does not work(?: after 2s)?", " ".join(each.message for each in result.settlements)) == [
+        "does not work after 2s",
+        "does not work",
+    ], text.explain(result)
+
+
+def test_a_start_that_drops_the_entry_when_docker_fails_and_then_makes_a_blank_one_has_lost_it(judged):
+    start = "test -e $N.json || entry blank; docker start $N || { rm $N.json; exit 1; }"
+    steps = [{"break-api": {"id": "no", "call": "POST /containers/*/start"}}]
+    steps += [{"tool": {"id": "verb", "verb": "start", "exit": "any"}}, {"lift": "no"}]
+    result = judged(steps, BOXES | {"start": start}, earlier=[{"stop-container": {"grace": 1}}])
+    assert (result.verdict, result.failure.breach.subject) == ("failed", "the field size of the entry of NAME")
+
+
+def test_a_racing_verb_that_fails_and_undoes_the_others_work_is_to_blame(judged):
+    unless_overtaken = 'test "$old" = "$(cat $N.json)" || { rm $N.key; exit 1; }'
+    change = f"old=$(cat $N.json); echo x > $N.tmp; rm -f $N.tmp; {unless_overtaken}; entry large"
+    result = judged(contest("change", write="~/.hutch/*"), change=change, status="test -s $N.key")
+    assert (result.verdict, result.failure.at) == ("failed", "story/order"), text.explain(result)
+
+
+def test_a_clean_reboot_is_played_when_the_verdict_hangs_on_it(judged):
+    """The key is replaced only after a crash, which leaves the mark that a clean shutdown would not."""
+    keys = {"create": "touch /tmp/$N", "start": "test ! -e /tmp/$N || key | save $N.key"}
+    result = judged([{"power-cut": {"lose": "nothing", "keep": "/tmp"}}], **keys)
+    assert (result.verdict, result.failure.breach.subject) == ("failed", "~/.hutch/NAME.key"), text.explain(result)

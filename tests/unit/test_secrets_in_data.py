@@ -1,15 +1,12 @@
 """Secrets in keys, in names and in a registry entry, and what a sweep makes of a recording that has them masked."""
 
-import json
-
 import pytest
 
 from outlast import credentials
-from outlast.context import effects, event_log
+from outlast.context import event_log
+from outlast.judge import words
 from outlast.model import events
-from outlast.model.facts import Fact, Thing, View
 from outlast.model.results import Failure
-from outlast.model.snapshots import Snapshot
 from outlast.model.traces import Traced
 from outlast.redact import MASK, Redactor
 from outlast.sweep.points import Point, find_points, find_questions
@@ -102,18 +99,15 @@ def test_a_point_has_a_wildcard_and_counts_all_that_it_matches():
     assert find_questions(seen, seen, (), ()) == [Point("lookup", "GET /volumes/v-*")]
 
 
-def test_an_effect_holds_no_secret_and_no_key_and_still_shows_that_each_changed():
-    def view(token, password, key):
-        facts = {
-            Thing("file", f"~/{SECRET}"): Fact(f"granted {token}"),
-            Thing("field", "password", "NAME"): Fact(password, is_secret=True),
-            Thing("file", "~/id"): Fact(key),
-        }
-        return View(facts, {}, frozenset(), Snapshot("boot"))
-
-    before, after = view(SECRET, "tiny", "4f2a9c"), view(OTHER, "small", "77b1e0")
-    found = effects.differences(before, after, knowing(SECRET, OTHER))
-    assert [(len(each.gained), len(each.lost)) for each in found] == [(1, 1)] * 3
-    assert not [text for text in (SECRET, OTHER, "tiny", "small", "4f2a9c", "77b1e0") if text in json.dumps(found)]
-    # The digest of a short password could be guessed, so it differs from one scenario to the next.
-    assert found[0] != effects.differences(before, after, knowing(SECRET, OTHER))[0]
+def test_a_look_holds_no_word_of_a_file_and_still_shows_that_one_changed():
+    old, new = (words.hide(f"granted {secret} to tiny 4f2a9c", "salt") for secret in (SECRET, OTHER))
+    assert [one == other for one, other in zip(old.split(), new.split(), strict=True)] == [
+        True,
+        False,
+        True,
+        True,
+        True,
+    ]
+    assert not [text for text in (SECRET, "granted", "tiny", "4f2a9c") if text in old]
+    # The digest of a short password could be guessed, so it differs from one run to the next.
+    assert words.hide("tiny", "salt") != words.hide("tiny", "the next run's")

@@ -1,4 +1,4 @@
-"""A story's trace as the rows of a report: its calls in order beside its twin's, with the faults between them."""
+"""A story's trace as the rows of a report: its calls in order beside the baseline's, with the faults between them."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ ROWS_AROUND_A_MARK = 12
 MOST_CALLS_ALIGNED = 2000
 
 
-def rows(evidence: Evidence, blamed: Sequence[Call], verb: str | None, twin_calls: Sequence[str]) -> list[TraceRow]:
-    """The twin's calls go beside those of the first run of `verb`."""
+def rows(evidence: Evidence, blamed: Sequence[Call], verb: str | None, usual_calls: Sequence[str]) -> list[TraceRow]:
+    """The baseline's calls go beside those of the first run of `verb`."""
     timeline = evidence.timeline
     phases = [strike.phase for strike in timeline.strikes[-1:]] + [call.run.phase for call in blamed]
     since = min(phases, default=timeline.phase)
@@ -40,7 +40,7 @@ def rows(evidence: Evidence, blamed: Sequence[Call], verb: str | None, twin_call
             of_the_verb += drawn[-1:] if each.run is own else []
     if not any(row.by for row in drawn):
         return []
-    return _shortened(_folded(_beside_the_twin(drawn, of_the_verb, twin_calls)))
+    return _shortened(_folded(_beside_the_baseline(drawn, of_the_verb, usual_calls)))
 
 
 def _in_order(evidence: Evidence, since: int) -> Iterator[Call | Strike]:
@@ -69,13 +69,13 @@ def _doer(call: Call) -> str:
     return f"{call.run.verb}: {call.traced.program}" + (" (daemon)" if call.traced.in_daemon else "")
 
 
-def _beside_the_twin(drawn: list[TraceRow], own: list[TraceRow], twin_calls: Sequence[str]) -> list[TraceRow]:
-    """What only the twin did comes after the fault, since that is usually what the fault has kept the verb from."""
+def _beside_the_baseline(drawn: list[TraceRow], own: list[TraceRow], usual_calls: Sequence[str]) -> list[TraceRow]:
+    """What only the baseline did comes after the fault, since that is usually what the fault has kept the verb from."""
     ours = [_shape(row.call) for row in own[:MOST_CALLS_ALIGNED]]
-    matcher = difflib.SequenceMatcher(None, ours, list(map(_shape, twin_calls)), autojunk=False)
-    only_the_twins: dict[int, list[TraceRow]] = {}
-    for how, start, end, twin_start, twin_end in matcher.get_opcodes():
-        theirs = twin_calls[twin_start:twin_end]
+    matcher = difflib.SequenceMatcher(None, ours, list(map(_shape, usual_calls)), autojunk=False)
+    only_the_baselines: dict[int, list[TraceRow]] = {}
+    for how, start, end, usual_start, usual_end in matcher.get_opcodes():
+        theirs = usual_calls[usual_start:usual_end]
         if how == "equal":
             for row, call in zip(own[start:end], theirs, strict=True):
                 row.twin = call
@@ -83,10 +83,10 @@ def _beside_the_twin(drawn: list[TraceRow], own: list[TraceRow], twin_calls: Seq
             place = next(place for place, row in enumerate(drawn) if row is own[end - 1]) + 1 if end else 0
             while place < len(drawn) and drawn[place].mark == "fault":
                 place += 1
-            only_the_twins[place] = [TraceRow(twin=call) for call in theirs]
+            only_the_baselines[place] = [TraceRow(twin=call) for call in theirs]
     merged = []
     for place in range(len(drawn) + 1):
-        merged += [*only_the_twins.get(place, []), *drawn[place : place + 1]]
+        merged += [*only_the_baselines.get(place, []), *drawn[place : place + 1]]
     return merged
 
 

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from outlast.context import loss, views
+from outlast.context import contents, file_names, naming
 from outlast.context.context import Context
 from outlast.context.timeline import BOOT, Call, Run, Strike, StrikeKind, Timeline
 from outlast.model.commands import FILE_CHANGES
 from outlast.model.facts import Thing
 from outlast.model.files import FileInfo, is_at_or_below
 from outlast.model.registry import Damaged, Entry, RegistryState
-from outlast.model.results import Breach, Cause
+from outlast.model.results import BreachId, Cause
 from outlast.model.snapshots import Snapshot
 from outlast.model.traces import VOLUMES, is_tried_again
 
@@ -32,7 +32,7 @@ class Blame(NamedTuple):
 @dataclass(frozen=True)
 class Evidence:
     context: Context
-    breach: Breach | None
+    breach: BreachId | None
     subject: str  # This is the breach's, or what the probe was about. It is empty if the probe did not say.
     said: str  # This is what the tool printed about it, if that is known.
 
@@ -101,7 +101,7 @@ class Evidence:
         if not may_explain or after is None:
             return False
         file = file_in(after, path)
-        is_kept = file is not None and not loss.is_housekeeping(self.context.short(path), file.size or 0)
+        is_kept = file is not None and not file_names.is_housekeeping(self.context.short(path), file.size or 0)
         return is_kept and file == file_in(self.context.now, path)
 
     def is_unreadable(self, path: str, snapshot: Snapshot | None) -> bool:
@@ -110,7 +110,7 @@ class Evidence:
         if snapshot is None or file is None or file.sha256 is None:
             return False
         is_damaged = any(isinstance(state, Damaged) for state in self.entries(snapshot).values())
-        return loss.is_blank(file) or (is_damaged and self.is_the_registry(path))
+        return contents.is_blank(file) or (is_damaged and self.is_the_registry(path))
 
     def entries(self, snapshot: Snapshot) -> dict[str, RegistryState]:
         """What the registry had for each instance that was known then."""
@@ -124,10 +124,10 @@ class Evidence:
     # Words.
 
     def identity(self, text: str) -> str:
-        return views.identity(self.context, text)
+        return naming.identity(self.context, text)
 
     def shown(self, text: str) -> str:
-        return views.general(self.context, text)
+        return self.context.general(text)
 
     def blame(self, kind: str, subject: str, sentence: str, remedy: str, *calls: Call) -> Blame:
         """`subject` and `sentence` may have the host's own paths and names."""

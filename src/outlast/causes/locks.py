@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from outlast.causes.evidence import Blame, Evidence, who, who_ran
-from outlast.context import loss
+from outlast.context import file_names
 
 REFUSING_PROMISES = ("rerun", "status", "works", "recovers", "destroy", None)
 
@@ -48,7 +48,7 @@ def stale_lock(evidence: Evidence) -> Blame | None:
     flocked = {call.traced.path for call in touched if call.traced.kind == "flock"} - written
     for call in touched:
         path = call.traced.path
-        if call.traced.kind in ("flock", "fsync") or not loss.is_pid_file_or_lock(path) or path in flocked:
+        if call.traced.kind in ("flock", "fsync") or not file_names.is_pid_file_or_lock(path) or path in flocked:
             continue
         is_spoken_of = posixpath.basename(path) in evidence.said or "lock" in evidence.said.lower()
         is_a_folder_of_locks = any(posixpath.dirname(other.traced.path) == path for other in touched)

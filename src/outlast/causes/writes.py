@@ -5,6 +5,7 @@ from __future__ import annotations
 from outlast.causes import syncs
 from outlast.causes.evidence import Blame, Evidence, file_in, who
 from outlast.context.timeline import Call, Run, Strike
+from outlast.judge import entries
 from outlast.model.files import is_at_or_below
 from outlast.model.registry import Damaged, Entry
 
@@ -146,6 +147,10 @@ def _harm(evidence: Evidence, run: Run, path: str) -> tuple[str, str] | None:
             now = after.get(name)
             if not isinstance(now, Entry):
                 return f", and left out the entry of {name}", keep
-            if evidence.breach and evidence.subject.startswith("the field ") and not entry.is_kept_in(now):
+            if (
+                evidence.breach
+                and evidence.subject.startswith("the field ")
+                and entries.changes(entry, now, may_gain=True)
+            ):
                 return f", and changed the entry of {name}", keep
     return None

@@ -11,7 +11,11 @@ from outlast.sweep.accepting import AcceptSettings, accept
 
 def main(arguments: argparse.Namespace) -> int:
     accepted = accept(settings_from(arguments, AcceptSettings))
-    for path in (accepted.manifest, accepted.catalogue):
+    for path in accepted.files:
         print(f"wrote {reader.shown(path)}")
-    print(f"{accepted.scenario} is now a known failure; commit both files")
+    for waiver in accepted.waivers:
+        print(f"waived: {waiver}")
+    for scenario in accepted.scenarios:
+        print(f"{scenario} is now a known failure")
+    print("commit what was written")
     return 0

@@ -57,7 +57,7 @@ def parser() -> ArgumentParser:
     _define_sweep(
         command("sweep", "inject faults into a tool's verbs and between them, and write a manifest for each bug")
     )
-    _define_accept(command("accept", "copy a finding's manifest into the suite, and list it as a known failure"))
+    _define_accept(command("accept", "list a finding as a known failure, or settle it or a question as by design"))
     _define_bisect(command("bisect", "find the first commit on which a scenario fails"))
     _define_plan(command("plan", "choose scenarios for a CI run, and deal them to shards"))
     _define_gate(command("gate", "pass only if every scenario that a plan requires has passed"))
@@ -138,8 +138,14 @@ def _define_sweep(command: ArgumentParser) -> None:
 
 def _define_accept(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("finding", metavar="FINDING", help="a manifest under found/, or the id of a finding of the latest run")
-    add("--reason", required=True, metavar="TEXT", help="what the tool gets wrong, or where that is tracked")
+    add(
+        "findings",
+        nargs="+",
+        metavar="ID",
+        help="a finding or a question of the latest run, or a manifest under found/",
+    )
+    add("--by-design", action="store_true", help="it is no bug: write a waiver into the profile, and add no scenario")
+    add("--reason", required=True, metavar="TEXT", help="what the tool gets wrong, or why that is by design")
     add("--tool", metavar="NAME|PATH", help="the tool (default: the one that was swept)")
     _add_reports(command)
 

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from outlast.context import diffs, patterns
 from outlast.context.boots import Boots
+from outlast.context.checks import Checks
 from outlast.context.command import Command
 from outlast.context.commands import Commands
+from outlast.context.contents import Contents
 from outlast.context.event_log import EventLog
 from outlast.context.faults import Faults
 from outlast.context.history import History
@@ -28,6 +30,7 @@ from outlast.hosts.protocol import Host
 from outlast.model import events
 from outlast.model.commands import Invocation, SystemCall
 from outlast.model.containers import Container
+from outlast.model.facts import NAME
 from outlast.model.snapshots import Snapshot
 
 if TYPE_CHECKING:
@@ -60,6 +63,14 @@ class Context:
         self.boots = Boots(host, tool, log, self.commands, self.faults, self.proxy, self.waiter)
         self.tolerated = ToleratedFailures()
         self.history = History()
+        self.checks = Checks(self.snapshots)
+        self.contents = Contents(host, self.general)
+
+    def keep_history(self) -> None:
+        """From now on, take the looks that a record is made of."""
+        if not self.history.is_kept:
+            self.history.is_kept = True
+            self.checks.is_traced = not self.host.shared and self.host.agent.can_watch()
 
     def note(self, message: str) -> None:
         """Say what a pass will not have checked. Every report shows this."""
@@ -89,6 +100,12 @@ class Context:
     def short(self, path: str) -> str:
         """The path as messages show it."""
         return diffs.short_path(path, self.host.home)
+
+    def general(self, text: str) -> str:
+        """Take out what depends on this run: the instance's name, HOME, and whether a command went past our traps."""
+        text = text.replace(f"{self.tool.shim_folder}:", "")
+        text = text.replace(f"unix://{self.tool.socket}", self.host.engine_env.get("DOCKER_HOST", ""))
+        return text.replace(f"{self.host.home}/", "~/").replace(self.names[0], NAME)
 
     # Instances and their containers.
 
@@ -155,6 +172,8 @@ class Context:
             invocation = invocation.each(lambda part: dataclasses.replace(part, env=self.tool.past_traps(part.env)))
         if not self.may_log_in:
             invocation = invocation.each(lambda part: dataclasses.replace(part, logs_in=False))
+        invocation, of_a_check = self.checks.prepare(invocation)
+        traps = [*traps, *of_a_check]
         self.tracer.make_way()
         if not self.tracer.is_on or invocation.verb is None or invocation.is_all_glue:
             return self.commands.start(invocation, traps, awaited)
@@ -163,7 +182,9 @@ class Context:
         return run.command
 
     def finish(self, command: Command) -> Command:
-        return self.commands.finish(command)
+        self.commands.finish(command)
+        self.checks.note_end(command)
+        return command
 
     def command(self, name: str | None) -> Command:
         """The command of the step with this id, or of the last step that ran one."""

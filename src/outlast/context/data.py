@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import secrets
 
-from outlast.context import noise, volumes
+from outlast.context import volumes
 from outlast.context.command import Command
 from outlast.context.context import Context
 from outlast.errors import Failed, Inconclusive
 from outlast.files.profile import Verb
+from outlast.judge import noise
+from outlast.judge.keeping import MARKER
 from outlast.wording import counted
-
-MARKER = ".outlast-"  # A marker's name starts with this, and ends with its value.
 
 
 def new_value() -> str:
@@ -27,6 +27,7 @@ def put(context: Context, name: str) -> str:
     data = context.tool.profile.file.data
     if data is None:
         return _put_markers(context, name, value)
+    context.history.values.append(value)
     command = _run(context, data.put, name, value)
     if not command.succeeded:
         raise Failed(f"`data.put` {command.ending}", expected="exit 0", observed=command.tail())
@@ -43,7 +44,12 @@ def why_not_read_back(context: Context, name: str) -> str | None:
     data = context.tool.profile.file.data
     assert data
     value = context.instances.values_put[name]
-    command = _run(context, data.get, name, value)
+    try:
+        command = _run(context, data.get, name, value)
+    except Failed as error:
+        return str(error)  # It has hung before.
+    if command.timed_out:
+        return f"`data.get` did not return within {command.limit:g}s"
     if not command.succeeded:
         return f"`data.get` {command.ending}"
     if value not in command.stdout.text:
@@ -69,7 +75,8 @@ def _only_repeats_it(context: Context, get: Verb, name: str, value: str, answer:
 def _run(context: Context, verb: Verb, name: str, value: str) -> Command:
     with context.instances.giving(value):
         invocation = context.tool.invocation(verb, name)
-    command = context.finish(context.start(invocation))
+    with context.checks.running():
+        command = context.finish(context.start(invocation))
     context.look_again()
     command.require_glue_worked()
     return command

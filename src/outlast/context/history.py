@@ -1,34 +1,50 @@
-"""What has been played so far, as the promises need to know it."""
+"""What has been played so far, as the record of a trial needs to know it."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from outlast.context.command import Command
-from outlast.model.facts import View
+from outlast.model.breaches import BaselinePart
+from outlast.model.facts import Look
 from outlast.model.instructions import Instruction
-from outlast.model.twins import Twin
+from outlast.model.records import Baseline, Record
+from outlast.model.snapshots import Snapshot
+from outlast.model.trials import Trial
 
 
 @dataclass(frozen=True)
 class PlayedStep:
     instruction: Instruction  # Its placeholders have been filled in.
-    before: View
-    after: View
+    before: Look
+    after: Look
+    snapshot_before: Snapshot
     commands: list[Command]
     commands_before: int  # This many commands of any kind had been started before it.
 
 
 @dataclass
 class History:
-    is_kept: bool = False  # Views take time, so only a scenario that asks about promises has them.
+    is_kept: bool = False  # Looks take time, so only a scenario that asks about promises has them.
     phases: dict[str, list[PlayedStep]] = field(default_factory=dict)
-    # The key is the phase that asks about promises, and for each order of a race also the verb that goes first.
-    # Text says why a twin could not be played.
-    twins: dict[str, Twin | str] = field(default_factory=dict)
+    trial: Trial | None = None  # A sweep says what it has planned, so that need not be read from the steps.
+    records: list[Record] = field(default_factory=list)
+    stores_every_record: bool = True  # A sweep has thousands, and stores only those that have a breach.
+    # The key is the phase that asks about promises. Text says why its baseline could not be played.
+    baselines: dict[str, Baseline | str] = field(default_factory=dict)
+    # This plays a further part of a phase's baseline, and says whether it could.
+    extend_baseline: Callable[[str, BaselinePart], bool] = lambda phase, part: False
     broken: set[str] = field(default_factory=set)  # These instances were left down, and are not blamed again.
+    ids: dict[str, set[str]] = field(default_factory=dict)  # Each instance has had these, in its entry or in Docker.
+    values: list[str] = field(default_factory=list)  # `data.put` has been given these.
+    variables: set[str] = field(default_factory=set)  # Steps have given the tool these.
     files_at_start: dict[str, str] | None = None  # A disposable host had these files, by version, before any step.
     # A sweep keeps a file in this folder for each state that has passed, with the name of the scenario that judged it.
     judged_states: Path | None = None
     versions_at_phase: dict[str, str] = field(default_factory=dict)  # With that, this has all files as the phase began.
+
+    @property
+    def steps(self) -> list[PlayedStep]:
+        return [step for steps in self.phases.values() for step in steps]

@@ -17,9 +17,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from outlast.context import census, loss
+from outlast.context import census
 from outlast.context.command import Command
 from outlast.context.context import Context
+from outlast.context.file_facts import SYSTEM_FILES
 from outlast.context.registry.sqlite_format import JOURNAL_SUFFIXES
 from outlast.context.secrets import EVERY_EXEC
 from outlast.context.traps import Trap
@@ -30,8 +31,6 @@ from outlast.model.snapshots import RegistryFile, Snapshot
 from outlast.model.traces import Traced
 
 LOOKUP_CALLS = r"GET (?!/(_ping|version|info|events)$|.*/(logs|archive)$|/exec/).*"
-# What the host's own services write says nothing about the tool.
-SYSTEM_FILES = ("/var/lib/systemd", "/var/lib/polkit-1", "/var/log/journal", "/etc/docker/key.json")
 LARGEST_REGISTRY = 8 << 20
 
 
@@ -125,7 +124,7 @@ class Observer:
         old, new = before.parts.get("files", {}), after.parts.get("files", {})
         paths = {each.call.partition(" ")[2] for each in calls if each.call.startswith(("mmap ", "msync "))}
         paths.update(path for path in self._agent.mapped_files() if old.get(path) != new.get(path))
-        return sorted(path for path in paths & new.keys() if not loss.is_housekeeping(self._context.short(path), 0))
+        return sorted(paths & new.keys())
 
     def _footprint(self) -> Footprint:
         if self._at_start is None:

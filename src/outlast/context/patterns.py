@@ -6,6 +6,7 @@ import fnmatch
 import glob
 import posixpath
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from outlast.context.tool import Tool
 from outlast.hosts.protocol import Host
@@ -32,9 +33,10 @@ def state_globs(tool: Tool, snapshot: Snapshot, names: Sequence[str]) -> list[st
 
 
 def registry_globs(tool: Tool, names: Sequence[str]) -> list[str]:
-    """A registry may be a folder, and a database's first write goes to its journal."""
-    paths = map(glob.escape, tool.registry_files(list(names)))
-    return [pattern for path in paths for pattern in (path, f"{path}/*", f"{path}-*")]
+    """A registry may be a folder, or come with a folder that is renamed. A database first writes to its journal."""
+    paths = [glob.escape(path) for path in tool.registry_files(list(names))]
+    above = [str(folder) for path in paths for folder in PurePosixPath(path).parents]
+    return [*(pattern for path in paths for pattern in (path, f"{path}/*", f"{path}-*")), *dict.fromkeys(above)]
 
 
 def file_pattern(host: Host, tool: Tool, kinds: Sequence[SystemCall], globs: Sequence[str]) -> str:

@@ -32,6 +32,7 @@ FAULTS = (
         marks={"reboot"},
         steps=lambda _: [instruction("reboot")],
         recovery_words="after a reboot",
+        is_clean=True,
         is_a_plain_boot=True,
     ),
     _boot(

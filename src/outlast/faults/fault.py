@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from outlast.faults.points import Point
 from outlast.files.profile import Profile
 from outlast.model.instructions import VERB_ID, Instruction, instruction
+from outlast.model.trials import FaultTraits
 
 FAULT_ID = "fault"  # This is the id of the step that sets a trap.
 HARMLESS_STEPS = (
@@ -38,20 +39,11 @@ TELLING_OPTIONS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fault:
-    name: str
+class Fault(FaultTraits):
     words: str  # This says in a sentence what is done. A verb's name goes in the place of {verb}.
     rank: int  # A sweep tries the lowest first, because those have found the most.
     marks: Set[str]  # Steps that have all of these make this fault; see `marks_of`.
-    takes_down: bool = False  # It may stop containers or processes, even a neighbour's.
-    restarts: bool = False  # It is a boot or the like, after which `autostart` promises a return.
     reuses_pids: bool = False
-    kills_daemons: bool = False  # It kills processes of the tool while the host stays up.
-    # It may undo what Docker itself had done and not synced. No tool can help that.
-    undoes_docker: bool = False
-    # The verb is told that all went well. So it may exit 0 with its job undone, as long as it harms nothing.
-    deceives: bool = False
-    spares_the_verb: bool = False  # It is over before the verb begins, and is no excuse for the verb to fail.
     cuts_a_boot: str | None = None  # It is also tried in what a boot runs, as a power cut that loses this.
 
 

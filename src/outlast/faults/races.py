@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from outlast.context.noise import NAME
 from outlast.faults.fault import RivalFault, VerbFault
 from outlast.faults.points import Point, is_its_own_change
+from outlast.judge.noise import NAME
 from outlast.model.instructions import VERB_ID, Instruction, instruction
 
 HOLD_FOR = "15s"

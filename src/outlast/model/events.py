@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import time
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from outlast.model.results import Enclosure, Failure, TraceRow
+from outlast.model.facts import Thing
+from outlast.model.results import Enclosure, Failure, Settlement, TraceRow
 from outlast.model.traces import Traced
-from outlast.model.twins import Difference
 from outlast.model.verdicts import Status, Verdict
 
 VERSION = 1
@@ -122,6 +122,15 @@ class Booted(Event):
     boot_id: str
 
 
+class Difference(NamedTuple):
+    """What one run of a verb did to one thing. Its words are given as the tokens of `judge.words`."""
+
+    thing: Thing
+    net: int  # This is 1 if the thing is new, -1 if it has gone, and otherwise 0.
+    gained: list[str]
+    lost: list[str]
+
+
 class RecordedState(BaseModel):
     """An instance's registry entry, and the limits of each of its containers by the container's name."""
 
@@ -148,6 +157,7 @@ class Recorded(Event):
     works: bool = False  # The instance was seen to work afterwards.
     keeps_data: bool = True  # What `data.put` had put in was not seen to be gone afterwards.
     effect: list[Difference] = []
+    record: str = ""  # This file, beside the log, has its record.
 
 
 class StateLeft(Event):
@@ -185,6 +195,14 @@ class Excused(Event):
     event: str = "known-failure"
     level: Level = "debug"
     failure: Failure
+
+
+class Settleable(Event):
+    """The scenario has met a breach, which `outlast accept` can settle."""
+
+    event: str = "breach"
+    level: Level = "debug"
+    settlement: Settlement
 
 
 class Diff(Event):

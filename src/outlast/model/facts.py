@@ -1,36 +1,58 @@
-"""A view: all that a tool's user has on a host, as one table of facts that can be compared with another.
+"""A look: all that a tool's user has on a host at one moment, as a table of facts that can be compared with another.
 
-Every name and text in it has NAME in the place of the scenario's instance, and no timestamp.
+Every name in it has NAME in the place of the scenario's instance, and `~` in the place of HOME. No text in it can be
+read: each word is replaced by a token, as `judge.words` describes. So a look can be stored whatever the files hold.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
-
-from outlast.model.snapshots import Snapshot
 
 NAME = "NAME"
 
 Kind = Literal[
-    "entry", "field", "file", "volume file", "container", "state", "limits", "volume", "network", "unit", "listener"
+    "registry",
+    "entry",
+    "field",
+    "file",
+    "folder",
+    "volume file",
+    "container",
+    "state",
+    "limits",
+    "setting",
+    "volume",
+    "network",
+    "image",
+    "unit",
+    "process",
+    "inherited",
+    "listener",
 ]
 ENTRY_KINDS: tuple[Kind, ...] = ("entry", "field")
 FILE_KINDS: tuple[Kind, ...] = ("file", "volume file")
 DOCKER_KINDS: tuple[Kind, ...] = ("container", "volume", "network")
+# What had just happened when a look was taken. In a "pause", no command ran.
+Stage = Literal["set-up", "verb", "fault", "recovery", "pause", "verbs", "destroy"]
 
 _WORDS: dict[Kind, str] = {
+    "registry": "the registry {name}",
     "entry": "the registry entry of {name}",
     "field": "the field {name} of the entry of {within}",
     "file": "{name}",
+    "folder": "{name}",
     "volume file": "{name} in the volume {within}",
     "container": "the container {name}",
     "state": "the state of the container {name}",
     "limits": "the limits of the container {name}",
+    "setting": "the {name} of the container {within}",
     "volume": "the volume {name}",
     "network": "the network {name}",
+    "image": "the image {name}",
     "unit": "the unit {name}",
+    "process": "the process `{name}`",
+    "inherited": "the variable {name} of the process `{within}`",
     "listener": "the listener {name}",
 }
 
@@ -38,7 +60,9 @@ _WORDS: dict[Kind, str] = {
 class Thing(NamedTuple):
     kind: Kind
     name: str
-    within: str = ""  # A field is within an instance's entry, and a volume's file within that volume.
+    # A field is within an instance's entry, a file within a volume, a setting within a container, and an inherited
+    # variable within a process. Processes with one command line are numbered here.
+    within: str = ""
 
     def __str__(self) -> str:
         return _WORDS[self.kind].format(name=self.name, within=self.within)
@@ -46,27 +70,40 @@ class Thing(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Fact:
-    """What is known of a thing that is there. An emptied file has no text."""
+    """What is known of a thing that is there. A file that is empty, or holds only zeros, has no text."""
 
     text: str = ""
-    owner: str | None = None  # This is the real name of the instance whose thing it is, unless it is shared.
-    # The text is the thing's own, or a line for each row of a database, or the digest of a large or binary file.
-    form: Literal["text", "rows", "digest"] = "text"
-    is_secret: bool = False  # Its name says that it is a credential, which nothing in its text may show.
+    owner: str | None = None  # This is the instance whose thing it is, unless it is shared.
+    # The text is the thing's own, or a line for each row of a database, or stands for a large or binary file's bytes.
+    form: Literal["text", "rows", "bytes"] = "text"
+    shown: str | None = None  # A report may print this for it. Only short values that are no secrets have it.
+    size: int | None = None
+    mode: int | None = None
+    # The user's glue has touched this file, or one of our own `works` and `data` commands has made or changed it.
+    origin: Literal["glue", "made by a check", "changed by a check"] | None = None
+
+    @property
+    def is_private(self) -> bool:
+        return self.mode is not None and not self.mode & 0o044
 
 
 @dataclass(frozen=True)
-class View:
+class Look:
     facts: dict[Thing, Fact]
-    damage: dict[str, str]  # For an instance whose registry cannot be read, this says what is wrong with it.
-    ids: frozenset[str]  # These are the pids and container ids of this moment, which a restart replaces.
-    snapshot: Snapshot
+    # For an instance whose registry cannot be read, this has the registry's path and what is wrong with it.
+    damage: dict[str, tuple[str, str]] = field(default_factory=dict)
+    unread: dict[str, str] = field(default_factory=dict)  # These parts, such as "files", could not be looked at.
+    # These are the tokens of what lasts for one run: living pids, containers' ids, the boot's id and ids in paths.
+    ids: frozenset[str] = frozenset()
+    command_pids: frozenset[str] = frozenset()  # These are the tokens of the pids that commands have had so far.
+    stage: Stage = "set-up"
+    after: str | None = None  # In a recovery, this verb had just run.
 
-    def of(self, *kinds: Kind) -> Iterator[Thing]:
-        return (thing for thing in self.facts if thing.kind in kinds)
+    def of(self, *kinds: Kind) -> list[Thing]:
+        return [thing for thing in self.facts if thing.kind in kinds]
 
     def owned(self, owner: str | None, *kinds: Kind) -> list[Thing]:
-        return [thing for thing in self.of(*kinds) if self.facts[thing].owner == owner]
+        return [thing for thing, fact in self.facts.items() if fact.owner == owner and thing.kind in kinds]
 
     def text(self, thing: Thing) -> str | None:
         fact = self.facts.get(thing)
@@ -74,7 +111,8 @@ class View:
 
     def running(self, owner: str) -> list[Thing]:
         """The states of this instance's containers that run."""
-        return [thing for thing in self.owned(owner, "state") if self.text(thing) == "running"]
+        return [thing for thing in self.owned(owner, "state") if self.facts[thing].shown == "running"]
 
-    def changed_in(self, later: View) -> list[Thing]:
+    def changed_in(self, later: Look) -> list[Thing]:
+        """The things that came, went or have another text."""
         return sorted(thing for thing in self.facts | later.facts if self.text(thing) != later.text(thing))

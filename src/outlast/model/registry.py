@@ -43,15 +43,6 @@ class Entry:
         """They are compared as JSON, because Python takes `True` and `1` to be equal."""
         return str(Entry(_nulls_as_lists(self.value))) == str(Entry(_nulls_as_lists(other.value)))
 
-    def is_kept_in(self, other: Entry) -> bool:
-        """Whether the other has all that this has. It may have more fields, and may have filled empty ones."""
-        if isinstance(self.value, dict) and isinstance(other.value, dict):
-            return all(
-                key in other.value and (inner in (None, {}, []) or Entry(inner).is_kept_in(Entry(other.value[key])))
-                for key, inner in self.value.items()
-            )
-        return self.same_as(other)
-
     def __str__(self) -> str:
         return json.dumps(self.value, ensure_ascii=False, sort_keys=True)
 

@@ -26,7 +26,7 @@ Harm = Literal["lost data", "does not work", "cannot be rerun", "leftovers"]
 WORST_HARM_FIRST: tuple[Harm, ...] = get_args(Harm)
 
 
-class Breach(BaseModel):
+class BreachId(BaseModel):
     """The identity of a broken promise, or of a question about one. It is the same from run to run."""
 
     promise: str
@@ -34,7 +34,6 @@ class Breach(BaseModel):
     fault: str | None = None  # This is the name of the story's fault, if it has one.
     harm: Harm
     verb: str | None = None  # This is given if the same breach in the story of another verb is another bug.
-    is_learnt: bool = False  # What was expected was learnt by watching the tool, and so may be a wrong guess.
 
 
 class Cause(BaseModel):
@@ -47,13 +46,22 @@ class Cause(BaseModel):
 
 
 class TraceRow(BaseModel):
-    """One line of a story's trace, beside the line of its twin's that is like it. Either may be empty."""
+    """One line of a story's trace, beside the line of the baseline's that is like it. Either may be empty."""
 
     by: str = ""  # This names the verb and the process.
     call: str = ""
-    twin: str = ""
+    twin: str = ""  # This is the baseline's call. Stored results fix its name.
     mark: Literal["", "fault", "unsynced", "gap"] = ""
     is_blamed: bool = False
+
+
+class Settlement(BaseModel):
+    """A question or a finding, with the lines under the profile's `sweep.waive` that say it is by design."""
+
+    id: str
+    message: str
+    waivers: list[str]
+    is_a_question: bool = False
 
 
 class Failure(BaseModel):
@@ -66,7 +74,7 @@ class Failure(BaseModel):
     where: str | None = None  # This is a file and a line, such as "manifests/reboot.yaml:9".
     expected: str | None = None
     observed: str | None = None
-    breach: Breach | None = None
+    breach: BreachId | None = None
     cause: Cause | None = None
     finding: str | None = None  # If the tool is to blame, this is the id of the bug. See `finding_id`.
 
@@ -178,6 +186,7 @@ class Result(BaseModel):
     rerun: str = ""
     folder: str = ""  # This holds its event log, and is relative to the run's folder.
     known: list[Failure] = []  # These are the known failures that it met.
+    settlements: list[Settlement] = []
     diagnosis: list[str] = []
     trace: list[TraceRow] = []
     diff: str = ""

@@ -10,12 +10,12 @@ from outlast.causes.evidence import Blame, Evidence
 from outlast.context.context import Context
 from outlast.hosts.docker.engine import explain
 from outlast.model import events
-from outlast.model.twins import Twin
+from outlast.model.records import Baseline
 from outlast.player.problems import Problem
 
 
 def with_cause(context: Context, problem: Problem) -> Problem:
-    if problem.verdict != "failed":
+    if problem.verdict != "failed" and not problem.topic:
         return problem
     try:
         blame = causes.find(_evidence(context, problem))
@@ -29,10 +29,11 @@ def with_cause(context: Context, problem: Problem) -> Problem:
 
 
 def draw(context: Context, problem: Problem) -> None:
-    twin = context.history.twins.get(problem.phase or "")
-    verb, twin_calls = (twin.verb, twin.calls) if isinstance(twin, Twin) else (None, [])
+    baseline = context.history.baselines.get(problem.phase or "")
+    usual = baseline.verb[0][0] if isinstance(baseline, Baseline) and baseline.verb else None
+    verb, usual_calls = (usual.trial.verb, usual.calls) if usual else (None, [])
     blamed = problem.blame.calls if problem.blame else []
-    if rows := drawing.rows(_evidence(context, problem), blamed, verb, twin_calls):
+    if rows := drawing.rows(_evidence(context, problem), blamed, verb, usual_calls):
         context.log.write(events.Drawn(message="the trace of the scenario", rows=rows))
 
 

@@ -15,6 +15,7 @@ from typing import Any, NotRequired, TypedDict
 from outlast.errors import Invalid, unknown
 from outlast.files.catalogue import Listing
 from outlast.files.profile import PREVIOUS_BUILD, Profile
+from outlast.model.trials import Trial
 from outlast.player.scenario import Scenario, load_catalogue
 
 FILE = "jobs.json"
@@ -43,8 +44,10 @@ class Job:
     attempt: int = 1
     retry_of: int | None = None  # This is the inconclusive attempt that the job repeats.
     previous: str | None = None  # This is what `--previous` gave: the name of a build, or an executable.
-    is_fresh: bool = False  # If true, it never runs the previous release, as in a twin. This is not saved.
+    is_fresh: bool = False  # If true, it never runs the previous release, as in a baseline. This is not saved.
     deadline: float | None = None  # At this time of day its sweep's budget is spent. It is not saved.
+    trial: Trial | None = None  # A sweep has planned this, and has written it as the manifest. It is not saved.
+    known_findings: frozenset[str] = frozenset()  # Its sweep knows these, so another is the one to report.
     judged_states: Path | None = None  # This is as in `History`, and is not saved either.
 
     @property

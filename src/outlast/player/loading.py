@@ -11,9 +11,10 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
+import outlast.player.promise_probes
+
 # Importing these registers the built-ins. That must come before any suite is loaded, so that no suite owns them.
 import outlast.probes
-import outlast.promises
 import outlast.steps  # noqa: F401
 from outlast.context.vocabulary import registration
 from outlast.errors import Invalid

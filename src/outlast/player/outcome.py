@@ -26,7 +26,7 @@ class ExpectedFailure:
     def why_not(self, problem: Problem) -> str | None:
         """Why this problem is another one than the known failure, or None if it is the known one."""
         known, breach = self.written, problem.breach
-        if known.finding and known.finding != (finding := problem.as_failure().finding):
+        if known.finding and known.finding != (finding := problem.finding):
             return f"the known finding is {known.finding}, and this is {finding}"
         # A breach has the same identity in whichever phase it shows.
         if self.location and problem.at != self.location and not (breach and breach.promise == self.location.label):
@@ -55,20 +55,16 @@ class Outcome:
         return next(iter([*self.problems, *self.excused]), None)
 
     def without_known(self, problems: list[Problem]) -> list[Problem]:
-        """Set the known failures aside. Each other failure is told why it is not one.
-
-        The problems are those of one step or probe, the worst first. If that is a known finding, the rest go with it.
-        """
+        """Set the known failures aside, and the questions about them. Each other failure is told why it is not one."""
         others = []
-        is_a_known_finding = bool(problems) and any(
-            known.written.finding and not known.why_not(problems[0]) for known in self._known
-        )
         for problem in problems:
             reasons = [known.why_not(problem) for known in self._known]
-            if problem.verdict != "failed" or not reasons:
+            if not (problem.verdict == "failed" or problem.topic) or not reasons:
                 others.append(problem)
-            elif None in reasons or is_a_known_finding or self._repeats_a_known_one(problem):
+            elif None in reasons or self._repeats_a_known_one(problem):
                 self.excused.append(problem)
+            elif problem.topic:
+                others.append(problem)
             else:
                 others.append(dataclasses.replace(problem, message=f"{problem.message} ({reasons[0]})"))
         return others

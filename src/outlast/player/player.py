@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from outlast import interrupts
-from outlast.context import diffs, views
+from outlast.context import diffs, looks
 from outlast.context.context import Context
 from outlast.context.event_log import EventLog
 from outlast.context.history import PlayedStep
@@ -26,18 +26,20 @@ from outlast.files.document import Place
 from outlast.files.manifest import Phase
 from outlast.hosts.docker.engine import explain
 from outlast.hosts.protocol import Backend, Host
+from outlast.judge import life
 from outlast.model import events
 from outlast.model.events import Level, Section
 from outlast.model.instructions import UPGRADE_STEP
+from outlast.model.records import Run
 from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
-from outlast.model.twins import Twin
 from outlast.model.verdicts import Verdict
-from outlast.player import blaming, control, diagnosis, enclosures, executable, last_words, refusals, stage, twins
+from outlast.player import baselines, blaming, control, diagnosis, enclosures, executable, last_words, refusals, stage
 from outlast.player.diagnosis import Checkpoint
 from outlast.player.job import Job
 from outlast.player.outcome import ExpectedFailure, Outcome
-from outlast.player.problems import Problem, problems_of
+from outlast.player.own_baselines import OwnBaselines
+from outlast.player.problems import Problem, problems_of, with_questions_joined
 from outlast.player.setup import Setup
 from outlast.redact import Redactor
 
@@ -45,6 +47,7 @@ from outlast.redact import Redactor
 Written = Call | str | dict[str, Any]
 
 MAX_ITEM_TEXT = 300
+MOST_PROBLEMS_TOLD = 20  # Of those that one probe has found, no more get a cause and a line of their own.
 # These know better than the player at which moment their fault strikes.
 STEPS_THAT_NOTE_THEIR_FAULT = ("tool", "run", "shell", "race", "power-cut", "fill-disk", "break-api", "shim")
 LEVEL_OF_VERDICT: dict[Verdict, Level] = {"passed": "info", "failed": "error"}
@@ -72,7 +75,7 @@ class Player:
         self._watched: list[Call] = []
         self._steps_run: list[Call] = []
         self._history: list[Checkpoint] = []
-        self._twins: dict[str, Twin | str] = {}
+        self._baselines = self._new_baselines()
         self._can_trace = False
         self._ended = False
         self.log.write(events.ScenarioStart(message=job.name, title=job.scenario.title))
@@ -101,23 +104,23 @@ class Player:
     @contextlib.contextmanager
     def phase(self, name: str, set_up: bool = False) -> Iterator[None]:
         """In a `set_up` phase, as in a manifest's phase with no `expect`, a step that goes wrong is inconclusive."""
-        baselines = self.context.snapshots.baselines
-        if self._phase is not None or name in baselines:
+        ends = self.context.snapshots.baselines
+        if self._phase is not None or name in ends:
             raise Inconclusive(f"the phase '{name}' is inside another, or its name is already in use")
         self._phase = name
         self._in_set_up = set_up
         self.log.write(events.PhaseStart(message=name))
         self.context.history.phases[name] = []
         self.context.tracer.timeline.phase += 1
-        self.context.tracer.is_on = self._can_trace and (not set_up or name == twins.PHASE or self._has_had_a_fault)
+        self.context.tracer.is_on = self._can_trace and (not set_up or name == baselines.PHASE or self._has_had_a_fault)
         if stage.may_cut_power(self.job):
             self.host.sync()  # A cut is to lose only the writes of its own phase.
-        baselines[None] = self._take_baseline()
-        self.context.snapshots.at_start = self.context.snapshots.at_start or baselines[None]
+        ends[None] = self._take_baseline()
+        self.context.snapshots.at_start = self.context.snapshots.at_start or ends[None]
         self._history.append(Checkpoint.of(self.context, name, None))
         with contextlib.suppress(_PhaseIsOver):
             yield
-        baselines[name] = self._take_baseline()
+        ends[name] = self._take_baseline()
         self.log.write(events.PhaseEnd(message=name))
         self._phase = None
 
@@ -161,7 +164,6 @@ class Player:
         return self._context is not None
 
     def start(self, backend: Backend) -> None:
-        """The twins are played first, because a shared host can serve only one story at a time."""
         if self.job.is_out_of_time:
             raise Skipped(events.OutOfTime().message)
         if self.job.scenario.test:
@@ -171,39 +173,53 @@ class Player:
         self._begin_story()
 
     def _begin_story(self) -> None:
-        run_folder = self.log.folder.parents[1]
-        for phase, story in twins.needed_by(self.job):
-            self._twins[phase] = twins.get(story, run_folder, self._play_twin)
+        self._baselines.play_what_is_needed()
         self._open_host()
+        self.context.history.trial = self.job.trial
+        if not self.host.shared:
+            self.context.history.extend_baseline = self._baselines.extend
+
+    def _new_baselines(self) -> OwnBaselines:
+        return OwnBaselines(self.job, self.log.folder.parents[1], self._play_part)
 
     def _open_host(self, setup_log: EventLog | None = None) -> None:
         setup = Setup(self.job, self._backend, setup_log or self.log)
         self._host = setup.open_host()
         self.log.write(events.HostOpened(message=self._host.name, boot_id=self._host.agent.boot_id))
         self._context = setup.prepare(self._host, self.log)
-        self._context.history.twins = self._twins
+        self._context.history.baselines = self._baselines.by_phase
+        self._context.history.stores_every_record = not self.job.deadline
         self._context.history.judged_states = self.job.judged_states
         self.log.write(executable.found(self.job, self.tool, self._backend.remote))
         self._can_trace = not self._host.shared and self._host.agent.can_watch()
         stage.first_boot(self._context)
 
-    def _play_twin(self, phases: list[Phase], folder: Path) -> str | None:
-        """Return what went wrong, if anything. A host that cannot be had is this scenario's own trouble."""
-        upgrades = any(call.definition.name == UPGRADE_STEP for phase in phases for call in phase.do)
-        twin = Player(dataclasses.replace(self.job, is_fresh=not upgrades), folder)
-        twin._backend, twin._twins = self._backend, self._twins
+    def _play_part(self, part: baselines.Part, folder: Path) -> Run | str:
+        """Play a part of the baseline. A host that cannot be had is this scenario's own trouble."""
+        upgrades = any(call.definition.name == UPGRADE_STEP for phase in part.phases for call in phase.do)
+        other = Player(dataclasses.replace(self.job, is_fresh=not upgrades, trial=None), folder)
+        other._backend, other._baselines = self._backend, self._baselines
+        other._outcome = Outcome(self._known_failures())
         try:
-            twin._open_host(self.log)
-            try:
-                twin._play_story(phases)
-            except (AssertionError, Inconclusive) as error:
-                return str(error)
+            other._open_host(self.log)
+            other.context.keep_history()
+            return other._records_of(part)
         finally:
-            twin.close()
-            twin.log.close()
-            for name, password in twin.redactor.hidden:
+            for name, password in other.redactor.hidden:
                 self.redactor.hide(name, password)
-        return None
+            other.close()
+            other.log.close()
+
+    def _records_of(self, part: baselines.Part) -> Run | str:
+        problem = "nothing was recorded"
+        try:
+            self._play_story(part.phases)
+            if part.finish:
+                return part.finish(self.context)
+        except (AssertionError, Inconclusive) as error:
+            last = self.context.commands.last
+            problem = self.redactor.brief(f"{error}\n{last.tail() if last else ''}".strip())
+        return (not part.finish and baselines.recorded_in(self.log.folder, baselines.PHASE)) or problem
 
     def play(self) -> None:
         """Play the manifest's phases, and then each story under its `also` on a host of its own."""
@@ -215,7 +231,7 @@ class Player:
                 raise Inconclusive(self._outcome.problems[0].message)
             self.close()
             self.job = dataclasses.replace(self.job, scenario=later)
-            self._steps_run, self._history, self._twins, self._phase = [], [], {}, None
+            self._steps_run, self._history, self._baselines, self._phase = [], [], self._new_baselines(), None
             if reason := stage.unmet_here(self.job, self._backend):
                 raise Skipped(reason)
             self._begin_story()
@@ -223,9 +239,9 @@ class Player:
 
     def _play_story(self, phases: list[Phase] | None = None) -> None:
         """By default, the phases are the manifest's."""
-        manifest = self.job.scenario.manifest
-        assert manifest
-        phases = phases or manifest.phases
+        if phases is None:
+            assert self.job.scenario.manifest
+            phases = self.job.scenario.manifest.phases
         self._watched = [call for phase in phases for call in phase.require + phase.expect]
         for phase in phases:
             with self.phase(phase.name, set_up=not phase.expect):
@@ -273,9 +289,6 @@ class Player:
             try:
                 context.faults.require_traps_sprung()
                 context.commands.require_background_ran()
-                manifest = self.job.scenario.manifest
-                if manifest and manifest.file.finding and not outcome.headline:
-                    control.require_a_sign_of_life(context, self._history)
             except Inconclusive as doubt:
                 outcome.cast_doubt(str(doubt))
         if self._host and (limit := self._host.exhausted_limit()):
@@ -363,6 +376,7 @@ class Player:
         context = self.context
         text = self._announce("do", call)
         self._steps_run.append(call)
+        context.checks.forget_hangs()
         problem = None
         seen = ""
         context.tracer.traces_docker = self._traces_docker
@@ -408,16 +422,16 @@ class Player:
         commands, history = context.commands, context.history
         played = history.phases[self._phase or ""]
         earlier_commands, earlier_of_steps = len(commands.all), len(commands.of_steps)
-        before = None
-        if history.is_kept:
-            before = played[-1].after if played and played[-1].after.snapshot is context.now else views.take(context)
+        step = call.instruction(self.tool.values())
+        history.variables.update(step.options.get("env") or ())
+        before = (looks.take(context), context.now) if history.is_kept else None
         try:
             yield
         finally:
             context.look_again()
         if before:
-            instruction, own_commands = call.instruction(self.tool.values()), commands.of_steps[earlier_of_steps:]
-            played.append(PlayedStep(instruction, before, views.take(context), own_commands, earlier_commands))
+            own_commands = commands.of_steps[earlier_of_steps:]
+            played.append(PlayedStep(step, before[0], looks.take(context), before[1], own_commands, earlier_commands))
 
     @property
     def _is_for_any_tool(self) -> bool:
@@ -432,7 +446,7 @@ class Player:
             if found and probing.is_runtime(self.context, call):
                 self.log.write(events.ItemEnd(message="an earlier probe did not pass", status="not-run"))
             else:
-                found += self._outcome.without_known(self._run_probe(section, call))
+                found += self._run_probe(section, call)
         self._stop_at(sorted(found, key=lambda problem: problem.verdict != "failed"))
 
     def _run_probe(self, section: Section, call: Call) -> list[Problem]:
@@ -453,11 +467,23 @@ class Player:
             self.checks += section == "expect"
             self.log.write(events.ItemEnd(message=seen, status="passed"))
             return []
-        first, *others = self._item_problems(section, call, error)
-        for other in others:
+        every = self._item_problems(section, call, error)
+        problems = with_questions_joined(self._outcome.without_known(self._unknown_first(every)), self.tool.name)
+        first, *others = problems or every
+        for other in others[:MOST_PROBLEMS_TOLD]:
             self.log.write(events.Diagnosis(message=f"also, at {other.id}: {other.message}"))
+        for settlement in (problem.as_settlement(self.tool.name) for problem in problems if problem.waivers):
+            self.log.write(events.Settleable(message=settlement.id, settlement=settlement))
         self._log_problem(first)
-        return [first, *others]
+        return problems
+
+    def _unknown_first(self, problems: list[Problem]) -> list[Problem]:
+        """In a sweep, a known finding hides no other. What fails once known data is lost only follows from that."""
+        known = [each for each in problems if each.verdict == "failed" and each.finding in self.job.known_findings]
+        follows = any(each.is_plain_harm for each in known)
+        new = [each for each in problems if each.verdict == "failed" and each not in known]
+        new = [each for each in new if each.is_plain_harm or not follows]
+        return [*new, *(each for each in problems if each not in new)] if known else problems
 
     def _announce(self, section: Section, call: Call) -> str:
         text = self.redactor.brief(call.text(self.tool.values()), MAX_ITEM_TEXT)
@@ -508,12 +534,16 @@ class Player:
             )
             for problem in problems_of(error, self._phase, self.redactor)
         ]
-        return [blaming.with_cause(self.context, problem) for problem in problems]
+        told, rest = problems[:MOST_PROBLEMS_TOLD], problems[MOST_PROBLEMS_TOLD:]
+        return [*(blaming.with_cause(self.context, problem) for problem in told), *rest]
 
     def _run_controls(self, context: Context) -> None:
-        """If the tool has failed and was never seen to work, neither a pass nor a failure proves anything."""
+        """If the tool was never seen to work, neither a pass nor a failure proves anything."""
+        manifest, outcome, executable = self.job.scenario.manifest, self._outcome, context.tool.executable
         builds = context.tolerated.builds_in_doubt()
-        if not builds:
+        is_a_fix = manifest is not None and bool(manifest.file.finding) and not outcome.headline
+        needs_life = is_a_fix and not any(map(life.is_shown_in, context.history.records))
+        if not builds and not needs_life:
             return
         if not context.tool.has_verb("status"):
             context.note("the tool was never seen to work, and its profile has no `status` to try")
@@ -522,14 +552,15 @@ class Player:
         try:
             if context.host.shared:
                 self.close()  # The control needs the runner, or the ports, for itself.
-            job = dataclasses.replace(self.job, is_fresh=True)
-            findings = [control.Control(job, self._backend, self.log, build).run(steps) for build in builds]
+            records = [control.record_of(self.job, build, steps, self._baselines.get) for build in builds or [None]]
         except Exception as error:
-            findings = [control.Finding(f"it could not be tried on a healthy instance: {explain(error)}")]
-        for finding in filter(None, findings):
-            reason = f"a failure was tolerated, but `status` was never seen to work: {finding.message}"
-            self._outcome.cast_doubt(reason, observed=finding.output)
-            self._outcome.settle(self.checks)
+            records = [f"it could not be tried on a healthy instance: {explain(error)}"]
+        for doubt in filter(None, map(control.doubt_in, records if builds else [])):
+            reason = f"a failure was tolerated, but `status` was never seen to work: {doubt.message}"
+            outcome.cast_doubt(reason, observed=doubt.output)
+        if needs_life and (isinstance(records[0], str) or not life.is_shown_in(records[0])):
+            outcome.cast_doubt(f"{executable} printed nothing and changed nothing, so it has shown no fix")
+        outcome.settle(self.checks)
 
     def _known_failures(self) -> list[ExpectedFailure]:
         """They belong to the profile's own command, and to no other build, except in a sweep."""

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import dataclasses
 from dataclasses import dataclass, field
 from typing import Literal
 
 from outlast.causes.evidence import Blame
+from outlast.context.breaches import Breached
 from outlast.errors import Failed, Invalid, Skipped, Subject
 from outlast.hosts.docker.engine import explain
-from outlast.model.results import Breach, Failure, finding_id
-from outlast.promises.judging import Judged
-from outlast.promises.probes import NotKept
+from outlast.judge import promises, questions
+from outlast.model.breaches import Breach
+from outlast.model.results import BreachId, Failure, Settlement, finding_id
+from outlast.model.trials import Trial
 from outlast.redact import Redactor
+from outlast.wording import counted
+
+MOST_NAMED = 3
+MOST_LISTED = 20
 
 ProblemVerdict = Literal["failed", "inconclusive", "skipped"]
 
@@ -27,7 +34,10 @@ class Problem:
     expected: str | None = None
     observed: str | None = None
     subject: Subject | None = field(default=None, compare=False)
-    breach: Breach | None = None
+    breach: BreachId | None = None
+    waivers: tuple[str, ...] = ()  # These would settle the breach.
+    topic: str | None = None  # If the breach is a question, it is one with all others on this topic.
+    advice: str = ""  # This says how else the profile could settle the question.
     is_plain_harm: bool = False
     is_stale: bool = False  # It is only that a known failure did not happen.
     blame: Blame | None = field(default=None, compare=False)
@@ -52,6 +62,17 @@ class Problem:
             failure.finding = finding_id(failure)
         return failure
 
+    @property
+    def finding(self) -> str | None:
+        """A question has the id that it would have as a failure, so a finding that has been accepted stays known."""
+        return (dataclasses.replace(self, verdict="failed") if self.topic else self).as_failure().finding
+
+    def as_settlement(self, tool: str) -> Settlement:
+        settled = questions.id_of(self.topic, tool) if self.topic else self.finding
+        return Settlement(
+            id=settled or "", message=self.message, waivers=list(self.waivers), is_a_question=bool(self.topic)
+        )
+
 
 def problems_of(error: BaseException, phase: str | None, redactor: Redactor) -> list[Problem]:
     """Only an assertion or a broken promise blames the tool. Promises may have found several things."""
@@ -59,21 +80,32 @@ def problems_of(error: BaseException, phase: str | None, redactor: Redactor) -> 
     def brief(text: object) -> str | None:
         return redactor.brief(str(text)) if text else None
 
-    def from_finding(judged: Judged) -> Problem:
+    def from_breach(breach: Breach, trial: Trial | None) -> Problem:
+        assert breach.harm
+        identity = BreachId(
+            promise=breach.promise,
+            subject=redactor.text(breach.subject),
+            verb=trial.verb if trial and promises.BY_ID[breach.promise].is_about_the_verb else None,
+            fault=(trial.fault.name or None) if trial else None,
+            harm=breach.harm,
+        )
         return Problem(
-            "inconclusive" if judged.is_a_question else "failed",
-            redactor.brief(judged.message),
+            "inconclusive" if breach.is_a_question else "failed",
+            redactor.brief(breach.message),
             phase,
-            id=judged.breach.promise,
-            expected=brief(judged.finding.expected),
-            observed=brief(judged.finding.observed),
-            breach=judged.breach.model_copy(update={"subject": redactor.text(judged.breach.subject)}),
-            is_plain_harm=judged.breach.harm == "lost data",
+            id=breach.promise if trial else None,
+            expected=brief(breach.expected),
+            observed=brief(breach.observed),
+            breach=identity,
+            waivers=(redactor.text(breach.waiver),),
+            topic=questions.topic_of(breach) if breach.is_a_question else None,
+            advice=breach.question or "",
+            is_plain_harm=breach.harm == "lost data",
         )
 
     match error:
-        case NotKept():
-            return [from_finding(judged) for judged in error.found]
+        case Breached():
+            return [from_breach(breach, error.trial) for breach in error.found]
         case Failed():
             problem = Problem(
                 "failed",
@@ -93,3 +125,24 @@ def problems_of(error: BaseException, phase: str | None, redactor: Redactor) -> 
                 "inconclusive", redactor.brief(str(error) if isinstance(error, Invalid) else explain(error)), phase
             )
     return [problem]
+
+
+def with_questions_joined(problems: list[Problem], tool: str) -> list[Problem]:
+    """Each topic is asked about once, and the question ends with how to settle it."""
+    topics = dict.fromkeys(problem.topic for problem in problems if problem.topic)
+    joined = [_as_one([problem for problem in problems if problem.topic == topic], tool) for topic in topics]
+    return [*(problem for problem in problems if not problem.topic), *joined]
+
+
+def _as_one(problems: list[Problem], tool: str) -> Problem:
+    first, *others = problems
+    assert first.topic
+    waivers = questions.together(waiver for problem in problems for waiver in problem.waivers)
+    more = f", and {counted(len(others), 'more thing')} like it" if others else ""
+    command = f"outlast accept {questions.id_of(first.topic, tool)} --by-design --reason TEXT"
+    ways = [first.advice, f"run `{command}`, which waives {', '.join(f'`{each}`' for each in waivers[:MOST_NAMED])}"]
+    rest = f" and {len(waivers) - MOST_NAMED} more" if len(waivers) > MOST_NAMED else ""
+    advice = f"To settle it, {'; or '.join(filter(None, ways))}{rest}"
+    message = f"{first.message}{more}, and Outlast cannot tell whether that is a bug. {advice}"
+    observed = "\n".join(problem.message for problem in problems[:MOST_LISTED]) if others else first.observed
+    return dataclasses.replace(first, message=message, observed=observed, waivers=tuple(waivers))

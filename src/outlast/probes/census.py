@@ -9,6 +9,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from outlast.context import census as counting
+from outlast.context import contents
 from outlast.context.context import Context
 from outlast.context.vocabulary.options import ProbeOptions
 from outlast.context.vocabulary.registration import probe
@@ -59,7 +60,7 @@ def _files_with_data(context: Context, options: CensusOptions) -> list[str]:
     pattern = context.path(options.matching or "")
     found = []
     for path, file in context.now.files.items():
-        if context.redactor.matches(path, pattern) and file.size and (file.text is None or file.text.strip("\0")):
+        if context.redactor.matches(path, pattern) and not contents.is_blank(file):
             found.append(context.short(path))
             for wanted in options.contains if file.text else []:
                 if wanted not in (file.text or ""):

@@ -1,47 +1,13 @@
-"""The fields in which two registry entries differ, and how a failure names them."""
+"""How a failure names the fields in which two registry entries differ."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
-
+from outlast.judge.entries import WHOLE_ENTRY, FieldChange
 from outlast.model.registry import Entry
 from outlast.redact import Redactor
 
 MOST_IN_SUMMARY = 3
 LONGEST_VALUE = 120
-
-
-class FieldChange(NamedTuple):
-    """A side is None if the field is missing there."""
-
-    field: str  # As in `limits.cpus` or `ports[0]`. It is empty for the entry as a whole.
-    before: Entry | None
-    after: Entry | None
-
-
-def between(before: Entry, after: Entry, may_gain: bool = False) -> list[FieldChange]:
-    """With `may_gain`, a field that was missing or empty is left out."""
-    found = list(_compare("", before.value, after.value))
-    lost = [change for change in found if change.before and change.before.value not in (None, {}, [])]
-    return lost if may_gain and lost else found
-
-
-def _compare(field: str, old: Any, new: Any) -> Iterator[FieldChange]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            inner = f"{field}.{key}" if field else str(key)
-            if key not in new:
-                yield FieldChange(inner, Entry(old[key]), None)
-            elif key not in old:
-                yield FieldChange(inner, None, Entry(new[key]))
-            else:
-                yield from _compare(inner, old[key], new[key])
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from _compare(f"{field}[{index}]", *pair)
-    elif not Entry(old).same_as(Entry(new)):
-        yield FieldChange(field, Entry(old), Entry(new))
 
 
 def summary(changes: list[FieldChange], redactor: Redactor) -> str:
@@ -62,7 +28,7 @@ def sides(changes: list[FieldChange], redactor: Redactor) -> tuple[str, str]:
 
 
 def _name(change: FieldChange) -> str:
-    return change.field or "the entry"
+    return "the entry" if change.field == WHOLE_ENTRY else change.field
 
 
 def _shown(value: Entry | None, redactor: Redactor) -> str:

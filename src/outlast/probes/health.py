@@ -12,8 +12,7 @@ from outlast.context.vocabulary.registration import probe
 from outlast.errors import Disclaimed, Failed, Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Duration
-
-HOW_IT_RETURNS = "give the profile the verb `start`, or `autostart: true` if the tool promises that"
+from outlast.judge.returning import HOW_IT_RETURNS
 
 
 class WorksOptions(InstanceOptions, ProbeOptions):

@@ -13,6 +13,7 @@ from outlast.context.vocabulary.options import InstanceOptions, SinceOptions
 from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, Subject
 from outlast.files.types import Many, Query, at
+from outlast.judge import entries
 from outlast.model.registry import Damaged, Entry, Missing, RegistryState
 from outlast.model.snapshots import Snapshot
 from outlast.probes import entry_changes
@@ -82,7 +83,7 @@ def registry_entry(context: Context, options: EntryOptions) -> str:
         expected = str(before) if is_lost else options.state
         observed = str(after)
         if is_lost and before and isinstance(after, Entry):
-            changed = entry_changes.between(before, after, options.may_gain)
+            changed = entries.changes(before, after, options.may_gain)
             problem += f": {entry_changes.summary(changed, context.redactor)}"
             expected, observed = entry_changes.sides(changed, context.redactor)
         raise Failed(problem, expected=expected, observed=observed, subject=subject, is_plain_harm=is_lost)
@@ -135,9 +136,7 @@ def _problem(
         case Entry() if before and options.changed:
             same = [query for query in options.changed if _field(before, query).same_as(_field(after, query))]
             return f"the registry entry of {name} still has its old {same[0]}" if same else None
-        case Entry() if before and options.may_gain and before.is_kept_in(after):
-            return None
-        case Entry() if before and not before.same_as(after):
+        case Entry() if before and entries.changes(before, after, options.may_gain):
             return f"the registry entry of {name} changed"
     return None
 

@@ -13,16 +13,15 @@ from pydantic import Field
 from outlast.context import diffs
 from outlast.context.context import Context
 from outlast.context.diffs import SINGULAR, Change
-from outlast.context.loss import losses
 from outlast.context.vocabulary.options import SinceOptions
 from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive, NotApplicable, Subject
 from outlast.files.types import Glob, Many
+from outlast.judge.files import question_about
 from outlast.model.files import FileInfo
 from outlast.model.processes import Process
 from outlast.model.snapshots import PARTS, Part, Snapshot
-from outlast.probes import volume_files
-from outlast.probes.log_upkeep import without_log_upkeep
+from outlast.probes import file_changes, volume_files
 from outlast.wording import counted
 
 # A process that was told to end, or a daemon that is just letting go of its pipes, gets this long to do so.
@@ -118,7 +117,8 @@ def _wait_for_calm(context: Context) -> None:
 def unchanged(context: Context, options: UnchangedOptions) -> None:
     """Nothing differs in the state files, Docker objects, the data in volumes, processes and listeners.
 
-    A log may be appended to or rotated, and a running service may write to its own volume.
+    A log, whose lines all have a time, may be appended to or rotated, and a running service may write to its own
+    volume. If other files have only grown, that is a question.
     """
     profile = context.tool.profile.file
     if options.parts == ["files"] and not profile.state and not profile.registry:
@@ -127,11 +127,17 @@ def unchanged(context: Context, options: UnchangedOptions) -> None:
         context.note("the instance was slow to start, so what changed before it worked was not compared")
         options = options.model_copy(update={"since": None})
     registries = context.tool.registry_files(context.names)
-    found = once_settled(context, lambda: without_log_upkeep(options.changes(context, options.parts), registries))
+    found = once_settled(
+        context, lambda: file_changes.without_log_upkeep(context, options.changes(context, options.parts), registries)
+    )
     if found and options.unless_open:
         found = _without_services_own_files(context, options, found)
     in_volumes = _changes_in_volumes(context, options) if "volumes" in options.parts else []
-    if everything := found + in_volumes:
+    everything = found + in_volumes
+    if everything and all(_may_be_a_log(context, change, registries) for change in everything):
+        things = [file_changes.thing_of(context, change) for change in everything]
+        file_changes.ask_unless_waived(context, [question_about(thing, f"{thing} has grown") for thing in things])
+    elif everything:
         first = everything[0]
         what = f"the {SINGULAR[first.part]} {context.short(first.name)}"
         subject = Subject(what, lambda snapshot: snapshot[first.part].get(first.key), options.since)
@@ -140,7 +146,7 @@ def unchanged(context: Context, options: UnchangedOptions) -> None:
             expected="no change",
             observed=context.show(everything),
             subject=subject if found else None,
-            is_plain_harm=_has_a_loss(everything),
+            is_plain_harm=_has_a_loss(context, everything),
         )
     if "files" in options.parts:
         require_state_in_view(context)
@@ -157,10 +163,14 @@ def _changes_in_volumes(context: Context, options: UnchangedOptions) -> list[Cha
     return found
 
 
-def _has_a_loss(found: list[Change]) -> bool:
-    before = {change.key: change.before for change in found if isinstance(change.before, FileInfo)}
-    after = {change.key: change.after for change in found if isinstance(change.after, FileInfo)}
-    return any(losses(before, after))
+def _may_be_a_log(context: Context, change: Change, registries: list[str]) -> bool:
+    is_an_old_file = change.part == "files" and change.before is not None and change.key not in registries
+    return is_an_old_file and file_changes.only_adds(context, change)
+
+
+def _has_a_loss(context: Context, found: list[Change]) -> bool:
+    losses = file_changes.comparison_of(context, [change for change in found if change.part == "files"]).losses
+    return any(loss.lines and loss.fate in ("is gone", "was emptied") for loss in losses.values())
 
 
 def _without_services_own_files(context: Context, options: UnchangedOptions, found: list[Change]) -> list[Change]:

@@ -14,11 +14,12 @@ from outlast.context.vocabulary.registration import probe
 from outlast.errors import Failed, Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Many, Word
-from outlast.probes import answers
+from outlast.judge import answers, noise
+from outlast.model.records import Answer
 from outlast.probes.commands import CommandOptions
 from outlast.probes.matching import STILL_RUNNING
 
-HOW_TO_SETTLE = "works: [command: {verb: status, contains: TEXT}]"
+LONGEST_ANSWER = 16 << 10
 
 
 class TruthfulOptions(SinceOptions):
@@ -33,30 +34,26 @@ class TruthfulOptions(SinceOptions):
 
 @probe("truthful")
 def truthful(context: Context, options: TruthfulOptions) -> str:
-    """The last command no longer calls the instance healthy: its exit code differs, or its output drops that claim.
+    """The last command no longer calls the instance healthy: its exit code differs, or its words do.
 
-    It may keep the claim only if what was running in the snapshot runs again. If its words leave that unclear, the text
-    that the profile's `works` asks of `status` decides.
+    It may answer as before only if what was running in the snapshot runs again. If the profile's `works` asks for a
+    text from `status`, that text decides.
     """
     answer = context.command(None)
     samples = [context.command(step_id) for step_id in options.healthy]
     if not all(command.done for command in (answer, *samples)):
         raise Inconclusive(STILL_RUNNING)
-    if all(answer.code != sample.code for sample in samples):
-        return f"it {answer.ending}"
-    said, healthy = _output(answer), [_output(sample) for sample in samples]
-    is_the_same = answers.says_the_same(said, healthy)
-    reading = "keeps the claim" if is_the_same else _read(context, answer, healthy)
-    if reading == "drops the claim":
-        return "it no longer calls the instance healthy"
+    name = context.instance(None)
+    said, *healthy = (answer_of(context, name, command) for command in (answer, *samples))
+    reading = answers.read(said, healthy, context.general(name))
+    if reading == "differs":
+        return f"it {answer.ending}" if answer.code != samples[0].code else "it no longer calls the instance healthy"
     if _runs_again(context, options.since):
         context.note("the instance was running again after `status`, so what that says of a stopped one was not seen")
         return "the instance runs again"
     if reading == "unclear":
-        raise Inconclusive(
-            "`status` says something else than it said of the healthy instance, but it may still call it healthy; "
-            f"give the profile the text that only a healthy one has, as in `{HOW_TO_SETTLE}`. It said:\n{answer.tail()}"
-        )
+        raise Inconclusive(f"{answers.UNCLEAR}; {answers.HOW_TO_SETTLE}. It said:\n{answer.tail()}")
+    is_the_same = any(noise.mask_output(said.text, "") == noise.mask_output(each.text, "") for each in healthy)
     claim = "says the same as it said of the healthy instance" if is_the_same else "still calls the instance healthy"
     raise Failed(
         f"`status` {claim}",
@@ -65,19 +62,24 @@ def truthful(context: Context, options: TruthfulOptions) -> str:
     )
 
 
-def _read(context: Context, answer: Command, healthy: list[str]) -> answers.Reading:
-    said, name = _output(answer), context.instance(None)
-    is_no_longer_listed = name not in said and all(name in sample for sample in healthy)
-    reading = answers.read(said, healthy)
-    if not said.strip() or (is_no_longer_listed and reading == "unclear"):
-        return "drops the claim"
-    signs = _signs_of_health(context, name)
+def answer_of(context: Context, name: str, command: Command) -> Answer:
+    """What `status` has said of an instance."""
+
+    def shown(text: str) -> str:
+        return context.redactor.brief(context.general(text), LONGEST_ANSWER)
+
+    said = f"{command.stdout.text}\n{command.stderr.text}"
+    with context.instances.speaking_of(name):
+        signs = _signs_of_health(context, name)
+    if not signs:
+        return Answer(command.code, shown(said))
     try:
         for sign in signs:
-            sign.check_output(answer)
-    except Failed:
-        return "drops the claim"
-    return "keeps the claim" if signs and reading == "unclear" else reading
+            sign.check_output(command)
+    except (Failed, Inconclusive):
+        return Answer(command.code, shown(said), claims=())
+    lines = [line for line in said.splitlines() if line.strip() and any(_holds_for(sign, line) for sign in signs)]
+    return Answer(command.code, shown(said), claims=tuple(map(shown, lines or [said])))
 
 
 def _signs_of_health(context: Context, name: str) -> list[CommandOptions]:
@@ -85,16 +87,18 @@ def _signs_of_health(context: Context, name: str) -> list[CommandOptions]:
     signs = []
     for call in health.probes_of(context.tool.profile, context.vocabulary):
         options = probing.options_of(context, call)
-        if isinstance(options, CommandOptions) and options.verb == "status" and not options.args:
-            try:
-                options.check_text("the name", [name])
-            except Failed:
-                signs.append(options)
+        is_of_status = isinstance(options, CommandOptions) and options.verb == "status" and not options.args
+        if isinstance(options, CommandOptions) and is_of_status and not _holds_for(options, name):
+            signs.append(options)
     return signs
 
 
-def _output(command: Command) -> str:
-    return f"{command.stdout.text}\n{command.stderr.text}"
+def _holds_for(sign: CommandOptions, text: str) -> bool:
+    try:
+        sign.check_text("the text", [text])
+    except Failed:
+        return False
+    return True
 
 
 def _runs_again(context: Context, since: str | None) -> bool:

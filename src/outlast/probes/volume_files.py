@@ -18,7 +18,7 @@ from outlast.context.context import Context
 from outlast.context.diffs import Change
 from outlast.model.files import FileInfo
 from outlast.model.snapshots import Snapshot
-from outlast.probes.log_upkeep import only_adds, without_log_upkeep
+from outlast.probes.file_changes import only_adds, without_log_upkeep
 
 WATCH_S = 5.0  # A service has this long to show that it writes by itself.
 POLL_S = 0.25
@@ -54,7 +54,7 @@ def changes(context: Context, baseline: Snapshot, volume: str) -> list[Change]:
     if before is None:
         context.note(f"the data in {volume} was not compared; call `scenario.watch` before that phase")
         return []
-    return without_log_upkeep(diffs.file_changes(before, read(context, volume)))
+    return without_log_upkeep(context, diffs.file_changes(before, read(context, volume)))
 
 
 def without_services_own(context: Context, baseline: Snapshot, volume: str, found: list[Change]) -> list[Change]:
@@ -66,11 +66,11 @@ def without_services_own(context: Context, baseline: Snapshot, volume: str, foun
     still_changing: set[str] = set()
 
     def is_services_own(change: Change) -> bool:
-        signs = (only_adds(change), bool(still_changing), was_left_alone)
+        signs = (only_adds(context, change), bool(still_changing), was_left_alone)
         return change.key in still_changing or sum(signs) >= 2
 
     def are_all_explained() -> bool:
-        later = without_log_upkeep(diffs.file_changes(first_look, read(context, volume)))
+        later = without_log_upkeep(context, diffs.file_changes(first_look, read(context, volume)))
         still_changing.update(change.key for change in later)
         return all(map(is_services_own, found))
 

@@ -106,6 +106,8 @@ class _ResultBuilder:
                 result.trace = event.rows
             case events.Excused():
                 result.known.append(event.failure)
+            case events.Settleable():
+                result.settlements.append(event.settlement)
             case events.Diff():
                 result.diff = event.message
             case events.Note():

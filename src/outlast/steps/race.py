@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections import defaultdict
 from collections.abc import Set
@@ -10,6 +9,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from outlast.context import looks, naming
 from outlast.context.command import Command
 from outlast.context.commands import time_to_report
 from outlast.context.context import Context
@@ -21,7 +21,9 @@ from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive, NotApplicable
 from outlast.files.scope import Scope
 from outlast.files.types import MAX_SECONDS, Duration, Word
+from outlast.judge import refusal
 from outlast.model.commands import Invocation, Sprung, TrapRule
+from outlast.model.facts import Look
 from outlast.model.holds import HELD_CALLS, Hold
 from outlast.steps import interrupts
 from outlast.steps.engine import api_pattern
@@ -30,10 +32,6 @@ EVERY_LOCK_ATTEMPT = TrapRule("lock .*", action="note", onward=True, kinds=("loc
 # A command is waiting for a lock once it has been after the same one this many times, for at least this long.
 MIN_ATTEMPTS = 3
 MIN_WAIT_S = 1.0
-# A run that fails has refused only if it tells its user that something else is at work.
-REFUSAL = re.compile(
-    r"\block(ed|file|s)?\b|\b(busy|in progress|already running|concurrent\w*|try again|retry)\b", re.IGNORECASE
-)
 HOLDS: dict[Hold, str] = {
     "first-write": "a change to its state",
     "registry": "a change to its registry",
@@ -57,8 +55,7 @@ class RaceOptions(InstanceOptions):
     exit: Exits = Field([0], description="How both must end, written as for a command.")
     may_refuse: bool = Field(
         False,
-        description="A run may fail instead of waiting, if it speaks of a lock, of being busy or of trying again. "
-        "It must then work when it is run again.",
+        description="A run may fail instead of waiting, if it has changed nothing and works when it is run again.",
     )
     hold_for: Duration | None = Field(
         None, description="Let the first go on after this long, even if the second was not seen to wait."
@@ -102,6 +99,8 @@ def race(context: Context, options: RaceOptions) -> str:
     )
 
     invocation = first_call.adjust(context, first_call.tool_invocation(context))
+    context.instance(second_call.name)
+    seen = [looks.take(context)] if options.may_refuse else []
     if options.before:
         first, hold = _start_held_before(context, options.before, invocation)
     elif options.at:
@@ -134,12 +133,15 @@ def race(context: Context, options: RaceOptions) -> str:
         strike.has_let_the_rival_finish = second.done
         # A registry counts as damaged only if it has been read before, and this may be its last whole state.
         context.snapshots.refresh()
+        seen += [looks.take(context)] if options.may_refuse and second.done else []
     finally:
         hold.lift()
     context.finish(first)
     context.finish(second)
+    context.look_again()
+    refused = [each for each in (first, second) if seen and _has_refused(context, each, seen)]
     for call, raced in ((first_call, first), (second_call, second)):
-        command = _run_again(context, call, raced) if options.may_refuse and _has_refused(raced) else raced
+        command = _run_again(context, call, raced) if raced in refused else raced
         context.commands.last = command
         call.judge_and_note(context, command)
     return how or "the second run was still going when the first was let go"
@@ -149,8 +151,9 @@ def _has_failed(command: Command) -> bool:
     return not command.timed_out and accepts("nonzero", command)
 
 
-def _has_refused(command: Command) -> bool:
-    return _has_failed(command) and REFUSAL.search(command.tail()) is not None
+def _has_refused(context: Context, command: Command, seen: list[Look]) -> bool:
+    name = naming.shown(context, command.invocation.instance)
+    return _has_failed(command) and refusal.has_changed_nothing(name, [*seen, looks.take(context)])
 
 
 def _run_again(context: Context, call: ToolCall, refused: Command) -> Command:

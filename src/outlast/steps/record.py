@@ -1,15 +1,17 @@
-"""The `record` step, from which a twin and a sweep learn what a verb does."""
+"""The `record` step, from which a baseline and a sweep learn what a verb does."""
 
 from __future__ import annotations
 
+import dataclasses
+import itertools
 from collections.abc import Sequence, Set
 
 from pydantic import Field
 
-from outlast.context import data, effects, views
+from outlast.context import actions, data, looks, naming
 from outlast.context.command import Command
 from outlast.context.context import Context
-from outlast.context.observer import Observer
+from outlast.context.observer import Observation, Observer
 from outlast.context.traps import Trap
 from outlast.context.vocabulary import health
 from outlast.context.vocabulary.commands import ToolCall
@@ -17,12 +19,16 @@ from outlast.context.vocabulary.registration import step
 from outlast.errors import Failed
 from outlast.files.scope import Scope
 from outlast.files.types import Word
-from outlast.model import events
-from outlast.model.facts import View
+from outlast.judge import effects
+from outlast.model import events, traces
+from outlast.model.records import Action, Problem, Record
 from outlast.model.registry import Entry
 from outlast.model.snapshots import Snapshot
 from outlast.model.traces import Traced
+from outlast.model.trials import Trial
 from outlast.wording import counted
+
+MOST_CALLS = 2000  # A record keeps no more of its trace, which is only there to be drawn.
 
 
 class RecordOptions(ToolCall):
@@ -53,14 +59,27 @@ def record(context: Context, options: RecordOptions) -> str:
         options.judge_and_note(context, context.finish(command))
         return command
 
-    before = views.take(context)
+    context.keep_history()
+    before = looks.take(context)
     seen = Observer(context, [name]).watch(run, trace=options.trace)
-    after = views.take(context)
-    works = options.ask_works and seen.command.code == 0 and _comes_to_work(context, name, before, after)
+    after = looks.take(context)
+    works = options.ask_works and _comes_to_work(
+        context, name, seen, is_changed=bool(effects.changed_things(before, after))
+    )
     if works:
         context.look_again()
-        after = views.take(context)
-    has_lost_data = works and name in context.instances.values_put and data.why_not_read_back(context, name)
+        after = looks.take(context)
+    ended = context.now
+    shown = naming.shown(context, name)
+    record = Record(trial=Trial(set_up_steps=0, verb=options.verb), terms=actions.terms_of(context), instance=shown)
+    record.looks = [before, dataclasses.replace(after, stage="verb")]
+    record.actions.append(actions.of_command(context, "verb", name, seen.command, actions.how_it_failed(seen.command)))
+    record.calls = _calls_of(context, name, seen.trace)
+    if works:
+        record.actions.append(Action("works", shown))
+    why_lost = works and name in context.instances.values_put and data.why_not_read_back(context, name)
+    if why_lost:
+        record.actions.append(Action("read", shown, problem=Problem(context.redactor.brief(why_lost))))
 
     more = {
         "verb": options.verb,
@@ -68,10 +87,12 @@ def record(context: Context, options: RecordOptions) -> str:
         "lookups": seen.lookups,
         "code": seen.command.code or 0,
         "works": works,
-        "keeps_data": not has_lost_data,
-        "effect": effects.differences(before, after, context.redactor),
+        "record": actions.store(context, record),
+        "keeps_data": not why_lost,
+        "effect": effects.differences(before, after),
     }
-    context.log.write(recording_of(context, name, seen.trace, before.snapshot, after.snapshot).model_copy(update=more))
+    event = recording_of(context, name, seen.trace, seen.before.snapshot, ended)
+    context.log.write(event.model_copy(update=more))
     return counted(len(seen.trace), "call")
 
 
@@ -89,15 +110,23 @@ def recording_of(
     )
 
 
-def _comes_to_work(context: Context, name: str, before: View, after: View) -> bool:
-    """There is no waiting for an instance that the verb has plainly taken down, or has not made."""
-    old, new = _state(context, name, before.snapshot), _state(context, name, after.snapshot)
-    is_there = bool(new.entry is not None or new.limits or new.processes or any(after.of("file")))
+def _calls_of(context: Context, name: str, trace: list[Traced]) -> list[str]:
+    trace = trace[:MOST_CALLS]
+    made = [each for each, later in itertools.pairwise(trace) if not traces.is_tried_again(each, later)] + trace[-1:]
+    return [context.redactor.text(traces.shown(each, context.host.home, name)) for each in made]
+
+
+def _comes_to_work(context: Context, name: str, seen: Observation, is_changed: bool) -> bool:
+    """There is no waiting for an instance that the verb has taken down, has not made, or has left nothing to start."""
+    old, new = _state(context, name, seen.before.snapshot), _state(context, name, seen.after.snapshot)
+    is_there = bool(new.entry is not None or new.limits or new.processes or looks.take(context).of("file"))
     has_shrunk = len(new.running) < len(old.running) or new.processes < old.processes
     if not is_there or (old.entry is not None and new.entry is None):
         return False
-    has_changed = old != new or bool(before.changed_in(after))
-    is_starting = has_changed and not has_shrunk and (new.entry is not None or not context.tool.profile.file.registry)
+    profile, host = context.tool.profile.file, context.host
+    has_a_starter = bool(new.limits or context.now.processes) or host.shared or "systemd" in host.offers
+    is_starting = (old != new or is_changed) and not has_shrunk and (new.entry is not None or not profile.registry)
+    is_starting &= has_a_starter and seen.command.invocation.verb != "destroy"
     try:
         health.wait_until_working(context, name, health.START_LIMIT_S if is_starting else 0)
     except Failed:

@@ -1,15 +1,15 @@
 """`outlast sweep`: finding crash and reboot bugs from a profile alone.
 
 A sweep is every story that fits a tool. It knows no fault and no check of its own: those are in `faults` and
-`promises`, which contracts use too. All that it plays goes through one `queue`, from which long-lived workers take the
+`judge`, which contracts use too. All that it plays goes through one `queue`, from which long-lived workers take the
 most urgent thing while the `budget` lasts. `exploration` says what leads to what:
 
-1. `references` runs each verb twice with no fault. That gives its `traces`, and is the twin of its stories.
+1. `references` runs each verb twice with no fault. That gives its `traces`, and is the baseline of its stories.
    `occasions` and `histories` do the same for the states in which a verb may go another way.
 2. `planning` puts each fault at each of the trace's `points` that it fits. The `agenda` leaves out what belongs to
    another shard, and what `memory` has from an earlier sweep. `order` puts first what `predictions` says should hurt.
 3. `search` takes in the results, and groups failures by the ids of their `findings`. One counts only once replays have
-   shown it again, and the same story with no fault has not. The smallest `scripts` that show it become its guard.
+   shown it again. The smallest `scripts` that show it become its guard.
 4. `report` says what is new, what is `known` or fixed, and what was not judged.
 
 Every story is an ordinary manifest, and its fault is really injected on a fresh host. A prediction only sets the order.

@@ -1,6 +1,7 @@
-"""`outlast accept`: making a finding a known failure of the suite.
+"""`outlast accept`: making a finding a known failure of the suite, or saying that it or a question is by design.
 
-Each gets a catalogue of its own. So no file of the user's is edited, and two people's never conflict.
+A known failure gets a catalogue of its own, so two people's never conflict. What is by design gets a waiver in the
+profile.
 """
 
 from __future__ import annotations
@@ -8,20 +9,21 @@ from __future__ import annotations
 import filecmp
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
 
 from outlast.errors import Invalid, unknown
-from outlast.files import reader, suite
-from outlast.files.profile import PREVIOUS_BUILD, Profile
+from outlast.files import reader, suite, waivers
+from outlast.files.profile import PREVIOUS_BUILD, Profile, tool_name
 from outlast.model import sweeps
 from outlast.player import selection
 from outlast.player.scenario import Scenario, load_profile
 from outlast.reports import atomic, latest
 from outlast.run.settings import reports_folder
-from outlast.sweep import known
+from outlast.sweep import known, settling
 
 SUITE = "nightly"
 COMMENT = "# Once the bug is fixed, take out `known-failure`. The scenario then keeps it fixed.\n"
@@ -29,23 +31,64 @@ COMMENT = "# Once the bug is fixed, take out `known-failure`. The scenario then 
 
 @dataclass(frozen=True, kw_only=True)
 class AcceptSettings:
-    finding: str
+    findings: Sequence[str]  # Each is the id of a finding or a question, or the path of a finding's manifest.
     reason: str
+    by_design: bool = False
     tool: str | None = None
     reports: Path | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Accepted:
-    scenario: str
-    manifest: Path
-    catalogue: Path
+    files: dict[Path, str] = field(default_factory=dict)  # This has the text of each file that was written.
+    scenarios: list[str] = field(default_factory=list)  # These are now known failures.
+    waivers: list[str] = field(default_factory=list)
 
 
 def accept(settings: AcceptSettings) -> Accepted:
+    """If one of them cannot be accepted, nothing is written. A question has no manifest, so it always gets a waiver."""
     if not settings.reason.strip():
-        raise Invalid("--reason: say what the tool gets wrong, or where that is tracked")
-    guard = _guard(settings)
+        raise Invalid("--reason: say what the tool gets wrong, or why that is by design")
+    accepted = Accepted()
+    by_profile: dict[Path, dict[str, str]] = {}
+    for written in dict.fromkeys(settings.findings):
+        if settings.by_design or written.startswith(settling.QUESTION):
+            for profile, found in _waivers_for(written, settings).items():
+                by_profile.setdefault(profile, {}).update(dict.fromkeys(found, settings.reason))
+        else:
+            _add_known_failure(written, settings, accepted)
+    for profile, found_here in by_profile.items():
+        accepted.files[profile] = waivers.added_to(profile, found_here)
+        accepted.waivers += found_here
+    for path in accepted.files:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    atomic.write(accepted.files)
+    return accepted
+
+
+def _waivers_for(written: str, settings: AcceptSettings) -> dict[Path, list[str]]:
+    settled, run_folder = written, reports_folder(settings.reports) / latest.NAME
+    if suite.is_yaml(Path(written)):
+        guard = _guard(written, settings)
+        settled, run_folder = guard.stem, guard.parents[1]
+    found = settling.waivers_for(settled, run_folder)
+    return {_profile_to_edit(path, settings.tool): waivers for path, waivers in found.items()}
+
+
+def _profile_to_edit(path: Path, tool: str | None) -> Path:
+    """The run may have been in another checkout, so this suite's tool of that name comes first."""
+    current = suite.around(Path.cwd())
+    if tool or not path.is_file() or (current and tool_name(path) in current.profiles()):
+        path = selection.find_profile(tool or tool_name(path))
+    if path.is_relative_to(suite.bundled()) and not Path.cwd().is_relative_to(suite.bundled()):
+        raise Invalid(
+            f"{path} is a part of Outlast; copy the profile into your suite with `outlast init`, and run again"
+        )
+    return path.resolve()
+
+
+def _add_known_failure(written: str, settings: AcceptSettings, accepted: Accepted) -> None:
+    guard = _guard(written, settings)
     profile = load_profile(_profile_of(guard, settings.tool))
     scenario = Scenario.unlisted(guard, profile.path)
     scenario.check()
@@ -71,10 +114,8 @@ def accept(settings: AcceptSettings) -> Accepted:
         "known-failure": {"finding": finding, "reason": settings.reason},
     }
     listing = yaml.safe_dump({"version": 1, "tool": tool, "scenarios": [entry]}, sort_keys=False, allow_unicode=True)
-    for path in (manifest, catalogue):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    atomic.write({manifest: guard.read_text("utf-8"), catalogue: COMMENT + listing})
-    return Accepted(f"{profile.name}/{finding}", manifest, catalogue)
+    accepted.files |= {manifest: guard.read_text("utf-8"), catalogue: COMMENT + listing}
+    accepted.scenarios.append(f"{profile.name}/{finding}")
 
 
 def _suite_of(profile: Profile, is_named: bool) -> suite.Suite:
@@ -119,16 +160,16 @@ def _is_one_file(profile: Profile, *written: str) -> bool:
     return first.is_file() and filecmp.cmp(first, second, shallow=False)
 
 
-def _guard(settings: AcceptSettings) -> Path:
-    if os.path.isfile(settings.finding):
-        return Path(settings.finding).resolve()
-    if suite.is_yaml(Path(settings.finding)):
-        raise Invalid(f"{settings.finding}: no such file")
+def _guard(written: str, settings: AcceptSettings) -> Path:
+    if os.path.isfile(written):
+        return Path(written).resolve()
+    if suite.is_yaml(Path(written)):
+        raise Invalid(f"{written}: no such file")
     folder = reports_folder(settings.reports) / latest.NAME / sweeps.GUARDS_FOLDER
     guards = {path.stem: path for path in suite.yaml_files(folder)}
-    if settings.finding not in guards:
-        raise Invalid(f"in the latest run: {unknown('finding', settings.finding, guards)}")
-    return guards[settings.finding].resolve()
+    if written not in guards:
+        raise Invalid(f"in the latest run: {unknown('finding', written, guards)}")
+    return guards[written].resolve()
 
 
 def _profile_of(guard: Path, tool: str | None) -> Path:

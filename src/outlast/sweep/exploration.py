@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from outlast.errors import Inconclusive
 from outlast.faults.points import END
+from outlast.faults.reading import RECOVERING_VERBS
 from outlast.files.profile import MAIN_VERBS, Profile
-from outlast.promises.plot import RECOVERING_VERBS
 from outlast.run.listener import Listener
 from outlast.sweep import planning, target
 from outlast.sweep.agenda import Agenda

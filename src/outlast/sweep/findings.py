@@ -40,7 +40,10 @@ class Finding:
     shown_by: PlannedStory | None = None  # This is the story that the guard begins with.
     replay: Result | None = None  # This is a run of that part of the guard.
     manifest: Path | None = None  # This is set once a replay has confirmed it.
-    needs_no_fault: bool = False
+
+    @property
+    def needs_no_fault(self) -> bool:
+        return self.story.name == NO_FAULT
 
     @property
     def story(self) -> PlannedStory:
@@ -48,13 +51,14 @@ class Finding:
         return self.shown_by or self.stories[0]
 
     def as_reported(self, with_rows: bool = True) -> ReportedFinding:
-        """The first try is drawn if only that had a twin, unless it is not the fault that is to blame."""
+        """The first try is drawn if only that had a baseline, unless it is not the fault that is to blame."""
         story = self.story
         result = self.replay or story.result
         assert result
         assert result.failure
-        is_without_fault = self.needs_no_fault or story.name == NO_FAULT
-        done = f"With no fault at all, in the scenario of {story.row}," if is_without_fault else f"{story.done}. Then"
+        done = (
+            f"With no fault at all, in the scenario of {story.row}," if self.needs_no_fault else f"{story.done}. Then"
+        )
         stories = [story, *(other for other in self.stories if other is not story)]
         cells = [each.title if with_rows or " " in each.row else str(each) for each in stories]
         finding = reported(result, result.failure, done, cells)
@@ -72,6 +76,8 @@ class Finding:
 
 
 def lastingness(story: PlannedStory) -> int:
+    if story.name == NO_FAULT:
+        return -1
     kind = story.point.kind if story.point else END
     return MOST_LASTING_FIRST.index(kind) if kind in MOST_LASTING_FIRST else len(MOST_LASTING_FIRST)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from pathlib import Path
 
-from outlast.context.noise import NAME
+from outlast.judge.noise import NAME
 from outlast.model.sweeps import GUARDS_FOLDER, GuardPart, ReportedFinding
 from outlast.reports import atomic
 from outlast.sweep.planned import PlannedStory

@@ -12,15 +12,18 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import random
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from outlast import faults
-from outlast.context import effects, noise
 from outlast.faults.fault import HostFault, Instance, run
+from outlast.judge import effects, noise, words
 from outlast.model.events import Recorded
+from outlast.model.facts import Thing
 from outlast.model.instructions import instruction
 from outlast.model.results import Result
+from outlast.sweep import trials
 from outlast.sweep.agenda import Agenda
 from outlast.sweep.planned import HISTORIES, PlannedStory
 from outlast.sweep.queue import Draft, Priority, Tier
@@ -122,28 +125,31 @@ class Histories:
                 history=history,
                 shorter_histories=shorter_than(history, self.works_after),
                 steps=[*fault.steps(instance), *start],
-                harmless_steps=start,
                 has_strangers=fault.reuses_pids,
             )
             verbs = ", ".join(f"`{verb}`" for verb in history)
             done = f"{fault.words} after {verbs}" + (", and `start` was run" if start else "")
             name = f"{fault.name} after {', '.join(history)}"
-            yield PlannedStory(row=HISTORIES, name=name, done=done, script=script, fault=fault)
+            trial = trials.between_verbs(script, fault)
+            yield PlannedStory(row=HISTORIES, name=name, done=done, script=script, fault=fault, trial=trial)
 
 
 def state_after(recorded: list[Recorded]) -> Hashable:
-    """What the verbs have changed in all. Ids and large numbers are left out, since they differ from run to run."""
+    """What the verbs have changed in all. Ids and numbers are left out, since they differ from run to run."""
     differences = [difference for each in recorded for difference in each.effect]
     steady = {word for each in differences for word in noise.words_of(str(each.thing)) if word.isalpha()}
+    nets: Counter[Thing] = Counter()
+    tokens: defaultdict[Thing, Counter[str]] = defaultdict(Counter)
+    for difference in differences:
+        shape = effects.shape_of(difference.thing, steady)
+        nets[shape] += difference.net
+        tokens[shape].update(difference.gained)
+        tokens[shape].subtract(difference.lost)
     changes = set()
-    for shape, total in effects.by_shape(differences, steady).items():
-        words = frozenset(
-            (word, count > 0)
-            for word, count in total.words.items()
-            if count and (shape.kind == "limits" or word.isalpha() or (word.isdecimal() and len(word) < 3))
-        )
-        if total.net or words:
-            changes.add((shape, total.net, words))
+    for shape, counts in tokens.items():
+        telling = [each for each in counts if counts[each] and (shape.kind == "limits" or each[0] == words.ORDINARY)]
+        if nets[shape] or telling:
+            changes.add((shape, nets[shape], frozenset((each, counts[each] > 0) for each in telling)))
     return recorded[-1].works, frozenset(changes)
 
 

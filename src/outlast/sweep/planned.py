@@ -8,6 +8,7 @@ from outlast.faults.fault import Fault
 from outlast.faults.points import END, START, Point
 from outlast.model.results import Failure, Result
 from outlast.model.sweeps import LedgerEntry, StoryStatus
+from outlast.model.trials import Trial
 from outlast.sweep.scripts import AnyScript, Script
 
 GREEN: tuple[StoryStatus, ...] = ("known-failure", "passed", "shared")
@@ -24,6 +25,7 @@ class PlannedStory:
     done: str  # This says in a sentence what is done to the tool.
     script: AnyScript
     fault: Fault | None = None
+    trial: Trial | None = None  # A contract has none, since it is played as it is written.
     point: Point | None = None
     number: int = 0  # This is the point's place in the verb, counting from 1.
     result: Result | None = None
@@ -60,7 +62,11 @@ class PlannedStory:
 
     @property
     def has_a_question(self) -> bool:
-        return self.status == "inconclusive" and self.failure.breach is not None
+        return (
+            self.status == "inconclusive"
+            and self.result is not None
+            and any(each.is_a_question for each in self.result.settlements)
+        )
 
     @property
     def kind(self) -> str:

@@ -8,12 +8,13 @@ from typing import get_args
 from outlast import faults
 from outlast.context.timeline import BOOT
 from outlast.faults.boots import cut_in_a_boot
-from outlast.faults.fault import Instance, VerbFault, run
+from outlast.faults.fault import Instance, VerbFault
 from outlast.faults.points import END, START, Point, is_at, is_its_own_change
 from outlast.files.document import Place
 from outlast.files.profile import Profile
 from outlast.model.holds import Hold
 from outlast.player.scenario import contracts_for
+from outlast.sweep import trials
 from outlast.sweep.planned import BETWEEN, CONTRACTS, PlannedStory
 from outlast.sweep.references import Reference
 from outlast.sweep.scripts import Phase, Script, WrittenScript
@@ -53,8 +54,8 @@ def in_a_boot(target: Target, points: list[Point]) -> list[PlannedStory]:
                 target.script,
                 steps=cut_in_a_boot(point, fault.cuts_a_boot),
                 guard_steps=cut_in_a_boot(point.lasting, fault.cuts_a_boot) if point.lasting else None,
-                harmless_steps=[],
             ),
+            trial=trials.between_verbs(target.script, fault),
             fault=fault,
             point=point,
             number=number,
@@ -74,6 +75,7 @@ def against_a_rival(reference: Reference, rival: str) -> list[PlannedStory]:
             name=f"{fault.name} {rival}",
             done=fault.words.format(verb=target.verb, rival=rival),
             script=dataclasses.replace(target.script, steps=fault.steps(target.verb, point, rival)),
+            trial=trials.in_a_race(target, fault, rival),
             fault=fault,
             point=point,
             number=number,
@@ -116,14 +118,20 @@ def _story(target: Target, script: Script, fault: VerbFault, point: Point, numbe
         script,
         steps=target.varied(fault.steps(target.verb, point)),
         guard_steps=target.varied(fault.steps(target.verb, point.lasting)) if point.lasting else None,
-        harmless_steps=None if fault.rival else target.varied([run(target.verb, exit="any")]),
         has_strangers=fault.reuses_pids,
     )
     done = f"{done}, on an empty host" if target.is_first_use else done
     done = f"{done}, which had its variant {target.variant}" if target.variant else done
     done = f"{done}, as the first command {target.occasion}" if target.occasion else done
     return PlannedStory(
-        row=target.name, name=fault.name, done=done, script=script, fault=fault, point=point, number=number
+        row=target.name,
+        name=fault.name,
+        done=done,
+        script=script,
+        fault=fault,
+        point=point,
+        number=number,
+        trial=trials.in_a_verb(target, script, fault, point),
     )
 
 
@@ -135,10 +143,11 @@ def between_verbs(target: Target, instance: Instance, own_verbs: dict[str, bool]
     for fault in faults.BETWEEN_VERBS:
         if fault.fits(instance):
             steps = fault.steps(instance)
-            script = dataclasses.replace(
-                target.script, steps=steps, harmless_steps=[], then=then, has_strangers=fault.reuses_pids
+            script = dataclasses.replace(target.script, steps=steps, then=then, has_strangers=fault.reuses_pids)
+            trial = trials.between_verbs(script, fault)
+            stories.append(
+                PlannedStory(row=BETWEEN, name=fault.name, done=fault.words, script=script, fault=fault, trial=trial)
             )
-            stories.append(PlannedStory(row=BETWEEN, name=fault.name, done=fault.words, script=script, fault=fault))
     return stories
 
 
@@ -147,13 +156,16 @@ def with_a_variant(reference: Reference) -> list[PlannedStory]:
     target = reference.target
     instance = dataclasses.replace(reference.instance, has_a_previous_release=False)  # That may not know the variant.
     given = Phase(VARIANT_PHASE, do=[{"tool": {"verb": target.verb, **target.settings}}, "put-data"])
-    script = dataclasses.replace(target.script, set_up=[*target.script.set_up, given], harmless_steps=[])
+    script = dataclasses.replace(target.script, set_up=[*target.script.set_up, given])
     return [
         PlannedStory(
             row=f"{BETWEEN}, after {target.name}",
             name=fault.name,
             done=f"{fault.words}, after `{target.verb}` had its variant {target.variant}",
-            script=dataclasses.replace(script, steps=fault.steps(instance), has_strangers=fault.reuses_pids),
+            script=(
+                faulty := dataclasses.replace(script, steps=fault.steps(instance), has_strangers=fault.reuses_pids)
+            ),
+            trial=trials.between_verbs(faulty, fault),
             fault=fault,
         )
         for fault in faults.BETWEEN_VERBS
@@ -164,7 +176,7 @@ def with_a_variant(reference: Reference) -> list[PlannedStory]:
 def recoveries(target: Target, instance: Instance) -> list[Target]:
     """Return `status` or `start` in each state in which a person runs it. Only `start` mends a killed service."""
     return [
-        dataclasses.replace(target, setback=Setback(fault.recovery_words, fault.steps(instance)))
+        dataclasses.replace(target, setback=Setback(fault.recovery_words, fault.steps(instance), fault))
         for fault in faults.BETWEEN_VERBS
         if fault.recovery_words and fault.fits(instance) and (fault.reboots or target.verb == "start")
     ]

@@ -8,9 +8,10 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from outlast.context import loss, noise
-from outlast.context.noise import NAME
+from outlast.context import file_names
 from outlast.faults.points import API, HELPER, LOOKUP, Point
+from outlast.judge import noise
+from outlast.judge.noise import NAME
 from outlast.model.events import Recorded
 from outlast.redact import ANY_MASK
 from outlast.sweep.subjects import Subjects
@@ -78,7 +79,9 @@ def _worth_trying(trace: Trace) -> tuple[list[Call], list[Call]]:
     rest: list[Call] = []
     for group in _groups(trace):
         representatives += dict.fromkeys([*group[:FIRST_FEW], group[-1]])
-        rest += [call for call in group[FIRST_FEW:-1] if not (trace.is_on_a_draft(call) or loss.is_log(call.subject))]
+        rest += [
+            call for call in group[FIRST_FEW:-1] if not (trace.is_on_a_draft(call) or file_names.is_log(call.subject))
+        ]
     return representatives, rest
 
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from outlast.causes.syncs import NAMINGS, SAVED_WITH_THE_FILE
-from outlast.context import loss
-from outlast.context.noise import NAME
+from outlast.context import file_names
 from outlast.faults.points import API
+from outlast.judge.noise import NAME
 from outlast.model.commands import FILE_CHANGES
 from outlast.model.holds import CREATE_CALL
 from outlast.sweep.traces import REMOVALS, Call, Trace
@@ -39,7 +39,7 @@ def predict(trace: Trace, registry: str | None) -> list[Prediction]:
 
 
 def _matters(path: str) -> bool:
-    return not loss.is_housekeeping(path, 0)
+    return not file_names.is_housekeeping(path, 0)
 
 
 def _never_synced(trace: Trace) -> Iterator[Prediction]:
@@ -74,7 +74,7 @@ def _written_in_place(trace: Trace) -> Iterator[Prediction]:
 
 def _lock_that_a_crash_leaves(trace: Trace) -> Iterator[Prediction]:
     for call in trace.calls:
-        if call.kind in REMOVALS and loss.is_pid_file_or_lock(call.subject):
+        if call.kind in REMOVALS and file_names.is_pid_file_or_lock(call.subject):
             yield Prediction(("kill", "kill-reuse-pids"), call, call.subject)
 
 
@@ -98,7 +98,7 @@ def _registry_at_risk(trace: Trace, registry: str | None) -> Iterator[Prediction
 
 def _is_a_common_lock(call: Call) -> bool:
     """A lock of the instance's own does not keep another instance's command out."""
-    return (call.kind == "flock" or loss.is_pid_file_or_lock(call.subject)) and NAME not in call.subject
+    return (call.kind == "flock" or file_names.is_pid_file_or_lock(call.subject)) and NAME not in call.subject
 
 
 def _name_never_synced(trace: Trace) -> Iterator[Prediction]:

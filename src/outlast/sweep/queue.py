@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from outlast.model.results import Result
+from outlast.model.trials import Trial
 from outlast.player.scenario import Scenario
 from outlast.sweep.scripts import AnyScript
 
@@ -42,6 +43,8 @@ class Draft:
     script: AnyScript | Scenario  # A scenario of the suite is played as its catalogue lists it.
     is_a_replay: bool = False  # Any other draft has to end early enough to leave time for one.
     may_share: bool = False  # If it leaves a state that has been judged, that verdict counts.
+    trial: Trial | None = None  # A replay has none, because it is to be read as a person's manifest would be.
+    known: frozenset[str] = frozenset()  # These findings are known.
 
 
 class Players(Protocol):

@@ -1,4 +1,4 @@
-"""The reference runs: each verb with no fault. They show which verbs change something, and what each needs."""
+"""The runs of the baseline: each verb with no fault. They show which verbs change something, and what each needs."""
 
 from __future__ import annotations
 
@@ -8,16 +8,17 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from outlast.context import effects, noise
 from outlast.context.vocabulary.health import START_LIMIT_S
 from outlast.errors import Inconclusive
 from outlast.faults.fault import Instance, run
 from outlast.faults.points import API, END, Point
 from outlast.files.profile import OTHER_VERB_LIMIT_S
+from outlast.judge import noise
+from outlast.judge.case import Usually
 from outlast.model.events import Recorded
 from outlast.model.instructions import Instruction
 from outlast.model.results import Result
-from outlast.player import twins
+from outlast.player import baselines
 from outlast.player.contracts import CONTRACT_VERBS
 from outlast.sweep import points, traces
 from outlast.sweep.planned import NO_FAULT, PlannedStory
@@ -61,7 +62,7 @@ class Reference:
 class _Inquiry:
     target: Target
     runs: list[list[Recorded]] = field(default_factory=list)  # Each has the verb's first run, and perhaps a second.
-    last_result: Result | None = None
+    results: list[Result] = field(default_factory=list)  # These are the scenarios that gave them.
     retries: int = 0
     first_reason: str | None = None  # This is why it was of no use beside an instance.
     has_ever_worked: bool = False
@@ -131,7 +132,7 @@ class ReferenceRuns:
         self._ask(request, inquiries)
 
     def _story(self, target: Target) -> PlannedStory:
-        """The twin is held to the promises that need no twin themselves. A stand-in is held to none.
+        """The baseline is held to the user's own probes, and to the promises that need no baseline themselves.
 
         After an upgrade or another fault, the run serves only to find the points. That fault's own story judges it.
         """
@@ -142,7 +143,7 @@ class ReferenceRuns:
         applies = {"neighbour": target.has_neighbour, "destroy": not verbs["destroy"].stand_in}
         is_judged = not verbs[target.verb].stand_in and not target.occasion
         owed = [promise for promise in applies if applies[promise] and is_judged]
-        steps = twins.records_of(call, trace=True, in_daemons=self.runs.is_on_disposable_hosts)
+        steps = baselines.steps_of_a_verb(call, trace=True, in_daemons=self.runs.is_on_disposable_hosts)
         if target.occasion:
             ending = {"exit": "any"} if target.setback else {}
             steps = [Instruction("record", {**steps[0].options, "ask-works": False, **ending})]
@@ -150,7 +151,7 @@ class ReferenceRuns:
             target.script,
             steps=steps,
             guard_steps=target.varied([run(target.verb)]),
-            probes=(),
+            probes=target.script.probes if is_judged else (),
             promises=[promise for promise in owed if promise not in target.waived],
             within=round(START_LIMIT_S),
         )
@@ -166,10 +167,10 @@ class ReferenceRuns:
         is_kept_anyway = target.verb in ("create", "status") or target.occasion or target.variant
         if not _changes_something(recorded[0]) and not is_kept_anyway:
             return self._try_otherwise(inquiry, CHANGES_NOTHING)
-        if result.verdict == "failed" and story.failure.breach:
+        if result.verdict == "failed" and story.failure.phase == FAULT_PHASE and story.failure.probe != "record":
             self.on_failure(story)
         inquiry.runs.append(recorded)
-        inquiry.last_result = result
+        inquiry.results.append(result)
         self.slowest_start_s = max(self.slowest_start_s, result.phases[0].duration_s)
         return True
 
@@ -196,6 +197,7 @@ class ReferenceRuns:
         """A verb that is of no use beside an instance may be one that makes its own."""
         target = inquiry.target
         inquiry.runs.clear()
+        inquiry.results.clear()
         is_settled = target.verb in (*CONTRACT_VERBS, "start", *target.profile.file.sweep.after) or target.set_up
         if target.creating_verb and target.names_an_instance and not is_settled:
             inquiry.target = dataclasses.replace(target, creating_verb=None)
@@ -207,7 +209,7 @@ class ReferenceRuns:
         return False
 
     def recorded_in(self, result: Result) -> list[Recorded]:
-        return twins.recordings_in(self.runs.folder / result.folder, FAULT_PHASE)
+        return baselines.recordings_in(self.runs.folder / result.folder, FAULT_PHASE)
 
     def _why_no_second_instance(self, target: Target, result: Result) -> str | None:
         """A tool that takes a fixed port, say, makes the neighbour and then fails to make the instance."""
@@ -220,10 +222,12 @@ class ReferenceRuns:
     def _reference(self, inquiry: _Inquiry) -> Reference:
         target = inquiry.target
         profile = target.profile.file
-        assert inquiry.last_result
-        twin = effects.twin_of(*inquiry.runs[:RECORDINGS])
-        if not target.occasion:  # A twin has no fault at all.
-            twins.share(self.runs.job_of(inquiry.last_result), self.runs.folder, twin)
+        runs = [
+            baselines.recorded_in(self.runs.folder / each.folder, FAULT_PHASE) for each in inquiry.results[:RECORDINGS]
+        ]
+        if not target.occasion:  # A baseline has no fault at all.
+            baselines.share(self.runs.job_of(inquiry.results[0]), self.runs.folder, runs)
+        usually = Usually(runs)
 
         first, second = (each[0] for each in inquiry.runs[:RECORDINGS])
         trace = Trace(first)
@@ -241,9 +245,9 @@ class ReferenceRuns:
             trace=trace,
             points=[*changes, *points.find_questions(first, second, own, profile.helpers)],
             mapped=[traces.general(path, first) for path in first.mapped],
-            works=twin.works,
+            works=usually.works_after(1),
             keeps_its_entry=first.after.entry is not None or profile.registry is None,
-            keeps_its_data=twin.keeps_data,
+            keeps_its_data=not usually.loses_the_data,
             instance=Instance(
                 target.profile,
                 containers=[noise.generalise(name, theirs) for name in ours],

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from outlast import faults
-from outlast.context import noise
 from outlast.files import reader
+from outlast.judge import noise
 from outlast.model import sweeps
 from outlast.model.coverage import Coverage
 from outlast.model.facts import NAME
@@ -57,7 +57,7 @@ def of(head: SweepReport, target: Target, exploration: Exploration, known: Known
         "left_out": references.left_out,
         "unjudged": references.unjudged,
         "dropped": list(dict.fromkeys([*agenda.memory.dropped, *dropped])),
-        "questions": [*mappings, *dict.fromkeys(_question(story) for story in stories if story.has_a_question)],
+        "questions": [*mappings, *_questions(stories)],
         "doubts": [*known.doubts.values(), *known.remarks],
         "unrecorded": list(agenda.unrecorded),
         "untried": dict(Counter(untried)),
@@ -177,5 +177,11 @@ def _questions_about_mappings(exploration: Exploration) -> list[str]:
     return list(dict.fromkeys(questions))
 
 
-def _question(story: PlannedStory) -> str:
-    return ANY_NAME.sub(NAME, story.failure.message)
+def _questions(stories: list[PlannedStory]) -> list[str]:
+    """Each is asked once, however many stories have met it."""
+    by_id: dict[str, str] = {}
+    for story in stories:
+        for each in story.result.settlements if story.result and story.has_a_question else []:
+            if each.is_a_question:
+                by_id.setdefault(each.id, ANY_NAME.sub(NAME, each.message))
+    return list(by_id.values())

@@ -7,8 +7,8 @@ import re
 from collections.abc import Hashable
 
 from outlast import interrupts
-from outlast.context.noise import NAME
 from outlast.files.profile import PREVIOUS_BUILD, Profile
+from outlast.judge.noise import NAME
 from outlast.model.results import Result
 from outlast.model.sweeps import Swept
 from outlast.player import selection
@@ -61,6 +61,7 @@ class Runs:
         (job,) = for_scenarios([self._scenario_of(draft)], builds.exe, builds.build, previous=builds.previous)
         states = self.folder / STATES_FOLDER if draft.may_share and self.is_on_disposable_hosts else None
         job = dataclasses.replace(job, deadline=self.budget.deadline(draft.is_a_replay), judged_states=states)
+        job = dataclasses.replace(job, trial=draft.trial, known_findings=draft.known)
         if not self._run.jobs:
             selection.check([job.scenario])  # What this loads, the workers inherit.
             self._run.before_the_first_job()

@@ -44,10 +44,9 @@ class Script:
     history: Sequence[str] = ()  # These verbs are run on the instance after the set-up.
     shorter_histories: Sequence[Sequence[str]] = ()  # Each of these could take its place, the shortest first.
     setback: Sequence[Instruction] = ()  # These make an earlier fault, from which the verb is to recover.
-    prelude: Sequence[Instruction] = ()  # These come just before the steps, even in the story with no fault.
+    prelude: Sequence[Instruction] = ()  # These come just before the steps.
     steps: Sequence[Instruction] = ()  # These are the verb and the fault.
     guard_steps: Sequence[Instruction] | None = None  # These make the same fault, and would make a better guard.
-    harmless_steps: Sequence[Instruction] | None = None  # These tell the story with no fault, if that makes sense.
     probes: Sequence[Item] = ()  # The user's own are checked straight after the fault.
     promises: Sequence[str] | None = None  # By default, all are asked for.
     waive: Sequence[str] = ()
@@ -116,18 +115,6 @@ class Script:
         scripts = [*shortened, smallest, better, narrowed, whole]
         return [script for place, script in enumerate(scripts) if script not in scripts[:place]]
 
-    def without_fault(self, failure: Failure) -> Script | None:
-        """Return None if the story makes no sense without its fault, or if what failed was a part of the fault."""
-        is_a_check = failure.breach is not None or (
-            self.probes and failure.probe not in {step.name for step in self.steps}
-        )
-        if self.harmless_steps is None or not is_a_check:
-            return None
-        # Some work is not meant to outlast even a clean reboot, as when a boot clears what the verb wrote.
-        is_about_lasting = failure.breach is not None and failure.breach.promise == "finished"
-        steps = [*self.harmless_steps, instruction("reboot")] if is_about_lasting else self.harmless_steps
-        return dataclasses.replace(self, steps=steps, has_strangers=False)
-
 
 @dataclass(frozen=True)
 class WrittenScript:
@@ -146,9 +133,6 @@ class WrittenScript:
         names = [phase.name for phase in self.written]
         last = names.index(failure.phase) if failure.phase in names else len(names)
         return [dataclasses.replace(self, written=self.written[: last + 1])]
-
-    def without_fault(self, failure: Failure) -> None:
-        return None
 
 
 AnyScript = Script | WrittenScript

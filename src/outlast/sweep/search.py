@@ -97,7 +97,10 @@ class Search:
         within = self._patience_s if may_hurry else None
         story.had_a_short_wait, story.waivers = within is not None, self._waivers_for(story)
         script = story.script.for_a_first_try(story.waivers, within)
-        return [Draft(f"{story.row} {story.name}", story.title, script, may_share=self.sharing.may_share(story))]
+        may_share, known = self.sharing.may_share(story), frozenset(self.known)
+        return [
+            Draft(f"{story.row} {story.name}", story.title, script, may_share=may_share, trial=story.trial, known=known)
+        ]
 
     def _take_in(self, story: PlannedStory, results: list[Result]) -> None:
         """A question would only be asked again, so it gets no second try."""
@@ -156,15 +159,10 @@ class Search:
         return story.script.for_a_first_try(waivers, None).guards(story.failure, within)
 
     def _replay(self, finding: Finding, story: PlannedStory, candidates: Sequence[AnyScript]) -> None:
-        """With time for only one replay, it is of the whole story, which is the surest to fail again.
-
-        The same story with no fault goes with it. If that fails too, the fault is not to blame.
-        """
+        """With time for only one replay, it is of the whole story, which is the surest to fail again."""
         replay = _Replay(finding, story, candidates if self.runs.budget.has_time_to_spare else candidates[-1:])
         script, name = replay.candidates[0], f"{story.row} {story.name}"
-        drafts = [Draft(f"replay {name}", story.title, script, is_a_replay=True)] * REPLAYS
-        if harmless := script.without_fault(story.failure):
-            drafts.append(Draft(f"without fault {name}", story.title, harmless, is_a_replay=True))
+        drafts = [Draft(f"replay {name}", story.title, script, is_a_replay=True, known=frozenset(self.known))] * REPLAYS
         self._being_replayed.add(finding)
         self.queue.add(Priority(Tier.CONFIRMING), lambda: drafts, functools.partial(self._judge, replay))
 
@@ -173,22 +171,10 @@ class Search:
         self._being_replayed.remove(finding)
         if any(result.out_of_time for result in results):
             return
-        replays, controls = results[:REPLAYS], results[REPLAYS:]
-        if not self._has_failed_again(replay, replays):
-            self._after_a_miss(replay)
-        elif not any(findings.has_the_symptom(story.failure, control) for control in controls):
-            self._confirm(finding, story, script, replays[0])
-        elif story.failure.breach and story.failure.breach.is_learnt:
-            self._drop_the_check_of(story)
-            self._forget(finding)  # It was our guess that was wrong, and not the tool.
+        if self._has_failed_again(replay, results):
+            self._confirm(finding, story, script, results[0])
         else:
-            self._drop_the_check_of(story)
-            if story.failure.breach:
-                # The other stories that showed it have yet to be judged by the other promises.
-                self._try_again([other for other in finding.stories if other is not story and other.fault])
-                finding.stories = [other for other in finding.stories if other.result]
-            finding.needs_no_fault = True
-            self._confirm(finding, story, script.without_fault(story.failure) or script, controls[0])
+            self._after_a_miss(replay)
 
     def _has_failed_again(self, replay: _Replay, results: list[Result]) -> bool:
         """A smaller story has to show the same cause. The whole one need only show the same symptom."""
@@ -217,7 +203,6 @@ class Search:
             self.found.remove(finding)
             finding, other = self._finding(shown), finding
             finding.stories += other.stories
-            finding.needs_no_fault = finding.needs_no_fault if finding.manifest else other.needs_no_fault
             for each in other.stories:
                 each.failure.finding = shown
         if not finding.manifest:
@@ -255,15 +240,14 @@ class Search:
         self.queue.add(Priority(Tier.CONFIRMING, 1), lambda: [draft], take_in)
 
     def _drop_the_check_of(self, story: PlannedStory) -> None:
-        """A wrong guess is dropped only for its subject and verb. What `destroy` leaves, it leaves in every story."""
+        """What `destroy` leaves, it leaves in every story."""
         breach = story.failure.breach
         if breach is None:
             return
-        if breach.is_learnt:
-            dropped = Dropped(story.row, f"{breach.promise}/{breach.subject}", "it does not hold with no fault either")
-        else:
-            row = None if breach.promise == "destroy" else story.row
-            dropped = Dropped(row, breach.promise, "it is broken with no fault, which is reported once")
+        row = None if breach.promise == "destroy" else story.row
+        dropped = Dropped(
+            row, f"{breach.promise}/{breach.subject}", "it is broken with no fault, which is reported once"
+        )
         if dropped not in self.dropped:
             self.dropped.append(dropped)
 

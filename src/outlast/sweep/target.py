@@ -8,16 +8,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from outlast.context.noise import NAME
 from outlast.errors import Invalid, unknown
+from outlast.faults.fault import Fault
 from outlast.files import placeholders
 from outlast.files.document import Place
 from outlast.files.manifest import Manifest
 from outlast.files.profile import Profile, Sweep
+from outlast.judge.noise import NAME
 from outlast.model.instructions import UPGRADE_STEP, VERB_ID, Instruction, instruction
 from outlast.player.contracts import CONTRACT_VERBS
+from outlast.player.promise_probes import check_waivers
 from outlast.player.scenario import Scenario
-from outlast.promises import catalogue
 from outlast.sweep.scripts import Item, Phase, Script
 
 NEIGHBOUR_NAME = f"{NAME}b"  # It starts with the instance's name, which shows up a tool that matches names loosely.
@@ -31,6 +32,7 @@ class Setback:
 
     words: str  # Such as "after a reboot".
     steps: list[Instruction]
+    fault: Fault
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,7 +184,7 @@ def _as_set_up(manifest: Manifest) -> list[Phase]:
 
 
 def _check_sweep_key(place: Place, sweep_key: Sweep, profile: Profile) -> None:
-    catalogue.check_waivers(place, sweep_key)
+    check_waivers(place, sweep_key)
     for verb in sweep_key.skip:
         if verb not in profile.file.verbs:
             raise place.at("sweep", "skip", verb).invalid(unknown("verb", verb, profile.file.verbs))

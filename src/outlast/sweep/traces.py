@@ -8,9 +8,10 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from outlast.context import loss, noise
-from outlast.context.noise import NAME
+from outlast.context import file_names
 from outlast.faults.points import API
+from outlast.judge import noise
+from outlast.judge.noise import NAME
 from outlast.model.commands import FILE_CHANGES, SYNCS
 from outlast.model.events import Recorded
 from outlast.model.traces import Traced
@@ -44,7 +45,7 @@ class Call:
     @property
     def is_worth_a_fault(self) -> bool:
         """A daemon may write its log, or serve the neighbour, whether or not the verb runs."""
-        is_unrelated = self.in_daemon and (loss.is_log(self.subject) or NEIGHBOUR_NAME in self.subject)
+        is_unrelated = self.in_daemon and (file_names.is_log(self.subject) or NEIGHBOUR_NAME in self.subject)
         return self.kind in (API, *FILE_CHANGES) and not (self.is_ignored or self.is_preparation or is_unrelated)
 
 

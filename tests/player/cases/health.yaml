@@ -53,17 +53,24 @@
 - case: what may go or change without being lost
   given:
     - run: docker run -d --init --network none --label toy=${{ name }} --name box -v data:/data outlast/busybox sleep 999
-    - run: docker exec box sh -c "cd /data; echo 1 > db; echo 7 > db.pid"
-    - shell: mkdir -p .toy/locks; cd .toy; echo 1 | tee count daemon.pid locks/a db-wal; echo old > before
+    - run: docker exec box sh -c "cd /data; echo 1 > db"
+    - shell: mkdir -p .toy/locks; cd .toy; echo 1 > count; touch locks/a; echo old > before
+    - shell: sleep 4242 >/dev/null 2>&1 & echo $! > .toy/daemon
   do:
-    - run: docker exec box sh -c "cd /data; echo 2 > db; rm db.pid"
-    - shell: cd .toy; echo 2 > count; rm -r daemon.pid locks db-wal; mv before after
+    - run: docker exec box sh -c "cd /data; echo 2 > db"
+    - shell: cd .toy; echo 2 > count; kill $(cat daemon); rm -r daemon locks; mv before after
   expect: [nothing-lost]
+- case: a file that has only a number may have been a pid
+  given: [shell: mkdir .toy; echo 77777 > .toy/held]
+  do: [shell: rm .toy/held]
+  expect: [nothing-lost: {id: unsure}]
+  gives: inconclusive at nothing-lost
+  says: [changes to ~/.toy/held]
 - case: state files and a volume's data that are lost
   given:
     - run: docker run -d --init --network none --label toy=${{ name }} --name box -v data:/data outlast/busybox sleep 999
-    - run: docker exec box sh -c "echo 1 > /data/db"
-    - shell: mkdir .toy; echo 1 | tee .toy/gone .toy/emptied .toy/zeroed
+    - run: docker exec box sh -c "echo rows > /data/db"
+    - shell: mkdir .toy; echo notes | tee .toy/gone .toy/emptied .toy/zeroed
   do:
     - run: docker exec box rm /data/db
     - shell: "cd .toy; rm gone; : > emptied; head -c 2 /dev/zero > zeroed"
@@ -98,19 +105,25 @@
   expect: [truthful: {id: fails, healthy: healthy}]
   gives: failed at truthful
   says: ['`status` still calls the instance healthy']
-- case: a status in words that Outlast does not know
+- case: a status that has only a line more
   profile: {works: [command: {verb: status, contains: "${{ name }}"}]}
   given: [tool: create, shell: {id: healthy, script: "echo ${{ name }} bereit"}]
-  do: [stop-instance, shell: "echo ${{ name }} angehalten"]
+  do: [stop-instance, shell: "echo ${{ name }} bereit; echo angehalten"]
   expect: [truthful: {id: unsure, healthy: healthy}]
   gives: inconclusive at truthful
   says: ['works: \[command: \{verb: status, contains: TEXT']
+- case: the text that works asks for, among other words, settles nothing
+  profile: {works: [command: {verb: status, contains: bereit}]}
+  given: [tool: create, shell: {id: healthy, script: echo bereit}]
+  do: [stop-instance, shell: echo noch bereit]
+  expect: [truthful: {id: unsure, healthy: healthy}]
+  gives: inconclusive at truthful
 - case: the profile's works settles such words either way
   profile: {works: [command: {verb: status, contains: bereit}]}
   phases:
     - {name: given, do: [tool: create, shell: {id: healthy, script: echo bereit}]}
     - {name: honest, do: [stop-instance, shell: echo angehalten], expect: [truthful: healthy]}
-    - {name: lying, do: [shell: echo noch bereit], expect: [truthful: {id: fails, healthy: healthy}]}
+    - {name: lying, do: [shell: echo bereit; echo Warnung], expect: [truthful: {id: fails, healthy: healthy}]}
   gives: failed at truthful
   says: [still calls the instance healthy]
 - case: no instance to stop
@@ -169,13 +182,12 @@
   do: [race: {verb: create, rival: other, may-refuse: true}]
   expect: [registry-entry: {name: other}]
   says: [so it was run again]
-- case: a run that fails in a race and does not say why has not refused
+- case: a run that fails in a race and changes nothing has refused, although it says nothing
   profile:
     containers: null
     verbs: {create: {run: [flock, --nonblock, /var/lock/toy, "${{ tool }}", register, "${{ name }}"]}}
   do: [race: {verb: create, rival: other, may-refuse: true}]
-  gives: failed at race
-  says: [exited 1]
+  says: [so it was run again]
 - case: a run that refuses alone too has failed
   profile:
     containers: null
@@ -214,12 +226,12 @@
 - case: a file that an older service has open may change, and one that it has not may not
   phases:
     - name: given
-      do: [shell: 'mkdir .toy; touch .toy/closed; sleep 4242 > .toy/journal 2>&1 &']
+      do: [shell: 'mkdir .toy; echo a > .toy/closed; sleep 4242 > .toy/journal 2>&1 &']
     - name: open
       do: [shell: echo >> .toy/journal]
       expect: [unchanged: {unless-open: true}]
     - name: closed
-      do: [shell: echo >> .toy/closed]
+      do: [shell: echo b > .toy/closed]
       expect: [unchanged: {id: fails, unless-open: true}]
   gives: failed at unchanged
   says: [journal changed, but a service has it open]

@@ -20,7 +20,7 @@
   expect: [cli-installed, nothing-lost: {id: unsure}]
   gives: inconclusive at nothing-lost
   says: ["no volume; remove it, or give the manifest `contract: {}`"]
-- case: a database that writes over a page of its file as it starts has replaced nothing
+- case: a database that writes over a page of its file as it starts is asked about
   profile: &paged
     containers: null
     registry: none
@@ -31,7 +31,9 @@
     env: {SIZE: 4096, HOW: conv=notrunc}
   given: [tool: create]
   do: [reboot]
-  expect: [promise: data]
+  expect: [promise: {id: unsure, that: data}]
+  gives: inconclusive at promise
+  says: [NAME.db was replaced after `start`]
 - case: a file of pages that is made anew as it starts is a question
   profile: {<<: *paged, env: {SIZE: 8192, HOW: iflag=fullblock}}
   given: [tool: create]

@@ -1,7 +1,7 @@
 - case: logs that are begun, appended to and rotated are no change
   profile: {ignore: []}
-  given: [shell: 'mkdir -p .toy/old; cd .toy; echo a | tee toy.log old/x.log; date -Is > audit']
-  do: [shell: 'cd .toy; echo b >> toy.log; date -Is >> audit; gzip old/x.log; mkdir logs; echo a > logs/today']
+  given: [shell: 'mkdir -p .toy/old; cd .toy; date -Is | tee toy.log old/x.log; date -Is > audit']
+  do: [shell: 'cd .toy; date -Is >> toy.log; date -Is >> audit; gzip old/x.log; mkdir logs; date -Is > logs/today']
   expect: [unchanged]
 - case: a log that is wiped is a change, and so is data that is appended to
   profile: {ignore: []}
@@ -14,7 +14,7 @@
   given:
     - run: docker run -d --init --network none --name box -v data:/data outlast/busybox sleep 999
     - run: docker exec box sh -c "echo 1 > /data/db"
-  do: [run: docker exec box sh -c "rm /data/db; echo 1 > /data/new; echo 1 > /data/app.log"]
+  do: [run: docker exec box sh -c "rm /data/db; echo 1 > /data/new; date -Iseconds > /data/app.log"]
   expect: [unchanged: {id: fails}, unchanged: {parts: [volumes, containers], ignore: data}]
   gives: failed at unchanged
   says: ["2 things changed, starting with the file data/db"]
@@ -42,4 +42,4 @@
   do: [shell: rm .toy/0001.ldb; head -c 99 /dev/urandom > .toy/0002.ldb]
   expect: [nothing-lost: {id: unsure}]
   gives: inconclusive at nothing-lost
-  says: [its data may have moved to 0002.ldb]
+  says: ['0001.ldb is gone, and Outlast cannot tell']

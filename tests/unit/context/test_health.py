@@ -21,6 +21,7 @@ class ScriptedContext:
         self.instances = SimpleNamespace(starting={"box"}, speaking_of=contextlib.nullcontext)
         self.waiter = SimpleNamespace(pause=self._let_pass)
         self.commands = SimpleNamespace(run=self.look)
+        self.checks = SimpleNamespace(running=contextlib.nullcontext, has_met_a_hang=False)
 
     def look(self, _):
         outcome = self._outcomes[min(len(self.looks_began), len(self._outcomes) - 1)]
@@ -55,6 +56,13 @@ def test_an_instance_may_fail_and_be_unreadable_while_it_starts(scripted):
     assert not context.instances.starting
 
 
+def test_a_check_that_has_hung_is_not_tried_again(scripted):
+    context = scripted(Failed("it hung"), None)
+    context.checks.has_met_a_hang = True
+    with pytest.raises(Failed, match="box does not work: it hung"):
+        health.wait_until_working(context, "box")
+
+
 def test_a_slow_look_that_began_in_time_is_not_the_last(scripted):
     assert health.wait_until_working(scripted(Failed("down"), None, look_s=60), "box", 30) == 2
 
@@ -86,5 +94,5 @@ def test_there_is_no_waiting_for_probes_that_do_not_apply(scripted):
 
 @pytest.mark.parametrize(("successes", "last"), [([False, True, True], 1), ([False, False, False, True], 2)])
 def test_a_command_is_run_until_it_succeeds_or_the_time_is_up(scripted, successes, last):
-    runs = [SimpleNamespace(succeeded=success) for success in successes]
+    runs = [SimpleNamespace(succeeded=success, timed_out=False) for success in successes]
     assert health.run_until_success(scripted(*runs), "status", 1) is runs[last]

@@ -6,9 +6,9 @@ from support import BOXCTL
 from outlast import faults
 from outlast.faults.fault import Instance, RivalFault, VerbFault
 from outlast.faults.points import Point
+from outlast.faults.reading import fault_in, trial_in
 from outlast.model.instructions import instruction
 from outlast.player.scenario import Scenario, load_profile
-from outlast.promises.plot import Plot
 from outlast.sweep.scripts import Phase, Script, to_yaml
 
 POINTS = [
@@ -40,10 +40,10 @@ def test_a_fault_is_known_again_in_the_manifest_that_it_makes(fault, tmp_path):
         scenario = Scenario.unlisted(path, BOXCTL)
         scenario.check()
         phases = {phase.name: [call.instruction({}) for call in phase.do] for phase in scenario.manifest.phases}
-        plot = Plot.of(phases, since=None)
-        assert plot.verb == ("upgrade" if isinstance(fault, VerbFault | RivalFault) else None)
+        trial = trial_in(phases, since=None)
+        assert trial.verb == ("upgrade" if isinstance(fault, VerbFault | RivalFault) else None)
         for trait in ("name", "takes_down", "restarts", "undoes_docker", "deceives"):
-            assert getattr(plot.fault, trait) == getattr(fault, trait), trait
+            assert getattr(trial.fault, trait) == getattr(fault, trait), trait
 
 
 def test_no_two_faults_have_one_name():
@@ -52,10 +52,28 @@ def test_no_two_faults_have_one_name():
 
 def test_steps_that_make_several_faults_have_the_traits_of_all():
     junk = instruction("shim", program="git", action="junk")
-    found = faults.recognise([junk, instruction("tool", verb="upgrade"), instruction("reboot")])
+    found = fault_in([junk, instruction("tool", verb="upgrade"), instruction("reboot")])
     assert (found.name, found.deceives, found.restarts) == ("helper-junk", True, True)
 
 
 def test_an_unknown_step_may_have_stopped_the_instance_and_a_command_is_no_fault():
-    assert faults.recognise([instruction("unplug-the-gpu")]).takes_down
-    assert faults.recognise([instruction("tool", verb="create"), instruction("put-data")]) is None
+    assert fault_in([instruction("unplug-the-gpu")]).takes_down
+    assert fault_in([instruction("tool", verb="create"), instruction("put-data")]).name == ""
+
+
+@pytest.mark.parametrize(
+    ("phases", "since", "expected"),
+    [
+        ({"a": ["create"], "b": ["reboot", "status"]}, None, (1, None, "reboot")),
+        ({"a": ["create"], "b": ["reboot"], "c": []}, None, (1, None, "reboot")),
+        ({"a": ["create", "resize", "power-cut"]}, None, (1, "resize", "power-cut")),
+        ({"a": ["create"], "b": ["resize"], "c": ["reboot"]}, "a", (1, "resize", "reboot")),
+        ({"a": ["create", "reboot"], "b": ["destroy"]}, None, (2, "destroy", None)),
+    ],
+)
+def test_the_verb_and_the_fault_are_found_among_the_steps(phases, since, expected):
+    def step(word):
+        return instruction(word) if word in ("reboot", "power-cut") else instruction("tool", verb=word)
+
+    trial = trial_in({name: [step(word) for word in words] for name, words in phases.items()}, since)
+    assert (trial.set_up_steps, trial.verb, trial.fault.name or None) == expected

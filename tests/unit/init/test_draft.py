@@ -5,6 +5,7 @@ import pytest
 
 from outlast.init.draft import Commands, entries, glue, lines, runtime, starting
 from outlast.init.draft.recipe import Recipe
+from outlast.judge.entries import changes
 from outlast.model.files import FileInfo
 from outlast.model.registry import Entry
 
@@ -59,7 +60,7 @@ def test_command_lines_become_verbs(create, command, verb):
     [({"a": 1, "b": {"c": 2}, "d": 3}, True), ({"a": 2, "b": {}}, False), ({"a": 1}, False), ([], False)],
 )
 def test_an_entry_may_gain_but_not_change(after, is_kept):
-    assert Entry({"a": 1, "b": {}}).is_kept_in(Entry(after)) == is_kept
+    assert (not changes(Entry({"a": 1, "b": {}}), Entry(after), may_gain=True)) == is_kept
 
 
 @pytest.mark.parametrize(
@@ -133,17 +134,14 @@ def test_only_a_fact_of_one_run_is_ignored_in_an_entry(field, old, new, kind):
 
 
 @pytest.mark.parametrize(
-    ("name", "old", "new", "is_replaced", "is_ignored"),
+    ("name", "old", "new", "is_ignored"),
     [
-        ("runtime.json", '{"port": 1}', '{"port": 2}', True, True),
-        ("runtime.json", '{"token": "a"}', '{"token": "b"}', True, False),
-        ("cache.key", "a" * 32, "b" * 32, True, False),
-        ("notes", "mine", "", True, False),
-        ("notes", "mine\n", "mine\nmore\n", False, False),
-        ("notes", "pid=17 at 10:00:01", "pid=170 at 10:00:09", False, False),
+        ("runtime.json", '{"port": 1}', '{"port": 2}', True),
+        ("runtime.json", '{"token": "a"}', '{"token": "b"}', False),
+        ("cache.key", "a" * 32, "b" * 32, False),
+        ("notes", "mine", "", False),
     ],
 )
-def test_only_a_file_about_one_run_is_ignored(name, old, new, is_replaced, is_ignored):
+def test_only_a_file_about_one_run_is_ignored(name, old, new, is_ignored):
     before, after = (FileInfo("file", size=len(text), sha256=text, text=text) for text in (old, new))
-    assert runtime.was_replaced(before, after) == is_replaced
     assert runtime.is_runtime_file(f"~/.t/{NAME}/{name}", before, after) == is_ignored

@@ -8,7 +8,7 @@ from support import run_of
 from outlast.files.catalogue import KnownFailure
 from outlast.files.manifest import Location
 from outlast.model import results
-from outlast.model.results import Breach
+from outlast.model.results import BreachId
 from outlast.player.outcome import ExpectedFailure, Outcome
 from outlast.player.problems import Problem
 
@@ -69,7 +69,7 @@ def test_each_of_several_known_failures_must_happen():
 
 def test_a_known_breach_is_told_by_its_subject_in_any_phase():
     def breach(subject, phase="cut", promise="data"):
-        identity = Breach(promise=promise, subject=subject, harm="lost data")
+        identity = BreachId(promise=promise, subject=subject, harm="lost data")
         return Problem("failed", "it is gone", phase, "promises", promise, breach=identity)
 
     listed = [known("cut/data", subject="~/*.key")]

@@ -34,9 +34,10 @@ def test_it_writes_into_the_tools_suite_from_anywhere_in_the_project(tmp_path, m
     for name in {"src", other_folder}:
         (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path / typed_in)
-    accepted = accept(AcceptSettings(finding=guard, reason="tracked"))
-    assert accepted.catalogue == tmp_path / "e2e/scenarios/known/tin-lost-1.yaml"
-    assert load_catalogue(accepted.catalogue).scenarios[0].story == tmp_path / "e2e/manifests/tin/lost-1.yaml"
+    accepted = accept(AcceptSettings(findings=[guard], reason="tracked"))
+    catalogue = tmp_path / "e2e/scenarios/known/tin-lost-1.yaml"
+    assert catalogue in accepted.files
+    assert load_catalogue(catalogue).scenarios[0].story == tmp_path / "e2e/manifests/tin/lost-1.yaml"
 
 
 def test_it_does_not_write_into_another_checkout(tmp_path, monkeypatch):
@@ -44,7 +45,7 @@ def test_it_does_not_write_into_another_checkout(tmp_path, monkeypatch):
     (tmp_path / "ours").mkdir()
     monkeypatch.chdir(tmp_path / "ours")
     with pytest.raises(Invalid, match="outside this project"):
-        accept(AcceptSettings(finding=guard, reason="tracked"))
+        accept(AcceptSettings(findings=[guard], reason="tracked"))
 
 
 @pytest.mark.parametrize("keys", [{"phases": UPGRADING}, {"also": [{"phases": UPGRADING}]}])
@@ -59,8 +60,9 @@ def test_an_upgrade_finding_is_accepted_only_if_the_profile_has_that_release(tmp
 @pytest.mark.parametrize("reason", ["é: #1, ${{ name }} {{ x }}", "a\nb\x1b[0m\x7f\x85\u2028\ufeff\ufffe", "0123"])
 def test_a_reason_is_read_back_as_it_was_typed(tmp_path, monkeypatch, reason):
     monkeypatch.chdir(tmp_path)
-    accepted = accept(AcceptSettings(finding=found(tmp_path), reason=reason))
-    (scenario,) = load_catalogue(accepted.catalogue).scenarios
+    accepted = accept(AcceptSettings(findings=[found(tmp_path)], reason=reason))
+    assert accepted.scenarios == ["tin/lost-1"]
+    (scenario,) = load_catalogue(tmp_path / "e2e/scenarios/known/tin-lost-1.yaml").scenarios
     scenario.check()
     assert scenario.listing.known_failure[0].reason == reason
 

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from outlast.context import noise
-from outlast.context.noise import NAME
 from outlast.faults.points import Point
+from outlast.judge import noise
+from outlast.judge.noise import NAME
 from outlast.model.events import Recorded
 from outlast.model.traces import Traced
 from outlast.sweep import points as points_of

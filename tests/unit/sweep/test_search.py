@@ -11,14 +11,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import BOXCTL
 
-from outlast.faults.fault import Instance
+from outlast.faults.fault import Instance, run
 from outlast.faults.points import Point
-from outlast.model.results import Breach, Cause, Failure, Result, finding_id
+from outlast.faults.reading import trial_in
+from outlast.model.instructions import Instruction
+from outlast.model.results import BreachId, Cause, Failure, Result, Settlement, finding_id
 from outlast.player.scenario import load_profile
 from outlast.run.listener import Listener
 from outlast.sweep import findings, histories, planning, target
 from outlast.sweep.guards import Guards
 from outlast.sweep.order import Order
+from outlast.sweep.planned import NO_FAULT, PlannedStory
 from outlast.sweep.predictions import Prediction
 from outlast.sweep.queue import Priority, Queue, Tier
 from outlast.sweep.references import Reference
@@ -38,7 +41,7 @@ def stories_of(verb, *names, points=POINTS):
 
 
 def broken(promise="data", subject="~/notes", verdict="failed", cause=None, **more):
-    breach = Breach(promise=promise, subject=subject, harm="lost data", **more)
+    breach = BreachId(promise=promise, subject=subject, harm="lost data", **more)
     failure = Failure(phase="fault", probe="promises", id=promise, message="it is gone", breach=breach)
     failure.cause = cause and Cause(kind=cause, subject="~/notes", sentence="", remedy="")
     failure.finding = finding_id(failure) if verdict == "failed" else None
@@ -79,6 +82,8 @@ class FakeRuns:
         verdict, failure = PASSED if judged_in else self.judge(draft)
         result = Result(id="t/a", host="fake", verdict=verdict, state=state, judged_in=judged_in)
         result.failure = failure and failure.model_copy()
+        if verdict == "inconclusive" and failure.breach:
+            result.settlements = [Settlement(id="question-1", message="", waivers=[], is_a_question=True)]
         self.running[len(self.played)] = result
         return len(self.played)
 
@@ -103,11 +108,13 @@ def guard_of(search):
     return next(script for script in written if [phase.as_written() for phase in script.phases()] == part.phases)
 
 
-def searched(stories, judge, slowest_start_s=None, stops_at_first=False, known=(), **options):
+def searched(stories, judge, slowest_start_s=None, stops_at_first=False, known=(), baseline=None, **options):
     runs = FakeRuns(judge, **options)
     search = Search(runs, Queue(runs), Listener(), Sharing(runs.note_judged), UnwrittenGuards(Path()), dict(known))
     if slowest_start_s is not None:
         search.allow_for(slowest_start_s)
+    if baseline:
+        search.take_in_reference(baseline)
     search.add(dict.fromkeys(stories, Priority(Tier.REST)))
     search.queue.work(lambda: stops_at_first and bool(search.confirmed))
     return search
@@ -272,25 +279,17 @@ def test_a_failure_after_a_history_is_shrunk_to_the_fewest_verbs():
     assert guard_of(search).history == ("resize",)
 
 
-def test_a_wrong_guess_is_dropped_only_for_its_verb_and_subject():
-    def judge(draft):
-        is_wrong = "upgrade" in draft.name or has_a_fault(draft.script)
-        return broken("census", is_learnt=True) if is_wrong and asks_for(draft.script, "census", "~/notes") else PASSED
-
-    guessed, real = stories_of("upgrade", "kill"), stories_of("start", "kill")
-    search = searched([*guessed, *real], judge, workers=1)
-    assert [(each.row, each.waiver) for each in search.dropped] == [("upgrade", "census/~/notes")]
-    assert {story.status for story in guessed} == {"passed"}
-    assert [cause.story.row for cause in search.found if cause.manifest] == ["start"]
-
-
 def test_a_bug_that_needs_no_fault_is_one_finding_and_hides_no_other():
     def judge(draft):
         if asks_for(draft.script, "destroy", "a volume"):
             return broken("destroy", "a volume")
         return broken() if "ctrl-c" in draft.name and has_a_fault(draft.script) else PASSED
 
-    search = searched(stories_of("upgrade", "kill", "ctrl-c"), judge)
+    stories = stories_of("upgrade", "kill", "ctrl-c")
+    script = dataclasses.replace(stories[0].script, steps=[run("upgrade")], guard_steps=None)
+    baseline = PlannedStory(row="upgrade", name=NO_FAULT, done="", script=script)
+    baseline.result = Result(id="t/a", host="fake", verdict="failed", failure=broken("destroy", "a volume")[1])
+    search = searched(stories, judge, baseline=baseline)
     assert [(each.story.failure.id, each.needs_no_fault) for each in search.found] == [
         ("destroy", True),
         ("data", False),
@@ -320,7 +319,7 @@ def test_it_can_stop_at_the_first_finding():
     assert stories[-1].status == "untried"
 
 
-OUTCOMES = [PASSED, PASSED, broken(), broken("census", is_learnt=True), broken(verdict="inconclusive")]
+OUTCOMES = [PASSED, PASSED, broken(), broken("census"), broken(verdict="inconclusive")]
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -355,3 +354,33 @@ def test_where_the_state_decides_the_verdict_sharing_changes_no_storys_verdict(c
     search = searched(stories, judge, workers=workers, state_of=lambda draft: states[draft.title])
     assert search.sharing.is_on
     assert all((story.status == "failed") == (states[story.title] == "a") for story in stories if story.result)
+
+
+def test_each_planned_trial_is_the_one_that_its_manifest_would_be_read_as():
+    """A finding's manifest is read from its steps, and has to show what the planned trial has shown."""
+    points = [*POINTS, Point("write", "~/served", in_daemons=True), Point("api", "POST /x"), Point("helper", "git")]
+    plain = Reference(target.load(PROFILE, "upgrade", None), None, points, [], True, True, True, INSTANCE)
+    start = target.load(PROFILE, "start", None)
+    others = [dataclasses.replace(plain.target, is_upgraded=True), *planning.recoveries(start, INSTANCE)]
+    stories = [
+        *(
+            story
+            for each in (plain.target, *others)
+            for story in planning.in_a_verb(dataclasses.replace(plain, target=each))
+        ),
+        *planning.against_a_rival(plain, "destroy"),
+        *planning.before_a_verb(plain.target),
+        *planning.between_verbs(start, dataclasses.replace(INSTANCE, has_a_previous_release=True), {}),
+    ]
+    for story in stories:
+        script = story.script
+        phases = {phase.name: list(map(as_instruction, phase.do)) for phase in script.phases()}
+        read = trial_in(phases, script.set_up[-1].name if script.setback else None)
+        assert story.trial == dataclasses.replace(read, fault=dataclasses.replace(read.fault, name=story.kind)), (
+            story.title
+        )
+
+
+def as_instruction(written):
+    name, options = (written, {}) if isinstance(written, str) else next(iter(written.items()))
+    return Instruction(name, options if isinstance(options, dict) else {"verb": options})

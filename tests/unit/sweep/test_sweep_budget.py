@@ -13,9 +13,12 @@ from support import toy_with
 from outlast import interrupts
 from outlast.context.event_log import EventLog
 from outlast.errors import Invalid
-from outlast.model import events, results
+from outlast.model import events, record_files, results
+from outlast.model.facts import Look
+from outlast.model.records import Baseline, Record, Terms
 from outlast.model.results import Failure
 from outlast.model.traces import Traced
+from outlast.model.trials import Trial
 from outlast.redact import Redactor
 from outlast.reports import reading
 from outlast.run import run_folder
@@ -23,6 +26,7 @@ from outlast.run.settings import Execution
 from outlast.sweep import SweepSettings, budget, points, running, sweep, sweeping
 
 STORY_S = 5
+RECORD = Record(trial=Trial(set_up_steps=0, verb="note"), terms=Terms(), looks=[Look({})])
 
 
 class FakeWorkers:
@@ -42,6 +46,7 @@ class FakeWorkers:
         for job in jobs:
             log = EventLog(self.run.folder / job.folder, Redactor())
             world.played.append(job.scenario.title)
+            (log.folder / "record.json").write_text(record_files.dumps_with_baseline(RECORD, Baseline()))
             log.write(events.PhaseStart(message="fault", time=began))
             for event in world.events_of(job.name, is_late=began + STORY_S > job.deadline):
                 log.write(event.model_copy(update={"time": world.now}))
@@ -79,7 +84,7 @@ class World:
         else:
             state = {"entry": None, "limits": {}}
             sides = {"before": state, "after": state}
-            seen = {"trace": list(map(Traced, self.calls)), "mapped": self.mapped}
+            seen = {"trace": list(map(Traced, self.calls)), "mapped": self.mapped, "record": "record.json"}
             yield events.Recorded(message="", instance="oaaa", home="/h", ignored=[], **seen, **sides)
             yield events.ScenarioEnd(message="", verdict="passed", failure=None)
 

@@ -22,6 +22,7 @@ from outlast.model.commands import Invocation
 START_LIMIT_S = 30.0  # A service gets this long to start working.
 POLL_S = 0.5  # Each look may run the tool, so looks are further apart than those of `eventually`.
 
+Limit = Callable[[], float]
 Seen = TypeVar("Seen")
 
 
@@ -37,7 +38,7 @@ def probes_of(profile: Profile, vocabulary: Vocabulary) -> list[Call]:
     return [vocabulary.call("probe", Place(profile.path, 1, written)) for written in defaults]
 
 
-def wait_until_working(context: Context, name: str, seconds: float | Callable[[], float] = START_LIMIT_S) -> int:
+def wait_until_working(context: Context, name: str, seconds: float | Limit = START_LIMIT_S) -> int:
     """Return how many looks it took until `works` held. Raises Failed, Inconclusive or NotApplicable.
 
     If `seconds` is a function, it is asked before each look, so the limit can follow what the host shows.
@@ -49,17 +50,19 @@ def wait_until_working(context: Context, name: str, seconds: float | Callable[[]
 
     def find_problem() -> Exception | None:
         try:
-            with context.instances.speaking_of(name):
+            with context.instances.speaking_of(name), context.checks.running():
                 probing.run_probes(context, calls)
         except (AssertionError, Inconclusive) as error:
             return error
         return None
 
-    problem, looks = _look_until(context, find_problem, lambda found: found is None, limit)
+    problem, looks = _look_until(
+        context, find_problem, lambda found: found is None or context.checks.has_met_a_hang, limit
+    )
     if isinstance(problem, Inconclusive):
         raise problem
     if problem:
-        after = f" after {limit():g}s" if limit() else ""
+        after = f" after {limit():g}s" if limit() and not context.checks.has_met_a_hang else ""
         raise reworded(problem, f"{name} does not work{after}")
     context.instances.starting.discard(name)
     return looks
@@ -68,13 +71,13 @@ def wait_until_working(context: Context, name: str, seconds: float | Callable[[]
 def run_until_success(context: Context, invocation: Invocation, seconds: float = START_LIMIT_S) -> Command:
     """Ask a starting instance by one command, such as `status`. Return the last run, which may have failed."""
     run = functools.partial(context.commands.run, invocation)
-    command, _ = _look_until(context, run, lambda finished: finished.succeeded, lambda: seconds)
+    command, _ = _look_until(context, run, lambda finished: finished.succeeded or finished.timed_out, lambda: seconds)
     context.look_again()
     return command
 
 
 def _look_until(
-    context: Context, look: Callable[[], Seen], is_good: Callable[[Seen], bool], limit: Callable[[], float]
+    context: Context, look: Callable[[], Seen], is_good: Callable[[Seen], bool], limit: Limit
 ) -> tuple[Seen, int]:
     """Return what the last look saw, and how many looks there were."""
     began = time.monotonic()

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from outlast.context import looks, naming
 from outlast.context.command import CANNOT_RUN
 from outlast.context.vocabulary.health import POLL_S, START_LIMIT_S
 from outlast.errors import Inconclusive
 from outlast.init.draft import data, starting
 from outlast.init.draft.trial import CommandFailed, Trial
+from outlast.model.facts import Look
 from outlast.model.files import FileInfo
 from outlast.model.registry import Entry
 from outlast.player import stage
@@ -21,9 +24,10 @@ FIRST_SIGN_S = 3.0  # A guessed `start` has this long to set anything running.
 
 
 @dataclass(frozen=True)
-class Look:
-    """An instance's entry and the state files, at one moment."""
+class Moment:
+    """A look as a record has it, with the entry and the files themselves, whose words a guess may go by."""
 
+    look: Look
     entry: Any
     files: Mapping[str, FileInfo]
 
@@ -33,9 +37,10 @@ class AfterReboot:
     name: str
     home: str
     written: list[str]  # These files were anywhere on the host before the reboot, ignored or not.
-    before: Look
-    after_status: Look
-    after_start: Look  # If no `start` brought it back, this is the same as `after_status`.
+    before: Moment
+    after_status: Moment
+    after_start: Moment  # If no `start` brought it back, this is the same as `after_status`.
+    shown: Callable[[str], str]  # This gives a path as a look has it.
     value: str | None = None  # `--put` stored this before the reboot.
     came_back: bool = False
     status_revives: bool = False
@@ -90,7 +95,10 @@ def reboot(trial: Trial, name: str, stored: data.Stored | None, may_be_slow: boo
     trial.run("status", name)
     now = _look(trial, name)
     value = stored.value if stored else None
-    seen = AfterReboot(name, context.host.home, written, before, now, now, value, came_back, slowest_start_s=took_s)
+    shown = functools.partial(naming.shown, context)
+    seen = AfterReboot(
+        name, context.host.home, written, before, now, now, shown, value, came_back, slowest_start_s=took_s
+    )
 
     is_back = came_back or _bring_back(trial, seen, starts)
     if is_back:
@@ -155,8 +163,8 @@ def _running(trial: Trial, name: str) -> int:
     return int(is_anything_running)
 
 
-def _look(trial: Trial, name: str) -> Look:
+def _look(trial: Trial, name: str) -> Moment:
     context = trial.context
     now = context.snapshots.refresh()
     state = context.tool.registry_state(now, name) if context.tool.profile.file.registry else None
-    return Look(state.value if isinstance(state, Entry) else None, now.files)
+    return Moment(looks.take(context), state.value if isinstance(state, Entry) else None, now.files)

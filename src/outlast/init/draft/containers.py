@@ -5,10 +5,10 @@ from __future__ import annotations
 import glob
 import os
 
-from outlast.context.noise import NAME
 from outlast.context.observer import HostState
 from outlast.init.draft.guess import Guess, with_placeholders
 from outlast.init.draft.watching import Lifecycle
+from outlast.judge.noise import NAME
 from outlast.model.containers import Container
 
 

@@ -127,21 +127,19 @@ class _Drafter:
         ignore = next((guess for guess in guesses if guess.key == "ignore"), Guess("ignore", None))
         return [
             *guesses,
-            self._ignore_after_reboot(ignore, seen, found.keys["file"] if found else None, listener),
+            self._ignore_after_reboot(ignore, seen, listener),
             self._registry_after_reboot(registry_guess, seen, listener),
             needs,
             _start_limit(seen),
             self._coming_back(lifecycle, seen, listener),
         ]
 
-    def _ignore_after_reboot(
-        self, ignore: Guess, seen: AfterReboot, registry_file: str | None, listener: Listener
-    ) -> Guess:
-        ignore, doubtful = rewritten.after_reboot(ignore, seen, registry_file)
-        if doubtful and not self.recipe.commands.put:
+    def _ignore_after_reboot(self, ignore: Guess, seen: AfterReboot, listener: Listener) -> Guess:
+        ignore, doubtful = rewritten.after_reboot(ignore, seen)
+        if doubtful:
             warning = (
                 f"a reboot and a start replaced the content of {rewritten.named(doubtful)}, and the contracts will ask "
-                "whether that is a loss; give --put and --get, or add to `ignore` what nobody would miss"
+                "whether that is a loss; add to `ignore` what nobody would miss"
             )
             listener.warning(self.trials.redactor.text(warning))
         return self._without_secrets(ignore, listener)

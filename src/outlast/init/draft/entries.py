@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from outlast.context.noise import NAME
 from outlast.context.registry import sqlite_format
+from outlast.judge.noise import NAME
 from outlast.model.snapshots import RegistryFile
 
 TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"

@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from outlast.context.noise import NAME
 from outlast.files.profile import ProfileFile
+from outlast.judge.noise import NAME
 
 WIDTH = 120
 LONGEST_INLINE_LIST = 90

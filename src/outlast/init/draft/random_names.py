@@ -9,10 +9,10 @@ import fnmatch
 import posixpath
 import re
 
-from outlast.context import noise
 from outlast.init.draft.checking import AfterReboot
 from outlast.init.draft.guess import Guess, path_in_profile
 from outlast.init.draft.watching import Lifecycle
+from outlast.judge import noise
 
 
 def out_of(guess: Guess, lifecycle: Lifecycle, seen: AfterReboot) -> Guess:

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from outlast.context.noise import NAME
 from outlast.errors import Invalid
 from outlast.files import placeholders
 from outlast.files.profile import ARCHIVE_SUFFIXES
@@ -27,6 +26,7 @@ from outlast.init.draft.lines import (
     same_program,
     without_prefixes,
 )
+from outlast.judge.noise import NAME
 
 REQUIRED_VERBS = ("create", "status", "destroy")
 LINE_FLAGS = (*REQUIRED_VERBS, "start", "works", "put", "get", "setup", "boot")

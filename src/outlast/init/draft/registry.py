@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import posixpath
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from jmespath.exceptions import JMESPathError
 
-from outlast.context import loss, noise
+from outlast.context import file_names
 from outlast.context.observer import HostState
 from outlast.context.registry import formats
 from outlast.context.registry.errors import PastLimit, Unparseable
@@ -23,6 +24,7 @@ from outlast.init.draft import entries, runtime
 from outlast.init.draft.checking import AfterReboot
 from outlast.init.draft.guess import Guess, path_in_profile
 from outlast.init.draft.watching import Lifecycle
+from outlast.judge import noise
 from outlast.model.registry import Entry
 
 SQLITE_HEADER = b"SQLite format 3\0"
@@ -71,7 +73,7 @@ class Candidate:
         file = self.keys["file"]
         return (
             not file.startswith("/tmp/"),
-            not loss.BACKUP.search(file) and not DERIVED.search(file),
+            not file_names.BACKUP.search(file) and not DERIVED.search(file),
             self.follows_destroy,
             self.keys["format"] != "opaque",
             "entry" in self.keys or "query" in self.keys,
@@ -97,7 +99,7 @@ def _is_by_product(candidate: Candidate) -> bool:
 
 
 def is_log(path: str) -> bool:
-    return bool(loss.LOG.search(path) or re.search(r"/logs?/", path))
+    return bool(file_names.LOG.search(path) or re.search(r"/logs?/", path))
 
 
 def _ways_to_read(lifecycle: Lifecycle, path: str) -> Iterator[Candidate]:
@@ -107,7 +109,7 @@ def _ways_to_read(lifecycle: Lifecycle, path: str) -> Iterator[Candidate]:
     if (
         path.endswith(".desktop")
         or lifecycle.second in path
-        or (is_the_instances_own and (is_log(path) or loss.is_pid_file_or_lock(path)))
+        or (is_the_instances_own and (is_log(path) or file_names.is_pid_file_or_lock(path)))
     ):
         return
     with contextlib.suppress(Unparseable, PastLimit):
@@ -141,7 +143,7 @@ def guess(lifecycle: Lifecycle, found: Candidate | None) -> Guess:
             if (measured := MEASUREMENTS.match(field)) and measured[0] in from_create:
                 registry = _noting(registry, measured[0], "a measurement", "with no fault")
             else:
-                is_own_time = noise.is_time(value) and field in from_create
+                is_own_time = noise.is_time(value, time.time()) and field in from_create
                 registry = _noting(registry, field, "a time" if is_own_time else None, "with no fault")
     return registry
 

@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
-from outlast.context import loss
+from outlast.context import file_names
 from outlast.init.draft import runtime, state
 from outlast.init.draft.checking import AfterReboot
 from outlast.init.draft.guess import Guess, path_in_profile
+from outlast.judge.content import Comparison
+from outlast.judge.files import Files
+from outlast.model.facts import Thing
 
 MOST_NAMED = 5
 
 
-def after_reboot(ignore: Guess, seen: AfterReboot, registry_file: str | None) -> tuple[Guess, list[str]]:
-    """Return the new guess, and the files that were replaced but that may be a key or the user's data."""
+def after_reboot(ignore: Guess, seen: AfterReboot) -> tuple[Guess, list[str]]:
+    """Return the new guess, and the files that the judge would ask about, but that may be a key or the user's data."""
+    files = Files(comparison=Comparison(seen.before.look, seen.after_start.look))
     harmless, doubtful = [], []
     for real_path, before in sorted(seen.before.files.items()):
+        thing, after = Thing("file", seen.shown(real_path)), seen.after_start.files.get(real_path)
+        if thing not in seen.before.look.facts or not any(files.check(thing)):
+            continue
         path = path_in_profile(real_path, [seen.name], seen.home)
-        after = seen.after_start.files.get(real_path)
-        if path == registry_file or after is None or not runtime.was_replaced(before, after):
-            continue
-        has_the_value = seen.value is not None and seen.value in (before.text or "")
-        if loss.is_housekeeping(real_path, before.size or 0) and not has_the_value:
-            continue
-        if runtime.is_runtime_file(path, before, after) and not has_the_value:
+        has_the_value = seen.value is not None and seen.value in (before.content or before.text or "")
+        is_housekeeping = file_names.is_housekeeping(real_path, before.size or 0) and not before.is_database
+        if not has_the_value and (is_housekeeping or (after and runtime.is_runtime_file(path, before, after))):
             harmless.append(path)
-        else:
+        elif after:
             doubtful.append(path)
-
     patterns = sorted({*(ignore.value or []), *map(state.pattern_for, harmless)})
     reasons = [ignore.reason]
     if harmless:

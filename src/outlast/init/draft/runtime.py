@@ -9,10 +9,11 @@ from __future__ import annotations
 
 import posixpath
 import re
+import time
 from typing import Any
 
 from outlast import credentials
-from outlast.context import noise
+from outlast.judge import noise
 from outlast.model.files import FileInfo
 
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -43,7 +44,7 @@ KEY_MATERIAL = re.compile(r"-----BEGIN|(?i:key|secret|token|passw\w+)[\"']?\s*[:
 def kind_of_field(field: str, old: Any, new: Any, typed: str) -> str | None:
     """What kind of passing fact a changed field of an entry is, if any. `typed` has the command lines of `create`."""
     words = _words(field.rpartition(".")[2])
-    if noise.is_time(new):
+    if noise.is_time(new, time.time()):
         return "a time"
     if words & FIELD_KINDS["a pid"]:
         return "a pid"
@@ -55,18 +56,6 @@ def kind_of_field(field: str, old: Any, new: Any, typed: str) -> str | None:
     if words & FIELD_KINDS["a count of starts"] or {"start", "count"} <= words:
         return "a count of starts" if str(new).isdigit() else None
     return next((kind for kind, telling in FIELD_KINDS.items() if words & telling), None)
-
-
-def was_replaced(before: FileInfo, after: FileInfo) -> bool:
-    """Whether a file's content has changed in more than times, ids and pids, and not just by growing."""
-    if before.sha256 is None or after.sha256 is None or not before.size:
-        return False
-    if before.content is not None and after.content is not None:
-        old, new = before.content, after.content
-        return not set(_masked(old).splitlines()) <= set(_masked(new).splitlines())
-    if before.text is None or after.text is None:
-        return before.sha256 != after.sha256 and (after.size or 0) <= before.size
-    return not _masked(after.text).startswith(_masked(before.text))
 
 
 def is_runtime_file(path: str, before: FileInfo, after: FileInfo) -> bool:
@@ -85,11 +74,3 @@ def _words(name: str) -> set[str]:
 
 def _has_a_secret(text: str) -> bool:
     return bool(KEY_MATERIAL.search(text) or credentials.shaped_spans(text))
-
-
-def _masked(text: str) -> str:
-    """A text that is one id and nothing else may well be a key, so it stays as it is."""
-    if re.fullmatch(r"[\w-]{16,}\s*", text):
-        return text
-    text = re.sub(rf"{noise.UUID}|\b{noise.HEX_ID}\b", "ID", noise.without_times(text))
-    return re.sub(r"(?i)(pid\W{1,4})\d+", r"\1", text)

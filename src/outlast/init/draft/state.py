@@ -5,11 +5,13 @@ from __future__ import annotations
 import glob
 import posixpath
 import re
+import time
 from collections.abc import Iterator
 
-from outlast.context import loss, noise
+from outlast.context import file_names
 from outlast.init.draft.guess import Guess, path_in_profile
 from outlast.init.draft.watching import Lifecycle
+from outlast.judge import noise
 from outlast.model.files import FileInfo, is_at_or_below
 
 # Many programs keep things in these, so a tool's own state starts one level further down.
@@ -88,9 +90,9 @@ def _as_noise(lifecycle: Lifecycle, path: str, real_path: str, registry_file: st
     for cleared in lifecycle.cleared_at_boot:
         if is_at_or_below(path, cleared) and not is_at_or_below(registry_file or "", cleared):
             return pattern_for(cleared), "files that a rule of tmpfiles clears at boot"
-    if loss.LOG.search(path) or _grew_by_timed_lines(before, after):
+    if file_names.LOG.search(path) or _grew_by_timed_lines(before, after):
         return pattern_for(path), "logs"
-    if LOCK.search(posixpath.basename(path)) and (after.size or 0) <= loss.LARGEST_LOCK:
+    if LOCK.search(posixpath.basename(path)) and (after.size or 0) <= file_names.LARGEST_LOCK:
         return pattern_for(path), "locks"
     if _is_a_time_that_changed(before, after):
         return pattern_for(path), "times"
@@ -100,14 +102,18 @@ def _as_noise(lifecycle: Lifecycle, path: str, real_path: str, registry_file: st
 def _grew_by_timed_lines(before: FileInfo | None, after: FileInfo) -> bool:
     if not before or not before.text or not after.text or not after.text.startswith(before.text):
         return False
-    return after.text != before.text and all(noise.without_times(line) != line for line in after.text.splitlines())
+    return after.text != before.text and all(_without_times(line) != line for line in after.text.splitlines())
 
 
 def _is_a_time_that_changed(before: FileInfo | None, after: FileInfo) -> bool:
     if not before or not before.text or not after.text or before.text == after.text:
         return False
-    rest = noise.without_times(after.text)
-    return rest == noise.without_times(before.text) and len(re.findall(r"\w", rest)) <= MOST_BESIDE_A_TIME
+    rest = _without_times(after.text)
+    return rest == _without_times(before.text) and len(re.findall(r"\w", rest)) <= MOST_BESIDE_A_TIME
+
+
+def _without_times(text: str) -> str:
+    return noise.mask_times(text, "", time.time())
 
 
 def pattern_for(path: str) -> str:

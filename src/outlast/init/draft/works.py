@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from outlast.context.noise import NAME
 from outlast.init.draft import containers
 from outlast.init.draft.guess import Guess
 from outlast.init.draft.watching import Lifecycle
+from outlast.judge.noise import NAME
 
 # The more telling words come first.
 HEALTH_WORDS = ("healthy", "online", "running", "active", "ready", "alive", "up", "started")

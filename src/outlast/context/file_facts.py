@@ -1,0 +1,74 @@
+"""The facts about files."""
+
+from __future__ import annotations
+
+import fnmatch
+from collections.abc import Iterator
+from typing import Literal
+
+from outlast.context import naming
+from outlast.context.context import Context
+from outlast.model.facts import Fact, Thing
+from outlast.model.files import FileInfo, is_at_or_below
+from outlast.model.snapshots import Snapshot
+
+IN_MEMORY = ("/run", "/var/run", "/var/lock", "/dev/shm")  # Nothing here outlasts a boot, whatever the tool does.
+# What the host's own services write says nothing about the tool.
+SYSTEM_FILES = ("/var/lib/systemd", "/var/lib/polkit-1", "/var/log/journal", "/etc/docker/key.json")
+# Outside `state`, a program may leave what it likes in the places that the system has for that.
+NOT_KEPT = ("/tmp", "/var/tmp", "/var/cache", "/var/log", "~/.cache")
+
+Facts = Iterator[tuple[Thing, Fact]]
+
+
+def under_state(context: Context, snapshot: Snapshot) -> Facts:
+    """The registry's entries stand for it. It is there as a whole only because content may move into it."""
+    registries = context.tool.registry_files(context.names)
+    for path, file in snapshot.parts.get("files", {}).items():
+        if file.kind in ("socket", "special file") or any(is_at_or_below(path, top) for top in IN_MEMORY):
+            continue
+        fact = of_file(context, path, file, naming.owner_of(context, path))
+        if not any(is_at_or_below(path, top) for top in registries):
+            yield Thing("folder" if file.kind == "directory" else "file", naming.shown(context, path)), fact
+        elif file.sha256:
+            yield Thing("registry", naming.shown(context, path)), fact
+
+
+def of_file(context: Context, path: str | None, file: FileInfo, owner: str | None) -> Fact:
+    mode = int(file.mode, 8) if file.mode and file.kind != "link" else None
+    text, form = context.contents.of_file(path, file)
+    return Fact(text, owner, form, size=file.size, mode=mode, origin=_origin(context, path, file) if path else None)
+
+
+def _origin(
+    context: Context, path: str, file: FileInfo
+) -> Literal["glue", "made by a check", "changed by a check"] | None:
+    """A file that `data.put` has made is the user's if it has the value."""
+    checks, of_the_glue = context.checks, context.commands.glue.paths
+    if path in checks.made or path in checks.changed:
+        has_a_value = any(value in (file.content or file.text or "") for value in context.history.values)
+        return "made by a check" if path in checks.made and not has_a_value else "changed by a check"
+    # What glue has made for an instance, such as a project's folder, is the user's to remove.
+    folders = [top for top in of_the_glue if any(name in top for name in context.names)]
+    is_the_glues = (path in of_the_glue and file.sha256) or any(is_at_or_below(path, top) for top in folders)
+    return "glue" if is_the_glues else None
+
+
+def written_anywhere(context: Context) -> Facts:
+    """On a disposable host, the files that have been written since the set-up began."""
+    at_start, tool = context.history.files_at_start, context.tool
+    if at_start is None:
+        return
+    ignored = [*tool.paths([*tool.profile.file.ignore, *NOT_KEPT], context.names), *SYSTEM_FILES, context.host.work]
+    ignored += tool.registry_files(context.names)
+    written = [
+        path
+        for path, version in context.host.agent.footprint()["files"].items()
+        if version != at_start.get(path)
+        and not any(is_at_or_below(path, top) or fnmatch.fnmatchcase(path, f"{top}*") for top in ignored)
+    ]
+    for path, file in context.snapshots.databases.with_rows(
+        context.host.agent, context.host.agent.scan(written)
+    ).items():
+        kind: Literal["folder", "file"] = "folder" if file.kind == "directory" else "file"
+        yield Thing(kind, naming.shown(context, path)), of_file(context, path, file, naming.owner_of(context, path))

@@ -1,0 +1,40 @@
+"""The promise `destroy`."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+
+from outlast.judge import leftovers
+from outlast.judge.case import Case
+from outlast.judge.promise import Promise
+from outlast.judge.returning import breach_of
+from outlast.model.breaches import Breach
+
+
+def _check(case: Case) -> Iterator[Breach]:
+    record = case.record
+    looks = record.looks_at("destroy")
+    if not looks:
+        return  # The record has not come that far yet.
+    left = list(leftovers.of_the_instance(case, looks[-1]))
+    problem = record.problem_of("destroy", case.name)
+    if problem and (problem.has_hung or any(not breach.is_a_question for breach in left)):
+        yield breach_of("`destroy`", problem, "the instance cannot be destroyed: ")
+        return
+    yield from left
+    if record.trial.verb is None and (problem := record.problem_of("new instance")):
+        breach = breach_of("a new instance", problem, "no new instance can be made: ")
+        yield dataclasses.replace(breach, harm="does not work")
+
+
+PROMISE = Promise(
+    id="destroy",
+    words="`destroy` leaves nothing of the instance; and after a fault between verbs, another can be made",
+    harm="leftovers",
+    applies=lambda case: case.terms.has_own("destroy"),
+    check=_check,
+    uses_baseline=False,
+    holds_in_a_race=True,
+    needs_an_entry=True,
+)

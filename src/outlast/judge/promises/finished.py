@@ -1,0 +1,56 @@
+"""The promise `finished`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from outlast.judge import effects, words
+from outlast.judge.case import Case
+from outlast.judge.content import Comparison
+from outlast.judge.keeping import damage, losses
+from outlast.judge.promise import Promise
+from outlast.model.breaches import Breach
+from outlast.model.facts import FILE_KINDS, Thing
+
+
+def _check(case: Case) -> Iterator[Breach]:
+    """The verb's own effect was seen before the fault, so it is compared exactly, and needs no baseline."""
+    before, done, now = case.before, case.done, case.end
+    assert done
+    # What runs is for `works` to judge.
+    changed = [thing for thing in effects.changed_things(before, done) if thing.kind not in ("state", "listener")]
+    changed = [thing for thing in changed if not case.is_dockers_doing(thing)]
+    if not case.is_up(case.name):
+        changed = [thing for thing in changed if thing.kind != "container" or thing not in done.facts]
+    yield from damage(now, case.name)
+    # If a change lasted until `start` was run, that has only undone a change of state.
+    as_before = [thing for thing in changed if thing in before.facts and now.text(thing) == before.text(thing)]
+    undone = [thing for thing in as_before if case.after_the_fault[0].text(thing) == before.text(thing)]
+    kept = [thing for thing in changed if thing in done.facts and (thing not in as_before or thing.kind in FILE_KINDS)]
+    new_folders = [thing for thing in done.of("folder") if thing not in before.facts]
+    lost = list(losses(case, case.files_of_the_verb, [*kept, *new_folders]))
+    yield from lost
+    yield from (_undone(case, thing) for thing in undone if all(thing != breach.thing for breach in lost))
+
+
+def _undone(case: Case, thing: Thing) -> Breach:
+    """A file that is back does harm only if the verb had done away with its content, as with a key that it revoked."""
+    assert case.done
+    message = f"{thing} {'is as it was before the verb' if thing in case.done.facts else 'is back'}"
+    question = None
+    if thing.kind in FILE_KINDS:
+        removal = Comparison(case.before, case.done)
+        loss = removal.losses.get(thing)
+        is_done_away_with = loss is not None and loss.lines and not removal.has_a_copy(thing, loss.lines)
+        question = None if is_done_away_with and not words.is_like_a_log(case.before.facts[thing].text) else ""
+    return Breach(str(thing), message, question=question, thing=thing, instance=case.before.facts[thing].owner)
+
+
+PROMISE = Promise(
+    id="finished",
+    words="what a verb did before it exited 0 is still done, in the registry, in files, in volumes and in Docker",
+    harm="lost data",
+    applies=lambda case: case.has_verb_finished and case.trial.strikes_after_the_verb,
+    check=_check,
+    is_about_the_verb=True,
+)

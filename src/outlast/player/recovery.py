@@ -1,0 +1,172 @@
+"""The recovery: what a person does after a fault. It is one script, whichever promises are asked for.
+
+1. Look, and run `status`.
+2. `start` what is down, and run the verb again unless that had exited 0.
+3. Read the data, see that all stays up, and look.
+
+It hides no loss: `destroy` and a new `create` are a way out only for an instance that its user never had.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from outlast.judge import job
+from outlast.judge.promises import order, result, status
+from outlast.model.records import Problem
+from outlast.player.recorder import Recorder
+
+
+class Recovery:
+    def __init__(self, recorder: Recorder, verb_call: Mapping[str, object]) -> None:
+        """`verb_call` has the options with which the trial's verb is run again."""
+        self._recorder = recorder
+        self._record = recorder.record
+        self._trial, self._terms = self._record.trial, self._record.terms
+        self._name = self._record.instance
+        self._options = {key: value for key, value in verb_call.items() if key not in ("verb", "name")}
+        self._started: set[str] = set()  # `start` has been run for these, and no verb since.
+
+    def play(self) -> None:
+        recorder, fault = self._recorder, self._trial.fault
+        recorder.look(None, "fault")
+        case = recorder.case
+        if case.has_verb_finished and case.leaves_it_working and result.applies(case) and not self._trial.rival_verb:
+            recorder.note("works at once", self._name, recorder.returns.wait(recorder.real(self._name)))
+            recorder.look("status")
+
+        bystanders = [name for name in self._record.had if not (self._trial.verb and name == self._name)]
+        bystanders = sorted(filter(case.should_work, bystanders), key=lambda name: name != self._name)
+        # A `start` that was struck may have stopped what would have come back.
+        by_itself = (
+            bystanders if self._terms.autostart and fault.restarts and not self._trial.strikes_a_recovery else []
+        )
+        self._ask_status_and_wait_for(by_itself)
+
+        by_start = [name for name in bystanders if name not in by_itself]
+        for name in by_start if fault.takes_down else []:
+            self._start(name)
+        if self._trial.verb and not self._trial.rival_verb:
+            self._finish_the_verb()
+        for name in by_start:
+            recorder.note("works", name, self.bring_up(name))
+        self._wait_after_a_race()
+
+        self._see_that_all_is_well()
+        recorder.look("start" if self._started or by_itself else "status")
+
+    def bring_up(self, name: str, is_wanted: bool = False) -> Problem | None:
+        """Return None if the instance works in the end. With no fault at all, nobody would think of `start`."""
+        recorder = self._recorder
+        if (self._trial.has_a_fault or is_wanted) and name not in self._started and self._start(name):
+            return None
+        failure = self._record.problem_of("start", name) if name in self._started else None
+        if failure and failure.has_hung:
+            return failure
+        problem = recorder.returns.wait(recorder.real(name), has_start_failed=failure is not None)
+        if problem is None or name not in self._started:
+            return problem
+        if failure is None:
+            return problem.led_by("`start` did not bring it back")
+        return Problem(f"`start` {failure.ending}, and {problem.message}", observed=failure.observed)
+
+    def _ask_status_and_wait_for(self, by_itself: list[str]) -> None:
+        """`status` logs the person in, and what a login starts has not come back by itself."""
+        recorder = self._recorder
+        has_a_login = recorder.context.tool.profile.file.user
+        if not has_a_login:
+            recorder.ask_status("first status", self._name)
+        for name in by_itself:
+            recorder.note("works", name, recorder.returns.wait_by_itself(recorder.real(name)))
+        if has_a_login:
+            recorder.ask_status("first status", self._name)
+
+    def _start(self, name: str) -> bool:
+        """Run `start` unless the instance works, and return True if it does.
+
+        After a boot a person runs `start` without looking, unless the tool has promised to do that itself.
+        """
+        recorder = self._recorder
+        if "start" not in self._terms.verbs:
+            return False
+        starts_without_checking = self._trial.fault.restarts and not self._terms.autostart and name in self._record.had
+        if not starts_without_checking:
+            if recorder.returns.check(recorder.real(name)) is None:
+                return True
+            recorder.look("status")
+        recorder.returns.note_start(recorder.real(name))
+        self._started.add(name)
+        recorder.run("start", "start", name)
+        return False
+
+    def _finish_the_verb(self) -> None:
+        recorder, name = self._recorder, self._name
+        # A verb that has hung is not tried again.
+        if (problem := self._record.problem_of("verb")) and problem.has_hung:
+            recorder.note("rerun", name, problem, self._trial.verb)
+        elif problem:
+            if name in self._record.had and name not in self._record.stopped and not self._trial.destroys_its_instance:
+                self._start(name)
+            self._rerun()
+        if recorder.case.should_work(name):
+            recorder.note("works", name, self.bring_up(name))
+
+    def _rerun(self) -> None:
+        recorder, name = self._recorder, self._name
+        if self._run_the_verb():
+            return
+        makes_its_instance = recorder.case.makes_its_instance
+        if makes_its_instance and "destroy" in self._terms.verbs:
+            recorder.run("way out", "destroy", name)
+        elif self._trial.destroys_its_instance and "create" in self._terms.verbs:
+            recorder.run("way out", "create", name)
+        elif makes_its_instance or self.bring_up(name):
+            return
+        self._run_the_verb()
+
+    def _run_the_verb(self) -> bool:
+        """Return True if there is no more to try."""
+        recorder, name, verb = self._recorder, self._name, self._trial.verb
+        assert verb
+        recorder.returns.note_start(recorder.real(name))
+        self._started.discard(name)  # The verb may leave it stopped, and then `start` is due again.
+        problem = recorder.run("rerun", verb, name, **self._options)
+        if problem and not problem.has_hung and self._is_done_all_the_same():
+            recorder.note("rerun", name, None, verb)
+            return True
+        return problem is None or problem.has_hung
+
+    def _is_done_all_the_same(self) -> bool:
+        """A verb may refuse to do again what its first run did get done, unless the baseline's does not refuse."""
+        recorder, case = self._recorder, self._recorder.case
+        if case.usually and case.usually.works_twice:
+            return False
+        undone = job.left_undone(case, case.end, may_have_run_twice=True)
+        # Where nothing else shows that the job is done, files do.
+        if any(not breach.is_a_question or case.makes_its_instance for breach in undone):
+            return False
+        return not case.leaves_it_working or recorder.returns.check(recorder.real(self._name)) is None
+
+    def _wait_after_a_race(self) -> None:
+        recorder = self._recorder
+        rival = recorder.case.rival
+        if rival and self._record.went_well("rival"):
+            recorder.note("works", rival, recorder.returns.wait(recorder.real(rival)))
+        if self._trial.rival_verb and order.must_work(recorder.case):
+            recorder.note("works", self._name, recorder.returns.wait(recorder.real(self._name)))
+
+    def _see_that_all_is_well(self) -> None:
+        recorder, record = self._recorder, self._record
+        up = [name for name in dict.fromkeys([self._name, *record.had]) if record.went_well("works", name)]
+        for name in up:
+            if name in record.had and recorder.real(name) in recorder.context.instances.values_put:
+                recorder.read_back(name)
+        first = record.last("first status")
+        has_no_sample = first and not first.problem and not record.last("healthy status") and self._name in up
+        if has_no_sample and status.was_dead(recorder.case):
+            recorder.ask_status("healthy status", self._name)
+        restarted = [
+            name for name in up if record.all_of("start", name) or (self._trial.fault.restarts and name in record.had)
+        ]
+        for name in restarted:
+            recorder.note("stays up", name, recorder.returns.watch(recorder.real(name)))

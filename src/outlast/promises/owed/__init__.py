@@ -1,1 +1,0 @@
-"""One module for each promise. Each has a `PROMISE`."""
