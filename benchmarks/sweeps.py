@@ -19,7 +19,7 @@ FAILED, INCONCLUSIVE = 1, 3
 
 def sweep(settings: Settings) -> None:
     """A rate counts the whole command, with its traced runs, its replays and its reports."""
-    print_heading("Sweep", "Seconds", "Faults judged", "A minute", "Shared", "Findings")
+    print_heading("Sweep", "Seconds", "Faults played", "A minute", "Sampled", "Findings")
     _sweep(settings.folder, "boxctl, for two minutes", INCONCLUSIVE, BOXCTL, "--budget", "2m")
     by_default = _sweep(settings.folder, "git, whole", FAILED, GIT)
     in_full = _sweep(settings.folder, "git, whole, with `--no-shortcuts`", FAILED, GIT, "--no-shortcuts")
@@ -38,9 +38,9 @@ def _sweep(folder: Path, name: str, code: int, profile: Path, *flags: str) -> se
     cost = measure(outlast("sweep", "--tool", profile, *flags), folder, codes=[code])
     report = sweeps.load(folder / "reports/latest" / sweeps.FILE)
     cells = [cell for part in (report.verbs, report.stories) for row in part.values() for cell in row.values()]
-    judged, shared = sum(cell.tried for cell in cells), sum(cell.shared for cell in cells)
+    played, sampled = sum(cell.tried for cell in cells), sum(cell.sampled for cell in cells)
     found = {finding.id for finding in report.causes if finding.status == "new"}
-    print_row(name, round(cost.seconds), judged, round(judged / cost.seconds * 60), shared, len(found))
+    print_row(name, round(cost.seconds), played, round(played / cost.seconds * 60), sampled, len(found))
     return found
 
 

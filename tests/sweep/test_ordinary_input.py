@@ -1,13 +1,10 @@
 """A correct tool passes its sweep whatever its files are called, and whatever becomes of a worker."""
 
 import json
-import os
 import shlex
-import signal
 
+import psutil
 from support import until, write
-
-from outlast.agent import processes
 
 TIN = """
 #!/bin/sh
@@ -38,8 +35,8 @@ def test_a_files_name_is_never_read_as_a_template_a_variable_or_a_pattern(cli, t
 def test_a_job_whose_worker_is_killed_is_played_again_and_the_reports_agree(cli, tmp_path):
     running = cli.start(*sweep_of(tmp_path, "plain"), "-n", "1")
     until(lambda: list(cli.reports.glob("*/scenarios/*destroy-kill*/events.jsonl")))
-    (worker,) = (one.pid for one in processes.table().values() if one.parent == running.pid)
-    os.kill(worker, signal.SIGKILL)
+    # The older workers are waiting with the tour's hosts.
+    max(psutil.Process(running.pid).children(), key=psutil.Process.create_time).kill()
     said, _ = running.communicate(timeout=300)
     assert (running.returncode, cli.results["verdict"]) == (0, "passed"), said
     assert [one["verdict"] for one in cli.results["scenarios"] if one["retried"]] == ["inconclusive"]

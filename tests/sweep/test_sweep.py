@@ -166,14 +166,56 @@ def test_a_bug_in_what_a_daemon_writes_is_found_and_the_guard_passes_its_fix(cli
     cli("run", cause["manifest"], "--tool", served("echo $list noted > $name.new; mv $name.new $name"))
 
 
-def test_faults_that_leave_one_state_share_its_verdict_and_the_map_says_so(cli, tmp_path):
-    profile = noting_tool(tmp_path, "mkdir -p .toy/$0.a .toy/$0.b; rmdir .toy/$0.a .toy/$0.b")
-    words = ("sweep", "note", "--tool", profile, "--fault", "kill", "--fault", "ctrl-c", "-n", "1")
-    assert "shared)" in cli(*words)
+def test_a_large_tree_is_sampled_and_the_map_says_so(cli, tmp_path):
+    tree = "rm -rf .toy/$0; mkdir .toy/$0; for n in $(seq 40); do echo $n > .toy/$0/$n.dat; done"
+    said = cli("sweep", "note", "--tool", tree_tool(tmp_path, tree), "--fault", "ctrl-c")
+    assert re.search(r"ctrl-c +sampled \d/41", said), said
     statuses = [cell["status"] for row in report(cli)["grid"] for cell in row["faults"].values()]
-    assert set(statuses) == {"passed", "shared"}
-    assert (report(cli)["audits"], report(cli)["why_not_shared"]) == (1, None)
+    assert set(statuses) == {"passed", "sampled"}
     assert len(list(cli.latest.glob("allure-results/*-result.json"))) == len(cli.results["scenarios"])
+
+
+def tree_tool(tmp_path, note):
+    profile = noting_tool(tmp_path, note)
+    return write(profile, profile.read_text().replace("rm -f", "rm -rf"))
+
+
+@pytest.mark.full
+def test_a_bug_in_the_middle_of_a_large_tree_is_found_as_it_is_with_no_shortcuts(cli, tmp_path):
+    """Between the two markers, a kill leaves a tree that the verb will never finish."""
+    marks = "case $n in 9) echo x > begun ;; 11) echo x > ended ;; esac"
+    tree = "mkdir -p .toy/$0; cd .toy/$0; test -e ended -o ! -e begun || exit 1; "
+    tree += f"for n in $(seq 30); do echo $n > $n.dat; {marks}; done"
+    found = []
+    for flags in ((), ("--no-shortcuts",)):
+        cli("sweep", "note", "--tool", tree_tool(tmp_path, tree), "--fault", "kill", *flags, code=1)
+        found.append({cause["id"] for cause in report(cli)["causes"]})
+    assert found[0] == found[1]
+
+
+def test_a_bug_that_takes_an_earlier_trial_on_the_host_gets_a_guard_with_that_history(cli, tmp_path):
+    """Outside `state`, it counts the runs that were killed, and gives up after the second."""
+    count = (
+        "echo x >> /tmp/begun; test $(($(wc -l < /tmp/begun) - $(cat /tmp/ended 2>/dev/null | wc -l))) -lt 3 || exit 1"
+    )
+    note = f"{count}; for n in 1 2 3; do echo $n > .toy/$0.$n; sync .toy/$0.$n; done; echo x >> /tmp/ended"
+    profile = noting_tool(tmp_path, note)
+    cli("sweep", "note", "--tool", profile, "--fault", "kill", "-n", "1", "--stop-at-first", code=1)
+    guard = report(cli)["causes"][0]["manifest"]
+    assert "fault-1" in Path(guard).read_text()
+    cli("run", guard, "--tool", profile, code=1)
+    cli("run", guard, "--tool", noting_tool(tmp_path, note.replace("-lt 3", "-lt 99")))
+
+
+def test_a_trial_of_a_tool_with_containers_takes_no_new_host_and_few_commands(cli):
+    """These counts are what the sweep's speed rests on, and no noise can move them."""
+    cli("sweep", "destroy", "--tool", "boxctl", "--fault", "kill", "-n", "1")
+    trials = [each for each in cli.results["scenarios"] if "record" not in each["id"]]
+    assert (len(trials), sum(not each["host_used_by"] for each in trials)) == (5, 1)
+    assert len(cli.results["scenarios"]) - len(trials) == 3  # Two are the tour, and one traces it after an upgrade.
+    assert not list(cli.latest.glob("baselines/*/"))
+    logs = [(cli.latest / each["folder"] / "events.jsonl").read_text() for each in trials if each["host_used_by"]]
+    assert max(log.count('"event": "command-start"') for log in logs) <= 6
 
 
 def test_a_worker_that_dies_costs_only_a_second_try(cli, tmp_path):
@@ -260,6 +302,23 @@ def test_a_slow_correct_tool_is_blamed_for_nothing(cli, tmp_path):
 
 
 @pytest.mark.full
+def test_a_bug_that_needs_two_verbs_before_a_reboot_is_found_in_a_history(cli, tmp_path):
+    scripts = {
+        "create": "mkdir -p .toy; echo made > .toy/$0",
+        "status": "test -s .toy/$0",
+        "destroy": "rm -f .toy/$0 .toy/$0.*",
+        "a": "echo a > .toy/$0.a",
+        "b": "echo b > .toy/$0.b",
+    }
+    verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in scripts.items()}
+    boot = [{"run": ["sh", "-c", 'for a in .toy/*.a; do test ! -e "${a%a}b" || rm "${a%.a}"; done']}]
+    profile = toy_with(tmp_path, verbs=verbs, containers=None, registry="none", boot=boot)
+    said = cli("sweep", "--tool", profile, "--fault", "reboot", "--stop-at-first", code=1)
+    assert report(cli)["causes"][0]["cells"][0].startswith("short histories: reboot"), said
+    assert "chosen by --seed" in said
+
+
+@pytest.mark.full
 def test_a_bug_that_needs_no_fault_is_reported_once(cli):
     cli("sweep", "destroy", "--tool", "boxctl", "--build", "leaks-volumes", "--fault", "kill", code=1)
     (cause,) = report(cli)["causes"]
@@ -301,11 +360,11 @@ def test_each_bug_is_found_and_its_manifest_fails_every_time(cli, bug, fault, pr
     ("build", "fault", "row"),
     [
         ("tidies-at-boot", "unclean-stop", "boot"),
-        ("upgrade-drops-the-policy", "reboot", "short histories"),
+        ("upgrade-drops-the-policy", "reboot", "upgrade"),
         ("forgets-the-port", "kill-container", "between verbs, after create with variant 1"),
     ],
 )
-def test_a_bug_that_needs_a_boot_a_history_or_a_variant_is_found(cli, tmp_path, build, fault, row):
+def test_a_bug_that_needs_a_boot_another_verb_or_a_variant_is_found(cli, tmp_path, build, fault, row):
     profile = reader.read(BOXCTL)
     verbs = {verb: profile["verbs"][verb] for verb in ("create", "status", "destroy", "start", "upgrade")}
     keys = {"command": str(BOXCTL.with_name("boxctl")), "verbs": verbs, "sweep": {}, "start-limit": 10, "files": []}
@@ -314,7 +373,6 @@ def test_a_bug_that_needs_a_boot_a_history_or_a_variant_is_found(cli, tmp_path, 
     said = cli("sweep", "--tool", tool, "--build", build, "--fault", fault, "--stop-at-first", code=1)
     finding = report(cli)["causes"][0]
     assert finding["cells"][0].startswith(f"{row}: {fault}"), said
-    assert ("chosen by --seed" in said) == (row == "short histories")
     if row == "boot":
         assert finding["cause"]["kind"] == "in-place"
         # The good build writes nothing at boot, so there is nothing to strike, and that is no pass.

@@ -118,16 +118,6 @@ def scan(roots: list[str], ignore: list[str]) -> dict[str, FileRecord]:
     return found
 
 
-def describe_each(paths: list[str]) -> dict[str, FileRecord]:
-    """Like `scan`, with no look into a folder or behind a link."""
-    found = {}
-    contents: Contents = {}
-    for path in paths:
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            found[path] = _describe(path, follow=False, contents=contents)
-    return found
-
-
 def _is_worth_following(link: str, covered: list[str], ignore: list[str]) -> bool:
     """A folder below a covered one has been seen already, and one above the link would lead round in a loop."""
     target = os.path.realpath(link)

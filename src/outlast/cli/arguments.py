@@ -132,7 +132,7 @@ def _define_sweep(command: ArgumentParser) -> None:
     add(
         "--no-shortcuts",
         action="store_true",
-        help="predict nothing, and let no scenario share another's pass",
+        help="predict nothing, and play every point on a new host",
     )
 
 

@@ -75,7 +75,7 @@ def _print(outcome: SweepOutcome, stopped_at_first: bool) -> None:
 def _cell_text(cell: Summary | None) -> str:
     if cell is None:
         return ""
-    return f"{cell.status} {cell.tried}/{cell.total}" + (f" ({cell.shared} shared)" if cell.shared else "")
+    return f"{cell.status} {cell.tried}/{cell.total}"
 
 
 def _describe_untried(report: SweepReport, stopped_at_first: bool) -> list[str]:

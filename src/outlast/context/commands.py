@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 
 from outlast.context import output
@@ -36,11 +37,13 @@ class Commands:
         # Each background command that has not been waited for, with the function that judges how it ended.
         self.in_background: dict[Command, Callable[[], str]] = {}
         self._reported: set[Command] = set()
+        self._numbers = itertools.count(1)
+        self._forgotten_pids: set[int] = set()
         waiter.while_waiting(self.flush)
 
     def start(self, invocation: Invocation, traps: Sequence[Trap] = (), awaited: str | None = None) -> Command:
         """Start a command, and return at once. See `Command` for `awaited`."""
-        file = f"{len(self.all) + 1:03d}"
+        file = f"{next(self._numbers):03d}"
         keep = self._bytes_to_keep()
         stdout = output.Capture(self._log.folder / f"{file}.out.txt", self._log.redactor, keep)
         stderr = output.Capture(self._log.folder / f"{file}.err.txt", self._log.redactor, keep)
@@ -95,6 +98,16 @@ class Commands:
         if step_id not in self.by_id:
             raise Inconclusive(unknown("command id", step_id, self.by_id))
         return self.by_id[step_id]
+
+    @property
+    def pids(self) -> set[int]:
+        """The pid of every command that has been started on this host."""
+        return self._forgotten_pids | {command.pid for command in self.all if command.parts_started}
+
+    def forget_the_ended(self) -> None:
+        self._forgotten_pids = self.pids
+        self.all = [command for command in self.all if not command.done]
+        self.of_steps, self.by_id, self.last, self._reported = [], {}, None, set()
 
     def pids_of_this_boot(self) -> set[int]:
         """The pids of the steps' commands, living or dead."""

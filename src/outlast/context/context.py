@@ -66,8 +66,10 @@ class Context:
         self.checks = Checks(self.snapshots)
         self.contents = Contents(host, self.general)
 
-    def keep_history(self) -> None:
-        """From now on, take the looks that a record is made of."""
+    def keep_history(self, of_every_file: bool = False) -> None:
+        """From now on, take the looks that a record is made of. `of_every_file` goes beyond `state`."""
+        if of_every_file and not self.host.shared and self.history.files_at_start is None:
+            self.history.files_at_start = self.host.agent.footprint()["files"]
         if not self.history.is_kept:
             self.history.is_kept = True
             self.checks.is_traced = not self.host.shared and self.host.agent.can_watch()
@@ -77,6 +79,11 @@ class Context:
         if message not in self._notes:
             self._notes.add(message)
             self.log.write(events.Note(message=message))
+
+    def forget_notes_and_faults(self) -> None:
+        """Another scenario is to use the host."""
+        self._notes.clear()
+        self.faults.forget()
 
     # Paths.
 

@@ -25,11 +25,17 @@ UNREDACTED = ("level", "event", "verdict", "status", "section", "file")
 
 class EventLog:
     def __init__(self, folder: Path, redactor: Redactor) -> None:
+        self.redactor = redactor
+        self._writing = threading.Lock()
+        self._folders: list[Path] = []
+        self.go_on_in(folder)
+
+    def go_on_in(self, folder: Path) -> None:
+        """Once it has been closed, become the log of the next scenario on the same host."""
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
-        self.redactor = redactor
+        self._folders.append(folder)
         self._file = (folder / FILE).open("ab", buffering=0)
-        self._writing = threading.Lock()
 
     def write(self, event: Event) -> None:
         with self._writing:
@@ -41,7 +47,8 @@ class EventLog:
             _replace(self.folder / FILE, b"".join(map(self._line, read(self.folder))))
             self._file.close()
             self._file = (self.folder / FILE).open("ab", buffering=0)
-        for path in self.folder.glob("*.txt"):
+        # A service that an earlier scenario has started goes on printing to that one's folder.
+        for path in (path for folder in self._folders for path in folder.glob("*.txt")):
             text = path.read_text(encoding="utf-8", errors="replace")
             if (redacted := self.redactor.text(text)) != text:
                 _replace(path, redacted.encode())

@@ -45,6 +45,9 @@ class Faults:
         """The faults that have not been lifted, newest first."""
         return [fault for fault in reversed(self._all) if fault.in_force]
 
+    def forget(self) -> None:
+        self._all.clear()
+
     def note_reboot(self) -> None:
         for fault in self._all:
             if not fault.on_disk:

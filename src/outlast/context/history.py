@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from outlast.context.command import Command
 from outlast.model.breaches import BaselinePart
@@ -41,10 +40,11 @@ class History:
     values: list[str] = field(default_factory=list)  # `data.put` has been given these.
     variables: set[str] = field(default_factory=set)  # Steps have given the tool these.
     files_at_start: dict[str, str] | None = None  # A disposable host had these files, by version, before any step.
-    # A sweep keeps a file in this folder for each state that has passed, with the name of the scenario that judged it.
-    judged_states: Path | None = None
-    versions_at_phase: dict[str, str] = field(default_factory=dict)  # With that, this has all files as the phase began.
 
     @property
     def steps(self) -> list[PlayedStep]:
         return [step for steps in self.phases.values() for step in steps]
+
+    def keep_only(self, phases: list[str]) -> None:
+        self.phases = {name: self.phases[name] for name in phases}
+        self.records.clear()

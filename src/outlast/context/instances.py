@@ -44,6 +44,12 @@ class Instances:
                 self._host.wake_engine()
         return name
 
+    def keep_only(self, names: list[str], used: list[str]) -> None:
+        """All other instances have been destroyed."""
+        self.names[:], self.used[:] = names, used
+        self.starting &= set(used)
+        self.values_put = {name: value for name, value in self.values_put.items() if name in used}
+
     @contextlib.contextmanager
     def speaking_of(self, name: str) -> Iterator[None]:
         """Within this block `${{ name }}` means that instance, as it does in the profile."""

@@ -64,7 +64,7 @@ def _take(context: Context, snapshot: Snapshot) -> Look:
     if "systemd" in context.host.offers and not context.host.shared:
         facts.update((Thing("unit", naming.shown(context, path)), Fact()) for path in census.names_of(context, "units"))
     facts.update(_processes(context, snapshot))
-    pids = frozenset(token_of(str(command.pid)) for command in context.commands.all if command.parts_started)
+    pids = frozenset(token_of(str(pid)) for pid in context.commands.pids)
     return Look(facts, damage, unread, _passing_ids(snapshot, facts), pids)
 
 

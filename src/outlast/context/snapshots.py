@@ -65,6 +65,11 @@ class Snapshots:
     def look_again(self) -> None:
         self._latest = None
 
+    def keep_only(self, phases: list[str]) -> None:
+        self.baselines = {name: self.baselines[name] for name in phases}
+        self.before_boot = None
+        self.look_again()
+
     def refresh(self) -> Snapshot:
         """Take a new snapshot at once."""
         self.look_again()

@@ -38,6 +38,7 @@ class Tracer:
         self.is_on = False
         self.traces_docker = False  # That puts the proxy between the tool and the engine.
         self._traps: dict[Run, list[Trap]] = {}
+        self._docker_trap = Trap(TrapRule(CHANGING_CALLS, action="note", onward=True), self._hear_from_docker)
         self._docker_trap_boot: str | None = None
         self._latest_look = Snapshot.empty("")
         snapshots.on_each = self._note_look
@@ -64,6 +65,14 @@ class Tracer:
         finally:
             traps[0].lift()
 
+    def begin_anew(self) -> None:
+        """Forget all that has been seen, and take the proxy out of the tool's way."""
+        self.make_way()
+        self.timeline = Timeline()
+        self._docker_trap.lift()
+        self._docker_trap_boot = None
+        self._proxy.bypass()
+
     def make_way(self) -> None:
         """Call this before any command starts, so that its calls are not taken for those of a daemon."""
         for run, traps in list(self._traps.items()):
@@ -84,7 +93,7 @@ class Tracer:
             traps.append(self._trap_for_daemons(run))
         if self.traces_docker and self._docker_trap_boot != self._host.agent.boot_id:
             self._docker_trap_boot = self._host.agent.boot_id
-            self._proxy.set_trap(Trap(TrapRule(CHANGING_CALLS, action="note", onward=True), self._hear_from_docker))
+            self._proxy.set_trap(self._docker_trap)
         self._traps[run] = list(traps)
         return run, traps
 

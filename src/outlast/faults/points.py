@@ -27,7 +27,9 @@ class Point:
     # This is the same moment, named in a way that should still match once the bug is fixed.
     lasting: Point | None = field(default=None, compare=False)
     place: int = field(default=0, compare=False)  # This many calls of the verb's trace come before it.
-    stands_for_its_like: bool = field(default=True, compare=False)  # Of many like calls, only a few do.
+    number: int = field(default=0, compare=False)  # This is its place among the verb's points, counting from 1.
+    group: int | None = field(default=None, compare=False)  # This is the number of its class, if it is in a trace.
+    locks_before: int = field(default=0, compare=False)  # The verb has taken or given up a lock this often by then.
 
     def __str__(self) -> str:
         if self.kind == START:

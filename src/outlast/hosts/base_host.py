@@ -105,6 +105,9 @@ class BaseHost:
     def become_base(self) -> None:
         raise self._not_offered("disposable")
 
+    def switch_off_at(self, deadline: float | None) -> None:
+        pass
+
     def exhausted_limit(self) -> str | None:
         return None
 

@@ -101,6 +101,9 @@ class Host(Protocol):
     def become_base(self) -> None:
         """Shut down cleanly, and keep the disks as the base that it was opened to make. Only `close` may follow."""
 
+    def switch_off_at(self, deadline: float | None) -> None:
+        """Put this in the place of the `HostRequest`'s deadline."""
+
     def exhausted_limit(self) -> str | None:
         """Say which of the host's own limits it has run into, if any, and how to raise it."""
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from pydantic import BaseModel, ConfigDict, Field
 
 from outlast.model.facts import Thing
-from outlast.model.results import Enclosure, Failure, Settlement, TraceRow
+from outlast.model.results import Enclosure, Failure, Settlement, TraceRow, Wear
 from outlast.model.traces import Traced
 from outlast.model.verdicts import Status, Verdict
 
@@ -57,6 +57,7 @@ class HostOpened(Event):
 
     event: str = "host"
     boot_id: str
+    used_by: str | None = None  # This scenario of a sweep has had the host before, and has made the neighbour.
 
 
 class ToolFound(Event):
@@ -160,12 +161,22 @@ class Recorded(Event):
     record: str = ""  # This file, beside the log, has its record.
 
 
-class StateLeft(Event):
-    """The message is a digest of what a sweep's fault has left."""
+RIVAL_WAITED = "the rival waited"
 
-    event: str = "state"
+
+class Recovered(Event):
+    """The message outlines the recovery of a sweep's trial: what was run, how that went, and its kinds of calls."""
+
+    event: str = "recovery"
     level: Level = "debug"
-    judged_in: str | None  # That scenario has passed in the same state, so this one does not judge it again.
+
+
+class HostKept(Event):
+    """The next of a sweep's scenarios may use this one's host."""
+
+    event: str = "kept"
+    level: Level = "debug"
+    wear: Wear
 
 
 class Diagnosis(Event):

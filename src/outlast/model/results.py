@@ -161,6 +161,10 @@ class Fingerprint(BaseModel):
     from_suite: str  # This is the path to it from the suite's root.
 
 
+# A host is "as new" if it has had no fault, and no look can tell it from one that has only had its set-up.
+Wear = Literal["as new", "used"]
+
+
 class Result(BaseModel):
     """The result of one job. It is identified by `id`, `host`, `build` and `attempt`."""
 
@@ -172,8 +176,12 @@ class Result(BaseModel):
     reason: str | None = None  # This says why it was skipped or cancelled, or what the known failure is.
     out_of_time: bool = False  # If true, it was skipped because the time budget of its run was spent.
     setup_failed: bool = False  # If true, it was skipped because the set-up had failed for an earlier scenario.
-    state: str | None = None  # In a sweep, this is a digest of what the fault has left.
-    judged_in: str | None = None  # That scenario had passed in the same state, so this one did not judge it again.
+    recovery: str | None = None  # In a sweep, this outlines how the tool has recovered.
+    host_used_by: str | None = None  # This scenario of the sweep had its host just before.
+    wear: Wear | None = None  # Its host was kept for another scenario, in this condition.
+    # Only an earlier release's sweep has these: a digest of what the fault left, and the scenario that judged that.
+    state: str | None = None
+    judged_in: str | None = None
     build: str | None = None
     attempt: int = 1
     retried: bool = False  # If true, it was inconclusive, and a later attempt counts in its place.

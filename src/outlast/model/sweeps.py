@@ -15,9 +15,10 @@ VERSION = 1
 FILE = "sweep.json"
 GUARDS_FOLDER = "found"
 
-# A story is "shared" if its fault left a state that had already passed, and so was not judged again.
+# A story is "sampled" if it was not played, because two of its class on either side of it have ended alike.
 # It is "alike" if it was not played, because one like it has shown a new finding that is confirmed.
-StoryStatus = Verdict | Literal["shared", "untried", "alike"]
+# Only an earlier release has "shared", for a fault that left a state which had passed.
+StoryStatus = Verdict | Literal["sampled", "untried", "alike", "shared"]
 FindingStatus = Literal["new", "unconfirmed", "known", "fixed"]
 
 
@@ -67,6 +68,7 @@ class LedgerEntry(BaseModel):
     finding: str | None = None
     build: str | None = None
     played_at: float | None = None
+    recovery: str | None = None  # Two stories of a class that have the same stand for those between them.
 
     @property
     def waiting_since(self) -> float:
@@ -93,7 +95,8 @@ class Summary(BaseModel):
 
     status: StoryStatus | Literal["partial"]  # In a partial one, nothing is wrong with the stories that were judged.
     tried: int
-    shared: int = 0  # This many of those that were tried left a state that another had judged.
+    sampled: int = 0
+    shared: int = 0  # Only an earlier release has this.
     total: int
     link: str | None = None  # This leads to the worst story.
 
@@ -132,9 +135,10 @@ class SweepReport(BaseModel):
     why_alone: str | None = None  # A second instance could not be made, for this reason, so no story had a neighbour.
     unrecorded: list[str] = []  # The sweep ended before these verbs were recorded.
     untried: dict[str, int] = {}  # This says how many stories of each fault were left.
-    unplanned: dict[str, int] = {}  # These verbs had this many points more than a sweep takes.
-    audits: int = 0  # This many stories had shared a pass, and were then played in full.
-    why_not_shared: str | None = None  # Sharing was switched off for this reason, and no shared pass was counted.
+    # Only an earlier release has these: the points beyond its limit, and how it has checked its shared states.
+    unplanned: dict[str, int] = {}
+    audits: int = 0
+    why_not_shared: str | None = None
     causes: list[ReportedFinding]  # These are the findings that are not fixed, the worst of the new ones first.
     fixed: list[ReportedFinding] = []
     verbs: dict[str, dict[str, Summary]] = {}  # The keys are a verb and a fault.

@@ -111,8 +111,7 @@ class Plan:
         return self._part(steps_of_a_verb(self.verb_call, trace=False), "verb", RUNS_OF_A_VERB)
 
     def order(self, verbs: tuple[str, str]) -> Part:
-        options = {**self.verb_call, "exit": "any", "ask-works": True, "trace": False}
-        return self._part([Instruction("record", {**options, "verb": verb}) for verb in verbs], verbs, RUNS_OF_A_VERB)
+        return self._part(steps_of_an_order(self.verb_call, verbs), verbs, RUNS_OF_A_VERB)
 
     def restart(self, baseline: Baseline) -> Part:
         """The verb, if there is one, and then a clean reboot and the usual recovery."""
@@ -143,7 +142,9 @@ class Plan:
         own = [self._call(step, phase.place) for step in steps]
         phases.append(Phase(PHASE, phase.place, [*phase.do[:steps_left], *own], [], []))
         set_up = [step.written for step in self._steps[: self.trial.set_up_steps]]
-        verb = {key: value for key, value in self.verb_call.items() if key != "timeout"}
+        # An order of two verbs is the same whichever of them a race holds.
+        left_out = ("timeout", "verb") if isinstance(kind, tuple) else ("timeout",)
+        verb = {key: value for key, value in self.verb_call.items() if key not in left_out}
         return Part(phases=phases, identity=[kind, set_up, verb], runs=runs, finish=finish)
 
     def _call(self, step: Instruction, place: Place) -> Call:
@@ -157,6 +158,15 @@ def steps_of_a_verb(verb_call: dict[str, object], trace: bool, in_daemons: bool 
     if verb_call["verb"] in ("destroy", "status"):
         return [first]
     return [first, Instruction("record", {**verb_call, "exit": "any", "trace": False})]
+
+
+def steps_of_an_order(verb_call: dict[str, object], verbs: tuple[str, str]) -> list[Instruction]:
+    options = {**verb_call, "exit": "any", "ask-works": True, "trace": False}
+    first, second = verbs
+    return [
+        Instruction("record", {"id": VERB_ID, **options, "verb": first}),
+        Instruction("record", {**options, "verb": second}),
+    ]
 
 
 def plans_of(job: Job) -> Iterator[tuple[Plan, PromisesOptions]]:
@@ -177,10 +187,11 @@ def _plan(job: Job, phases: list[Phase], since: str | None) -> Plan:
     return Plan(job, phases, reading.trial_in(steps, since))
 
 
-def share(job: Job, run_folder: Path, runs: Sequence[Run]) -> None:
-    """Keep these for later scenarios. They are runs of this job, whose last phase has `steps_of_a_verb`."""
+def share(job: Job, run_folder: Path, runs: Sequence[Run], order: tuple[str, str] | None = None) -> None:
+    """Keep these for later scenarios. They are runs of this job, which ends with the steps of a verb or an order."""
     assert job.scenario.manifest
-    _save(_file_of(_plan(job, job.scenario.manifest.phases, None).verb(), job, run_folder), runs)
+    plan = _plan(job, job.scenario.manifest.phases, None)
+    _save(_file_of(plan.order(order) if order else plan.verb(), job, run_folder), runs)
 
 
 def recorded_in(folder: Path, phase: str) -> Run:

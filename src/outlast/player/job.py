@@ -48,7 +48,9 @@ class Job:
     deadline: float | None = None  # At this time of day its sweep's budget is spent. It is not saved.
     trial: Trial | None = None  # A sweep has planned this, and has written it as the manifest. It is not saved.
     known_findings: frozenset[str] = frozenset()  # Its sweep knows these, so another is the one to report.
-    judged_states: Path | None = None  # This is as in `History`, and is not saved either.
+    # Its sweep's other jobs begin with this many of the same phases, and may use its host. It is not saved either.
+    common_phases: int | None = None
+    takes_the_host_of: str | None = None  # This is the folder of such a job.
 
     @property
     def is_out_of_time(self) -> bool:

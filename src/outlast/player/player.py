@@ -41,6 +41,7 @@ from outlast.player.outcome import ExpectedFailure, Outcome
 from outlast.player.own_baselines import OwnBaselines
 from outlast.player.problems import Problem, problems_of, with_questions_joined
 from outlast.player.setup import Setup
+from outlast.player.used_hosts import UsedHost
 from outlast.redact import Redactor
 
 # This is a step or probe, either from a manifest or as a Python scenario writes it.
@@ -62,13 +63,17 @@ class _CannotGoOn(Inconclusive):
 
 
 class Player:
-    def __init__(self, job: Job, folder: Path) -> None:
+    def __init__(self, job: Job, folder: Path, used: UsedHost | None = None) -> None:
+        """With `used`, the job is played on that host, which is then this player's to close."""
         self.job = job
-        self.redactor = Redactor.of(job.scenario.profile.file.secrets)
-        self.log = EventLog(folder, self.redactor)
+        self._used = used
+        if used:
+            used.context.log.go_on_in(folder)
+        self.log = used.context.log if used else EventLog(folder, Redactor.of(job.scenario.profile.file.secrets))
+        self.redactor = self.log.redactor
         self.checks = 0  # This counts the `expect` probes that had something to say, and a Python scenario's asserts.
         self._outcome = Outcome()  # It is made anew, with the known failures, once the scenario starts.
-        self._host: Host | None = None
+        self._host: Host | None = used.context.host if used else None
         self._context: Context | None = None
         self._phase: str | None = None
         self._in_set_up = False
@@ -174,7 +179,10 @@ class Player:
 
     def _begin_story(self) -> None:
         self._baselines.play_what_is_needed()
-        self._open_host()
+        if self._used:
+            self._take_over(self._used.context)
+        else:
+            self._open_host()
         self.context.history.trial = self.job.trial
         if not self.host.shared:
             self.context.history.extend_baseline = self._baselines.extend
@@ -186,18 +194,31 @@ class Player:
         setup = Setup(self.job, self._backend, setup_log or self.log)
         self._host = setup.open_host()
         self.log.write(events.HostOpened(message=self._host.name, boot_id=self._host.agent.boot_id))
-        self._context = setup.prepare(self._host, self.log)
-        self._context.history.baselines = self._baselines.by_phase
-        self._context.history.stores_every_record = not self.job.deadline
-        self._context.history.judged_states = self.job.judged_states
+        self._play_in(setup.prepare(self._host, self.log))
+        stage.first_boot(self.context)
+        if self.job.common_phases is not None:
+            self.context.keep_history(of_every_file=True)  # This job may not need it, and a later one may.
+
+    def _take_over(self, context: Context) -> None:
+        host, used_by = context.host, self.job.takes_the_host_of
+        self.log.write(events.HostOpened(message=host.name, boot_id=host.agent.boot_id, used_by=used_by))
+        host.switch_off_at(self.job.deadline)
+        context.waiter.give_up_at = self.job.deadline
+        if stage.may_cut_power(self.job):
+            host.expect_power_cut()
+        self._play_in(context)
+
+    def _play_in(self, context: Context) -> None:
+        self._context = context
+        context.history.baselines = self._baselines.by_phase
+        context.history.stores_every_record = not self.job.deadline
         self.log.write(executable.found(self.job, self.tool, self._backend.remote))
-        self._can_trace = not self._host.shared and self._host.agent.can_watch()
-        stage.first_boot(self._context)
+        self._can_trace = not context.host.shared and context.host.agent.can_watch()
 
     def _play_part(self, part: baselines.Part, folder: Path) -> Run | str:
         """Play a part of the baseline. A host that cannot be had is this scenario's own trouble."""
         upgrades = any(call.definition.name == UPGRADE_STEP for phase in part.phases for call in phase.do)
-        other = Player(dataclasses.replace(self.job, is_fresh=not upgrades, trial=None), folder)
+        other = Player(dataclasses.replace(self.job, is_fresh=not upgrades, trial=None, common_phases=None), folder)
         other._backend, other._baselines = self._backend, self._baselines
         other._outcome = Outcome(self._known_failures())
         try:
@@ -243,6 +264,13 @@ class Player:
             assert self.job.scenario.manifest
             phases = self.job.scenario.manifest.phases
         self._watched = [call for phase in phases for call in phase.require + phase.expect]
+        common = self.job.common_phases
+        if common is not None and not self._used:
+            self._play_phases(phases[:common])
+            self._used = UsedHost(self.context)
+        self._play_phases(phases[common:])
+
+    def _play_phases(self, phases: list[Phase]) -> None:
         for phase in phases:
             with self.phase(phase.name, set_up=not phase.expect):
                 self.do(*phase.do)
@@ -307,6 +335,26 @@ class Player:
         """Something went wrong around the story. That cannot leave the scenario green, nor replace its failure."""
         self.log.write(events.Note(message=message, level="error"))
         self._outcome.mark_inconclusive(message)
+
+    def hand_over_host(self) -> UsedHost | None:
+        """Return the host if another job may use it. It is then the caller's to close."""
+        used = self._used
+        has_only_refused = [problem.probe for problem in self.problems] == ["record"]  # A verb has failed on the tour.
+        if used is None or not (self.verdict == "passed" or has_only_refused):
+            return None
+        self.log.write(events.Teardown(message="destroying instances"))
+        try:
+            wear = used.tidy()
+        except (Inconclusive, Skipped):
+            return None
+        used.context.host.switch_off_at(None)
+        if wear is None or self.job.is_out_of_time:
+            return None
+        self.log.write(events.HostKept(message=f"the host is kept, {wear}", wear=wear))
+        used.context.commands.flush()
+        used.forget_the_scenario()
+        self._context = self._host = None
+        return used
 
     def close(self) -> None:
         """Clear the host and give it up. After an interrupt, a disposable host is simply dropped."""

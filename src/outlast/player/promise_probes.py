@@ -21,10 +21,9 @@ from outlast.files.types import Duration, Many, Names, Text, Word, at
 from outlast.judge import promises as all_promises
 from outlast.judge.case import Case
 from outlast.judge.judging import Owed, applying
-from outlast.model import events
-from outlast.model.records import Baseline, Record
+from outlast.model.records import Baseline
 from outlast.model.trials import Trial
-from outlast.player import recording, shared_states
+from outlast.player import recording, recovery_log
 from outlast.player.recorder import Recorder
 from outlast.player.trials import Playing
 
@@ -93,12 +92,7 @@ class PromisesOptions(SinceOptions):
             check_waivers(scope.profile.place, scope.profile.file.sweep)
 
     def remember(self, context: Context) -> None:
-        history = context.history
-        if "destroy" in self.labels() and not context.host.shared and history.files_at_start is None:
-            history.files_at_start = context.host.agent.footprint()["files"]
-        if history.judged_states:
-            history.versions_at_phase = shared_states.versions(context)
-        context.keep_history()
+        context.keep_history(of_every_file="destroy" in self.labels())
 
 
 class PromiseOptions(PromisesOptions):
@@ -131,8 +125,7 @@ def promises(context: Context, options: PromisesOptions) -> str:
         raise NotApplicable(f"no promise of these applies here: {', '.join(options.labels())}")
     steps = [step.instruction for step in history.steps]
     verb_call = reading.verb_call(trial, steps) if trial.verb else {}
-    if judged_in := _where_it_was_judged(context, record, baseline, [promise_ids, record.waivers, named, verb_call]):
-        return f"it has left the state that was judged in {judged_in}"
+    runs_before = len(context.tracer.timeline.runs)
 
     with context.checks.in_a_recovery():
         found = Playing(
@@ -143,6 +136,8 @@ def promises(context: Context, options: PromisesOptions) -> str:
             extend_baseline=functools.partial(history.extend_baseline, phase),
         ).play()
     history.records.append(record)
+    if history.trial:
+        recovery_log.write(context, record, runs_before)
     _leave_out_what_is_broken(context, Case(record, baseline))
     if found or history.stores_every_record:
         actions.store(context, record, baseline)
@@ -178,17 +173,6 @@ def _baseline(context: Context, options: PromisesOptions, trial: Trial, phase: s
         verbs = f"`{trial.verb}` and `{trial.rival_verb}`" if trial.rival_verb else f"`{trial.verb}`"
         raise Inconclusive(f"the scenario's baseline, which is {verbs} with no fault, is missing: {found}")
     return found
-
-
-def _where_it_was_judged(context: Context, record: Record, baseline: Baseline, asked: list[object]) -> str | None:
-    """In a sweep, this is the scenario in which the same state has kept the same promises."""
-    folder = context.history.judged_states
-    state = shared_states.digest_of(context, Case(record, baseline), asked) if folder else None
-    if folder is None or state is None:
-        return None
-    judged_in = (folder / state).read_text() if (folder / state).exists() else None
-    context.log.write(events.StateLeft(message=state, judged_in=judged_in))
-    return judged_in
 
 
 def _leave_out_what_is_broken(context: Context, case: Case) -> None:

@@ -64,7 +64,7 @@ def open_host(job: Job, backend: Backend, base: Base | None = None) -> Host:
         programs=tuple(_programs_to_take(job, backend)),
         real_home=profile.file.home == "account",
         user=profile.file.user,
-        may_reboot=may_cut_power(job) or "reboot" in job.scenario.needs,
+        may_reboot=may_cut_power(job) or "reboot" in job.scenario.needs or job.common_phases is not None,
         base=base,
         deadline=job.deadline,
     )
@@ -146,7 +146,7 @@ def clear(context: Context, tidy: bool, has_failed: bool = False) -> None:
         if tidy and context.tool.has_verb("destroy"):
             for name in reversed(context.instances.used):
                 with _noting_trouble(context, f"destroying {name}"):
-                    _destroy(context, name)
+                    destroy(context, name)
         with _noting_trouble(context, "asking for the version"):
             _record_version(context, may_ask=tidy or has_failed)
     context.commands.flush(last=True)
@@ -160,7 +160,7 @@ def _noting_trouble(context: Context, what: str) -> Iterator[None]:
         context.log.write(events.Note(message=f"{what}: {explain(error)}"))
 
 
-def _destroy(context: Context, name: str) -> None:
+def destroy(context: Context, name: str) -> None:
     verb = context.tool.verb("destroy")
     invocation = context.tool.invocation(verb, name)
     if not verb.given("timeout"):

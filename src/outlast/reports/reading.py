@@ -74,10 +74,12 @@ class _ResultBuilder:
                 result.out_of_time = True
             case events.SetupFailed():
                 result.setup_failed = True
-            case events.StateLeft():
-                result.state, result.judged_in = event.message, event.judged_in
+            case events.Recovered():
+                result.recovery = event.message
+            case events.HostKept():
+                result.wear = event.wear
             case events.HostOpened():
-                result.host = event.message
+                result.host, result.host_used_by = event.message, event.used_by
             case events.ToolFound(is_previous=True) if result.tool:
                 name = f"{result.tool.name} {PREVIOUS_RELEASE}"
                 result.previous = Tested(name=name, path=event.message, version=event.version_text)

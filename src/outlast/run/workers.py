@@ -2,7 +2,7 @@
 
 They are forked, so they start with everything imported. Each holds the far end of a lifeline. When that closes, because
 the run is over or its process was killed, a worker gives up its job, removes its host and exits. A job's result is in
-its event log, so nothing is lost with a worker.
+its event log, so nothing is lost with a worker. Between a sweep's jobs, a worker may keep its host.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+from typing import NamedTuple
 
 from outlast import interrupts
 from outlast.errors import Inconclusive
@@ -28,10 +29,19 @@ from outlast.model.results import Failure, Result
 from outlast.player import selection, shell
 from outlast.player.job import Job
 from outlast.player.player import Player
+from outlast.player.used_hosts import UsedHost
 from outlast.reports import allure, reading
 from outlast.run.run_folder import RunFolder, writing_reports
 
 Passwords = set[tuple[str, str]]  # This is as in `Redactor.hidden`.
+
+
+SPARE_WORKERS = 4  # Beyond those that may play at once, this many may wait with a host.
+
+
+class _Answer(NamedTuple):
+    passwords: Passwords  # The tool's entries had these.
+    has_kept_its_host: bool
 
 
 @dataclass
@@ -39,6 +49,7 @@ class _Worker:
     process: BaseProcess
     pipe: Connection
     job: Job | None = None
+    kept_from: str | None = None  # It still has the host of the job with this folder.
 
 
 class Workers:
@@ -59,6 +70,11 @@ class Workers:
     @property
     def running(self) -> list[Job]:
         return [worker.job for worker in self._workers if worker.job]
+
+    @property
+    def kept_hosts(self) -> set[str]:
+        """A job that starts now can take the host of any job with one of these folders."""
+        return {worker.kept_from for worker in self._workers if worker.kept_from}
 
     def start(self, job: Job) -> None:
         """The job waits its turn if every worker is busy."""
@@ -84,17 +100,27 @@ class Workers:
         for worker in self._workers:
             worker.process.join()
             worker.pipe.close()
+            if worker.process.exitcode and worker.kept_from:
+                self.orphaned.add(worker.kept_from)
         self._run.remove_what_the_dead_left("not cleaned up")
         return [self._result_of(job, interrupted=True) for job in self.running]
 
     def _hand_out(self) -> None:
         while self._waiting and len(self.running) < self._most and not interrupts.received():
-            worker = next((worker for worker in self._workers if not worker.job), None) or self._fork()
-            worker.job = self._waiting.popleft()
+            worker = self._worker_for(self._waiting[0])
+            worker.job, worker.kept_from = self._waiting.popleft(), None
             # A tool may print a password and be struck before it saves it, which is how a job would learn of it.
             lasting = {password for password, jobs in self._passwords.items() if jobs > 1}
             with contextlib.suppress(BrokenPipeError):  # `wait` will find that it has died.
                 worker.pipe.send((worker.job, lasting))
+
+    def _worker_for(self, job: Job) -> _Worker:
+        """A worker that is given any other job gives up the host that it has kept."""
+        idle = [worker for worker in self._workers if not worker.job]
+        fitting = [worker for worker in idle if worker.kept_from == job.takes_the_host_of]
+        if fitting or len(self._workers) >= self._most + SPARE_WORKERS:
+            return (fitting or idle)[0]
+        return self._fork()
 
     def _fork(self) -> _Worker:
         ours, theirs = multiprocessing.Pipe()
@@ -111,7 +137,7 @@ class Workers:
     def _hear(self, worker: _Worker, job: Job) -> None:
         worker.job = None
         try:
-            answer: Passwords | Exception = worker.pipe.recv()
+            answer: _Answer | Exception = worker.pipe.recv()
         except (EOFError, ConnectionError):
             worker.process.join()
             worker.pipe.close()
@@ -121,7 +147,8 @@ class Workers:
             return
         if isinstance(answer, Exception):
             raise answer
-        self._passwords.update(answer)
+        self._passwords.update(answer.passwords)
+        worker.kept_from = job.folder if answer.has_kept_its_host else None
 
     def _result_of(self, job: Job, interrupted: bool) -> Result:
         run = self._run
@@ -144,6 +171,7 @@ class _Playing:
         self._run_folder = run_folder
         self._shell_on_failure = shell_on_failure
         self._has_a_job = threading.Lock()
+        self._kept: UsedHost | None = None
 
     def serve(self, pipe: Connection, lifeline: int, other_end: int) -> None:
         os.close(other_end)
@@ -166,12 +194,22 @@ class _Playing:
         os.read(lifeline, 1)
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
         with self._has_a_job:
-            os._exit(0)
+            try:
+                self._give_up_the_kept_host()
+            finally:
+                os._exit(0)
 
-    def _play(self, job: Job, passwords: Passwords) -> Passwords:
-        """Return the passwords that the tool's entries had."""
+    def _give_up_the_kept_host(self) -> None:
+        kept, self._kept = self._kept, None
+        if kept:
+            kept.context.host.close()
+
+    def _play(self, job: Job, passwords: Passwords) -> _Answer:
         with self._has_a_job:
-            player = Player(job, self._run_folder / job.folder)
+            if not job.takes_the_host_of:
+                self._give_up_the_kept_host()
+            player, self._kept = Player(job, self._run_folder / job.folder, self._kept), None
+            of_earlier_jobs = set(player.redactor.hidden)
             for name, value in passwords:
                 player.redactor.hide(name, value)
             try:
@@ -179,10 +217,11 @@ class _Playing:
                     player.conclude(self._error_in(player))
                     if self._shell_on_failure:
                         shell.open_after_trouble(player)
+                    self._kept = player.hand_over_host()
             finally:
                 player.close_or_say_why_not()
                 player.end()
-        return player.redactor.hidden
+        return _Answer(player.redactor.hidden - of_earlier_jobs, self._kept is not None)
 
     def _error_in(self, player: Player) -> BaseException | None:
         try:

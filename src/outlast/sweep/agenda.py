@@ -2,66 +2,101 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from outlast.faults.fault import Fault
-from outlast.sweep import predictions
+from outlast.sweep.classes import Series
 from outlast.sweep.memory import Memory, Shard
 from outlast.sweep.order import Order
 from outlast.sweep.planned import HISTORIES, PlannedStory
-from outlast.sweep.queue import Priority, Tier
+from outlast.sweep.predictions import Prediction
+from outlast.sweep.queue import Activity, Priority, Stage, Task
 from outlast.sweep.search import Search
-from outlast.sweep.traces import Trace
+
+SPLITTING = Priority(Stage.NEW, 1)
 
 
 @dataclass
 class Agenda:
     search: Search
+    order: Order
     memory: Memory
     shard: Shard
     only_faults: Sequence[str]
-    registry: str | None
-    predicts: bool
+    takes_shortcuts: bool  # If false, nothing is predicted, and every point is played.
     stories: list[PlannedStory] = field(default_factory=list)  # These are this shard's, or were judged before.
     elsewhere: list[PlannedStory] = field(default_factory=list)  # These are left to other shards.
-    unrecorded: list[str] = field(default_factory=list)  # The reference runs of these verbs are still to come.
-
-    def __post_init__(self) -> None:
-        self.order = Order(self.registry)
+    unrecorded: list[str] = field(default_factory=list)  # The stories of these verbs are still to be planned.
+    _tasks: dict[PlannedStory, Task] = field(default_factory=dict)
 
     def wants(self, fault: Fault) -> bool:
         return not self.only_faults or fault.name in self.only_faults
 
-    def add(self, stories: list[PlannedStory], priority_of: Callable[[PlannedStory], Priority]) -> None:
-        self._queue({story: priority_of(story) for story in self._to_play(stories)})
+    def add(self, stories: list[PlannedStory], priority: Priority | None = None) -> None:
+        """They have no points. By default, each has the priority of its fault or contract."""
+        for story in filter(self._is_wanted, stories):
+            if self._enter(story, self.shard.owns(story.key)):
+                self._start(story, priority or self.order.of_the_tool(story))
 
-    def add_with_points(self, stories: list[PlannedStory], trace: Trace | None = None) -> None:
-        """The stories are of one verb. Its trace may predict which of them will fail."""
-        predicted = predictions.predict(trace, self.registry) if trace and self.predicts else []
-        self._queue(self.order.of_a_verb(self._to_play(stories), predicted))
-
-    def _to_play(self, stories: list[PlannedStory]) -> list[PlannedStory]:
+    def add_series(self, every: Sequence[Series], predictions: Sequence[Prediction] = ()) -> None:
+        """They are of one verb. All of a series goes to one shard, which can then split it by itself."""
         to_play = []
-        for story in stories:
-            if self.only_faults and story.kind not in self.only_faults:
+        for series in every:
+            places = series.landmarks if self.takes_shortcuts else range(len(series.points))
+            stories = {place: series.story_at(series.points[place]) for place in places}
+            if not self._is_wanted(stories[0]):
                 continue
-            story.earlier = self.memory.result_of(story.key, list(self.search.known))
-            if story.earlier or self.shard.owns(story.key):
-                self.stories.append(story)
-                to_play += [] if story.earlier else [story]
-            else:
-                self.elsewhere.append(story)
-        return to_play
+            is_ours = self.shard.owns(stories[0].key)
+            to_play += [story for story in stories.values() if self._enter(story, is_ours)]
+            for (low, first), (high, last) in itertools.pairwise(stories.items()):
+                if high - low > 1:
+                    first.unplayed_after = high - low - 1
+                    self.search.queue.start(self._close_the_gap(series, low, first, high, last, is_ours))
+        for story, priority in self.order.of_a_verb(to_play, predictions).items():
+            self._start(story, priority)
 
-    def _queue(self, priorities: Mapping[PlannedStory, Priority]) -> None:
-        self.search.add({story: self._by_its_wait(story, priority) for story, priority in priorities.items()})
+    def wait_for(self, *stories: PlannedStory) -> Activity[None]:
+        for story in stories:
+            if story in self._tasks:
+                yield self._tasks[story]
+
+    def _close_the_gap(
+        self, series: Series, low: int, first: PlannedStory, high: int, last: PlannedStory, is_ours: bool
+    ) -> Activity[None]:
+        """`first` and `last` are the stories at the places `low` and `high` of the series."""
+        yield from self.wait_for(first, last)
+        if high - low == 1 or not first.outcome or not last.outcome:
+            return
+        if first.outcome == last.outcome and series.is_one_class(low, high, first.outcome):
+            first.stands_for_those = True
+            return
+        place = (low + high) // 2
+        middle = series.story_at(series.points[place])
+        first.unplayed_after, middle.unplayed_after = place - low - 1, high - place - 1
+        if self._enter(middle, is_ours):
+            self._start(middle, SPLITTING)
+        self.search.queue.start(self._close_the_gap(series, low, first, place, middle, is_ours))
+        self.search.queue.start(self._close_the_gap(series, place, middle, high, last, is_ours))
+
+    def _is_wanted(self, story: PlannedStory) -> bool:
+        return not self.only_faults or story.kind in self.only_faults
+
+    def _enter(self, story: PlannedStory, is_ours: bool) -> bool:
+        """Return True if it is to be played."""
+        story.earlier = self.memory.result_of(story.key, list(self.search.known.reasons))
+        (self.stories if story.earlier or is_ours else self.elsewhere).append(story)
+        return is_ours and not story.earlier
+
+    def _start(self, story: PlannedStory, priority: Priority) -> None:
+        self._tasks[story] = self.search.queue.start(self.search.judge(story, self._by_its_wait(story, priority)))
 
     def _by_its_wait(self, story: PlannedStory, usual: Priority) -> Priority:
         """What has shown a new finding goes first. What has been played at all waits behind what never was."""
         entry = self.memory.entries.get(story.key)
         if entry is None or entry.played_at is None or story.row == HISTORIES:
             return usual
-        if entry.finding and entry.finding not in self.search.known:
-            return Priority(Tier.PREDICTED)
-        return Priority(Tier.TRIED_BEFORE, round(entry.played_at))
+        if entry.finding and entry.finding not in self.search.known.reasons:
+            return Priority(Stage.FIRST, 1)
+        return Priority(Stage.SPARE, 0, round(entry.played_at))

@@ -1,10 +1,9 @@
-"""What a sweep queues, and when: each reference run leads to the stories of its verb."""
+"""What a sweep does, from top to bottom: the tour, and the stories that are planned from each of its verbs."""
 
 from __future__ import annotations
 
 import dataclasses
-import functools
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from outlast.errors import Inconclusive
@@ -16,16 +15,16 @@ from outlast.sweep import planning, target
 from outlast.sweep.agenda import Agenda
 from outlast.sweep.histories import Histories
 from outlast.sweep.occasions import Occasions
-from outlast.sweep.queue import Priority, Tier
-from outlast.sweep.references import CHANGES_NOTHING, Reference, ReferenceRuns, Request
+from outlast.sweep.planned import PlannedStory
+from outlast.sweep.queue import Activity, Priority, Stage
 from outlast.sweep.target import Target
+from outlast.sweep.tour import CHANGES_NOTHING, Reference, Tour
 
 REBOOT = "reboot"
 HALFWAY_CONTRACTS = ("concurrent-creates", "interrupted-create")  # These strike `create` as it changes something.
 ONLY_GLUE = "in `create`, only the profile's glue changes a file or Docker, so there is no point to strike at"
-# This many of the other verbs are recorded with the main ones, and have to work after each fault between verbs.
-EARLY_OTHER_VERBS = 3
-LATER_VERBS = Priority(Tier.NEW, 0, 12)  # The rest are recorded once the likelier faults have had a story each.
+OTHER_VERBS_TO_TRY = 3  # This many of the other verbs have to work after each fault between verbs.
+ON_THE_TOUR = Priority(Stage.FIRST)
 
 
 @dataclass
@@ -33,122 +32,95 @@ class Exploration:
     profile: Profile
     verb: str | None  # With none, the whole tool is explored.
     agenda: Agenda
-    references: ReferenceRuns
+    tour: Tour
     histories: Histories
     listener: Listener
     known_contracts: Collection[str]  # These are played as the catalogue lists them, with their known failures.
     _racers: list[Reference] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.occasions = Occasions(self.agenda, self.references)
+        self.occasions = Occasions(self.agenda, self.tour)
 
-    def begin(self, main: Target) -> None:
+    def explore(self, main: Target) -> Activity[None]:
         """For the whole tool, `main` is any verb beside an instance."""
-        if self.verb:
-            self.agenda.unrecorded.append(self.verb)
-            if self.verb in RECOVERING_VERBS and not main.set_up:
-                self._begin_with_the_recovery(main)
-            else:
-                self._record(main, Priority(Tier.FIRST_REFERENCE), self._require_stories)
+        yield from self._explore_a_verb(main) if self.verb else self._explore_the_tool(main)
+        left = sum(story.status == "untried" for story in self.agenda.stories)
+        self.listener.planned(len(self.agenda.stories), left * self.tour.runs.seconds_for_a_story)
+
+    def _explore_a_verb(self, swept: Target) -> Activity[None]:
+        self.agenda.unrecorded.append(swept.verb)
+        if swept.verb not in RECOVERING_VERBS or swept.set_up:
+            reference = yield from self._visit(swept)
+            if not reference or not reference.points:
+                reason = self.tour.left_out.get(swept.verb, CHANGES_NOTHING)
+                raise Inconclusive(f"`{swept.verb}` cannot be swept: {reason}")
             return
-        verbs = self.profile.file.verbs
-        left_out = self.references.left_out
+        # It takes `create` to learn what an instance is made of, and so what it may have to recover from.
+        created = yield from self.tour.record(self._target("create"), ON_THE_TOUR)
+        assert created
+        yield from self._visit(swept)
+        between = planning.between_verbs(self._beside(self._target("status"), created), created.instance, {})
+        self.occasions.add_recoveries(between, [self._beside(swept, created)], created)
+
+    def _explore_the_tool(self, main: Target) -> Activity[None]:
+        agenda, verbs, left_out = self.agenda, self.profile.file.verbs, self.tour.left_out
         left_out |= {verb: "it is a stand-in" for verb in verbs if verbs[verb].stand_in}
         left_out |= self.profile.file.sweep.skip
-        self.agenda.unrecorded += ["create", *(verb for verb in verbs if verb not in ("create", *left_out))]
-        # `create` goes alone, because it shows whether the other verbs can have a neighbour.
-        self._record(self._target("create"), Priority(Tier.FIRST_REFERENCE), functools.partial(self._go_on, main))
+        main_verbs = [verb for verb in MAIN_VERBS if verb in verbs and verb not in ("create", *left_out)]
+        other_verbs = [verb for verb in verbs if verb not in (*MAIN_VERBS, *left_out)]
+        agenda.unrecorded += ["create", *main_verbs, *other_verbs]
 
-    def _begin_with_the_recovery(self, main: Target) -> None:
-        """It takes `create` to learn what an instance is made of, and so what it may have to recover from."""
-
-        def go_on(of_create: list[Reference]) -> None:
-            self.occasions.add_recoveries(main, of_create[0])
-            self._record(main, Priority(Tier.FIRST_REFERENCE))
-
-        self.references.record(Request([self._target("create")], Priority(Tier.FIRST_REFERENCE), go_on))
-
-    def _require_stories(self, references: list[Reference]) -> None:
-        assert self.verb
-        if not any(reference.points for reference in references):
-            reason = self.references.left_out.get(self.verb, CHANGES_NOTHING)
-            raise Inconclusive(f"`{self.verb}` cannot be swept: {reason}")
-
-    def _go_on(self, main: Target, of_create: list[Reference]) -> None:
-        agenda = self.agenda
-        created = next(reference for reference in of_create if reference.target.name == "create")
-        main = dataclasses.replace(main, is_alone=not created.target.has_neighbour)
-        others = [verb for verb in self.profile.file.verbs if verb in agenda.unrecorded and verb not in MAIN_VERBS]
-        early_others = others[:EARLY_OTHER_VERBS]
-        heard: dict[str, list[Reference]] = {}
-
-        def add_faults_between_verbs() -> None:
-            references = [each for verb in early_others for each in heard[verb] if each.acts_on_an_instance]
-            own_verbs = {reference.target.verb: reference.works for reference in references}
-            stories = planning.between_verbs(main, created.instance, own_verbs)
-            agenda.add([story for story in stories if own_verbs or story.name != REBOOT], agenda.order.of_the_tool)
-
-        def hear(verb: str, references: list[Reference]) -> None:
-            heard[verb] = references
-            if len(heard) == len(early_others):
-                add_faults_between_verbs()
-
-        # A plain reboot finds the most, so it does not wait to learn which other verbs have to work after it.
-        reboots = [story for story in planning.between_verbs(main, created.instance, {}) if story.name == REBOOT]
-        agenda.add(reboots, lambda _: Priority(Tier.PREDICTED))
-        contracts = planning.contracts(self.profile, main.is_alone, created.instance.has_a_previous_release)
-        if [point.kind for point in created.points] == [END] and "create" not in self.references.left_out:
-            self.references.left_out |= dict.fromkeys(HALFWAY_CONTRACTS, ONLY_GLUE)
-        unwanted = {*self.known_contracts, *self.references.left_out}
-        agenda.add([story for story in contracts if story.name not in unwanted], agenda.order.of_the_tool)
-        for verb in [verb for verb in MAIN_VERBS if verb in agenda.unrecorded]:
-            self._record(self._target(verb), Priority(Tier.REFERENCE))
-        for verb in early_others:
-            self._record(self._target(verb), Priority(Tier.REFERENCE), functools.partial(hear, verb), at_once=False)
-        for verb in others[EARLY_OTHER_VERBS:]:
-            self._record(self._target(verb), LATER_VERBS, at_once=False)
-        for verb in RECOVERING_VERBS:
-            if verb in self.profile.file.verbs and verb not in self.references.left_out:
-                self.occasions.add_recoveries(self._target(verb), created)
+        # `create` shows what an instance is made of, and whether it can have a neighbour.
+        created = yield from self._visit(self._target("create"))
+        assert created
+        main = self._beside(main, created)
+        plain_reboot = [story for story in planning.between_verbs(main, created.instance, {}) if story.name == REBOOT]
+        agenda.add(plain_reboot, Priority(Stage.FIRST, 1))
+        self._add_the_contracts(main, created)
         self.occasions.add_the_boot(main)
-        self.histories.prepare(main, created.instance)
-        if not early_others:
-            add_faults_between_verbs()
 
-    def _target(self, verb: str) -> Target:
-        return target.load(self.profile, verb, None)
+        references = {}
+        for verb in [*main_verbs, *other_verbs]:
+            references[verb] = yield from self._visit(self._target(verb), at_once=verb in main_verbs)
 
-    def _record(
-        self,
-        swept: Target,
-        priority: Priority,
-        then: Callable[[list[Reference]], None] = lambda _: None,
-        at_once: bool = True,
-    ) -> None:
-        def take_in(references: list[Reference]) -> None:
-            self.agenda.unrecorded.remove(swept.verb)
-            # A `create` that is left out is still recorded, to learn what an instance is made of.
-            wanted = references if swept.verb not in self.references.left_out else []
-            for reference in wanted:
-                self.occasions.add_stories_of(reference)
-                self._add_races_of(reference)
-                self.histories.offer(reference)
-            if references:
-                self.agenda.search.allow_for(self.references.slowest_start_s)
-                self.listener.recorded(swept.verb, sum(len(reference.points) for reference in references))
-            if wanted:
-                self.occasions.add_variants_of(wanted[0].target)
-            self.occasions.add_upgrade(swept, references)
-            then(references)
-            if not any(verb in self.agenda.unrecorded for verb in self.profile.file.verbs):
-                self.histories.begin()
+        between = self._add_the_faults_between_verbs(main, created, [references[verb] for verb in other_verbs])
+        recovering = [self._beside(self._target(verb), created) for verb in RECOVERING_VERBS if verb in main_verbs]
+        self.occasions.add_recoveries([*plain_reboot, *between], recovering, created)
+        agenda.search.queue.start(self.histories.explore(main, created.instance, filter(None, references.values())))
 
-        self.references.record(Request(_with_first_use(swept), priority, take_in, at_once))
+    def _visit(self, swept: Target, at_once: bool = True) -> Activity[Reference | None]:
+        """Record a verb, and plan its stories. A `create` that is left out is still recorded."""
+        reference = yield from self.tour.record(swept, ON_THE_TOUR, at_once)
+        self.agenda.unrecorded.remove(swept.verb)
+        if reference:
+            self.listener.recorded(swept.verb, len(reference.points))
+        if reference and swept.verb not in self.tour.left_out:
+            self.occasions.add_stories_of(reference)
+            self._add_races_of(reference)
+            self.occasions.add_the_first_use_and_variants(swept, reference)
+        self.occasions.add_upgrade(swept, reference)
+        return reference
+
+    def _add_the_contracts(self, main: Target, created: Reference) -> None:
+        left_out = self.tour.left_out
+        if [point.kind for point in created.points] == [END] and "create" not in left_out:
+            left_out |= dict.fromkeys(HALFWAY_CONTRACTS, ONLY_GLUE)
+        contracts = planning.contracts(self.profile, main.is_alone, created.instance.has_a_previous_release)
+        self.agenda.add([story for story in contracts if story.name not in (*self.known_contracts, *left_out)])
+
+    def _add_the_faults_between_verbs(
+        self, main: Target, created: Reference, others: list[Reference | None]
+    ) -> list[PlannedStory]:
+        acting = [each for each in others[:OTHER_VERBS_TO_TRY] if each and each.acts_on_an_instance]
+        stories = planning.between_verbs(main, created.instance, {each.target.verb: each.works for each in acting})
+        stories = [story for story in stories if acting or story.name != REBOOT]
+        self.agenda.add(stories)
+        return stories
 
     def _add_races_of(self, reference: Reference) -> None:
         """Each verb that changes its instance meets itself and each earlier one, in both roles."""
         swept = reference.target
-        if swept.is_first_use or not swept.names_an_instance or swept.verb == "status" or not reference.points:
+        if not swept.names_an_instance or swept.verb == "status" or not reference.points:
             return
         pairs = [(earlier, swept.verb) for earlier in self._racers]
         rivals = [earlier.target.verb for earlier in self._racers]
@@ -157,11 +129,10 @@ class Exploration:
         pairs += [(reference, rival) for rival in dict.fromkeys([*rivals, swept.verb])]
         self._racers.append(reference)
         for held, rival in pairs:
-            self.agenda.add_with_points(planning.against_a_rival(held, rival))
+            self.agenda.add_series(planning.against_a_rival(held, rival))
 
+    def _target(self, verb: str) -> Target:
+        return target.load(self.profile, verb, None)
 
-def _with_first_use(swept: Target) -> list[Target]:
-    """A verb that makes its instance also makes, the first time, whatever the instances share."""
-    if swept.is_alone or not swept.makes_its_instance or swept.profile.file.verbs[swept.verb].stand_in:
-        return [swept]
-    return [swept, dataclasses.replace(swept, is_first_use=True)]
+    def _beside(self, swept: Target, created: Reference) -> Target:
+        return dataclasses.replace(swept, is_alone=not created.target.has_neighbour)

@@ -40,6 +40,7 @@ class Finding:
     shown_by: PlannedStory | None = None  # This is the story that the guard begins with.
     replay: Result | None = None  # This is a run of that part of the guard.
     manifest: Path | None = None  # This is set once a replay has confirmed it.
+    is_withdrawn: bool = False  # No replay has shown it, so its stories are played again.
 
     @property
     def needs_no_fault(self) -> bool:
@@ -87,6 +88,7 @@ def verdict(stories: list[PlannedStory], found: list[ReportedFinding], is_comple
     statuses = {finding.status for finding in found}
     if "new" in statuses:
         return "failed"
-    if is_complete and "unconfirmed" not in statuses and all(story.status in GREEN for story in stories):
+    are_green = all(story.status in GREEN and (story.stands_for_those or not story.unplayed_after) for story in stories)
+    if is_complete and "unconfirmed" not in statuses and are_green:
         return "passed"
     return "inconclusive"

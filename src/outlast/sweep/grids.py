@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from outlast.model.sweeps import GridRow, ReportedStory, StoryStatus, Summary
 from outlast.sweep.planned import GREEN, PlannedStory
+from outlast.wording import counted
 
 WORST_FIRST: tuple[StoryStatus, ...] = ("failed", "inconclusive", "cancelled", "skipped", "untried", "alike", *GREEN)
 
@@ -11,13 +12,23 @@ WORST_FIRST: tuple[StoryStatus, ...] = ("failed", "inconclusive", "cancelled", "
 def grid(stories: list[PlannedStory], links: dict[str, str]) -> list[GridRow]:
     """`links` has the place in report.html of each scenario, by its folder."""
     verbs = list(dict.fromkeys(story.row for story in stories))
-    rows: dict[tuple[str, int], GridRow] = {}
+    rows: dict[tuple[str, float], GridRow] = {}
     for story in sorted(stories, key=lambda story: (verbs.index(story.row), story.number)):
         row = rows.setdefault((story.row, story.number), GridRow(point=str(story.point), faults={}, verb=story.row))
         row.faults[story.name] = ReportedStory(status=story.status, why=_why(story))
         if link := _link(story, links):
             row.links[story.name] = link
-    return list(rows.values())
+        if story.unplayed_after:
+            between = GridRow(point=f"the points after {story.point}", faults={}, verb=story.row)
+            rows.setdefault((story.row, story.number + 0.5), between).faults[story.name] = _those_after(story)
+    return [rows[key] for key in sorted(rows, key=lambda key: (verbs.index(key[0]), key[1]))]
+
+
+def _those_after(story: PlannedStory) -> ReportedStory:
+    count = counted(story.unplayed_after, "point")
+    if story.stands_for_those:
+        return ReportedStory(status="sampled", why=f"{count} of one class, between two that have ended alike")
+    return ReportedStory(status="untried", why=count)
 
 
 def summaries(stories: list[PlannedStory], links: dict[str, str]) -> dict[str, dict[str, Summary]]:
@@ -33,10 +44,11 @@ def summaries(stories: list[PlannedStory], links: dict[str, str]) -> dict[str, d
 def _summary(group: list[PlannedStory], links: dict[str, str]) -> Summary:
     tried = [story for story in group if story.status not in ("untried", "alike")]
     worst = min(tried or group, key=lambda story: WORST_FIRST.index(story.status))
-    shared = sum(story.status == "shared" for story in tried)
-    summary = Summary(status=worst.status, tried=len(tried), shared=shared, total=len(group), link=_link(worst, links))
-    if worst.status in ("passed", "shared"):
-        summary.status = "passed" if len(tried) == len(group) else "partial"
+    sampled = sum(story.unplayed_after for story in group if story.stands_for_those)
+    total = len(group) + sum(story.unplayed_after for story in group)
+    summary = Summary(status=worst.status, tried=len(tried), sampled=sampled, total=total, link=_link(worst, links))
+    if worst.status == "passed" and len(tried) < total:
+        summary.status = "sampled" if len(tried) + sampled == total else "partial"
     return summary
 
 
@@ -47,6 +59,4 @@ def _link(story: PlannedStory, links: dict[str, str]) -> str | None:
 def _why(story: PlannedStory) -> str:
     if story.earlier:
         return "an earlier sweep judged it on this build"
-    if story.result and story.result.judged_in:
-        return f"it left the state that was judged in {story.result.judged_in}"
     return story.result.summary if story.result else ""

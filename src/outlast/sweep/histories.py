@@ -13,7 +13,7 @@ import dataclasses
 import itertools
 import random
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from outlast import faults
@@ -22,17 +22,19 @@ from outlast.judge import effects, noise, words
 from outlast.model.events import Recorded
 from outlast.model.facts import Thing
 from outlast.model.instructions import instruction
-from outlast.model.results import Result
 from outlast.sweep import trials
 from outlast.sweep.agenda import Agenda
 from outlast.sweep.planned import HISTORIES, PlannedStory
-from outlast.sweep.queue import Draft, Priority, Tier
-from outlast.sweep.references import Reference, ReferenceRuns
+from outlast.sweep.queue import Activity, Draft, Priority, Stage, play
 from outlast.sweep.target import Target
+from outlast.sweep.tour import Reference, Tour
 
 LONGEST = 3
 MOST_HISTORIES = 24
 AT_A_TIME = 3  # The next are chosen only when all of these have ended, so the seed alone decides which are tried.
+
+STRIKING = Priority(Stage.SPARE, 1)
+RECORDING = Priority(Stage.SPARE, 2)
 
 History = tuple[str, ...]
 
@@ -40,67 +42,47 @@ History = tuple[str, ...]
 @dataclass
 class Histories:
     agenda: Agenda
-    references: ReferenceRuns
+    tour: Tour
     seed: int
     works_after: dict[History, bool] = field(default_factory=dict)  # This has those whose verbs have all worked.
     _verbs: set[str] = field(default_factory=set)
     _tried: set[History] = field(default_factory=set)
     _is_new: dict[History, bool] = field(default_factory=lambda: {(): True})
     _states: set[Hashable] = field(default_factory=lambda: {(True, frozenset())})
-    _setting: tuple[Target, Instance] | None = None
 
-    def prepare(self, main: Target, instance: Instance) -> None:
-        """`main` has an instance beside the neighbour."""
-        if any(self._faults(instance)):
-            self._setting = main, instance
-
-    def offer(self, reference: Reference) -> None:
-        if reference.acts_on_an_instance and reference.keeps_its_data and reference.target.verb != "status":
-            self._verbs.add(reference.target.verb)
-
-    def begin(self) -> None:
-        """Call this once every verb has been recorded. `start` may change something only after another verb."""
-        if self._setting is None or not self._verbs - {"start"}:
+    def explore(self, main: Target, instance: Instance, references: Iterable[Reference]) -> Activity[None]:
+        """`main` has an instance beside the neighbour. `start` may change something only after another verb."""
+        self._verbs = {each.target.verb for each in references if each.acts_on_an_instance and each.keeps_its_data}
+        self._verbs -= {"status"}
+        if not any(self._faults(instance)) or not self._verbs - {"start"}:
             return
-        profile = self._setting[0].profile.file
+        profile = main.profile.file
         if "start" in profile.verbs and not profile.verbs["start"].stand_in and "start" not in profile.sweep.skip:
             self._verbs.add("start")
-        self._play_the_next()
+        while chosen := self._choose():
+            results = yield from play(RECORDING, [_draft_of(main, history) for history in chosen])
+            for history, result in zip(chosen, results, strict=True):
+                recorded = self.tour.recorded_in(result) if result.verdict == "passed" else []
+                if recorded and all(each.keeps_data for each in recorded):
+                    self._take_in(history, recorded)
+                    self.agenda.add(list(self._stories(main, instance, history)), STRIKING)
 
     def _random(self, *about: object) -> random.Random:
         return random.Random(f"{self.seed} {about}")
 
-    def _play_the_next(self) -> None:
-        assert self._setting
-        main = self._setting[0]
+    def _choose(self) -> list[History]:
         longer = [(*each, verb) for each in self._is_new if len(each) < LONGEST for verb in self._verbs]
         waiting = [history for history in longer if history not in self._tried]
         waiting.sort(key=lambda history: (not self._is_new[history[:-1]], len(history), self._random(history).random()))
         chosen = waiting[: min(AT_A_TIME, MOST_HISTORIES - len(self._tried))]
         self._tried.update(chosen)
-
-        def take_in(results: list[Result]) -> None:
-            for history, result in zip(chosen, results, strict=True):
-                if result.verdict == "passed":
-                    self._take_in(history, self.references.recorded_in(result))
-            self._play_the_next()
-
-        drafts = []
-        for history in chosen:
-            steps = [instruction("record", verb=verb, ask_works=True, trace=False) for verb in history]
-            script = dataclasses.replace(main.script, steps=steps, probes=(), promises=())
-            drafts.append(Draft(f"record {' '.join(history)}", f"Record {', '.join(history)}", script))
-        if drafts:
-            self.references.queue.add(Priority(Tier.HISTORIES, 1), lambda: drafts, take_in)
+        return chosen
 
     def _take_in(self, history: History, recorded: list[Recorded]) -> None:
-        if not all(each.keeps_data for each in recorded):
-            return
         state = state_after(recorded)
         self.works_after[history] = recorded[-1].works
         self._is_new[history] = state not in self._states
         self._states.add(state)
-        self.agenda.add(list(self._stories(history)), lambda _: Priority(Tier.HISTORIES))
 
     def _faults(self, instance: Instance) -> Iterator[HostFault]:
         """An upgrade would leave the history to the previous release, which may lack its verbs."""
@@ -109,10 +91,8 @@ class Histories:
             each for each in faults.BETWEEN_VERBS if each.restarts and each.fits(instance) and self.agenda.wants(each)
         )
 
-    def _stories(self, history: History) -> Iterator[PlannedStory]:
+    def _stories(self, main: Target, instance: Instance, history: History) -> Iterator[PlannedStory]:
         """An instance that the history has stopped is owed no return. It is started, and that has to work."""
-        assert self._setting
-        main, instance = self._setting
         works = self.works_after[history]
         if not works and "start" not in self._verbs:
             return
@@ -132,6 +112,12 @@ class Histories:
             name = f"{fault.name} after {', '.join(history)}"
             trial = trials.between_verbs(script, fault)
             yield PlannedStory(row=HISTORIES, name=name, done=done, script=script, fault=fault, trial=trial)
+
+
+def _draft_of(main: Target, history: History) -> Draft:
+    steps = [instruction("record", verb=verb, ask_works=True, trace=False) for verb in history]
+    script = dataclasses.replace(main.script, steps=steps, probes=(), promises=())
+    return Draft(f"record {' '.join(history)}", f"Record {', '.join(history)}", script)
 
 
 def state_after(recorded: list[Recorded]) -> Hashable:

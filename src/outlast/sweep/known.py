@@ -7,8 +7,6 @@ names no finding, so only its scenario can tell which id it has.
 from __future__ import annotations
 
 import dataclasses
-import functools
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from outlast.files import reader, suite
@@ -21,10 +19,11 @@ from outlast.reports.findings import reported
 from outlast.sweep import findings, guards
 from outlast.sweep.guards import Guards
 from outlast.sweep.memory import Memory, Shard
-from outlast.sweep.queue import Draft, Priority, Queue, Tier
+from outlast.sweep.queue import Activity, Draft, Priority, Queue, Stage, Task, play
 
-FIRST = Priority(Tier.FIRST_REFERENCE, 1)
-WITH_THE_CONTRACTS = Priority(Tier.NEW, 0, 20)
+FIRST = Priority(Stage.FIRST, 0, 1)
+WITH_THE_CONTRACTS = Priority(Stage.NEW, 0, 20)
+AFTER_A_FAILURE = Priority(Stage.CONFIRMING, 1)
 
 
 def listed_for(profile: Profile) -> list[Scenario]:
@@ -46,15 +45,13 @@ class Known:
     memory: Memory
     queue: Queue
     guards: Guards
-    on_more: Callable[[], None] = lambda: None  # This is told when more ids have become known.
     reasons: dict[str, str] = field(default_factory=dict)  # This is by the finding's id.
     seen: list[ReportedFinding] = field(default_factory=list)  # These are still there. One id may come several times.
     fixed: list[ReportedFinding] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)  # These keep the sweep from passing.
     remarks: list[str] = field(default_factory=list)  # These do not.
-    _begun: set[Scenario] = field(default_factory=set)
-    _awaited: set[Scenario] = field(default_factory=set)
-    _tried_again: set[Scenario] = field(default_factory=set)
+    _tasks: dict[Scenario, Task] = field(default_factory=dict)
+    _awaited: list[Task] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         known = [each for scenario in self.listed for each in scenario.listing.known_failure]
@@ -63,7 +60,10 @@ class Known:
     @property
     def is_settled(self) -> bool:
         """Whether a finding that is not known by now is new."""
-        return not self._awaited
+        return all(task.is_done for task in self._awaited)
+
+    def settle(self) -> Activity[None]:
+        yield from self._awaited
 
     def begin(self, shard: Shard, is_of_the_whole_tool: bool) -> None:
         for finding in self.memory.standing:
@@ -71,18 +71,17 @@ class Known:
                 self._keep(finding)
         for finding in self.memory.to_try_again.values():
             if shard.owns(finding.id) and finding.id not in self.reasons:
-                self._try_again(finding)
+                self._plan_to_try_again(finding)
         for scenario in self.listed:
             if shard.owns(scenario.id) and (is_of_the_whole_tool or not _is_by_hand(scenario)):
                 self.doubts[scenario.id] = f"the sweep ended before it had played {scenario.id}"
-                self._play(scenario, WITH_THE_CONTRACTS if _is_by_hand(scenario) else FIRST)
+                self._start(scenario, WITH_THE_CONTRACTS if _is_by_hand(scenario) else FIRST)
 
     def hurry(self) -> None:
         """A story has failed, and that may be a known failure."""
-        for scenario in filter(_is_by_hand, self.listed):
-            if scenario not in self._begun and scenario not in self._awaited:
-                self._awaited.add(scenario)
-                self._play(scenario, Priority(Tier.CONFIRMING, 1))
+        self._awaited = [self._start(scenario, AFTER_A_FAILURE) for scenario in filter(_is_by_hand, self.listed)]
+        for task in self._awaited:
+            self.queue.hurry(task, AFTER_A_FAILURE)
 
     def _keep(self, finding: ReportedFinding) -> None:
         manifest = reader.shown(self.guards.add(finding, finding.parts)) if finding.parts else finding.manifest
@@ -90,50 +89,42 @@ class Known:
 
     # Findings from another build.
 
-    def _try_again(self, finding: ReportedFinding) -> None:
+    def _plan_to_try_again(self, finding: ReportedFinding) -> None:
         """Until its guard has been played, it is a failure that is not confirmed on this build."""
         waiting = finding.model_copy(update={"status": "unconfirmed", "manifest": None, "link": None})
         self.seen.append(waiting)
+        self.queue.start(self._try_again(finding, waiting))
+
+    def _try_again(self, finding: ReportedFinding, waiting: ReportedFinding) -> Activity[None]:
         draft = Draft(f"guard {finding.id}", finding.parts[0].title, guards.script_of(finding.id, finding.parts), True)
-
-        def take_in(results: list[Result]) -> None:
-            (result,) = results
-            if result.out_of_time:
-                return
-            self.seen.remove(waiting)
-            if findings.finding_in(result) == finding.id:
-                self._keep(finding.model_copy(update={"tools": result.tools}))
-                self.seen[-1].link = result.folder
-            elif result.verdict == "passed":
-                self.fixed.append(waiting.model_copy(update={"status": "fixed", "link": result.folder}))
-            else:
-                self.remarks.append(f"the manifest of {finding.id} is now {result.verdict}, at {result.summary}")
-
-        self.queue.add(FIRST, lambda: [draft], take_in)
+        (result,) = yield from play(FIRST, [draft])
+        if result.out_of_time:
+            return
+        self.seen.remove(waiting)
+        if findings.finding_in(result) == finding.id:
+            self._keep(finding.model_copy(update={"tools": result.tools}))
+            self.seen[-1].link = result.folder
+        elif result.verdict == "passed":
+            self.fixed.append(waiting.model_copy(update={"status": "fixed", "link": result.folder}))
+        else:
+            self.remarks.append(f"the manifest of {finding.id} is now {result.verdict}, at {result.summary}")
 
     # The catalogue's.
 
-    def _play(self, scenario: Scenario, priority: Priority) -> None:
-        def begin() -> list[Draft]:
-            if scenario in self._begun:
-                return []
-            self._begun.add(scenario)
-            self._awaited.update(filter(_is_by_hand, [scenario]))
-            return [Draft(scenario.id, scenario.title, scenario, is_a_replay=True)]
+    def _start(self, scenario: Scenario, priority: Priority) -> Task:
+        if scenario not in self._tasks:
+            self._tasks[scenario] = self.queue.start(self._play(scenario, priority))
+        return self._tasks[scenario]
 
-        self.queue.add(priority, begin, functools.partial(self._take_in, scenario))
+    def _play(self, scenario: Scenario, priority: Priority) -> Activity[None]:
+        draft = Draft(scenario.id, scenario.title, scenario, is_a_replay=True)
+        (result,) = yield from play(priority, [draft])
+        if result.verdict == "inconclusive" and not result.out_of_time:
+            (result,) = yield from play(FIRST, [draft])
+        if not result.out_of_time:
+            self._take_in(scenario, result)
 
-    def _take_in(self, scenario: Scenario, results: list[Result]) -> None:
-        (result,) = results
-        self._awaited.discard(scenario)
-        if result.out_of_time:
-            return
-        if result.verdict == "inconclusive" and scenario not in self._tried_again:
-            self._tried_again.add(scenario)
-            self._begun.remove(scenario)
-            self._awaited.update(filter(_is_by_hand, [scenario]))
-            self._play(scenario, FIRST)
-            return
+    def _take_in(self, scenario: Scenario, result: Result) -> None:
         reason = "; ".join(each.reason for each in scenario.listing.known_failure)
         accepted = [each.finding for each in scenario.listing.known_failure if each.finding]
         for failure in result.known:
@@ -141,7 +132,6 @@ class Known:
                 self.reasons.setdefault(failure.finding, reason)
                 finding = reported(result, failure, f"In {scenario.id},", [scenario.id])
                 self.seen.append(finding.model_copy(update={"manifest": reader.shown(scenario.story)}))
-        self.on_more()
 
         is_stale = result.verdict == "failed" and result.failure is not None and result.failure.finding is None
         if is_stale and not result.known:

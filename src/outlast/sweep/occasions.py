@@ -1,115 +1,161 @@
-"""Sweeping a verb again where it may go another way: with a variant, after an upgrade, and after a first fault.
+"""Sweeping a verb again where it may go another way: on first use, with a variant, and after an upgrade or a fault.
 
-What a boot runs by itself is swept in the same way, as if it were a verb.
+The last two need no recording of their own. The story of that fault has traced the verb, and only calls that the tour
+has not seen are new points. What a boot runs by itself is swept as if it were a verb.
 """
 
 from __future__ import annotations
 
 import dataclasses
-import functools
 from dataclasses import dataclass, field
 
 from outlast import faults
 from outlast.context.timeline import BOOT
+from outlast.faults.fault import HostFault
 from outlast.faults.points import END, Point, is_a_change
+from outlast.model.events import Recorded
 from outlast.model.instructions import instruction
 from outlast.model.results import Result
-from outlast.sweep import planning, points
+from outlast.sweep import planning, points, predictions
 from outlast.sweep.agenda import Agenda
-from outlast.sweep.queue import Draft, Priority, Tier
-from outlast.sweep.references import CHANGES_NOTHING, RECORDINGS, Reference, ReferenceRuns, Request
+from outlast.sweep.planned import PlannedStory
+from outlast.sweep.predictions import Prediction
+from outlast.sweep.queue import Activity, Draft, Priority, Stage, play
+from outlast.sweep.scripts import Script
 from outlast.sweep.target import Target
+from outlast.sweep.tour import CHANGES_NOTHING, RECORDINGS, Reference, Tour
 from outlast.sweep.traces import Trace
 
-UPGRADES = Priority(Tier.NEW, 0, 2)
-OCCASIONS = Priority(Tier.NEW, 0, 10)
+FIRST_USE = Priority(Stage.PREDICTED, 0, -1)
+UPGRADES = Priority(Stage.NEW, 0, 2)
+OCCASIONS = Priority(Stage.NEW, 0, 10)
 
 
 @dataclass
 class Occasions:
     agenda: Agenda
-    references: ReferenceRuns
+    tour: Tour
     swept: list[Reference] = field(default_factory=list)
-    unplanned: dict[str, int] = field(default_factory=dict)  # These have this many points more than a sweep takes.
+    _seen: dict[str, list[set[Point]]] = field(default_factory=dict)  # Each verb has been swept with these changes.
 
     def add_stories_of(self, reference: Reference) -> None:
         self.swept.append(reference)
-        self._note_unplanned(reference.target.name, reference.trace)
-        self.agenda.add_with_points(planning.in_a_verb(reference), reference.trace)
+        self._seen.setdefault(reference.target.verb, []).append(set(filter(is_a_change, reference.points)))
+        predicted = self._predict(reference.target, reference.trace)
+        self.agenda.add_series(planning.in_a_verb(reference, predicted), predicted)
 
-    def add_variants_of(self, swept: Target) -> None:
-        count = len(swept.profile.file.verbs[swept.verb].variants)
-        for varied in (dataclasses.replace(swept, variant=number) for number in range(1, count + 1)):
-            self.agenda.unrecorded.append(varied.name)
-            self.references.record(Request([varied], OCCASIONS, functools.partial(self._take_in_variant, varied)))
+    def _predict(self, swept: Target, trace: Trace) -> list[Prediction]:
+        registry = swept.profile.file.registry
+        return predictions.predict(trace, registry.file if registry else None) if self.agenda.takes_shortcuts else []
 
-    def _take_in_variant(self, varied: Target, references: list[Reference]) -> None:
-        self.agenda.unrecorded.remove(varied.name)
-        for reference in references:
+    def _plan_later(self, names: list[str], activity: Activity[None]) -> None:
+        """The activity takes each name out of `unrecorded` once it has planned its stories."""
+        self.agenda.unrecorded += names
+        self.agenda.search.queue.start(activity)
+
+    # First use, and variants.
+
+    def add_the_first_use_and_variants(self, swept: Target, plain: Reference) -> None:
+        """A verb that makes its instance also makes, the first time, whatever the instances share."""
+        if swept.makes_its_instance and plain.target.has_neighbour:
+            first_use = dataclasses.replace(swept, is_first_use=True)
+            self._plan_later([first_use.name], self._sweep(first_use, FIRST_USE))
+        for number in range(1, len(swept.profile.file.verbs[swept.verb].variants) + 1):
+            varied = dataclasses.replace(plain.target, variant=number)
+            self._plan_later([varied.name], self._sweep(varied, OCCASIONS))
+
+    def _sweep(self, swept: Target, priority: Priority) -> Activity[None]:
+        reference = yield from self.tour.record(swept, priority)
+        self.agenda.unrecorded.remove(swept.name)
+        if reference:
             self.add_stories_of(reference)
-            self.agenda.add(planning.with_a_variant(reference), self.agenda.order.of_the_tool)
+        if reference and swept.variant:
+            self.agenda.add(planning.with_a_variant(reference))
 
-    def add_upgrade(self, swept: Target, references: list[Reference]) -> None:
+    # After an upgrade, or a fault between verbs.
+
+    def add_upgrade(self, swept: Target, plain: Reference | None) -> None:
         """Every verb has to work after an upgrade. One that then does more is migrating, and is swept again."""
-        is_left_out = self.references.left_out.get(swept.verb, CHANGES_NOTHING) != CHANGES_NOTHING
-        if is_left_out or not self.references.runs.has_a_previous_release:
+        is_left_out = self.tour.left_out.get(swept.verb, CHANGES_NOTHING) != CHANGES_NOTHING
+        if is_left_out or not self.tour.runs.has_a_previous_release:
             return
-        plain = next((each for each in references if not each.target.is_first_use), None)
-        swept = (
-            plain.target
-            if plain
-            else dataclasses.replace(swept, is_alone=swept.is_alone or bool(self.references.why_alone))
-        )
+        swept = plain.target if plain else self.tour.as_it_can_be(swept)
         stories = planning.before_a_verb(swept)
-        self.agenda.add(stories, lambda _: UPGRADES)
         if plain and stories:
-            self._record_again([dataclasses.replace(swept, is_upgraded=True)], [plain])
+            self._follow(stories[0], [dataclasses.replace(swept, is_upgraded=True)], plain)
+        self.agenda.add(stories, UPGRADES)
 
-    def add_recoveries(self, swept: Target, created: Reference) -> None:
-        swept = dataclasses.replace(swept, is_alone=not created.target.has_neighbour)
-        self._record_again(planning.recoveries(swept, created.instance), [])
+    def add_recoveries(self, between: list[PlannedStory], verbs: list[Target], created: Reference) -> None:
+        """`verbs` are `status` and `start`, and `between` are the stories of the faults between verbs."""
+        first_of_each = {story.name: story for story in reversed(between)}
+        for story in first_of_each.values():
+            assert isinstance(story.fault, HostFault)
+            self._follow(story, planning.recoveries(verbs, story.fault, created.instance), created)
 
-    def _record_again(self, targets: list[Target], known: list[Reference]) -> None:
-        """Record a verb on some occasions, and sweep it on those on which it does something that is not yet known."""
-        if not any(fault.strikes_again and self.agenda.wants(fault) for fault in faults.IN_VERBS):
-            return
-        seen = [set(), *(set(filter(is_a_change, reference.points)) for reference in known)]
+    def _follow(self, story: PlannedStory, targets: list[Target], like: Reference) -> None:
+        if targets and any(fault.strikes_again and self.agenda.wants(fault) for fault in faults.IN_VERBS):
+            self._plan_later([each.name for each in targets], self._sweep_what_is_new(story, targets, like))
 
-        def take_in(references: list[Reference]) -> None:
-            for each in targets:
-                self.agenda.unrecorded.remove(each.name)
-            for reference in references:
-                if (changes := set(filter(is_a_change, reference.points))) not in seen:
-                    seen.append(changes)
-                    self.add_stories_of(reference)
+    def _sweep_what_is_new(self, story: PlannedStory, targets: list[Target], like: Reference) -> Activity[None]:
+        """The story has traced the targets' verbs. If one has new calls, a second run shows their noise."""
+        yield from self.agenda.wait_for(story)
+        first = story.result if story.result and story.result.recovery else (yield from self._play_again(story))
+        second = None
+        for swept in targets:
+            recorded = self._recording(first, swept.verb)
+            if recorded and self._is_new(swept, recorded, recorded):
+                second = second or (yield from self._play_again(story))
+                again = self._recording(second, swept.verb) or recorded
+                if self._is_new(swept, recorded, again):
+                    self.add_stories_of(_reference_of(swept, recorded, again, like))
+            self.agenda.unrecorded.remove(swept.name)
+            if lacking := next((each for each in (first, second) if each and not each.recovery), None):
+                self.tour.leave_out_an_occasion(swept.name, lacking)
 
-        self.agenda.unrecorded += [each.name for each in targets]
-        self.references.record(Request(targets, OCCASIONS, take_in))
+    def _play_again(self, story: PlannedStory) -> Activity[Result]:
+        """It is only traced. The tour's hosts are spared, and a new one is surest to be reached again."""
+        assert isinstance(story.script, Script)
+        script = self.tour.watching_daemons(story.script)
+        draft = Draft(f"record {story.name}", f"Record {story.title}", script, wants_a_new_host=True, trial=story.trial)
+        while True:
+            (result,) = yield from play(OCCASIONS, [draft])
+            if not result.out_of_time:
+                return result
+
+    def _recording(self, result: Result, verb: str) -> Recorded | None:
+        return next((each for each in self.tour.recorded_in(result) if each.verb == verb), None)
+
+    def _is_new(self, swept: Target, first: Recorded, second: Recorded) -> bool:
+        changes = set(points.find_points(Trace(first), Trace(second)))
+        return bool(changes) and changes not in self._seen.get(swept.verb, [])
+
+    # The boot.
 
     def add_the_boot(self, main: Target) -> None:
         """`main` has an instance beside the neighbour."""
-        file, runs = main.profile.file, self.references.runs
+        file = main.profile.file
         is_wanted = any(fault.cuts_a_boot and self.agenda.wants(fault) for fault in faults.ALL)
-        if not (file.autostart or file.boot) or not is_wanted or not runs.is_on_disposable_hosts:
-            return
+        if (file.autostart or file.boot) and is_wanted and self.tour.runs.is_on_disposable_hosts:
+            self._plan_later([BOOT], self._sweep_the_boot(main))
+
+    def _sweep_the_boot(self, main: Target) -> Activity[None]:
         script = dataclasses.replace(main.script, steps=[instruction("reboot", trace=True)], probes=(), promises=())
+        script = self.tour.watching_daemons(script)
+        drafts = [Draft("record boot", "Record a boot", script, tour_host=host) for host in range(RECORDINGS)]
+        results = yield from play(OCCASIONS, drafts)
+        if any(result.out_of_time for result in results):
+            return
+        self.agenda.unrecorded.remove(BOOT)
+        traces = [Trace(recorded) for result in results for recorded in self.tour.recorded_in(result)]
+        if len(traces) < RECORDINGS:
+            self.tour.leave_out_an_occasion(BOOT, next(each for each in results if each.verdict != "passed"))
+        elif changes := points.find_points(*traces):
+            predicted = self._predict(main, traces[0])
+            self.agenda.add_series(planning.in_a_boot(main, points.numbered([*changes, Point(END)])), predicted)
 
-        def take_in(results: list[Result]) -> None:
-            if any(result.out_of_time for result in results):
-                return
-            self.agenda.unrecorded.remove(BOOT)
-            traces = [Trace(recorded) for result in results for recorded in self.references.recorded_in(result)]
-            if len(traces) < RECORDINGS:
-                self.references.leave_out_an_occasion(BOOT, next(each for each in results if each.verdict != "passed"))
-            elif changes := points.find_points(*traces):
-                self._note_unplanned(BOOT, traces[0])
-                self.agenda.add_with_points(planning.in_a_boot(main, [*changes, Point(END)]), traces[0])
 
-        self.agenda.unrecorded.append(BOOT)
-        self.references.queue.add(
-            OCCASIONS, lambda: [Draft("record boot", "Record a boot", script)] * RECORDINGS, take_in
-        )
-
-    def _note_unplanned(self, row: str, trace: Trace) -> None:
-        if count := points.count_unplanned(trace):
-            self.unplanned[row] = count
+def _reference_of(swept: Target, first: Recorded, second: Recorded, like: Reference) -> Reference:
+    trace = Trace(first)
+    end = [Point(END)] if first.code == second.code == 0 else []
+    found = points.numbered([*points.find_points(trace, Trace(second)), *end])
+    return dataclasses.replace(like, target=swept, trace=trace, points=found, mapped=[])

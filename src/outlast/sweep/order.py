@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from outlast import faults
 from outlast.faults.fault import VerbFault
 from outlast.faults.points import API, END, HELPER, Point, is_at, is_near
 from outlast.sweep.planned import PlannedStory
 from outlast.sweep.predictions import Prediction
-from outlast.sweep.queue import Priority, Tier
+from outlast.sweep.queue import Priority, Stage
 
 LAST_RANK = faults.ALL[-1].rank + 1
+LAST = Priority(max(Stage))
 # No other story covers what these do. They are in the order in which they are tried.
 OWN_CONTRACTS = (
     "destroy-leaves-nothing",
@@ -36,7 +37,7 @@ class Order:
         self._early_turns: Counter[str] = Counter()  # This counts the stories of each fault that go before the rest.
 
     def of_a_verb(self, stories: list[PlannedStory], predictions: Sequence[Prediction]) -> dict[PlannedStory, Priority]:
-        """What is predicted goes first. Then comes one story for the verb, and for each new fault and place."""
+        """A few go before any verb gets more. Then come the predictions, and one story for each new fault and place."""
         by_fault = defaultdict(list)
         for story in stories:
             by_fault[story.name].append(story)
@@ -48,46 +49,46 @@ class Order:
         for number, prediction in enumerate(predictions):
             for name in prediction.faults:
                 if aimed := _aimed_at(prediction, by_fault[name]):
-                    tier = Tier.NEW if (name, prediction.subject) in self._predicted else Tier.PREDICTED
+                    is_new = (name, prediction.subject) not in self._predicted
                     self._predicted.add((name, prediction.subject))
-                    early.setdefault(aimed, Priority(tier, number, _rank(aimed)))
+                    # The likeliest does not wait for the other verbs, since it is likelier than any of their stories.
+                    stage = Stage.NEW if not is_new else Stage.PREDICTED if early else Stage.FIRST
+                    early.setdefault(aimed, Priority(stage, number, _rank(aimed)))
                     self._cover(aimed)
+        for story in _firsts(by_fault):
+            self._cover(story)
+            early[story] = min(Priority(Stage.FIRST, 2, _rank(story)), early.get(story, LAST))
         for story in sorted(stories, key=priorities.__getitem__):
             if story not in early and (not early or not self._early_turns[story.name]):
                 early[story] = self._cover(story)
-        for story in sorted(stories, key=lambda story: (_rank(story), priorities[story])):
-            point = _point(story)
-            if story not in early and point.stands_for_its_like and point.pattern not in self._places:
+        for story in sorted(stories, key=priorities.__getitem__):
+            if story not in early and _point(story).pattern not in self._places:
                 early[story] = self._cover(story)
         return priorities | early
 
     def of_the_tool(self, story: PlannedStory) -> Priority:
         """The story is a contract, or a fault between verbs."""
         if story.fault:
-            return Priority(Tier.NEW, 0, story.fault.rank)
+            return Priority(Stage.NEW, 0, story.fault.rank)
         if story.name in OWN_CONTRACTS:
-            return Priority(Tier.NEW, 0, 8 + 3 * OWN_CONTRACTS.index(story.name))
-        return Priority(Tier.REST, 0, LAST_RANK)
+            return Priority(Stage.NEW, 0, 8 + 3 * OWN_CONTRACTS.index(story.name))
+        return Priority(Stage.REST, 0, LAST_RANK)
 
     def _cover(self, story: PlannedStory) -> Priority:
         """The faults take turns, so that one which fits many places does not keep the others waiting."""
         self._places.add(_point(story).pattern)
         self._early_turns[story.name] += 1
-        return Priority(Tier.NEW, self._early_turns[story.name] - 1, _rank(story))
+        return Priority(Stage.NEW, self._early_turns[story.name] - 1, _rank(story))
 
     def _in_rounds(self, group: list[PlannedStory]) -> dict[PlannedStory, Priority]:
         """One fault gets each place of a verb before it gets any place again, and so does every other fault."""
         visits: Counter[str] = Counter()
         visit_of = {}
-        for story in sorted(
-            group, key=lambda story: (not _point(story).stands_for_its_like, self._unlikeliness(story))
-        ):
+        for story in sorted(group, key=self._unlikeliness):
             visit_of[story] = visits[_point(story).pattern]
             visits[_point(story).pattern] += 1
-        return {
-            story: Priority(Tier.REST if _point(story).stands_for_its_like else Tier.ALIKE, turn, _rank(story))
-            for turn, story in enumerate(sorted(visit_of, key=visit_of.__getitem__))
-        }
+        in_turn = sorted(visit_of, key=visit_of.__getitem__)
+        return {story: Priority(Stage.REST, turn, _rank(story)) for turn, story in enumerate(in_turn)}
 
     def _unlikeliness(self, story: PlannedStory) -> tuple[int, int]:
         """A cut is worst when all is written. Any other fault is worst when the verb has done part of its work."""
@@ -106,6 +107,13 @@ class Order:
         preferences += [point.kind == API, True]
         # Of equals, the later point has more behind it.
         return preferences.index(True), -story.number
+
+
+def _firsts(by_fault: Mapping[str, list[PlannedStory]]) -> list[PlannedStory]:
+    """A kill in the verb's middle, and a power cut and a reboot after it. Its other occasions can wait."""
+    kills = by_fault["kill"] or by_fault["kill-writer"]
+    after = [story for name in ("power-cut", "reboot") for story in by_fault[name] if _point(story).kind == END]
+    return [story for story in (*kills[len(kills) // 2 :][:1], *after) if " " not in story.row]
 
 
 def _aimed_at(prediction: Prediction, stories: list[PlannedStory]) -> PlannedStory | None:

@@ -11,7 +11,7 @@ from outlast.model.sweeps import LedgerEntry, StoryStatus
 from outlast.model.trials import Trial
 from outlast.sweep.scripts import AnyScript, Script
 
-GREEN: tuple[StoryStatus, ...] = ("known-failure", "passed", "shared")
+GREEN: tuple[StoryStatus, ...] = ("known-failure", "passed")
 BETWEEN = "between verbs"
 CONTRACTS = "contracts"
 HISTORIES = "short histories"
@@ -27,13 +27,13 @@ class PlannedStory:
     fault: Fault | None = None
     trial: Trial | None = None  # A contract has none, since it is played as it is written.
     point: Point | None = None
-    number: int = 0  # This is the point's place in the verb, counting from 1.
+    has_its_recovery_swept: bool = False
+    unplayed_after: int = 0  # This many points of its class lie between it and the next that has a story.
+    stands_for_those: bool = False  # It has ended as that one has.
     result: Result | None = None
     earlier: LedgerEntry | None = None  # A sweep that this one resumes has judged it on the same build.
-    attempts: int = 0
     is_alike: bool = False
     is_known: bool = False  # Its failure is a finding that the catalogue lists.
-    is_audited: bool = False  # It has shared a pass, and is to be played in full all the same.
     waivers: list[str] = field(default_factory=list)  # Its last try left out these checks, which had been dropped.
     had_a_short_wait: bool = False  # Its last try gave the tool less time to come to work than a guard does.
 
@@ -45,7 +45,20 @@ class PlannedStory:
             return self.earlier.status
         if self.result is None or self.result.out_of_time:
             return "alike" if self.is_alike else "untried"
-        return "shared" if self.result.judged_in and self.result.verdict == "passed" else self.result.verdict
+        return self.result.verdict
+
+    @property
+    def outcome(self) -> str | None:
+        """Two stories have ended alike if they have the same. One that has not been judged has none."""
+        if self.finding:
+            return self.finding
+        if self.earlier:
+            return self.earlier.recovery
+        return self.result.recovery if self.result and (self.status == "passed" or self.has_a_question) else None
+
+    @property
+    def number(self) -> int:
+        return self.point.number if self.point else 0
 
     @property
     def failure(self) -> Failure:

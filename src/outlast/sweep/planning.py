@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
+from collections.abc import Sequence
 from typing import get_args
 
 from outlast import faults
 from outlast.context.timeline import BOOT
 from outlast.faults.boots import cut_in_a_boot
-from outlast.faults.fault import Instance, VerbFault
+from outlast.faults.fault import Fault, HostFault, Instance, RivalFault, VerbFault, run
 from outlast.faults.points import END, START, Point, is_at, is_its_own_change
 from outlast.files.document import Place
 from outlast.files.profile import Profile
 from outlast.model.holds import Hold
+from outlast.model.instructions import instruction
 from outlast.player.scenario import contracts_for
-from outlast.sweep import trials
+from outlast.sweep import classes, trials
+from outlast.sweep.classes import Series
 from outlast.sweep.planned import BETWEEN, CONTRACTS, PlannedStory
-from outlast.sweep.references import Reference
+from outlast.sweep.predictions import Prediction
 from outlast.sweep.scripts import Phase, Script, WrittenScript
 from outlast.sweep.target import Setback, Target
+from outlast.sweep.tour import Reference
 
 VARIANT_PHASE = "variant"
+REBOOT = next(fault for fault in faults.BETWEEN_VERBS if fault.name == "reboot")
+KILLS = ("kill", "kill-writer")  # These cost least, and show best what a verb leaves halfway.
 BOOT_CUTS = {
     "data": "The power was cut",
     "everything": "The power was cut, with the renames lost too,",
@@ -28,62 +35,88 @@ BOOT_CUTS = {
 }
 
 
-def in_a_verb(reference: Reference) -> list[PlannedStory]:
-    """Return each fault at each point that it fits."""
+def in_a_verb(reference: Reference, predicted: Sequence[Prediction] = ()) -> list[Series]:
+    """Return each fault at each class of points that it fits."""
     target = reference.target
     # A story's own trace has what the daemons did only if they are watched. That costs time, so it is not the rule.
     has_daemons = any(point.in_daemons for point in reference.points)
     script = target.script.needing("daemon-tracing") if has_daemons else target.script
-    return [
-        _story(target, script, fault, point, number)
-        for fault in faults.IN_VERBS
-        for number, point in enumerate(reference.points, 1)
-        if fault.fits(point) and _has_its_rival(fault, target)
-        if fault.strikes_again or not (target.occasion or target.variant)
-    ]
+    every: list[Series] = []
+    for fault in faults.IN_VERBS:
+        if _has_its_rival(fault, target) and (fault.strikes_again or not (target.occasion or target.variant)):
+            every += classes.series_of(
+                list(filter(fault.fits, reference.points)),
+                functools.partial(_story, target, script, fault),
+                aimed_at=[each.call.place for each in predicted if each.call and fault.name in each.faults],
+                is_a_race=fault.rival is not None,
+                is_thorough=fault.name in KILLS,
+            )
+    if not (target.occasion or target.variant or target.verb in ("create", "status")):
+        ends = [point for point in reference.points if point.kind == END]
+        every += classes.series_of(ends, functools.partial(_reboot_after, target, script))
+    return every
 
 
-def in_a_boot(target: Target, points: list[Point]) -> list[PlannedStory]:
+def _reboot_after(target: Target, script: Script, point: Point) -> PlannedStory:
+    """After `create`, this would be the reboot between verbs."""
+    script = dataclasses.replace(script, steps=[run(target.verb), instruction("reboot")])
+    return PlannedStory(
+        row=target.name,
+        name=REBOOT.name,
+        done=f"{REBOOT.words} after `{target.verb}`",
+        script=script,
+        fault=REBOOT,
+        point=point,
+        trial=trials.in_a_verb(target, script, REBOOT, point),
+    )
+
+
+def in_a_boot(target: Target, points: list[Point]) -> list[Series]:
     """`target` has an instance beside the neighbour. An unclean stop at the end would be a fault between verbs."""
-    return [
-        PlannedStory(
-            row=BOOT,
-            name=fault.name,
-            done=f"{BOOT_CUTS[fault.cuts_a_boot]} {'just after' if point.kind == END else 'during'} a boot",
-            script=dataclasses.replace(
-                target.script,
-                steps=cut_in_a_boot(point, fault.cuts_a_boot),
-                guard_steps=cut_in_a_boot(point.lasting, fault.cuts_a_boot) if point.lasting else None,
-            ),
-            trial=trials.between_verbs(target.script, fault),
-            fault=fault,
-            point=point,
-            number=number,
-        )
-        for fault in faults.ALL
-        for number, point in enumerate(points, 1)
-        if fault.cuts_a_boot and (point.kind != END or fault.cuts_a_boot != "nothing")
-    ]
+    every: list[Series] = []
+    for fault in (fault for fault in faults.ALL if fault.cuts_a_boot):
+        fitting = [point for point in points if point.kind != END or fault.cuts_a_boot != "nothing"]
+        every += classes.series_of(fitting, functools.partial(_cut_in_a_boot, target, fault))
+    return every
 
 
-def against_a_rival(reference: Reference, rival: str) -> list[PlannedStory]:
+def _cut_in_a_boot(target: Target, fault: Fault, point: Point) -> PlannedStory:
+    assert fault.cuts_a_boot
+    return PlannedStory(
+        row=BOOT,
+        name=fault.name,
+        done=f"{BOOT_CUTS[fault.cuts_a_boot]} {'just after' if point.kind == END else 'during'} a boot",
+        script=dataclasses.replace(
+            target.script,
+            steps=cut_in_a_boot(point, fault.cuts_a_boot),
+            guard_steps=cut_in_a_boot(point.lasting, fault.cuts_a_boot) if point.lasting else None,
+        ),
+        trial=trials.between_verbs(target.script, fault),
+        fault=fault,
+        point=point,
+    )
+
+
+def against_a_rival(reference: Reference, rival: str) -> list[Series]:
     """Return the races of a verb with another on the same instance."""
-    target, holds = reference.target, _holds(reference)
-    return [
-        PlannedStory(
-            row=target.name,
-            name=f"{fault.name} {rival}",
-            done=fault.words.format(verb=target.verb, rival=rival),
-            script=dataclasses.replace(target.script, steps=fault.steps(target.verb, point, rival)),
-            trial=trials.in_a_race(target, fault, rival),
-            fault=fault,
-            point=point,
-            number=number,
-        )
-        for fault in faults.WITH_RIVALS
-        for number, point in enumerate(reference.points, 1)
-        if point in holds
-    ]
+    holds = _holds(reference)
+    points = [point for point in reference.points if point in holds]
+    every: list[Series] = []
+    for fault in faults.WITH_RIVALS:
+        every += classes.series_of(points, functools.partial(_race, reference.target, fault, rival), is_a_race=True)
+    return every
+
+
+def _race(target: Target, fault: RivalFault, rival: str, point: Point) -> PlannedStory:
+    return PlannedStory(
+        row=target.name,
+        name=f"{fault.name} {rival}",
+        done=fault.words.format(verb=target.verb, rival=rival),
+        script=dataclasses.replace(target.script, steps=fault.steps(target.verb, point, rival)),
+        trial=trials.in_a_race(target, fault, rival),
+        fault=fault,
+        point=point,
+    )
 
 
 def _holds(reference: Reference) -> set[Point]:
@@ -100,7 +133,7 @@ def before_a_verb(target: Target) -> list[PlannedStory]:
     point = Point(START)
     if not target.script.neighbour and not target.script.set_up:
         return []
-    return [_story(target, target.script, fault, point, 0) for fault in faults.IN_VERBS if fault.fits(point)]
+    return [_story(target, target.script, fault, point) for fault in faults.IN_VERBS if fault.fits(point)]
 
 
 def _has_its_rival(fault: VerbFault, target: Target) -> bool:
@@ -110,7 +143,7 @@ def _has_its_rival(fault: VerbFault, target: Target) -> bool:
     return has_room and not target.profile.file.verbs[fault.rival].stand_in
 
 
-def _story(target: Target, script: Script, fault: VerbFault, point: Point, number: int) -> PlannedStory:
+def _story(target: Target, script: Script, fault: VerbFault, point: Point) -> PlannedStory:
     done = fault.words.format(verb=target.verb)
     if point.kind == END:
         done = done.replace("during", "just after")
@@ -130,7 +163,7 @@ def _story(target: Target, script: Script, fault: VerbFault, point: Point, numbe
         script=script,
         fault=fault,
         point=point,
-        number=number,
+        has_its_recovery_swept=point.kind == START,
         trial=trials.in_a_verb(target, script, fault, point),
     )
 
@@ -145,9 +178,11 @@ def between_verbs(target: Target, instance: Instance, own_verbs: dict[str, bool]
             steps = fault.steps(instance)
             script = dataclasses.replace(target.script, steps=steps, then=then, has_strangers=fault.reuses_pids)
             trial = trials.between_verbs(script, fault)
-            stories.append(
-                PlannedStory(row=BETWEEN, name=fault.name, done=fault.words, script=script, fault=fault, trial=trial)
+            story = PlannedStory(
+                row=BETWEEN, name=fault.name, done=fault.words, script=script, fault=fault, trial=trial
             )
+            story.has_its_recovery_swept = fault.recovery_words is not None
+            stories.append(story)
     return stories
 
 
@@ -173,12 +208,18 @@ def with_a_variant(reference: Reference) -> list[PlannedStory]:
     ]
 
 
-def recoveries(target: Target, instance: Instance) -> list[Target]:
-    """Return `status` or `start` in each state in which a person runs it. Only `start` mends a killed service."""
+def recoveries(verbs: list[Target], fault: HostFault, instance: Instance) -> list[Target]:
+    """Return `status` and `start` as a person runs them after the fault. Only `start` mends a killed service."""
+    if not fault.recovery_words:
+        return []
+    asking = [instruction("tool", verb="status", exit="any")]
     return [
-        dataclasses.replace(target, setback=Setback(fault.recovery_words, fault.steps(instance), fault))
-        for fault in faults.BETWEEN_VERBS
-        if fault.recovery_words and fault.fits(instance) and (fault.reboots or target.verb == "start")
+        dataclasses.replace(
+            target,
+            setback=Setback(fault.recovery_words, fault.steps(instance) + asking * (target.verb == "start"), fault),
+        )
+        for target in verbs
+        if fault.reboots or target.verb == "start"
     ]
 
 

@@ -1,4 +1,13 @@
-"""The one queue from which a sweep's workers take all that they play."""
+"""The one queue from which a sweep's workers take all that they play.
+
+Whatever a sweep does is a generator, which reads from top to bottom and yields whenever it has to wait:
+
+    yield priority           # It goes on once a worker is free, and nothing more urgent is waiting.
+    results = yield drafts   # They are played at once.
+    yield task               # It goes on once that has ended.
+
+One that is still waiting when the budget ends is simply left there.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +15,9 @@ import enum
 import heapq
 import itertools
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from outlast.model.results import Result
 from outlast.model.trials import Trial
@@ -16,20 +25,17 @@ from outlast.player.scenario import Scenario
 from outlast.sweep.scripts import AnyScript
 
 
-class Tier(enum.IntEnum):
+class Stage(enum.IntEnum):
     CONFIRMING = enum.auto()  # This is for replays.
-    FIRST_REFERENCE = enum.auto()  # No story can be planned without it.
+    FIRST = enum.auto()  # This is for the tour, and for the few stories that every verb gets before any gets more.
     PREDICTED = enum.auto()
-    REFERENCE = enum.auto()
-    NEW = enum.auto()  # This is for the first story of a verb, of a fault or of a place.
+    NEW = enum.auto()  # This is for the first story of a fault or a place, and for where recoveries have differed.
     REST = enum.auto()
-    ALIKE = enum.auto()  # Another point has stood for this one.
-    TRIED_BEFORE = enum.auto()  # A sweep that this one resumes has played it on another build.
-    HISTORIES = enum.auto()
+    SPARE = enum.auto()  # This is for what an earlier sweep has played on another build, and for histories.
 
 
 class Priority(NamedTuple):
-    tier: Tier
+    stage: Stage
     turn: int = 0
     rank: int = 0
 
@@ -42,7 +48,8 @@ class Draft:
     title: str
     script: AnyScript | Scenario  # A scenario of the suite is played as its catalogue lists it.
     is_a_replay: bool = False  # Any other draft has to end early enough to leave time for one.
-    may_share: bool = False  # If it leaves a state that has been judged, that verdict counts.
+    wants_a_new_host: bool = False  # A replay always does.
+    tour_host: int | None = None  # It is played on this one of the tour's hosts, which meet no fault.
     trial: Trial | None = None  # A replay has none, because it is to be read as a person's manifest would be.
     known: frozenset[str] = frozenset()  # These findings are known.
 
@@ -62,29 +69,48 @@ class Players(Protocol):
 
 
 @dataclass(eq=False)
-class _Task:
-    is_urgent: bool
-    begin: Callable[[], list[Draft]]
-    end: Callable[[list[Result]], None]
+class Task:
+    activity: Activity[object]
+    is_done: bool = False
+    priority: Priority | None = None  # It is waiting for this turn.
+    is_urgent: bool = False
     results: list[Result | None] = field(default_factory=list)
+    followers: list[Task] = field(default_factory=list)
+
+
+Outcome = TypeVar("Outcome")
+Activity = Generator[Priority | list[Draft] | Task, list[Result], Outcome]
+
+
+def play(priority: Priority, drafts: list[Draft]) -> Activity[list[Result]]:
+    yield priority
+    return (yield drafts)
 
 
 class Queue:
     def __init__(self, players: Players) -> None:
         self._players = players
-        self._waiting: list[tuple[Priority, int, _Task]] = []
+        self._ready: deque[Task] = deque()  # These go on at once.
+        self._waiting: list[tuple[Priority, int, Task]] = []
         self._numbers = itertools.count()
-        self._begun: deque[tuple[_Task, int, Draft]] = deque()  # These drafts are of tasks that have begun.
-        self._running: dict[Hashable, tuple[_Task, int]] = {}
+        self._due: deque[tuple[Task, int, Draft]] = deque()  # These drafts have had their turn.
+        self._running: dict[Hashable, tuple[Task, int]] = {}
 
-    def add(self, priority: Priority, begin: Callable[[], list[Draft]], end: Callable[[list[Result]], None]) -> None:
-        """`begin` is called when its turn comes, and may then find nothing to play. `end` gets its drafts' results."""
-        task = _Task(priority.tier == Tier.CONFIRMING, begin, end)
-        heapq.heappush(self._waiting, (priority, next(self._numbers), task))
+    def start(self, activity: Activity[object]) -> Task:
+        self._ready.append(task := Task(activity))
+        return task
+
+    def hurry(self, task: Task, priority: Priority) -> None:
+        """If the task is waiting for its turn, give it this one."""
+        if task.priority and priority < task.priority:
+            self._line_up(task, priority)
 
     def work(self, is_over: Callable[[], bool]) -> None:
         """Play until nothing is left that has room, or until `is_over`, which is asked a few times a second."""
-        while not is_over():
+        while True:
+            self._go_on_with_the_ready()
+            if is_over():
+                return
             self._fill()
             if not self._players.is_busy:
                 return
@@ -92,24 +118,43 @@ class Queue:
                 task, number = self._running.pop(handle)
                 task.results[number] = result
                 if all(task.results):
-                    task.end(list(filter(None, task.results)))
+                    self._ready.append(task)
 
     def _fill(self) -> None:
         while True:
-            is_urgent = bool(self._waiting) and self._waiting[0][2].is_urgent
-            if self._begun and self._players.has_room(self._begun[0][0].is_urgent):
-                task, number, draft = self._begun.popleft()
+            is_urgent = bool(self._waiting) and self._waiting[0][0].stage == Stage.CONFIRMING
+            if self._due and self._players.has_room(self._due[0][0].is_urgent):
+                task, number, draft = self._due.popleft()
                 self._running[self._players.start(draft)] = task, number
             elif self._waiting and self._players.has_room(is_urgent):
-                self._begin(heapq.heappop(self._waiting)[2])
+                priority, _, task = heapq.heappop(self._waiting)
+                if task.priority == priority:  # Otherwise it has been hurried.
+                    task.priority, task.is_urgent = None, is_urgent
+                    self._ready.append(task)
+                    self._go_on_with_the_ready()
             else:
                 return
 
-    def _begin(self, task: _Task) -> None:
-        drafts = task.begin()
-        task.results = [None] * len(drafts)
-        entries = [(task, number, draft) for number, draft in enumerate(drafts)]
-        if task.is_urgent:
-            self._begun.extendleft(reversed(entries))
+    def _go_on_with_the_ready(self) -> None:
+        while self._ready:
+            task = self._ready.popleft()
+            results, task.results = list(filter(None, task.results)), []
+            try:
+                self._have_wait(task, task.activity.send(results) if results else next(task.activity))
+            except StopIteration:
+                task.is_done = True
+                self._ready += task.followers
+
+    def _have_wait(self, task: Task, awaited: Priority | list[Draft] | Task) -> None:
+        if isinstance(awaited, Priority):
+            self._line_up(task, awaited)
+        elif isinstance(awaited, Task):
+            (self._ready if awaited.is_done else awaited.followers).append(task)
         else:
-            self._begun.extend(entries)
+            task.results = [None] * len(awaited)
+            entries = [(task, number, draft) for number, draft in enumerate(awaited)]
+            self._due = deque([*entries, *self._due] if task.is_urgent else [*self._due, *entries])
+
+    def _line_up(self, task: Task, priority: Priority) -> None:
+        task.priority = priority
+        heapq.heappush(self._waiting, (priority, next(self._numbers), task))

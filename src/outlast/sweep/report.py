@@ -21,7 +21,6 @@ from outlast.sweep import findings, grids
 from outlast.sweep.exploration import Exploration
 from outlast.sweep.known import Known
 from outlast.sweep.planned import HISTORIES, PlannedStory
-from outlast.sweep.points import MOST_POINTS
 from outlast.sweep.target import Target
 
 HTML_FILE = "sweep.html"
@@ -30,7 +29,7 @@ NEW_FIRST: tuple[FindingStatus, ...] = ("new", "unconfirmed", "known")
 
 def of(head: SweepReport, target: Target, exploration: Exploration, known: Known, results: Results) -> SweepReport:
     """`head` has what was known before the sweep began."""
-    agenda, references, unplanned = exploration.agenda, exploration.references, exploration.occasions.unplanned
+    agenda, tour = exploration.agenda, exploration.tour
     search = agenda.search
     stories = [story for story in agenda.stories if story.row != HISTORIES or story.status != "untried"]
     for story in stories:
@@ -42,28 +41,28 @@ def of(head: SweepReport, target: Target, exploration: Exploration, known: Known
     grid = grids.grid(in_verbs, links)
     counts = Counter(story.status for story in stories)
     statuses = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
+    points = len({(story.row, story.number) for story in in_verbs})
+    count = sum(story.unplayed_after for story in stories if story.stands_for_those)
+    sampled = f"; {count} more are sampled" if count else ""
     # That a second instance cannot be made may be a bug, so only the profile lets such a tool pass.
-    why_alone = None if "neighbour" in target.waived else references.why_alone
-    is_complete = not any((agenda.unrecorded, references.unjudged, unplanned, mappings, why_alone, known.doubts))
-    is_complete &= references.has_every_occasion and bool(stories or agenda.elsewhere)
+    why_alone = None if "neighbour" in target.waived else tour.why_alone
+    is_complete = not any((agenda.unrecorded, tour.unjudged, mappings, why_alone, known.doubts))
+    is_complete &= tour.has_every_occasion and bool(stories or agenda.elsewhere)
     dropped = [f"`{each.waiver}` in {each.row or 'every scenario'}: {each.reason}" for each in search.dropped]
     untried = [story.name if story.point else story.row for story in stories if story.status == "untried"]
     fields = {
         "verdict": findings.verdict(stories, found, is_complete),
         "why_alone": why_alone,
-        "tally": f"{len(grid)} points, {len(stories)} faults: {statuses or 'none was tried'}",
+        "tally": f"{points} points, {len(stories)} faults: {statuses or 'none was tried'}{sampled}",
         "histories": len(exploration.histories.works_after),
         "waived": target.waived,
-        "left_out": references.left_out,
-        "unjudged": references.unjudged,
+        "left_out": tour.left_out,
+        "unjudged": tour.unjudged,
         "dropped": list(dict.fromkeys([*agenda.memory.dropped, *dropped])),
         "questions": [*mappings, *_questions(stories)],
         "doubts": [*known.doubts.values(), *known.remarks],
         "unrecorded": list(agenda.unrecorded),
         "untried": dict(Counter(untried)),
-        "unplanned": unplanned,
-        "audits": search.sharing.audits,
-        "why_not_shared": search.sharing.why_off,
         "causes": found,
         "fixed": [_linked(each, links) for each in known.fixed if all(each.id != other.id for other in found)],
         "verbs": grids.summaries(in_verbs, links),
@@ -99,13 +98,6 @@ def remarks(report: SweepReport) -> list[str]:
         f"`{verb}` was not judged; if it is not meant to work like this, add `sweep: {{skip: {{{verb}: REASON}}}}`"
         for verb in report.unjudged
     ]
-    lines += [
-        f"`{verb}` has {count} points beyond the {MOST_POINTS} that a sweep takes, so they are untried; "
-        "put what does not matter, such as a cache, under `ignore`"
-        for verb, count in report.unplanned.items()
-    ]
-    if report.why_not_shared:
-        lines.append(f"no state was shared, because {report.why_not_shared}")
     lines += [f"dropped: {words}" for words in report.dropped]
     lines += report.doubts
     lines += [f"question: {question}" for question in report.questions]
@@ -152,8 +144,12 @@ def _ledger(head: SweepReport, exploration: Exploration, stories: list[PlannedSt
     earlier = dict(agenda.memory.entries)
     for story in (*stories, *(story for story in agenda.elsewhere if story.row != HISTORIES)):
         entry = earlier.pop(story.key, None) or LedgerEntry(story=story.key, planned_at=head.start)
-        if story.result and story.status != "untried":
-            update = {"status": story.status, "finding": story.finding, "build": head.build}
+        if (
+            story.result
+            and story.status != "untried"
+            and exploration.tour.runs.used_hosts.has_told_its_reads(story.result)
+        ):
+            update = {"status": story.status, "finding": story.finding, "build": head.build, "recovery": story.outcome}
             entry = entry.model_copy(update={**update, "played_at": story.result.start})
         yield entry
     has_planned_all = not (agenda.unrecorded or head.verb or head.only_faults)

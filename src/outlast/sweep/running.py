@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
+import time
 from collections.abc import Hashable
 
 from outlast import interrupts
@@ -21,19 +22,21 @@ from outlast.sweep.budget import Budget
 from outlast.sweep.pace import Pace
 from outlast.sweep.queue import Draft
 from outlast.sweep.scripts import to_yaml
+from outlast.sweep.used_hosts import UsedHosts
 
 POLL_S = 0.25
 ATTEMPTS = 3  # A job is given up when this many workers have died of it.
-STATES_FOLDER = "states"
 
 
 class Runs:
     """The `Players` of a real sweep. Close it before its run ends."""
 
-    def __init__(self, run: RunFolder, profile: Profile, builds: Swept, budget: Budget) -> None:
+    def __init__(self, run: RunFolder, profile: Profile, builds: Swept, budget: Budget, reuses_hosts: bool) -> None:
         self.folder = run.folder
         self.budget = budget
         self.is_on_disposable_hosts = run.is_on_disposable_hosts
+        self.used_hosts = UsedHosts(is_on=reuses_hosts and run.is_on_disposable_hosts)
+        self._began = time.monotonic()
         self._run = run
         self._profile = profile
         self._builds = builds
@@ -49,6 +52,11 @@ class Runs:
     def is_busy(self) -> bool:
         return bool(self._workers.running)
 
+    @property
+    def seconds_for_a_story(self) -> float:
+        """So far, a scenario has ended this often."""
+        return (time.monotonic() - self._began) / max(len(self._run.ended), 1)
+
     def has_room(self, is_urgent: bool) -> bool:
         """A signal or a full disk takes away what is left of the budget."""
         if not self._pace.has_room(len(self._workers.running), is_urgent):
@@ -59,9 +67,9 @@ class Runs:
     def start(self, draft: Draft) -> Hashable:
         builds = self._builds
         (job,) = for_scenarios([self._scenario_of(draft)], builds.exe, builds.build, previous=builds.previous)
-        states = self.folder / STATES_FOLDER if draft.may_share and self.is_on_disposable_hosts else None
-        job = dataclasses.replace(job, deadline=self.budget.deadline(draft.is_a_replay), judged_states=states)
-        job = dataclasses.replace(job, trial=draft.trial, known_findings=draft.known)
+        job = dataclasses.replace(
+            job, deadline=self.budget.deadline(draft.is_a_replay), trial=draft.trial, known_findings=draft.known
+        )
         if not self._run.jobs:
             selection.check([job.scenario])  # What this loads, the workers inherit.
             self._run.before_the_first_job()
@@ -75,6 +83,7 @@ class Runs:
         ended: dict[Hashable, Result] = {}
         for result in self._workers.wait(POLL_S):
             handle, draft = self._started.pop(result.folder)
+            self.used_hosts.note_end(result, is_orphaned=result.folder in self._workers.orphaned)
             if not result.out_of_time:
                 self.budget.note(result.duration_s)
             if interrupts.received():
@@ -90,12 +99,15 @@ class Runs:
         return ended
 
     def _play(self, job: Job, handle: str, draft: Draft) -> None:
+        common_phases, earlier = self.used_hosts.assign(draft, job.folder, self._workers.kept_hosts)
+        job = dataclasses.replace(job, common_phases=common_phases, takes_the_host_of=earlier)
         self._started[job.folder] = handle, draft
         self._run.jobs.append(job)
         self._workers.start(job)
 
     def close(self) -> None:
         self._workers.stop()
+        self.used_hosts.note_all_gone(self._workers.orphaned)
         self._run.note_problems([])
         if self._run.jobs:
             allure.describe_run(self._run.results, self._run.allure_folder)
@@ -106,11 +118,6 @@ class Runs:
 
     def job_of(self, result: Result) -> Job:
         return next(job for job in reversed(self._run.jobs) if job.folder == result.folder)
-
-    def note_judged(self, state: str, result: Result) -> None:
-        """From now on, a story that may share and leaves this state is not judged again."""
-        (self.folder / STATES_FOLDER).mkdir(exist_ok=True)
-        atomic.write({self.folder / STATES_FOLDER / state: result.id})
 
     def _scenario_of(self, draft: Draft) -> Scenario:
         if isinstance(draft.script, Scenario):

@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from outlast.files import lists, placeholders
+from outlast.judge.noise import NAME
 from outlast.model.commands import FILE_CHANGES
 from outlast.model.instructions import UPGRADE_STEP, Instruction, instruction
 from outlast.model.results import Failure
@@ -40,7 +41,9 @@ class Phase:
 @dataclass(frozen=True, kw_only=True)
 class Script:
     neighbour: Phase | None = None
+    earlier: Sequence[Phase] = ()  # These are the phases of other stories, which its host had played before it.
     set_up: Sequence[Phase] = ()
+    needs_a_new_host: bool = False
     history: Sequence[str] = ()  # These verbs are run on the instance after the set-up.
     shorter_histories: Sequence[Sequence[str]] = ()  # Each of these could take its place, the shortest first.
     setback: Sequence[Instruction] = ()  # These make an earlier fault, from which the verb is to recover.
@@ -56,7 +59,7 @@ class Script:
     keys: Mapping[str, object] = field(default_factory=dict)  # These are the manifest's other keys, such as `vars`.
 
     def phases(self) -> list[Phase]:
-        phases = [*filter(None, [self.neighbour]), *self.set_up]
+        phases = [*filter(None, [self.neighbour]), *self.earlier, *self.set_up]
         if self.history:
             phases.append(Phase(HISTORY_PHASE, do=[{"tool": verb} for verb in self.history]))
         since = phases[-1].name if self.setback else None
@@ -79,8 +82,33 @@ class Script:
         probe = instruction("promise", that=that, **options)
         return [{"promise": that} if len(probe.options) == 1 else probe.written]
 
+    @property
+    def may_share_its_host(self) -> bool:
+        """After an upgrade, the neighbour is the previous release's."""
+        return not self.needs_a_new_host and all(step.name != UPGRADE_STEP for step in (*self.prelude, *self.steps))
+
+    def after(self, earlier: Sequence[Script]) -> Script:
+        """The same story, on a host that has played these and has destroyed their instances."""
+        phases = [phase for number, script in enumerate(earlier, 1) for phase in script._as_an_earlier_one(number)]
+        return dataclasses.replace(self, earlier=phases)
+
+    def _as_an_earlier_one(self, number: int) -> list[Phase]:
+        """Its phases and its steps' ids get the number. Its promises stay, since they are what plays its recovery."""
+        own = dataclasses.replace(
+            self,
+            neighbour=None,
+            set_up=[dataclasses.replace(phase, name=f"{phase.name}-{number}") for phase in self.set_up],
+            steps=[_with_own_ids(step, number) for step in self.steps],
+            probes=(),
+        )
+        count = len(own.set_up)
+        later = [dataclasses.replace(phase, name=f"{phase.name}-{number}") for phase in own.phases()[count:]]
+        # A race makes a rival, and the promise `destroy` makes another instance after a fault between verbs.
+        tidying = [{"tool": {"verb": "destroy", "name": NAME + end, "exit": "any"}} for end in ("r", "c", "")]
+        return [*own.set_up, *later, Phase(f"tidy-{number}", do=tidying)]
+
     def needing(self, need: str) -> Script:
-        needs = lists.of_names(self.keys.get("needs", []))
+        needs = [each for each in lists.of_names(self.keys.get("needs", [])) if each != need]
         return dataclasses.replace(self, keys={**self.keys, "needs": [*needs, need]})
 
     def for_a_first_try(self, waive: Sequence[str], within: int | None) -> Script:
@@ -136,6 +164,11 @@ class WrittenScript:
 
 
 AnyScript = Script | WrittenScript
+
+
+def _with_own_ids(step: Instruction, number: int) -> Instruction:
+    ids = {key: f"{value}-{number}" for key, value in step.options.items() if key in ("id", "fault", "for")}
+    return Instruction(step.name, {**step.options, **ids})
 
 
 def _as_written(steps: Sequence[Instruction]) -> list[Item]:

@@ -1,9 +1,8 @@
-"""Playing stories, and confirming each finding as soon as one shows it."""
+"""Playing a story to its verdict, and confirming each finding as soon as one shows it."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,18 +16,19 @@ from outlast.run.listener import Listener
 from outlast.sweep import findings, guards
 from outlast.sweep.findings import Finding
 from outlast.sweep.guards import Guards
+from outlast.sweep.known import Known
+from outlast.sweep.orders import Orders
 from outlast.sweep.planned import BETWEEN, PlannedStory
-from outlast.sweep.queue import Draft, Priority, Queue, Tier
+from outlast.sweep.queue import Activity, Draft, Priority, Queue, Stage, Task, play
 from outlast.sweep.running import Runs
-from outlast.sweep.scripts import AnyScript
-from outlast.sweep.sharing import Sharing
+from outlast.sweep.scripts import AnyScript, Script
 
 REPLAYS = 2  # A manifest confirms a finding only if it fails this many times out of as many.
 STORIES_TO_REPLAY = 2  # If a finding's first story does not confirm it, the next is tried, up to this many.
-ATTEMPTS = 2  # A story that is inconclusive, as when its point is not reached, is tried this many times.
+ATTEMPTS = 2  # A story that is inconclusive, as when its point is not reached, is tried this many times on a new host.
 ENOUGH_STORIES = 2  # Once a fault has shown one new finding this often in a verb, it is not tried there again.
 LEAST_PATIENCE_S = 4
-AGAIN = Priority(Tier.PREDICTED)  # A story that has to be played again has waited for its turn once already.
+AGAIN = Priority(Stage.PREDICTED)  # A story that has to be played again has waited for its turn once already.
 
 
 class Dropped(NamedTuple):
@@ -39,10 +39,15 @@ class Dropped(NamedTuple):
     reason: str
 
 
-class _Replay(NamedTuple):
-    finding: Finding
-    story: PlannedStory
-    candidates: Sequence[AnyScript]  # These scripts may confirm it, the smallest first.
+class _Shown(NamedTuple):
+    """A script that has shown a finding again, and one of its runs."""
+
+    script: AnyScript
+    replay: Result
+
+
+class _OutOfTime(Exception):
+    pass
 
 
 @dataclass
@@ -50,21 +55,22 @@ class Search:
     runs: Runs
     queue: Queue
     listener: Listener
-    sharing: Sharing
     guards: Guards
-    known: Mapping[str, str] = field(default_factory=dict)  # This has the reason, by the id. It may grow.
-    on_failure: Callable[[], None] = lambda: None
+    known: Known
     found: list[Finding] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
     parts_to_shrink: int = 0  # This many parts of guards are as they failed, and so may not fit a fixed tool.
-    _being_replayed: set[Finding] = field(default_factory=set)
+    _confirming: dict[Finding, Task] = field(default_factory=dict)
     # A first try gives the tool this long to come to work, so that a failure costs less. A replay waits in full.
     _patience_s: int | None = None
+
+    def __post_init__(self) -> None:
+        self._orders = Orders(self.runs, self.queue)
 
     @property
     def confirmed(self) -> list[Finding]:
         """Those that are new."""
-        return [finding for finding in self.found if finding.manifest and finding.id not in self.known]
+        return [finding for finding in self.found if finding.manifest and finding.id not in self.known.reasons]
 
     def allow_for(self, slowest_start_s: float) -> None:
         patience_s = round(LEAST_PATIENCE_S + 2 * slowest_start_s)
@@ -75,81 +81,129 @@ class Search:
         self._drop_the_check_of(story)
         self._note_failure(story)
 
-    def add(self, priorities: Mapping[PlannedStory, Priority]) -> None:
-        for story, priority in priorities.items():
-            self.queue.add(priority, functools.partial(self._begin, story), functools.partial(self._take_in, story))
-
-    def resume_the_alike(self, stories: list[PlannedStory]) -> None:
-        """Call this when more findings have become known. What was left out as like one of them is wanted after all."""
-        wanted = [story for story in stories if story.status == "alike" and not self._is_like_a_new_finding(story)]
-        for story in wanted:
+    def judge(self, story: PlannedStory, priority: Priority) -> Activity[None]:
+        yield priority
+        if self._is_like_a_new_finding(story):
+            story.is_alike = True
+            yield from self.known.settle()
+            if self._is_like_a_new_finding(story):
+                return
             story.is_alike = False
-        self.add(dict.fromkeys(wanted, Priority(Tier.ALIKE)))
+            yield priority
+        yield from self._orders.record_for(story, priority)
+
+        tries = tries_on_new_hosts = 0
+        while True:
+            (story.result,) = yield [self._draft_of(story, is_the_first_try=not tries)]
+            tries += 1
+            tries_on_new_hosts += not story.result.host_used_by
+            if story.finding and not self._was_dropped_meanwhile(story):
+                finding = self._note_failure(story)
+                yield self._confirming[finding]
+                if not finding.is_withdrawn:
+                    return
+            elif not story.finding and not _is_worth_another_try(story, tries_on_new_hosts):
+                return
+            if story.finding or story.has_a_question:
+                story.result = None
+            yield AGAIN
+
+    def _draft_of(self, story: PlannedStory, is_the_first_try: bool) -> Draft:
+        within = self._patience_s if is_the_first_try and self.runs.budget.has_time_to_spare else None
+        story.had_a_short_wait, story.waivers = within is not None, self._waivers_for(story)
+        script = story.script.for_a_first_try(story.waivers, within)
+        if story.has_its_recovery_swept and self.runs.is_on_disposable_hosts and isinstance(script, Script):
+            script = script.needing("daemon-tracing")
+        return Draft(
+            f"{story.row} {story.name}",
+            story.title,
+            script,
+            wants_a_new_host=not is_the_first_try,
+            trial=story.trial,
+            known=frozenset(self.known.reasons),
+        )
 
     def _waivers_for(self, story: PlannedStory) -> list[str]:
         return [each.waiver for each in self.dropped if each.row in (None, story.row)]
-
-    def _begin(self, story: PlannedStory) -> list[Draft]:
-        story.is_alike = self._is_like_a_new_finding(story)
-        if story.is_alike:
-            return []
-        may_hurry = story.attempts == 0 and self.runs.budget.has_time_to_spare
-        within = self._patience_s if may_hurry else None
-        story.had_a_short_wait, story.waivers = within is not None, self._waivers_for(story)
-        script = story.script.for_a_first_try(story.waivers, within)
-        may_share, known = self.sharing.may_share(story), frozenset(self.known)
-        return [
-            Draft(f"{story.row} {story.name}", story.title, script, may_share=may_share, trial=story.trial, known=known)
-        ]
-
-    def _take_in(self, story: PlannedStory, results: list[Result]) -> None:
-        """A question would only be asked again, so it gets no second try."""
-        (story.result,) = results
-        story.attempts += story.status != "shared"
-        if story.finding and self._was_dropped_meanwhile(story):
-            self._try_again([story])
-            return
-        self._try_again(self.sharing.take_in(story))
-        if story.finding:
-            self._note_failure(story)
-        elif story.status == "inconclusive" and story.attempts < ATTEMPTS and not story.has_a_question:
-            self.add({story: AGAIN})
 
     def _was_dropped_meanwhile(self, story: PlannedStory) -> bool:
         breach = story.failure.breach
         new = set(self._waivers_for(story)) - set(story.waivers)
         return breach is not None and bool(new & {breach.promise, f"{breach.promise}/{breach.subject}"})
 
-    def _note_failure(self, story: PlannedStory) -> None:
+    def _note_failure(self, story: PlannedStory) -> Finding:
         assert story.finding
-        self.on_failure()
+        self.known.hurry()
         finding = self._finding(story.finding)
         finding.stories.append(story)
-        if finding.manifest:
-            self._widen_the_guard(finding)
-        else:
-            self._plan_replay(finding)
+        if finding not in self._confirming or self._confirming[finding].is_done:
+            self._confirming[finding] = self.queue.start(self._confirm(finding))
+        return finding
 
     def _finding(self, finding_id: str) -> Finding:
         if all(finding.id != finding_id for finding in self.found):
             self.found.append(Finding(finding_id))
         return next(finding for finding in self.found if finding.id == finding_id)
 
-    def _try_again(self, stories: list[PlannedStory]) -> None:
-        for story in stories:
-            story.result = None
-        self.add(dict.fromkeys(stories, AGAIN))
-
     # Confirming.
 
-    def _plan_replay(self, finding: Finding) -> None:
-        story = finding.next_to_replay()
-        is_settled = finding.manifest or finding.id in self.known or len(finding.replayed) >= STORIES_TO_REPLAY
-        if story and not is_settled and finding not in self._being_replayed:
+    def _confirm(self, finding: Finding) -> Activity[None]:
+        while not finding.manifest and finding.id not in self.known.reasons:
+            story = finding.next_to_replay()
+            if story is None or len(finding.replayed) >= STORIES_TO_REPLAY:
+                return
             finding.replayed.append(story)
-            self._replay(finding, story, self._candidates(story))
+            try:
+                shown = yield from self._replay_alone(finding, story)
+                shown = shown or (yield from self._replay_with_its_history(finding, story))
+            except _OutOfTime:
+                return
+            if shown:
+                finding = self._keep(finding, story, shown)
+            elif all(each.had_a_short_wait for each in finding.stories) and not finding.manifest:
+                finding.is_withdrawn = True  # The tool may only have needed more time, which each story now gets.
+                self.found.remove(finding)
+                return
+        if finding.manifest:
+            self._widen_the_guard(finding)
+
+    def _replay_alone(self, finding: Finding, story: PlannedStory) -> Activity[_Shown | None]:
+        """With time for only one replay, it is of the whole story, which is the surest to fail again."""
+        *smaller, whole = self._candidates(story)
+        for script in smaller:
+            if self.runs.budget.has_time_to_spare and (shown := (yield from self._replay(finding, story, script))):
+                return shown
+        return (yield from self._replay(finding, story, whole, is_whole=True))
+
+    def _replay_with_its_history(self, finding: Finding, story: PlannedStory) -> Activity[_Shown | None]:
+        """Play what its host had played before it too, and then try to do with only the last few of those."""
+        assert story.result
+        earlier, whole = self.runs.used_hosts.played_before(story.result), self._candidates(story)[-1]
+        if not earlier or not isinstance(whole, Script):
+            return None
+        with_all = yield from self._replay(finding, story, whole.after(earlier), is_whole=True)
+        count = 1
+        while with_all and count < len(earlier) and self.runs.budget.has_time_to_spare:
+            if shown := (yield from self._replay(finding, story, whole.after(earlier[-count:]), is_whole=True)):
+                return shown
+            count *= 2
+        return with_all
+
+    def _replay(
+        self, finding: Finding, story: PlannedStory, script: AnyScript, is_whole: bool = False
+    ) -> Activity[_Shown | None]:
+        """A smaller story has to show the same cause. The whole one need only show the same symptom."""
+        name, known = f"replay {story.row} {story.name}", frozenset(self.known.reasons)
+        drafts = [Draft(name, story.title, script, is_a_replay=True, known=known)] * REPLAYS
+        results = yield from play(Priority(Stage.CONFIRMING), drafts)
+        if any(result.out_of_time for result in results):
+            raise _OutOfTime
+        ids = {findings.finding_in(result) for result in results}
+        has_the_symptom = is_whole and len(ids) == 1 and findings.has_the_symptom(story.failure, results[0])
+        return _Shown(script, results[0]) if ids == {finding.id} or has_the_symptom else None
 
     def _candidates(self, story: PlannedStory) -> Sequence[AnyScript]:
+        """These scripts may confirm its failure, the smallest first."""
         breach = story.failure.breach
         own = (breach.promise, f"{breach.promise}/{breach.subject}") if breach else ()
         waivers = [waiver for waiver in self._waivers_for(story) if waiver not in own]
@@ -158,60 +212,21 @@ class Search:
         within = round(START_LIMIT_S) if is_a_quick_loss else None
         return story.script.for_a_first_try(waivers, None).guards(story.failure, within)
 
-    def _replay(self, finding: Finding, story: PlannedStory, candidates: Sequence[AnyScript]) -> None:
-        """With time for only one replay, it is of the whole story, which is the surest to fail again."""
-        replay = _Replay(finding, story, candidates if self.runs.budget.has_time_to_spare else candidates[-1:])
-        script, name = replay.candidates[0], f"{story.row} {story.name}"
-        drafts = [Draft(f"replay {name}", story.title, script, is_a_replay=True, known=frozenset(self.known))] * REPLAYS
-        self._being_replayed.add(finding)
-        self.queue.add(Priority(Tier.CONFIRMING), lambda: drafts, functools.partial(self._judge, replay))
-
-    def _judge(self, replay: _Replay, results: list[Result]) -> None:
-        finding, story, script = replay.finding, replay.story, replay.candidates[0]
-        self._being_replayed.remove(finding)
-        if any(result.out_of_time for result in results):
-            return
-        if self._has_failed_again(replay, results):
-            self._confirm(finding, story, script, results[0])
-        else:
-            self._after_a_miss(replay)
-
-    def _has_failed_again(self, replay: _Replay, results: list[Result]) -> bool:
-        """A smaller story has to show the same cause. The whole one need only show the same symptom."""
-        ids = {findings.finding_in(result) for result in results}
-        if ids == {replay.finding.id}:
-            return True
-        is_whole = len(replay.candidates) == 1
-        return is_whole and len(ids) == 1 and findings.has_the_symptom(replay.story.failure, results[0])
-
-    def _after_a_miss(self, replay: _Replay) -> None:
-        finding = replay.finding
-        if replay.candidates[1:]:
-            self._replay(finding, replay.story, replay.candidates[1:])
-        elif all(story.had_a_short_wait for story in finding.stories):
-            self._forget(finding)  # The tool may only have needed more time, which each story now gets.
-        else:
-            self._plan_replay(finding)
-
-    def _forget(self, finding: Finding) -> None:
-        self.found.remove(finding)
-        self._try_again(finding.stories)
-
-    def _confirm(self, finding: Finding, story: PlannedStory, script: AnyScript, replay: Result) -> None:
-        """A finding has the id that its guard fails with."""
-        if (shown := findings.finding_in(replay)) and shown != finding.id:
+    def _keep(self, finding: Finding, story: PlannedStory, shown: _Shown) -> Finding:
+        """A finding has the id that its guard fails with, so it may turn out to be another one."""
+        if (its_id := findings.finding_in(shown.replay)) and its_id != finding.id:
             self.found.remove(finding)
-            finding, other = self._finding(shown), finding
+            finding, other = self._finding(its_id), finding
             finding.stories += other.stories
             for each in other.stories:
-                each.failure.finding = shown
+                each.failure.finding = its_id
         if not finding.manifest:
-            finding.shown_by, finding.replay = story, replay
+            finding.shown_by, finding.replay = story, shown.replay
             reported = finding.as_reported()
-            finding.manifest = self.guards.add(reported, [guards.part_of(story, script)])
-            if finding.id not in self.known:
+            finding.manifest = self.guards.add(reported, [guards.part_of(story, shown.script)])
+            if finding.id not in self.known.reasons:
                 self.listener.found(f"{reported.sentence} {reported.opening}")
-        self._widen_the_guard(finding)
+        return finding
 
     # A guard for every fault.
 
@@ -221,23 +236,18 @@ class Search:
             if not self.guards.covers(finding.id, story.row, story.kind):
                 *smaller, whole = self._candidates(story)
                 self.guards.add(finding.as_reported(), [guards.part_of(story, whole)])
-                self._try_smaller(_Replay(finding, story, smaller))
+                self.parts_to_shrink += 1
+                self.queue.start(self._shrink_a_part(finding, story, smaller))
 
-    def _try_smaller(self, replay: _Replay) -> None:
-        finding, story, candidates = replay
-        if not candidates:
-            return
-
-        def take_in(results: list[Result]) -> None:
-            self.parts_to_shrink -= 1
-            if findings.finding_in(results[0]) == finding.id:
-                self.guards.add(finding.as_reported(), [guards.part_of(story, candidates[0])])
-            elif not results[0].out_of_time:
-                self._try_smaller(_Replay(finding, story, candidates[1:]))
-
-        draft = Draft(f"replay {story.row} {story.name}", story.title, candidates[0], is_a_replay=True)
-        self.parts_to_shrink += 1
-        self.queue.add(Priority(Tier.CONFIRMING, 1), lambda: [draft], take_in)
+    def _shrink_a_part(self, finding: Finding, story: PlannedStory, smaller: Sequence[AnyScript]) -> Activity[None]:
+        for script in smaller:
+            draft = Draft(f"replay {story.row} {story.name}", story.title, script, is_a_replay=True)
+            (result,) = yield from play(Priority(Stage.CONFIRMING, 1), [draft])
+            if findings.finding_in(result) == finding.id:
+                self.guards.add(finding.as_reported(), [guards.part_of(story, script)])
+            if findings.finding_in(result) == finding.id or result.out_of_time:
+                break
+        self.parts_to_shrink -= 1
 
     def _drop_the_check_of(self, story: PlannedStory) -> None:
         """What `destroy` leaves, it leaves in every story."""
@@ -259,6 +269,11 @@ class Search:
                 if len(same) >= ENOUGH_STORIES or any(_would_repeat(story, other) for other in finding.stories):
                     return True
         return False
+
+
+def _is_worth_another_try(story: PlannedStory, tries_on_new_hosts: int) -> bool:
+    """A question would only be asked again, unless it is the used host that differs from the baseline's."""
+    return story.status == "inconclusive" and tries_on_new_hosts < (1 if story.has_a_question else ATTEMPTS)
 
 
 def _would_repeat(story: PlannedStory, failed: PlannedStory) -> bool:

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable
 
 NEIGHBOURS = 16  # Among many subjects, the most similar is looked for this far to each side, in two orders.
-LAST_CHARACTER = chr(0x10FFFF)
+PIECE = 4  # Subjects are looked up by their pieces of this many characters.
+WILDCARD = re.compile(r"[*?]|\[.[^]]*]")
 
 
 class Subjects:
@@ -20,6 +21,10 @@ class Subjects:
         self._by_start = sorted(self._places)
         self._by_end = sorted(subject[::-1] for subject in self._places)
         self._places_by_pattern: dict[str, list[int]] = {}
+        self._by_piece: dict[str, list[str]] = {}
+        for subject in self._places:
+            for piece in _pieces_of(subject):
+                self._by_piece.setdefault(piece, []).append(subject)
 
     def like(self, subject: str) -> list[str]:
         """Return the subjects that share the longest starts and ends with this one, in the order of the recording."""
@@ -31,11 +36,15 @@ class Subjects:
     def places(self, pattern: str) -> list[int]:
         """Return the places of the calls that match a glob, in order."""
         if pattern not in self._places_by_pattern:
-            start = re.split(r"[*?[]", pattern, maxsplit=1)[0]
-            low, high = (bisect.bisect_left(self._by_start, text) for text in (start, start + LAST_CHARACTER))
-            matching = fnmatch.filter(self._by_start[low:high], pattern)
+            pieces = [piece for plain in WILDCARD.split(pattern) for piece in _pieces_of(plain)]
+            candidates = min((self._by_piece.get(piece, []) for piece in pieces), key=len, default=self._by_start)
+            matching = fnmatch.filter(candidates, pattern)
             self._places_by_pattern[pattern] = sorted({place for each in matching for place in self._places[each]})
         return self._places_by_pattern[pattern]
+
+
+def _pieces_of(text: str) -> set[str]:
+    return {text[start : start + PIECE] for start in range(len(text) - PIECE + 1)}
 
 
 def _around(ordered: list[str], text: str) -> list[str]:

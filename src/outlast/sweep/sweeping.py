@@ -30,13 +30,13 @@ from outlast.sweep.guards import Guards
 from outlast.sweep.histories import Histories
 from outlast.sweep.known import Known
 from outlast.sweep.memory import Memory, Shard
+from outlast.sweep.order import Order
 from outlast.sweep.planned import PlannedStory
 from outlast.sweep.queue import Queue
-from outlast.sweep.references import ReferenceRuns
 from outlast.sweep.running import POLL_S, Runs
 from outlast.sweep.search import Search
-from outlast.sweep.sharing import Sharing
 from outlast.sweep.target import Target
+from outlast.sweep.tour import Tour
 from outlast.wording import counted
 
 # The reports are brought up to date after each finding, and otherwise this often, unless that takes too long.
@@ -56,7 +56,7 @@ class SweepSettings:
     with_manifest: Path | None = None  # Its phases make the instance, and its `sweep` key applies.
     faults: tuple[str, ...] = ()  # If there are any, only these faults and contracts are tried.
     stop_at_first: bool = False
-    shortcuts: bool = True  # If false, nothing is predicted and no state is shared.
+    shortcuts: bool = True  # If false, nothing is predicted, and every point is played on a new host.
     shard: str | None = None  # Such as "2/4".
     resume: tuple[str, ...] = ()
     seed: int | None = None  # By default it follows from the commit and the profile, so that all shards have the same.
@@ -122,19 +122,17 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
     ]
     with run.running():
         run.write_so_far()
-        runs = Runs(run, profile, head.swept, budget)
+        runs = Runs(run, profile, head.swept, budget, reuses_hosts=settings.shortcuts)
         queue, guards, remembered = Queue(runs), Guards(run.folder), Memory.of(earlier, head.build)
         old = Known(listed, remembered, queue, guards)
-        sharing = Sharing(runs.note_judged, is_on=settings.shortcuts)
-        search = Search(runs, queue, listener, sharing, guards, old.reasons, on_failure=old.hurry)
-        registry = profile.file.registry.file if profile.file.registry else None
-        agenda = Agenda(search, remembered, shard, settings.faults, registry, predicts=settings.shortcuts)
-        old.on_more = lambda: search.resume_the_alike(agenda.stories)
-        references = ReferenceRuns(runs, queue, search.take_in_reference, is_named=verb is not None)
+        search = Search(runs, queue, listener, guards, old)
+        order = Order(profile.file.registry.file if profile.file.registry else None)
+        agenda = Agenda(search, order, remembered, shard, settings.faults, settings.shortcuts)
+        tour = Tour(runs, search, is_named=verb is not None)
         is_whole = not verb and not settings.faults
         known_contracts = [each.story.stem for each in listed if is_whole and each.is_standard_contract]
-        histories = Histories(agenda, references, head.seed)
-        exploration = Exploration(profile, verb, agenda, references, histories, listener, known_contracts)
+        histories = Histories(agenda, tour, head.seed)
+        exploration = Exploration(profile, verb, agenda, tour, histories, listener, known_contracts)
         reporter = _Reporter(run, runs, exploration, old, main, head, build)
 
         def is_over() -> bool:
@@ -145,8 +143,8 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
         with build.recording(), contextlib.closing(runs):
             listener.session_started()
             try:
+                queue.start(exploration.explore(main))
                 old.begin(shard, is_whole)
-                exploration.begin(main)
                 queue.work(is_over)
             finally:
                 listener.session_ended()

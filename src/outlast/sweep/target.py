@@ -100,6 +100,8 @@ class Target:
         return Script(
             neighbour=Phase(NEIGHBOUR_PHASE, steps) if self.has_neighbour else None,
             set_up=self.set_up or self._own_set_up(),
+            # No look could tell whether all that the user's own phases do has been undone.
+            needs_a_new_host=self.is_first_use or bool(self.set_up),
             setback=self.setback.steps if self.setback else [],
             prelude=[instruction(UPGRADE_STEP)] if self.is_upgraded else [],
             probes=self.extra_probes,

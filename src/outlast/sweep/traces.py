@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import fnmatch
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -22,6 +23,13 @@ from outlast.sweep.target import NEIGHBOUR_NAME
 ANY_ID = "\0"
 REMOVALS = ("unlink", "rmdir")
 FILLINGS = ("write", "allocate", "truncate", "mmap")
+# No tool is expected to doubt these. Docker's client is left out because its faults are those of the API.
+TRUSTED_PROGRAMS = re.compile(
+    r"(ba|da|z|busybox)?sh|busybox|python[\d.]*|node(js)?|perl|ruby|env|sudo|docker(-compose|-cred.*)?|\[|test|true|false"
+    r"|[gm]?awk|basename|cat|chmod|chown|cmp|cp|cut|date|dd|diff|dirname|echo|expr|find|flock|getent|[ef]?grep|head"
+    r"|hostname|id|install|jq|kill|ln|ls|mkdir|mktemp|mv|nohup|od|printenv|printf|readlink|realpath|rm|rmdir|sed|seq"
+    r"|setsid|sha\d+sum|md5sum|sleep|sort|stat|sync|tail|tee|timeout|touch|tr|uname|uniq|wc|which|whoami|xargs|yq"
+)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Finding a verb's points in its recordings."""
 
 import fnmatch
+import itertools
 import random
 
 import pytest
@@ -10,8 +11,9 @@ from outlast.judge import noise
 from outlast.judge.noise import NAME
 from outlast.model.events import Recorded
 from outlast.model.traces import Traced
+from outlast.sweep import classes
 from outlast.sweep import points as points_of
-from outlast.sweep.points import MOST_POINTS, find_questions
+from outlast.sweep.points import find_questions
 from outlast.sweep.predictions import predict
 from outlast.sweep.subjects import Subjects
 from outlast.sweep.traces import Trace
@@ -28,8 +30,9 @@ def find_points(first, second):
     return points_of.find_points(Trace(first), Trace(second))
 
 
-def count_unplanned(recorded):
-    return points_of.count_unplanned(Trace(recorded))
+def classes_in(calls):
+    """How many points each class has."""
+    return [len(list(run)) for _, run in itertools.groupby(find_points(seen(calls), seen(calls)), lambda p: p.group)]
 
 
 def test_what_differs_between_two_recordings_becomes_a_wildcard():
@@ -46,18 +49,38 @@ def test_what_differs_between_two_recordings_becomes_a_wildcard():
     ]
 
 
-def test_a_few_of_many_like_calls_stand_for_the_rest():
-    calls = ["write /h/s/big"] * 100 + [f"write /h/s/layer/file-{letter}" for letter in "abcdefghijkl"]
-    points = find_points(seen(calls), seen(calls))
-    first = [str(point) for point in points if point.stands_for_its_like]
-    assert first[:3] == ["write ~/s/big", "write ~/s/big (number 2)", "write ~/s/big (number 100)"]
-    assert first[3:] == [f"write ~/s/layer/file-{letter}" for letter in "abl"]
-    assert len(points) == len(calls)
+TREE = ["mkdir /h/s/new", *(f"write /h/s/new/{number}.dat" for number in range(50))]
 
 
-def test_in_a_draft_or_a_log_those_few_are_all_that_is_tried():
-    calls = ["write /h/s/new/big", "write /h/s/a.log"] * 500 + [Traced("rename /h/s/done", source="/h/s/new")]
-    assert (len(find_points(seen(calls), seen(calls))), count_unplanned(seen(calls))) == (7, 0)
+@pytest.mark.parametrize(
+    ("calls", "sizes"),
+    [
+        (["write /h/s/old"] * 3, [1, 1, 1]),
+        (["write /h/s/a.log"] * 30, [30]),
+        ([*["write /h/s/draft"] * 30, Traced("rename /h/s/done", source="/h/s/draft")], [31]),
+        ([*["write /h/s/draft"] * 30, "fsync /h/s/draft", Traced("rename /h/s/done", source="/h/s/draft")], [30, 1]),
+        (TREE, [1, 50]),
+        ([*TREE[:11], "write /h/s/old", *TREE[11:]], [1, 11, 40]),
+        ([*TREE[:11], "POST /containers/create", *TREE[11:]], [1, 11, 40]),
+        ([*TREE[:11], "unlink /h/s/new/1.dat", *TREE[11:]], [1, 11, 40]),
+        ([*TREE[:11], Traced("write /h/s/new/x", "initdb"), *TREE[11:]], [1, 10, 1, 40]),
+        ([*(f"unlink /h/s/old/{number}" for number in range(20)), "rmdir /h/s/old"], [21]),
+        ([f"unlink /h/s/old/{number}" for number in range(3)], [1, 1, 1]),
+    ],
+)
+def test_points_are_one_class_until_something_happens_that_a_fault_could_tell(calls, sizes):
+    assert classes_in(calls) == sizes
+
+
+def test_a_kill_is_also_tried_in_the_middle_of_a_class_and_after_a_file_that_is_not_like_the_rest():
+    calls = [*TREE[:11], "write /h/s/new/installing", *TREE[11:]]
+    _, series = classes.series_of(find_points(seen(calls), seen(calls)), None, is_thorough=True)
+    assert [series.points[place].pattern.rpartition("/")[2] for place in series.landmarks] == [
+        "0.dat",
+        "10.dat",
+        "24.dat",
+        "49.dat",
+    ]
 
 
 def test_a_daemons_calls_are_counted_apart_and_its_log_and_its_work_for_the_neighbour_are_no_points():
@@ -139,30 +162,22 @@ def many_folders(count, seed):
     return seen([*calls[: count // 2], "write /h/s/registry", *calls[count // 2 :]])
 
 
-def test_planning_compares_no_more_pairs_of_calls_in_a_larger_recording(monkeypatch):
+def test_planning_compares_a_number_of_pairs_of_calls_that_is_linear_in_the_recording(monkeypatch):
     compared = []
     shared_ends = noise._shared_ends
     monkeypatch.setattr(noise, "_shared_ends", lambda *pair: compared.append(pair) or shared_ends(*pair))
     find_points(many_folders(4000, seed=1), many_folders(4000, seed=2))
-    assert 0 < len(compared) <= 64 * MOST_POINTS
+    assert 0 < len(compared) <= 64 * 4000
 
 
 @pytest.mark.parametrize("other_seed", [1, 2])
-def test_planning_matches_a_number_of_calls_that_is_linear_in_the_recording(monkeypatch, other_seed):
+def test_planning_matches_a_pattern_only_with_the_calls_that_have_a_piece_of_it(monkeypatch, other_seed):
     matched = []
     real_filter, real_match = fnmatch.filter, fnmatch.fnmatchcase
     monkeypatch.setattr(fnmatch, "filter", lambda names, glob: matched.append(len(names)) or real_filter(names, glob))
     monkeypatch.setattr(fnmatch, "fnmatchcase", lambda name, glob: matched.append(1) or real_match(name, glob))
     find_points(many_folders(4000, seed=1), many_folders(4000, seed=other_seed))
-    assert 0 < sum(matched) <= MOST_POINTS * 4000
-
-
-def test_of_too_many_points_a_rare_one_stays_and_the_rest_are_counted():
-    recorded = many_folders(1000, seed=1)
-    points = find_points(recorded, recorded)
-    assert Point("write", "~/s/registry") in points
-    assert (len(points), count_unplanned(recorded)) == (MOST_POINTS, 1001 - MOST_POINTS)
-    assert count_unplanned(many_folders(MOST_POINTS - 1, seed=1)) == 0
+    assert 0 < sum(matched) <= 400 * 4000  # A plain search would take 4000 * 4000.
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -170,7 +185,7 @@ def test_the_index_of_subjects_agrees_with_a_plain_search(seed):
     chance = random.Random(seed)
 
     def text(letters):
-        return "".join(chance.choices(letters, k=chance.randint(0, 4)))
+        return "".join(chance.choices(letters, k=chance.randint(0, 7)))
 
     subjects = [text("ab/[*é") for _ in range(200)]
     index = Subjects(enumerate(subjects))

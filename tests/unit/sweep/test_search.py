@@ -11,33 +11,48 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import BOXCTL
 
+from outlast import faults
 from outlast.faults.fault import Instance, run
 from outlast.faults.points import Point
 from outlast.faults.reading import trial_in
+from outlast.model.events import RIVAL_WAITED
 from outlast.model.instructions import Instruction
 from outlast.model.results import BreachId, Cause, Failure, Result, Settlement, finding_id
 from outlast.player.scenario import load_profile
 from outlast.run.listener import Listener
-from outlast.sweep import findings, histories, planning, target
+from outlast.sweep import findings, grids, histories, planning, target
+from outlast.sweep.agenda import Agenda
 from outlast.sweep.guards import Guards
+from outlast.sweep.known import Known
+from outlast.sweep.memory import Memory, Shard
 from outlast.sweep.order import Order
 from outlast.sweep.planned import NO_FAULT, PlannedStory
+from outlast.sweep.points import numbered
 from outlast.sweep.predictions import Prediction
-from outlast.sweep.queue import Priority, Queue, Tier
-from outlast.sweep.references import Reference
+from outlast.sweep.queue import Priority, Queue, Stage
 from outlast.sweep.search import Search
-from outlast.sweep.sharing import Sharing
+from outlast.sweep.tour import Reference
 from outlast.sweep.traces import Call
+from outlast.sweep.used_hosts import UsedHosts
 
 PROFILE = load_profile(BOXCTL)
 INSTANCE = Instance(PROFILE, ["box"], has_processes=False)
+NO_MEMORY = Memory.of([], "build")
 IN_PLACE = Point("write", "~/notes", lasting=Point("write", "~/*"))
 POINTS = [IN_PLACE, Point("rename", "~/.boxctl/boxes.json"), Point("end")]
 
 
+def all_in(every):
+    return [series.story_at(point) for series in every for point in series.points]
+
+
+def reference_of(verb, points=POINTS):
+    return Reference(target.load(PROFILE, verb, None), None, numbered(points), [], True, True, True, INSTANCE)
+
+
 def stories_of(verb, *names, points=POINTS):
-    reference = Reference(target.load(PROFILE, verb, None), None, points, [], True, True, True, INSTANCE)
-    return [story for story in planning.in_a_verb(reference) if not names or story.name in names]
+    stories = all_in(planning.in_a_verb(reference_of(verb, points)))
+    return [story for story in stories if not names or story.name in names]
 
 
 def broken(promise="data", subject="~/notes", verdict="failed", cause=None, **more):
@@ -61,12 +76,15 @@ def asks_for(script, promise, subject):
 
 
 class FakeRuns:
-    """It plays `workers` drafts at a time, for `rounds` rounds. `state_of` says what a draft's fault leaves."""
+    """It plays `workers` drafts at a time, for `rounds` rounds. `recovery_of` outlines a draft's recovery."""
 
-    def __init__(self, judge, workers=3, rounds=math.inf, state_of=lambda _: None, has_time_to_spare=True):
-        self.judge, self.workers, self.rounds, self.state_of = judge, workers, rounds, state_of
+    is_on_disposable_hosts = False
+
+    def __init__(self, judge, workers=3, rounds=math.inf, recovery_of=str, has_time_to_spare=True, reuses=False):
+        self.judge, self.workers, self.rounds, self.recovery_of = judge, workers, rounds, recovery_of
         self.budget = SimpleNamespace(has_time_to_spare=has_time_to_spare)
-        self.played, self.running, self.judged = [], {}, {}
+        self.used_hosts = UsedHosts(is_on=reuses)
+        self.played, self.running, self.kept = [], {}, set()
 
     @property
     def is_busy(self):
@@ -76,24 +94,28 @@ class FakeRuns:
         return self.rounds > 0 and len(self.running) < self.workers
 
     def start(self, draft):
+        """The judge is given the script with all that its host has played before it."""
         self.played.append(draft)
-        state = self.state_of(draft) if draft.may_share else None
-        judged_in = self.judged.get(state)
-        verdict, failure = PASSED if judged_in else self.judge(draft)
-        result = Result(id="t/a", host="fake", verdict=verdict, state=state, judged_in=judged_in)
-        result.failure = failure and failure.model_copy()
-        if verdict == "inconclusive" and failure.breach:
+        folder = str(len(self.played))
+        common_phases, earlier = self.used_hosts.assign(draft, folder, self.kept)
+        self.kept.discard(earlier)
+        result = Result(id="t/a", host="fake", verdict="passed", folder=folder, host_used_by=earlier)
+        whole = draft.script.after(self.used_hosts.played_before(result)) if earlier else draft.script
+        result.verdict, failure = self.judge(dataclasses.replace(draft, script=whole))
+        result.failure, result.recovery = failure and failure.model_copy(), self.recovery_of(draft)
+        if result.verdict == "inconclusive" and failure.breach:
             result.settlements = [Settlement(id="question-1", message="", waivers=[], is_a_question=True)]
-        self.running[len(self.played)] = result
-        return len(self.played)
+        result.wear = "used" if result.verdict == "passed" and common_phases is not None else None
+        self.running[folder] = result
+        return folder
 
     def wait(self):
         self.rounds -= 1
         ended, self.running = self.running, {}
+        for result in ended.values():
+            self.used_hosts.note_end(result, is_orphaned=False)
+        self.kept |= {folder for folder in ended if ended[folder].wear}
         return ended
-
-    def note_judged(self, state, result):
-        self.judged[state] = result.id
 
 
 class UnwrittenGuards(Guards):
@@ -108,14 +130,20 @@ def guard_of(search):
     return next(script for script in written if [phase.as_written() for phase in script.phases()] == part.phases)
 
 
-def searched(stories, judge, slowest_start_s=None, stops_at_first=False, known=(), baseline=None, **options):
+def new_search(judge, known=(), **options):
     runs = FakeRuns(judge, **options)
-    search = Search(runs, Queue(runs), Listener(), Sharing(runs.note_judged), UnwrittenGuards(Path()), dict(known))
+    queue, guards = Queue(runs), UnwrittenGuards(Path())
+    return Search(runs, queue, Listener(), guards, Known([], NO_MEMORY, queue, guards, reasons=dict(known)))
+
+
+def searched(stories, judge, slowest_start_s=None, stops_at_first=False, baseline=None, **options):
+    search = new_search(judge, **options)
     if slowest_start_s is not None:
         search.allow_for(slowest_start_s)
     if baseline:
         search.take_in_reference(baseline)
-    search.add(dict.fromkeys(stories, Priority(Tier.REST)))
+    for story in stories:
+        search.queue.start(search.judge(story, Priority(Stage.REST)))
     search.queue.work(lambda: stops_at_first and bool(search.confirmed))
     return search
 
@@ -139,16 +167,6 @@ def test_what_is_predicted_goes_first():
     assert (first.name, first.point) == ("kill", points[1])
 
 
-def test_a_place_that_only_one_verb_has_goes_before_a_second_try_at_any_other():
-    cache = [Point("write", "~/cache", nth, stands_for_its_like=nth == 1) for nth in (1, 2)]
-    ordered = in_order(stories_of("upgrade"), stories_of("destroy", points=[*cache, *POINTS]))
-    places = [(story.row, story.point.pattern) for story in ordered]
-    second_try = [number for number, story in enumerate(ordered) if (story.row, story.name) == ("upgrade", "kill")][1]
-    assert places.index(("destroy", "~/cache")) < second_try
-    like_calls = [story for story in ordered if story.point is cache[1]]
-    assert ordered[-len(like_calls) :] == like_calls
-
-
 @settings(derandomize=True, database=None, deadline=None, max_examples=40)
 @given(st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=6), min_size=1, max_size=3))
 def test_every_verb_fault_and_place_has_a_story_before_any_story_that_adds_none(files_by_verb):
@@ -166,34 +184,95 @@ def test_every_verb_fault_and_place_has_a_story_before_any_story_that_adds_none(
 def test_every_fault_between_verbs_and_the_contracts_that_nothing_else_covers_are_among_the_first():
     between = planning.between_verbs(target.load(PROFILE, "status", None), INSTANCE, {})
     tiers = {
-        story.name: Order(None).of_the_tool(story).tier for story in [*planning.contracts(PROFILE, False), *between]
+        story.name: Order(None).of_the_tool(story).stage for story in [*planning.contracts(PROFILE, False), *between]
     }
-    assert {tiers[story.name] for story in between} == {tiers["status-tells-the-truth"]} == {Tier.NEW}
-    assert tiers["survives-reboot"] == Tier.REST
+    assert {tiers[story.name] for story in between} == {tiers["status-tells-the-truth"]} == {Stage.NEW}
+    assert tiers["survives-reboot"] == Stage.REST
 
 
-def test_a_state_that_has_passed_is_shared_and_the_first_to_share_it_is_audited():
-    stories = stories_of("upgrade", "kill", "ctrl-c")
-    search = searched(stories, lambda _: PASSED, workers=1, state_of=lambda _: "one state")
-    assert [story.status for story in stories] == ["passed", "passed", "shared", "shared"]
-    assert (search.sharing.audits, verdict(stories, search)) == (1, "passed")
+def test_every_verb_has_a_kill_a_cut_and_a_reboot_before_any_has_more():
+    points = [Point("write", f"~/{name}") for name in "abcde"] + [Point("end")]
+    ordered = in_order(*(stories_of(verb, points=points) for verb in ("upgrade", "destroy")))
+    firsts = {"kill at write ~/c", "power-cut after it has returned", "reboot after it has returned"}
+    assert {story.title for story in ordered[:6]} == {
+        f"{verb}: {each}" for verb in ("upgrade", "destroy") for each in firsts
+    }
 
 
-def test_an_audit_that_fails_ends_all_sharing_and_takes_back_what_was_shared():
+def has_played(script, words):
+    return any(words in str(phase.do) for phase in script.earlier)
+
+
+def test_a_failure_that_needs_what_its_host_had_played_is_confirmed_with_the_last_few_of_those():
     def judge(draft):
-        return broken() if "ctrl-c" in draft.name and has_a_fault(draft.script) else PASSED
+        return broken() if "power-cut" in draft.name and has_played(draft.script, "INT") else PASSED
 
-    stories = [*stories_of("upgrade", "kill"), *stories_of("upgrade", "ctrl-c", "disk-full")[::-1]]
-    search = searched(stories, judge, workers=2, state_of=lambda _: "one state")
-    assert "ctrl-c" in search.sharing.why_off
-    assert "shared" not in {story.status for story in stories}
+    stories = stories_of("upgrade", "kill") + stories_of("upgrade", "ctrl-c") + stories_of("upgrade", "power-cut")[:1]
+    search = searched(stories, judge, workers=1, reuses=True)
+    assert [phase.name for phase in guard_of(search).earlier] == ["instance-1", "fault-1", "tidy-1"]
     assert verdict(stories, search) == "failed"
 
 
-def test_a_failure_is_never_shared():
+def test_a_failure_on_a_used_host_that_shows_alone_has_no_history():
     stories = stories_of("upgrade", "kill", "ctrl-c")
-    searched(stories, lambda _: broken(verdict="inconclusive"), workers=1, state_of=lambda _: "one state")
-    assert {story.status for story in stories} == {"inconclusive"}
+    search = searched(stories, lambda draft: broken() if "ctrl-c" in draft.name else PASSED, workers=1, reuses=True)
+    assert search.found[0].story.result.host_used_by
+    assert not guard_of(search).earlier
+
+
+def test_a_question_that_only_a_used_host_raises_is_settled_by_a_new_one():
+    stories = stories_of("upgrade", "kill")
+    question = broken(verdict="inconclusive")
+    search = searched(stories, lambda draft: question if draft.script.earlier else PASSED, workers=1, reuses=True)
+    assert (len(search.runs.played), verdict(stories, search)) == (3, "passed")
+
+
+def swept_class(size, judge, recovery_of, shortcuts=True):
+    points = [Point("write", "~/big", nth, place=nth, group=0) for nth in range(1, size + 1)]
+    search = new_search(lambda draft: judge(nth_of(draft)), recovery_of=lambda draft: recovery_of(nth_of(draft)))
+    agenda = Agenda(search, Order(None), NO_MEMORY, Shard(), ["ctrl-c"], shortcuts)
+    agenda.add_series(planning.in_a_verb(reference_of("upgrade", points)))
+    search.queue.work(lambda: False)
+    (summary,) = grids.summaries(agenda.stories, {})["upgrade"].values()
+    return sorted(story.number for story in agenda.stories), summary, verdict(agenda.stories, search)
+
+
+def nth_of(draft):
+    return int(re.findall(r"number (\d+)", draft.title + " number 1")[0])
+
+
+def test_a_class_whose_ends_recover_alike_is_sampled_and_never_called_passed():
+    played, summary, said = swept_class(500, lambda _: PASSED, lambda _: "alike")
+    assert (played, summary.status, summary.sampled, summary.total, said) == ([1, 500], "sampled", 498, 500, "passed")
+    played, summary, _ = swept_class(20, lambda _: PASSED, lambda _: "alike", shortcuts=False)
+    assert (len(played), summary.status) == (20, "passed")
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=30)
+@given(st.integers(2, 199), st.integers(0, 5))
+def test_a_bug_that_lies_where_the_recovery_changes_is_found_with_few_stories(start, length):
+    def judge(nth):
+        return broken() if start <= nth <= min(start + length, 199) else PASSED
+
+    played, _, said = swept_class(200, judge, lambda nth: "early" if nth < start else "late")
+    assert said == "failed"
+    assert len(played) <= 20
+
+
+def test_a_class_with_an_end_that_cannot_be_judged_is_no_pass():
+    unreached = ("inconclusive", Failure(message="the point was not reached"))
+    played, summary, said = swept_class(50, lambda nth: unreached if nth == 50 else PASSED, lambda _: "alike")
+    assert (played, summary.sampled, said) == ([1, 50], 0, "inconclusive")
+
+
+@pytest.mark.parametrize(("recovery", "count"), [(RIVAL_WAITED, 2), ("the rival has finished", 9)])
+def test_the_races_under_one_lock_are_one_class_only_if_the_rival_has_to_wait(recovery, count):
+    points = [Point("write", "~/big", nth, place=nth, group=nth, locks_before=1) for nth in range(1, 10)]
+    search = new_search(lambda _: PASSED, recovery_of=lambda _: recovery)
+    agenda = Agenda(search, Order(None), NO_MEMORY, Shard(), ["race"], takes_shortcuts=True)
+    agenda.add_series(planning.in_a_verb(reference_of("upgrade", points)))
+    search.queue.work(lambda: False)
+    assert (len(agenda.stories), verdict(agenda.stories, search)) == (count, "passed")
 
 
 def test_with_little_time_a_story_waits_in_full_and_its_one_replay_is_of_the_whole_story():
@@ -323,8 +402,10 @@ OUTCOMES = [PASSED, PASSED, broken(), broken("census"), broken(verdict="inconclu
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=150)
-@given(st.randoms(use_true_random=False), st.integers(1, 6), st.integers(1, 40), st.sampled_from([None, 1]))
-def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, workers, rounds, slowest_start_s):
+@given(
+    st.randoms(use_true_random=False), st.integers(1, 6), st.integers(1, 40), st.sampled_from([None, 1]), st.booleans()
+)
+def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, workers, rounds, slowest_start_s, reuses):
     said = []
 
     def judge(draft):
@@ -332,7 +413,7 @@ def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, worker
         return said[-1][1]
 
     stories = stories_of("upgrade", "kill", "power-cut")
-    search = searched(stories, judge, slowest_start_s, workers=workers, rounds=rounds)
+    search = searched(stories, judge, slowest_start_s, workers=workers, rounds=rounds, reuses=reuses)
     for finding in search.confirmed:
         assert sum(outcome[0] == "failed" for draft, outcome in said if draft.name.startswith("replay")) >= 2
         assert set(re.findall(r"'within': (\d+)", str(search.guards.parts[finding.id]))) <= {"30"}
@@ -342,33 +423,20 @@ def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, worker
     assert (verdict(stories, search) == "failed") == bool(search.confirmed)
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=60)
-@given(st.randoms(use_true_random=False), st.integers(1, 6))
-def test_where_the_state_decides_the_verdict_sharing_changes_no_storys_verdict(chance, workers):
-    stories = stories_of("upgrade", "kill", "ctrl-c", "power-cut", "disk-full")
-    states = {story.title: chance.choice("abcd") for story in stories}
-
-    def judge(draft):
-        return broken(subject=draft.title) if states[draft.title] == "a" and has_a_fault(draft.script) else PASSED
-
-    search = searched(stories, judge, workers=workers, state_of=lambda draft: states[draft.title])
-    assert search.sharing.is_on
-    assert all((story.status == "failed") == (states[story.title] == "a") for story in stories if story.result)
-
-
 def test_each_planned_trial_is_the_one_that_its_manifest_would_be_read_as():
     """A finding's manifest is read from its steps, and has to show what the planned trial has shown."""
     points = [*POINTS, Point("write", "~/served", in_daemons=True), Point("api", "POST /x"), Point("helper", "git")]
     plain = Reference(target.load(PROFILE, "upgrade", None), None, points, [], True, True, True, INSTANCE)
     start = target.load(PROFILE, "start", None)
-    others = [dataclasses.replace(plain.target, is_upgraded=True), *planning.recoveries(start, INSTANCE)]
+    recoveries = [each for fault in faults.BETWEEN_VERBS for each in planning.recoveries([start], fault, INSTANCE)]
+    others = [dataclasses.replace(plain.target, is_upgraded=True), *recoveries]
     stories = [
         *(
             story
             for each in (plain.target, *others)
-            for story in planning.in_a_verb(dataclasses.replace(plain, target=each))
+            for story in all_in(planning.in_a_verb(dataclasses.replace(plain, target=each)))
         ),
-        *planning.against_a_rival(plain, "destroy"),
+        *all_in(planning.against_a_rival(plain, "destroy")),
         *planning.before_a_verb(plain.target),
         *planning.between_verbs(start, dataclasses.replace(INSTANCE, has_a_previous_release=True), {}),
     ]

@@ -23,7 +23,7 @@ from outlast.redact import Redactor
 from outlast.reports import reading
 from outlast.run import run_folder
 from outlast.run.settings import Execution
-from outlast.sweep import SweepSettings, budget, points, running, sweep, sweeping
+from outlast.sweep import SweepSettings, budget, running, sweep, sweeping
 
 STORY_S = 5
 RECORD = Record(trial=Trial(set_up_steps=0, verb="note"), terms=Terms(), looks=[Look({})])
@@ -32,6 +32,7 @@ RECORD = Record(trial=Trial(set_up_steps=0, verb="note"), terms=Terms(), looks=[
 class FakeWorkers:
     def __init__(self, world, run):
         self.world, self.run, self.running = world, run, []
+        self.kept_hosts = self.orphaned = set()
 
     def start(self, job):
         assert self.world.now < job.deadline
@@ -142,14 +143,6 @@ def test_a_file_that_is_changed_through_a_mapping_is_a_question(world):
 def test_the_waiver_that_it_names_settles_it(world):
     world.mapped = ["/h/.toy/oaaa.db"]
     assert world.sweep(600, sweep={"waive": {"data/the mapping of ~/.toy/NAME.db": "it is LMDB"}}).verdict == "passed"
-
-
-def test_points_beyond_the_limit_keep_a_sweep_from_passing(world, monkeypatch):
-    monkeypatch.setattr(points, "MOST_POINTS", 1)
-    world.calls = ["write /h/.toy/note", "write /h/.toy/other"]
-    outcome = world.sweep(600)
-    assert {story.status for story in outcome.stories} == {"passed"}
-    assert (outcome.verdict, outcome.report.unplanned) == ("inconclusive", {"note": 1})
 
 
 def test_a_signal_keeps_the_findings_so_far(world, monkeypatch):

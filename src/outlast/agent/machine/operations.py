@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import files, linux, processes
-from ..messages import FileRecord, FootprintRecord, TrapRecord
+from ..messages import FootprintRecord, TrapRecord
 from ..operations import Operations
 from ..syscalls import Watch
 from ..traps import Trap
@@ -99,16 +99,6 @@ class MachineOperations(Operations):
         # A folder that is only bound onto itself still has the disk's own files.
         mounts = [point for point in linux.mounts() if os.path.ismount(point)]
         return {"files": footprint.written_files(self._disks), "mounts": mounts, "units": self._tools_units()}
-
-    def versions(self, more_folders: list[str]) -> dict[str, str]:
-        return footprint.versions(self._disks, more_folders)
-
-    def describe_files(self, paths: list[str]) -> dict[str, FileRecord]:
-        return files.describe_each(paths)
-
-    def kernel_settings(self) -> list[str]:
-        """What the host's kernel keeps for it until the next boot, apart from processes."""
-        return [*linux.mounts(), *footprint.network_settings()]
 
     def last_pid(self) -> int:
         return pids.last_pid()

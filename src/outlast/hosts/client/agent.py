@@ -238,19 +238,6 @@ class Agent(Channel):
         """List what has been written or mounted anywhere on the host, and the units that the tool runs in."""
         return self._ask(MachineOperations.footprint, SEARCH_LIMIT_S)()
 
-    def versions(self, more_folders: list[str]) -> dict[str, str]:
-        """List all that is on the host's disks, outside Docker's, and in these folders. See `FootprintRecord.files`."""
-        return self._ask(MachineOperations.versions, SEARCH_LIMIT_S)(more_folders=more_folders)
-
-    def describe_files(self, paths: list[str]) -> dict[str, FileInfo]:
-        """Like `scan`, with no look into a folder or behind a link."""
-        records = self._ask(MachineOperations.describe_files, SEARCH_LIMIT_S)(paths=paths)
-        return {path: FileInfo(**record) for path, record in records.items()}
-
-    def kernel_settings(self) -> list[str]:
-        """List the host's mounts, network devices and firewall rules."""
-        return self._ask(MachineOperations.kernel_settings)()
-
     def last_pid(self) -> int:
         return self._ask(MachineOperations.last_pid)()
 

@@ -109,6 +109,7 @@ class DisposableHost(BaseHost):
     _watches_daemons = False
     _expects_power_cut = False
     _boots = 0
+    _timer: threading.Timer | None = None
     # This is kept from the process's first engine, because unpacking it is faster than importing.
     _image_store: host_engine.FirstImage | None = None
 
@@ -209,11 +210,8 @@ class DisposableHost(BaseHost):
             time.sleep(0.003)
         self._lifeline = self._connect()
         self._undo.callback(_let_go, self._lifeline)
-        if self.files.deadline:
-            timer = threading.Timer(self.files.deadline - time.time(), _drop, [self._lifeline])
-            timer.daemon = True
-            timer.start()
-            self._undo.callback(timer.cancel)
+        self.switch_off_at(self.files.deadline)
+        self._undo.callback(self.switch_off_at, None)
         self._lifeline.settimeout(START_LIMIT_S)
         if base_store:
             with open(base_store, "r+b") as store:
@@ -227,6 +225,14 @@ class DisposableHost(BaseHost):
             self.offers -= {"systemd"}
         if not self._watches_daemons:
             self.offers -= {"daemon-tracing"}
+
+    def switch_off_at(self, deadline: float | None) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if deadline:
+            self._timer = threading.Timer(deadline - time.time(), _drop, [self._lifeline])
+            self._timer.daemon = True
+            self._timer.start()
 
     def _hand_in_reads(self, folder: Path) -> None:
         """The keeper has gone by now. A boot that has left no whole line is given as null."""

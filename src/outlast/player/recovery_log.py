@@ -1,0 +1,40 @@
+"""Logging how a trial's recovery has gone, from which a sweep decides where to go next."""
+
+from __future__ import annotations
+
+from outlast.context.context import Context
+from outlast.context.timeline import BOOT, Run
+from outlast.faults.reading import RECOVERING_VERBS
+from outlast.model import events
+from outlast.model.records import Record
+from outlast.steps.record import recording_of
+
+
+def write(context: Context, record: Record, runs_before: int) -> None:
+    """The commands that the tracer had seen before the recovery began are the first `runs_before`."""
+    timeline, trial = context.tracer.timeline, record.trial
+    steps, runs = timeline.runs[:runs_before], timeline.runs[runs_before:]
+    outline = {f"{each.role} {'failed' if each.problem else 'worked'}" for each in record.actions}
+    outline |= {f"`status` exited {each.answer.code}" for each in record.all_of("first status") if each.answer}
+    of_the_recovery = set(runs)
+    calls = [call for call in timeline.calls if call.run in of_the_recovery and not call.traced.in_daemon]
+    outline |= {f"`{call.run.verb}` did {call.traced.kind}" for call in calls}
+    if any(strike.kind == "overtaking" and not strike.has_let_the_rival_finish for strike in timeline.strikes):
+        outline.add(events.RIVAL_WAITED)
+    context.log.write(events.Recovered(message=", ".join(sorted(outline))))
+
+    # A person's first commands after a fault between verbs, and a release's first verb, may go ways of their own.
+    if trial.verb is None and not trial.strikes_a_recovery:
+        for verb in RECOVERING_VERBS:
+            _write_the_first(context, verb, runs)
+    elif trial.verb and trial.fault.spares_the_verb:
+        _write_the_first(context, trial.verb, steps)
+
+
+def _write_the_first(context: Context, verb: str, runs: list[Run]) -> None:
+    run = next((each for each in runs if each.verb == verb != BOOT and each.instance == context.names[0]), None)
+    if run is None or run.command is None:
+        return
+    trace = [call.traced for call in context.tracer.timeline.calls_of(run)]
+    event = recording_of(context, run.instance, trace, context.now, context.now)
+    context.log.write(event.model_copy(update={"verb": verb, "code": run.command.code or 0}))

@@ -1,0 +1,114 @@
+"""Classes of points: the runs of a verb's points between which nothing happens that a fault could tell apart.
+
+Only some points of a class are played. If the tool recovers from two of them in one way, they stand for those between.
+Otherwise the one in the middle is played too, and so on.
+"""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from outlast.context import file_names
+from outlast.faults.points import Point
+from outlast.model.events import RIVAL_WAITED
+from outlast.sweep.planned import PlannedStory
+from outlast.sweep.traces import REMOVALS, TRUSTED_PROGRAMS, Call, Trace
+
+ADDINGS = ("create", "write", "allocate", "mkdir", "chmod", "link", "symlink", "truncate")
+MOST_ODD_POINTS = 12
+
+
+def classes_of(trace: Trace) -> list[int]:
+    """The number of the class of the moment before each call."""
+    made: set[str] = set()  # The verb has made these folders so far.
+    removed = {call.subject for call in trace.calls if call.kind == "rmdir"}
+
+    def is_within(path: str, folders: set[str]) -> bool:
+        return path in folders or any(str(folder) in folders for folder in PurePosixPath(path).parents)
+
+    def is_idle(call: Call) -> bool:
+        """It only adds to what nobody reads yet, or only takes away a part of a tree that is to go altogether."""
+        if call.kind in REMOVALS:
+            return is_within(call.subject, removed) and not is_within(call.subject, made)
+        is_unread = is_within(call.subject, made) or trace.is_on_a_draft(call) or file_names.is_log(call.subject)
+        return call.kind in ADDINGS and not call.is_synced and is_unread
+
+    numbers = [0]
+    for call, later in itertools.pairwise(trace.calls):
+        is_same = (call.is_ignored or is_idle(call)) and _are_of_one_program(call, later)
+        numbers.append(numbers[-1] + (not is_same))
+        if call.kind == "mkdir":
+            made.add(call.subject)
+    return numbers
+
+
+def _are_of_one_program(call: Call, later: Call) -> bool:
+    """A script may use `mkdir` and `cp` in turn, and neither is a helper."""
+    are_trusted = all(TRUSTED_PROGRAMS.fullmatch(each.program) for each in (call, later))
+    return call.in_daemon == later.in_daemon and (call.program == later.program or are_trusted)
+
+
+def locks_of(trace: Trace) -> list[int]:
+    """For each call, how many times a lock has been taken or given up before it."""
+    return list(itertools.accumulate((call.kind == "flock" for call in trace.calls), initial=0))
+
+
+@dataclass(frozen=True)
+class Series:
+    """The points of one class that one fault fits, in their order."""
+
+    points: Sequence[Point]
+    landmarks: Sequence[int]  # The points at these places in the list are always played.
+    story_at: Callable[[Point], PlannedStory]
+
+    def is_one_class(self, low: int, high: int, recovery: str) -> bool:
+        """Whether the tool may be taken to recover in this way between two points at which it has.
+
+        No trace shows when a lock is let go by closing its file, so a rival has to be seen to wait at both.
+        """
+        return self.points[low].group == self.points[high].group or RIVAL_WAITED in recovery
+
+
+def series_of(
+    points: Sequence[Point],
+    story_at: Callable[[Point], PlannedStory],
+    *,
+    aimed_at: Collection[int] = (),
+    is_a_race: bool = False,
+    is_thorough: bool = False,
+) -> Iterator[Series]:
+    """`aimed_at` are places in the trace where the fault should hurt. A thorough fault gets more of each class."""
+
+    def class_of(point: Point) -> object:
+        return ("lock", point.locks_before) if is_a_race and point.locks_before else point.group
+
+    places = [point.place for point in points if point.group is not None]
+    aimed = {places[max(bisect.bisect_right(places, place) - 1, 0)] for place in aimed_at if places}
+    for key, run in itertools.groupby(points, key=class_of):
+        for members in [list(run)] if key is not None else [[point] for point in run]:
+            landmarks = {0, len(members) - 1, *(at for at, point in enumerate(members) if point.place in aimed)}
+            if is_thorough:
+                landmarks |= {len(members) // 2, *_after_the_odd(members)}
+            yield Series(members, sorted(landmarks), story_at)
+
+
+def _after_the_odd(points: Sequence[Point]) -> list[int]:
+    """In a crowd of like files, one that is not like the others may be a marker that a later command goes by."""
+    files = {point.pattern for point in points}
+    counts = Counter(map(_shape_of, files))
+    last_of = {point.pattern: at for at, point in enumerate(points)}
+    odd = sorted(last_of[file] + 1 for file in files if counts[_shape_of(file)] == 1)
+    odd = [at for at in odd if at < len(points)]
+    return odd[:: len(odd) // MOST_ODD_POINTS + 1]
+
+
+def _shape_of(path: str) -> tuple[int, str]:
+    name = posixpath.basename(path)
+    return path.count("/"), posixpath.splitext(name)[1] or re.sub(r"\d+", "0", name)

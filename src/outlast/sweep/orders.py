@@ -1,0 +1,43 @@
+"""The baseline of a race on one instance: its two verbs in each order. The tour's hosts play it when it is needed."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from outlast.player import baselines
+from outlast.sweep.planned import PlannedStory
+from outlast.sweep.queue import Activity, Draft, Priority, Queue, Task, play
+from outlast.sweep.running import Runs
+from outlast.sweep.scripts import FAULT_PHASE, Script
+
+
+class Orders:
+    def __init__(self, runs: Runs, queue: Queue) -> None:
+        self._runs = runs
+        self._queue = queue
+        self._tasks: dict[str, Task] = {}
+
+    def record_for(self, story: PlannedStory, priority: Priority) -> Activity[None]:
+        """Call this when the story has its turn. It has its turn again afterwards."""
+        trial, script = story.trial, story.script
+        if trial is None or not trial.verb or not trial.rival_verb or not isinstance(script, Script):
+            return
+        tasks = []
+        for verbs in dict.fromkeys([(trial.verb, trial.rival_verb), (trial.rival_verb, trial.verb)]):
+            key = repr((script.neighbour, script.set_up, verbs))
+            if key not in self._tasks:
+                self._tasks[key] = self._queue.start(self._record(script, verbs, priority))
+            tasks.append(self._tasks[key])
+        if not all(task.is_done for task in tasks):
+            yield from tasks
+            yield priority
+
+    def _record(self, script: Script, verbs: tuple[str, str], priority: Priority) -> Activity[None]:
+        """If this goes wrong, the story's worker tries it by itself, and says why it cannot be had."""
+        script = dataclasses.replace(script, steps=baselines.steps_of_an_order({}, verbs), probes=(), promises=())
+        name, title = f"record {' '.join(verbs)}", f"Record {' and then '.join(verbs)}"
+        drafts = [Draft(name, title, script, tour_host=host) for host in range(baselines.RUNS_OF_A_VERB)]
+        results = yield from play(priority, drafts)
+        runs = [baselines.recorded_in(self._runs.folder / result.folder, FAULT_PHASE) for result in results]
+        if all(len(run) == len(verbs) for run in runs) and all(result.verdict == "passed" for result in results):
+            baselines.share(self._runs.job_of(results[0]), self._runs.folder, runs, order=verbs)
