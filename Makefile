@@ -42,7 +42,7 @@ test-tools: setup
 # This plays the trials of tests/records/ again, and needs the tools of `make test-tools`.
 records: setup
 	sh scripts/install-tools.sh
-	PATH="$(CURDIR)/.tools/real/node_modules/.bin:$$PATH" $(BIN)/python tests/stored_records.py $(ONLY)
+	$(BIN)/python tests/stored_records.py $(ONLY)
 
 docs: setup
 	$(BIN)/python scripts/reference.py > docs/reference.md

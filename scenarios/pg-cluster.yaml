@@ -22,7 +22,10 @@ scenarios:
   - manifest: survives-power-cut
     suites: [tools]
     known-failure:
-      at: power cut/entry
-      subject: the registry /etc/postgresql/*
-      reason: postgresql.conf is replaced with no sync
+      - at: power cut/entry
+        subject: the registry /etc/postgresql/*
+        reason: postgresql.conf is replaced with no sync
+      - at: power cut/finished
+        subject: /var/lib/postgresql/*/postmaster.opts
+        reason: The server writes this anew at each start, but it cannot start without its postgresql.conf
   - {manifest: survives-reboot, suites: [tools]}

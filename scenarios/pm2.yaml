@@ -27,9 +27,11 @@ scenarios:
   - manifest: survives-power-cut
     suites: [tools]
     known-failure:
-      at: power cut/neighbour
-      subject: the registry entry of NAME
-      reason: "`save` rewrites the dump and its backup in place, with no sync"
+      - &not-synced
+        at: power cut/neighbour
+        subject: the registry entry of NAME
+        reason: "`save` rewrites the dump and its backup in place, with no sync"
+      - {<<: *not-synced, at: power cut/finished, subject: ~/.pm2/dump.pm2.bak}
   - manifest: survives-reboot
     suites: [tools]
   - manifest: shutdown-on-a-full-disk

@@ -6,6 +6,7 @@ A change is made to every look from some moment on, as if the fault or a command
 import dataclasses
 import posixpath
 import re
+from collections import Counter
 
 from by_hand import hidden, token
 
@@ -56,7 +57,9 @@ def _lasting_lines(record, thing):
     if "made by a check" in (fact.origin, old.origin) or (record.trial.strikes_the_verb and is_new_log(thing, record)):
         return []
     wanted = {*record.had, record.instance} - ({record.instance} if record.trial.destroys_its_instance else set())
-    old_lines = set(old.text.splitlines())
+    # A file that has gained a second line like one that it had loses nothing with either.
+    old_counts, new_counts = Counter(old.text.splitlines()), Counter(fact.text.splitlines())
+    old_lines = {line for line in old_counts if new_counts[line] <= old_counts[line]}
     return [
         place
         for place, line in enumerate(fact.text.splitlines())
@@ -115,7 +118,9 @@ def cut_a_file_short(record, chance, thing):
     lines = record.end.facts[thing].text.splitlines(keepends=True)
     place = chance.choice(_lasting_lines(record, thing))
     kept = "".join(lines[:place]) + re.match(r"\W*", lines[place])[0].partition("«")[0]
-    return _set_text(thing, lambda _: kept)
+    had = Counter(words.tokens_in(record.before.text(thing) or ""))
+    has_lost_nothing = had <= Counter(words.tokens_in(kept)) and not record.trial.verb  # It has grown meanwhile.
+    return None if has_lost_nothing else _set_text(thing, lambda _: kept)
 
 
 @_to_a_file
@@ -301,6 +306,8 @@ def moved_content(record, baseline, chance):
         new = old._replace(name=posixpath.join(f"{old.name}.moved", chance.choice(TEMPTING_NAMES)))
         for look in record.looks_at("recovery", "pause", "verbs"):
             look.facts[new] = look.facts.pop(old, record.end.facts.get(new) or record.before.facts[old])
+        for look in (look for look in record.looks_at("destroy") if old in look.facts):
+            look.facts[new] = look.facts.pop(old)
 
 
 HARMLESS = [other_keys, another_pid, a_longer_log, a_rotated_log, moved_content]

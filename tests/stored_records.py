@@ -17,6 +17,8 @@ from support import OUTLAST, ROOT, write
 from outlast.model import record_files
 
 FOLDER = ROOT / "tests/records"
+# A tool may save its environment, and a record is to have nothing of the machine that made it.
+PATH = f"{ROOT}/.tools/real/node_modules/.bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 LISTED = yaml.safe_load((FOLDER / "trials.yaml").read_text())
 
 
@@ -67,9 +69,8 @@ def make(stored, folder):
     own = FOLDER / "tools" / tool / "tool.yaml"
     manifest = write(folder / f"{stored.trial}.yaml", json.dumps(manifest_of(LISTED["trials"][stored.trial])))
     words = ["run", manifest, "--tool", own if own.exists() else tool, *(["--build", build] if build else [])]
-    output = subprocess.run(
-        [*OUTLAST, *words, "--reports", folder / "reports"], cwd=ROOT, capture_output=True, text=True
-    )
+    argv = [*OUTLAST, *words, "--reports", folder / "reports"]
+    output = subprocess.run(argv, cwd=ROOT, env={"PATH": PATH}, capture_output=True, text=True)
     records = sorted(folder.glob("reports/latest/scenarios/*/record-*.json"))
     if not records:
         return f"it left no record:\n{output.stdout}{output.stderr}"

@@ -118,6 +118,7 @@
   do: [stop-instance, shell: echo noch bereit]
   expect: [truthful: {id: unsure, healthy: healthy}]
   gives: inconclusive at truthful
+  says: [may still call it healthy]
 - case: the profile's works settles such words either way
   profile: {works: [command: {verb: status, contains: bereit}]}
   phases:

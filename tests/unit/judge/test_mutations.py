@@ -20,8 +20,15 @@ def chances(stored, *about):
     return [random.Random(f"{stored} {about} {seed}") for seed in range(1 if is_large else SEEDS)]
 
 
-def harmed(stored, harm, chance):
+def without_waivers(stored):
+    """A waiver hides what it is meant to hide."""
     record, baseline = stored.load()
+    record.waivers = ()
+    return record, baseline
+
+
+def harmed(stored, harm, chance):
+    record, baseline = without_waivers(stored)
     found = harm(record, chance)
     if found is None:
         return None
@@ -32,7 +39,7 @@ def harmed(stored, harm, chance):
 
 @pytest.mark.parametrize("stored", CORRECT, ids=str)
 def test_every_harm_is_seen_whatever_the_file_is_called(stored):
-    before = {breach.message for breach in judge(*stored.load())}
+    before = {breach.message for breach in judge(*without_waivers(stored))}
     for harm in mutations.HARMS:
         for chance in chances(stored, harm.__name__):
             if not (found := harmed(stored, harm, chance)):
