@@ -111,9 +111,9 @@ def sh(host, script, limit=30, until_closed=False):
     return seen
 
 
-def play(manifest, folder, profile=TOY, backend=IsolatedHost, judged_states=None):
+def play(manifest, folder, profile=TOY, backend=IsolatedHost):
     """Run one manifest as the plugin does, without the cost of starting pytest."""
-    job = Job(Scenario.unlisted(manifest, profile), judged_states=judged_states)
+    job = Job(Scenario.unlisted(manifest, profile))
     job.scenario.check()
     player, error = Player(job, folder / job.folder), None
     try:

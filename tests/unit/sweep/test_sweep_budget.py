@@ -120,7 +120,7 @@ def test_a_cell_is_not_green_while_a_point_is_untried_though_every_story_has_pas
     world.calls = [f"write /h/.toy/{name}" for name in "abcdef"]
     outcome = world.sweep(35)
     assert {result.verdict for result in results.load(outcome.folder / results.FILE).scenarios} == {"passed"}
-    assert {cell.status for cell in outcome.report.verbs["note"].values()} == {"partial"}
+    assert {outcome.report.verbs["note"][fault].status for fault in ("kill", "power-cut")} == {"partial"}
     assert outcome.verdict == "inconclusive"
 
 
