@@ -134,8 +134,10 @@ def test_what_a_clean_reboot_undoes_too_is_not_blamed_on_the_power_cut(cli, tmp_
         "--tool",
         noting_tool(tmp_path, "echo noted > .toy/$0.note", boot=[{"run": ["sh", "-c", "rm -f .toy/*.note"]}]),
         *CUTS,
+        code=3,
     )
-    assert report(cli)["dropped"] == ["`finished/~/.toy/NAME.note` in note: it does not hold with no fault either"]
+    assert report(cli)["causes"] == []
+    assert "`data/changes to ~/.toy/NAME.note`" in report(cli)["questions"][0]
 
 
 def test_a_bug_in_what_a_daemon_writes_is_found_and_the_guard_passes_its_fix(cli, tmp_path):
@@ -312,7 +314,8 @@ def test_a_bug_that_needs_two_verbs_before_a_reboot_is_found_in_a_history(cli, t
     }
     verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in scripts.items()}
     boot = [{"run": ["sh", "-c", 'for a in .toy/*.a; do test ! -e "${a%a}b" || rm "${a%.a}"; done']}]
-    profile = toy_with(tmp_path, verbs=verbs, containers=None, registry="none", boot=boot)
+    keys = {"boot": boot, "autostart": True, "start-limit": 2}
+    profile = toy_with(tmp_path, verbs=verbs, containers=None, registry="none", **keys)
     said = cli("sweep", "--tool", profile, "--fault", "reboot", "--stop-at-first", code=1)
     assert report(cli)["causes"][0]["cells"][0].startswith("short histories: reboot"), said
     assert "chosen by --seed" in said
