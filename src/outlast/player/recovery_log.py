@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from outlast.context.context import Context
-from outlast.context.timeline import BOOT, Run
+from outlast.context.timeline import Run
 from outlast.faults.reading import RECOVERING_VERBS
 from outlast.model import events
 from outlast.model.records import Record
@@ -32,7 +32,7 @@ def write(context: Context, record: Record, runs_before: int) -> None:
 
 
 def _write_the_first(context: Context, verb: str, runs: list[Run]) -> None:
-    run = next((each for each in runs if each.verb == verb != BOOT and each.instance == context.names[0]), None)
+    run = next((each for each in runs if each.verb == verb and each.instance == context.names[0]), None)
     if run is None or run.command is None:
         return
     trace = [call.traced for call in context.tracer.timeline.calls_of(run)]

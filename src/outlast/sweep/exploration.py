@@ -16,11 +16,11 @@ from outlast.sweep.agenda import Agenda
 from outlast.sweep.histories import Histories
 from outlast.sweep.occasions import Occasions
 from outlast.sweep.planned import PlannedStory
+from outlast.sweep.planning import REBOOT
 from outlast.sweep.queue import Activity, Priority, Stage
 from outlast.sweep.target import Target
 from outlast.sweep.tour import CHANGES_NOTHING, Reference, Tour
 
-REBOOT = "reboot"
 HALFWAY_CONTRACTS = ("concurrent-creates", "interrupted-create")  # These strike `create` as it changes something.
 ONLY_GLUE = "in `create`, only the profile's glue changes a file or Docker, so there is no point to strike at"
 OTHER_VERBS_TO_TRY = 3  # This many of the other verbs have to work after each fault between verbs.
@@ -74,7 +74,7 @@ class Exploration:
         created = yield from self._visit(self._target("create"))
         assert created
         main = self._beside(main, created)
-        plain_reboot = [story for story in planning.between_verbs(main, created.instance, {}) if story.name == REBOOT]
+        plain_reboot = [story for story in planning.between_verbs(main, created.instance, {}) if story.fault is REBOOT]
         agenda.add(plain_reboot, Priority(Stage.FIRST, 1))
         self._add_the_contracts(main, created)
         self.occasions.add_the_boot(main)
@@ -113,7 +113,7 @@ class Exploration:
     ) -> list[PlannedStory]:
         acting = [each for each in others[:OTHER_VERBS_TO_TRY] if each and each.acts_on_an_instance]
         stories = planning.between_verbs(main, created.instance, {each.target.verb: each.works for each in acting})
-        stories = [story for story in stories if acting or story.name != REBOOT]
+        stories = [story for story in stories if acting or story.fault is not REBOOT]
         self.agenda.add(stories)
         return stories
 

@@ -16,14 +16,16 @@ from outlast.faults.points import END, Point, is_a_change
 from outlast.model.events import Recorded
 from outlast.model.instructions import instruction
 from outlast.model.results import Result
+from outlast.player.baselines import RUNS_OF_A_VERB
 from outlast.sweep import planning, points, predictions
 from outlast.sweep.agenda import Agenda
 from outlast.sweep.planned import PlannedStory
 from outlast.sweep.predictions import Prediction
 from outlast.sweep.queue import Activity, Draft, Priority, Stage, play
+from outlast.sweep.running import watching_daemons
 from outlast.sweep.scripts import Script
 from outlast.sweep.target import Target
-from outlast.sweep.tour import CHANGES_NOTHING, RECORDINGS, Reference, Tour
+from outlast.sweep.tour import CHANGES_NOTHING, Reference, Tour
 from outlast.sweep.traces import Trace
 
 FIRST_USE = Priority(Stage.PREDICTED, 0, -1)
@@ -36,11 +38,9 @@ class Occasions:
     agenda: Agenda
     tour: Tour
     swept: list[Reference] = field(default_factory=list)
-    _seen: dict[str, list[set[Point]]] = field(default_factory=dict)  # Each verb has been swept with these changes.
 
     def add_stories_of(self, reference: Reference) -> None:
         self.swept.append(reference)
-        self._seen.setdefault(reference.target.verb, []).append(set(filter(is_a_change, reference.points)))
         predicted = self._predict(reference.target, reference.trace)
         self.agenda.add_series(planning.in_a_verb(reference, predicted), predicted)
 
@@ -115,7 +115,7 @@ class Occasions:
     def _play_again(self, story: PlannedStory) -> Activity[Result]:
         """It is only traced. The tour's hosts are spared, and a new one is surest to be reached again."""
         assert isinstance(story.script, Script)
-        script = self.tour.watching_daemons(story.script)
+        script = watching_daemons(story.script, self.tour.runs)
         draft = Draft(f"record {story.name}", f"Record {story.title}", script, wants_a_new_host=True, trial=story.trial)
         while True:
             (result,) = yield from play(OCCASIONS, [draft])
@@ -127,7 +127,8 @@ class Occasions:
 
     def _is_new(self, swept: Target, first: Recorded, second: Recorded) -> bool:
         changes = set(points.find_points(Trace(first), Trace(second)))
-        return bool(changes) and changes not in self._seen.get(swept.verb, [])
+        seen = [set(filter(is_a_change, each.points)) for each in self.swept if each.target.verb == swept.verb]
+        return bool(changes) and changes not in seen
 
     # The boot.
 
@@ -140,14 +141,14 @@ class Occasions:
 
     def _sweep_the_boot(self, main: Target) -> Activity[None]:
         script = dataclasses.replace(main.script, steps=[instruction("reboot", trace=True)], probes=(), promises=())
-        script = self.tour.watching_daemons(script)
-        drafts = [Draft("record boot", "Record a boot", script, tour_host=host) for host in range(RECORDINGS)]
+        script = watching_daemons(script, self.tour.runs)
+        drafts = [Draft("record boot", "Record a boot", script, tour_host=host) for host in range(RUNS_OF_A_VERB)]
         results = yield from play(OCCASIONS, drafts)
         if any(result.out_of_time for result in results):
             return
         self.agenda.unrecorded.remove(BOOT)
         traces = [Trace(recorded) for result in results for recorded in self.tour.recorded_in(result)]
-        if len(traces) < RECORDINGS:
+        if len(traces) < RUNS_OF_A_VERB:
             self.tour.leave_out_an_occasion(BOOT, next(each for each in results if each.verdict != "passed"))
         elif changes := points.find_points(*traces):
             predicted = self._predict(main, traces[0])

@@ -21,7 +21,7 @@ from outlast.run.workers import Workers
 from outlast.sweep.budget import Budget
 from outlast.sweep.pace import Pace
 from outlast.sweep.queue import Draft
-from outlast.sweep.scripts import to_yaml
+from outlast.sweep.scripts import Script, to_yaml
 from outlast.sweep.used_hosts import UsedHosts
 
 POLL_S = 0.25
@@ -127,6 +127,11 @@ class Runs:
         head = {"title": draft.title.replace(NAME, "NAME"), **draft.script.keys}
         atomic.write({path: to_yaml(head, draft.script.phases())})
         return Scenario.unlisted(path, self._profile.path)
+
+
+def watching_daemons(script: Script, runs: Runs) -> Script:
+    """Have its traces show what the tool's daemons do, if the hosts can see that."""
+    return script.needing("daemon-tracing") if runs.is_on_disposable_hosts else script
 
 
 def _given_up(result: Result) -> Result:

@@ -20,7 +20,7 @@ from outlast.sweep.known import Known
 from outlast.sweep.orders import Orders
 from outlast.sweep.planned import BETWEEN, PlannedStory
 from outlast.sweep.queue import Activity, Draft, Priority, Queue, Stage, Task, play
-from outlast.sweep.running import Runs
+from outlast.sweep.running import Runs, watching_daemons
 from outlast.sweep.scripts import AnyScript, Script
 
 REPLAYS = 2  # A manifest confirms a finding only if it fails this many times out of as many.
@@ -112,8 +112,8 @@ class Search:
         within = self._patience_s if is_the_first_try and self.runs.budget.has_time_to_spare else None
         story.had_a_short_wait, story.waivers = within is not None, self._waivers_for(story)
         script = story.script.for_a_first_try(story.waivers, within)
-        if story.has_its_recovery_swept and self.runs.is_on_disposable_hosts and isinstance(script, Script):
-            script = script.needing("daemon-tracing")
+        if story.has_its_recovery_swept and isinstance(script, Script):
+            script = watching_daemons(script, self.runs)
         return Draft(
             f"{story.row} {story.name}",
             story.title,

@@ -20,17 +20,17 @@ from outlast.judge.case import Usually
 from outlast.model.events import Recorded
 from outlast.model.results import Result
 from outlast.player import baselines
+from outlast.player.baselines import RUNS_OF_A_VERB
 from outlast.player.contracts import CONTRACT_VERBS
 from outlast.sweep import points, traces
 from outlast.sweep.planned import NO_FAULT, PlannedStory
 from outlast.sweep.queue import Activity, Draft, Priority, play
-from outlast.sweep.running import Runs
+from outlast.sweep.running import Runs, watching_daemons
 from outlast.sweep.scripts import FAULT_PHASE, Script
 from outlast.sweep.search import Search
 from outlast.sweep.target import INSTANCE_PHASE, NEIGHBOUR_PHASE, Target
 from outlast.sweep.traces import Trace
 
-RECORDINGS = 2  # With two, what differs from run to run can be told from what does not.
 CHANGES_NOTHING = "it changed nothing under `state`, in a volume or in Docker, so there is no point to try"
 
 
@@ -104,20 +104,17 @@ class Tour:
     def as_it_can_be(self, target: Target) -> Target:
         return dataclasses.replace(target, is_alone=True) if self.why_alone else target
 
-    def watching_daemons(self, script: Script) -> Script:
-        return script.needing("daemon-tracing") if self.runs.is_on_disposable_hosts else script
-
     def _record_twice(
         self, target: Target, priority: Priority, at_once: bool = False, is_a_guess: bool = False
     ) -> Activity[Reference | _OfNoUse]:
         """A failure counts only on a new host, unless it `is_a_guess` that the verb can work like this at all."""
         results: dict[int, Result] = {}  # The key is the tour's host.
         retries, wants_a_new_host = 0, False
-        while len(results) < RECORDINGS:
-            hosts = [host for host in range(RECORDINGS) if host not in results][: None if at_once else 1]
+        while len(results) < RUNS_OF_A_VERB:
+            hosts = [host for host in range(RUNS_OF_A_VERB) if host not in results][: None if at_once else 1]
             story = self._story(target)
             assert isinstance(story.script, Script)
-            draft = Draft(f"record {story.row}", f"Record {story.row}", self.watching_daemons(story.script))
+            draft = Draft(f"record {story.row}", f"Record {story.row}", watching_daemons(story.script, self.runs))
             drafts = [dataclasses.replace(draft, tour_host=host, wants_a_new_host=wants_a_new_host) for host in hosts]
             for host, result in zip(hosts, (yield from play(priority, drafts)), strict=True):
                 recorded = [] if result.out_of_time else self.recorded_in(result)
@@ -130,7 +127,7 @@ class Tour:
                     wants_a_new_host = True
                 elif _lacks_a_second_instance(target, result):
                     return _OfNoUse(result.summary, needs_to_be_alone=True)
-                elif result.verdict == "inconclusive" and retries < RECORDINGS:
+                elif result.verdict == "inconclusive" and retries < RUNS_OF_A_VERB:
                     retries += 1
                 else:
                     return self._after_a_failure(target, result)

@@ -103,10 +103,6 @@ class DockerEngine:
     def inspect_text(self, container_id: str) -> str:
         return json.dumps(self.inspect(container_id), indent=1)
 
-    def image_ids(self) -> dict[str, list[str]]:
-        """Return the tags of every image, by its id."""
-        return {image["Id"]: image["RepoTags"] or [] for image in self._call(self.client.images)}
-
     def logs(self, container_id: str, tail: int | None = None) -> Iterator[bytes]:
         """Yield what a container has logged so far, or only its last `tail` lines."""
         return self._stream(
