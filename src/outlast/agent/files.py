@@ -6,7 +6,6 @@ import contextlib
 import errno
 import fnmatch
 import glob
-import hashlib
 import os
 import pwd
 import shutil
@@ -15,22 +14,9 @@ from collections.abc import Iterator
 
 from . import linux
 from .finder import Finder
-from .messages import FileContent, FileKind, FileRecord
 
-TEXT_LIMIT = 64 << 10  # A larger file is compared by its digest, and is not shown in a diff.
-CHUNK = 1 << 20
-MAX_BEHIND_LINKS = 50_000
 KERNEL_FOLDERS = ("/proc", "/sys", "/dev")
 FILLER = ".outlast-filler"
-SQLITE_HEADER = b"SQLite format 3\0"
-KINDS: dict[int, FileKind] = {
-    stat.S_IFREG: "file",
-    stat.S_IFDIR: "directory",
-    stat.S_IFLNK: "link",
-    stat.S_IFSOCK: "socket",
-}
-# One look reads a file once, by its device, inode and time of change. A root with busybox has it under 400 names.
-Contents = dict[tuple[int, int, int], FileContent]
 
 
 def read(path: str, limit: int) -> bytes | None:
@@ -100,88 +86,8 @@ def walk(root: str, ignore: list[str]) -> Iterator[str]:
                 waiting += (os.path.join(path, name) for name in os.listdir(path))
 
 
-def scan(roots: list[str], ignore: list[str]) -> dict[str, FileRecord]:
-    """Describe every file at or below `roots`. What is behind a symbolic link is listed below the link's own path."""
-    found: dict[str, FileRecord] = {}
-    contents: Contents = {}
-    links: list[str] = []
-    for root in roots:
-        links += _scan_tree(root, ignore, found, contents)
-    covered = [os.path.realpath(root) for root in roots]
-    most = len(found) + MAX_BEHIND_LINKS
-    while links:
-        link = links.pop(0)
-        target = os.path.realpath(link)
-        if os.path.isdir(target) and _is_worth_following(link, covered, ignore):
-            covered.append(target)
-            links += _scan_tree(link, ignore, found, contents, most)
-    return found
-
-
-def _is_worth_following(link: str, covered: list[str], ignore: list[str]) -> bool:
-    """A folder below a covered one has been seen already, and one above the link would lead round in a loop."""
-    target = os.path.realpath(link)
-    if is_within(os.path.realpath(os.path.dirname(link)), target):
-        return False
-    seen = any(is_within(target, folder) for folder in covered)
-    in_kernel = any(is_within(target, folder) for folder in KERNEL_FOLDERS)
-    return not seen and not in_kernel and not any(fnmatch.fnmatchcase(target, rule) for rule in ignore)
-
-
 def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
-
-
-def _scan_tree(
-    top: str, ignore: list[str], found: dict[str, FileRecord], contents: Contents, most: int | None = None
-) -> list[str]:
-    """Add the files at or below `top` to `found`, and return the links among them."""
-    links = []
-    for path in walk(top, ignore):
-        if path in found:
-            continue
-        if most is not None and len(found) >= most:
-            raise OSError(f"more than {MAX_BEHIND_LINKS:,} files are behind links such as {top}; add it to `ignore`")
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            found[path] = _describe(path, follow=path == top and os.path.exists(path), contents=contents)
-            if found[path]["kind"] == "link":
-                links.append(path)
-    return sorted(links)
-
-
-def _describe(path: str, follow: bool, contents: Contents) -> FileRecord:
-    status = os.stat(path, follow_symlinks=follow)
-    kind = KINDS.get(stat.S_IFMT(status.st_mode), "special file")
-    found: FileRecord = {"kind": kind, "mode": f"{stat.S_IMODE(status.st_mode):04o}"}
-    if kind == "link":
-        found["target"] = os.readlink(path)
-    if kind == "file" or (kind == "link" and _leads_to_a_readable_file(path)):
-        real = os.stat(path)
-        identity = real.st_dev, real.st_ino, real.st_ctime_ns
-        if identity not in contents:
-            contents[identity] = _content(path)
-        return {**found, **contents[identity]}
-    return found
-
-
-def _content(path: str) -> FileContent:
-    with open(path, "rb", buffering=0) as file:
-        first = file.read(TEXT_LIMIT + 1)
-        digest = hashlib.sha256(first)
-        while chunk := file.read(CHUNK):
-            digest.update(chunk)
-        found: FileContent = {"size": file.tell(), "sha256": digest.hexdigest()}
-    if first.startswith(SQLITE_HEADER):
-        found["is_database"] = True
-    if len(first) <= TEXT_LIMIT:
-        found["text"] = first.decode(errors="replace")
-    return found
-
-
-def _leads_to_a_readable_file(link: str) -> bool:
-    target = os.path.realpath(link)
-    in_kernel = any(is_within(target, folder) for folder in KERNEL_FOLDERS)
-    return not in_kernel and os.path.isfile(target) and os.access(target, os.R_OK)
 
 
 def disk_of(path: str) -> tuple[int, str]:

@@ -45,6 +45,11 @@ class FileRecord(_AnyFile, FileContent, total=False):
     target: str  # Only a link has this.
 
 
+class FileChanges(TypedDict):
+    changed: dict[str, FileRecord]
+    gone: list[str]
+
+
 class ProcessRecord(TypedDict):
     pid: int
     parent: int
@@ -64,6 +69,7 @@ class TrapRecord(TypedDict):
     kinds: list[str]
     in_helpers: bool
     in_daemons: bool
+    notes_circumstances: bool
     status: int
     message: str
 

@@ -15,6 +15,7 @@ from .lease import Lease
 from .messages import (
     AccountRecord,
     FetchRecord,
+    FileChanges,
     FileRecord,
     Greeting,
     Identity,
@@ -28,6 +29,7 @@ from .messages import (
 )
 from .processes import Process
 from .proxy import Proxy
+from .scanning import Scanner
 from .syscalls import Watch
 from .terminal import Terminal
 from .traps import Trap
@@ -44,10 +46,13 @@ class Operations:
     runs in a thread of its own.
     """
 
+    _sees_every_process = False
+
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
         self._commands: dict[str, Command] = {}  # By topic.
         self._traps: dict[str, Trap] = {}  # By topic.
+        self._scanners: dict[str, Scanner] = {}
         self._held_ports: dict[int, socket.socket] = {}
         self._proxy: Proxy | None = None
         self._terminal: Terminal | None = None
@@ -122,13 +127,15 @@ class Operations:
     def owner(self, path: str) -> str:
         return files.owner(path)
 
-    def scan(self, roots: list[str], ignore: list[str], known: list[str]) -> dict[str, FileRecord]:
-        """The harness has the texts whose digests are `known`. A database's small files would be megabytes of JSON."""
-        found, digests = files.scan(roots, ignore), set(known)
-        for record in found.values():
-            if record.get("sha256") in digests:
-                del record["text"]
-        return found
+    def scan(self, roots: list[str], ignore: list[str]) -> dict[str, FileRecord]:
+        return Scanner(roots, ignore, None).changes()["changed"]
+
+    def scan_again(self, roots: list[str], ignore: list[str]) -> FileChanges:
+        """Return what differs from the last time that this was asked for these paths."""
+        key = repr((roots, ignore))
+        if key not in self._scanners:
+            self._scanners[key] = Scanner(roots, ignore, self.mapped_files if self._sees_every_process else None)
+        return self._scanners[key].changes()
 
     def search(
         self, roots: list[str], ignore: list[str], needles: list[str], strands: list[tuple[str, int]] | None = None

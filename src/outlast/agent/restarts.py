@@ -20,8 +20,12 @@ EPOLL_WAITS = ((232, 281), (22,))[NATIVE.column]  # These are epoll_wait and epo
 TIMEOUT_AT = 3
 # These are epoll_pwait2, rt_sigtimedwait, semop, semtimedop and io_getevents. Their time limits begin again.
 OTHER_WAITS = ((441, 128, 65, 220, 208), (441, 137, 193, 192, 4))[NATIVE.column]
+# Go's runtime waits by epoll_pwait with room for 128 events, a thousand times for each container that Docker starts. It
+# handles every signal, so it needs no help. On x86-64, another program's like call can still be started again.
+OF_GO = {281: (2, 128)}
 # A thread stops as it begins to wait, because its arguments and the time cannot be learnt afterwards.
-WAITS = [*(Selector(number, TIMEOUT_AT, 0xFFFFFFFF) for number in EPOLL_WAITS), *map(Selector, OTHER_WAITS)]
+WAITS = [Selector(number, TIMEOUT_AT, 0xFFFFFFFF, except_for=OF_GO.get(number)) for number in EPOLL_WAITS]
+WAITS += map(Selector, OTHER_WAITS)
 
 
 class Restarts:

@@ -31,9 +31,12 @@ class Selector(NamedTuple):
     flags_at: int | None = None
     flags: int = 0
     unless_flags: int = 0  # With this, a call without `flags` is picked too, unless it has one of these.
+    except_for: tuple[int, int] | None = None  # A call is not picked if the argument at this place has this value.
 
     def picks(self, arguments: tuple[int, ...]) -> bool:
         """This gives the same answer as the filter."""
+        if self.except_for and arguments[self.except_for[0]] & 0xFFFFFFFF == self.except_for[1]:
+            return False
         if self.flags_at is None or arguments[self.flags_at] & self.flags:
             return True
         return bool(self.unless_flags) and not arguments[self.flags_at] & self.unless_flags
@@ -45,12 +48,16 @@ def compile_filter(selectors: Iterable[Selector]) -> bytes:
     tests = defaultdict(list)
     # No filter sees what is done through io_uring. A program that finds it missing falls back on ordinary calls.
     tests[IO_URING_SETUP].append((RETURN, 0, 0, FAIL | errno.ENOSYS))
-    for number, flags_at, flags, unless_flags in selectors:
+    for number, flags_at, flags, unless_flags, except_for in selectors:
+        test = [trace]
         if flags_at is not None:
-            tests[number] += [(LOAD, 0, 0, ARGUMENTS_OFFSET + 8 * flags_at), (JUMP_IF_SET, 0, 1, flags)]
-        tests[number].append(trace)
+            test = [(LOAD, 0, 0, ARGUMENTS_OFFSET + 8 * flags_at), (JUMP_IF_SET, 0, 1, flags), trace]
         if unless_flags:
-            tests[number] += [(JUMP_IF_SET, 1, 0, unless_flags), trace]
+            test += [(JUMP_IF_SET, 1, 0, unless_flags), trace]
+        if except_for:
+            place, value = except_for
+            test = [(LOAD, 0, 0, ARGUMENTS_OFFSET + 8 * place), (JUMP_IF_EQUAL, len(test), 0, value), *test]
+        tests[number] += test
 
     program = [(LOAD, 0, 0, ARCHITECTURE_OFFSET), (JUMP_IF_EQUAL, 1, 0, NATIVE.audit_id), allow]
     program.append((LOAD, 0, 0, NUMBER_OFFSET))

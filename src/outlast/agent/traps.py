@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 
 from . import processes
+from .circumstances import Circumstances
 from .messages import TrapRecord
 from .wire import Wire
 
@@ -18,6 +19,7 @@ class Trap:
         self._pattern = re.compile(rule["pattern"], re.DOTALL)
         self._seen = 0
         self._counting = threading.Lock()
+        self._circumstances = Circumstances()
         self.rule = rule
         self.has_caught = False
         self.lifted = threading.Event()
@@ -43,6 +45,8 @@ class Trap:
         """The arguments are the fields of `outlast.model.commands.Sprung`."""
         self.has_caught = True
         details = {"source": source, "is_synced": is_synced, "is_exchange": is_exchange}
+        if self.rule["notes_circumstances"]:
+            details |= self._circumstances.at(call, pid)
         program = processes.program_of(pid)
         self._wire.emit(self._topic, "sprung", b"", call=call, pid=pid, program=program, **details)
 

@@ -107,7 +107,10 @@ class Commands:
     def forget_the_ended(self) -> None:
         self._forgotten_pids = self.pids
         self.all = [command for command in self.all if not command.done]
-        self.of_steps, self.by_id, self.last, self._reported = [], {}, None, set()
+        self._reported = set()
+
+    def forget_the_steps(self) -> None:
+        self.of_steps, self.by_id, self.last = [], {}, None
 
     def pids_of_this_boot(self) -> set[int]:
         """The pids of the steps' commands, living or dead."""

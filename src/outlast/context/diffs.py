@@ -87,7 +87,7 @@ def content_changes(before: Mapping[str, FileInfo], after: Mapping[str, FileInfo
 
 def _compare(part: Part, before: Mapping[str, Thing], after: Mapping[str, Thing]) -> list[Change]:
     found = []
-    for key in sorted(before.keys() | after.keys()):
+    for key in sorted(key for key in before.keys() | after.keys() if before.get(key) is not after.get(key)):
         old, new = before.get(key), after.get(key)
         if old is None or new is None or _what_counts(old) != _what_counts(new):
             found.append(Change(part, key, old, new))

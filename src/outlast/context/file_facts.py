@@ -22,16 +22,34 @@ Facts = Iterator[tuple[Thing, Fact]]
 
 
 def under_state(context: Context, snapshot: Snapshot) -> Facts:
-    """The registry's entries stand for it. It is there as a whole only because content may move into it."""
+    """A file's fact is worked out again only if the file has changed, or what says whose it is."""
+    known, files = context.history.file_facts, snapshot.parts.get("files", {})
+    known.forget_those_with(_markers(context))
     registries = context.tool.registry_files(context.names)
-    for path, file in snapshot.parts.get("files", {}).items():
-        if file.kind in ("socket", "special file") or any(is_at_or_below(path, top) for top in IN_MEMORY):
-            continue
-        fact = of_file(context, path, file, naming.owner_of(context, path))
-        if not any(is_at_or_below(path, top) for top in registries):
-            yield Thing("folder" if file.kind == "directory" else "file", naming.shown(context, path)), fact
-        elif file.sha256:
-            yield Thing("registry", naming.shown(context, path)), fact
+    for path, file in files.items():
+        entry = known.by_path.get(path)
+        if entry is None or entry[0] is not file:
+            entry = known.by_path[path] = file, _in_state(context, path, file, registries)
+        if entry[1]:
+            yield entry[1]
+    for path in known.by_path.keys() - files.keys():
+        del known.by_path[path]
+
+
+def _markers(context: Context) -> set[str]:
+    """Whose a file is, and who has made it, depends on which of these are in its path."""
+    ids = [each for ids in context.history.ids.values() for each in ids]
+    return {*context.names, *ids, *context.checks.made, *context.checks.changed, *context.commands.glue.paths}
+
+
+def _in_state(context: Context, path: str, file: FileInfo, registries: list[str]) -> tuple[Thing, Fact] | None:
+    """The registry's entries stand for it. It is there as a whole only because content may move into it."""
+    if file.kind in ("socket", "special file") or any(is_at_or_below(path, top) for top in IN_MEMORY):
+        return None
+    fact = of_file(context, path, file, naming.owner_of(context, path))
+    if not any(is_at_or_below(path, top) for top in registries):
+        return Thing("folder" if file.kind == "directory" else "file", naming.shown(context, path)), fact
+    return (Thing("registry", naming.shown(context, path)), fact) if file.sha256 else None
 
 
 def of_file(context: Context, path: str | None, file: FileInfo, owner: str | None) -> Fact:
@@ -55,16 +73,18 @@ def _origin(
 
 
 def written_anywhere(context: Context) -> Facts:
-    """On a disposable host, the files that have been written since the set-up began."""
+    """On a disposable host, the files outside `state` that have been written since the set-up began."""
     at_start, tool = context.history.files_at_start, context.tool
     if at_start is None:
         return
     ignored = [*tool.paths([*tool.profile.file.ignore, *NOT_KEPT], context.names), *SYSTEM_FILES, context.host.work]
     ignored += tool.registry_files(context.names)
+    in_state = context.now.parts.get("files", {})
     written = [
         path
         for path, version in context.host.agent.footprint()["files"].items()
         if version != at_start.get(path)
+        and path not in in_state
         and not any(is_at_or_below(path, top) or fnmatch.fnmatchcase(path, f"{top}*") for top in ignored)
     ]
     for path, file in context.snapshots.databases.with_rows(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from outlast.context.command import Command
 from outlast.model.breaches import BaselinePart
-from outlast.model.facts import Look
+from outlast.model.facts import Fact, Look, Thing
+from outlast.model.files import FileInfo
 from outlast.model.instructions import Instruction
 from outlast.model.records import Baseline, Record
 from outlast.model.snapshots import Snapshot
@@ -25,10 +27,27 @@ class PlayedStep:
 
 
 @dataclass
+class FileFacts:
+    """The files of the last look, each with its fact. A socket, say, has none."""
+
+    by_path: dict[str, tuple[FileInfo, tuple[Thing, Fact] | None]] = field(default_factory=dict)
+    _markers: set[str] = field(default_factory=set)
+
+    def forget_those_with(self, markers: set[str]) -> None:
+        """Forget each file whose path has a marker that has come or gone since the last call."""
+        if changed := markers ^ self._markers:
+            has_one = re.compile("|".join(map(re.escape, changed))).search
+            self.by_path = {path: entry for path, entry in self.by_path.items() if not has_one(path)}
+        self._markers = markers
+
+
+@dataclass
 class History:
     is_kept: bool = False  # Looks take time, so only a scenario that asks about promises has them.
     phases: dict[str, list[PlayedStep]] = field(default_factory=dict)
     trial: Trial | None = None  # A sweep says what it has planned, so that need not be read from the steps.
+    may_leave_the_instance: bool = False  # If the trial makes one as usual, a sweep's next scenario takes it over.
+    has_left_the_instance: bool = False
     records: list[Record] = field(default_factory=list)
     stores_every_record: bool = True  # A sweep has thousands, and stores only those that have a breach.
     # The key is the phase that asks about promises. Text says why its baseline could not be played.
@@ -39,6 +58,7 @@ class History:
     ids: dict[str, set[str]] = field(default_factory=dict)  # Each instance has had these, in its entry or in Docker.
     values: list[str] = field(default_factory=list)  # `data.put` has been given these.
     variables: set[str] = field(default_factory=set)  # Steps have given the tool these.
+    file_facts: FileFacts = field(default_factory=FileFacts)
     files_at_start: dict[str, str] | None = None  # A disposable host had these files, by version, before any step.
 
     @property
@@ -48,3 +68,4 @@ class History:
     def keep_only(self, phases: list[str]) -> None:
         self.phases = {name: self.phases[name] for name in phases}
         self.records.clear()
+        self.has_left_the_instance = False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ from outlast.model.snapshots import DOCKER_PARTS, Snapshot
 
 LONGEST_VALUE = 200
 SHORTEST_ID_IN_A_PATH = 8
+MOST_PATHS_REMEMBERED = 100_000
 
 Facts = Iterator[tuple[Thing, Fact]]
 
@@ -138,6 +140,11 @@ def _passing_ids(snapshot: Snapshot, facts: dict[Thing, Fact]) -> frozenset[str]
     ids = {form for container in containers for form in (container.id, container.id[:12])}
     ids |= {snapshot.boot, snapshot.boot.replace("-", "")}
     # A link, or a line in a file, may name a folder that has an id for its name.
-    parts = {part for thing in facts if thing.kind in ("file", "folder") for part in noise.parts_of(thing.name)}
-    ids |= {part for part in parts if len(part) >= SHORTEST_ID_IN_A_PATH and noise.may_be_random(part)}
-    return frozenset(map(token_of, {*map(str, pids), *ids}))
+    in_paths = [_ids_in_a_path(thing.name) for thing in facts if thing.kind in ("file", "folder")]
+    return frozenset(map(token_of, {*map(str, pids), *ids})).union(*in_paths)
+
+
+@functools.lru_cache(maxsize=MOST_PATHS_REMEMBERED)
+def _ids_in_a_path(path: str) -> tuple[str, ...]:
+    parts = noise.parts_of(path)
+    return tuple(token_of(part) for part in parts if len(part) >= SHORTEST_ID_IN_A_PATH and noise.may_be_random(part))

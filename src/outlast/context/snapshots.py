@@ -115,7 +115,7 @@ def _ask_agent(snapshot: Snapshot, host: Host, tool: Tool, names: list[str]) -> 
         }
     with _reading(snapshot, "files"):
         roots = [*tool.paths(profile.state, names), *registry_files]
-        snapshot.parts["files"] = agent.scan(roots, ignore)
+        snapshot.parts["files"] = agent.scan_again(roots, ignore)
     with _reading(snapshot, "processes"):
         snapshot.parts["processes"] = {process.key: process for process in agent.processes(everything=False)}
     with _reading(snapshot, "listeners"):

@@ -10,6 +10,7 @@ Nothing here is redacted, so redact it before it is logged.
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import time
 from collections.abc import Iterator
 
@@ -38,7 +39,9 @@ class Tracer:
         self.is_on = False
         self.traces_docker = False  # That puts the proxy between the tool and the engine.
         self._traps: dict[Run, list[Trap]] = {}
-        self._docker_trap = Trap(TrapRule(CHANGING_CALLS, action="note", onward=True), self._hear_from_docker)
+        self._notes_circumstances = False
+        rule = TrapRule(CHANGING_CALLS, action="note", onward=True, notes_circumstances=True)
+        self._docker_trap = Trap(rule, self._hear_from_docker)
         self._docker_trap_boot: str | None = None
         self._latest_look = Snapshot.empty("")
         snapshots.on_each = self._note_look
@@ -47,11 +50,12 @@ class Tracer:
     def switched_on(self) -> Iterator[None]:
         """Trace everything within the block. The host must offer `tracing` and `api-proxy`."""
         was = self.is_on, self.traces_docker
-        self.is_on = self.traces_docker = True
+        self.is_on = self.traces_docker = self._notes_circumstances = True
         try:
             yield
         finally:
             self.is_on, self.traces_docker = was
+            self._notes_circumstances = False
             self.make_way()
 
     @contextlib.contextmanager
@@ -134,12 +138,15 @@ class Tracer:
         def hear(seen: Sprung) -> None:
             in_daemon = in_daemons or run.is_over
             traced = Traced(seen.call, seen.program, in_daemon, seen.source, seen.is_synced, seen.is_exchange)
+            traced = traced._replace(dies_of_ctrl_c=seen.dies_of_ctrl_c, follows_a_pid=seen.follows_a_pid)
             self.timeline.add_call(traced, run)
 
-        return Trap(TrapRule(pattern, action="note", onward=True, kinds=kinds, in_daemons=in_daemons), hear)
+        rule = TrapRule(pattern, action="note", onward=True, kinds=kinds, in_daemons=in_daemons)
+        notes_circumstances = self._notes_circumstances and kinds == FILE_CHANGES
+        return Trap(dataclasses.replace(rule, notes_circumstances=notes_circumstances), hear)
 
     def _hear_from_docker(self, seen: Sprung) -> None:
         """The proxy does not know whose call it is. In a race, the earlier command is the one that is held."""
         going = [run for run in self.timeline.runs if run.verb != BOOT and not run.is_over]
         if going:
-            self.timeline.add_call(Traced(seen.call, seen.program), going[-1])
+            self.timeline.add_call(Traced(seen.call, seen.program, dies_of_ctrl_c=seen.dies_of_ctrl_c), going[-1])

@@ -36,7 +36,7 @@ def files_in(context: Context, volume: Volume) -> dict[str, FileInfo]:
     """
     agent = context.host.agent
     if volume.folder and not context.host.shared:
-        top, files = volume.folder, context.snapshots.databases.with_rows(agent, agent.scan([volume.folder]))
+        top, files = volume.folder, context.snapshots.databases.with_rows(agent, agent.scan_again([volume.folder], []))
     else:
         top, files = volume.name, read(context.host, volume.name, volume.name)
     return {path.removeprefix(f"{top}/"): file for path, file in files.items() if path != top}

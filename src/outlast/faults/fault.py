@@ -51,6 +51,7 @@ class Fault(FaultTraits):
 class VerbFault(Fault):
     fits: Callable[[Point], bool]
     steps: Callable[[str, Point], list[Instruction]]  # It is given the verb.
+    can_differ: Callable[[Point], bool] = lambda _: True  # Where it cannot, it would only be a kill.
     strikes_again: bool = False  # It is also tried where a verb goes another way, as after an upgrade or a reboot.
     rival: str | None = None  # This verb runs while the first is held.
 

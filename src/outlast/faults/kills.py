@@ -33,6 +33,7 @@ FAULTS = (
         rank=16,
         marks={"KILL", "reboot", "reuse-pids: true"},
         fits=is_its_own_change,
+        can_differ=lambda point: point.follows_a_pid,
         steps=lambda verb, point: [struck(verb, point, by="KILL"), instruction("reboot", reuse_pids=True)],
         takes_down=True,
         restarts=True,
@@ -44,6 +45,7 @@ FAULTS = (
         rank=18,
         marks={"INT"},
         fits=is_its_own_change,
+        can_differ=lambda point: not point.dies_of_ctrl_c,
         steps=lambda verb, point: [struck(verb, point, by="INT")],
     ),
     VerbFault(

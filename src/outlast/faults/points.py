@@ -30,6 +30,8 @@ class Point:
     number: int = field(default=0, compare=False)  # This is its place among the verb's points, counting from 1.
     group: int | None = field(default=None, compare=False)  # This is the number of its class, if it is in a trace.
     locks_before: int = field(default=0, compare=False)  # The verb has taken or given up a lock this often by then.
+    dies_of_ctrl_c: bool = field(default=False, compare=False)
+    follows_a_pid: bool = field(default=True, compare=False)  # The verb may have put a pid into a file by then.
 
     def __str__(self) -> str:
         if self.kind == START:

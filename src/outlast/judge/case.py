@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import itertools
+from collections import deque
 from collections.abc import Sequence
+from typing import ClassVar
 
 from outlast.judge import effects
 from outlast.judge.content import Comparison
@@ -15,6 +17,16 @@ from outlast.model.records import Baseline, Problem, Record, Run
 
 class Usually:
     """What a verb, and then a second, does with no fault."""
+
+    _latest: ClassVar[deque[Usually]] = deque(maxlen=32)
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> Usually:
+        """Many records are judged by one baseline, which never changes, so this is worked out once."""
+        found = next((each for each in cls._latest if each.runs is runs), None)
+        if found is None:
+            cls._latest.append(found := cls(runs))
+        return found
 
     def __init__(self, runs: Sequence[Run]) -> None:
         self.runs = runs
@@ -70,7 +82,7 @@ class Case:
 
     @functools.cached_property
     def usually(self) -> Usually | None:
-        return Usually(self.baseline.verb) if self.baseline.verb else None
+        return Usually.of(self.baseline.verb) if self.baseline.verb else None
 
     # Instances.
 
@@ -189,7 +201,7 @@ class Case:
         is_struck = self.trial.strikes_the_verb
         with_no_fault = self.usually.comparisons if self.usually and is_struck else []
         for runs in self.baseline.orders.values():
-            with_no_fault = [*with_no_fault, *Usually(runs).comparisons]
+            with_no_fault = [*with_no_fault, *Usually.of(runs).comparisons]
         is_unknown = is_struck and not with_no_fault and not self.trial.rival_verb
         return self._files(self.before, None, with_no_fault, is_unknown)
 

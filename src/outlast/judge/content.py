@@ -85,10 +85,14 @@ class Comparison:
         self.passing_ids = {token for token in ids if token not in now.ids or words.is_a_number(token)}
 
     @functools.cached_property
+    def unlike(self) -> set[Thing]:
+        return self.then.unlike(self.now)
+
+    @functools.cached_property
     def losses(self) -> dict[Thing, Loss]:
         found = {}
         for thing in self.then.of(*FILE_KINDS):
-            if loss := self._loss_of(thing):
+            if thing in self.unlike and (loss := self._loss_of(thing)):
                 found[thing] = loss
         return found
 

@@ -130,7 +130,19 @@ class Files:
         if self._has_only_lost_what_was_appended(thing):
             return not has_lost_a_key
         # A value that has given way to another is a change, unless the fault has harmed the file or undone the verb.
-        return loss.fate == "was replaced" and not (has_lost_a_key or self._was_harmed(thing) or self._is_undone(thing))
+        is_a_change = not (has_lost_a_key or self._was_harmed(thing) or self._is_undone(thing))
+        return loss.fate == "was replaced" and is_a_change and not self._is_usually_added_to(thing)
+
+    def _is_usually_added_to(self, thing: Thing) -> bool:
+        """Whether the same commands change the file with no fault, and then keep all that it had."""
+        then = self.comparison.then
+        pairs = [
+            (each.then.facts[other], each.now.facts.get(other))
+            for each in self.with_no_fault
+            for other in excuses.counterparts(thing, then, each.then)
+        ]
+        has_grown = [new is not None and new.text != old.text and fate_of(old, new) is None for old, new in pairs]
+        return bool(pairs) and all(has_grown) and then.facts[thing].form != "bytes" and not self.has_restarted
 
     def _has_only_lost_what_was_appended(self, thing: Thing) -> bool:
         """Nobody syncs a log, and one with no times in it looks like any other file that grows."""

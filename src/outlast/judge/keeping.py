@@ -27,7 +27,7 @@ def damage(look: Look, name: str) -> Iterator[Breach]:
 def losses(case: Case, files: Files, things: Iterable[Thing]) -> Iterator[Breach]:
     """Say which of these things, which the earlier look of `files` has, have not been kept."""
     then = files.comparison.then
-    for thing in sorted(things, key=lambda thing: (bool(thing.within), thing)):
+    for thing in sorted(files.comparison.unlike.intersection(things), key=lambda thing: (bool(thing.within), thing)):
         owner = then.facts[thing].owner
         if case.is_dockers_doing(thing) or (thing.kind in ENTRY_KINDS and owner in case.end.damage):
             continue

@@ -8,7 +8,7 @@ from typing import Literal
 from outlast.model.facts import Thing
 from outlast.model.results import Harm
 
-BaselinePart = Literal["verb", "restart"]
+BaselinePart = Literal["verb", "restart", "orders"]
 
 
 @dataclass(frozen=True)

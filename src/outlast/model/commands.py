@@ -87,6 +87,7 @@ class TrapRule:
     kinds: tuple[SystemCall, ...] = ()  # The system calls to watch.
     in_helpers: bool = False  # If true, the calls that a profile's helper makes are caught too.
     in_daemons: bool = False  # If true, it catches the tool's other processes, and not those of its own command.
+    notes_circumstances: bool = False  # If true, the last two fields of `Traced` are found out for each call.
     status: int = 500  # The HTTP status of an API call that is made to fail.
     message: str = ""
 
@@ -124,6 +125,8 @@ class Sprung:
     source: str  # This and the rest are as in `Traced`.
     is_synced: bool = False
     is_exchange: bool = False
+    dies_of_ctrl_c: bool = False
+    follows_a_pid: bool = True
 
 
 @dataclass(frozen=True)

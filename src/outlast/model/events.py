@@ -171,6 +171,12 @@ class Recovered(Event):
     level: Level = "debug"
 
 
+class InstanceLeft(Event):
+    event: str = "left"
+    level: Level = "debug"
+    message: str = "the instance is left to the sweep's next scenario, which will check that it can be destroyed"
+
+
 class HostKept(Event):
     """The next of a sweep's scenarios may use this one's host."""
 

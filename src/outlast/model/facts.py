@@ -115,4 +115,9 @@ class Look:
 
     def changed_in(self, later: Look) -> list[Thing]:
         """The things that came, went or have another text."""
-        return sorted(thing for thing in self.facts | later.facts if self.text(thing) != later.text(thing))
+        return sorted(thing for thing in self.unlike(later) if self.text(thing) != later.text(thing))
+
+    def unlike(self, other: Look) -> set[Thing]:
+        """The things whose facts may differ. A thing that has not changed mostly has one object in both looks."""
+        ours, theirs = self.facts, other.facts
+        return {thing for thing, fact in ours.items() if theirs.get(thing) is not fact} | (theirs.keys() - ours.keys())

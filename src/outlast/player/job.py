@@ -51,6 +51,7 @@ class Job:
     # Its sweep's other jobs begin with this many of the same phases, and may use its host. It is not saved either.
     common_phases: int | None = None
     takes_the_host_of: str | None = None  # This is the folder of such a job.
+    may_leave_its_instance: bool = False  # Another job is waiting to take it as its set-up.
 
     @property
     def is_out_of_time(self) -> bool:

@@ -178,12 +178,13 @@ class Player:
         self._begin_story()
 
     def _begin_story(self) -> None:
-        self._baselines.play_what_is_needed()
+        self._baselines.play_what_is_needed(may_extend=self.job.common_phases is not None)
         if self._used:
             self._take_over(self._used.context)
         else:
             self._open_host()
         self.context.history.trial = self.job.trial
+        self.context.history.may_leave_the_instance = self.job.may_leave_its_instance
         if not self.host.shared:
             self.context.history.extend_baseline = self._baselines.extend
 
@@ -424,6 +425,9 @@ class Player:
         context = self.context
         text = self._announce("do", call)
         self._steps_run.append(call)
+        if self._used and self._used.making:
+            self._take_the_instance(self._used, call)
+            return None
         context.checks.forget_hangs()
         problem = None
         seen = ""
@@ -447,6 +451,13 @@ class Player:
         else:
             self.log.write(events.ItemEnd(message=seen, status="passed", diff=diff))
         return problem
+
+    def _take_the_instance(self, used: UsedHost, call: Call) -> None:
+        making, used.making = used.making, None
+        assert making
+        step = dataclasses.replace(making, instruction=call.instruction(self.tool.values()))
+        self.context.history.phases[self._phase or ""].append(step)
+        self.log.write(events.ItemEnd(message="the scenario before has made the instance", status="passed"))
 
     @property
     def _traces_docker(self) -> bool:

@@ -21,6 +21,8 @@ from outlast.files.types import Duration, Many, Names, Text, Word, at
 from outlast.judge import promises as all_promises
 from outlast.judge.case import Case
 from outlast.judge.judging import Owed, applying
+from outlast.judge.promises import order
+from outlast.model import events
 from outlast.model.records import Baseline
 from outlast.model.trials import Trial
 from outlast.player import recording, recovery_log
@@ -47,6 +49,13 @@ def check_waivers(top: Place, sweep_key: Sweep) -> None:
             _check_waiver(waiver)
         except ValueError as error:
             raise top.at("sweep", "waive", waiver).invalid(str(error)) from None
+
+
+def orders_of(trial: Trial) -> list[tuple[str, str]]:
+    """The baseline of a race on one instance has each order of its verbs."""
+    if not trial.verb or not trial.rival_verb:
+        return []
+    return list(dict.fromkeys([(trial.verb, trial.rival_verb), (trial.rival_verb, trial.verb)]))
 
 
 class PromisesOptions(SinceOptions):
@@ -78,10 +87,7 @@ class PromisesOptions(SinceOptions):
         return any(promise.uses_baseline for promise in asked)
 
     def orders(self, trial: Trial) -> list[tuple[str, str]]:
-        """The baseline of a race on one instance has each order of its verbs."""
-        if not trial.verb or not trial.rival_verb or "order" not in self.labels():
-            return []
-        return list(dict.fromkeys([(trial.verb, trial.rival_verb), (trial.rival_verb, trial.verb)]))
+        return orders_of(trial) if "order" in self.labels() else []
 
     def check(self, scope: Scope) -> None:
         super().check(scope)
@@ -115,6 +121,8 @@ def promises(context: Context, options: PromisesOptions) -> str:
     record = recording.begin(context, trial)
     record.promises, record.waivers = tuple(options.labels()), (*options.waive, *profile.file.sweep.waive)
     baseline = _baseline(context, options, trial, phase)
+    if options.orders(trial) and not baseline.orders:
+        baseline = order.shut_out(record, baseline.verb) or _with_orders(context, options, trial, phase)
     named, others = (
         [verb for verb in verbs if not Owed.of(record).waives("works", f"`{verb}`")]
         for verbs in (options.then, profile.other_verbs if options.every_verb else [])
@@ -128,14 +136,19 @@ def promises(context: Context, options: PromisesOptions) -> str:
     runs_before = len(context.tracer.timeline.runs)
 
     with context.checks.in_a_recovery():
-        found = Playing(
+        playing = Playing(
             recorder=Recorder(context, record, baseline, options.within),
             verb_call=verb_call,
             named_verbs=named,
             other_verbs=others,
             extend_baseline=functools.partial(history.extend_baseline, phase),
-        ).play()
+            may_leave_the_instance=history.may_leave_the_instance,
+        )
+        found = playing.play()
     history.records.append(record)
+    if playing.has_left_the_instance:
+        history.has_left_the_instance = True
+        context.log.write(events.InstanceLeft())
     if history.trial:
         recovery_log.write(context, record, runs_before)
     _leave_out_what_is_broken(context, Case(record, baseline))
@@ -173,6 +186,11 @@ def _baseline(context: Context, options: PromisesOptions, trial: Trial, phase: s
         verbs = f"`{trial.verb}` and `{trial.rival_verb}`" if trial.rival_verb else f"`{trial.verb}`"
         raise Inconclusive(f"the scenario's baseline, which is {verbs} with no fault, is missing: {found}")
     return found
+
+
+def _with_orders(context: Context, options: PromisesOptions, trial: Trial, phase: str) -> Baseline:
+    context.history.extend_baseline(phase, "orders")
+    return _baseline(context, options, trial, phase)
 
 
 def _leave_out_what_is_broken(context: Context, case: Case) -> None:

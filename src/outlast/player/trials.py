@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from outlast.judge import likeness
 from outlast.judge.judging import Owed, judge
 from outlast.model.breaches import BaselinePart, Breach
 from outlast.player import follow_up
@@ -19,13 +20,15 @@ LOOK_EVERY_S = 0.7
 FEWEST_LOOKS = 2  # What changes in each of these, with no command between, changes by itself.
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Playing:
     recorder: Recorder
     verb_call: Mapping[str, object]
     named_verbs: Sequence[str] = ()  # These must work afterwards.
     other_verbs: Sequence[str] = ()  # So must these, which have only a short time each.
     extend_baseline: Callable[[BaselinePart], bool] = lambda part: False
+    may_leave_the_instance: bool = False
+    has_left_the_instance: bool = False
 
     def play(self) -> list[Breach]:
         recorder, record = self.recorder, self.recorder.record
@@ -34,6 +37,10 @@ class Playing:
         found = self._with_grace(lambda breach: True)
         if recorder.case.has_lost_an_entry and any(not breach.is_a_question for breach in found):
             return self._with_more_of_the_baseline(found)  # Everything else that could go wrong follows from that.
+
+        if self.may_leave_the_instance and not found and likeness.has_made_it_as_usual(recorder.case):
+            self.has_left_the_instance = True
+            return found
 
         asked = [promise.id for promise in Owed.of(record).promises]
         follow_up.read_what_is_down(recorder, recovery)

@@ -1,15 +1,18 @@
 """Using a host again, for the next of a sweep's scenarios.
 
 Those scenarios begin alike, by making the neighbour. Once one has passed and its own instances are gone, its host is as
-that beginning left it, so the next goes on from there. A host that is in any doubt is not used again.
+that beginning left it, so the next goes on from there. A host that is in any doubt is not used again. A scenario
+may also leave the instance that it has made, and then the next takes that in the place of its own first step.
 """
 
 from __future__ import annotations
 
+import dataclasses
 from collections import Counter
 
 from outlast.context import looks, naming
 from outlast.context.context import Context
+from outlast.context.history import PlayedStep
 from outlast.judge import words
 from outlast.model.facts import Look, Thing
 from outlast.model.results import Wear
@@ -32,6 +35,7 @@ class UsedHost:
         self._has_had_a_fault = False
         self._first_boot = context.host.agent.boot_id
         self._uses = 0
+        self.making: PlayedStep | None = None  # The last scenario has left an instance, as if this step had made it.
 
     def tidy(self) -> Wear | None:
         """Destroy the instances of a scenario, and say how worn the host is. None means spent."""
@@ -42,6 +46,9 @@ class UsedHost:
             return None
         self._has_had_a_fault |= context.history.trial is not None or context.host.agent.boot_id != self._first_boot
         context.tracer.is_on = False
+        if context.history.has_left_the_instance:
+            self.making = self._as_one_step()
+            return "with an instance"
         own = [name for name in reversed(context.instances.used) if name not in self._used]
         for name in (name for name in own if not self._was_destroyed(name)):
             stage.destroy(context, name)
@@ -59,12 +66,26 @@ class UsedHost:
         context = self.context
         context.history.keep_only(self._phases)
         context.snapshots.keep_only(self._phases)
-        context.instances.keep_only(self._names, self._used)
-        context.commands.forget_the_ended()
+        context.commands.forget_the_steps()
         context.tracer.begin_anew()
         context.forget_notes_and_faults()
+        if self.making:
+            return
+        context.instances.keep_only(self._names, self._used)
+        context.commands.forget_the_ended()
         for paths, at_rest in self._origins:
             paths &= at_rest
+
+    def _as_one_step(self) -> PlayedStep:
+        """The trial's verb, with its fault and its recovery."""
+        context, trial = self.context, self.context.history.trial
+        assert trial
+        assert trial.verb_step is not None
+        runs = [each for each in context.commands.all if each.invocation.verb == trial.verb]
+        context.look_again()
+        return dataclasses.replace(
+            context.history.steps[trial.verb_step], after=looks.take(context), commands=runs[-1:]
+        )
 
     def _was_destroyed(self, name: str) -> bool:
         own = [command for command in self.context.commands.all if command.invocation.instance == name]

@@ -76,6 +76,8 @@ class _ResultBuilder:
                 result.setup_failed = True
             case events.Recovered():
                 result.recovery = event.message
+            case events.InstanceLeft():
+                result.has_left_its_instance = True
             case events.HostKept():
                 result.wear = event.wear
             case events.HostOpened():

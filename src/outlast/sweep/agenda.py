@@ -34,6 +34,10 @@ class Agenda:
     def wants(self, fault: Fault) -> bool:
         return not self.only_faults or fault.name in self.only_faults
 
+    def may_cut_short(self, fault: Fault) -> bool:
+        """Whether it may be left out where it would show nothing new. One that a person has named never is."""
+        return self.takes_shortcuts and fault.name not in self.only_faults
+
     def add(self, stories: list[PlannedStory], priority: Priority | None = None) -> None:
         """They have no points. By default, each has the priority of its fault or contract."""
         for story in filter(self._is_wanted, stories):
@@ -90,7 +94,7 @@ class Agenda:
         return is_ours and not story.earlier
 
     def _start(self, story: PlannedStory, priority: Priority) -> None:
-        self._tasks[story] = self.search.queue.start(self.search.judge(story, self._by_its_wait(story, priority)))
+        self._tasks[story] = self.search.start(story, self._by_its_wait(story, priority))
 
     def _by_its_wait(self, story: PlannedStory, usual: Priority) -> Priority:
         """What has shown a new finding goes first. What has been played at all waits behind what never was."""

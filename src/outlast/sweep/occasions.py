@@ -7,11 +7,12 @@ has not seen are new points. What a boot runs by itself is swept as if it were a
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from outlast import faults
 from outlast.context.timeline import BOOT
-from outlast.faults.fault import HostFault
+from outlast.faults.fault import HostFault, VerbFault
 from outlast.faults.points import END, Point, is_a_change
 from outlast.model.events import Recorded
 from outlast.model.instructions import instruction
@@ -21,7 +22,7 @@ from outlast.sweep import planning, points, predictions
 from outlast.sweep.agenda import Agenda
 from outlast.sweep.planned import PlannedStory
 from outlast.sweep.predictions import Prediction
-from outlast.sweep.queue import Activity, Draft, Priority, Stage, play
+from outlast.sweep.queue import Activity, Draft, Priority, Stage, Task, play
 from outlast.sweep.running import watching_daemons
 from outlast.sweep.scripts import Script
 from outlast.sweep.target import Target
@@ -38,20 +39,28 @@ class Occasions:
     agenda: Agenda
     tour: Tour
     swept: list[Reference] = field(default_factory=list)
+    _latest_first_use: Task | None = None
+    _first_uses: dict[frozenset[Point], str] = field(default_factory=dict)  # Each has added these points to its verb.
 
-    def add_stories_of(self, reference: Reference) -> None:
+    def add_stories_of(self, reference: Reference, seen: Collection[Point] = ()) -> None:
+        """The points in `seen` meet every fault elsewhere, and here only those that leave things half done."""
+
+        def is_worth_it(fault: VerbFault, point: Point) -> bool:
+            is_new = point not in seen or fault.strikes_again or fault.rival == "create"
+            return (is_new and fault.can_differ(point)) or not self.agenda.may_cut_short(fault)
+
         self.swept.append(reference)
         predicted = self._predict(reference.target, reference.trace)
-        self.agenda.add_series(planning.in_a_verb(reference, predicted), predicted)
+        self.agenda.add_series(planning.in_a_verb(reference, predicted, is_worth_it), predicted)
 
     def _predict(self, swept: Target, trace: Trace) -> list[Prediction]:
         registry = swept.profile.file.registry
         return predictions.predict(trace, registry.file if registry else None) if self.agenda.takes_shortcuts else []
 
-    def _plan_later(self, names: list[str], activity: Activity[None]) -> None:
+    def _plan_later(self, names: list[str], activity: Activity[None]) -> Task:
         """The activity takes each name out of `unrecorded` once it has planned its stories."""
         self.agenda.unrecorded += names
-        self.agenda.search.queue.start(activity)
+        return self.agenda.search.queue.start(activity)
 
     # First use, and variants.
 
@@ -59,17 +68,31 @@ class Occasions:
         """A verb that makes its instance also makes, the first time, whatever the instances share."""
         if swept.makes_its_instance and plain.target.has_neighbour:
             first_use = dataclasses.replace(swept, is_first_use=True)
-            self._plan_later([first_use.name], self._sweep(first_use, FIRST_USE))
+            activity = self._sweep_the_first_use(first_use, plain, self._latest_first_use)
+            self._latest_first_use = self._plan_later([first_use.name], activity)
         for number in range(1, len(swept.profile.file.verbs[swept.verb].variants) + 1):
             varied = dataclasses.replace(plain.target, variant=number)
-            self._plan_later([varied.name], self._sweep(varied, OCCASIONS))
+            self._plan_later([varied.name], self._sweep_a_variant(varied))
 
-    def _sweep(self, swept: Target, priority: Priority) -> Activity[None]:
-        reference = yield from self.tour.record(swept, priority)
+    def _sweep_the_first_use(self, swept: Target, plain: Reference, earlier: Task | None) -> Activity[None]:
+        """Verbs are taken in the profile's order, so that every shard leaves out the same."""
+        reference = yield from self.tour.record(swept, FIRST_USE)
+        if earlier:
+            yield earlier
+        self.agenda.unrecorded.remove(swept.name)
+        if reference is None:
+            return
+        first_like_it = self._first_uses.setdefault(frozenset(reference.points) - set(plain.points), swept.name)
+        if first_like_it == swept.name or not self.agenda.takes_shortcuts:
+            self.add_stories_of(reference, seen=set(plain.points))
+        else:
+            self.tour.left_out[swept.name] = f"the empty host makes it add the same calls as {first_like_it} does"
+
+    def _sweep_a_variant(self, swept: Target) -> Activity[None]:
+        reference = yield from self.tour.record(swept, OCCASIONS)
         self.agenda.unrecorded.remove(swept.name)
         if reference:
             self.add_stories_of(reference)
-        if reference and swept.variant:
             self.agenda.add(planning.with_a_variant(reference))
 
     # After an upgrade, or a fault between verbs.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 
 from outlast.player import baselines
+from outlast.player.promise_probes import orders_of
 from outlast.sweep.planned import PlannedStory
 from outlast.sweep.queue import Activity, Draft, Priority, Queue, Task, play
 from outlast.sweep.running import Runs
@@ -16,14 +17,20 @@ class Orders:
         self._runs = runs
         self._queue = queue
         self._tasks: dict[str, Task] = {}
+        self._are_needed = not runs.is_on_disposable_hosts
+
+    def note_end(self, story: PlannedStory) -> None:
+        """Some tools turn every rival away, and then each verb's own baseline will do."""
+        if story.trial and story.trial.rival_verb and story.result:
+            self._are_needed |= "rival failed" not in (story.result.recovery or "")
 
     def record_for(self, story: PlannedStory, priority: Priority) -> Activity[None]:
         """Call this when the story has its turn. It has its turn again afterwards."""
         trial, script = story.trial, story.script
-        if trial is None or not trial.verb or not trial.rival_verb or not isinstance(script, Script):
+        if not self._are_needed or trial is None or not isinstance(script, Script):
             return
         tasks = []
-        for verbs in dict.fromkeys([(trial.verb, trial.rival_verb), (trial.rival_verb, trial.verb)]):
+        for verbs in orders_of(trial):
             key = repr((script.neighbour, script.set_up, verbs))
             if key not in self._tasks:
                 self._tasks[key] = self._queue.start(self._record(script, verbs, priority))

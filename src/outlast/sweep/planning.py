@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import get_args
 
 from outlast import faults
@@ -35,7 +35,11 @@ BOOT_CUTS = {
 }
 
 
-def in_a_verb(reference: Reference, predicted: Sequence[Prediction] = ()) -> list[Series]:
+def in_a_verb(
+    reference: Reference,
+    predicted: Sequence[Prediction] = (),
+    is_worth_it: Callable[[VerbFault, Point], bool] = lambda fault, point: True,
+) -> list[Series]:
     """Return each fault at each class of points that it fits."""
     target = reference.target
     # A story's own trace has what the daemons did only if they are watched. That costs time, so it is not the rule.
@@ -45,7 +49,7 @@ def in_a_verb(reference: Reference, predicted: Sequence[Prediction] = ()) -> lis
     for fault in faults.IN_VERBS:
         if _has_its_rival(fault, target) and (fault.strikes_again or not (target.occasion or target.variant)):
             every += classes.series_of(
-                list(filter(fault.fits, reference.points)),
+                [point for point in reference.points if fault.fits(point) and is_worth_it(fault, point)],
                 functools.partial(_story, target, script, fault),
                 aimed_at=[each.call.place for each in predicted if each.call and fault.name in each.faults],
                 is_a_race=fault.rival is not None,

@@ -39,7 +39,14 @@ def find_points(first: Trace, second: Trace) -> list[Point]:
             lasting = Point(call.kind, in_folder, nth_in_folder, call.in_daemon)
         if nth:
             point = Point(call.kind, pattern, nth, call.in_daemon, lasting, call.place)
-            points.append(dataclasses.replace(point, group=groups[call.place], locks_before=locks[call.place]))
+            point = dataclasses.replace(
+                point,
+                group=groups[call.place],
+                locks_before=locks[call.place],
+                dies_of_ctrl_c=call.place in first.dying_of_ctrl_c,
+                follows_a_pid=call.place > first.last_place_with_no_pid,
+            )
+            points.append(point)
     return list(dict.fromkeys(points))
 
 

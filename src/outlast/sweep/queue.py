@@ -49,6 +49,8 @@ class Draft:
     script: AnyScript | Scenario  # A scenario of the suite is played as its catalogue lists it.
     is_a_replay: bool = False  # Any other draft has to end early enough to leave time for one.
     wants_a_new_host: bool = False  # A replay always does.
+    may_leave_its_instance: bool = False
+    takes_the_instance_of: str | None = None  # This is the folder of a job.
     tour_host: int | None = None  # It is played on this one of the tour's hosts, which meet no fault.
     trial: Trial | None = None  # A replay has none, because it is to be read as a person's manifest would be.
     known: frozenset[str] = frozenset()  # These findings are known.

@@ -100,7 +100,12 @@ class Runs:
 
     def _play(self, job: Job, handle: str, draft: Draft) -> None:
         common_phases, earlier = self.used_hosts.assign(draft, job.folder, self._workers.kept_hosts)
-        job = dataclasses.replace(job, common_phases=common_phases, takes_the_host_of=earlier)
+        job = dataclasses.replace(
+            job,
+            common_phases=common_phases,
+            takes_the_host_of=earlier,
+            may_leave_its_instance=draft.may_leave_its_instance,
+        )
         self._started[job.folder] = handle, draft
         self._run.jobs.append(job)
         self._workers.start(job)

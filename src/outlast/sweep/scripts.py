@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import glob
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,6 +45,7 @@ class Script:
     earlier: Sequence[Phase] = ()  # These are the phases of other stories, which its host had played before it.
     set_up: Sequence[Phase] = ()
     needs_a_new_host: bool = False
+    leaves_its_instance: bool = False  # The story that came next on its host has taken that as its set-up.
     history: Sequence[str] = ()  # These verbs are run on the instance after the set-up.
     shorter_histories: Sequence[Sequence[str]] = ()  # Each of these could take its place, the shortest first.
     setback: Sequence[Instruction] = ()  # These make an earlier fault, from which the verb is to recover.
@@ -87,10 +89,29 @@ class Script:
         """After an upgrade, the neighbour is the previous release's."""
         return not self.needs_a_new_host and all(step.name != UPGRADE_STEP for step in (*self.prelude, *self.steps))
 
+    @property
+    def kind_of_host(self) -> str:
+        """Scripts of one kind begin with the same phase, and need the same of their host."""
+        return repr((self.neighbour, self.keys))
+
+    @property
+    def creating_verb(self) -> str | None:
+        """The verb with which its set-up begins, if that has no options."""
+        first = self.set_up[0].do[0] if self.set_up and self.set_up[0].do else None
+        verb = first.get("tool") if isinstance(first, Mapping) else None
+        return verb if isinstance(verb, str) else None
+
     def after(self, earlier: Sequence[Script]) -> Script:
-        """The same story, on a host that has played these and has destroyed their instances."""
-        phases = [phase for number, script in enumerate(earlier, 1) for phase in script._as_an_earlier_one(number)]
-        return dataclasses.replace(self, earlier=phases)
+        """The same story, on a host that has played these."""
+        *others, own = earlier[0], *(later._following(each) for each, later in itertools.pairwise([*earlier, self]))
+        phases = [phase for number, script in enumerate(others, 1) for phase in script._as_an_earlier_one(number)]
+        return dataclasses.replace(own, earlier=phases)
+
+    def _following(self, earlier: Script) -> Script:
+        if not earlier.leaves_its_instance:
+            return self
+        first, *rest = self.set_up
+        return dataclasses.replace(self, set_up=[dataclasses.replace(first, do=first.do[1:]), *rest])
 
     def _as_an_earlier_one(self, number: int) -> list[Phase]:
         """Its phases and its steps' ids get the number. Its promises stay, since they are what plays its recovery."""
@@ -100,9 +121,12 @@ class Script:
             set_up=[dataclasses.replace(phase, name=f"{phase.name}-{number}") for phase in self.set_up],
             steps=[_with_own_ids(step, number) for step in self.steps],
             probes=(),
+            waive=[*self.waive, *(["destroy"] if self.leaves_its_instance else [])],
         )
         count = len(own.set_up)
         later = [dataclasses.replace(phase, name=f"{phase.name}-{number}") for phase in own.phases()[count:]]
+        if self.leaves_its_instance:
+            return later
         # A race makes a rival, and the promise `destroy` makes another instance after a fault between verbs.
         tidying = [{"tool": {"verb": "destroy", "name": NAME + end, "exit": "any"}} for end in ("r", "c", "")]
         return [*own.set_up, *later, Phase(f"tidy-{number}", do=tidying)]

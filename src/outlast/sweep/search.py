@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from outlast.run.listener import Listener
 from outlast.sweep import findings, guards
 from outlast.sweep.findings import Finding
 from outlast.sweep.guards import Guards
+from outlast.sweep.hand_overs import HandOvers
 from outlast.sweep.known import Known
 from outlast.sweep.orders import Orders
 from outlast.sweep.planned import BETWEEN, PlannedStory
@@ -66,6 +68,7 @@ class Search:
 
     def __post_init__(self) -> None:
         self._orders = Orders(self.runs, self.queue)
+        self._hand_overs = HandOvers(self.queue, is_on=self.runs.used_hosts.is_on)
 
     @property
     def confirmed(self) -> list[Finding]:
@@ -81,8 +84,14 @@ class Search:
         self._drop_the_check_of(story)
         self._note_failure(story)
 
-    def judge(self, story: PlannedStory, priority: Priority) -> Activity[None]:
+    def start(self, story: PlannedStory, priority: Priority) -> Task:
+        task = self.queue.start(self._judge(story, priority))
+        self._hand_overs.note_waiting(story, task)
+        return task
+
+    def _judge(self, story: PlannedStory, priority: Priority) -> Activity[None]:
         yield priority
+        self._hand_overs.note_its_turn(story)
         if self._is_like_a_new_finding(story):
             story.is_alike = True
             yield from self.known.settle()
@@ -94,7 +103,8 @@ class Search:
 
         tries = tries_on_new_hosts = 0
         while True:
-            (story.result,) = yield [self._draft_of(story, is_the_first_try=not tries)]
+            story.result = yield from self._try(story, None if tries else priority)
+            self._orders.note_end(story)
             tries += 1
             tries_on_new_hosts += not story.result.host_used_by
             if story.finding and not self._was_dropped_meanwhile(story):
@@ -107,6 +117,17 @@ class Search:
             if story.finding or story.has_a_question:
                 story.result = None
             yield AGAIN
+
+    def _try(self, story: PlannedStory, first_turn: Priority | None) -> Activity[Result]:
+        """Only a first try, which had this turn, may take an instance from another story or leave one to it."""
+        draft = self._draft_of(story, is_the_first_try=first_turn is not None)
+        if first_turn and self._hand_overs.expect_one_from(story, first_turn):
+            (result,) = yield [dataclasses.replace(draft, may_leave_its_instance=True)]
+            if (yield from self._hand_overs.pass_on(story, result)):
+                return result
+            yield AGAIN
+        (result,) = yield [dataclasses.replace(draft, takes_the_instance_of=self._hand_overs.instance_for(story))]
+        return result
 
     def _draft_of(self, story: PlannedStory, is_the_first_try: bool) -> Draft:
         within = self._patience_s if is_the_first_try and self.runs.budget.has_time_to_spare else None

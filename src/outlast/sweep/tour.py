@@ -18,6 +18,7 @@ from outlast.files.profile import OTHER_VERB_LIMIT_S
 from outlast.judge import noise
 from outlast.judge.case import Usually
 from outlast.model.events import Recorded
+from outlast.model.records import Run
 from outlast.model.results import Result
 from outlast.player import baselines
 from outlast.player.baselines import RUNS_OF_A_VERB
@@ -119,6 +120,7 @@ class Tour:
             for host, result in zip(hosts, (yield from play(priority, drafts)), strict=True):
                 recorded = [] if result.out_of_time else self.recorded_in(result)
                 if recorded and not _is_worth_sweeping(target, recorded[0]):
+                    self._share([result] * RUNS_OF_A_VERB)  # With no effect, it has no noise for a second run to show.
                     return _OfNoUse(CHANGES_NOTHING, has_worked=True)
                 if recorded:
                     results[host] = result
@@ -176,11 +178,15 @@ class Tour:
     def recorded_in(self, result: Result) -> list[Recorded]:
         return baselines.recordings_in(self.runs.folder / result.folder, FAULT_PHASE)
 
-    def _reference(self, target: Target, results: list[Result]) -> Reference:
-        profile = target.profile.file
+    def _share(self, results: list[Result]) -> list[Run]:
+        """Keep their records as the verb's baseline."""
         runs = [baselines.recorded_in(self.runs.folder / each.folder, FAULT_PHASE) for each in results]
         baselines.share(self.runs.job_of(results[0]), self.runs.folder, runs)
-        usually = Usually(runs)
+        return runs
+
+    def _reference(self, target: Target, results: list[Result]) -> Reference:
+        profile = target.profile.file
+        usually = Usually(self._share(results))
 
         first, second = (self.recorded_in(result)[0] for result in results)
         trace = Trace(first)

@@ -22,6 +22,7 @@ from outlast.sweep.target import NEIGHBOUR_NAME
 # This stands for a Docker id or a secret until a pattern is made, because a `*` would be escaped. No call has it.
 ANY_ID = "\0"
 REMOVALS = ("unlink", "rmdir")
+LEAVE_NO_TEXT = (*REMOVALS, "chmod", "truncate")
 FILLINGS = ("write", "allocate", "truncate", "mmap")
 # No tool is expected to doubt these. Docker's client is left out because its faults are those of the API.
 TRUSTED_PROGRAMS = re.compile(
@@ -64,6 +65,8 @@ class Trace:
         self._gone_at = {path: call.place for call in self.calls for path in _taken_away(call)}
         self._synced_at = {call.subject: call.place for call in self.calls if call.kind == "fsync"}
         self._all_synced_at = max((call.place for call in self.calls if call.kind in ("sync", "syncfs")), default=-1)
+        self.dying_of_ctrl_c = {place for place, traced in enumerate(recorded.trace) if traced.dies_of_ctrl_c}
+        self.last_place_with_no_pid = _last_place_with_no_pid(recorded.trace)
         for call in list(self._preparations()):
             self.calls[call.place] = dataclasses.replace(call, is_preparation=True)
 
@@ -84,7 +87,7 @@ class Trace:
         return max(self._synced_at.get(path, -1), self._all_synced_at) > call.place
 
     def _preparations(self) -> Iterator[Call]:
-        """These create a file that is then filled, or set the mode or reserve the room of a draft."""
+        """These create a file that is then filled, set the mode or reserve the room of a draft, or set up an exec."""
         still_empty: dict[str, Call] = {}
         for call in self.calls:
             if call.kind == "create":
@@ -95,6 +98,19 @@ class Trace:
                 still_empty.pop(path, None)
             if call.kind in ("chmod", "allocate") and self.is_on_a_draft(call):
                 yield call
+            if call.kind == API and call.subject.endswith("/exec"):
+                yield call
+
+
+def _last_place_with_no_pid(trace: list[Traced]) -> int:
+    """What a call has put into a file is seen only at the command's next change to a file."""
+    place = len(trace)
+    for each, traced in reversed(list(enumerate(trace))):
+        if traced.kind in FILE_CHANGES and not traced.in_daemon:
+            if not traced.follows_a_pid:
+                return place if traced.kind in LEAVE_NO_TEXT else each
+            place = each
+    return place
 
 
 def _taken_away(call: Call) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -23,17 +24,17 @@ class UsedHosts:
     """A job is known by its folder."""
 
     def __init__(self, is_on: bool) -> None:
-        self._is_on = is_on
+        self.is_on = is_on
         self._by_job: dict[str, _Host] = {}
 
     def assign(self, draft: Draft, job: str, kept: Collection[str]) -> tuple[int | None, str | None]:
         """Return the job's `common_phases` and `takes_the_host_of`. `kept` are the jobs whose hosts are waiting."""
         script = draft.script
-        if not self._is_on or draft.is_a_replay or not isinstance(script, Script) or not script.may_share_its_host:
+        if not self.is_on or draft.is_a_replay or not isinstance(script, Script) or not script.may_share_its_host:
             return None, None
-        kind = repr((script.neighbour, script.keys, draft.tour_host))
+        kind = f"{script.kind_of_host} {draft.tour_host}"
         fitting = [each for each in sorted(kept) if self._fits(self._by_job[each], kind, draft)]
-        earlier = next(iter(fitting), None)
+        earlier = draft.takes_the_instance_of if draft.takes_the_instance_of in kept else next(iter(fitting), None)
         host = self._by_job[job] = self._by_job[earlier] if earlier else _Host(kind)
         host.played.append((job, script))
         host.wear = None
@@ -47,6 +48,8 @@ class UsedHosts:
     def note_end(self, result: Result, is_orphaned: bool) -> None:
         if host := self._by_job.get(result.folder):
             host.wear, host.is_gone, host.is_lost = result.wear, result.wear is None, is_orphaned
+            if result.has_left_its_instance:
+                host.played[-1] = result.folder, dataclasses.replace(host.played[-1][1], leaves_its_instance=True)
 
     def note_all_gone(self, orphaned: Collection[str]) -> None:
         for job, host in self._by_job.items():

@@ -143,7 +143,7 @@ def searched(stories, judge, slowest_start_s=None, stops_at_first=False, baselin
     if baseline:
         search.take_in_reference(baseline)
     for story in stories:
-        search.queue.start(search.judge(story, Priority(Stage.REST)))
+        search.start(story, Priority(Stage.REST))
     search.queue.work(lambda: stops_at_first and bool(search.confirmed))
     return search
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import stat
 from collections.abc import Iterator
@@ -26,13 +25,24 @@ def _places(disks: Disks) -> dict[str, str]:
 def _walk(places: dict[str, str]) -> Iterator[tuple[str, os.stat_result]]:
     for top, shown_as in places.items():
         device = os.stat(top).st_dev
-        for folder, subfolders, names in os.walk(top):
-            subfolders[:] = [name for name in subfolders if not os.path.ismount(f"{folder}/{name}")]
-            for name in names:
-                with contextlib.suppress(FileNotFoundError):
-                    status = os.lstat(f"{folder}/{name}")
-                    if status.st_dev == device:
-                        yield f"{shown_as}{folder.removeprefix(top)}/{name}", status
+        waiting = [""]
+        while waiting:
+            folder = waiting.pop()
+            for name in _names_in(f"{top}{folder}"):
+                try:
+                    status = os.lstat(f"{top}{folder}/{name}")
+                except FileNotFoundError:
+                    continue
+                if status.st_dev == device:
+                    waiting += [f"{folder}/{name}"] if stat.S_ISDIR(status.st_mode) else []
+                    yield f"{shown_as}{folder}/{name}", status
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
 
 
 def _version(status: os.stat_result) -> str:

@@ -40,6 +40,8 @@ class Parts(NamedTuple):
 
 
 class MachineOperations(Operations):
+    _sees_every_process = True
+
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts.wire)
         self._disks = parts.disks

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
@@ -107,7 +108,8 @@ class Agent(Channel):
 
     def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
         super().__init__(reader, writer)
-        self._texts: dict[tuple[str, ...], dict[str, str]] = {}  # The last scan of some roots had these, by digest.
+        self._scanned: dict[str, dict[str, FileInfo]] = {}
+        self._scanning = threading.Lock()
         self.facts = self.hello()
         self.boot_id = self.facts["boot_id"]
         self.user = self.facts["user"]
@@ -126,14 +128,23 @@ class Agent(Channel):
 
     def scan(self, roots: Iterable[str], ignore: Iterable[str] = ()) -> dict[str, FileInfo]:
         """Describe every file at or below `roots`, by path. `ignore` has glob patterns of paths to leave out."""
-        place = tuple(roots)
-        known = self._texts.get(place, {})
-        records = self._ask(Operations.scan)(roots=list(place), ignore=list(ignore), known=list(known))
-        for record in records.values():
-            if record.get("sha256") in known:
-                record["text"] = known[record["sha256"]]
-        self._texts[place] = {record["sha256"]: record["text"] for record in records.values() if "text" in record}
+        records = self._ask(Operations.scan)(roots=list(roots), ignore=list(ignore))
         return {path: FileInfo(**record) for path, record in records.items()}
+
+    def scan_again(self, roots: list[str], ignore: list[str]) -> dict[str, FileInfo]:
+        """Like `scan`, for paths that are looked at again and again. A file that is as it was is the same object."""
+        key = repr((roots, ignore))
+        with self._scanning:
+            changes = self._ask(Operations.scan_again)(roots=roots, ignore=ignore)
+            files = self._scanned.setdefault(key, {})
+            texts = {file.sha256: file.text for file in files.values()} if changes["changed"] else {}
+            for path, record in changes["changed"].items():
+                if (text := texts.get(record.get("sha256"))) is not None:
+                    record["text"] = text
+                files[path] = FileInfo(**record)
+            for path in changes["gone"]:
+                del files[path]
+            return dict(files)
 
     def search(
         self, roots: Iterable[str], ignore: Iterable[str], needles: Sequence[bytes], strands: Sequence[Strand] = ()
@@ -290,7 +301,7 @@ def _notice(header: dict[str, Any], data: bytes) -> Notice:
         case "closed":
             return Closed()
         case "sprung":
-            return Sprung(*(header[field.name] for field in dataclasses.fields(Sprung)))
+            return Sprung(**{key: value for key, value in header.items() if key not in ("topic", "event")})
         case "lost":
             return Lost(header["reason"])
         case other:

@@ -11,6 +11,7 @@ from outlast.judge.keeping import damage
 from outlast.judge.promise import Promise
 from outlast.judge.returning import breach_of
 from outlast.model.breaches import Breach
+from outlast.model.records import Baseline, Record, Run
 
 
 class Ending(NamedTuple):
@@ -32,7 +33,7 @@ def endings(case: Case) -> list[Ending]:
     failed += [] if record.went_well("rival") else [trial.rival_verb]
     found = []
     for (first, second), runs in case.baseline.orders.items():
-        usually = Usually(runs)
+        usually = Usually.of(runs)
         differences = list(job.differences(case, usually, usually.twice, case.end))
         found.append(Ending(f"`{first}` and then `{second}`", differences, usually.works_after(2)))
         if second in failed:
@@ -43,6 +44,16 @@ def endings(case: Case) -> list[Ending]:
     return found
 
 
+def shut_out(record: Record, verb: list[Run]) -> Baseline | None:
+    """If the rival has failed and the host is as the verb alone leaves it, no order of the two need be played."""
+    trial = record.trial
+    assert trial.verb
+    assert trial.rival_verb
+    alone = Baseline(orders={(trial.verb, trial.rival_verb): [run[:1] for run in verb]})
+    is_shut_out = bool(verb) and record.went_well("verb") and not record.went_well("rival")
+    return alone if is_shut_out and any(not each.differences for each in endings(Case(record, alone))) else None
+
+
 def must_work(case: Case) -> bool:
     """Whether the instance works in every ending that the host is like."""
     alike = [ending for ending in endings(case) if not ending.plain_differences]
@@ -51,7 +62,7 @@ def must_work(case: Case) -> bool:
 
 def _check(case: Case) -> Iterator[Breach]:
     yield from damage(case.end, case.name)
-    subject = " and ".join(f"`{verb}`" for verb in min(case.baseline.orders))
+    subject = " and ".join(f"`{verb}`" for verb in sorted(min(case.baseline.orders)))
     have_both_succeeded = case.record.went_well("verb") and case.record.went_well("rival")
     claim = "both exited 0" if have_both_succeeded else "one of them failed"
     every = endings(case)
