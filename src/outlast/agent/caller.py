@@ -19,6 +19,7 @@ class Caller(NamedTuple):
     is_repeating: bool  # A signal cut this call short after it had been seen, and the thread has started it again.
     has_a_listener: bool  # A seccomp listener of the tool's own may be waiting for this call.
     is_in_a_helper: Callable[[], bool]
+    program: Callable[[], str]
 
     def string(self, position: int) -> str:
         """The text that an argument points at. It is empty for a null pointer."""

@@ -37,7 +37,6 @@ class _AnyFile(TypedDict):
 class FileContent(TypedDict, total=False):
     size: int  # Only a regular file has a size and a digest.
     sha256: str
-    text: str  # Only a small regular file has this.
     is_database: bool  # Only a SQLite file has this.
 
 
@@ -48,6 +47,7 @@ class FileRecord(_AnyFile, FileContent, total=False):
 class FileChanges(TypedDict):
     changed: dict[str, FileRecord]
     gone: list[str]
+    texts: dict[str, int]  # These are the digests and sizes of the small files whose content no file had before.
 
 
 class ProcessRecord(TypedDict):

@@ -15,8 +15,6 @@ from .lease import Lease
 from .messages import (
     AccountRecord,
     FetchRecord,
-    FileChanges,
-    FileRecord,
     Greeting,
     Identity,
     LeaseAnswer,
@@ -127,10 +125,10 @@ class Operations:
     def owner(self, path: str) -> str:
         return files.owner(path)
 
-    def scan(self, roots: list[str], ignore: list[str]) -> dict[str, FileRecord]:
-        return Scanner(roots, ignore, None).changes()["changed"]
+    def scan(self, roots: list[str], ignore: list[str]) -> bytes:
+        return Scanner(roots, ignore, None).changes()
 
-    def scan_again(self, roots: list[str], ignore: list[str]) -> FileChanges:
+    def scan_again(self, roots: list[str], ignore: list[str]) -> bytes:
         """Return what differs from the last time that this was asked for these paths."""
         key = repr((roots, ignore))
         if key not in self._scanners:
@@ -289,7 +287,8 @@ class Operations:
         if self._proxy is None:
             files.remove(path)
             self._proxy = Proxy(path, engine)
-        self._proxy.traps.append(self._add_trap(topic, rule))
+        in_force = [trap for trap in self._proxy.traps if not trap.lifted.is_set()]
+        self._proxy.traps = [*in_force, self._add_trap(topic, rule)]
 
     def lift(self, topic: str) -> None:
         """Lift a trap, and let go of any call that it holds."""

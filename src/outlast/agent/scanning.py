@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import fnmatch
 import hashlib
+import json
 import os
 import re
 import stat
@@ -49,10 +50,11 @@ class Scanner:
         self._described: dict[str, Version] = {}  # This scan has had to describe these anew.
         self._mapped: set[tuple[int, ...]] | None = None  # These are their devices and inodes, once they are needed.
         self._began = 0
+        self._texts: dict[str, bytes] = {}  # This scan has read these small files, by their digests.
         self._contents: dict[Version, FileContent] = {}  # A root with busybox has one file under 400 names.
 
-    def changes(self) -> FileChanges:
-        """A text is left out if a file had it at the last scan. A database's files would be megabytes of JSON."""
+    def changes(self) -> bytes:
+        """Return a line of JSON with `FileChanges`, and then its texts. In JSON, a database's would be megabytes."""
         self._began = time.time_ns()
         self._found, self._described, self._contents, self._mapped = {}, {}, {}, None
         self._scan()
@@ -63,12 +65,10 @@ class Scanner:
         self._versions |= self._that_will_hold()
 
         changed = {path: self._records[path] for path in self._described if self._records[path] != earlier.get(path)}
-        if any("text" in record for record in changed.values()):
-            known = {record.get("sha256") for record in earlier.values()}
-            changed = {
-                path: _without_text(each) if each.get("sha256") in known else each for path, each in changed.items()
-            }
-        return {"changed": changed, "gone": gone}
+        known = {record.get("sha256") for record in earlier.values()} if changed else set()
+        texts, self._texts = {digest: text for digest, text in self._texts.items() if digest not in known}, {}
+        head: FileChanges = {"changed": changed, "gone": gone, "texts": {key: len(texts[key]) for key in texts}}
+        return b"".join([json.dumps(head).encode(), b"\n", *texts.values()])
 
     def _that_will_hold(self) -> dict[str, Version]:
         mapped = self._mapped
@@ -139,9 +139,22 @@ class Scanner:
         if kind == "file" or (kind == "link" and _leads_to_a_readable_file(path)):
             version = _version(status if kind == "file" else os.stat(path))
             if version not in self._contents:
-                self._contents[version] = _content(path)
+                self._contents[version] = self._content(path)
             return {**record, **self._contents[version]}
         return record
+
+    def _content(self, path: str) -> FileContent:
+        with open(path, "rb", buffering=0) as file:
+            first = file.read(TEXT_LIMIT + 1)
+            digest = hashlib.sha256(first)
+            while chunk := file.read(CHUNK):
+                digest.update(chunk)
+            found: FileContent = {"size": file.tell(), "sha256": digest.hexdigest()}
+        if first.startswith(SQLITE_HEADER):
+            found["is_database"] = True
+        if len(first) <= TEXT_LIMIT:
+            self._texts[found["sha256"]] = first
+        return found
 
 
 def _version(status: os.stat_result) -> Version:
@@ -167,26 +180,6 @@ def _is_on_a_disk(path: str) -> bool:
         return linux.magic_number(path) != TMPFS_MAGIC_NUMBER
     except OSError:
         return False
-
-
-def _without_text(record: FileRecord) -> FileRecord:
-    record = record.copy()
-    record.pop("text", None)
-    return record
-
-
-def _content(path: str) -> FileContent:
-    with open(path, "rb", buffering=0) as file:
-        first = file.read(TEXT_LIMIT + 1)
-        digest = hashlib.sha256(first)
-        while chunk := file.read(CHUNK):
-            digest.update(chunk)
-        found: FileContent = {"size": file.tell(), "sha256": digest.hexdigest()}
-    if first.startswith(SQLITE_HEADER):
-        found["is_database"] = True
-    if len(first) <= TEXT_LIMIT:
-        found["text"] = first.decode(errors="replace")
-    return found
 
 
 def _leads_to_a_readable_file(link: str) -> bool:

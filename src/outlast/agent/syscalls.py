@@ -144,7 +144,7 @@ class Watch:
         other_way_round = f"{seen.kind} {seen.source}" if seen.is_exchange else None
         for trap in [trap for trap in waiting if trap.catches(line, caller.is_in_a_helper, other_way_round)]:
             is_synced = sightings.is_synced_write(caller, call)
-            trap.report(line, caller.pid, seen.source, is_synced, seen.is_exchange)
+            trap.report(line, caller.pid, caller.program(), seen.source, is_synced, seen.is_exchange)
             if trap.rule["action"] == "hold":
                 yield trap
 

@@ -47,8 +47,9 @@ class _Thread:
         self.id = number
         self.is_stepped = is_stepped
         self.restarts = restarts.Restarts(number)
-        # Finding this out would be most of the cost of a call, and it holds until the next exec.
+        # Finding these out would be most of the cost of a call, and they hold until the next exec.
         self.is_in_a_helper = functools.cache(lambda: helpers.is_in_a_helper(number))
+        self.program = functools.cache(lambda: processes.program_of(number))
         self.is_judged = False  # This is set between the two ends of a call whose start was stepped.
         self.answer: tuple[Call, int] | None = None  # It was given in the kernel's place, at such a start.
         self.adding_a_listener: Call | None = None
@@ -169,7 +170,13 @@ class Tracer:
             thread.is_judged = stop.moment == ptrace.ENTRY
             is_repeating = thread.restarts.at_entry(call)
             caller = Caller(
-                thread.id, call.number, call.arguments, is_repeating, thread.is_stepped, thread.is_in_a_helper
+                thread.id,
+                call.number,
+                call.arguments,
+                is_repeating,
+                thread.is_stepped,
+                thread.is_in_a_helper,
+                thread.program,
             )
             if call.number == seccomp.SECCOMP and ADDING_A_LISTENER.picks(call.arguments):
                 thread.adding_a_listener = call

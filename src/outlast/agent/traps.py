@@ -41,17 +41,18 @@ class Trap:
                 return self._seen >= self.rule["nth"]
             return self._seen == self.rule["nth"]
 
-    def report(self, call: str, pid: int, source: str = "", is_synced: bool = False, is_exchange: bool = False) -> None:
+    def report(
+        self, call: str, pid: int, program: str, source: str = "", is_synced: bool = False, is_exchange: bool = False
+    ) -> None:
         """The arguments are the fields of `outlast.model.commands.Sprung`."""
         self.has_caught = True
         details = {"source": source, "is_synced": is_synced, "is_exchange": is_exchange}
         if self.rule["notes_circumstances"]:
             details |= self._circumstances.at(call, pid)
-        program = processes.program_of(pid)
         self._wire.emit(self._topic, "sprung", b"", call=call, pid=pid, program=program, **details)
 
     def spring(self, call: str, pid: int) -> None:
         """Report the call; under the action `hold`, return only when the trap is lifted."""
-        self.report(call, pid)
+        self.report(call, pid, processes.program_of(pid))
         if self.rule["action"] == "hold":
             self.lifted.wait()

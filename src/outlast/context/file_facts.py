@@ -29,7 +29,9 @@ def under_state(context: Context, snapshot: Snapshot) -> Facts:
     for path, file in files.items():
         entry = known.by_path.get(path)
         if entry is None or entry[0] is not file:
-            entry = known.by_path[path] = file, _in_state(context, path, file, registries)
+            is_the_same = entry is not None and entry[0] == file  # After a boot, every file has been read anew.
+            found = entry[1] if entry and is_the_same else _in_state(context, path, file, registries)
+            entry = known.by_path[path] = file, found
         if entry[1]:
             yield entry[1]
     for path in known.by_path.keys() - files.keys():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import functools
 import glob
 import posixpath
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ from outlast.model.snapshots import Snapshot
 
 DATA_EVENTS: tuple[SystemCall, ...] = ("write", "truncate", "rename", "unlink", "rmdir")
 
+_as_an_expression = functools.lru_cache(maxsize=1024)(fnmatch.translate)  # Each traced command has the same globs.
+
 
 def state_globs(tool: Tool, snapshot: Snapshot, names: Sequence[str]) -> list[str]:
     """Patterns for every path that is a part of these instances' state.
@@ -23,7 +26,12 @@ def state_globs(tool: Tool, snapshot: Snapshot, names: Sequence[str]) -> list[st
     A draft that has no name yet is seen as `#1`.
     """
     known = snapshot.parts.get("files", {})
-    links = [path for path, file in known.items() if file.kind == "link"]
+    # A root with busybox has 400 links to one file, and any of them will do.
+    links = {
+        posixpath.normpath(posixpath.join(posixpath.dirname(path), file.target or "")): path
+        for path, file in known.items()
+        if file.kind == "link"
+    }.values()
     state, registries = tool.paths(tool.profile.file.state, list(names)), tool.registry_files(list(names))
     globs = [pattern for path in map(glob.escape, [*state, *registries, *links]) for pattern in (path, f"{path}/*")]
     for path in [*registries, *(path for path in state if path in known and known[path].kind == "file")]:
@@ -49,5 +57,5 @@ def file_pattern(host: Host, tool: Tool, kinds: Sequence[SystemCall], globs: Seq
     targets, folders = resolved[: len(written)], resolved[len(written) :]
     paths = dict.fromkeys([*targets, *map(posixpath.join, folders, map(posixpath.basename, written))])
     any_kind = "|".join(kinds)
-    any_path = "|".join(map(fnmatch.translate, paths))
+    any_path = "|".join(map(_as_an_expression, paths))
     return f"(?:{any_kind}) (?:{any_path})"

@@ -31,7 +31,8 @@ class Trap:
         def hear(notice: Notice) -> None:
             if isinstance(notice, Sprung):
                 self._on_call(notice)
-            waiter.wake()
+            if self.rule.action != "note":  # There may be thousands of those, and nothing waits for one.
+                waiter.wake()
 
         self._agent = agent
         self._topic = agent.subscribe(hear)

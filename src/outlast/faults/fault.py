@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
 
-from outlast.faults.points import Point
+from outlast.faults.points import Grain, Point
 from outlast.files.profile import Profile
 from outlast.model.instructions import VERB_ID, Instruction, instruction
 from outlast.model.trials import FaultTraits
@@ -51,6 +51,7 @@ class Fault(FaultTraits):
 class VerbFault(Fault):
     fits: Callable[[Point], bool]
     steps: Callable[[str, Point], list[Instruction]]  # It is given the verb.
+    grain: Grain = "fine"
     can_differ: Callable[[Point], bool] = lambda _: True  # Where it cannot, it would only be a kill.
     strikes_again: bool = False  # It is also tried where a verb goes another way, as after an upgrade or a reboot.
     rival: str | None = None  # This verb runs while the first is held.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from outlast.model import traces
 from outlast.model.holds import HELD_CALLS, Hold
@@ -16,6 +17,17 @@ START = "start"  # It has yet to begin. Only a tool that has a previous release 
 END = "end"  # It has returned.
 
 
+Grain = Literal["fine", "by_trees", "by_syncs"]
+
+
+class Classes(NamedTuple):
+    """The number of a point's class, for each way of dividing a trace."""
+
+    fine: int  # Only calls that add to what nobody reads yet lie between the points of a class.
+    by_trees: int  # So may any call in a tree that the verb makes or removes.
+    by_syncs: int  # So may any call that a cut would undo.
+
+
 @dataclass(frozen=True)
 class Point:
     """The moment just before the `nth` call of this kind that matches the pattern."""
@@ -26,9 +38,11 @@ class Point:
     in_daemons: bool = False  # If true, the call is made by one of the tool's daemons or containers.
     # This is the same moment, named in a way that should still match once the bug is fixed.
     lasting: Point | None = field(default=None, compare=False)
+    # This is about the same moment, for a verb that does not make its calls in the same order every time.
+    loose: Point | None = field(default=None, compare=False, kw_only=True)
     place: int = field(default=0, compare=False)  # This many calls of the verb's trace come before it.
     number: int = field(default=0, compare=False)  # This is its place among the verb's points, counting from 1.
-    group: int | None = field(default=None, compare=False)  # This is the number of its class, if it is in a trace.
+    classes: Classes | None = field(default=None, compare=False)  # Only a point that is in a trace has them.
     locks_before: int = field(default=0, compare=False)  # The verb has taken or given up a lock this often by then.
     dies_of_ctrl_c: bool = field(default=False, compare=False)
     follows_a_pid: bool = field(default=True, compare=False)  # The verb may have put a pid into a file by then.
@@ -42,6 +56,9 @@ class Point:
         if self.in_daemons:
             call = f"a daemon's {call}"
         return call if self.nth == 1 else f"{call} (number {self.nth})"
+
+    def group(self, grain: Grain) -> int | None:
+        return getattr(self.classes, grain) if self.classes else None
 
     @property
     def as_written(self) -> dict[str, object]:

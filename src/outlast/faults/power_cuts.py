@@ -39,6 +39,7 @@ FAULTS = (
         steps=lambda verb, point: _cut(verb, point, lose="everything"),
         takes_down=True,
         restarts=True,
+        grain="by_syncs",
         undoes_docker=True,
         cuts_a_boot="everything",
         strikes_again=True,

@@ -30,6 +30,7 @@ FAULTS = (
         marks={"race"},
         fits=is_its_own_change,
         steps=lambda verb, point: _race(verb, point, "create", rival=f"{NAME}r"),
+        grain="by_trees",
         rival="create",
     ),
     VerbFault(
@@ -39,6 +40,7 @@ FAULTS = (
         marks={"race", "rival-verb: status"},
         fits=is_its_own_change,
         steps=lambda verb, point: _race(verb, point, "status", rival=NAME),
+        grain="by_trees",
         rival="status",
     ),
 )

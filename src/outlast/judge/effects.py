@@ -6,6 +6,7 @@ things too, and in a registry that lists its instances in another order.
 
 from __future__ import annotations
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from outlast.model.events import Difference
 from outlast.model.facts import FILE_KINDS, Fact, Kind, Look, Thing
 
 MOST_WORDS_LOGGED = 100
+MOST_TEXTS_REMEMBERED = 4096
 # Processes come and go, and the rest follow from other things.
 LEFT_OUT: tuple[Kind, ...] = ("process", "inherited", "folder", "image", "registry")
 
@@ -30,11 +32,11 @@ class Change:
     facts: list[Fact] = field(default_factory=list)  # These are the ones that are there afterwards.
     things: list[Thing] = field(default_factory=list)
 
-    @property
+    @functools.cached_property
     def gained_tokens(self) -> Counter[str]:
         return _tokens(self.gained) - _tokens(self.lost)
 
-    @property
+    @functools.cached_property
     def lost_tokens(self) -> Counter[str]:
         return _tokens(self.lost) - _tokens(self.gained)
 
@@ -56,7 +58,16 @@ class Usual:
 
 
 def _tokens(labelled: Counter[Word]) -> Counter[str]:
-    return Counter(word.token for word in labelled.elements())
+    tokens: dict[str, int] = {}
+    for (_, token), count in labelled.items():
+        tokens[token] = tokens.get(token, 0) + count
+    return Counter(tokens)
+
+
+@functools.lru_cache(maxsize=MOST_TEXTS_REMEMBERED)
+def _words_gained(old: str, new: str) -> Counter[Word]:
+    """A verb writes the same texts in trial after trial. The result must not be changed."""
+    return Counter(words.labelled(new)) - Counter(words.labelled(old)) if new else Counter()
 
 
 def changed_things(before: Look, after: Look) -> list[Thing]:
@@ -96,9 +107,9 @@ def between(before: Look, after: Look, steady_words: Collection[str], apart_from
         change.facts += filter(None, [new])
         change.net += (new is not None) - (old is not None)
         if not is_a_log:
-            old_words, new_words = (Counter(words.labelled(each.text if each else "")) for each in (old, new))
-            change.gained += new_words - old_words
-            change.lost += old_words - new_words
+            old_text, new_text = (each.text if each else "" for each in (old, new))
+            change.gained.update(_words_gained(old_text, new_text))
+            change.lost.update(_words_gained(new_text, old_text))
     return dict(effect)
 
 

@@ -66,7 +66,7 @@ def files(name: str, now: Look, with_the_instance: Look, earlier: Sequence[Look]
             may_be_meant = thing.kind == "file" and (not fact.text or words.is_like_a_log(fact.text))
             question = "" if may_be_meant or fact.origin == "made by a check" else None
             yield Breach(str(thing), f"{thing} is left behind", question=question, thing=thing)
-        elif fact.form == "text" and _lines_about(name, fact):
+        elif fact.form == "text" and name in words.instances_in(fact.text):
             yield from _line_left(name, thing, fact, with_the_instance.facts.get(thing), earlier)
 
 

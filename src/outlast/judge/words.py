@@ -82,7 +82,7 @@ def is_a_number(token: str) -> bool:
 
 
 def instances_in(text: str) -> set[str]:
-    return set(INSTANCE.findall(text))
+    return set(INSTANCE.findall(text)) if "«" in text else set()
 
 
 def lines_of(text: str) -> list[str]:

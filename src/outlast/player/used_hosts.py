@@ -14,6 +14,7 @@ from outlast.context import looks, naming
 from outlast.context.context import Context
 from outlast.context.history import PlayedStep
 from outlast.judge import words
+from outlast.model import events
 from outlast.model.facts import Look, Thing
 from outlast.model.results import Wear
 from outlast.player import stage
@@ -29,6 +30,7 @@ class UsedHost:
     def __init__(self, context: Context) -> None:
         self.context = context
         self._at_rest = looks.take(context)
+        self._files_at_rest = set(context.now.parts.get("files", {}))
         self._phases = list(context.history.phases)
         self._names, self._used = list(context.names), list(context.instances.used)
         self._origins = [(paths, set(paths)) for paths in _paths_with_an_origin(context)]
@@ -53,13 +55,34 @@ class UsedHost:
         for name in (name for name in own if not self._was_destroyed(name)):
             stage.destroy(context, name)
             context.look_again()
+        self._remove_what_glue_has_left()
         now = looks.take(context)
-        if now.unread or now.damage or _outline(now) != _outline(self._at_rest):
+        usual, outline = _outline(self._at_rest), _outline(now)
+        doubts = [*now.unread, *now.damage, *(outline - usual), *(usual - outline)]
+        doubts += [
+            name for name in own if not self._was_destroyed(name) and _is_named_in(now, naming.shown(context, name))
+        ]
+        if doubts:
+            context.log.write(events.Teardown(message=f"the host is not kept, because of {doubts[0]}"))
             return None
-        if not all(self._was_destroyed(name) or not _is_named_in(now, naming.shown(context, name)) for name in own):
-            return None
-        is_changed = any(thing.kind not in COUNTED_KINDS for thing in self._at_rest.changed_in(now))
-        return "used" if is_changed or self._has_had_a_fault else "as new"
+        return "used" if self._has_had_a_fault or self._has_other_words(now) else "as new"
+
+    def _remove_what_glue_has_left(self) -> None:
+        """It is the user's to remove, and the next scenario's glue is to find the host as this one's did."""
+        context = self.context
+        left = context.commands.glue.paths.intersection(context.now.parts.get("files", {})) - self._files_at_rest
+        for path in left:
+            context.host.agent.remove(path, durable=True)
+        if left:
+            context.look_again()
+
+    def _has_other_words(self, now: Look) -> bool:
+        """A neighbour's service goes on with its own files, and a binary file's bytes change with every write."""
+        changed = [(thing, now.facts.get(thing)) for thing in self._at_rest.changed_in(now)]
+        return any(
+            thing.kind not in COUNTED_KINDS and (fact is None or (fact.owner is None and fact.form != "bytes"))
+            for thing, fact in changed
+        )
 
     def forget_the_scenario(self) -> None:
         """Leave the context as if only the common phases had been played."""
@@ -110,4 +133,6 @@ def _outline(look: Look) -> Counter[tuple[object, ...]]:
             return thing.kind, fact.owner
         return thing, fact.text if thing.kind == "state" else None
 
-    return Counter(outlined(thing) for thing, fact in look.facts.items() if thing.kind != "folder" or fact.owner)
+    counts = Counter(outlined(thing) for thing, fact in look.facts.items() if thing.kind != "folder" or fact.owner)
+    # A service starts and ends workers of its own, so for an instance it counts only that some process runs.
+    return counts - Counter({key: count - 1 for key, count in counts.items() if key[0] == "process" and key[1]})

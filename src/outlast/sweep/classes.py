@@ -2,6 +2,8 @@
 
 Only some points of a class are played. If the tool recovers from two of them in one way, they stand for those between.
 Otherwise the one in the middle is played too, and so on.
+
+How fine a class is depends on the fault. See `Classes`.
 """
 
 from __future__ import annotations
@@ -16,7 +18,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from outlast.context import file_names
-from outlast.faults.points import Point
+from outlast.faults.points import API, Classes, Grain, Point
+from outlast.model.commands import SYNCS
 from outlast.model.events import RIVAL_WAITED
 from outlast.sweep.planned import PlannedStory
 from outlast.sweep.traces import REMOVALS, TRUSTED_PROGRAMS, Call, Trace
@@ -25,13 +28,17 @@ ADDINGS = ("create", "write", "allocate", "mkdir", "chmod", "link", "symlink", "
 MOST_ODD_POINTS = 12
 
 
-def classes_of(trace: Trace) -> list[int]:
-    """The number of the class of the moment before each call."""
+def classes_of(trace: Trace, registry: str | None = None) -> list[Classes]:
+    """The numbers of the classes of the moment before each call. `registry` is as the profile writes it."""
     made: set[str] = set()  # The verb has made these folders so far.
     removed = {call.subject for call in trace.calls if call.kind == "rmdir"}
 
     def is_within(path: str, folders: set[str]) -> bool:
         return path in folders or any(str(folder) in folders for folder in PurePosixPath(path).parents)
+
+    def is_its_own_affair(call: Call) -> bool:
+        """It is in a tree that the verb makes or removes, and so changes nothing that was shared or that stays."""
+        return (is_within(call.subject, made) or is_within(call.subject, removed)) and call.subject != registry
 
     def is_idle(call: Call) -> bool:
         """It only adds to what nobody reads yet, or only takes away a part of a tree that is to go altogether."""
@@ -40,10 +47,13 @@ def classes_of(trace: Trace) -> list[int]:
         is_unread = is_within(call.subject, made) or trace.is_on_a_draft(call) or file_names.is_log(call.subject)
         return call.kind in ADDINGS and not call.is_synced and is_unread
 
-    numbers = [0]
+    numbers = [Classes(0, 0, 0)]
     for call, later in itertools.pairwise(trace.calls):
         is_same = (call.is_ignored or is_idle(call)) and _are_of_one_program(call, later)
-        numbers.append(numbers[-1] + (not is_same))
+        is_lasting = call.kind in (API, *SYNCS, "msync") or call.is_synced
+        fine, by_trees, by_syncs = numbers[-1]
+        is_outside = not is_same and not is_its_own_affair(call)
+        numbers.append(Classes(fine + (not is_same), by_trees + is_outside, by_syncs + is_lasting))
         if call.kind == "mkdir":
             made.add(call.subject)
     return numbers
@@ -67,13 +77,14 @@ class Series:
     points: Sequence[Point]
     landmarks: Sequence[int]  # The points at these places in the list are always played.
     story_at: Callable[[Point], PlannedStory]
+    grain: Grain = "fine"
 
     def is_one_class(self, low: int, high: int, recovery: str) -> bool:
         """Whether the tool may be taken to recover in this way between two points at which it has.
 
         No trace shows when a lock is let go by closing its file, so a rival has to be seen to wait at both.
         """
-        return self.points[low].group == self.points[high].group or RIVAL_WAITED in recovery
+        return self.points[low].group(self.grain) == self.points[high].group(self.grain) or RIVAL_WAITED in recovery
 
 
 def series_of(
@@ -83,20 +94,21 @@ def series_of(
     aimed_at: Collection[int] = (),
     is_a_race: bool = False,
     is_thorough: bool = False,
+    grain: Grain = "fine",
 ) -> Iterator[Series]:
     """`aimed_at` are places in the trace where the fault should hurt. A thorough fault gets more of each class."""
 
     def class_of(point: Point) -> object:
-        return ("lock", point.locks_before) if is_a_race and point.locks_before else point.group
+        return ("lock", point.locks_before) if is_a_race and point.locks_before else point.group(grain)
 
-    places = [point.place for point in points if point.group is not None]
+    places = [point.place for point in points if point.classes]
     aimed = {places[max(bisect.bisect_right(places, place) - 1, 0)] for place in aimed_at if places}
     for key, run in itertools.groupby(points, key=class_of):
         for members in [list(run)] if key is not None else [[point] for point in run]:
             landmarks = {0, len(members) - 1, *(at for at, point in enumerate(members) if point.place in aimed)}
             if is_thorough:
                 landmarks |= {len(members) // 2, *_after_the_odd(members)}
-            yield Series(members, sorted(landmarks), story_at)
+            yield Series(members, sorted(landmarks), story_at, grain)
 
 
 def _after_the_odd(points: Sequence[Point]) -> list[int]:

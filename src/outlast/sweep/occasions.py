@@ -173,7 +173,7 @@ class Occasions:
         traces = [Trace(recorded) for result in results for recorded in self.tour.recorded_in(result)]
         if len(traces) < RUNS_OF_A_VERB:
             self.tour.leave_out_an_occasion(BOOT, next(each for each in results if each.verdict != "passed"))
-        elif changes := points.find_points(*traces):
+        elif changes := points.find_points(traces[0], traces[1]):
             predicted = self._predict(main, traces[0])
             self.agenda.add_series(planning.in_a_boot(main, points.numbered([*changes, Point(END)])), predicted)
 

@@ -27,6 +27,7 @@ class PlannedStory:
     fault: Fault | None = None
     trial: Trial | None = None  # A contract has none, since it is played as it is written.
     point: Point | None = None
+    looser_script: AnyScript | None = None  # This strikes at its point's `loose`, if a new host does not reach that.
     has_its_recovery_swept: bool = False
     unplayed_after: int = 0  # This many points of its class lie between it and the next that has a story.
     stands_for_those: bool = False  # It has ended as that one has.

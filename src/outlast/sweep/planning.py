@@ -54,6 +54,7 @@ def in_a_verb(
                 aimed_at=[each.call.place for each in predicted if each.call and fault.name in each.faults],
                 is_a_race=fault.rival is not None,
                 is_thorough=fault.name in KILLS,
+                grain=fault.grain,
             )
     if not (target.occasion or target.variant or target.verb in ("create", "status")):
         ends = [point for point in reference.points if point.kind == END]
@@ -167,6 +168,7 @@ def _story(target: Target, script: Script, fault: VerbFault, point: Point) -> Pl
         script=script,
         fault=fault,
         point=point,
+        looser_script=_story(target, script, fault, point.loose).script if point.loose else None,
         has_its_recovery_swept=point.kind == START,
         trial=trials.in_a_verb(target, script, fault, point),
     )

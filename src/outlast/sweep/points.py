@@ -4,25 +4,26 @@ from __future__ import annotations
 
 import bisect
 import dataclasses
+import glob
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from outlast.faults.points import HELPER, LOOKUP, Point
+from outlast.faults.points import API, HELPER, LOOKUP, Point
 from outlast.judge import noise
 from outlast.judge.noise import NAME
 from outlast.model.events import Recorded
 from outlast.redact import ANY_MASK
 from outlast.sweep import classes
 from outlast.sweep.subjects import Subjects
-from outlast.sweep.traces import ANY_ID, TRUSTED_PROGRAMS, Trace
+from outlast.sweep.traces import ANY_ID, TRUSTED_PROGRAMS, Call, Trace
 
 
-def find_points(first: Trace, second: Trace) -> list[Point]:
+def find_points(first: Trace, second: Trace, registry: str | None = None) -> list[Point]:
     """Return the points at which the first trace changed something. What differs in the second is a wildcard."""
     ours, theirs = _by_kind(first), _by_kind(second)
-    groups, locks = classes.classes_of(first), classes.locks_of(first)
+    groups, locks = classes.classes_of(first, registry), classes.locks_of(first)
     points = []
     for call in (call for call in first.calls if call.is_worth_a_fault):
         own, other = ours[call.kind, call.in_daemon], theirs.get((call.kind, call.in_daemon), Subjects([]))
@@ -41,13 +42,23 @@ def find_points(first: Trace, second: Trace) -> list[Point]:
             point = Point(call.kind, pattern, nth, call.in_daemon, lasting, call.place)
             point = dataclasses.replace(
                 point,
-                group=groups[call.place],
+                loose=_loose(call, own),
+                classes=groups[call.place],
                 locks_before=locks[call.place],
                 dies_of_ctrl_c=call.place in first.dying_of_ctrl_c,
                 follows_a_pid=call.place > first.last_place_with_no_pid,
             )
             points.append(point)
     return list(dict.fromkeys(points))
+
+
+def _loose(call: Call, own: Subjects) -> Point | None:
+    """Count the calls of its kind in the instance's whole folder."""
+    above, name, below = call.subject.partition(f"{NAME}/")
+    if not below or call.kind == API or ANY_ID in above:
+        return None
+    pattern = f"{glob.escape(above)}{name}*"
+    return Point(call.kind, pattern, bisect.bisect_right(own.places(pattern), call.place), call.in_daemon)
 
 
 def numbered(points: list[Point]) -> list[Point]:

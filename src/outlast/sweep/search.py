@@ -116,6 +116,8 @@ class Search:
                 return
             if story.finding or story.has_a_question:
                 story.result = None
+            elif tries_on_new_hosts and story.looser_script:
+                story.script = story.looser_script
             yield AGAIN
 
     def _try(self, story: PlannedStory, first_turn: Priority | None) -> Activity[Result]:

@@ -190,7 +190,7 @@ class Tour:
 
         first, second = (self.recorded_in(result)[0] for result in results)
         trace = Trace(first)
-        changes = points.find_points(trace, Trace(second))
+        changes = points.find_points(trace, Trace(second), profile.registry.file if profile.registry else None)
         # A verb may have changed something with no call that can be seen, as by a signal.
         has_worked = first.code == second.code == 0
         if has_worked and (changes or first.effect):

@@ -32,7 +32,9 @@ def find_points(first, second):
 
 def classes_in(calls):
     """How many points each class has."""
-    return [len(list(run)) for _, run in itertools.groupby(find_points(seen(calls), seen(calls)), lambda p: p.group)]
+    return [
+        len(list(run)) for _, run in itertools.groupby(find_points(seen(calls), seen(calls)), lambda p: p.group("fine"))
+    ]
 
 
 def test_what_differs_between_two_recordings_becomes_a_wildcard():

@@ -13,7 +13,7 @@ from support import BOXCTL
 
 from outlast import faults
 from outlast.faults.fault import Instance, run
-from outlast.faults.points import Point
+from outlast.faults.points import Classes, Point
 from outlast.faults.reading import trial_in
 from outlast.model.events import RIVAL_WAITED
 from outlast.model.instructions import Instruction
@@ -228,7 +228,7 @@ def test_a_question_that_only_a_used_host_raises_is_settled_by_a_new_one():
 
 
 def swept_class(size, judge, recovery_of, shortcuts=True):
-    points = [Point("write", "~/big", nth, place=nth, group=0) for nth in range(1, size + 1)]
+    points = [Point("write", "~/big", nth, place=nth, classes=Classes(0, 0, 0)) for nth in range(1, size + 1)]
     search = new_search(lambda draft: judge(nth_of(draft)), recovery_of=lambda draft: recovery_of(nth_of(draft)))
     agenda = Agenda(search, Order(None), NO_MEMORY, Shard(), ["ctrl-c"], shortcuts)
     agenda.add_series(planning.in_a_verb(reference_of("upgrade", points)))
@@ -267,7 +267,9 @@ def test_a_class_with_an_end_that_cannot_be_judged_is_no_pass():
 
 @pytest.mark.parametrize(("recovery", "count"), [(RIVAL_WAITED, 2), ("the rival has finished", 9)])
 def test_the_races_under_one_lock_are_one_class_only_if_the_rival_has_to_wait(recovery, count):
-    points = [Point("write", "~/big", nth, place=nth, group=nth, locks_before=1) for nth in range(1, 10)]
+    points = [
+        Point("write", "~/big", nth, place=nth, classes=Classes(nth, nth, nth), locks_before=1) for nth in range(1, 10)
+    ]
     search = new_search(lambda _: PASSED, recovery_of=lambda _: recovery)
     agenda = Agenda(search, Order(None), NO_MEMORY, Shard(), ["race"], takes_shortcuts=True)
     agenda.add_series(planning.in_a_verb(reference_of("upgrade", points)))

@@ -87,6 +87,7 @@ class World:
             sides = {"before": state, "after": state}
             seen = {"trace": list(map(Traced, self.calls)), "mapped": self.mapped, "record": "record.json"}
             yield events.Recorded(message="", instance="oaaa", home="/h", ignored=[], **seen, **sides)
+            yield events.Recovered(message="as usual")
             yield events.ScenarioEnd(message="", verdict="passed", failure=None)
 
     def sweep(self, budget_s, flags=(), **keys):

@@ -138,6 +138,7 @@ class MachineOperations(Operations):
         if not self._engine.can_watch:
             return super()._watch(traps, is_glue)
         if self._daemon_traps is not None:
+            self._daemon_traps[:] = [trap for trap in self._daemon_traps if not trap.lifted.is_set()]
             self._daemon_traps += [trap for trap in traps if trap.rule["in_daemons"] and trap not in self._daemon_traps]
         stand_ins = kernel_guard.stand_ins(self.sync)
         if self._engine.is_dormant():

@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
+import io
+import json
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
@@ -14,6 +16,7 @@ from outlast.agent.machine.engine import FirstImage
 from outlast.agent.machine.operations import MachineOperations
 from outlast.agent.machine.systemd_operations import SystemdOperations
 from outlast.agent.messages import (
+    FileChanges,
     FootprintRecord,
     TrapRecord,
 )
@@ -128,23 +131,14 @@ class Agent(Channel):
 
     def scan(self, roots: Iterable[str], ignore: Iterable[str] = ()) -> dict[str, FileInfo]:
         """Describe every file at or below `roots`, by path. `ignore` has glob patterns of paths to leave out."""
-        records = self._ask(Operations.scan)(roots=list(roots), ignore=list(ignore))
-        return {path: FileInfo(**record) for path, record in records.items()}
+        return _with_changes({}, self._ask(Operations.scan)(roots=list(roots), ignore=list(ignore)))
 
     def scan_again(self, roots: list[str], ignore: list[str]) -> dict[str, FileInfo]:
         """Like `scan`, for paths that are looked at again and again. A file that is as it was is the same object."""
         key = repr((roots, ignore))
         with self._scanning:
             changes = self._ask(Operations.scan_again)(roots=roots, ignore=ignore)
-            files = self._scanned.setdefault(key, {})
-            texts = {file.sha256: file.text for file in files.values()} if changes["changed"] else {}
-            for path, record in changes["changed"].items():
-                if (text := texts.get(record.get("sha256"))) is not None:
-                    record["text"] = text
-                files[path] = FileInfo(**record)
-            for path in changes["gone"]:
-                del files[path]
-            return dict(files)
+            return dict(_with_changes(self._scanned.setdefault(key, {}), changes))
 
     def search(
         self, roots: Iterable[str], ignore: Iterable[str], needles: Sequence[bytes], strands: Sequence[Strand] = ()
@@ -283,6 +277,19 @@ class Agent(Channel):
         self, operation: Callable[Concatenate[Any, Arguments], Result], limit_s: float = CALL_LIMIT_S
     ) -> Callable[Arguments, Result]:
         return functools.partial(_remote(operation, limit_s), self)
+
+
+def _with_changes(files: dict[str, FileInfo], packed: bytes) -> dict[str, FileInfo]:
+    """Bring `files` up to date with what `Scanner.changes` has given."""
+    reader = io.BytesIO(packed)
+    changes: FileChanges = json.loads(reader.readline())
+    texts = {file.sha256: file.text for file in files.values()} if changes["changed"] else {}
+    texts |= {digest: reader.read(size).decode(errors="replace") for digest, size in changes["texts"].items()}
+    for path, record in changes["changed"].items():
+        files[path] = FileInfo(**record, text=texts.get(record.get("sha256")))
+    for path in changes["gone"]:
+        del files[path]
+    return files
 
 
 def _trap_record(rule: TrapRule) -> TrapRecord:
