@@ -11,25 +11,26 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
+from fault_costs import costs, untouched
 from host_events import bases, hosts
 from measuring import Settings
 from ranking import LEAST_ROUNDS
 from scaling import commands, flood, points, scale
 from stories import parallel, reboot, simulated
 from support import private_engine
-from sweeps import findings, sweep
+from sweeps import findings, shortcuts, sweep, tools
 
 from outlast.hosts.docker import engine, images
 
-PARTS = {
-    part.__name__: part
-    for part in (sweep, findings, simulated, parallel, reboot, hosts, bases, commands, scale, points, flood)
-}
+OF_THE_SWEEP = (sweep, shortcuts, findings, costs, untouched, points)
+OTHERS = (simulated, parallel, reboot, hosts, bases, commands, scale, flood)
+PARTS = {part.__name__: part for part in (*OF_THE_SWEEP, *OTHERS, tools)}
+BY_DEFAULT = [name for name in PARTS if name != "tools"]  # That one alone can take an hour.
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    parser.add_argument("parts", nargs="*", default=BY_DEFAULT, help=", ".join(PARTS))
     parser.add_argument("--rounds", type=int, default=LEAST_ROUNDS, help="turns for each contender")
     parser.add_argument("--stories", type=int, default=8, help="stories in a turn")
     arguments = parser.parse_args()

@@ -10,6 +10,7 @@ trials:
   killed-create: [tool: {verb: create, interrupt: {by: KILL, halfway: true}}]
   killed-start: [tool: {verb: start, interrupt: {by: KILL, write: "~/.slots/*"}}]
   killed-upgrade: [tool: {verb: upgrade, interrupt: {by: KILL, halfway: true}}]
+  worse-cut-after-upgrade: [tool: upgrade, power-cut: everything]
   full-disk: [fill-disk: {id: full}, tool: {verb: create, exit: any}, lift: full]
 
 # For each tool, or tool@build, these are its trials and what the judge says of each: `promise/subject` for a breach,
@@ -26,6 +27,7 @@ records:
     worse-cut-after-create: []
     killed-create: []
     killed-upgrade: []
+    worse-cut-after-upgrade: []
     full-disk: []
   boxctl@wipes-registry: {reboot: [entry/the registry entry of NAME, ...]}
   boxctl@no-fsync: {cut-after-destroy: [entry/the registry ~/.boxctl/boxes.json, ...]}

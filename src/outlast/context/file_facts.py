@@ -74,12 +74,17 @@ def _origin(
     return "glue" if is_the_glues else None
 
 
+def _is_outlasts_own(context: Context, path: str) -> bool:
+    """HOME is inside the folder in which Outlast works."""
+    return is_at_or_below(path, context.host.work) and not is_at_or_below(path, context.host.home)
+
+
 def written_anywhere(context: Context) -> Facts:
     """On a disposable host, the files outside `state` that have been written since the set-up began."""
     at_start, tool = context.history.files_at_start, context.tool
     if at_start is None:
         return
-    ignored = [*tool.paths([*tool.profile.file.ignore, *NOT_KEPT], context.names), *SYSTEM_FILES, context.host.work]
+    ignored = [*tool.paths([*tool.profile.file.ignore, *NOT_KEPT], context.names), *SYSTEM_FILES]
     ignored += tool.registry_files(context.names)
     in_state = context.now.parts.get("files", {})
     written = [
@@ -87,6 +92,7 @@ def written_anywhere(context: Context) -> Facts:
         for path, version in context.host.agent.footprint()["files"].items()
         if version != at_start.get(path)
         and path not in in_state
+        and not _is_outlasts_own(context, path)
         and not any(is_at_or_below(path, top) or fnmatch.fnmatchcase(path, f"{top}*") for top in ignored)
     ]
     for path, file in context.snapshots.databases.with_rows(

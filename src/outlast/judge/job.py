@@ -132,7 +132,11 @@ def may_be_back(case: Case, thing: Thing) -> bool:
         return False
     # A verb that is struck leaves no look between its last call and the fault.
     was_removed = case.trial.strikes_the_verb or thing not in case.done.facts
-    return thing in case.before.facts and was_removed and thing in case.after_the_fault[0].facts
+    first = case.after_the_fault[0]
+    # The verb may have given a container another name before it removed it, and then only its id is the old one.
+    old_ids = (case.before.ids & first.ids) - case.done.ids
+    is_renamed = thing.kind == "container" and not all(map(words.is_a_number, old_ids))
+    return (thing in case.before.facts or is_renamed) and was_removed and thing in first.facts
 
 
 def surplus(case: Case, now: Look) -> Iterator[Breach]:

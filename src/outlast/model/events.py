@@ -161,7 +161,7 @@ class Recorded(Event):
     record: str = ""  # This file, beside the log, has its record.
 
 
-RIVAL_WAITED = "the rival waited"
+RIVAL_KEPT_OUT = "a lock kept the rival out"
 
 
 class Recovered(Event):

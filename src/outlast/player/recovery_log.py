@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from outlast.context.context import Context
-from outlast.context.timeline import Run
+from outlast.context.timeline import Run, Timeline
 from outlast.faults.reading import RECOVERING_VERBS
 from outlast.model import events
 from outlast.model.records import Record
@@ -21,8 +21,9 @@ def write(context: Context, record: Record, runs_before: int) -> None:
     of_the_recovery = {run for run in runs if run.verb != "destroy" or trial.destroys_its_instance}
     calls = [call for call in timeline.calls if call.run in of_the_recovery and not call.traced.in_daemon]
     outline |= {f"`{call.run.verb}` did {call.traced.kind}" for call in calls}
-    if any(strike.kind == "overtaking" and not strike.has_let_the_rival_finish for strike in timeline.strikes):
-        outline.add(events.RIVAL_WAITED)
+    has_waited = any(strike.kind == "overtaking" and not strike.has_let_the_rival_finish for strike in timeline.strikes)
+    if has_waited or (len(steps) > 1 and record.problem_of("rival") and _has_only_tried_a_lock(timeline, *steps[-2:])):
+        outline.add(events.RIVAL_KEPT_OUT)
     context.log.write(events.Recovered(message=", ".join(sorted(outline))))
 
     # A person's first commands after a fault between verbs, and a release's first verb, may go ways of their own.
@@ -31,6 +32,14 @@ def write(context: Context, record: Record, runs_before: int) -> None:
             _write_the_first(context, verb, runs)
     elif trial.verb and trial.fault.spares_the_verb:
         _write_the_first(context, trial.verb, steps)
+
+
+def _has_only_tried_a_lock(timeline: Timeline, held: Run, rival: Run) -> bool:
+    """Whether the rival has changed nothing, and has ended at a lock that the held verb takes."""
+    tried, taken = ([call.traced for call in timeline.calls_of(run)] for run in (rival, held))
+    return (
+        bool(tried) and all(each.kind == "flock" for each in tried) and tried[-1].call in (each.call for each in taken)
+    )
 
 
 def _write_the_first(context: Context, verb: str, runs: list[Run]) -> None:

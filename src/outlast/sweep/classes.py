@@ -20,7 +20,7 @@ from pathlib import PurePosixPath
 from outlast.context import file_names
 from outlast.faults.points import API, Classes, Grain, Point
 from outlast.model.commands import SYNCS
-from outlast.model.events import RIVAL_WAITED
+from outlast.model.events import RIVAL_KEPT_OUT
 from outlast.sweep.planned import PlannedStory
 from outlast.sweep.traces import REMOVALS, TRUSTED_PROGRAMS, Call, Trace
 
@@ -82,9 +82,9 @@ class Series:
     def is_one_class(self, low: int, high: int, recovery: str) -> bool:
         """Whether the tool may be taken to recover in this way between two points at which it has.
 
-        No trace shows when a lock is let go by closing its file, so a rival has to be seen to wait at both.
+        No trace shows when a lock is let go by closing its file, so a rival has to be seen to be kept out at both.
         """
-        return self.points[low].group(self.grain) == self.points[high].group(self.grain) or RIVAL_WAITED in recovery
+        return self.points[low].group(self.grain) == self.points[high].group(self.grain) or RIVAL_KEPT_OUT in recovery
 
 
 def series_of(

@@ -86,7 +86,7 @@ def test_a_second_scan_has_the_text_of_old_and_of_changed_files(agent, tmp_path)
     for texts in (["one", "two"], ["one", "three"], ["three", "one"]):
         for name, text in zip("ab", texts, strict=True):
             (tmp_path / name).write_text(text)
-        found = agent.scan([str(tmp_path)])
+        found = agent.scan_again([str(tmp_path)], [])
         assert [found[str(tmp_path / name)].text for name in "ab"] == texts
 
 
@@ -145,6 +145,22 @@ def test_a_trap_holds_a_system_call_until_it_is_lifted(agent, tmp_path):
     agent.lift(trap)
     take_until(notices, Done)
     assert agent.read(f"{tmp_path}/file") == b"text\n"
+
+
+@pytest.mark.parametrize(
+    ("lock", "follows_a_pid", "handler", "dies"),
+    [("$$", True, "SIG_DFL", True), ("held", False, "SIG_IGN", False), ("1", False, "default_int_handler", False)],
+)
+def test_a_trap_can_note_whether_a_pid_is_on_disk_and_ctrl_c_would_kill(
+    agent, tmp_path, lock, follows_a_pid, handler, dies
+):
+    caught = queue.SimpleQueue()
+    rule = TrapRule(f"write {tmp_path}/.*", "note", onward=True, kinds=("write",), notes_circumstances=True)
+    program = f"import signal; signal.signal(2, signal.{handler}); open('data', 'w').write('x')"
+    script = f'cd {tmp_path}; echo {lock} > lock; exec {sys.executable} -c "{program}"'
+    take_until(spawn(agent, script, traps={agent.subscribe(caught.put): rule})[1], Done)
+    first, second = caught.get(timeout=30), caught.get(timeout=30)
+    assert (first.follows_a_pid, second.follows_a_pid, second.dies_of_ctrl_c) == (False, follows_a_pid, dies)
 
 
 class Teapot(BaseHTTPRequestHandler):

@@ -30,10 +30,10 @@ def find_points(first, second):
     return points_of.find_points(Trace(first), Trace(second))
 
 
-def classes_in(calls):
+def classes_in(calls, grain="fine"):
     """How many points each class has."""
     return [
-        len(list(run)) for _, run in itertools.groupby(find_points(seen(calls), seen(calls)), lambda p: p.group("fine"))
+        len(list(run)) for _, run in itertools.groupby(find_points(seen(calls), seen(calls)), lambda p: p.group(grain))
     ]
 
 
@@ -49,6 +49,33 @@ def test_what_differs_between_two_recordings_becomes_a_wildcard():
         Point("api", "POST /containers/*/start", 1),
         Point("api", "POST /containers/*/start", 2),
     ]
+
+
+def test_a_cut_that_undoes_names_tells_points_apart_only_by_syncs_and_a_rival_only_by_what_is_shared():
+    calls = ["mkdir /h/s/new", "write /h/s/new/a", "fsync /h/s/new/a", "unlink /h/s/new/a", "write /h/s/new/b"]
+    calls += ["write /h/s/old", "write /h/s/old"]
+    assert classes_in(calls) == [1, 1, 1, 2, 1]
+    assert classes_in(calls, "by_trees") == [1, 4, 1]
+    assert classes_in(calls, "by_syncs") == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("calls", "first_with_a_pid"),
+    [
+        ("write- POST write- write+ POST", 3),
+        ("write- POST write+", 1),
+        ("write- rename- POST", 2),  # Nothing has looked at the file since.
+        ("write- unlink- POST", 3),
+        ("POST POST", 2),
+    ],
+)
+def test_reused_pids_matter_from_the_call_that_may_have_written_one(calls, first_with_a_pid):
+    def traced(number, word):
+        call = f"POST /x/{'y' * (number + 1)}" if word == "POST" else f"{word[:-1]} /h/s/{'x' * (number + 1)}"
+        return Traced(call, follows_a_pid=not word.endswith("-"))
+
+    trace = seen(list(itertools.starmap(traced, enumerate(calls.split()))))
+    assert [point.follows_a_pid for point in find_points(trace, trace)].count(False) == first_with_a_pid
 
 
 TREE = ["mkdir /h/s/new", *(f"write /h/s/new/{number}.dat" for number in range(50))]

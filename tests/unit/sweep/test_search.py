@@ -15,7 +15,7 @@ from outlast import faults
 from outlast.faults.fault import Instance, run
 from outlast.faults.points import Classes, Point
 from outlast.faults.reading import trial_in
-from outlast.model.events import RIVAL_WAITED
+from outlast.model.events import RIVAL_KEPT_OUT
 from outlast.model.instructions import Instruction
 from outlast.model.results import BreachId, Cause, Failure, Result, Settlement, finding_id
 from outlast.player.scenario import load_profile
@@ -100,12 +100,14 @@ class FakeRuns:
         common_phases, earlier = self.used_hosts.assign(draft, folder, self.kept)
         self.kept.discard(earlier)
         result = Result(id="t/a", host="fake", verdict="passed", folder=folder, host_used_by=earlier)
+        result.has_left_its_instance = draft.may_leave_its_instance
         whole = draft.script.after(self.used_hosts.played_before(result)) if earlier else draft.script
         result.verdict, failure = self.judge(dataclasses.replace(draft, script=whole))
         result.failure, result.recovery = failure and failure.model_copy(), self.recovery_of(draft)
         if result.verdict == "inconclusive" and failure.breach:
             result.settlements = [Settlement(id="question-1", message="", waivers=[], is_a_question=True)]
         result.wear = "used" if result.verdict == "passed" and common_phases is not None else None
+        result.wear = result.wear and ("with an instance" if result.has_left_its_instance else "used")
         self.running[folder] = result
         return folder
 
@@ -227,6 +229,45 @@ def test_a_question_that_only_a_used_host_raises_is_settled_by_a_new_one():
     assert (len(search.runs.played), verdict(stories, search)) == (3, "passed")
 
 
+def pair():
+    return stories_of("create", "kill")[:1] + stories_of("destroy", "kill")[:1]
+
+
+def test_a_story_that_has_left_its_instance_counts_only_once_the_taker_has_passed():
+    stories = pair()
+    search = searched(stories, lambda _: PASSED, workers=1, reuses=True)
+    assert [draft.takes_the_instance_of for draft in search.runs.played] == [None, "1"]
+    assert verdict(stories, search) == "passed"
+    stories = pair()
+    searched(stories, lambda _: PASSED, workers=1, reuses=True, rounds=1)
+    assert [story.status for story in stories] == ["untried", "untried"]
+
+
+def test_if_the_taker_does_not_pass_on_that_instance_the_first_story_is_played_whole():
+    stories = pair()
+    question = broken(verdict="inconclusive")
+    search = searched(stories, lambda draft: question if draft.script.earlier else PASSED, workers=1, reuses=True)
+    assert [draft.may_leave_its_instance for draft in search.runs.played if "create" in draft.name][:2] == [True, False]
+    assert not stories[0].result.has_left_its_instance
+
+
+def test_a_failure_that_needs_the_recovered_instance_has_a_guard_that_neither_destroys_nor_makes_it_between():
+    def judge(draft):
+        return broken() if draft.script.earlier and not has_played(draft.script, "'destroy'") else PASSED
+
+    guard = guard_of(searched(pair(), judge, workers=1, reuses=True))
+    phases = {phase.name: phase for phase in guard.phases()}
+    assert list(phases) == ["neighbour", "fault-1", "instance", "fault"]
+    assert (phases["fault-1"].expect[0]["promises"]["waive"], phases["instance"].do) == (["destroy"], ["put-data"])
+
+
+def test_a_point_that_a_new_host_does_not_reach_is_tried_by_its_count():
+    unreached = ("inconclusive", Failure(message="the point was not reached"))
+    stories = stories_of("upgrade", "kill", points=[Point("unlink", "~/a/b/c", loose=Point("unlink", "~/a/*", 2))])
+    search = searched(stories, lambda draft: unreached if "~/a/b/c" in str(draft.script.steps) else PASSED)
+    assert (len(search.runs.played), verdict(stories, search)) == (2, "passed")
+
+
 def swept_class(size, judge, recovery_of, shortcuts=True):
     points = [Point("write", "~/big", nth, place=nth, classes=Classes(0, 0, 0)) for nth in range(1, size + 1)]
     search = new_search(lambda draft: judge(nth_of(draft)), recovery_of=lambda draft: recovery_of(nth_of(draft)))
@@ -265,7 +306,7 @@ def test_a_class_with_an_end_that_cannot_be_judged_is_no_pass():
     assert (played, summary.sampled, said) == ([1, 50], 0, "inconclusive")
 
 
-@pytest.mark.parametrize(("recovery", "count"), [(RIVAL_WAITED, 2), ("the rival has finished", 9)])
+@pytest.mark.parametrize(("recovery", "count"), [(RIVAL_KEPT_OUT, 2), ("the rival has finished", 9)])
 def test_the_races_under_one_lock_are_one_class_only_if_the_rival_has_to_wait(recovery, count):
     points = [
         Point("write", "~/big", nth, place=nth, classes=Classes(nth, nth, nth), locks_before=1) for nth in range(1, 10)

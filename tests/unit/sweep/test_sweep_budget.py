@@ -186,7 +186,7 @@ def test_shards_share_no_story_and_resuming_from_all_gives_one_whole_sweep(world
 def test_on_the_same_build_only_the_rest_is_tried_and_a_finding_stands(world):
     world.calls = [f"write /h/.toy/{name}" for name in "abcdef"]
     world.failing = "note-ctrl-c"
-    first = world.sweep(80)
+    first = world.sweep(60)
     assert (first.verdict, bool(first.report.untried)) == ("failed", True)
     judged = {story.title for story in first.stories if story.status in ("passed", "failed")}
     stories_played(world)
@@ -200,7 +200,7 @@ def test_on_the_same_build_only_the_rest_is_tried_and_a_finding_stands(world):
 def test_on_another_build_nothing_counts_and_the_findings_go_first_and_then_what_has_waited(world):
     world.calls = [f"write /h/.toy/{name}" for name in "abcdef"]
     world.failing = "note-ctrl-c"
-    first = world.sweep(80)
+    first = world.sweep(60)
     passed = {story.title for story in first.stories if story.status == "passed"}
     world.played, world.failing = [], None
     second = world.sweep(6000, {"resume": [str(first.folder)]}, env={"RELEASE": "2"})
