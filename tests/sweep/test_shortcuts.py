@@ -37,14 +37,14 @@ def test_a_recovered_create_is_the_set_up_of_another_trial(cli, tmp_path):
 
 
 def test_what_only_the_skipped_destroy_would_show_is_still_found(cli, tmp_path):
-    """A `create` that is run again may leave a file outside `state`. The first kill, in its middle, does not show it."""
+    """A `create` that is run again may leave a file outside `state`. The first kill does not show it."""
     is_a_rerun = "test -e .toy/$0.new && test ! -e .toy/$0.1 -o -e .toy/$0.2"
     create = f"mkdir -p .toy; {is_a_rerun} && echo kept > $0.old; {SAVE}"
     cli("sweep", "--tool", tool(tmp_path, create=create), "--fault", "kill", "-n", "1", "--stop-at-first", code=1)
     leaving = [each["folder"] for each in cli.results["scenarios"] if each["has_left_its_instance"]]
     assert next(each for each in cli.results["scenarios"] if each["verdict"] == "failed")["host_used_by"] in leaving
     finding = report(cli)["causes"][0]
-    assert "~/NAME.old is left behind" in finding["sentence"]
+    assert finding["sentence"] == "`create` was killed. Then ~/NAME.old is left behind."
     cli("run", finding["manifest"], "--tool", tool(tmp_path))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import time
 from collections.abc import Callable, Sequence
 
 from outlast.context import output
@@ -34,6 +35,7 @@ class Commands:
         self.of_steps: list[Command] = []
         self.last: Command | None = None
         self.by_id: dict[str, Command] = {}
+        self.last_seen_running_at = 0.0
         # Each background command that has not been waited for, with the function that judges how it ended.
         self.in_background: dict[Command, Callable[[], str]] = {}
         self._reported: set[Command] = set()
@@ -62,6 +64,7 @@ class Commands:
         """Wait until the command is done. The agent ends it at its limit."""
         if not self._waiter.wait_for(lambda: command.done, time_to_report(command)):
             raise Inconclusive(f"the host did not report on `{command.invocation}`")
+        self.last_seen_running_at = time.monotonic()
         self.report(command)
         if command.lost:
             raise Inconclusive(f"`{command.invocation}` could not be followed: {command.lost}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,8 @@ from outlast.model.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from docker import APIClient
+
+MOMENT_S = 0.25
 
 
 class Context:
@@ -159,6 +162,10 @@ class Context:
     def look_again(self) -> None:
         """Have the next use of `now` take a new snapshot."""
         self.snapshots.look_again()
+
+    def catch_up(self) -> None:
+        """Like `look_again`, unless the latest snapshot is only a moment old and no command has run since."""
+        self.snapshots.forget_if_before(max(self.commands.last_seen_running_at, time.monotonic() - MOMENT_S))
 
     def baseline(self, since: str | None) -> Snapshot:
         """The host at the start of this phase, or at the end of the phase named."""

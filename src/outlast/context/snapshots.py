@@ -65,6 +65,10 @@ class Snapshots:
     def look_again(self) -> None:
         self._latest = None
 
+    def forget_if_before(self, moment: float) -> None:
+        if self._latest and self._latest.taken < moment:
+            self.look_again()
+
     def keep_only(self, phases: list[str]) -> None:
         self.baselines = {name: self.baselines[name] for name in phases}
         self.before_boot = None

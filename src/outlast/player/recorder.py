@@ -37,7 +37,7 @@ class Recorder:
         return next(each for each in self.context.names if naming.shown(self.context, each) == name)
 
     def look(self, after: str | None, stage: Stage | None = None) -> None:
-        self.context.look_again()
+        self.context.catch_up()
         self.record.looks.append(looks.take(self.context, stage or self.stage, after))
 
     def note(self, role: Role, name: str, problem: Problem | None, verb: str | None = None) -> Problem | None:

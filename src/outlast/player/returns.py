@@ -100,7 +100,7 @@ class Returns:
 
     def _wait(self, name: str, limit: health.Limit) -> Problem | None:
         context = self._context
-        context.look_again()
+        context.catch_up()
         try:
             health.wait_until_working(context, name, limit)
         except Failed as error:
@@ -162,7 +162,7 @@ class Returns:
         return bool(lives or context.now.processes) or has_containers or "systemd" in context.host.offers
 
     def _has_lost_a_part(self, name: str, lives: set[str]) -> bool:
-        self._context.look_again()
+        self._context.catch_up()
         return not lives <= self._lives(name)
 
     def _lives(self, name: str) -> set[str]:

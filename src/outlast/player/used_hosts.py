@@ -105,7 +105,7 @@ class UsedHost:
         assert trial
         assert trial.verb_step is not None
         runs = [each for each in context.commands.all if each.invocation.verb == trial.verb]
-        context.look_again()
+        context.catch_up()
         return dataclasses.replace(
             context.history.steps[trial.verb_step], after=looks.take(context), commands=runs[-1:]
         )

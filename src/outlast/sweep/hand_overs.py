@@ -7,6 +7,7 @@ of both. So the first has passed only once the second has, and otherwise it is p
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 from outlast.model.results import Result
 from outlast.sweep.planned import HISTORIES, PlannedStory
@@ -18,13 +19,18 @@ NEXT = Priority(Stage.FIRST, -1)
 Offer = tuple[str, str]  # This is a kind of host, and the verb that has made the instance.
 
 
+class Gift(NamedTuple):
+    giver: PlannedStory
+    folder: str  # This is the folder of the job that has left the instance.
+
+
 class HandOvers:
     def __init__(self, queue: Queue, is_on: bool) -> None:
         self._queue = queue
         self._is_on = is_on
         self._waiting: defaultdict[Offer, dict[PlannedStory, Task]] = defaultdict(dict)  # These could take one.
         self._promised: Counter[Offer] = Counter()  # This many running stories may leave one.
-        self._given: dict[PlannedStory, str] = {}  # Each is to take the instance of the job with this folder.
+        self._given: dict[PlannedStory, Gift] = {}
         self._unfit_rows: set[str] = set()  # A story of each has taken an instance, and has not passed.
 
     def note_waiting(self, story: PlannedStory, task: Task) -> None:
@@ -35,8 +41,8 @@ class HandOvers:
         if wanted := _wanted_by(story):
             self._waiting[wanted].pop(story, None)
 
-    def instance_for(self, story: PlannedStory) -> str | None:
-        """The folder of the job that has left it one. Only a story's first try gets that."""
+    def gift_for(self, story: PlannedStory) -> Gift | None:
+        """Only a story's first try gets one."""
         return self._given.pop(story, None)
 
     def expect_one_from(self, story: PlannedStory, priority: Priority) -> bool:
@@ -59,7 +65,7 @@ class HandOvers:
             return False
         taker = min(takers, key=lambda each: takers[each].priority or NEXT)
         task = self._waiting[offer].pop(taker)
-        self._given[taker] = result.folder
+        self._given[taker] = Gift(story, result.folder)
         self._queue.hurry(task, NEXT)
         yield task
         if taker.status != "passed":

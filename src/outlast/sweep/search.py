@@ -128,7 +128,13 @@ class Search:
             if (yield from self._hand_overs.pass_on(story, result)):
                 return result
             yield AGAIN
-        (result,) = yield [dataclasses.replace(draft, takes_the_instance_of=self._hand_overs.instance_for(story))]
+        gift = self._hand_overs.gift_for(story)
+        (result,) = yield [dataclasses.replace(draft, takes_the_instance_of=gift.folder if gift else None)]
+        if gift and (found := findings.finding_in(result)):
+            # If the story that made the instance fails in the same way by itself, the finding is that one's.
+            (of_the_giver,) = yield [self._draft_of(gift.giver, is_the_first_try=True)]
+            if findings.finding_in(of_the_giver) == found:
+                (result,) = yield [dataclasses.replace(draft, wants_a_new_host=True)]
         return result
 
     def _draft_of(self, story: PlannedStory, is_the_first_try: bool) -> Draft:
