@@ -33,6 +33,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=BY_DEFAULT, help=", ".join(PARTS))
     parser.add_argument("--rounds", type=int, default=LEAST_ROUNDS, help="turns for each contender")
     parser.add_argument("--stories", type=int, default=8, help="stories in a turn")
+    parser.add_argument("--minutes", type=int, default=15, help="the budget for each sweep of the part `tools`")
     arguments = parser.parse_args()
     with private_engine() as url, tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         os.environ["DOCKER_HOST"] = url
@@ -41,7 +42,7 @@ def main() -> None:
             print(f"{os.cpu_count()} cores, Docker {client.info().version}, Python {sys.version.split()[0]}")
         for name in arguments.parts:
             began = time.monotonic()
-            PARTS[name](Settings(Path(folder), arguments.rounds, arguments.stories))
+            PARTS[name](Settings(Path(folder), arguments.rounds, arguments.stories, arguments.minutes))
             print(f"\n(`{name}` took {time.monotonic() - began:.0f} s)", flush=True)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import contextlib
+import itertools
 import statistics
 import threading
 import time
@@ -34,13 +35,19 @@ PAIRS = (
 
 
 def costs(settings: Settings) -> None:
-    """One scenario runs at a time, so all that the machine does meanwhile is its cost."""
+    """One scenario runs at a time, so all that the machine does meanwhile is its cost.
+
+    Each figure is half the median for a fault in `create` and one in `destroy` after it. The machine's speed drifts, so
+    the manifest is played both before the sweep and after it.
+    """
     print_heading("CPU seconds for one more", "In a sweep", "In one long manifest", "Ratio")
     for name, faults, interrupts in (
         ("Kill or Ctrl-C", ["kill", "ctrl-c"], ["KILL", "INT"]),
         ("Power cut", ["power-cut"], ["power-cut"]),
     ):
-        swept, chained = _in_a_sweep(settings.folder, faults), _in_one_manifest(settings.folder, interrupts)
+        before = _in_one_manifest(settings.folder, interrupts)
+        swept = statistics.median(_in_a_sweep(settings.folder, faults)) / 2
+        chained = statistics.median([*before, *_in_one_manifest(settings.folder, interrupts)]) / 2
         print_row(name, swept, chained, swept / chained)
 
 
@@ -72,17 +79,17 @@ def _small_boxctl(folder: Path, **more: object) -> Path:
     return path
 
 
-def _in_a_sweep(folder: Path, faults: list[str]) -> float:
-    """The mean is over the trials that took a used host."""
+def _in_a_sweep(folder: Path, faults: list[str]) -> list[float]:
+    """The first faults of each verb pay for a host and an instance. Each further pair shares one instance."""
     words = ["--tool", _small_boxctl(folder), "-n", "1", *(f"--fault={name}" for name in faults)]
     with _cpu_clock() as cpu_between:
         measure(outlast("sweep", *words), folder)
     played = results.load(folder / "reports/latest" / results.FILE).scenarios
-    trials = [each for each in played if each.host_used_by and each.title.startswith(("create:", "destroy:"))]
-    return statistics.mean(cpu_between(each.start, each.start + each.duration_s) for each in trials)
+    pairs = [(first, second) for first, second in itertools.pairwise(played) if first.has_left_its_instance]
+    return [cpu_between(first.start, second.start + second.duration_s) for first, second in pairs if first.host_used_by]
 
 
-def _in_one_manifest(folder: Path, interrupts: list[str]) -> float:
+def _in_one_manifest(folder: Path, interrupts: list[str]) -> list[float]:
     """It strikes the two verbs in turn on one host, and checks little. So it shows the least that a fault can cost."""
     neighbour = [{"tool": {"verb": "create", "name": NEIGHBOUR}}, {"put-data": {"name": NEIGHBOUR}}]
     phases: list[dict[str, Any]] = [{"name": "neighbour", "do": neighbour}]
@@ -94,7 +101,8 @@ def _in_one_manifest(folder: Path, interrupts: list[str]) -> float:
     with _cpu_clock() as cpu_between:
         measure(outlast("run", "chain.yaml", "--tool", _small_boxctl(folder)), folder)
     (result,) = results.load(folder / "reports/latest" / results.FILE).scenarios
-    return statistics.mean(cpu_between(each.start, each.start + each.duration_s) for each in result.phases[1:])
+    pairs = zip(result.phases[1::2], result.phases[2::2], strict=True)
+    return [cpu_between(first.start, second.start + second.duration_s) for first, second in pairs]
 
 
 def _phase(number: int, verb: str, interrupt: dict[str, str], entry: str, container: str) -> dict[str, Any]:

@@ -73,11 +73,10 @@ def shortcuts(settings: Settings) -> None:
 
 
 def tools(settings: Settings) -> None:
-    """Each may take the default budget of 15 minutes."""
     print_heading(*HEADING)
     for profile in REAL_TOOLS:
         name = profile.parent.name if profile.stem == "tool" else profile.stem
-        _sweep(settings.folder, name, [PASSED, FAILED, INCONCLUSIVE], profile)
+        _sweep(settings.folder, name, [PASSED, FAILED, INCONCLUSIVE], profile, f"--budget={settings.minutes}m")
 
 
 def findings(settings: Settings) -> None:

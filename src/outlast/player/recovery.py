@@ -11,15 +11,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from outlast.judge import job
+from outlast.judge import job, likeness
 from outlast.judge.promises import order, result, status
 from outlast.model.records import Problem
 from outlast.player.recorder import Recorder
 
 
 class Recovery:
-    def __init__(self, recorder: Recorder, verb_call: Mapping[str, object]) -> None:
-        """`verb_call` has the options with which the trial's verb is run again."""
+    def __init__(self, recorder: Recorder, verb_call: Mapping[str, object], may_hand_on: bool = False) -> None:
+        """`verb_call` has the options with which the trial's verb is run again.
+
+        With `may_hand_on`, a sweep's next scenario may take the instance over, and will then ask the neighbours itself.
+        """
+        self._may_hand_on = may_hand_on
+        self._unasked: list[str] = []  # These have been seen to work only from outside.
         self._recorder = recorder
         self._record = recorder.record
         self._trial, self._terms = self._record.trial, self._record.terms
@@ -49,11 +54,28 @@ class Recovery:
         if self._trial.verb and not self._trial.rival_verb:
             self._finish_the_verb()
         for name in by_start:
-            recorder.note("works", name, self.bring_up(name))
+            recorder.note("works", name, None if self._may_go_unasked(name) else self.bring_up(name))
         self._wait_after_a_race()
 
         self._see_that_all_is_well()
         recorder.look("start" if self._started or by_itself else "status")
+
+    def ask_the_rest(self) -> bool:
+        """Call this if the instance is not handed on after all. Return True if there was any to ask."""
+        unasked, self._unasked = self._unasked, []
+        for name in unasked:
+            self._recorder.note("works", name, self.bring_up(name))
+            self._recorder.look("status")
+        return bool(unasked)
+
+    def _may_go_unasked(self, name: str) -> bool:
+        recorder = self._recorder
+        if not self._may_hand_on or self._trial.fault.takes_down or not likeness.has_made_it_as_usual(recorder.case):
+            return False
+        if recorder.returns.check(recorder.real(name), from_outside=True):
+            return False
+        self._unasked.append(name)
+        return True
 
     def bring_up(self, name: str, is_wanted: bool = False) -> Problem | None:
         """Return None if the instance works in the end. With no fault at all, nobody would think of `start`."""
@@ -169,4 +191,6 @@ class Recovery:
             name for name in up if record.all_of("start", name) or (self._trial.fault.restarts and name in record.had)
         ]
         for name in restarted:
-            recorder.note("stays up", name, recorder.returns.watch(recorder.real(name)))
+            # A sweep asks a neighbour once more after each fault between verbs, and no verb is meant to change it.
+            is_a_bystander = bool(self._trial.verb and name != self._name and recorder.context.history.trial)
+            recorder.note("stays up", name, recorder.returns.watch(recorder.real(name), from_outside=is_a_bystander))

@@ -38,9 +38,9 @@ class Returns:
         self._in_vain_at_its_start: dict[str, float] = {}
         self._have_had_their_time: set[str] = set()
 
-    def check(self, name: str) -> Problem | None:
-        """Return None if the instance works at this moment."""
-        return self._wait(name, lambda: 0)
+    def check(self, name: str, from_outside: bool = False) -> Problem | None:
+        """Return None if the instance works at this moment. See `wait_until_working` for `from_outside`."""
+        return self._wait(name, lambda: 0, from_outside)
 
     def wait(self, name: str, has_start_failed: bool = False) -> Problem | None:
         """Return None as soon as the instance works, or why it does not when its time is up."""
@@ -76,7 +76,7 @@ class Returns:
             return actions.problem_of(self._context, error)
         return None
 
-    def watch(self, name: str) -> Problem | None:
+    def watch(self, name: str, from_outside: bool = False) -> Problem | None:
         """See that a working instance stays up. A part may end, such as a job that runs at each start."""
         for _ in range(CRASH_LOOP):
             if name not in self._came_up and (problem := self.wait(name)):
@@ -86,7 +86,7 @@ class Returns:
                 return None
             has_lost_a_part = functools.partial(self._has_lost_a_part, name, lives)
             has_stumbled = self._context.wait_for(has_lost_a_part, since + STAY_UP_S - time.monotonic(), WATCH_EVERY_S)
-            if not has_stumbled and self.check(name) is None:
+            if not has_stumbled and self.check(name, from_outside) is None:
                 return None
             self._came_up.pop(name, None)
         shown = naming.shown(self._context, name)
@@ -98,11 +98,11 @@ class Returns:
         self._in_vain_at_its_start[name] = self._in_vain_s
         self._context.checks.forget_hangs()
 
-    def _wait(self, name: str, limit: health.Limit) -> Problem | None:
+    def _wait(self, name: str, limit: health.Limit, from_outside: bool = False) -> Problem | None:
         context = self._context
         context.catch_up()
         try:
-            health.wait_until_working(context, name, limit)
+            health.wait_until_working(context, name, limit, from_outside)
         except Failed as error:
             self._came_up.pop(name, None)
             return actions.problem_of(context, error, has_hung=context.checks.has_met_a_hang)

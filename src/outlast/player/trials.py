@@ -32,15 +32,16 @@ class Playing:
 
     def play(self) -> list[Breach]:
         recorder, record = self.recorder, self.recorder.record
-        recovery = Recovery(recorder, self.verb_call)
+        recovery = Recovery(recorder, self.verb_call, self.may_leave_the_instance)
         recovery.play()
         found = self._with_grace(lambda breach: True)
-        if recorder.case.has_lost_an_entry and any(not breach.is_a_question for breach in found):
-            return self._with_more_of_the_baseline(found)  # Everything else that could go wrong follows from that.
-
         if self.may_leave_the_instance and not found and likeness.has_made_it_as_usual(recorder.case):
             self.has_left_the_instance = True
             return found
+        if recovery.ask_the_rest():
+            found = self._with_grace(lambda breach: True)
+        if recorder.case.has_lost_an_entry and any(not breach.is_a_question for breach in found):
+            return self._with_more_of_the_baseline(found)  # Everything else that could go wrong follows from that.
 
         asked = [promise.id for promise in Owed.of(record).promises]
         follow_up.read_what_is_down(recorder, recovery)

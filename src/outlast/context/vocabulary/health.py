@@ -38,15 +38,20 @@ def probes_of(profile: Profile, vocabulary: Vocabulary) -> list[Call]:
     return [vocabulary.call("probe", Place(profile.path, 1, written)) for written in defaults]
 
 
-def wait_until_working(context: Context, name: str, seconds: float | Limit = START_LIMIT_S) -> int:
+def wait_until_working(
+    context: Context, name: str, seconds: float | Limit = START_LIMIT_S, from_outside: bool = False
+) -> int:
     """Return how many looks it took until `works` held. Raises Failed, Inconclusive or NotApplicable.
 
     If `seconds` is a function, it is asked before each look, so the limit can follow what the host shows.
+    With `from_outside`, the probes that run the tool are left out, unless there are no others.
     """
     limit = seconds if callable(seconds) else lambda: seconds
     calls = probes_of(context.tool.profile, context.vocabulary)
     if not calls:
         raise NotApplicable(f"{context.tool.name} has no `works`, no containers and no `status`")
+    if from_outside:
+        calls = [call for call in calls if not probing.is_runtime(context, call)] or calls
 
     def find_problem() -> Exception | None:
         try:
