@@ -11,12 +11,20 @@ trials:
   killed-start: [tool: {verb: start, interrupt: {by: KILL, write: "~/.slots/*"}}]
   killed-upgrade: [tool: {verb: upgrade, interrupt: {by: KILL, halfway: true}}]
   worse-cut-after-upgrade: [tool: upgrade, power-cut: everything]
+  destroy-overtakes-create: [race: {verb: create, rival-verb: destroy, same-instance: true, before: first-write, exit: any}]
   full-disk: [fill-disk: {id: full}, tool: {verb: create, exit: any}, lift: full]
 
 # For each tool, or tool@build, these are its trials and what the judge says of each: `promise/subject` for a breach,
 # with `?` in front for a question. A last `...` stands for any more.
 records:
-  ledger: {reboot: [], destroy: [], cut-after-create: [], worse-cut-after-create: [], killed-create: [], cut-after-destroy: []}
+  ledger:
+    reboot: []
+    destroy: []
+    cut-after-create: []
+    worse-cut-after-create: []
+    killed-create: []
+    cut-after-destroy: []
+    destroy-overtakes-create: []
   slots: {reboot: [], destroy: [], cut-after-create: [], worse-cut-after-create: [], killed-create: [], killed-start: []}
   waldb: {reboot: [], crash: [], destroy: [], cut-after-create: [], worse-cut-after-create: []}
   boxctl:

@@ -26,7 +26,8 @@ def of_the_instance(case: Case, now: Look) -> Iterator[Breach]:
     yield from _docker_objects(case, record.looks[0], now, is_all_its_own)
     yield from _processes(case.name, record.looks[0], now, is_all_its_own and not case.fault.takes_down)
     earlier = list(itertools.takewhile(lambda look: look.stage != "destroy", record.looks))
-    with_the_instance = case.before if case.trial.destroys_its_instance else earlier[-1]
+    # If `destroy` has run in a race, a journal has noted the end already, and `order` has compared its lines.
+    with_the_instance = case.before if "destroy" in (case.trial.verb, case.trial.rival_verb) else earlier[-1]
     yield from files(case.name, now, with_the_instance, earlier)
 
 
