@@ -457,6 +457,7 @@ class Player:
         assert making
         step = dataclasses.replace(making, instruction=call.instruction(self.tool.values()))
         self.context.history.phases[self._phase or ""].append(step)
+        self.context.commands.note_step(step.commands[0], None)
         self.log.write(events.ItemEnd(message="the scenario before has made the instance", status="passed"))
 
     @property
