@@ -10,7 +10,7 @@ from outlast.judge.case import Case, Usually
 from outlast.judge.effects import Change, Effect, Usual
 from outlast.judge.keeping import tokens_in_entry
 from outlast.model.breaches import Breach
-from outlast.model.facts import DOCKER_KINDS, FILE_KINDS, Kind, Look, Thing
+from outlast.model.facts import DOCKER_KINDS, FILE_KINDS, Fact, Kind, Look, Thing
 
 COUNTED_KINDS: tuple[Kind, ...] = ("container", "volume", "network", "unit")
 IN_DOCKER: tuple[Kind, ...] = (*DOCKER_KINDS, "volume file")
@@ -175,6 +175,11 @@ def _stray_files(case: Case, usually: Usually, effect: Effect, now: Look) -> Ite
             yield Breach(str(thing), f"{thing} {fate}", question="", thing=thing, harm="leftovers")
 
 
+def _has_content(file: Fact) -> bool:
+    """The loser of a race may leave an empty file that it has locked, or a log."""
+    return bool(file.text) and not words.is_like_a_log(file.text)
+
+
 def differences(case: Case, usually: Usually, usual_effect: Mapping[Thing, Usual], now: Look) -> Iterator[Breach]:
     """Say how the host differs from that of a baseline. Here more is as bad as less."""
     effect = effects.between(case.before, now, usually.steady_words)
@@ -187,6 +192,8 @@ def differences(case: Case, usually: Usually, usual_effect: Mapping[Thing, Usual
         if expected is None or (shape in usually.touched and shape not in {**usually.once, **usually.twice}):
             continue  # The baseline's own runs disagree.
         if own.net > expected and shape.kind in ("entry", *COUNTED_KINDS):
+            yield difference(shape, "is there too")
+        elif own.net > expected and shape.kind in FILE_KINDS and any(map(_has_content, own.facts)):
             yield difference(shape, "is there too")
         elif own.net < expected and shape.kind != "listener":
             yield difference(shape, "is missing")

@@ -13,11 +13,6 @@ from outlast.model.facts import FILE_KINDS
 CORRECT = [stored for stored in ALL if all(each.startswith("?") or each == "..." for each in stored.expected)]
 SEEDS = 6
 LARGE = 200  # A record with more facts in a look takes longer to judge, and gets one seed.
-# The judge misses a harm to each of these records. docs/limits.md lists both.
-GAPS = {
-    "boxctl.worse-cut-after-upgrade": "a container that Docker has brought back hides the loss of another",
-    "ledger.destroy-overtakes-create": "a shared file may lose the lines that the two racing verbs have added",
-}
 
 
 def chances(stored, *about):
@@ -42,12 +37,7 @@ def harmed(stored, harm, chance):
     return thing, record, baseline
 
 
-def with_its_gap(stored):
-    reason = GAPS.get(str(stored))
-    return pytest.param(stored, marks=[pytest.mark.xfail(reason=reason, strict=True)] if reason else [])
-
-
-@pytest.mark.parametrize("stored", [with_its_gap(stored) for stored in CORRECT], ids=str)
+@pytest.mark.parametrize("stored", CORRECT, ids=str)
 def test_every_harm_is_seen_whatever_the_file_is_called(stored):
     before = {breach.message for breach in judge(*without_waivers(stored))}
     for harm in mutations.HARMS:

@@ -30,7 +30,16 @@ def _check(case: Case) -> Iterator[Breach]:
     new_folders = [thing for thing in done.of("folder") if thing not in before.facts]
     lost = list(losses(case, case.files_of_the_verb, [*kept, *new_folders]))
     yield from lost
+    yield from _lost_beside_dockers_doing(case)
     yield from (_undone(case, thing) for thing in undone if all(thing != breach.thing for breach in lost))
+
+
+def _lost_beside_dockers_doing(case: Case) -> Iterator[Breach]:
+    """Nothing asks such an instance to work, so nothing else would miss one of its other containers."""
+    assert case.done
+    for thing in case.done.owned(case.name, "container") if case.has_docker_harmed(case.name) else []:
+        if thing not in case.end.facts and not case.is_dockers_doing(thing):
+            yield Breach(str(thing), f"{thing} is gone", question="", thing=thing, instance=case.name)
 
 
 def _undone(case: Case, thing: Thing) -> Breach:

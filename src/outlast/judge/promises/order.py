@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from outlast.judge import job
 from outlast.judge.case import Case, Usually
-from outlast.judge.keeping import damage
+from outlast.judge.keeping import damage, losses
 from outlast.judge.promise import Promise
 from outlast.judge.returning import breach_of
 from outlast.model.breaches import Breach
+from outlast.model.facts import FILE_KINDS
 from outlast.model.records import Baseline, Record, Run
 
 
@@ -60,8 +61,16 @@ def must_work(case: Case) -> bool:
     return bool(alike) and all(ending.works for ending in alike)
 
 
+def _lost_from_shared_files(case: Case) -> Iterator[Breach]:
+    """Whichever verb has won, a shared file keeps what every order keeps, and then what the race has left in it."""
+    assert case.done
+    yield from losses(case, case.files_of_the_set_up, case.before.owned(None, *FILE_KINDS))
+    yield from losses(case, case.files_of_the_verb, case.done.owned(None, *FILE_KINDS))
+
+
 def _check(case: Case) -> Iterator[Breach]:
     yield from damage(case.end, case.name)
+    yield from _lost_from_shared_files(case)
     subject = " and ".join(f"`{verb}`" for verb in sorted(min(case.baseline.orders)))
     have_both_succeeded = case.record.went_well("verb") and case.record.went_well("rival")
     claim = "both exited 0" if have_both_succeeded else "one of them failed"
