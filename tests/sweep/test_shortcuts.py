@@ -48,6 +48,13 @@ def test_what_only_the_skipped_destroy_would_show_is_still_found(cli, tmp_path):
     cli("run", finding["manifest"], "--tool", tool(tmp_path))
 
 
+def test_a_link_that_a_killed_destroy_leaves_outside_state_is_found(cli, tmp_path):
+    create = f"{VERBS['create']}; ln -sfn .toy/$0.3 link-$0; sync ."
+    destroy = "test -e .toy/$0.1 && link=link-$0; rm -f .toy/$0.* $link; sync .toy ."
+    cli("sweep", "destroy", "--tool", tool(tmp_path, create=create, destroy=destroy), "--fault", "kill", code=1)
+    assert report(cli)["causes"][0]["sentence"] == "`destroy` was killed. Then ~/link-NAME is left behind."
+
+
 def test_a_file_that_glue_leaves_does_not_cost_a_host(cli, tmp_path):
     glue = {"run": ["sh", "-c", "mkdir -p .toy; echo given > .toy/input-$0", "${{ name }}"], "stand-in": True}
     create = {"commands": [glue, {"run": ["sh", "-c", SAVE, "${{ name }}"], "stand-in": False}]}

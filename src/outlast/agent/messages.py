@@ -143,5 +143,6 @@ class LeaseAnswer(TypedDict):
 
 class FootprintRecord(TypedDict):
     files: dict[str, str]  # Each file that has been written, with a text that changes whenever it does.
+    links: dict[str, str]  # Each symbolic link that has been made, with its target.
     mounts: list[str]
     units: list[str]  # The tool's processes run in these systemd units.

@@ -71,8 +71,8 @@ class Context:
 
     def keep_history(self, of_every_file: bool = False) -> None:
         """From now on, take the looks that a record is made of. `of_every_file` goes beyond `state`."""
-        if of_every_file and not self.host.shared and self.history.files_at_start is None:
-            self.history.files_at_start = self.host.agent.footprint()["files"]
+        if of_every_file and not self.host.shared and self.history.footprint_at_start is None:
+            self.history.footprint_at_start = self.host.agent.footprint()
         if not self.history.is_kept:
             self.history.is_kept = True
             self.checks.is_traced = not self.host.shared and self.host.agent.can_watch()

@@ -80,23 +80,28 @@ def _is_outlasts_own(context: Context, path: str) -> bool:
 
 
 def written_anywhere(context: Context) -> Facts:
-    """On a disposable host, the files outside `state` that have been written since the set-up began."""
-    at_start, tool = context.history.files_at_start, context.tool
+    """On a disposable host, the files and links outside `state` that have been written since the set-up began."""
+    at_start, tool = context.history.footprint_at_start, context.tool
     if at_start is None:
         return
     ignored = [*tool.paths([*tool.profile.file.ignore, *NOT_KEPT], context.names), *SYSTEM_FILES]
     ignored += tool.registry_files(context.names)
     in_state = context.now.parts.get("files", {})
-    written = [
-        path
-        for path, version in context.host.agent.footprint()["files"].items()
-        if version != at_start.get(path)
-        and path not in in_state
-        and not _is_outlasts_own(context, path)
-        and not any(is_at_or_below(path, top) or fnmatch.fnmatchcase(path, f"{top}*") for top in ignored)
-    ]
-    for path, file in context.snapshots.databases.with_rows(
-        context.host.agent, context.host.agent.scan(written)
-    ).items():
+    agent = context.host.agent
+    now = agent.footprint()
+
+    def new_in(ours: dict[str, str], earlier: dict[str, str]) -> list[str]:
+        return [
+            path
+            for path, version in ours.items()
+            if version != earlier.get(path)
+            and path not in in_state
+            and not _is_outlasts_own(context, path)
+            and not any(is_at_or_below(path, top) or fnmatch.fnmatchcase(path, f"{top}*") for top in ignored)
+        ]
+
+    files = context.snapshots.databases.with_rows(agent, agent.scan(new_in(now["files"], at_start["files"])))
+    files |= {path: FileInfo("link", target=now["links"][path]) for path in new_in(now["links"], at_start["links"])}
+    for path, file in files.items():
         kind: Literal["folder", "file"] = "folder" if file.kind == "directory" else "file"
         yield Thing(kind, naming.shown(context, path)), of_file(context, path, file, naming.owner_of(context, path))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from outlast.agent.messages import FootprintRecord
 from outlast.context.command import Command
 from outlast.model.breaches import BaselinePart
 from outlast.model.facts import Fact, Look, Thing
@@ -59,7 +60,7 @@ class History:
     values: list[str] = field(default_factory=list)  # `data.put` has been given these.
     variables: set[str] = field(default_factory=set)  # Steps have given the tool these.
     file_facts: FileFacts = field(default_factory=FileFacts)
-    files_at_start: dict[str, str] | None = None  # A disposable host had these files, by version, before any step.
+    footprint_at_start: FootprintRecord | None = None  # A disposable host had written this before any step.
 
     @property
     def steps(self) -> list[PlayedStep]:

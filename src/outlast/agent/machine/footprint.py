@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
 from collections.abc import Iterator
@@ -10,9 +11,16 @@ from . import root, shown
 from .disks import Disks
 
 
-def written_files(disks: Disks) -> dict[str, str]:
-    """Return each file's path, with a text that changes whenever the file does. What Docker keeps is left out."""
-    return {path: _version(status) for path, status in _walk(_places(disks)) if stat.S_ISREG(status.st_mode)}
+def written(disks: Disks) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the files and the links, as `FootprintRecord` has them. What Docker keeps is left out."""
+    files, links = {}, {}
+    for path, status in _walk(_places(disks)):
+        if stat.S_ISREG(status.st_mode):
+            files[path] = _version(status)
+        elif stat.S_ISLNK(status.st_mode):
+            with contextlib.suppress(OSError):  # It has gone meanwhile.
+                links[path] = os.readlink(path)
+    return files, links
 
 
 def _places(disks: Disks) -> dict[str, str]:

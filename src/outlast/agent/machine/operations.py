@@ -100,7 +100,8 @@ class MachineOperations(Operations):
     def footprint(self) -> FootprintRecord:
         # A folder that is only bound onto itself still has the disk's own files.
         mounts = [point for point in linux.mounts() if os.path.ismount(point)]
-        return {"files": footprint.written_files(self._disks), "mounts": mounts, "units": self._tools_units()}
+        files, links = footprint.written(self._disks)
+        return {"files": files, "links": links, "mounts": mounts, "units": self._tools_units()}
 
     def last_pid(self) -> int:
         return pids.last_pid()
