@@ -24,6 +24,7 @@ SETBACK_PHASE = "first fault"
 HISTORY_PHASE = "history"
 # A phase with no `expect` counts as set-up, so its steps could not fail the scenario. This probe fills the gap.
 HARMLESS_PROBE = "cli-installed"
+RECOVERING_PROMISES = ("status", "recovers", "rerun")  # With these, `create` and `destroy` need no baseline.
 MOMENTS = ("interrupt", "at", "cut-at")  # These options of a step say where to strike.
 
 
@@ -114,14 +115,14 @@ class Script:
         return dataclasses.replace(self, set_up=[dataclasses.replace(first, do=first.do[1:]), *rest])
 
     def _as_an_earlier_one(self, number: int) -> list[Phase]:
-        """Its phases and its steps' ids get the number. Its promises stay, since they are what plays its recovery."""
+        """Its phases and its steps' ids get the number. It keeps a promise or two, since those play its recovery."""
         own = dataclasses.replace(
             self,
             neighbour=None,
             set_up=[dataclasses.replace(phase, name=f"{phase.name}-{number}") for phase in self.set_up],
             steps=[_with_own_ids(step, number) for step in self.steps],
             probes=(),
-            waive=[*self.waive, *(["destroy"] if self.leaves_its_instance else [])],
+            promises=RECOVERING_PROMISES if self.leaves_its_instance else (*RECOVERING_PROMISES, "destroy"),
         )
         count = len(own.set_up)
         later = [dataclasses.replace(phase, name=f"{phase.name}-{number}") for phase in own.phases()[count:]]

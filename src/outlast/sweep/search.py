@@ -205,18 +205,18 @@ class Search:
         return (yield from self._replay(finding, story, whole, is_whole=True))
 
     def _replay_with_its_history(self, finding: Finding, story: PlannedStory) -> Activity[_Shown | None]:
-        """Play what its host had played before it too, and then try to do with only the last few of those."""
+        """Play the last of what its host had played before it too, then the last two, and so on up to all."""
         assert story.result
-        earlier, whole = self.runs.used_hosts.played_before(story.result), self._candidates(story)[-1]
-        if not earlier or not isinstance(whole, Script):
-            return None
-        with_all = yield from self._replay(finding, story, whole.after(earlier), is_whole=True)
-        count = 1
-        while with_all and count < len(earlier) and self.runs.budget.has_time_to_spare:
-            if shown := (yield from self._replay(finding, story, whole.after(earlier[-count:]), is_whole=True)):
+        earlier = self.runs.used_hosts.played_before(story.result)
+        # Only the broken promise is asked for, since a baseline may itself fail after such a history.
+        with_a_neighbour = [each for each in self._candidates(story) if isinstance(each, Script) and each.neighbour]
+        script = next(iter(with_a_neighbour), self._candidates(story)[-1])
+        count = 0
+        while isinstance(script, Script) and count < len(earlier):
+            count = max(2 * count, 1) if self.runs.budget.has_time_to_spare else len(earlier)
+            if shown := (yield from self._replay(finding, story, script.after(earlier[-count:]), is_whole=True)):
                 return shown
-            count *= 2
-        return with_all
+        return None
 
     def _replay(
         self, finding: Finding, story: PlannedStory, script: AnyScript, is_whole: bool = False

@@ -258,7 +258,8 @@ def test_a_failure_that_needs_the_recovered_instance_has_a_guard_that_neither_de
     guard = guard_of(searched(pair(), judge, workers=1, reuses=True))
     phases = {phase.name: phase for phase in guard.phases()}
     assert list(phases) == ["neighbour", "fault-1", "instance", "fault"]
-    assert (phases["fault-1"].expect[0]["promises"]["waive"], phases["instance"].do) == (["destroy"], ["put-data"])
+    assert "destroy" not in phases["fault-1"].expect[0]["promise"]
+    assert phases["instance"].do == ["put-data"]
 
 
 def test_a_point_that_a_new_host_does_not_reach_is_tried_by_its_count():
