@@ -20,6 +20,7 @@ from support import BOXCTL
 from outlast.model import results
 
 SAMPLE_EVERY_S = 0.05
+IDLE_S = 8
 FILES = (300, 3000)
 NEIGHBOUR = "${{ name }}b"
 DRAFT, REGISTRY = {"write": "~/.boxctl/.boxes.json.draft"}, {"rename": "~/.boxctl/boxes.json"}
@@ -114,7 +115,10 @@ def _phase(number: int, verb: str, interrupt: dict[str, str], entry: str, contai
 
 @contextlib.contextmanager
 def _cpu_clock() -> Iterator[Callable[[float, float], float]]:
-    """Yield a function that says afterwards how many CPU seconds the machine used between two times of day."""
+    """Yield a function that says afterwards how many CPU seconds the machine used between two times of day.
+
+    What it uses while it is idle is left out. A sweep waits to see that instances stay up, and would be charged for that.
+    """
     times: list[float] = []
     used: list[float] = []
     has_ended = threading.Event()
@@ -128,7 +132,14 @@ def _cpu_clock() -> Iterator[Callable[[float, float], float]]:
     thread = threading.Thread(target=sample)
     thread.start()
     try:
-        yield lambda start, end: used[bisect.bisect(times, end) - 1] - used[bisect.bisect(times, start) - 1]
+        time.sleep(IDLE_S)
+        idle_rate = (used[-1] - used[0]) / (times[-1] - times[0])
+
+        def between(start: float, end: float) -> float:
+            in_all = used[bisect.bisect(times, end) - 1] - used[bisect.bisect(times, start) - 1]
+            return in_all - idle_rate * (end - start)
+
+        yield between
     finally:
         has_ended.set()
         thread.join()

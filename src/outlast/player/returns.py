@@ -22,7 +22,7 @@ from outlast.probes.health import require_no_help_from_our_login
 SHORT_WAIT_S = 5.0  # An instance gets this long if its entry is lost, or if the record's time for waiting is spent.
 STAY_UP_S = 5.0
 CRASH_LOOP = 3  # An instance that has gone down this many times while it was watched is in a loop.
-WATCH_EVERY_S = 1.7  # A part that has come back between two looks has another start time, so none is missed.
+WATCH_EVERY_S = 2.6  # A part that has come back between two looks has another start time, so none is missed.
 
 
 class Returns:

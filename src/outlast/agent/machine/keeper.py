@@ -22,7 +22,6 @@ from .disks import Disks
 from .settings import ASK_LIMITS, KEEP_BASE, KEEPER_SOCKET, Settings
 
 LIFELINE_LIMIT_S = 60
-DISK_CHECK_S = 0.2
 
 
 def main(link_folder: str, store: str) -> None:
@@ -41,14 +40,15 @@ def main(link_folder: str, store: str) -> None:
     _tell(lifeline, {"real_disks": disks.are_real})
 
     machine = power.Machine(settings, disks, cgroup, stage, link_folder)
-    exhausted = None
+    exhausted, room = None, 0
     try:
         while True:
-            readable, _, _ = select.select([lifeline, listener], [], [], DISK_CHECK_S)
+            readable, _, _ = select.select([lifeline, listener], [], [], free_space.seconds_to_next_check(room))
             request = lifeline.recv(1) if lifeline in readable else None
             if request == b"":
                 return
-            if free_space.left(base_store or store) < settings.least_free_disk:
+            room = free_space.left(base_store or store) - settings.least_free_disk
+            if room < 0:
                 exhausted = "disk"
                 machine.switch_off()
             if not readable:
