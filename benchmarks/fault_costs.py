@@ -117,7 +117,7 @@ def _phase(number: int, verb: str, interrupt: dict[str, str], entry: str, contai
 def _cpu_clock() -> Iterator[Callable[[float, float], float]]:
     """Yield a function that says afterwards how many CPU seconds the machine used between two times of day.
 
-    What it uses while it is idle is left out. A sweep waits to see that instances stay up, and would be charged for that.
+    What it uses while idle is left out. A sweep waits to see that instances stay up, and would be charged for that.
     """
     times: list[float] = []
     used: list[float] = []

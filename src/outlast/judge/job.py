@@ -191,9 +191,8 @@ def differences(case: Case, usually: Usually, usual_effect: Mapping[Thing, Usual
         expected = usual_effect[shape].net if shape in usual_effect else 0
         if expected is None or (shape in usually.touched and shape not in {**usually.once, **usually.twice}):
             continue  # The baseline's own runs disagree.
-        if own.net > expected and shape.kind in ("entry", *COUNTED_KINDS):
-            yield difference(shape, "is there too")
-        elif own.net > expected and shape.kind in FILE_KINDS and any(map(_has_content, own.facts)):
+        is_a_full_file = shape.kind in FILE_KINDS and any(map(_has_content, own.facts))
+        if own.net > expected and (is_a_full_file or shape.kind in ("entry", *COUNTED_KINDS)):
             yield difference(shape, "is there too")
         elif own.net < expected and shape.kind != "listener":
             yield difference(shape, "is missing")
