@@ -1,6 +1,6 @@
 version: 1
 title: An instance survives a restart of the Docker engine with its data, and the tool goes on working
-contract: {}
+contract: {usually-about: Docker}
 phases:
   - name: onboard
     do: [tool: create, put-data]

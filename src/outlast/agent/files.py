@@ -110,8 +110,18 @@ def owner(path: str) -> str:
         return str(uid)
 
 
-def fill(folder: str) -> bool:
-    """Use up the free space of the file system that holds `folder`. True if it now refuses a write."""
+def fill(folder: str, leave: int = 0) -> bool:
+    """Use up all but `leave` bytes of the file system that holds `folder`. True if it has refused a write."""
+    is_full = _fill(folder)
+    if leave and os.path.exists(path := os.path.join(folder, FILLER)):
+        with open(path, "r+b", buffering=0) as filler:
+            os.fsync(filler.fileno())
+            filler.truncate(max(os.fstat(filler.fileno()).st_size - leave, 0))
+            os.fsync(filler.fileno())
+    return is_full
+
+
+def _fill(folder: str) -> bool:
     try:
         filler = open(os.path.join(folder, FILLER), "ab", buffering=0)  # noqa: SIM115
     except OSError as error:

@@ -148,9 +148,9 @@ class Operations:
     def sync(self) -> None:
         os.sync()
 
-    def fill(self, folder: str) -> bool:
+    def fill(self, folder: str, leave: int = 0) -> bool:
         """Fill the disk that holds `folder`. Steps use `Host.fill`, which first checks that this is allowed."""
-        return files.fill(folder)
+        return files.fill(folder, leave)
 
     def unfill(self, folder: str) -> None:
         files.remove(os.path.join(folder, files.FILLER), durable=True)

@@ -15,6 +15,7 @@ from .calls import CALLS, MAKING_KINDS, SystemCall
 
 FCNTL_LOCKS = (6, 7, 37, 38)  # These are F_SETLK and F_OFD_SETLK, each with and without waiting.
 RENAME_EXCHANGE = 2
+MOST_BUFFERS = 16  # Of one call, no more than these are measured.
 RWF_SYNCS = 2 | 4  # These are RWF_DSYNC and RWF_SYNC.
 FOLLOWING_KINDS = ("create", "truncate", "chmod")  # On a symbolic link, these change the file that it leads to.
 UNNAMED = re.compile(r"(.*)/#(\d+) \(deleted\)", re.DOTALL)  # This is how /proc shows a file made with O_TMPFILE.
@@ -122,6 +123,19 @@ def is_synced_write(caller: Caller, call: SystemCall) -> bool:
     info = processes.read_proc(caller.descriptor(call.descriptor_at).removeprefix("/proc/").replace("/fd/", "/fdinfo/"))
     flags = info.partition(b"\nflags:")[2].split()
     return bool(flags) and bool(int(flags[0], 8) & os.O_DSYNC)  # O_SYNC has this bit too.
+
+
+def size_of(caller: Caller, call: SystemCall) -> int:
+    """How many bytes the call is to write from the caller's memory."""
+    if call in (CALLS["write"], CALLS["pwrite64"]):
+        return caller.arguments[2]
+    if call not in (CALLS["writev"], CALLS["pwritev"], CALLS["pwritev2"]):
+        return 0
+    lengths = range(caller.arguments[1] + 8, caller.arguments[1] + 16 * min(caller.arguments[2], MOST_BUFFERS), 16)
+    try:
+        return sum(map(caller.word, lengths))
+    except (OSError, OverflowError):
+        return 0
 
 
 def _open_file(caller: Caller, descriptor_at: int | None, given: str) -> str | None:

@@ -52,7 +52,8 @@ class Watch:
     ) -> None:
         """`stand_ins` has a stand-in for each of some kinds of call.
 
-        `daemon_traps` is the host's list, which later commands add to. Those among `traps` are meant for others.
+        `daemon_traps` is the host's list, which later commands add to. Those among `traps` are meant for others, and
+        for what detaches itself from this command.
         """
         machine = os.uname().machine
         if machine not in ptrace.ARCHITECTURES:
@@ -101,6 +102,7 @@ class Watch:
 
     def _trace(self, pid: int, seized: Future[None]) -> None:
         try:
+            self._session = os.getsid(pid)
             following = tracer.Tracer(pid, self._judge, self.ended)
         except OSError as error:
             seized.set_exception(error)
@@ -121,16 +123,26 @@ class Watch:
         return None
 
     def _spring_traps(self, caller: Caller, call: SystemCall) -> Iterator[threading.Event]:
-        own = [trap for trap in self._traps if not trap.rule["in_daemons"]]
+        for_daemons = [trap for trap in self._traps if trap.rule["in_daemons"] and not trap.lifted.is_set()]
+        taken_over = {trap.rule["action"] for trap in for_daemons} if for_daemons and self._has_left(caller) else set()
+        own = [trap for trap in self._traps if not trap.rule["in_daemons"] and trap.rule["action"] not in taken_over]
         for trap in self._report_to(own, caller, call, lambda path: path):
             self._holding = trap
             yield trap.lifted
 
-        others = [trap for trap in self._daemon_traps or [] if trap not in self._traps and not trap.lifted.is_set()]
+        others = [trap for trap in self._daemon_traps or [] if taken_over or trap not in self._traps]
+        others = [trap for trap in others if not trap.lifted.is_set()]
         if others and daemons.is_the_tools(caller.pid):
             # Docker or systemd may be under the same watch, so only this call is held.
             for trap in self._report_to(others, caller, call, functools.partial(daemons.path_on_the_host, caller.pid)):
                 yield trap.lifted
+
+    def _has_left(self, caller: Caller) -> bool:
+        """Whether it has become a daemon: it has outlived its command, or is in a session of its own."""
+        try:
+            return self.ended.done() or os.getsid(caller.pid) != self._session
+        except ProcessLookupError:
+            return False
 
     def _report_to(
         self, traps: list[Trap], caller: Caller, call: SystemCall, locate: sightings.Locate
@@ -143,8 +155,10 @@ class Watch:
         line = f"{seen.kind} {seen.subject}"
         other_way_round = f"{seen.kind} {seen.source}" if seen.is_exchange else None
         for trap in [trap for trap in waiting if trap.catches(line, caller.is_in_a_helper, other_way_round)]:
-            is_synced = sightings.is_synced_write(caller, call)
-            trap.report(line, caller.pid, caller.program(), seen.source, is_synced, seen.is_exchange)
+            details = {"source": seen.source, "is_exchange": seen.is_exchange, "size": sightings.size_of(caller, call)}
+            trap.report(
+                line, caller.pid, caller.program(), is_synced=sightings.is_synced_write(caller, call), **details
+            )
             if trap.rule["action"] == "hold":
                 yield trap
 

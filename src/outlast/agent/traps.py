@@ -41,12 +41,9 @@ class Trap:
                 return self._seen >= self.rule["nth"]
             return self._seen == self.rule["nth"]
 
-    def report(
-        self, call: str, pid: int, program: str, source: str = "", is_synced: bool = False, is_exchange: bool = False
-    ) -> None:
+    def report(self, call: str, pid: int, program: str, **details: object) -> None:
         """The arguments are the fields of `outlast.model.commands.Sprung`."""
         self.has_caught = True
-        details = {"source": source, "is_synced": is_synced, "is_exchange": is_exchange}
         if self.rule["notes_circumstances"]:
             details |= self._circumstances.at(call, pid)
         self._wire.emit(self._topic, "sprung", b"", call=call, pid=pid, program=program, **details)

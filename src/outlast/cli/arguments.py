@@ -258,7 +258,9 @@ def _add_selection(command: ArgumentParser, targets: str = "ID|PATH") -> None:
 def _add_build(command: ArgumentParser) -> None:
     command.add_argument("--exe", metavar="PATH", help="test this executable instead of the profile's command")
     command.add_argument("--build", metavar="NAME", help="test this build of the profile")
-    command.add_argument("--previous", metavar="PATH|BUILD", help="the release that users upgrade from")
+    command.add_argument(
+        "--previous", action="append", default=[], metavar="PATH|BUILD", help="a release that users upgrade from"
+    )
 
 
 def _add_execution(command: ArgumentParser) -> None:

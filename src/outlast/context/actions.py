@@ -20,6 +20,7 @@ def terms_of(context: Context) -> Terms:
         has_registry=profile.registry is not None,
         has_containers=profile.containers is not None,
         has_data=profile.data is not None,
+        put_verb=context.tool.profile.put_verb,
         autostart=profile.autostart,
         verbs=tuple(profile.verbs),
         stand_ins=tuple(verb for verb in profile.verbs if profile.verbs[verb].stand_in),

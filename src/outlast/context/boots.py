@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from collections.abc import Callable
 
@@ -16,6 +17,7 @@ from outlast.files.profile import Boot
 from outlast.hosts.protocol import Host
 from outlast.model import events
 from outlast.model.commands import Invocation
+from outlast.model.processes import Process
 
 
 @dataclasses.dataclass
@@ -28,6 +30,8 @@ class Boots:
     proxy: ApiProxy
     waiter: Waiter
     mounts: set[str] = dataclasses.field(default_factory=set)
+    # This has the keys of the topmost processes that each of the profile's `boot` commands has left, by its place.
+    _daemons: dict[int, set[str]] = dataclasses.field(default_factory=dict)
 
     def restart(self, take_down_and_up: Callable[[], object], is_held_up: Callable[[], object] = lambda: False) -> None:
         """Restart the host in the given way. Only a new boot id shows that it really went down."""
@@ -54,13 +58,35 @@ class Boots:
         Raises Failed if one goes wrong.
         """
         self.proxy.bypass()
-        for service in self.tool.profile.file.boot:
+        self._daemons.clear()
+        for place in range(len(self.tool.profile.file.boot)):
             if is_held_up():
                 return
-            if service.ready:
-                self._start_in_foreground(service, is_held_up)
-            else:
-                self._run_to_its_end(service, is_held_up)
+            self._start(place, is_held_up)
+
+    def restart_dead_daemons(self) -> bool:
+        """Run each `boot` command again whose daemon has died, as an init system would. Return True if there was any.
+
+        If one fails, that shows when the instances are asked to work.
+        """
+        living = {process.key for process in self._processes()} if any(self._daemons.values()) else set()
+        dead = [place for place, keys in self._daemons.items() if keys and keys.isdisjoint(living)]
+        for place in dead:
+            with contextlib.suppress(Failed):
+                self._start(place, lambda: False)
+        return bool(dead)
+
+    def _start(self, place: int, is_held_up: Callable[[], object]) -> None:
+        service, earlier = self.tool.profile.file.boot[place], {process.key for process in self._processes()}
+        if service.ready:
+            self._start_in_foreground(service, is_held_up)
+        else:
+            self._run_to_its_end(service, is_held_up)
+        new = {process.pid: process for process in self._processes() if process.key not in earlier}
+        self._daemons[place] = {process.key for process in new.values() if process.parent not in new}
+
+    def _processes(self) -> list[Process]:
+        return self.host.agent.processes(everything=False)
 
     def _as_a_unit(self, service: Boot) -> Invocation:
         return self.tool.invocation(service).each(lambda part: dataclasses.replace(part, logs_in=False))

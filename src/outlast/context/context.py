@@ -190,10 +190,14 @@ class Context:
         traps = [*traps, *of_a_check]
         self.tracer.make_way()
         if not self.tracer.is_on or invocation.verb is None or invocation.is_all_glue:
-            return self.commands.start(invocation, traps, awaited)
-        run, noting = self.tracer.begin(invocation.verb, invocation.instance)
-        run.command = self.commands.start(invocation, [*noting, *traps], awaited)
-        return run.command
+            command = self.commands.start(invocation, traps, awaited)
+        else:
+            run, noting = self.tracer.begin(invocation.verb, invocation.instance)
+            command = run.command = self.commands.start(invocation, [*noting, *traps], awaited)
+        if invocation.value:
+            self.history.values.append(invocation.value)
+            self.instances.puts[invocation.instance].add(invocation.value, command)
+        return command
 
     def finish(self, command: Command) -> Command:
         self.commands.finish(command)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from outlast.context import file_facts, naming, volumes
 from outlast.context.context import Context
+from outlast.hosts.docker.tasks import TASK_LABELS
 from outlast.judge.reading_back import MOUNT
 from outlast.model.containers import Container, Network, Volume
 from outlast.model.facts import Fact, Thing
@@ -66,7 +67,7 @@ def _closed_settings(container: Container) -> dict[str, str]:
     config, host_config = json.loads(container.settings or "[{}, {}]")
     variables = (each.partition("=") for each in config.get("Env") or [])
     settings = {f"variable {name}": value for name, _, value in variables}
-    settings |= {f"label {name}": value for name, value in container.labels.items()}
+    settings |= {f"label {name}": value for name, value in container.labels.items() if not name.startswith(TASK_LABELS)}
     settings |= {what: json.dumps(config[key]) for what, key in PLAIN_SETTINGS.items() if config.get(key)}
     for port, bindings in (host_config.get("PortBindings") or {}).items():
         settings[f"address of the port {port}"] = json.dumps(bindings)

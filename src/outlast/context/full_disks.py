@@ -14,22 +14,22 @@ class FullDisks:
 
     def __init__(self, host: Host) -> None:
         self._host = host
-        self.folders: list[str] = []  # There is one on each disk.
+        self.folders: dict[str, int] = {}  # There is one on each disk, with the room that is left there.
         self._room_is_lent = False
         self._changing = threading.Lock()  # The commands of a verb are started from other threads.
 
-    def fill(self, folder: str) -> bool:
-        """Return whether the disk now refuses a write."""
+    def fill(self, folder: str, leave: int) -> bool:
+        """Return whether the disk could be filled."""
         with self._changing:
-            is_full = self._host.fill(folder)
-            self.folders.append(folder)
+            is_full = self._host.fill(folder, leave)
+            self.folders[folder] = leave
             return is_full
 
     def empty(self, folders: Sequence[str]) -> None:
         with self._changing:
             for folder in folders:
                 self._host.agent.unfill(folder)
-            self.folders = [folder for folder in self.folders if folder not in folders]
+            self.folders = {folder: leave for folder, leave in self.folders.items() if folder not in folders}
 
     def lend_room(self) -> None:
         with self._changing:
@@ -39,8 +39,8 @@ class FullDisks:
 
     def take_room_back(self) -> None:
         with self._changing:
-            folders = self.folders if self._room_is_lent else []
+            folders = self.folders if self._room_is_lent else {}
             self._room_is_lent = False
-            for folder in folders:
-                if not self._host.fill(folder):
+            for folder, leave in folders.items():
+                if not self._host.fill(folder, leave):
                     raise Inconclusive(f"the disk at {folder} could not be filled again after the profile's glue")

@@ -12,7 +12,7 @@ from outlast.model.breaches import BaselinePart
 from outlast.model.facts import Fact, Look, Thing
 from outlast.model.files import FileInfo
 from outlast.model.instructions import Instruction
-from outlast.model.records import Baseline, Record
+from outlast.model.records import Action, Baseline, Record
 from outlast.model.snapshots import Snapshot
 from outlast.model.trials import Trial
 
@@ -49,6 +49,7 @@ class History:
     trial: Trial | None = None  # A sweep says what it has planned, so that need not be read from the steps.
     may_leave_the_instance: bool = False  # If the trial makes one as usual, a sweep's next scenario takes it over.
     has_left_the_instance: bool = False
+    onlookers: list[Action] = field(default_factory=list)  # A race has run these, and no record has them yet.
     records: list[Record] = field(default_factory=list)
     stores_every_record: bool = True  # A sweep has thousands, and stores only those that have a breach.
     # The key is the phase that asks about promises. Text says why its baseline could not be played.

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Iterator
 
+from outlast.context.puts import Puts
 from outlast.context.tool import Tool
 from outlast.errors import Inconclusive
 from outlast.hosts.protocol import Host
@@ -23,7 +25,7 @@ class Instances:
         self.used: list[str] = []  # A command was run for each of these, so they are destroyed at the end.
         self.starting: set[str] = set()  # These have been created, and have not yet been seen to work.
         self.were_slow = False  # This is true once `works` has had to wait for an instance to start.
-        self.values_put: dict[str, str] = {}  # This has the last value that `data.put` took, by the instance.
+        self.puts: defaultdict[str, Puts] = defaultdict(Puts)  # This is by the instance.
         self.watch(None)
 
     def watch(self, name: str | None) -> str:
@@ -48,7 +50,10 @@ class Instances:
         """All other instances have been destroyed."""
         self.names[:], self.used[:] = names, used
         self.starting &= set(used)
-        self.values_put = {name: value for name, value in self.values_put.items() if name in used}
+        self.puts = defaultdict(Puts, {name: puts for name, puts in self.puts.items() if name in used})
+
+    def has_data(self, name: str) -> bool:
+        return bool(self.puts[name].acknowledged)
 
     @contextlib.contextmanager
     def speaking_of(self, name: str) -> Iterator[None]:

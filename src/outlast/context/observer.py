@@ -14,6 +14,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -31,6 +32,7 @@ from outlast.model.snapshots import RegistryFile, Snapshot
 from outlast.model.traces import Traced
 
 LOOKUP_CALLS = r"GET (?!/(_ping|version|info|events)$|.*/(logs|archive)$|/exec/).*"
+QUIET_S, LONGEST_START_S = 0.5, 5.0
 LARGEST_REGISTRY = 8 << 20
 
 
@@ -94,10 +96,21 @@ class Observer:
         earlier = len(context.tracer.timeline.calls)
         with self._tracing(lookups) if trace else contextlib.nullcontext(()) as traps:
             command = run(traps)
+            if trace and "daemon-tracing" in context.host.offers:
+                self._wait_for_new_daemons(before.snapshot)
         calls = [call.traced for call in context.tracer.timeline.calls[earlier:]]
         after = self.look()
         mapped = self._mapped(calls, before.snapshot, after.snapshot) if trace else []
         return Observation(command, before, after, calls, list(dict.fromkeys(lookups)), mapped)
+
+    def _wait_for_new_daemons(self, before: Snapshot) -> None:
+        """What a process writes just after it has detached itself is still the verb's work."""
+        if all(process.key in before.processes for process in self._agent.processes(everything=False)):
+            return
+        ended, timeline = time.monotonic(), self._context.tracer.timeline
+        self._context.wait_for(
+            lambda: time.monotonic() > max(ended, timeline.last_call_at) + QUIET_S, LONGEST_START_S, QUIET_S / 4
+        )
 
     @contextlib.contextmanager
     def _tracing(self, lookups: list[str]) -> Iterator[Sequence[Trap]]:

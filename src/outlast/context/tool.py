@@ -18,7 +18,6 @@ from outlast.context.registry.reader import RegistryReader
 from outlast.errors import Disclaimed, Inconclusive, NotApplicable, Skipped, unknown
 from outlast.files import placeholders
 from outlast.files.profile import Profile, Program, Registry, Sequence, Verb
-from outlast.files.types import in_query
 from outlast.hosts.protocol import Host
 from outlast.model.commands import Invocation, Owner
 from outlast.model.containers import Criteria
@@ -160,12 +159,12 @@ class Tool:
         return env
 
     def has_verb(self, name: str) -> bool:
-        return name in self.profile.file.verbs
+        return name in self.profile.verbs
 
     def verb(self, name: str) -> Verb:
         if not self.has_verb(name):
-            raise Inconclusive(unknown("verb", name, self.profile.file.verbs))
-        return self.profile.file.verbs[name]
+            raise Inconclusive(unknown("verb", name, self.profile.verbs))
+        return self.profile.verbs[name]
 
     def invocation(self, verb: Sequence, name: str | None = None, build: str | None = None) -> Invocation:
         """How to run a verb for one instance. With `build`, that build of the profile is run instead."""
@@ -255,10 +254,8 @@ class Tool:
         path = self.registry_file(name)
         if path not in snapshot.registries:
             raise Inconclusive(f"the instance '{name}' was not known when the snapshot was taken")
-        return self.registry_reader.state(snapshot.registries[path], path, name, self._entry_query(name))
-
-    def _entry_query(self, name: str) -> str | None:
-        return placeholders.render(self.registry.entry, self.values(name), in_query) if self.registry.entry else None
+        query = self.registry_reader.query_for(self.values(name))
+        return self.registry_reader.state(snapshot.registries[path], path, name, query)
 
 
 def with_docker_plugins(path: str) -> str:

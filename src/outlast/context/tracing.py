@@ -138,7 +138,9 @@ class Tracer:
         def hear(seen: Sprung) -> None:
             in_daemon = in_daemons or run.is_over
             traced = Traced(seen.call, seen.program, in_daemon, seen.source, seen.is_synced, seen.is_exchange)
-            traced = traced._replace(dies_of_ctrl_c=seen.dies_of_ctrl_c, follows_a_pid=seen.follows_a_pid)
+            traced = traced._replace(
+                dies_of_ctrl_c=seen.dies_of_ctrl_c, follows_a_pid=seen.follows_a_pid, size=seen.size
+            )
             self.timeline.add_call(traced, run)
 
         rule = TrapRule(pattern, action="note", onward=True, kinds=kinds, in_daemons=in_daemons)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable
 
 from outlast.context.tool import Tool
@@ -18,12 +19,19 @@ class Trap:
         self.rule = rule
         self.caught: list[Sprung] = []
         self._on_call = on_call or self.caught.append
+        self.partner: Trap | None = None  # That catches the same calls in daemons, and is lifted with this one.
         self._agent: Agent | None = None
         self._topic = ""
 
     @property
     def calls(self) -> list[str]:
         return [each.call for each in self.caught]
+
+    def and_in_daemons(self) -> list[Trap]:
+        """Return this trap and a partner. What that catches counts as caught by this one."""
+        rule = dataclasses.replace(self.rule, in_daemons=True)
+        self.partner = Trap(rule, lambda seen: self.caught.append(dataclasses.replace(seen, in_daemon=True)))
+        return [self, self.partner]
 
     def subscribe(self, agent: Agent, waiter: Waiter) -> str:
         """Start listening, and return the topic under which the agent is to report."""
@@ -42,6 +50,8 @@ class Trap:
         """Let held calls go on, and catch no more. A trap whose agent has gone went with it."""
         if self._agent and not self._agent.lost:
             self._agent.lift(self._topic)
+        if self.partner:
+            self.partner.lift()
 
 
 class ApiProxy:

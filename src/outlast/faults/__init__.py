@@ -13,7 +13,7 @@ import importlib
 import pkgutil
 from collections.abc import Sequence
 
-from outlast.faults.fault import Fault, HostFault, RivalFault, VerbFault
+from outlast.faults.fault import EarlyVerbsFault, Fault, HostFault, RivalFault, VerbFault
 from outlast.model.trials import FaultTraits
 
 _NAMES = [module.name for module in pkgutil.iter_modules(__path__) if module.name != "reading"]
@@ -21,6 +21,7 @@ _MODULES = [importlib.import_module(f"{__name__}.{name}") for name in _NAMES]
 ALL: list[Fault] = sorted((f for module in _MODULES for f in getattr(module, "FAULTS", ())), key=lambda f: f.rank)
 IN_VERBS = [fault for fault in ALL if isinstance(fault, VerbFault)]
 WITH_RIVALS = [fault for fault in ALL if isinstance(fault, RivalFault)]
+WITH_EARLY_VERBS = [fault for fault in ALL if isinstance(fault, EarlyVerbsFault)]
 BETWEEN_VERBS = [fault for fault in ALL if isinstance(fault, HostFault)]
 
 

@@ -12,12 +12,13 @@ from outlast.model.instructions import Instruction, instruction
 _boot = functools.partial(HostFault, takes_down=True, restarts=True)
 
 
-def cut_in_a_boot(point: Point, lose: str) -> list[Instruction]:
+def cut_in_a_boot(point: Point, lose: str, is_the_first: bool = False) -> list[Instruction]:
     """All that a boot runs counts as a daemon, so the point need not say so."""
     how = {} if lose == "data" else {"lose": lose}
+    first = is_the_first or None
     if point.kind == END:
-        return [instruction("reboot", trace=True), instruction("power-cut", **how)]
-    return [instruction("reboot", cut_at=dataclasses.replace(point, in_daemons=False).as_written, **how)]
+        return [instruction("reboot", first=first, trace=True), instruction("power-cut", **how)]
+    return [instruction("reboot", first=first, cut_at=dataclasses.replace(point, in_daemons=False).as_written, **how)]
 
 
 def _has_systemd(instance: Instance) -> bool:
@@ -27,6 +28,7 @@ def _has_systemd(instance: Instance) -> bool:
 FAULTS = (
     _boot(
         name="reboot",
+        asks_every_verb=True,
         words="The host was rebooted",
         rank=1,
         marks={"reboot"},
@@ -76,6 +78,7 @@ FAULTS = (
     ),
     _boot(
         name="unclean-stop",
+        asks_every_verb=True,
         words="The host stopped uncleanly",
         rank=23,
         marks={"power-cut", "lose: nothing"},

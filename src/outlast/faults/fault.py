@@ -44,6 +44,7 @@ class Fault(FaultTraits):
     rank: int  # A sweep tries the lowest first, because those have found the most.
     marks: Set[str]  # Steps that have all of these make this fault; see `marks_of`.
     reuses_pids: bool = False
+    asks_every_verb: bool = False  # A sweep runs each verb that changes nothing with it.
     cuts_a_boot: str | None = None  # It is also tried in what a boot runs, as a power cut that loses this.
 
 
@@ -62,6 +63,14 @@ class RivalFault(Fault):
     """It is tried with each verb that changes something as the rival, at the few points that are worth a hold."""
 
     steps: Callable[[str, Point, str], list[Instruction]]  # It is given the verb, and then the rival.
+
+
+@dataclass(frozen=True, kw_only=True)
+class EarlyVerbsFault(Fault):
+    """It is another fault, at a point or two of each verb, and then other verbs before the repair."""
+
+    first_faults: tuple[str, ...]  # That is the first of these which fits the verb.
+    only_destroys: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,6 +106,7 @@ def marks_of(steps: Iterable[Instruction]) -> set[str]:
     for step in steps:
         options = step.options.get("interrupt", step.options)
         marks.add("power-cut" if "cut-at" in options else str(options.get("by", step.name)).removeprefix("SIG"))
+        marks |= {"leave"} & options.keys()
         for key in TELLING_OPTIONS:
             values = options.get(key, [])
             marks |= {f"{key}: {value}".lower() for value in (values if isinstance(values, list) else [values])}

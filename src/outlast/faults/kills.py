@@ -9,6 +9,7 @@ from outlast.model.instructions import instruction
 FAULTS = (
     VerbFault(
         name="kill",
+        asks_every_verb=True,
         words="`{verb}` was killed",
         rank=2,
         marks={"KILL"},
@@ -18,6 +19,7 @@ FAULTS = (
     ),
     VerbFault(
         name="kill-writer",
+        asks_every_verb=True,
         words="`{verb}` was killed together with its daemon, which was writing",
         rank=3,
         marks={"KILL", "in-daemons: true"},

@@ -44,6 +44,7 @@ class Point:
     number: int = field(default=0, compare=False)  # This is its place among the verb's points, counting from 1.
     classes: Classes | None = field(default=None, compare=False)  # Only a point that is in a trace has them.
     locks_before: int = field(default=0, compare=False)  # The verb has taken or given up a lock this often by then.
+    size: int = field(default=0, compare=False)  # A write is to write this many bytes.
     dies_of_ctrl_c: bool = field(default=False, compare=False)
     follows_a_pid: bool = field(default=True, compare=False)  # The verb may have put a pid into a file by then.
 

@@ -1,8 +1,8 @@
-"""The power fails during a verb, or just after something was acknowledged."""
+"""The power fails during a verb, or just after it has returned."""
 
 from __future__ import annotations
 
-from outlast.faults.fault import HostFault, VerbFault, run, struck
+from outlast.faults.fault import VerbFault, run, struck
 from outlast.faults.points import END, Point, is_a_change
 from outlast.model.instructions import Instruction, instruction
 
@@ -20,6 +20,7 @@ def _cut(verb: str, point: Point, **how: object) -> list[Instruction]:
 FAULTS = (
     VerbFault(
         name="power-cut",
+        asks_every_verb=True,
         words="The power was cut during `{verb}`",
         rank=0,
         marks={"power-cut"},
@@ -43,15 +44,5 @@ FAULTS = (
         undoes_docker=True,
         cuts_a_boot="everything",
         strikes_again=True,
-    ),
-    HostFault(
-        name="cut-after-put",
-        words="The power was cut just after data was put in",
-        rank=3,
-        marks={"put-data", "power-cut"},
-        fits=lambda instance: instance.profile.file.data is not None,
-        steps=lambda _: [instruction("put-data"), instruction("power-cut")],
-        takes_down=True,
-        restarts=True,
     ),
 )

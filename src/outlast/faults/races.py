@@ -35,6 +35,7 @@ FAULTS = (
     ),
     VerbFault(
         name="race-status",
+        asks_every_verb=True,
         words="`{verb}` was overtaken by `status`",
         rank=24,
         marks={"race", "rival-verb: status"},

@@ -24,6 +24,7 @@ FAULTS = (
     ),
     HostFault(
         name="engine-restart",
+        asks_every_verb=True,
         words="Docker was restarted",
         rank=11,
         marks={"restart-engine"},
@@ -33,7 +34,17 @@ FAULTS = (
         restarts=True,
     ),
     HostFault(
+        name="stop-container",
+        words="The containers were stopped",
+        rank=12,
+        marks={"stop-container"},
+        fits=lambda instance: bool(instance.containers) and "start" in instance.profile.verbs,
+        steps=lambda _: [instruction("stop-container", grace=1)],
+        takes_down=True,
+    ),
+    HostFault(
         name="kill-container",
+        asks_every_verb=True,
         words="A container was killed",
         rank=17,
         marks={"kill-container"},
@@ -44,6 +55,7 @@ FAULTS = (
     ),
     HostFault(
         name="kill-daemon",
+        asks_every_verb=True,
         words="The tool's processes were killed",
         rank=19,
         marks={"stop-instance"},

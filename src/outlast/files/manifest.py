@@ -29,15 +29,21 @@ class PhaseFile(Model):
     expect: list[Any] = Field([], description="Probes that hold the tool to its promises.")
 
 
+Feature = Literal["Docker", "a daemon"]
+
+
 class Contract(Model):
     about: Many[Literal["containers", "state", "a readable registry"]] = Field(
         [], description="It applies only to a tool that has one of these."
+    )
+    usually_about: Feature | None = Field(
+        None, description="Unless a catalogue lists it or it is named, it is left out for a tool that lacks this."
     )
     promises: Names[Literal["autostart", "systemd", "user"]] = Field(
         [], description="It applies only to a tool whose profile has all of these."
     )
     strikes: Names[Word] = Field([], description="It does not apply if one of these verbs is a stand-in.")
-    upgrades: bool = Field(False, description="It applies only with `--previous`, or a build named `previous`.")
+    upgrades: bool = Field(False, description="It applies only with `--previous`, or a release in the profile.")
     needs_two: bool = Field(False, description="It does not apply if the profile has `single: true`.")
 
 

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from outlast.errors import unknown
 from outlast.files import lists, placeholders
@@ -24,17 +24,20 @@ from outlast.files.types import (
     Model,
     Names,
     Pattern,
-    Query,
     Text,
     Texts,
     Variable,
     Word,
     at,
+    checked_pattern,
+    checked_query,
 )
 from outlast.model.commands import COMMAND_LIMIT_S
 
 ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz")
-PREVIOUS_BUILD = "previous"  # Unless `--previous` names another, users upgrade from the build of this name.
+PREVIOUS_BUILD = (
+    "previous"  # Unless `--previous` or `upgrade-from` names others, users upgrade from the build of this name.
+)
 MAIN_VERBS = ("create", "destroy", "status", "start")
 OTHER_VERB_LIMIT_S = 30  # Any other verb that takes longer may be one that never returns, such as `logs -f`.
 SETUP_PLACEHOLDERS = ("fixture", "home", "tool")  # The others differ from one scenario to the next.
@@ -133,19 +136,30 @@ class Data(Model):
     get: Verb = Field(description="Prints the value that was last stored, among other text if need be.")
 
 
+RegistryFormat = Literal["json", "jsonl", "jsonc", "yaml", "toml", "ini", "env", "xml", "text", "sqlite", "opaque"]
+
+
 class Registry(Model):
     main = "file"
     file: HostPath = Field(description="The file that records instances.")
-    entry: Query | None = Field(None, description="JMESPath of one instance's entry. Left out, the whole file is.")
-    format: Literal["json", "jsonl", "jsonc", "yaml", "toml", "ini", "env", "sqlite", "opaque"] | None = Field(
-        None, description="By default, told from the file."
+    format: RegistryFormat | None = Field(None, description="By default, told from the file.")
+    entry: Word | None = Field(
+        None,
+        description="JMESPath of an instance's entry; for `text`, a regular expression. Left out, the whole file is.",
     )
     query: Text | None = Field(None, description="For `sqlite`: a SELECT with `:name` bound. Its rows are the entry.")
     ignore: Many[Word] = Field([], description="Fields of the entry that comparisons leave out, as `a` or `a.b`.")
     may_be_empty: bool = Field(False, description="An empty file means no entries. Without this, it is damage.")
 
+    @field_validator("entry")
+    @classmethod
+    def _check_entry(cls, entry: str | None, info: ValidationInfo) -> str | None:
+        return entry and (checked_pattern(entry) if info.data.get("format") == "text" else checked_query(entry))
+
     @model_validator(mode="after")
     def _check_keys_fit_the_format(self) -> Self:
+        if self.format == "text" and not self.entry:
+            raise at("format", "`text` needs an `entry`: a regular expression, such as '^${{ name }},.*'")
         if self.format == "sqlite" and not self.query:
             raise at("format", "`sqlite` needs a `query`, such as SELECT * FROM boxes WHERE name = :name")
         if self.query and self.format not in (None, "sqlite"):
@@ -241,6 +255,7 @@ class ProfileFile(Model):
     builds: dict[Word, Word] = Field(
         {}, description="Other builds of the tool by name, each written like `command`. Users upgrade from `previous`."
     )
+    upgrade_from: Names[Word] = Field([], description="The builds that users upgrade from, if not only `previous`.")
     needs: Names[Word] = Field([], description="What a host must offer, such as `network` or `gpu`.")
     home: Literal["fresh", "account"] = Field("fresh", description="On an ssh host, `account` uses the real HOME.")
     sweep: Sweep = Field(Sweep(), description="What `outlast sweep` checks, beyond or short of its own list.")
@@ -257,6 +272,8 @@ class Profile:
         profile = cls(top, top.validate(ProfileFile, top.data))
         profile._check_placeholder_spelling()
         profile._check_files_exist()
+        for build in (build for build in profile.file.upgrade_from if build not in profile.file.builds):
+            raise top.at("upgrade-from").invalid(unknown("build", build, profile.file.builds))
         if profile.file.setup:
             top.at("setup").check_placeholders(SETUP_PLACEHOLDERS)
         if profile.file.data and "value" not in placeholders.names_in(top.data["data"]["put"]):
@@ -285,6 +302,29 @@ class Profile:
         if self.file.user or any(program.sudo for verb in verbs for program in (verb, *verb.commands)):
             needs.add("systemd")
         return needs
+
+    @property
+    def previous_releases(self) -> list[str]:
+        """The builds that users upgrade from."""
+        return self.file.upgrade_from or [build for build in self.file.builds if build == PREVIOUS_BUILD]
+
+    @property
+    def put_verb(self) -> str | None:
+        """The name by which `data.put` is a verb."""
+        if self.file.data is None:
+            return None
+        return "data.put" if "put" in self.file.verbs else "put"
+
+    @functools.cached_property
+    def verbs(self) -> dict[str, Verb]:
+        """The profile's own, and then `data.put`."""
+        data = self.file.data
+        return self.file.verbs | ({self.put_verb: data.put} if data and self.put_verb else {})
+
+    def names_an_instance(self, verb: str) -> bool:
+        """With one instance at a time, a verb need not say which it means."""
+        written = self.place.data["data"]["put"] if verb == self.put_verb else self.place.data["verbs"][verb]
+        return self.file.single or "name" in placeholders.names_in([written, self.file.env])
 
     @property
     def other_verbs(self) -> list[str]:

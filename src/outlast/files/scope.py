@@ -21,6 +21,9 @@ class Scope:
     fits_any_tool: bool = False  # If true, asking about containers that the tool does not have is no mistake.
     uses_works: bool = False
     upgrades: bool = False  # If true, the story starts with the previous release.
+    upgrades_from: str | None = None  # It starts with this release, and with no other.
+    starts_unbooted: bool = False  # If true, the profile's `boot` commands first run in one of its steps.
+    may_strike_daemons: bool = False  # If true, a host that can watch daemons is to do so.
     # A placeholder's value is None if it is known only on the host.
     values: dict[str, str | None] = field(default_factory=lambda: dict.fromkeys(placeholders.BUILT_IN))
     phases: list[str] = field(default_factory=list)
@@ -39,9 +42,12 @@ class Scope:
         """Check that the profile has this verb, and that the verb's placeholders have values by now."""
         if self.profile is None:
             return
-        if name not in self.profile.file.verbs:
-            raise ValueError(unknown("verb", name, self.profile.file.verbs), "verb")
-        self.profile.place.at("verbs", name).check_placeholders(self.values)
+        if name not in self.profile.verbs:
+            raise ValueError(unknown("verb", name, self.profile.verbs), "verb")
+        if name == self.profile.put_verb:
+            self.data()
+        else:
+            self.profile.place.at("verbs", name).check_placeholders(self.values)
 
     def data(self) -> None:
         """Check that the placeholders of the profile's `data` have values by now."""

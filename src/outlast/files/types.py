@@ -226,7 +226,7 @@ def _with_quoted_values(value: Any, quote: Callable[[str], str]) -> str:
     return placeholders.render(template, values, quote)
 
 
-def _pattern(value: Any) -> str:
+def checked_pattern(value: Any) -> str:
     pattern = _with_quoted_values(value, re.escape)
     try:
         re.compile(pattern)
@@ -252,7 +252,7 @@ def in_query(value: str) -> str:
     return json.dumps(value)[1:-1].replace("'", "\\'")
 
 
-def _query(value: Any) -> str:
+def checked_query(value: Any) -> str:
     import jmespath  # It is imported here so that a command that meets no query starts sooner.
 
     query = _with_quoted_values(_word(value), in_query)
@@ -264,7 +264,7 @@ def _query(value: Any) -> str:
     return query
 
 
-Pattern = Annotated[str, BeforeValidator(_pattern)]
+Pattern = Annotated[str, BeforeValidator(checked_pattern)]
 Wanted = Annotated[Pattern, AfterValidator(_check_can_fail)]  # This is a pattern that a check demands to find.
 Glob = Annotated[str, BeforeValidator(_glob)]
-Query = Annotated[str, BeforeValidator(_query)]
+Query = Annotated[str, BeforeValidator(checked_query)]

@@ -84,8 +84,8 @@ class BaseHost:
     def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         pass
 
-    def fill(self, folder: str) -> bool:
-        return self.agent.fill(folder)
+    def fill(self, folder: str, leave: int = 0) -> bool:
+        return self.agent.fill(folder, leave)
 
     def sync(self) -> None:
         pass

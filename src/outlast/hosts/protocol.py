@@ -35,6 +35,7 @@ class HostRequest:
     programs: tuple[Path, ...] = ()
     real_home: bool = False  # Whether the profile asks for the account's own HOME, where a host has one.
     user: str | None = None  # On a disposable host, the tool runs as this account.
+    may_strike_daemons: bool = False  # A host that can offer `daemon-tracing` is to do so.
     may_reboot: bool = True
     base: Base | None = None
     deadline: float | None = None  # At this time of day a disposable host is switched off, whatever it is doing.
@@ -80,8 +81,8 @@ class Host(Protocol):
     def defer_cleanup(self, argv: list[str], env: dict[str, str]) -> None:
         """Record a command that whoever cleans up must run if this run is killed."""
 
-    def fill(self, folder: str) -> bool:
-        """Fill the disk that holds `folder`. Return True if it now refuses a write."""
+    def fill(self, folder: str, leave: int = 0) -> bool:
+        """Fill the disk that holds `folder`, and then free `leave` bytes. Return True if it had refused a write."""
 
     def sync(self) -> None:
         """Make every write so far safe from a power cut."""

@@ -24,7 +24,7 @@ from outlast.files.suite import Suite
 from outlast.init import schemas
 from outlast.init.draft import Commands, draft
 from outlast.init.draft.typed_secrets import TypedSecrets
-from outlast.player.contracts import fits_a_plain_tool
+from outlast.player.contracts import features_of, fits_a_plain_tool
 from outlast.player.scenario import Scenario, contracts_for, load_catalogue, load_profile
 from outlast.reports.checkout import git
 from outlast.run.listener import Listener
@@ -156,7 +156,10 @@ def _draft_a_suite(
     _refuse_to_replace(folder, common | {profile: b"", _catalogue_name(tool): b""})
     drafted = draft(tool, commands, (folder / profile).parent, settings.execution, listener)
     _write(folder, {profile: drafted.text.encode()} | common, undo)
-    contracts = [scenario.story.stem for scenario in contracts_for((folder / profile).absolute(), listed=[])]
+    path = (folder / profile).absolute()
+    features = features_of(load_profile(path)) - {"a daemon"}
+    features.update(["a daemon"] if drafted.has_a_daemon else [])
+    contracts = [scenario.story.stem for scenario in contracts_for(path, listed=[], features=features)]
     entries: list[dict[str, object]] = [
         {"manifest": name, "suites": ["pr", "nightly"] if name in PR_CONTRACTS else ["nightly"]} for name in contracts
     ]

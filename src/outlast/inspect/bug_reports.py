@@ -59,7 +59,8 @@ def of_a_run(run_folder: Path, scenarios: list[Result]) -> list[Bug]:
     for result in scenarios:
         job = next((each for each in saved if (each["id"], each["build"]) == (result.id, result.build)), None)
         if job and result.failure and result.failure.finding and suite.is_yaml(Path(job["story"])):
-            swept = Swept(profile=job["profile"], exe=job["exe"], build=job["build"], previous=job.get("previous"))
+            swept = Swept(profile=job["profile"], exe=job["exe"], build=job["build"])
+            swept.previous, swept.more_previous = job.get("previous"), job.get("more_previous", [])
             finding = findings.reported(result, result.failure, f"In {result.id},", [result.id])
             bugs[finding.id] = Bug(finding, Path(job["story"]), swept)
     return list(bugs.values())
@@ -128,8 +129,8 @@ def _command(profile_path: str, profile: Profile, swept: Swept) -> str:
         words += ["--exe", swept.exe]
     elif swept.build:
         words += ["--build", swept.build]
-    if swept.previous:
-        words += ["--previous", swept.previous]
+    for release in swept.releases:
+        words += ["--previous", release]
     return shlex.join([*words, *(["--allow", "network"] if "network" in profile.file.needs else [])])
 
 

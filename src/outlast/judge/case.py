@@ -113,7 +113,7 @@ class Case:
             return False
         if self.trial.verb is None or name != self.name:
             return is_up_in_the_set_up and self._is_owed_a_return
-        if self.trial.rival_verb or not self.leaves_it_working:
+        if self.trial.rival_verb or not self.leaves_it_working or self.record.was_destroyed_early:
             return False
         if self.fault.deceives and self.has_verb_finished:
             return is_up_in_the_set_up
@@ -128,7 +128,8 @@ class Case:
     @property
     def _is_owed_a_return(self) -> bool:
         """`autostart` is a promise about boots and the like. After any other stop, only `start` owes a return."""
-        return self.fault.restarts or not self.fault.takes_down or "start" in self.terms.verbs
+        has_its_daemon_back = self.terms.autostart and self.record.went_well("daemon")
+        return self.fault.restarts or not self.fault.takes_down or "start" in self.terms.verbs or has_its_daemon_back
 
     # The verb.
 

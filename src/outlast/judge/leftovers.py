@@ -27,7 +27,8 @@ def of_the_instance(case: Case, now: Look) -> Iterator[Breach]:
     yield from _processes(case.name, record.looks[0], now, is_all_its_own and not case.fault.takes_down)
     earlier = list(itertools.takewhile(lambda look: look.stage != "destroy", record.looks))
     # If `destroy` has run in a race, a journal has noted the end already, and `order` has compared its lines.
-    with_the_instance = case.before if "destroy" in (case.trial.verb, case.trial.rival_verb) else earlier[-1]
+    has_run = record.was_destroyed_early or "destroy" in (case.trial.verb, case.trial.rival_verb)
+    with_the_instance = case.before if has_run else earlier[-1]
     yield from files(case.name, now, with_the_instance, earlier)
 
 

@@ -13,6 +13,8 @@ def has_made_it_as_usual(case: Case) -> bool:
     """Ask this only of a record in which the judge has found nothing."""
     if not case.makes_its_instance or case.record.last("rival") or case.usually is None or not case.is_up(case.name):
         return False
+    if case.record.tries_verbs_first:
+        return False
     before, end = case.before, case.end
     # What a boot has started anew for the neighbour must not pass for the instance's own later on.
     strangers = [

@@ -23,6 +23,9 @@ class Promise:
     needs_an_entry: bool = False  # Once an entry is lost, a breach of this only follows from that.
     # When two verbs have raced on one instance, most promises cannot say what that instance should be like.
     holds_in_a_race: bool = False
+    holds_after_other_verbs: bool = True  # Nor can some once other verbs have been run on it before its repair.
 
     def is_owed_in(self, case: Case) -> bool:
+        if case.record.tries_verbs_first and not self.holds_after_other_verbs:
+            return False
         return self.applies(case) and (self.holds_in_a_race or not case.trial.rival_verb)

@@ -15,7 +15,10 @@ MOUNT = "mount at "
 
 def lost_data(case: Case, name: str) -> Iterator[Breach]:
     yield from _unmounted_markers(case, name)
-    problem = case.record.problem_of("read", name)
+    # A `put` that is run again must not hide what its first run has lost.
+    reads = case.record.all_of("read", name)
+    reads += case.record.all_of("read older", name) if _keeps_older_values(case) else []
+    problem = next(filter(None, (each.problem for each in reads)), None)
     if problem is None:
         return
     if case.terms.has_registry and not case.end.owned(name, "entry"):
@@ -29,6 +32,12 @@ def lost_data(case: Case, name: str) -> Iterator[Breach]:
     else:
         subject = f"the data of {name}"
         yield Breach(subject, f"{subject} is lost: {problem.message}", observed=problem.observed, instance=name)
+
+
+def _keeps_older_values(case: Case) -> bool:
+    runs = [run for runs in (case.baseline.verb, *case.baseline.orders.values()) for run in runs]
+    reads = [action for run in runs for record in run for action in record.all_of("read older")]
+    return bool(reads) and not any(each.problem for each in reads)
 
 
 def _forgotten(case: Case, name: str) -> Iterator[Breach]:

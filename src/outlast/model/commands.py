@@ -56,6 +56,7 @@ class Invocation:
     # For a command of the tool, these are the verb, or else its first argument, and the instance that it is for.
     verb: str | None = None
     instance: str = ""
+    value: str | None = None  # It is a `data.put`, which is to store this in the instance.
 
     @property
     def parts(self) -> list[Invocation]:
@@ -86,8 +87,8 @@ class TrapRule:
     when: Literal["before", "after"] = "before"  # Whether the engine acts on an API call first.
     kinds: tuple[SystemCall, ...] = ()  # The system calls to watch.
     in_helpers: bool = False  # If true, the calls that a profile's helper makes are caught too.
-    in_daemons: bool = False  # If true, it catches the tool's other processes, and not those of its own command.
-    notes_circumstances: bool = False  # If true, the last two fields of `Traced` are found out for each call.
+    in_daemons: bool = False  # If true, it catches the tool's other processes, and those that have left its command.
+    notes_circumstances: bool = False  # If true, `dies_of_ctrl_c` and `follows_a_pid` are found out.
     status: int = 500  # The HTTP status of an API call that is made to fail.
     message: str = ""
 
@@ -122,11 +123,13 @@ class Sprung:
     call: str
     pid: int
     program: str
-    source: str  # This and the rest are as in `Traced`.
+    source: str = ""  # This and the rest are as in `Traced`.
     is_synced: bool = False
     is_exchange: bool = False
     dies_of_ctrl_c: bool = False
     follows_a_pid: bool = True
+    size: int = 0
+    in_daemon: bool = False  # Only a trap that waits for either a command or a daemon says this.
 
 
 @dataclass(frozen=True)

@@ -139,6 +139,7 @@ class RecordedState(BaseModel):
     limits: dict[str, dict[str, int | float]]
     running: list[str] = []  # These are the names of its running containers, in the order in which they started.
     processes: int = 0  # The steps' commands have left this many.
+    has_a_daemon: bool = False  # The tool has a process that is no instance's own.
 
 
 class Recorded(Event):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 
@@ -33,6 +34,17 @@ class Process:
 
     def as_dict(self) -> dict[str, object]:
         return {"name": self.name}
+
+
+def daemons_among(processes: Iterable[Process], names: Collection[str]) -> list[Process]:
+    """Those that are no instance's own: neither they nor their ancestors have one of these names in them."""
+    by_pid = {process.pid: process for process in processes}
+
+    def is_named(process: Process) -> bool:
+        parent = by_pid.get(process.parent)
+        return any(name in process.line for name in names) or (parent is not None and is_named(parent))
+
+    return [process for process in by_pid.values() if process.line and not is_named(process)]
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,12 @@ Role = Literal[
     "works at once",  # The instance was waited for straight after a verb that exited 0.
     "works",
     "stays up",
-    "read",  # This is `data.get`.
+    "read",  # This is `data.get`, for the last value.
+    "read older",  # After the verb `put`, it is asked for every value.
+    "asked",  # This verb changes nothing, and was run on the instance straight after the fault.
+    "for another",  # This was run for another instance, before this one was repaired or while its verb was held.
+    "early verb",  # This was run on the instance before it was repaired.
+    "daemon",  # A daemon that a boot starts had died, and was started again.
     "other verb",
     "destroy",
     "new instance",
@@ -71,6 +76,7 @@ class Terms:
     has_registry: bool = False
     has_containers: bool = False
     has_data: bool = False
+    put_verb: str | None = None  # `data.put` is a verb by this name.
     autostart: bool = False
     verbs: tuple[str, ...] = ()
     stand_ins: tuple[str, ...] = ()
@@ -102,6 +108,7 @@ class Record:
     given: tuple[Given, ...] = ()
     was_struck_late: bool = False  # The verb had returned when the fault at one of its daemon's calls came.
     tries_other_verbs: bool = False  # After the recovery, more verbs were to be run on the instance.
+    tries_verbs_first: bool = False  # Before the repair, verbs that change the instance were to be run on it.
     looks: list[Look] = field(default_factory=list)  # The first is from before this instance was ever named.
     actions: list[Action] = field(default_factory=list)
     calls: list[str] = field(default_factory=list)  # This is the verb's trace, as reports show it.
@@ -124,6 +131,14 @@ class Record:
         """Whether it was done, and went well the last time."""
         action = self.last(role, instance)
         return action is not None and action.problem is None
+
+    @property
+    def puts_data(self) -> bool:
+        return self.trial.verb is not None and self.trial.verb == self.terms.put_verb
+
+    @property
+    def was_destroyed_early(self) -> bool:
+        return any(each.verb == "destroy" and not each.problem for each in self.all_of("early verb"))
 
     @property
     def owes_a_return(self) -> bool:

@@ -108,6 +108,11 @@ class Swept(BaseModel):
     exe: str | None = None
     build: str | None = None
     previous: str | None = None
+    more_previous: list[str] = []  # `--previous` was given more than once.
+
+    @property
+    def releases(self) -> list[str]:
+        return [self.previous, *self.more_previous] if self.previous else []
 
 
 class SweepReport(BaseModel):

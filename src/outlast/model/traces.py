@@ -20,6 +20,7 @@ class Traced(NamedTuple):
     is_exchange: bool = False  # The rename also moves what was at its path to `source`.
     dies_of_ctrl_c: bool = False  # Neither its process nor any above that handles SIGINT.
     follows_a_pid: bool = True  # The command may have put one of its pids into a file by then.
+    size: int = 0  # A write is to write this many bytes.
 
     @property
     def kind(self) -> str:

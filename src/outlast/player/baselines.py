@@ -22,7 +22,7 @@ from outlast.files.document import Place
 from outlast.files.manifest import Phase
 from outlast.model import record_files
 from outlast.model.events import Recorded
-from outlast.model.instructions import VERB_ID, Instruction, instruction
+from outlast.model.instructions import UPGRADE_STEP, VERB_ID, Instruction, instruction
 from outlast.model.records import Baseline, Run
 from outlast.model.trials import Trial
 from outlast.player import recording
@@ -44,6 +44,10 @@ class Part:
     identity: object  # Parts of one job that have the same are the same.
     runs: int = 1
     finish: Callable[[Context], Run] | None = None  # By default, they are the records of its last `record` steps.
+
+    @property
+    def upgrades(self) -> bool:
+        return any(call.definition.name == UPGRADE_STEP for phase in self.phases for call in phase.do)
 
 
 # This plays a part once, with a log in a folder. Text says what went wrong.
@@ -73,6 +77,7 @@ def _file_of(part: Part, job: Job, run_folder: Path) -> Path:
     identity = [
         str(scenario.profile_path),
         str(job.program),
+        str(job.previous_program) if part.upgrades else None,
         scenario.variables,
         contents.token_of("salt"),
         part.identity,

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from outlast.files import named_paths, placeholders, reader, suite
-from outlast.files.profile import PREVIOUS_BUILD, Profile, RootImage
+from outlast.files.profile import Profile, RootImage
 from outlast.model.results import Enclosure
 from outlast.player import secret_search
 from outlast.player.job import Job
@@ -88,7 +88,14 @@ def why_private(path: Path, profile: Profile) -> str | None:
 def _named_by(job: Job) -> list[Path]:
     first = dataclasses.replace(job.scenario, part=0) if job.scenario.part else job.scenario
     profile, file = first.profile, first.profile.file
-    builds = [None, *(name for name in (job.build, job.previous or PREVIOUS_BUILD) if name in file.builds)]
+    builds = [
+        None,
+        *(
+            name
+            for name in (job.build, *(job.previous or profile.previous_releases), *job.releases)
+            if name in file.builds
+        ),
+    ]
     named = [program for program in map(profile.build, builds) if isinstance(program, Path)]
     named += [profile.local_path(each) for each in (*file.helpers.values(), *file.files) if each[0] not in "/~"]
     named += [image for image in profile.images if isinstance(image, Path)]

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from outlast.context import naming
-from outlast.files.profile import OTHER_VERB_LIMIT_S
 from outlast.model.records import Problem
 from outlast.player.recorder import Recorder
 from outlast.player.recovery import Recovery
@@ -16,8 +14,9 @@ def read_what_is_down(recorder: Recorder, recovery: Recovery) -> None:
     record, case = recorder.record, recorder.case
     recorder.stage = "verbs"
     for name in record.had:
-        is_meant_to_go = name == record.instance and (record.trial.destroys_its_instance or record.trial.rival_verb)
-        has_data = recorder.real(name) in recorder.context.instances.values_put
+        may_be_gone = record.trial.destroys_its_instance or record.trial.rival_verb or record.was_destroyed_early
+        is_meant_to_go = name == record.instance and may_be_gone
+        has_data = recorder.context.instances.has_data(recorder.real(name))
         if not has_data or is_meant_to_go or record.last("read", name):
             continue
         # After a verb of which nothing is known, nothing says that the instance should be there.
@@ -47,7 +46,7 @@ def try_other_verbs(recorder: Recorder, named: Sequence[str], others: Sequence[s
         return
     if recorder.context.tool.profile.file.single:
         recorder.run("way out", "destroy", name)
-    new = _new_name(recorder, "n")
+    new = recorder.new_name("n")
     if not (recorder.run("way out", "create", new) or recorder.returns.wait(recorder.real(new))):
         _run_each(recorder, new, named, others)
     if "destroy" in record.terms.verbs:
@@ -56,11 +55,8 @@ def try_other_verbs(recorder: Recorder, named: Sequence[str], others: Sequence[s
 
 def _run_each(recorder: Recorder, name: str, named: Sequence[str], others: Sequence[str]) -> bool:
     """Return True if they all work."""
-    verbs = recorder.context.tool.profile.file.verbs
     problems = [recorder.run("other verb", verb, name) for verb in named]
-    for verb in others:
-        limit = {} if verbs[verb].given("timeout") else {"timeout": OTHER_VERB_LIMIT_S}
-        problems.append(recorder.run("other verb", verb, name, **limit))
+    problems += [recorder.note("other verb", name, recorder.try_out(verb, name), verb) for verb in others]
     return not any(problems)
 
 
@@ -72,7 +68,7 @@ def destroy(recorder: Recorder) -> None:
         recorder.look("destroy")
         return
     may_be_undone = record.trial.fault.deceives or case.has_docker_harmed(record.instance)
-    if record.trial.destroys_its_instance and case.is_job_due and not may_be_undone:
+    if record.was_destroyed_early or (record.trial.destroys_its_instance and case.is_job_due and not may_be_undone):
         recorder.look("destroy")
     else:
         recorder.run("destroy", "destroy", record.instance)
@@ -83,12 +79,7 @@ def create_another(recorder: Recorder) -> None:
     record = recorder.record
     recorder.stage = "verbs"
     if record.trial.verb is None and record.terms.has_own("create"):
-        name = _new_name(recorder, "c")
+        name = recorder.new_name("c")
         if not recorder.run("new instance", "create", name):
             recorder.returns.note_start(recorder.real(name))
             recorder.note("new instance", name, recorder.returns.wait(recorder.real(name)))
-
-
-def _new_name(recorder: Recorder, letter: str) -> str:
-    context = recorder.context
-    return naming.shown(context, context.instance(recorder.real(recorder.record.instance) + letter, used=True))

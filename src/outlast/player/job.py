@@ -8,13 +8,14 @@ import json
 import os
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from outlast.errors import Invalid, unknown
 from outlast.files.catalogue import Listing
-from outlast.files.profile import PREVIOUS_BUILD, Profile
+from outlast.files.profile import Profile
 from outlast.model.trials import Trial
 from outlast.player.scenario import Scenario, load_catalogue
 
@@ -32,6 +33,7 @@ class SavedJob(TypedDict):
     build: str | None
     exe: str | None
     previous: NotRequired[str | None]
+    more_previous: NotRequired[list[str]]
     attempt: int
     retry_of: int | None
 
@@ -43,7 +45,8 @@ class Job:
     exe: str | None = None
     attempt: int = 1
     retry_of: int | None = None  # This is the inconclusive attempt that the job repeats.
-    previous: str | None = None  # This is what `--previous` gave: the name of a build, or an executable.
+    previous: tuple[str, ...] = ()  # This is what `--previous` gave: the names of builds, or executables.
+    release: int = 0  # The story is being played with this one of its `releases`. This is not saved.
     is_fresh: bool = False  # If true, it never runs the previous release, as in a baseline. This is not saved.
     deadline: float | None = None  # At this time of day its sweep's budget is spent. It is not saved.
     trial: Trial | None = None  # A sweep has planned this, and has written it as the manifest. It is not saved.
@@ -65,14 +68,30 @@ class Job:
         return Path(self.exe) if "/" in self.exe else self.exe
 
     @property
+    def releases(self) -> list[str]:
+        """If the scenario upgrades, it is played once from each of these builds or executables."""
+        scope = self.scenario.check().scope
+        if self.is_fresh or not scope.upgrades:
+            return []
+        return (
+            [scope.upgrades_from]
+            if scope.upgrades_from
+            else [*(self.previous or self.scenario.profile.previous_releases)]
+        )
+
+    @property
     def previous_program(self) -> Path | str | None:
         """The release with which the scenario starts, if it upgrades from one."""
-        profile = self.scenario.profile
-        if self.is_fresh or not self.scenario.upgrades:
-            return None
-        if (self.previous or PREVIOUS_BUILD) in profile.file.builds:
-            return profile.build(self.previous or PREVIOUS_BUILD)
-        return Path(self.previous) if self.previous else None
+        profile, release = self.scenario.profile, next(iter(self.releases[self.release :]), None)
+        if release in profile.file.builds:
+            return profile.build(release)
+        return Path(release) if release else None
+
+    @property
+    def later_stories(self) -> list[Job]:
+        """This job for each further release, and for each story under its manifest's `also`."""
+        parts = [dataclasses.replace(self, scenario=part) for part in (self.scenario, *self.scenario.later_parts)]
+        return [dataclasses.replace(job, release=each) for job in parts for each in range(len(job.releases) or 1)][1:]
 
     @property
     def name(self) -> str:
@@ -101,7 +120,8 @@ class Job:
             listing=scenario.listing.model_dump(by_alias=True, exclude_unset=True),
             build=self.build,
             exe=self.exe,
-            previous=self.previous,
+            previous=next(iter(self.previous), None),
+            more_previous=list(self.previous[1:]),
             attempt=self.attempt,
             retry_of=self.retry_of,
         )
@@ -116,11 +136,15 @@ class Job:
         else:
             listing = Listing.model_validate(saved["listing"])
             scenario = Scenario(saved["id"], profile_path, Path(saved["story"]), listing)
-        return cls(scenario, saved["build"], saved["exe"], saved["attempt"], saved["retry_of"], saved.get("previous"))
+        return cls(scenario, saved["build"], saved["exe"], saved["attempt"], saved["retry_of"], previous_in(saved))
+
+
+def previous_in(saved: SavedJob) -> tuple[str, ...]:
+    return tuple(filter(None, [saved.get("previous"), *saved.get("more_previous", [])]))
 
 
 def for_scenarios(
-    scenarios: list[Scenario], exe: str | None, build: str | None, repeat: int = 1, previous: str | None = None
+    scenarios: list[Scenario], exe: str | None, build: str | None, repeat: int = 1, previous: Sequence[str] = ()
 ) -> list[Job]:
     """The jobs that `--exe`, `--build`, `--repeat` and `--previous` ask for."""
     if exe and build:
@@ -132,9 +156,9 @@ def for_scenarios(
     program = executable(exe) if exe else None
     if previous and scenarios:
         _check_one_tool(scenarios, "--previous")
-        previous = previous_release(scenarios[0].profile, previous)
+        previous = [previous_release(scenarios[0].profile, each) for each in previous]
     return [
-        Job(scenario, build, program, attempt, previous=previous)
+        Job(scenario, build, program, attempt, previous=tuple(previous))
         for attempt in range(1, repeat + 1)
         for scenario in scenarios
     ]

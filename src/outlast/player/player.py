@@ -29,7 +29,6 @@ from outlast.hosts.protocol import Backend, Host
 from outlast.judge import life
 from outlast.model import events
 from outlast.model.events import Level, Section
-from outlast.model.instructions import UPGRADE_STEP
 from outlast.model.records import Run
 from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
@@ -196,7 +195,8 @@ class Player:
         self._host = setup.open_host()
         self.log.write(events.HostOpened(message=self._host.name, boot_id=self._host.agent.boot_id))
         self._play_in(setup.prepare(self._host, self.log))
-        stage.first_boot(self.context)
+        if self.job.is_fresh or not self.job.scenario.check().scope.starts_unbooted:
+            stage.first_boot(self.context)
         if self.job.common_phases is not None:
             self.context.keep_history(of_every_file=True)  # This job may not need it, and a later one may.
 
@@ -218,8 +218,9 @@ class Player:
 
     def _play_part(self, part: baselines.Part, folder: Path) -> Run | str:
         """Play a part of the baseline. A host that cannot be had is this scenario's own trouble."""
-        upgrades = any(call.definition.name == UPGRADE_STEP for phase in part.phases for call in phase.do)
-        other = Player(dataclasses.replace(self.job, is_fresh=not upgrades, trial=None, common_phases=None), folder)
+        other = Player(
+            dataclasses.replace(self.job, is_fresh=not part.upgrades, trial=None, common_phases=None), folder
+        )
         other._backend, other._baselines = self._backend, self._baselines
         other._outcome = Outcome(self._known_failures())
         try:
@@ -244,15 +245,15 @@ class Player:
         return (not part.finish and baselines.recorded_in(self.log.folder, baselines.PHASE)) or problem
 
     def play(self) -> None:
-        """Play the manifest's phases, and then each story under its `also` on a host of its own."""
-        for later in self.job.scenario.later_parts:
+        """Play the manifest's phases, and then each of the job's later stories on a host of its own."""
+        for later in self.job.later_stories:
             with contextlib.suppress(_CannotGoOn):
                 self._play_story()
             self._cast_doubts()
             if self._outcome.problems:
                 raise Inconclusive(self._outcome.problems[0].message)
             self.close()
-            self.job = dataclasses.replace(self.job, scenario=later)
+            self.job = later
             self._steps_run, self._history, self._baselines, self._phase = [], [], self._new_baselines(), None
             if reason := stage.unmet_here(self.job, self._backend):
                 raise Skipped(reason)

@@ -26,6 +26,7 @@ from outlast.model import events
 from outlast.model.records import Baseline
 from outlast.model.trials import Trial
 from outlast.player import recording, recovery_log
+from outlast.player.before_repair import BeforeRepair
 from outlast.player.recorder import Recorder
 from outlast.player.trials import Playing
 
@@ -65,6 +66,12 @@ class PromisesOptions(SinceOptions):
     waive: Many[Annotated[Text, AfterValidator(_check_waiver)]] = Field(
         [], description="What is not owed here, beyond the profile's `sweep.waive`: a promise's id, or `id/subject`."
     )
+    ask: Names[Word] = Field(
+        [], description="Verbs that change nothing, to run straight after the fault. They must work for a neighbour."
+    )
+    before_repair: Names[Word] = Field(
+        [], description="Verbs to run on the damaged instance. With `create`, they must first work on a new one."
+    )
     then: Names[Word] = Field([], description="Verbs that must work on the instance afterwards, in this order.")
     every_verb: bool = Field(False, description="So must each other verb of the profile that works on a new instance.")
     within: Duration | None = Field(None, description="The longest wait for an instance to work. See `start-limit`.")
@@ -92,7 +99,7 @@ class PromisesOptions(SinceOptions):
     def check(self, scope: Scope) -> None:
         super().check(scope)
         scope.uses_works = True
-        for verb in self.then:
+        for verb in (*self.ask, *self.before_repair, *self.then):
             scope.verb(verb)
         if scope.profile:
             check_waivers(scope.profile.place, scope.profile.file.sweep)
@@ -128,6 +135,7 @@ def promises(context: Context, options: PromisesOptions) -> str:
         for verbs in (options.then, profile.other_verbs if options.every_verb else [])
     )
     record.tries_other_verbs = bool(named or others)
+    record.tries_verbs_first = bool(options.before_repair)
     promise_ids = [promise.id for promise in applying(Case(record, baseline))]
     if not promise_ids:
         raise NotApplicable(f"no promise of these applies here: {', '.join(options.labels())}")
@@ -136,8 +144,10 @@ def promises(context: Context, options: PromisesOptions) -> str:
     runs_before = len(context.tracer.timeline.runs)
 
     with context.checks.in_a_recovery():
+        recorder = Recorder(context, record, baseline, options.within)
         playing = Playing(
-            recorder=Recorder(context, record, baseline, options.within),
+            recorder=recorder,
+            before_repair=BeforeRepair(recorder, options.ask, options.before_repair),
             verb_call=verb_call,
             named_verbs=named,
             other_verbs=others,

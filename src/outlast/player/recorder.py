@@ -9,6 +9,7 @@ from outlast.context.checks import HANG_S
 from outlast.context.context import Context
 from outlast.context.vocabulary.commands import ToolCall
 from outlast.errors import Failed
+from outlast.files.profile import MAIN_VERBS, OTHER_VERB_LIMIT_S
 from outlast.judge.case import Case
 from outlast.model.facts import Stage
 from outlast.model.records import Action, Baseline, Problem, Record, Role
@@ -52,6 +53,14 @@ class Recorder:
         self.look(verb)
         return action.problem
 
+    def try_out(self, verb: str, name: str) -> Problem | None:
+        """Like `run`, but the record gets no action. Any verb but the main ones may be one that never returns."""
+        is_limited = verb in MAIN_VERBS or self.context.tool.verb(verb).given("timeout")
+        limit = {} if is_limited else {"timeout": OTHER_VERB_LIMIT_S}
+        action = self._attempt("other verb", ToolCall.model_validate({"verb": verb, "name": self.real(name), **limit}))
+        self.look(verb)
+        return action.problem
+
     def ask_status(self, role: Role | None, name: str) -> None:
         """Without a role, it is only the tool's next command, in which that may put things right."""
         if "status" not in self.record.terms.verbs:
@@ -73,6 +82,14 @@ class Recorder:
         context.wait_for(is_over, READING_S, READ_EVERY_S)
         error = Failed(reasons[-1], observed=context.commands.all[-1].tail()) if reasons[-1] else None
         self.note("read", name, actions.problem_of(context, error, context.checks.has_met_a_hang) if error else None)
+        if not error and self.record.puts_data and name == self.record.instance:
+            why_gone = data.why_an_older_value_is_gone(context, real)
+            self.note("read older", name, Problem(why_gone) if why_gone else None)
+
+    def new_name(self, letter: str) -> str:
+        """The name of a further instance, which is destroyed in the end."""
+        context = self.context
+        return naming.shown(context, context.instance(self.real(self.record.instance) + letter, used=True))
 
     def _attempt(self, role: Role, call: ToolCall) -> Action:
         context, name = self.context, self.context.instance(call.name)

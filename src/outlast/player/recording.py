@@ -49,6 +49,8 @@ def begin(context: Context, trial: Trial) -> Record:
         record.actions.append(action_of(context, "healthy status", name, healthy))
     if trial.verb_step is not None:
         _add_the_verb(context, record, name, steps[trial.verb_step])
+    record.actions += context.history.onlookers
+    context.history.onlookers.clear()
     return record
 
 

@@ -1,7 +1,7 @@
 """The recovery: what a person does after a fault. It is one script, whichever promises are asked for.
 
-1. Look, and run `status`.
-2. `start` what is down, and run the verb again unless that had exited 0.
+1. Look, and run `status` and any other verb that changes nothing. Some trials then run verbs that do change something.
+2. Start what is down, and run the verb again unless that had exited 0.
 3. Read the data, see that all stays up, and look.
 
 It hides no loss: `destroy` and a new `create` are a way out only for an instance that its user never had.
@@ -14,16 +14,24 @@ from collections.abc import Mapping
 from outlast.judge import job, likeness
 from outlast.judge.promises import order, result, status
 from outlast.model.records import Problem
+from outlast.player.before_repair import BeforeRepair
 from outlast.player.recorder import Recorder
 
 
 class Recovery:
-    def __init__(self, recorder: Recorder, verb_call: Mapping[str, object], may_hand_on: bool = False) -> None:
+    def __init__(
+        self,
+        recorder: Recorder,
+        verb_call: Mapping[str, object],
+        may_hand_on: bool = False,
+        before_repair: BeforeRepair | None = None,
+    ) -> None:
         """`verb_call` has the options with which the trial's verb is run again.
 
         With `may_hand_on`, a sweep's next scenario may take the instance over, and will then ask the neighbours itself.
         """
         self._may_hand_on = may_hand_on
+        self._before_repair = before_repair or BeforeRepair(recorder)
         self._unasked: list[str] = []  # These have been seen to work only from outside.
         self._recorder = recorder
         self._record = recorder.record
@@ -40,18 +48,22 @@ class Recovery:
             recorder.note("works at once", self._name, recorder.returns.wait(recorder.real(self._name)))
             recorder.look("status")
 
-        bystanders = [name for name in self._record.had if not (self._trial.verb and name == self._name)]
-        bystanders = sorted(filter(case.should_work, bystanders), key=lambda name: name != self._name)
         # A `start` that was struck may have stopped what would have come back.
-        by_itself = (
-            bystanders if self._terms.autostart and fault.restarts and not self._trial.strikes_a_recovery else []
-        )
+        are_owed_a_return = self._terms.autostart and fault.restarts and not self._trial.strikes_a_recovery
+        by_itself = self._bystanders() if are_owed_a_return else []
         self._ask_status_and_wait_for(by_itself)
+        if fault.takes_down and not fault.restarts and recorder.context.boots.restart_dead_daemons():
+            recorder.note("daemon", self._name, None)
+            recorder.context.checks.forget_hangs()
+        self._before_repair.ask_about_the_instance()
 
-        by_start = [name for name in bystanders if name not in by_itself]
+        by_start = [name for name in self._bystanders() if name not in by_itself]
         for name in by_start if fault.takes_down else []:
             self._start(name)
-        if self._trial.verb and not self._trial.rival_verb:
+        self._before_repair.ask_about_a_neighbour(self.bring_up)
+        self._before_repair.use_another_instance()
+        self._before_repair.change_the_instance()
+        if self._trial.verb and not self._trial.rival_verb and not self._record.was_destroyed_early:
             self._finish_the_verb()
         for name in by_start:
             recorder.note("works", name, None if self._may_go_unasked(name) else self.bring_up(name))
@@ -59,6 +71,11 @@ class Recovery:
 
         self._see_that_all_is_well()
         recorder.look("start" if self._started or by_itself else "status")
+
+    def _bystanders(self) -> list[str]:
+        """The instances that should work and that the verb is not about."""
+        names = [name for name in self._record.had if not (self._trial.verb and name == self._name)]
+        return sorted(filter(self._recorder.case.should_work, names), key=lambda name: name != self._name)
 
     def ask_the_rest(self) -> bool:
         """Call this if the instance is not handed on after all. Return True if there was any to ask."""
@@ -126,12 +143,19 @@ class Recovery:
         # A verb that has hung is not tried again.
         if (problem := self._record.problem_of("verb")) and problem.has_hung:
             recorder.note("rerun", name, problem, self._trial.verb)
-        elif problem:
+        elif problem and not self._has_moved_on():
             if name in self._record.had and name not in self._record.stopped and not self._trial.destroys_its_instance:
                 self._start(name)
+            if self._record.puts_data and not self.bring_up(name):
+                recorder.read_back(name)
             self._rerun()
         if recorder.case.should_work(name):
             recorder.note("works", name, self.bring_up(name))
+
+    def _has_moved_on(self) -> bool:
+        """Once another verb has changed the instance, nothing says that the first would still work."""
+        has_changed_it = any(each.problem is None for each in self._record.all_of("early verb"))
+        return has_changed_it and not self._recorder.case.makes_its_instance and not self._trial.destroys_its_instance
 
     def _rerun(self) -> None:
         recorder, name = self._recorder, self._name
@@ -181,7 +205,7 @@ class Recovery:
         recorder, record = self._recorder, self._record
         up = [name for name in dict.fromkeys([self._name, *record.had]) if record.went_well("works", name)]
         for name in up:
-            if name in record.had and recorder.real(name) in recorder.context.instances.values_put:
+            if name in record.had and recorder.context.instances.has_data(recorder.real(name)):
                 recorder.read_back(name)
         first = record.last("first status")
         has_no_sample = first and not first.problem and not record.last("healthy status") and self._name in up

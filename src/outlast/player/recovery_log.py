@@ -14,11 +14,12 @@ def write(context: Context, record: Record, runs_before: int) -> None:
     """The commands that the tracer had seen before the recovery began are the first `runs_before`."""
     timeline, trial = context.tracer.timeline, record.trial
     steps, runs = timeline.runs[:runs_before], timeline.runs[runs_before:]
-    # The last `destroy` is no part of the recovery, and may be left to the next scenario.
-    actions = [each for each in record.actions if each.role != "destroy"]
+    # The last `destroy` is no part of the recovery: it may be left to the next scenario. Nor is what was only asked.
+    actions = [each for each in record.actions if each.role not in ("destroy", "asked", "for another")]
     outline = {f"{each.role} {'failed' if each.problem else 'worked'}" for each in actions}
     outline |= {f"`status` exited {each.answer.code}" for each in record.all_of("first status") if each.answer}
-    of_the_recovery = {run for run in runs if run.verb != "destroy" or trial.destroys_its_instance}
+    left_out = {each.verb for each in record.all_of("asked")} | (set() if trial.destroys_its_instance else {"destroy"})
+    of_the_recovery = {run for run in runs if run.verb not in left_out}
     calls = [call for call in timeline.calls if call.run in of_the_recovery and not call.traced.in_daemon]
     outline |= {f"`{call.run.verb}` did {call.traced.kind}" for call in calls}
     has_waited = any(strike.kind == "overtaking" and not strike.has_let_the_rival_finish for strike in timeline.strikes)

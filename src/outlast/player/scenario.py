@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,11 +13,11 @@ from outlast.files.calls import Vocabulary
 from outlast.files.catalogue import CatalogueFile, Listing
 from outlast.files.checker import Checker
 from outlast.files.document import Place
-from outlast.files.manifest import Location, Manifest
+from outlast.files.manifest import Feature, Location, Manifest
 from outlast.files.profile import Profile, tool_name
 from outlast.files.scope import Scope
 from outlast.model import results
-from outlast.player.contracts import CONTRACT_VERBS, why_inapplicable, why_nothing_to_upgrade
+from outlast.player.contracts import CONTRACT_VERBS, features_of, why_inapplicable, why_left_out
 from outlast.player.loading import vocabulary_for
 
 CONTRACT_SUITE = "contracts"
@@ -183,20 +184,28 @@ def suites_of(*paths: Path) -> tuple[suite.Suite, ...]:
     return tuple(suites)
 
 
-def contracts_for(profile_path: Path, listed: list[Scenario], has_previous: bool = False) -> list[Scenario]:
-    """The standard contracts that a tool gets without asking: those that its catalogue does not list itself."""
+def contracts_for(
+    profile_path: Path, listed: list[Scenario], has_previous: bool = False, features: Set[Feature] | None = None
+) -> list[Scenario]:
+    """The standard contracts that a tool gets without asking: those that its catalogue does not list itself.
+
+    `features` are what the tool has been seen to use. By default, its profile says.
+    """
     profile = load_profile(profile_path)
     if not CONTRACT_VERBS.issubset(profile.file.verbs):
         return []
-    left_out = {scenario.id for scenario in listed} | inapplicable_contracts(profile, has_previous).keys()
+    left_out = {scenario.id for scenario in listed} | inapplicable_contracts(profile, has_previous, features).keys()
     contracts = [Scenario.unlisted(path, profile_path, suites=(CONTRACT_SUITE,)) for path in suite.contracts().values()]
     return [contract for contract in contracts if contract.id not in left_out]
 
 
-def inapplicable_contracts(profile: Profile, has_previous: bool = False) -> dict[str, str]:
+def inapplicable_contracts(
+    profile: Profile, has_previous: bool = False, features: Set[Feature] | None = None
+) -> dict[str, str]:
     """The standard contracts that do not apply to the tool, by id, each with the reason."""
     reasons = {}
+    features = features_of(profile) if features is None else features
     for name, path in suite.contracts().items():
-        if reason := why_inapplicable(path, profile) or (not has_previous and why_nothing_to_upgrade(path, profile)):
+        if reason := why_inapplicable(path, profile) or why_left_out(path, profile, has_previous, features):
             reasons[f"{profile.name}/{name}"] = reason
     return reasons

@@ -6,11 +6,12 @@ import dataclasses
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from outlast.errors import Invalid, unknown
 from outlast.files import reader, suite
 from outlast.files.document import Place
+from outlast.files.manifest import Feature
 from outlast.files.profile import tool_name
 from outlast.player.scenario import (
     CONTRACT_SUITE,
@@ -144,7 +145,8 @@ def _available(ids: Sequence[str], profile: Path | None, suites: Sequence[str], 
     tool_has_no_catalogue = profile is not None and not scenarios
     if CONTRACT_SUITE in suites or tool_has_no_catalogue or not listed_ids.issuperset(ids):
         profiles = [profile] if profile else list(suite.here().profiles().values())
-        contracts = [contract for path in profiles for contract in contracts_for(path, scenarios, has_previous)]
+        features = set(get_args(Feature)) if ids else None
+        contracts = [each for path in profiles for each in contracts_for(path, scenarios, has_previous, features)]
         return scenarios + contracts
     return scenarios
 

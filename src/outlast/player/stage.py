@@ -65,6 +65,7 @@ def open_host(job: Job, backend: Backend, base: Base | None = None) -> Host:
         real_home=profile.file.home == "account",
         user=profile.file.user,
         may_reboot=may_cut_power(job) or "reboot" in job.scenario.needs or job.common_phases is not None,
+        may_strike_daemons=job.scenario.check().scope.may_strike_daemons and not profile.file.containers,
         base=base,
         deadline=job.deadline,
     )

@@ -10,6 +10,7 @@ from outlast.judge import likeness
 from outlast.judge.judging import Owed, judge
 from outlast.model.breaches import BaselinePart, Breach
 from outlast.player import follow_up
+from outlast.player.before_repair import BeforeRepair
 from outlast.player.recorder import Recorder
 from outlast.player.recovery import Recovery
 
@@ -24,6 +25,7 @@ FEWEST_LOOKS = 2  # What changes in each of these, with no command between, chan
 class Playing:
     recorder: Recorder
     verb_call: Mapping[str, object]
+    before_repair: BeforeRepair | None = None
     named_verbs: Sequence[str] = ()  # These must work afterwards.
     other_verbs: Sequence[str] = ()  # So must these, which have only a short time each.
     extend_baseline: Callable[[BaselinePart], bool] = lambda part: False
@@ -32,7 +34,7 @@ class Playing:
 
     def play(self) -> list[Breach]:
         recorder, record = self.recorder, self.recorder.record
-        recovery = Recovery(recorder, self.verb_call, self.may_leave_the_instance)
+        recovery = Recovery(recorder, self.verb_call, self.may_leave_the_instance, self.before_repair)
         recovery.play()
         found = self._with_grace(lambda breach: True)
         if self.may_leave_the_instance and not found and likeness.has_made_it_as_usual(recorder.case):

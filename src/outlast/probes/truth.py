@@ -6,6 +6,8 @@ from collections import Counter
 
 from pydantic import Field
 
+from outlast.context import data
+from outlast.context.checks import HANG_S
 from outlast.context.command import Command
 from outlast.context.context import Context
 from outlast.context.vocabulary import health, probing
@@ -15,6 +17,7 @@ from outlast.errors import Failed, Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Many, Word
 from outlast.judge import answers, noise
+from outlast.model.processes import daemons_among
 from outlast.model.records import Answer
 from outlast.probes.commands import CommandOptions
 from outlast.probes.matching import STILL_RUNNING
@@ -25,6 +28,9 @@ LONGEST_ANSWER = 16 << 10
 class TruthfulOptions(SinceOptions):
     main = "healthy"
     healthy: Many[Word] = Field(min_length=1, description="The ids of steps that ran it on the healthy instance.")
+    unless_it_works: bool = Field(
+        False, description="It may answer as before if the rest of `works` holds and the data is read back."
+    )
 
     def check(self, scope: Scope) -> None:
         super().check(scope)
@@ -48,7 +54,10 @@ def truthful(context: Context, options: TruthfulOptions) -> str:
     reading = answers.read(said, healthy, context.general(name))
     if reading == "differs":
         return f"it {answer.ending}" if answer.code != samples[0].code else "it no longer calls the instance healthy"
-    if _runs_again(context, options.since):
+    if options.unless_it_works:
+        if _works_all_the_same(context, name):
+            return "the instance works all the same"
+    elif _runs_again(context, options.since):
         context.note("the instance was running again after `status`, so what that says of a stopped one was not seen")
         return "the instance runs again"
     if reading == "unclear":
@@ -98,6 +107,24 @@ def _holds_for(sign: CommandOptions, text: str) -> bool:
         sign.check_text("the text", [text])
     except Failed:
         return False
+    return True
+
+
+def _works_all_the_same(context: Context, name: str) -> bool:
+    """Only what does not ask `status` can show that. A tool may also have started its daemon anew."""
+    calls = health.probes_of(context.tool.profile, context.vocabulary)
+    others = [call for call in calls if getattr(probing.options_of(context, call), "verb", None) != "status"]
+    try:
+        with context.instances.speaking_of(name), context.checks.running():
+            probing.run_probes(context, others)
+    except Failed:
+        return False
+    if context.instances.has_data(name):
+        return data.why_not_read_back(context, name, HANG_S) is None
+    if not others and all(each.frozen for each in daemons_among(context.now.processes.values(), context.names)):
+        raise Inconclusive(
+            "`status` answers as before, and nothing else shows whether the instance works; give the profile `data`"
+        )
     return True
 
 

@@ -29,6 +29,6 @@ def rerun_command(job: Job, host: str) -> str:
         words += ["--exe", job.exe]
     elif job.build:
         words += ["--build", job.build]
-    if job.previous:
-        words += ["--previous", job.previous]
+    for release in job.previous:
+        words += ["--previous", release]
     return shlex.join([*words, "--host", host])

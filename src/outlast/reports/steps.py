@@ -16,6 +16,7 @@ SENTENCES = {
     "stop-engine": "Stop Docker.",
     "fill-disk": "Fill the disk.",
     "lift": "End that fault.",
+    "stop-daemon": "Stop the tool's daemon.",
     "logout": "Log out.",
     "kill-container": "Kill the container.",
     "stop-container": "Stop the container.",

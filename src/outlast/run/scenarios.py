@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,7 +28,7 @@ class RunSettings:
     execution: Execution = Execution()
     exe: str | None = None
     build: str | None = None
-    previous: str | None = None
+    previous: Sequence[str] = ()
     repeat: int = 1
     retry_inconclusive: int = 0
     allow_skips: bool = False

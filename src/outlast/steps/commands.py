@@ -51,6 +51,7 @@ class StepRunning(Running):
             scope.faults.add(self.id)
         if self.interrupt and self.interrupt.halfway:
             scope.needs |= needs_for_halfway(scope)
+            scope.may_strike_daemons = True
         if self.background:
             scope.background.add(self.id)
             if self.given("exit", "within", "capture") and scope.place:

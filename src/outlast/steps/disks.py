@@ -10,6 +10,7 @@ from outlast.context.faults import Fault
 from outlast.context.vocabulary.options import FaultOptions
 from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive, Skipped
+from outlast.files.types import Size
 from outlast.hosts.errors import InMemory
 from outlast.model.files import is_at_or_below
 
@@ -19,20 +20,21 @@ class FillDiskOptions(FaultOptions):
     path: str | None = Field(
         None, description="A folder on the disk to fill. By default, every disk that holds HOME or the tool's state."
     )
+    leave: Size = Field(0, description="Leave this much room, so that a larger write is cut short.")
 
 
 @step("fill-disk", needs={"fill-disk"})
 def fill_disk(context: Context, options: FillDiskOptions) -> None:
     """Fill a disk, so that writes fail with ENOSPC until the fault is lifted. A verb's glue still finds room."""
-    fill(context, options.path, options.id)
+    fill(context, options.path, options.id, options.leave)
 
 
-def fill(context: Context, written: str | None, fault_id: str | None, held: str | None = None) -> None:
+def fill(context: Context, written: str | None, fault_id: str | None, leave: int, held: str | None = None) -> None:
     """Fill the disk that holds this folder, or those of the tool's state, as a fault that can be lifted."""
     if "fill-disk" not in context.host.offers:
         raise Skipped(f"needs fill-disk, which the host '{context.host.name}' does not offer")
     places = {written: context.path(written)} if written else _places_of_state(context)
-    context.tracer.note_strike("full disk", "the disk is full", held)
+    context.tracer.note_strike("full disk", "the disk is nearly full" if leave else "the disk is full", held)
     full_disks = context.commands.full_disks
     filled: list[str] = []
 
@@ -43,7 +45,7 @@ def fill(context: Context, written: str | None, fault_id: str | None, held: str 
     for shown, folder in places.items():
         filled.append(folder)
         try:
-            is_full = full_disks.fill(folder)
+            is_full = full_disks.fill(folder, leave)
         except InMemory:
             filled.pop()
             if written:

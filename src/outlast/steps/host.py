@@ -11,11 +11,11 @@ from outlast.context.faults import Fault
 from outlast.context.vocabulary.options import FaultOptions
 from outlast.context.vocabulary.processes import find_processes
 from outlast.context.vocabulary.registration import step
-from outlast.errors import Inconclusive
+from outlast.errors import Inconclusive, NotApplicable
 from outlast.files.scope import Scope
 from outlast.files.types import Pattern, Signal
 from outlast.hosts.errors import Refused
-from outlast.model.processes import Process
+from outlast.model.processes import Process, daemons_among
 from outlast.wording import counted
 
 CONFIRM_S = 10.0
@@ -34,14 +34,34 @@ class KillProcessOptions(FaultOptions):
 @step("kill-process")
 def kill_process(context: Context, options: KillProcessOptions) -> str:
     """Signal the processes that match. On a shared host it reaches only what this run started."""
-    agent = context.host.agent
     everything = not context.host.shared
     targets = find_processes(context, options.matches, everything)
     if not targets:
         where = "" if everything else " among this run's own"
         raise Inconclusive(f"no process matches /{options.matches}/{where}")
+    return _signal(context, targets, signal.Signals[f"SIG{options.signal}"], f"/{options.matches}/", options.id)
+
+
+class StopDaemonOptions(FaultOptions):
+    freeze: bool = Field(False, description="Freeze them until that is lifted, and do not kill them.")
+
+    def check(self, scope: Scope) -> None:
+        if self.freeze:
+            super().check(scope)
+
+
+@step("stop-daemon")
+def stop_daemon(context: Context, options: StopDaemonOptions) -> str:
+    """Kill the tool's own daemon: each of its processes that is no instance's."""
+    targets = daemons_among(context.now.processes.values(), context.names)
+    if not targets:
+        raise NotApplicable("the tool has no daemon")
+    return _signal(context, targets, signal.SIGSTOP if options.freeze else signal.SIGKILL, "the daemon", options.id)
+
+
+def _signal(context: Context, targets: list[Process], number: signal.Signals, what: str, fault_id: str | None) -> str:
+    agent, everything = context.host.agent, not context.host.shared
     target_keys = {process.key for process in targets}
-    number = signal.Signals[f"SIG{options.signal}"]
 
     def living() -> list[Process]:
         return [process for process in agent.processes(everything) if process.key in target_keys]
@@ -58,7 +78,7 @@ def kill_process(context: Context, options: KillProcessOptions) -> str:
             command.signalled.add(number)
     send(number)
     if number == signal.SIGSTOP:
-        context.faults.add(Fault(f"the freeze of /{options.matches}/", options.id, lambda: send(signal.SIGCONT)))
+        context.faults.add(Fault(f"the freeze of {what}", fault_id, lambda: send(signal.SIGCONT)))
     context.wait_for(lambda: not unaffected(), CONFIRM_S, poll=0.02)
     if survivors := unaffected():
         raise Inconclusive(f"process {survivors[0].pid} was still running {CONFIRM_S:g}s after {number.name}")

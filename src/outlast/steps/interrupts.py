@@ -16,13 +16,14 @@ from outlast.context.patterns import DATA_EVENTS, registry_globs, state_globs
 from outlast.context.traps import Trap
 from outlast.errors import Inconclusive
 from outlast.files.scope import Scope
-from outlast.files.types import Glob, Model, Pattern, at, key_name, signal_name
+from outlast.files.types import Glob, Model, Pattern, Size, at, key_name, signal_name
 from outlast.model.commands import FILE_CHANGES, Invocation, Sprung, SystemCall, TrapRule
 from outlast.model.holds import CREATE_CALL
 from outlast.steps import disks, power
 from outlast.steps.engine import ApiCall, api_pattern
 
 EVENTS = ("output", "api", *FILE_CHANGES, "halfway")
+SERVICE_CALL = "POST /services/create"  # The engine then creates the containers itself.
 HOST_FAULTS = ("power-cut", "fill-disk")
 DAEMONS_LAG_S = 10.0  # A daemon may make its call this long after the command has returned.
 
@@ -50,7 +51,7 @@ class Moment(Model):
     mmap: Glob | None = Field(None, description="Just before it maps such a file into memory, to write to it.")
     msync: Glob | None = Field(None, description="Just before it syncs such a mapping.")
     halfway: bool = Field(
-        False, description="When it has created a container. If the tool has none, just before it changes its state."
+        False, description="When it has created a container. With none, just before it or a daemon changes its state."
     )
     nth: int = Field(1, ge=1, description="Which of the matching API calls or file changes.")
     when: Literal["before", "after"] = Field("before", description="For `api`: before or after the engine acts.")
@@ -98,11 +99,13 @@ class Interrupt(Moment):
         description="A signal for its process group, such as `INT` or `KILL`; `power-cut`; or `fill-disk`."
     )
     lose: power.Loss = Field("data", description="For `power-cut`: as in that step.")
+    leave: Size = Field(0, description="For `fill-disk`: as in that step.")
 
     @model_validator(mode="after")
-    def _check_loss_is_for_a_cut(self) -> Self:
-        if self.given("lose") and self.by != "power-cut":
-            raise at("lose", "`lose` has no effect with this event and fault")
+    def _check_options_fit_the_fault(self) -> Self:
+        for key, fault in (("lose", "power-cut"), ("leave", "fill-disk")):
+            if self.given(key) and self.by != fault:
+                raise at(key, f"`{key}` has no effect with this event and fault")
         return self
 
     def needs(self) -> Set[str]:
@@ -123,7 +126,7 @@ def run_interrupted(
 
     try:
         context.wait_for(lambda: event_seen() is not None or command.done, time_to_report(command))
-        if interrupt.in_daemons:
+        if interrupt.in_daemons or (trap and trap.partner):
             context.wait_for(lambda: event_seen() is not None, DAEMONS_LAG_S)
         event = event_seen()
         if event is None:
@@ -132,7 +135,7 @@ def run_interrupted(
             command.require_glue_worked()
             raise Inconclusive(f"the command {command.ending} without reaching the point to interrupt: {point}")
         held = event if trap and trap.rule.when == "before" else None
-        if trap and interrupt.in_daemons:
+        if trap and (interrupt.in_daemons or trap.caught[0].in_daemon):
             _strike_with_a_daemon(context, interrupt, command, step_id, trap.caught[0])
         else:
             _strike(context, interrupt, command, step_id, held)
@@ -196,7 +199,7 @@ def _strike_the_host(context: Context, interrupt: Interrupt, step_id: str | None
     if interrupt.by == "power-cut":
         power.cut(context, interrupt.lose, held=held)
     else:
-        disks.fill(context, None, step_id, held)
+        disks.fill(context, None, step_id, interrupt.leave, held)
 
 
 def needs_for_halfway(scope: Scope) -> set[str]:
@@ -218,10 +221,11 @@ def start_held_halfway(
     tool = context.tool
     if tool.profile.file.containers:
         # A tool that has a helper create its container is just as far along.
-        trap = Trap(TrapRule(api_pattern(CREATE_CALL), when=when, in_helpers=True))
+        pattern = "|".join(f"(?:{api_pattern(call)})" for call in (CREATE_CALL, SERVICE_CALL))
+        trap = Trap(TrapRule(pattern, when=when, in_helpers=True))
         context.proxy.set_trap(trap)
         return context.start(invocation), trap
     # By the time that it changes its registry, it has read what was there and has done most of its work.
     globs = registry_globs(tool, context.names) or state_globs(tool, context.now, context.names)
     trap = Trap(TrapRule(context.file_pattern(DATA_EVENTS, globs), kinds=DATA_EVENTS))
-    return context.start(invocation, [trap]), trap
+    return context.start(invocation, trap.and_in_daemons() if "daemon-tracing" in context.host.offers else [trap]), trap

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import time
-from collections import defaultdict
+import contextlib
 from collections.abc import Set
 from typing import Self
 
@@ -15,23 +14,23 @@ from outlast.context.commands import time_to_report
 from outlast.context.context import Context
 from outlast.context.patterns import DATA_EVENTS, registry_globs, state_globs
 from outlast.context.traps import Trap
+from outlast.context.vocabulary import health
 from outlast.context.vocabulary.commands import Exits, ToolCall, accepts
 from outlast.context.vocabulary.options import InstanceOptions
 from outlast.context.vocabulary.registration import step
-from outlast.errors import Inconclusive, NotApplicable
+from outlast.errors import Failed, Inconclusive, NotApplicable
 from outlast.files.scope import Scope
-from outlast.files.types import MAX_SECONDS, Duration, Word
+from outlast.files.types import MAX_SECONDS, Duration, Names, Word
 from outlast.judge import refusal
-from outlast.model.commands import Invocation, Sprung, TrapRule
+from outlast.model.commands import Invocation, TrapRule
 from outlast.model.facts import Look
 from outlast.model.holds import HELD_CALLS, Hold
-from outlast.steps import interrupts
+from outlast.steps import interrupts, onlookers
 from outlast.steps.engine import api_pattern
+from outlast.steps.lock_waits import LockWatch
 
-EVERY_LOCK_ATTEMPT = TrapRule("lock .*", action="note", onward=True, kinds=("lock",))
-# A command is waiting for a lock once it has been after the same one this many times, for at least this long.
-MIN_ATTEMPTS = 3
-MIN_WAIT_S = 1.0
+POLL_S = 0.2
+DAEMON_HOLD_S = 1.0  # Every command may wait for a daemon, with no lock to be seen, and may soon give up.
 HOLDS: dict[Hold, str] = {
     "first-write": "a change to its state",
     "registry": "a change to its registry",
@@ -57,6 +56,9 @@ class RaceOptions(InstanceOptions):
         False,
         description="A run may fail instead of waiting, if it has changed nothing and works when it is run again.",
     )
+    ask: Names[Word] = Field(
+        [], description="Verbs that change nothing, to run meanwhile. The promise `neighbour` judges them."
+    )
     hold_for: Duration | None = Field(
         None, description="Let the first go on after this long, even if the second was not seen to wait."
     )
@@ -73,8 +75,9 @@ class RaceOptions(InstanceOptions):
         return {"tracing"} | (self.at.needs() if self.at else set())
 
     def check(self, scope: Scope) -> None:
-        scope.verb(self.verb)
-        scope.verb(self.rival_verb or self.verb)
+        for verb in (self.verb, self.rival_verb or self.verb, *self.ask):
+            scope.verb(verb)
+        scope.may_strike_daemons |= not self.at and not self.before
         scope.commands.add(self.id)
         scope.needs |= interrupts.needs_for_halfway(scope)
         if self.at and self.at.output:
@@ -111,6 +114,7 @@ def race(context: Context, options: RaceOptions) -> str:
     context.commands.note_step(first, options.id)
     try:
         context.wait_for(lambda: hold.calls or first.done, time_to_report(first))
+        context.wait_for(lambda: hold.calls, interrupts.DAEMONS_LAG_S if hold.partner else 0)
         if not hold.calls:
             context.commands.report(first)
             if options.before and first.succeeded:
@@ -120,12 +124,18 @@ def race(context: Context, options: RaceOptions) -> str:
                 point = HOLDS[options.before]
             raise Inconclusive(f"the first run {first.ending} without reaching {point}")
         strike = context.tracer.note_strike("overtaking", f"it is held, and `{second_call.verb}` starts", hold.calls[0])
-        attempts = _LockAttempts()
+        locks, hold_for = LockWatch(), DAEMON_HOLD_S if hold.caught[0].in_daemon else options.hold_for
         invocation = second_call.adjust(context, second_call.tool_invocation(context))
-        second = context.start(invocation, [Trap(EVERY_LOCK_ATTEMPT, on_call=attempts.hear)])
+        second = context.start(invocation, [locks.trap])
         context.commands.note_step(second, None)
-        how = _watch_second(context, second, attempts, options.hold_for or usual_limit)
-        if how is None and not options.hold_for:
+        asked = onlookers.start(context, options.ask, first.invocation.instance, limit)
+        how = _watch_second(context, second, locks, hold_for or usual_limit)
+        context.wait_for(
+            lambda: [each.locks.has_ended_or_waits(each.command) for each in asked].count(False) == 0,
+            hold_for or usual_limit,
+            POLL_S,
+        )
+        if how is None and not hold_for:
             raise Inconclusive(
                 f"in {usual_limit:g}s the second run neither ended nor was seen to wait for a lock, "
                 "so the two may not have raced"
@@ -133,12 +143,20 @@ def race(context: Context, options: RaceOptions) -> str:
         strike.has_let_the_rival_finish = second.done
         # A registry counts as damaged only if it has been read before, and this may be its last whole state.
         context.snapshots.refresh()
+        shared_files = _shared_files(context) if asked else set()
         seen += [looks.take(context)] if options.may_refuse and second.done else []
     finally:
         hold.lift()
     context.finish(first)
     context.finish(second)
     context.look_again()
+    if asked:
+        onlookers.finish(context, asked, first.invocation.instance, bool(shared_files - _shared_files(context)))
+        context.look_again()
+    for command in (first, second) if hold.caught[0].in_daemon else ():
+        with contextlib.suppress(Failed):  # A daemon may still be at its work. The probes judge how that ends.
+            health.wait_until_working(context, command.invocation.instance)
+        context.look_again()
     refused = [each for each in (first, second) if seen and _has_refused(context, each, seen)]
     for call, raced in ((first_call, first), (second_call, second)):
         command = _run_again(context, call, raced) if raced in refused else raced
@@ -182,33 +200,12 @@ def _start_held_before(context: Context, hold: Hold, invocation: Invocation) -> 
     return context.start(invocation, [trap]), trap
 
 
-class _LockAttempts:
-    def __init__(self) -> None:
-        self._times: defaultdict[str, list[float]] = defaultdict(list)
-
-    def hear(self, caught: Sprung) -> None:
-        self.add(caught.call.removeprefix("lock "))
-
-    def add(self, path: str) -> None:
-        self._times[path].append(time.monotonic())
-
-    def awaited(self) -> str | None:
-        for path, times in list(self._times.items()):
-            if len(times) >= MIN_ATTEMPTS and times[-1] - times[0] >= MIN_WAIT_S:
-                return path
-        return None
-
-
-def _watch_second(context: Context, second: Command, attempts: _LockAttempts, seconds: float) -> str | None:
-    """Silence shows nothing, because the second run may simply be slow to reach the tool's state."""
-
-    def has_ended_or_waits() -> bool:
-        if not second.done and (path := second.awaited_lock()):
-            attempts.add(path)
-        return second.done or attempts.awaited() is not None
-
-    context.wait_for(has_ended_or_waits, seconds, poll=0.2)
+def _watch_second(context: Context, second: Command, locks: LockWatch, seconds: float) -> str | None:
+    context.wait_for(lambda: locks.has_ended_or_waits(second), seconds, POLL_S)
     if second.done:
         return "the second run ended while the first was held"
-    path = attempts.awaited()
-    return f"the second run waited for {context.short(path)}" if path else None
+    return f"the second run waited for {context.short(locks.awaited)}" if locks.awaited else None
+
+
+def _shared_files(context: Context) -> set[str]:
+    return {path for path in context.now.parts.get("files", {}) if naming.owner_of(context, path) is None}

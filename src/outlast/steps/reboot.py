@@ -13,6 +13,7 @@ from outlast.context.context import Context
 from outlast.context.traps import Trap
 from outlast.context.vocabulary.registration import step
 from outlast.errors import Inconclusive
+from outlast.files.scope import Scope
 from outlast.files.types import at
 from outlast.model.commands import FILE_CHANGES, SystemCall, TrapRule
 from outlast.model.snapshots import Snapshot
@@ -29,6 +30,7 @@ class RebootOptions(power.BootOptions):
         None, description="Cut the power when something that this boot runs reaches this file change, and boot again."
     )
     lose: power.Loss = Field("data", description="For `cut-at`: as in the step `power-cut`.")
+    first: bool = Field(False, description="The profile's `boot` commands run for the first time in this boot.")
     trace: bool = Field(False, description="Log the file changes of all that this boot runs, and wait until they end.")
 
     @model_validator(mode="after")
@@ -44,6 +46,12 @@ class RebootOptions(power.BootOptions):
     def needs(self) -> Set[str]:
         tracing = {"daemon-tracing"} if self.cut_at or self.trace else set()
         return super().needs() | tracing | ({"power-cut"} if self.cut_at else set())
+
+    def check(self, scope: Scope) -> None:
+        super().check(scope)
+        if self.first and scope.commands:
+            raise ValueError("the first boot comes before every command", "first")
+        scope.starts_unbooted |= self.first
 
 
 @step("reboot", needs={"reboot"})

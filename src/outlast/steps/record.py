@@ -21,6 +21,7 @@ from outlast.files.scope import Scope
 from outlast.files.types import Word
 from outlast.judge import effects
 from outlast.model import events, traces
+from outlast.model.processes import daemons_among
 from outlast.model.records import Action, Problem, Record
 from outlast.model.registry import Entry
 from outlast.model.snapshots import Snapshot
@@ -77,9 +78,12 @@ def record(context: Context, options: RecordOptions) -> str:
     record.calls = _calls_of(context, name, seen.trace)
     if works:
         record.actions.append(Action("works", shown))
-    why_lost = works and name in context.instances.values_put and data.why_not_read_back(context, name)
+    why_lost = works and context.instances.has_data(name) and data.why_not_read_back(context, name)
     if why_lost:
         record.actions.append(Action("read", shown, problem=Problem(context.redactor.brief(why_lost))))
+    elif works and record.puts_data:
+        why_gone = data.why_an_older_value_is_gone(context, name)
+        record.actions.append(Action("read older", shown, problem=Problem(why_gone) if why_gone else None))
 
     more = {
         "verb": options.verb,
@@ -143,4 +147,5 @@ def _state(context: Context, name: str, snapshot: Snapshot) -> events.RecordedSt
         limits={container.name: container.limits.as_dict() for container in containers},
         running=[c.name for c in sorted(containers, key=lambda container: container.started) if c.state == "running"],
         processes=len(context.snapshots.started_by_steps(snapshot)),
+        has_a_daemon=bool(daemons_among(snapshot.processes.values(), context.names)),
     )

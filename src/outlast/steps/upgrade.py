@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
+from pydantic import Field
+
 from outlast.context.context import Context
 from outlast.context.vocabulary.registration import step
 from outlast.errors import Failed, Inconclusive
 from outlast.files.calls import Options
 from outlast.files.scope import Scope
+from outlast.files.types import Word
 from outlast.model.instructions import UPGRADE_STEP
 
 
 class UpgradeOptions(Options):
+    release: Word | None = Field(
+        None, alias="from", description="A build, or an absolute path. By default, each previous release in turn."
+    )
+
     def check(self, scope: Scope) -> None:
         if scope.upgrades:
             raise ValueError("the tool has already been upgraded")
-        scope.upgrades = True
+        if self.release and scope.profile and not self.release.startswith("/"):
+            scope.profile.build(self.release)
+        scope.upgrades, scope.upgrades_from = True, self.release
 
 
 @step(UPGRADE_STEP)

@@ -95,7 +95,7 @@ def _add_known_failure(written: str, settings: AcceptSettings, accepted: Accepte
     finding = scenario.manifest.file.finding if scenario.manifest else None
     if not finding or not re.fullmatch(r"[\w-]+", finding):
         raise Invalid(f"{reader.shown(guard)} has no `finding` with an id; sweep again, and accept the new manifest")
-    _require_the_previous_release(scenario, guard)
+    _require_the_previous_releases(scenario, guard)
     for listed in known.listed_for(profile):
         if any(each.finding == finding for each in listed.listing.known_failure):
             raise Invalid(f"{finding} is already known, at {listed.place}")
@@ -137,27 +137,31 @@ def _suite_of(profile: Profile, is_named: bool) -> suite.Suite:
     return own
 
 
-def _require_the_previous_release(scenario: Scenario, guard: Path) -> None:
-    """The suite is run with no `--previous`, so only the profile can say which release a story upgrades from."""
-    if not any(part.upgrades for part in (scenario, *scenario.later_parts)):
-        return
+def _require_the_previous_releases(scenario: Scenario, guard: Path) -> None:
+    """The suite is run with no `--previous`, so only the profile can say which releases a story upgrades from."""
     profile, report = scenario.profile, guard.parents[1] / sweeps.FILE
-    own = profile.file.builds.get(PREVIOUS_BUILD)
-    swept = sweeps.load(report).swept.previous if report.is_file() else None
-    wanted = profile.file.builds.get(swept, swept) if swept else own
-    # The sweep may have run in another checkout, so a path that is not here says nothing.
-    is_another = own and wanted and profile.local_path(wanted).exists() and not _is_one_file(profile, own, wanted)
-    if not own or is_another:
-        raise Invalid(
-            f"this finding upgrades from {wanted or 'another release'}, and the suite `{SUITE}` would not, so nothing "
-            f"was written; name that release in {reader.shown(profile.path)} with `builds: {{{PREVIOUS_BUILD}: PATH}}`"
-        )
+    swept = sweeps.load(report).swept.releases if report.is_file() else []
+    for scope in (part.check().scope for part in (scenario, *scenario.later_parts) if part.upgrades):
+        if scope.upgrades_from:
+            lacking = [] if scope.upgrades_from in profile.file.builds else [scope.upgrades_from]
+        elif profile.previous_releases:
+            lacking = [release for release in swept if not _is_among_the_previous(profile, release)]
+        else:
+            lacking = swept or ["another release"]
+        if lacking:
+            release = profile.file.builds.get(lacking[0], lacking[0])
+            raise Invalid(
+                f"this finding upgrades from {release}, and the suite `{SUITE}` "
+                f"would not, so nothing was written; name that release in {reader.shown(profile.path)} with "
+                f"`builds: {{{PREVIOUS_BUILD}: PATH}}`, or list its build under `upgrade-from` and sweep again"
+            )
 
 
-def _is_one_file(profile: Profile, *written: str) -> bool:
-    """A copy of a release is as good as the release."""
-    first, second = map(profile.local_path, written)
-    return first.is_file() and filecmp.cmp(first, second, shallow=False)
+def _is_among_the_previous(profile: Profile, release: str) -> bool:
+    """A copy is as good as the release. The sweep may have run elsewhere, so a path that is not here says nothing."""
+    wanted = profile.local_path(profile.file.builds.get(release, release))
+    own = [profile.local_path(profile.file.builds[build]) for build in profile.previous_releases]
+    return not wanted.exists() or any(path.is_file() and filecmp.cmp(path, wanted, shallow=False) for path in own)
 
 
 def _guard(written: str, settings: AcceptSettings) -> Path:

@@ -39,7 +39,7 @@ class Agenda:
         return self.takes_shortcuts and fault.name not in self.only_faults
 
     def add(self, stories: list[PlannedStory], priority: Priority | None = None) -> None:
-        """They have no points. By default, each has the priority of its fault or contract."""
+        """They are in no series. By default, each has the priority of its fault or contract."""
         for story in filter(self._is_wanted, stories):
             if self._enter(story, self.shard.owns(story.key)):
                 self._start(story, priority or self.order.of_the_tool(story))

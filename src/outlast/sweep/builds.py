@@ -171,7 +171,7 @@ class Build:
             "the profile": portable(profile.path),
             "--exe": portable(swept.exe),
             "--build": swept.build or "",
-            "--previous": portable(swept.previous),
+            "--previous": " ".join(map(portable, swept.releases)),
             "--with": portable(with_manifest and with_manifest.absolute()),
             "PATH": os.pathsep.join(portable(os.path.abspath(entry)) for entry in os.get_exec_path()),
         }

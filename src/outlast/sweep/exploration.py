@@ -5,13 +5,16 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import get_args
 
 from outlast.errors import Inconclusive
 from outlast.faults.points import END
 from outlast.faults.reading import RECOVERING_VERBS
+from outlast.files.manifest import Feature
 from outlast.files.profile import MAIN_VERBS, Profile
+from outlast.player.contracts import features_of
 from outlast.run.listener import Listener
-from outlast.sweep import planning, target
+from outlast.sweep import early_verbs, planning, target
 from outlast.sweep.agenda import Agenda
 from outlast.sweep.histories import Histories
 from outlast.sweep.occasions import Occasions
@@ -24,6 +27,7 @@ from outlast.sweep.tour import CHANGES_NOTHING, Reference, Tour
 HALFWAY_CONTRACTS = ("concurrent-creates", "interrupted-create")  # These strike `create` as it changes something.
 ONLY_GLUE = "in `create`, only the profile's glue changes a file or Docker, so there is no point to strike at"
 OTHER_VERBS_TO_TRY = 3  # This many of the other verbs have to work after each fault between verbs.
+STOP = "stop-container"
 ON_THE_TOUR = Priority(Stage.FIRST)
 
 
@@ -54,20 +58,25 @@ class Exploration:
             if not reference or not reference.points:
                 reason = self.tour.left_out.get(swept.verb, CHANGES_NOTHING)
                 raise Inconclusive(f"`{swept.verb}` cannot be swept: {reason}")
+            self._add_early_verbs([reference])
             return
         # It takes `create` to learn what an instance is made of, and so what it may have to recover from.
         created = yield from self.tour.record(self._target("create"), ON_THE_TOUR)
         assert created
         yield from self._visit(swept)
         between = planning.between_verbs(self._beside(self._target("status"), created), created.instance, {})
+        if swept.verb in self.tour.unjudged:
+            self.agenda.add([story for story in between if story.name == STOP])
+            yield from self._see_whether_start_is_to_blame(between)
         self.occasions.add_recoveries(between, [self._beside(swept, created)], created)
 
     def _explore_the_tool(self, main: Target) -> Activity[None]:
-        agenda, verbs, left_out = self.agenda, self.profile.file.verbs, self.tour.left_out
+        agenda, verbs, left_out = self.agenda, self.profile.verbs, self.tour.left_out
         left_out |= {verb: "it is a stand-in" for verb in verbs if verbs[verb].stand_in}
         left_out |= self.profile.file.sweep.skip
         main_verbs = [verb for verb in MAIN_VERBS if verb in verbs and verb not in ("create", *left_out)]
         other_verbs = [verb for verb in verbs if verb not in (*MAIN_VERBS, *left_out)]
+        other_verbs.sort(key=lambda verb: verb != self.profile.put_verb)  # The user's data matters most.
         agenda.unrecorded += ["create", *main_verbs, *other_verbs]
 
         # `create` shows what an instance is made of, and whether it can have a neighbour.
@@ -82,8 +91,12 @@ class Exploration:
         references = {}
         for verb in [*main_verbs, *other_verbs]:
             references[verb] = yield from self._visit(self._target(verb), at_once=verb in main_verbs)
+            if left_out.get(verb) == CHANGES_NOTHING and self._may_be_asked(verb):
+                agenda.search.asked_verbs.append(verb)
 
+        self._add_early_verbs([created, *filter(None, references.values())])
         between = self._add_the_faults_between_verbs(main, created, [references[verb] for verb in other_verbs])
+        agenda.search.queue.start(self._see_whether_start_is_to_blame(between))
         recovering = [self._beside(self._target(verb), created) for verb in RECOVERING_VERBS if verb in main_verbs]
         self.occasions.add_recoveries([*plain_reboot, *between], recovering, created)
         agenda.search.queue.start(self.histories.explore(main, created.instance, filter(None, references.values())))
@@ -101,16 +114,48 @@ class Exploration:
         self.occasions.add_upgrade(swept, reference)
         return reference
 
+    def _may_be_asked(self, verb: str) -> bool:
+        """A verb that `works` runs is asked anyway, and what it writes is not the tool's doing."""
+        commands = [
+            probe["command"] for probe in self.profile.file.works if isinstance(probe, dict) and "command" in probe
+        ]
+        in_works = [each.get("verb") for each in commands if isinstance(each, dict)]
+        return verb in self.profile.other_verbs and verb not in in_works
+
+    def _add_early_verbs(self, references: list[Reference]) -> None:
+        """A verb that takes the instance down is left out, unless there is a `start` to bring it back."""
+        has_start = "start" in self.profile.verbs
+        acting = [
+            each for each in references if each.acts_on_an_instance and each.keeps_its_data and not each.target.set_up
+        ]
+        verbs = [each.target.verb for each in acting if each.works or has_start]
+        verbs = [verb for verb in verbs if verb not in ("status", "destroy", self.profile.put_verb)]
+        for reference in references:
+            if reference.target.verb not in ("status", *self.tour.left_out):
+                self.agenda.add(list(early_verbs.after_a_fault_in(reference, verbs)))
+
+    def _see_whether_start_is_to_blame(self, between: list[PlannedStory]) -> Activity[None]:
+        """On the tour, `start` follows a stop of the containers. To fail after that is a bug like any other."""
+        stops = [story for story in between if story.name == STOP]
+        yield from self.agenda.wait_for(*stops)
+        if "start" in self.tour.unjudged and any(story.finding for story in stops):
+            self.tour.unjudged.remove("start")
+            self.tour.left_out["start"] = "it fails once the containers have been stopped, which is a finding"
+
     def _add_the_contracts(self, main: Target, created: Reference) -> None:
         left_out = self.tour.left_out
         if [point.kind for point in created.points] == [END] and "create" not in left_out:
             left_out |= dict.fromkeys(HALFWAY_CONTRACTS, ONLY_GLUE)
-        contracts = planning.contracts(self.profile, main.is_alone, created.instance.has_a_previous_release)
+        features: set[Feature] = features_of(self.profile) - {"a daemon"}
+        features.update(["Docker"] if created.calls_docker else [], ["a daemon"] if created.has_a_daemon else [])
+        features.update(get_args(Feature) if self.agenda.only_faults else [])
+        contracts = planning.contracts(self.profile, main.is_alone, created.instance.has_a_previous_release, features)
         self.agenda.add([story for story in contracts if story.name not in (*self.known_contracts, *left_out)])
 
     def _add_the_faults_between_verbs(
         self, main: Target, created: Reference, others: list[Reference | None]
     ) -> list[PlannedStory]:
+        others = [each for each in others if not each or each.target.verb != self.profile.put_verb]
         acting = [each for each in others[:OTHER_VERBS_TO_TRY] if each and each.acts_on_an_instance]
         stories = planning.between_verbs(main, created.instance, {each.target.verb: each.works for each in acting})
         stories = [story for story in stories if acting or story.fault is not REBOOT]
@@ -118,9 +163,12 @@ class Exploration:
         return stories
 
     def _add_races_of(self, reference: Reference) -> None:
-        """Each verb that changes its instance meets itself and each earlier one, in both roles."""
+        """Each verb that changes its instance meets itself and each earlier one, in both roles. `put` meets itself."""
         swept = reference.target
         if not swept.names_an_instance or swept.verb == "status" or not reference.points:
+            return
+        if swept.verb == self.profile.put_verb:
+            self.agenda.add_series(planning.against_a_rival(reference, swept.verb))
             return
         pairs = [(earlier, swept.verb) for earlier in self._racers]
         rivals = [earlier.target.verb for earlier in self._racers]

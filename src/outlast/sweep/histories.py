@@ -53,7 +53,7 @@ class Histories:
     def explore(self, main: Target, instance: Instance, references: Iterable[Reference]) -> Activity[None]:
         """`main` has an instance beside the neighbour. `start` may change something only after another verb."""
         self._verbs = {each.target.verb for each in references if each.acts_on_an_instance and each.keeps_its_data}
-        self._verbs -= {"status"}
+        self._verbs -= {"status", main.profile.put_verb}
         if not any(self._faults(instance)) or not self._verbs - {"start"}:
             return
         profile = main.profile.file

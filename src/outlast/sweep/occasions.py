@@ -1,7 +1,7 @@
 """Sweeping a verb again where it may go another way: on first use, with a variant, and after an upgrade or a fault.
 
 The last two need no recording of their own. The story of that fault has traced the verb, and only calls that the tour
-has not seen are new points. What a boot runs by itself is swept as if it were a verb.
+has not seen are new points. What a boot runs by itself is swept as if it were a verb, and so is its first run.
 """
 
 from __future__ import annotations
@@ -18,9 +18,9 @@ from outlast.model.events import Recorded
 from outlast.model.instructions import instruction
 from outlast.model.results import Result
 from outlast.player.baselines import RUNS_OF_A_VERB
-from outlast.sweep import planning, points, predictions
+from outlast.sweep import early_verbs, planning, points, predictions
 from outlast.sweep.agenda import Agenda
-from outlast.sweep.planned import PlannedStory
+from outlast.sweep.planned import FIRST_BOOT, PlannedStory
 from outlast.sweep.predictions import Prediction
 from outlast.sweep.queue import Activity, Draft, Priority, Stage, Task, play
 from outlast.sweep.running import watching_daemons
@@ -70,7 +70,7 @@ class Occasions:
             first_use = dataclasses.replace(swept, is_first_use=True)
             activity = self._sweep_the_first_use(first_use, plain, self._latest_first_use)
             self._latest_first_use = self._plan_later([first_use.name], activity)
-        for number in range(1, len(swept.profile.file.verbs[swept.verb].variants) + 1):
+        for number in range(1, len(swept.profile.verbs[swept.verb].variants) + 1):
             varied = dataclasses.replace(plain.target, variant=number)
             self._plan_later([varied.name], self._sweep_a_variant(varied))
 
@@ -85,6 +85,7 @@ class Occasions:
         first_like_it = self._first_uses.setdefault(frozenset(reference.points) - set(plain.points), swept.name)
         if first_like_it == swept.name or not self.agenda.takes_shortcuts:
             self.add_stories_of(reference, seen=set(plain.points))
+            self.agenda.add(list(early_verbs.after_a_fault_in(reference, [])))
         else:
             self.tour.left_out[swept.name] = f"the empty host makes it add the same calls as {first_like_it} does"
 
@@ -100,13 +101,16 @@ class Occasions:
     def add_upgrade(self, swept: Target, plain: Reference | None) -> None:
         """Every verb has to work after an upgrade. One that then does more is migrating, and is swept again."""
         is_left_out = self.tour.left_out.get(swept.verb, CHANGES_NOTHING) != CHANGES_NOTHING
-        if is_left_out or not self.tour.runs.has_a_previous_release:
+        if is_left_out:
             return
-        swept = plain.target if plain else self.tour.as_it_can_be(swept)
-        stories = planning.before_a_verb(swept)
-        if plain and stories:
-            self._follow(stories[0], [dataclasses.replace(swept, is_upgraded=True)], plain)
-        self.agenda.add(stories, UPGRADES)
+        releases = self.tour.runs.releases
+        for release in releases:
+            upgraded = plain.target if plain else self.tour.as_it_can_be(swept)
+            upgraded = dataclasses.replace(upgraded, release=release if len(releases) > 1 else None)
+            stories = planning.before_a_verb(upgraded)
+            if plain and stories:
+                self._follow(stories[0], [dataclasses.replace(upgraded, is_upgraded=True)], plain)
+            self.agenda.add(stories, UPGRADES)
 
     def add_recoveries(self, between: list[PlannedStory], verbs: list[Target], created: Reference) -> None:
         """`verbs` are `status` and `start`, and `between` are the stories of the faults between verbs."""
@@ -159,23 +163,28 @@ class Occasions:
         """`main` has an instance beside the neighbour."""
         file = main.profile.file
         is_wanted = any(fault.cuts_a_boot and self.agenda.wants(fault) for fault in faults.ALL)
-        if (file.autostart or file.boot) and is_wanted and self.tour.runs.is_on_disposable_hosts:
-            self._plan_later([BOOT], self._sweep_the_boot(main))
+        if not is_wanted or not self.tour.runs.is_on_disposable_hosts:
+            return
+        if file.autostart or file.boot:
+            script = dataclasses.replace(main.script, steps=[instruction("reboot", trace=True)], probes=(), promises=())
+            self._plan_later([BOOT], self._sweep_a_boot(BOOT, main, script))
+        if file.boot and not file.verbs["create"].stand_in:
+            script = Script(steps=[instruction("reboot", first=True, trace=True)], promises=(), needs_a_new_host=True)
+            self._plan_later([FIRST_BOOT], self._sweep_a_boot(FIRST_BOOT, main, script))
 
-    def _sweep_the_boot(self, main: Target) -> Activity[None]:
-        script = dataclasses.replace(main.script, steps=[instruction("reboot", trace=True)], probes=(), promises=())
+    def _sweep_a_boot(self, row: str, main: Target, script: Script) -> Activity[None]:
         script = watching_daemons(script, self.tour.runs)
-        drafts = [Draft("record boot", "Record a boot", script, tour_host=host) for host in range(RUNS_OF_A_VERB)]
+        drafts = [Draft(f"record {row}", f"Record the {row}", script, tour_host=host) for host in range(RUNS_OF_A_VERB)]
         results = yield from play(OCCASIONS, drafts)
         if any(result.out_of_time for result in results):
             return
-        self.agenda.unrecorded.remove(BOOT)
+        self.agenda.unrecorded.remove(row)
         traces = [Trace(recorded) for result in results for recorded in self.tour.recorded_in(result)]
         if len(traces) < RUNS_OF_A_VERB:
-            self.tour.leave_out_an_occasion(BOOT, next(each for each in results if each.verdict != "passed"))
+            self.tour.leave_out_an_occasion(row, next(each for each in results if each.verdict != "passed"))
         elif changes := points.find_points(traces[0], traces[1]):
-            predicted = self._predict(main, traces[0])
-            self.agenda.add_series(planning.in_a_boot(main, points.numbered([*changes, Point(END)])), predicted)
+            every = planning.in_a_boot(main, points.numbered([*changes, Point(END)]), is_the_first=row == FIRST_BOOT)
+            self.agenda.add_series(every, self._predict(main, traces[0]))
 
 
 def _reference_of(swept: Target, first: Recorded, second: Recorded, like: Reference) -> Reference:

@@ -21,6 +21,7 @@ OWN_CONTRACTS = (
     "status-tells-the-truth",
     "status-changes-nothing",
     "status-with-engine-down",
+    "status-with-daemon-down",
     "concurrent-creates",
     "corrupt-registry",
     "full-disk",
@@ -67,7 +68,7 @@ class Order:
         return priorities | early
 
     def of_the_tool(self, story: PlannedStory) -> Priority:
-        """The story is a contract, or a fault between verbs."""
+        """The story is in no series, as a contract or a fault between verbs is not."""
         if story.fault:
             return Priority(Stage.NEW, 0, story.fault.rank)
         if story.name in OWN_CONTRACTS:

@@ -13,6 +13,7 @@ from outlast.sweep.scripts import AnyScript, Script
 
 GREEN: tuple[StoryStatus, ...] = ("known-failure", "passed")
 BETWEEN = "between verbs"
+FIRST_BOOT = "first boot"
 CONTRACTS = "contracts"
 HISTORIES = "short histories"
 NO_FAULT = "no fault"

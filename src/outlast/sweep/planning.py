@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import get_args
 
 from outlast import faults
@@ -13,13 +13,15 @@ from outlast.faults.boots import cut_in_a_boot
 from outlast.faults.fault import Fault, HostFault, Instance, RivalFault, VerbFault, run
 from outlast.faults.points import END, START, Point, is_at, is_its_own_change
 from outlast.files.document import Place
+from outlast.files.manifest import Feature
 from outlast.files.profile import Profile
 from outlast.model.holds import Hold
 from outlast.model.instructions import instruction
+from outlast.model.trials import Trial
 from outlast.player.scenario import contracts_for
 from outlast.sweep import classes, trials
 from outlast.sweep.classes import Series
-from outlast.sweep.planned import BETWEEN, CONTRACTS, PlannedStory
+from outlast.sweep.planned import BETWEEN, CONTRACTS, FIRST_BOOT, PlannedStory
 from outlast.sweep.predictions import Prediction
 from outlast.sweep.scripts import Phase, Script, WrittenScript
 from outlast.sweep.target import Setback, Target
@@ -42,9 +44,7 @@ def in_a_verb(
 ) -> list[Series]:
     """Return each fault at each class of points that it fits."""
     target = reference.target
-    # A story's own trace has what the daemons did only if they are watched. That costs time, so it is not the rule.
-    has_daemons = any(point.in_daemons for point in reference.points)
-    script = target.script.needing("daemon-tracing") if has_daemons else target.script
+    script = _script_of(reference)
     every: list[Series] = []
     for fault in faults.IN_VERBS:
         if _has_its_rival(fault, target) and (fault.strikes_again or not (target.occasion or target.variant)):
@@ -62,6 +62,16 @@ def in_a_verb(
     return every
 
 
+def at_a_point(reference: Reference, fault: VerbFault, point: Point) -> PlannedStory:
+    return _story(reference.target, _script_of(reference), fault, point)
+
+
+def _script_of(reference: Reference) -> Script:
+    """A story's own trace has what the daemons did only if they are watched. That costs time, so it is not the rule."""
+    has_daemons = any(point.in_daemons for point in reference.points)
+    return reference.target.script.needing("daemon-tracing") if has_daemons else reference.target.script
+
+
 def _reboot_after(target: Target, script: Script, point: Point) -> PlannedStory:
     """After `create`, this would be the reboot between verbs."""
     script = dataclasses.replace(script, steps=[run(target.verb), instruction("reboot")])
@@ -76,12 +86,14 @@ def _reboot_after(target: Target, script: Script, point: Point) -> PlannedStory:
     )
 
 
-def in_a_boot(target: Target, points: list[Point]) -> list[Series]:
+def in_a_boot(target: Target, points: list[Point], is_the_first: bool = False) -> list[Series]:
     """`target` has an instance beside the neighbour. An unclean stop at the end would be a fault between verbs."""
     every: list[Series] = []
     for fault in (fault for fault in faults.ALL if fault.cuts_a_boot):
         fitting = [point for point in points if point.kind != END or fault.cuts_a_boot != "nothing"]
-        every += classes.series_of(fitting, functools.partial(_cut_in_a_boot, target, fault))
+        every += classes.series_of(
+            fitting, functools.partial(_cut_in_the_first_boot if is_the_first else _cut_in_a_boot, target, fault)
+        )
     return every
 
 
@@ -97,6 +109,29 @@ def _cut_in_a_boot(target: Target, fault: Fault, point: Point) -> PlannedStory:
             guard_steps=cut_in_a_boot(point.lasting, fault.cuts_a_boot) if point.lasting else None,
         ),
         trial=trials.between_verbs(target.script, fault),
+        fault=fault,
+        point=point,
+    )
+
+
+def _cut_in_the_first_boot(target: Target, fault: Fault, point: Point) -> PlannedStory:
+    """There is no instance yet, so all that can be asked is that one can be made."""
+    assert fault.cuts_a_boot
+    steps = [*cut_in_a_boot(point, fault.cuts_a_boot, is_the_first=True), run("create", exit="any")]
+    promises = [promise for promise in ("result", "rerun", "works") if promise not in target.waived]
+    moment = "just after" if point.kind == END else "during"
+    return PlannedStory(
+        row=FIRST_BOOT,
+        name=fault.name,
+        done=f"{BOOT_CUTS[fault.cuts_a_boot]} {moment} the first start of the tool's daemon",
+        script=Script(steps=steps, promises=promises, needs_a_new_host=True),
+        trial=Trial(
+            set_up_steps=0,
+            verb="create",
+            verb_step=len(steps) - 1,
+            fault=faults.together([fault]),
+            strikes_the_verb=True,
+        ),
         fault=fault,
         point=point,
     )
@@ -138,7 +173,10 @@ def before_a_verb(target: Target) -> list[PlannedStory]:
     point = Point(START)
     if not target.script.neighbour and not target.script.set_up:
         return []
-    return [_story(target, target.script, fault, point) for fault in faults.IN_VERBS if fault.fits(point)]
+    stories = [_story(target, target.script, fault, point) for fault in faults.IN_VERBS if fault.fits(point)]
+    for story in stories:
+        story.name, story.done = story.name + target.origin, story.done.replace("upgraded", f"upgraded{target.origin}")
+    return stories
 
 
 def _has_its_rival(fault: VerbFault, target: Target) -> bool:
@@ -229,9 +267,11 @@ def recoveries(verbs: list[Target], fault: HostFault, instance: Instance) -> lis
     ]
 
 
-def contracts(profile: Profile, is_alone: bool, has_previous: bool = False) -> list[PlannedStory]:
+def contracts(
+    profile: Profile, is_alone: bool, has_previous: bool = False, features: Set[Feature] | None = None
+) -> list[PlannedStory]:
     stories = []
-    for scenario in contracts_for(profile.path, listed=[], has_previous=has_previous):
+    for scenario in contracts_for(profile.path, listed=[], has_previous=has_previous, features=features):
         name = scenario.story.stem
         whole = Place.of_file(scenario.story).data
         if is_alone and "needs-two" in whole["contract"]:

@@ -37,13 +37,14 @@ def find_points(first: Trace, second: Trace, registry: str | None = None) -> lis
             # The fix for a write in place is to write another file, so a guard names only the folder.
             in_folder = pattern.rpartition("/")[0] + "/*"
             nth_in_folder = bisect.bisect_right(own.places(in_folder), call.place)
-            lasting = Point(call.kind, in_folder, nth_in_folder, call.in_daemon)
+            lasting = Point(call.kind, in_folder, nth_in_folder, call.in_daemon, size=call.size)
         if nth:
             point = Point(call.kind, pattern, nth, call.in_daemon, lasting, call.place)
             point = dataclasses.replace(
                 point,
                 loose=_loose(call, own),
                 classes=groups[call.place],
+                size=call.size,
                 locks_before=locks[call.place],
                 dies_of_ctrl_c=call.place in first.dying_of_ctrl_c,
                 follows_a_pid=call.place > first.last_place_with_no_pid,
@@ -58,7 +59,9 @@ def _loose(call: Call, own: Subjects) -> Point | None:
     if not below or call.kind == API or ANY_ID in above:
         return None
     pattern = f"{glob.escape(above)}{name}*"
-    return Point(call.kind, pattern, bisect.bisect_right(own.places(pattern), call.place), call.in_daemon)
+    return Point(
+        call.kind, pattern, bisect.bisect_right(own.places(pattern), call.place), call.in_daemon, size=call.size
+    )
 
 
 def numbered(points: list[Point]) -> list[Point]:

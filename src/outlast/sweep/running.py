@@ -8,7 +8,7 @@ import time
 from collections.abc import Hashable
 
 from outlast import interrupts
-from outlast.files.profile import PREVIOUS_BUILD, Profile
+from outlast.files.profile import Profile
 from outlast.judge.noise import NAME
 from outlast.model.results import Result
 from outlast.model.sweeps import Swept
@@ -40,7 +40,7 @@ class Runs:
         self._run = run
         self._profile = profile
         self._builds = builds
-        self.has_a_previous_release = bool(builds.previous) or PREVIOUS_BUILD in profile.file.builds
+        self.releases = builds.releases or profile.previous_releases  # Users upgrade from these.
         self._pace = Pace(run.execution.workers)
         self._workers = Workers(run, self._pace.workers, is_brief=True)  # There may be thousands of stories.
         self._started: dict[str, tuple[str, Draft]] = {}  # For a job's folder: what `start` returned, and its draft.
@@ -66,7 +66,7 @@ class Runs:
 
     def start(self, draft: Draft) -> Hashable:
         builds = self._builds
-        (job,) = for_scenarios([self._scenario_of(draft)], builds.exe, builds.build, previous=builds.previous)
+        (job,) = for_scenarios([self._scenario_of(draft)], builds.exe, builds.build, previous=builds.releases)
         job = dataclasses.replace(
             job, deadline=self.budget.deadline(draft.is_a_replay), trial=draft.trial, known_findings=draft.known
         )

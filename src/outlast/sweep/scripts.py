@@ -56,6 +56,8 @@ class Script:
     probes: Sequence[Item] = ()  # The user's own are checked straight after the fault.
     promises: Sequence[str] | None = None  # By default, all are asked for.
     waive: Sequence[str] = ()
+    ask: Sequence[str] = ()
+    before_repair: Sequence[str] = ()
     then: Sequence[str] = ()
     within: int | None = None
     has_strangers: bool = False  # Unrelated processes get the tool's old pids.
@@ -69,14 +71,19 @@ class Script:
         if self.setback:
             phases.append(Phase(SETBACK_PHASE, do=_as_written(self.setback)))
         expect = [*self.probes, *self._promise_probes(since)] or [HARMLESS_PROBE]
-        phases.append(Phase(FAULT_PHASE, do=_as_written([*self.prelude, *self.steps]), expect=expect))
+        asking = {"ask": list(self.ask)} if self.ask else {}
+        steps = [
+            Instruction("race", {**step.options, **asking}) if step.name == "race" else step for step in self.steps
+        ]
+        phases.append(Phase(FAULT_PHASE, do=_as_written([*self.prelude, *steps]), expect=expect))
         if self.has_strangers:
             phases.append(Phase("strangers", expect=["bystanders"]))
         return phases
 
     def _promise_probes(self, since: str | None) -> list[Item]:
-        lists = {"waive": list(self.waive) or None, "then": list(self.then) or None}
-        options = {"since": since, **lists, "within": self.within}
+        in_the_recovery = () if any(step.name == "race" for step in self.steps) else self.ask
+        lists = {"waive": self.waive, "ask": in_the_recovery, "before_repair": self.before_repair, "then": self.then}
+        options = {"since": since, **{key: list(lists[key]) or None for key in lists}, "within": self.within}
         if self.promises is None:
             return [instruction("promises", **options).written]
         if not self.promises:
@@ -156,6 +163,8 @@ class Script:
             )
         elif failure.phase == FAULT_PHASE:
             narrowed = dataclasses.replace(whole, promises=(), has_strangers=False)
+        about = [verb for verb in self.ask if breach and f"`{verb}`" in breach.subject]
+        narrowed = dataclasses.replace(narrowed, ask=about or self.ask)
         better = dataclasses.replace(narrowed, steps=self.guard_steps or self.steps)
         # With no neighbour, a verb that makes its instance would leave the previous release nothing to write.
         needs_neighbour = not self.set_up and any(step.name == UPGRADE_STEP for step in (*self.prelude, *self.steps))
@@ -165,7 +174,8 @@ class Script:
         )
         smallest = better if needs_neighbour else dataclasses.replace(better, neighbour=None)
         shortened = [dataclasses.replace(smallest, history=history) for history in self.shorter_histories]
-        scripts = [*shortened, smallest, better, narrowed, whole]
+        unasked = [] if about else [dataclasses.replace(smallest, ask=())]
+        scripts = [*shortened, *unasked, smallest, better, narrowed, whole]
         return [script for place, script in enumerate(scripts) if script not in scripts[:place]]
 
 

@@ -62,6 +62,8 @@ class Search:
     found: list[Finding] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
     parts_to_shrink: int = 0  # This many parts of guards are as they failed, and so may not fit a fixed tool.
+    asked_verbs: list[str] = field(default_factory=list)  # The tour has seen these change nothing.
+    tour: Task | None = None  # Until this has ended, there may be more of them.
     _confirming: dict[Finding, Task] = field(default_factory=dict)
     # A first try gives the tool this long to come to work, so that a failure costs less. A replay waits in full.
     _patience_s: int | None = None
@@ -113,12 +115,25 @@ class Search:
                 if not finding.is_withdrawn:
                     return
             elif not story.finding and not _is_worth_another_try(story, tries_on_new_hosts):
-                return
+                if not (yield from self._has_left_a_verb_unasked(story)):
+                    return
+                story.result, tries, tries_on_new_hosts = None, 0, 0
+                yield priority
+                continue
             if story.finding or story.has_a_question:
                 story.result = None
             elif tries_on_new_hosts and story.looser_script:
                 story.script = story.looser_script
             yield AGAIN
+
+    def _has_left_a_verb_unasked(self, story: PlannedStory) -> Activity[bool]:
+        """The first stories do not wait for the tour, and so may have to be played again."""
+        if story.status != "passed" or not _asks_every_verb(story):
+            return False
+        if self.tour:
+            yield self.tour
+        assert isinstance(story.script, Script)
+        return len(story.script.ask) < len(self.asked_verbs)
 
     def _try(self, story: PlannedStory, first_turn: Priority | None) -> Activity[Result]:
         """Only a first try, which had this turn, may take an instance from another story or leave one to it."""
@@ -140,6 +155,9 @@ class Search:
     def _draft_of(self, story: PlannedStory, is_the_first_try: bool) -> Draft:
         within = self._patience_s if is_the_first_try and self.runs.budget.has_time_to_spare else None
         story.had_a_short_wait, story.waivers = within is not None, self._waivers_for(story)
+        if _asks_every_verb(story):
+            assert isinstance(story.script, Script)
+            story.script = dataclasses.replace(story.script, ask=tuple(self.asked_verbs))
         script = story.script.for_a_first_try(story.waivers, within)
         if story.has_its_recovery_swept and isinstance(script, Script):
             script = watching_daemons(script, self.runs)
@@ -298,6 +316,12 @@ class Search:
                 if len(same) >= ENOUGH_STORIES or any(_would_repeat(story, other) for other in finding.stories):
                     return True
         return False
+
+
+def _asks_every_verb(story: PlannedStory) -> bool:
+    """A variant, an occasion and a history add little to the states that the verbs are asked about."""
+    is_plain = story.row == BETWEEN or (story.trial is not None and story.row == story.trial.verb)
+    return is_plain and story.fault is not None and story.fault.asks_every_verb
 
 
 def _is_worth_another_try(story: PlannedStory, tries_on_new_hosts: int) -> bool:

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import time
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,7 +52,7 @@ class SweepSettings:
     execution: Execution = Execution(workers="auto")
     exe: str | None = None
     build: str | None = None
-    previous: str | None = None
+    previous: Sequence[str] = ()
     budget_s: float = 15 * 60  # The whole sweep ends by then.
     with_manifest: Path | None = None  # Its phases make the instance, and its `sweep` key applies.
     faults: tuple[str, ...] = ()  # If there are any, only these faults and contracts are tried.
@@ -143,7 +144,7 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
         with build.recording(), contextlib.closing(runs):
             listener.session_started()
             try:
-                queue.start(exploration.explore(main))
+                search.tour = queue.start(exploration.explore(main))
                 old.begin(shard, is_whole)
                 queue.work(is_over)
             finally:
@@ -163,11 +164,13 @@ def _head(
         profile.build(settings.build)
     except ValueError as error:
         raise Invalid(f"{profile.name}: {error}") from None
+    releases = [job.previous_release(profile, each) for each in settings.previous]
     swept = Swept(
         profile=str(profile.path),
         exe=job.executable(settings.exe) if settings.exe else None,
         build=settings.build,
-        previous=job.previous_release(profile, settings.previous) if settings.previous else None,
+        previous=next(iter(releases), None),
+        more_previous=releases[1:],
     )
     seed = zlib.crc32(f"{run.run.commit} {profile.place.data}".encode()) % (1 << 16)
     return SweepReport(

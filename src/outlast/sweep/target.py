@@ -10,7 +10,7 @@ from pathlib import Path
 
 from outlast.errors import Invalid, unknown
 from outlast.faults.fault import Fault
-from outlast.files import placeholders
+from outlast.files import reader
 from outlast.files.document import Place
 from outlast.files.manifest import Manifest
 from outlast.files.profile import Profile, Sweep
@@ -45,6 +45,7 @@ class Target:
     is_first_use: bool = False  # If true, the host is empty. Otherwise it has a neighbour.
     is_alone: bool = False  # If true, the tool can have only one instance at a time, so there is never a neighbour.
     is_upgraded: bool = False  # If true, the previous release sets up, and the verb is the new one's first command.
+    release: str | None = None  # If there are several previous releases, the upgrade is from this one.
     setback: Setback | None = None
     variant: int | None = None  # The verb is given the variant with this number, counting from 1.
     set_up: list[Phase] = field(default_factory=list)  # If there are any, these phases make the instance instead.
@@ -61,20 +62,30 @@ class Target:
     @property
     def settings(self) -> dict[str, object]:
         """The options that give the verb its variant."""
-        return self.profile.file.verbs[self.verb].variants[self.variant - 1].options if self.variant else {}
+        return self.profile.verbs[self.verb].variants[self.variant - 1].options if self.variant else {}
 
     def varied(self, steps: Sequence[Instruction]) -> list[Instruction]:
-        """The same steps, with the variant given to the story's verb."""
-        return [
-            Instruction(step.name, {**step.options, **self.settings}) if step.options.get("id") == VERB_ID else step
-            for step in steps
-        ]
+        """The same steps, with the variant given to the story's verb, and the release to its upgrade."""
+
+        def vary(step: Instruction) -> Instruction:
+            if step.name == UPGRADE_STEP:
+                return instruction(UPGRADE_STEP, from_=self.release)
+            is_the_verb = step.options.get("id") == VERB_ID
+            return Instruction(step.name, {**step.options, **self.settings}) if is_the_verb else step
+
+        return list(map(vary, steps))
+
+    @property
+    def origin(self) -> str:
+        """The words that follow "upgrade"."""
+        is_a_path = self.release and self.release not in self.profile.file.builds
+        return f" from {reader.shown(Path(self.release)) if is_a_path else self.release}" if self.release else ""
 
     @property
     def occasion(self) -> str | None:
         """What came just before the verb. It is swept in full without that, so here only some faults are tried."""
         if self.is_upgraded:
-            return "after an upgrade"
+            return f"after an upgrade{self.origin}"
         return self.setback.words if self.setback else None
 
     @property
@@ -88,9 +99,7 @@ class Target:
 
     @property
     def names_an_instance(self) -> bool:
-        """With one instance at a time, a verb need not say which it means."""
-        file, written = self.profile.file, self.profile.place.data["verbs"][self.verb]
-        return file.single or "name" in placeholders.names_in([written, file.env])
+        return self.profile.names_an_instance(self.verb)
 
     @property
     def script(self) -> Script:
@@ -103,11 +112,15 @@ class Target:
             # No look could tell whether all that the user's own phases do has been undone.
             needs_a_new_host=self.is_first_use or bool(self.set_up),
             setback=self.setback.steps if self.setback else [],
-            prelude=[instruction(UPGRADE_STEP)] if self.is_upgraded else [],
+            prelude=[instruction(UPGRADE_STEP, from_=self.release)] if self.is_upgraded else [],
             probes=self.extra_probes,
             waive=[waiver for waiver in self.waived if waiver not in self.profile.file.sweep.waive],
             keys=self.manifest_keys,
         )
+
+    @property
+    def starts_a_stopped_container(self) -> bool:
+        return self.verb == "start" and bool(self.profile.file.containers) and not self.setback and not self.set_up
 
     def _own_set_up(self) -> list[Phase]:
         if not self.creating_verb:
@@ -118,7 +131,7 @@ class Target:
         else:
             made = Phase(INSTANCE_PHASE, do=[{"tool": self.creating_verb}], require=[{"works": {"eventually": "30s"}}])
             phases = [made, Phase("data", do=["put-data"])]
-        if self.verb == "start" and self.profile.file.containers and not self.setback:
+        if self.starts_a_stopped_container:
             phases.append(Phase("stopped", do=[{"stop-container": {"grace": 1}}]))
         return phases
 
@@ -131,7 +144,7 @@ def check_profile(profile: Profile) -> None:
 def named_verb(profile: Profile, written: str) -> str:
     """Raise Invalid unless the verb can be swept."""
     verb = re.sub(" +", "-", written)
-    verbs = profile.file.verbs
+    verbs = profile.verbs
     if verb not in verbs:
         raise Invalid(unknown("verb", verb, verbs))
     if verbs[verb].stand_in:
@@ -188,8 +201,8 @@ def _as_set_up(manifest: Manifest) -> list[Phase]:
 def _check_sweep_key(place: Place, sweep_key: Sweep, profile: Profile) -> None:
     check_waivers(place, sweep_key)
     for verb in sweep_key.skip:
-        if verb not in profile.file.verbs:
-            raise place.at("sweep", "skip", verb).invalid(unknown("verb", verb, profile.file.verbs))
+        if verb not in profile.verbs:
+            raise place.at("sweep", "skip", verb).invalid(unknown("verb", verb, profile.verbs))
     for verb in (*sweep_key.after, *sweep_key.after.values()):
         if verb not in profile.file.verbs:
             raise place.at("sweep", "after").invalid(unknown("verb", verb, profile.file.verbs))

@@ -55,6 +55,8 @@ class Reference:
     keeps_its_entry: bool
     keeps_its_data: bool
     instance: Instance
+    has_a_daemon: bool = False
+    calls_docker: bool = False
 
     @property
     def acts_on_an_instance(self) -> bool:
@@ -137,7 +139,7 @@ class Tour:
 
     def _story(self, target: Target) -> PlannedStory:
         """The baseline is held to the user's own probes, and to the promises that need no baseline themselves."""
-        verbs = target.profile.file.verbs
+        verbs = target.profile.verbs
         call: dict[str, object] = {"verb": target.verb, **target.settings}
         if not self.is_named and target.verb not in CONTRACT_VERBS and not verbs[target.verb].given("timeout"):
             call["timeout"] = OTHER_VERB_LIMIT_S
@@ -167,7 +169,8 @@ class Tour:
         has_no_host = result.verdict == "skipped" or (
             result.verdict == "inconclusive" and phase in (None, NEIGHBOUR_PHASE)
         )
-        if not target.variant and (has_no_host or target.verb in CONTRACT_VERBS or self.is_named):
+        is_needed = target.verb in CONTRACT_VERBS or (self.is_named and not target.starts_a_stopped_container)
+        if not target.variant and (has_no_host or is_needed):
             raise NotRecorded(target.verb, result)
         return _OfNoUse(f"it does not work even with no fault: {result.summary}")
 
@@ -193,7 +196,7 @@ class Tour:
         changes = points.find_points(trace, Trace(second), profile.registry.file if profile.registry else None)
         # A verb may have changed something with no call that can be seen, as by a signal.
         has_worked = first.code == second.code == 0
-        if has_worked and (changes or first.effect):
+        if has_worked and (changes or first.effect or target.verb == target.profile.put_verb):
             changes.append(Point(END))
         own = {os.path.basename(program) for program in (profile.command, *profile.builds.values())}
         ours, theirs = (
@@ -211,14 +214,16 @@ class Tour:
                 target.profile,
                 containers=[noise.generalise(name, theirs) for name in ours],
                 has_processes=bool(first.after.processes and second.after.processes),
-                has_a_previous_release=self.runs.has_a_previous_release,
+                has_a_previous_release=bool(self.runs.releases),
             ),
+            has_a_daemon=first.after.has_a_daemon,
+            calls_docker=any(line.split()[0].isupper() for line in (*first.lookups, *first.message.splitlines())),
         )
 
 
 def _is_worth_sweeping(target: Target, recorded: Recorded) -> bool:
     """Most verbs are only if they change something. Starting a program in a container does not count."""
-    if target.verb in ("create", "status") or target.variant or recorded.effect:
+    if target.verb in ("create", "status", target.profile.put_verb) or target.variant or recorded.effect:
         return True
     return any(
         "/exec" not in call.subject or call.kind != API for call in Trace(recorded).calls if call.is_worth_a_fault
@@ -227,7 +232,8 @@ def _is_worth_sweeping(target: Target, recorded: Recorded) -> bool:
 
 def _may_make_its_own_instance(target: Target) -> bool:
     """A verb that is of no use beside an instance may be one that makes its own."""
-    is_settled = target.verb in (*CONTRACT_VERBS, "start", *target.profile.file.sweep.after) or target.set_up
+    profile = target.profile
+    is_settled = target.verb in (*CONTRACT_VERBS, "start", profile.put_verb, *profile.file.sweep.after) or target.set_up
     return bool(target.creating_verb) and target.names_an_instance and not is_settled and not target.variant
 
 

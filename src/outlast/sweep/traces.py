@@ -40,10 +40,11 @@ class Call:
     subject: str  # This is a path or an API call, without the instance's name, HOME or any Docker id.
     program: str
     in_daemon: bool
-    source: str = ""  # This is as in `Traced`, and so are `is_synced` and `is_exchange`.
+    source: str = ""  # This is as in `Traced`, and so are `is_synced`, `is_exchange` and `size`.
     is_ignored: bool = False  # The profile says to ignore this path.
     is_synced: bool = False
     is_exchange: bool = False
+    size: int = 0
     is_preparation: bool = False  # A fault here would show no more than one at a call near it.
 
     @property
@@ -131,7 +132,7 @@ def _parse(place: int, traced: Traced, recorded: Recorded) -> Call:
     )
     source = general(ANY_MASK.sub(ANY_ID, traced.source), recorded)
     call = Call(place, kind, general(path, recorded), traced.program, traced.in_daemon, source, is_ignored)
-    return dataclasses.replace(call, is_synced=traced.is_synced, is_exchange=traced.is_exchange)
+    return dataclasses.replace(call, is_synced=traced.is_synced, is_exchange=traced.is_exchange, size=traced.size)
 
 
 def general(path: str, recorded: Recorded) -> str:

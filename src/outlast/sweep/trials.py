@@ -45,10 +45,9 @@ def in_a_race(target: Target, fault: Fault, rival_verb: str) -> Trial:
 
 
 def between_verbs(script: Script, fault: Fault) -> Trial:
-    """Data that is put in just before a fault is a part of the set-up."""
     names = [step.name for step in script.steps]
     return Trial(
-        set_up_steps=_set_up_steps(script) + names[:1].count("put-data"),
+        set_up_steps=_set_up_steps(script),
         fault=faults.together([fault]),
         has_upgraded=UPGRADE_STEP in names,
     )

@@ -79,14 +79,14 @@ class MachineOperations(Operations):
     def watch_flushes(self) -> None:
         self._flushes.switch_on()
 
-    def fill(self, folder: str) -> bool:
+    def fill(self, folder: str, leave: int = 0) -> bool:
         real_folder = os.path.realpath(folder)
         if any(files.is_within(real_folder, top) for top in IN_MEMORY):
             raise OSError(errno.ENOTBLK, f"{folder} is in memory, not on a disk")
         if self._disk_of(folder) is self._disks.engine:
             self._engine.wake()  # It could not start on a full disk.
-        is_full = super().fill(folder)
-        self._disk_of(folder).reserve(everything=True)
+        is_full = super().fill(folder, leave)
+        self._disk_of(folder).reserve(everything=not leave)
         return is_full
 
     def unfill(self, folder: str) -> None:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import json5
 
-from outlast.context.registry import env_format, ini_format, repeats, yaml_format
+from outlast.context.registry import env_format, ini_format, repeats, text_format, xml_format, yaml_format
 from outlast.context.registry.errors import Blank, PastLimit, Unparseable
 from outlast.files.yaml_parser import MAX_DEPTH
 
@@ -27,6 +27,7 @@ FORMATS_BY_SUFFIX = {
     ".toml": ["toml"],
     ".env": ["env"],
     ".ini": ["ini", "env"],
+    ".xml": ["xml"],
 }
 # A bracket that opens a JSON value, and not the heading of a TOML or INI section.
 STARTS_LIKE_JSON = re.compile(r'\s*(\{|\[\s*(\{|\]|$|\[\s*[\[{"\d]|"[^"\n]*("\s*(,|\]\s*$|$)|$)))')
@@ -78,6 +79,8 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "env": env_format.parse,
     "yaml": yaml_format.parse,
     "ini": ini_format.parse,
+    "xml": xml_format.parse,
+    "text": text_format.parse,
 }
 
 
@@ -121,6 +124,8 @@ def _likely_formats(text: str, path: str) -> list[str]:
     if STARTS_LIKE_JSON.match(text):
         # The other formats are so forgiving that they could make something of a torn JSON file.
         return ["json", "jsonl", "jsonc"]
+    if text.lstrip().startswith("<"):
+        return ["xml"]
     has_sections = re.search(r"^\[.+\]\s*$", text, re.MULTILINE)
     return ["json", "toml", "ini", "yaml"] if has_sections else ["json", "toml", "env", "yaml"]
 

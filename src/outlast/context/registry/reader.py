@@ -5,15 +5,18 @@ from __future__ import annotations
 import contextlib
 import json
 import posixpath
+from collections.abc import Mapping
 from typing import Any
 
 import jmespath
 from jmespath.exceptions import JMESPathTypeError
 
-from outlast.context.registry import fields, formats, repeats, sqlite_format
+from outlast.context.registry import fields, formats, repeats, sqlite_format, text_format, xml_format
 from outlast.context.registry.errors import Blank, PastLimit, Unparseable
 from outlast.errors import Inconclusive
+from outlast.files import placeholders
 from outlast.files.profile import Registry
+from outlast.files.types import in_query
 from outlast.hosts.client.agent import Agent
 from outlast.model.registry import Damaged, Entry, Missing, RegistryState
 from outlast.model.snapshots import RegistryFile
@@ -33,6 +36,11 @@ class RegistryReader:
         self._format: str | None = "sqlite" if declared.query else declared.format
         self._has_read = False
 
+    def query_for(self, values: Mapping[str, str]) -> str | None:
+        """The profile's `entry`, with these values put in."""
+        quote = text_format.quoted if self._format == "text" else in_query
+        return placeholders.render(self._declared.entry, values, quote) if self._declared.entry else None
+
     def fetch(self, agent: Agent, path: str, ignore: list[str]) -> RegistryFile:
         """Copy the registry from the host. `ignore` has patterns for paths to leave out of an opaque folder."""
         if self._format == "opaque":
@@ -44,7 +52,7 @@ class RegistryReader:
         return file
 
     def state(self, file: RegistryFile, path: str, name: str, query: str | None) -> RegistryState:
-        """What the file says about an instance. `query` is the profile's `entry`, with its values put in."""
+        """What the file says about an instance. `query` is from `query_for`."""
         if file.data is None:
             return Missing(has_file=False)
         try:
@@ -64,6 +72,10 @@ class RegistryReader:
     def entry(self, file: RegistryFile, path: str, name: str, query: str | None) -> Any:
         """The instance's entry, or None. Raises Unparseable or PastLimit."""
         content = self._content(file, path, name)
+        if self._format == "text" and query:
+            return text_format.entry_in(content, query)
+        if self._format == "xml" and query:
+            return _search(query, xml_format.with_lists_for(query, content))
         entry = _search(query, content)
         if entry is None and query and self._format == "yaml" and isinstance(content, dict):
             # This may be a file of several documents that has only one at the moment.

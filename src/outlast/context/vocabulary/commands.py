@@ -10,6 +10,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
+from outlast.context import data
 from outlast.context.command import CANNOT_RUN, Command, name_holders
 from outlast.context.context import Context
 from outlast.context.tolerated import Ran, ToolRun
@@ -215,7 +216,7 @@ class ToolCall(Running):
             scope.verb(self.verb)
         if scope.profile and self.build:
             scope.profile.build(self.build)
-            if self.verb and not scope.profile.file.verbs[self.verb].runs_the_tool:
+            if self.verb and not scope.profile.verbs[self.verb].runs_the_tool:
                 message = f"`build` has no effect: the verb '{self.verb}' runs a program of the fixture"
                 raise ValueError(message, "build")
         super().check(scope)
@@ -236,7 +237,10 @@ class ToolCall(Running):
     def tool_invocation(self, context: Context) -> Invocation:
         name = context.instance(self.name, used=True)
         verb = context.tool.verb(self.verb) if self.verb else Verb()
-        invocation = context.tool.invocation(verb, name, self.build)
+        if self.verb and self.verb == context.tool.profile.put_verb:
+            invocation = data.putting(context, name, self.build)
+        else:
+            invocation = context.tool.invocation(verb, name, self.build)
         return dataclasses.replace(
             invocation, argv=invocation.argv + self.args, verb=self.verb or " ".join(self.args[:1]), instance=name
         )

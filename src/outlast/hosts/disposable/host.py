@@ -135,7 +135,7 @@ class DisposableHost(BaseHost):
         host = cls(files)
         host._has_systemd = "systemd" in needs
         host._has_route_out = has_route_out
-        host._watches_daemons = "daemon-tracing" in needs
+        host._watches_daemons = "daemon-tracing" in needs or files.may_strike_daemons
         with host.starting():
             host._reach_keeper(base_store if files.base else None, reads_folder)
             host.offers |= more
@@ -314,9 +314,9 @@ class DisposableHost(BaseHost):
         self._expects_power_cut = True
         self.agent.watch_flushes()
 
-    def fill(self, folder: str) -> bool:
+    def fill(self, folder: str, leave: int = 0) -> bool:
         try:
-            return super().fill(folder)
+            return super().fill(folder, leave)
         except Refused as error:
             if error.errno == errno.ENOTBLK:
                 raise InMemory(f"{folder} is in memory, not on a disk") from None

@@ -19,7 +19,7 @@ from docker.errors import APIError, DockerException
 from docker.utils import kwargs_from_env
 
 from outlast.errors import Inconclusive
-from outlast.hosts.docker import deadlines
+from outlast.hosts.docker import deadlines, tasks
 from outlast.hosts.docker.endpoint import Endpoint
 from outlast.hosts.errors import EngineRefused, EngineUnreachable, one_line
 from outlast.model.containers import Container, Criteria, EngineEvent, EngineInfo, Image, Limits, Network, Volume
@@ -71,12 +71,15 @@ class DockerEngine:
         return EngineInfo(version=info["ServerVersion"], runtimes=frozenset(info.get("Runtimes") or ()))
 
     def containers(self, labels: Mapping[str, str] | None = None, names: str | None = None) -> list[Container]:
-        """Return the containers, whether they run or not. `names` is a pattern that their names must match."""
+        """Return the containers, whether they run or not. `names` is a pattern that their names must match.
+
+        A service's old tasks are left out.
+        """
         found = []
         for container_id in self._container_ids(labels, names):
             with _ignoring(HTTPStatus.NOT_FOUND):  # It was removed after it was listed.
                 found.append(parse_container(self.inspect(container_id)))
-        return found
+        return tasks.without_the_replaced(found)
 
     def volumes(self, labels: Mapping[str, str] | None = None) -> list[Volume]:
         listed = self._call(lambda: self.client.volumes(filters=label_filter(labels)))["Volumes"] or []

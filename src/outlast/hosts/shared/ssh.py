@@ -181,11 +181,11 @@ class SshHost(BaseHost):
         self._run_checked(self.runner.start_engine)
         self._keep_trying("Docker", self._reach_engine)
 
-    def fill(self, folder: str) -> bool:
+    def fill(self, folder: str, leave: int = 0) -> bool:
         self._require_offer("fill-disk")
         self._record.setdefault("filled", []).append(folder)
         self._save_record()
-        return super().fill(folder)
+        return super().fill(folder, leave)
 
     # Restarting.
 

@@ -20,6 +20,7 @@ from outlast.model.registry import Entry
 from outlast.player import stage
 
 ADVICE = "give --works a command that exits 0 only if that instance works"
+UNEXPECTED_RETURN_S = 5.0  # Even with no sign of anything that would bring an instance back, it gets this long.
 FIRST_SIGN_S = 3.0  # A guessed `start` has this long to set anything running.
 
 
@@ -86,10 +87,11 @@ def reboot(trial: Trial, name: str, stored: data.Stored | None, may_be_slow: boo
         return _running(trial, name) >= running_before
 
     # `status` may start things, so the host is asked first.
-    came_back = False
-    if context.wait_for(runs_again, START_LIMIT_S if may_be_slow else 0, POLL_S):
+    came_back, has_start = False, context.tool.has_verb("start")
+    is_expected = may_be_slow or (running_before and context.tool.profile.file.containers and not has_start)
+    if context.wait_for(runs_again, START_LIMIT_S if is_expected else UNEXPECTED_RETURN_S, POLL_S):
         context.may_log_in = False
-        came_back = not trial.why_it_does_not_come_to_work(name, patient=not context.tool.has_verb("start"))
+        came_back = not trial.why_it_does_not_come_to_work(name, patient=not has_start)
         context.may_log_in = True
     took_s = time.monotonic() - booted if came_back else 0
     trial.run("status", name)

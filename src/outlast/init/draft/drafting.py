@@ -18,7 +18,18 @@ from outlast.files.profile import ProfileFile
 from outlast.hosts import choice, ledger
 from outlast.hosts.disposable.base_store import BaseStore
 from outlast.hosts.disposable.host import systemd_problem
-from outlast.init.draft import checking, containers, random_names, registry, remedies, rewritten, starting, state, works
+from outlast.init.draft import (
+    checking,
+    containers,
+    foreground,
+    random_names,
+    registry,
+    remedies,
+    rewritten,
+    starting,
+    state,
+    works,
+)
 from outlast.init.draft.checking import AfterReboot
 from outlast.init.draft.guess import Guess, profile_text
 from outlast.init.draft.lines import has_name
@@ -28,6 +39,7 @@ from outlast.init.draft.trial import CommandFailed, Trials, undo_stack
 from outlast.init.draft.typed_secrets import TypedSecrets
 from outlast.init.draft.watching import Lifecycle, NoSecondInstance, watch
 from outlast.model.files import FileInfo
+from outlast.model.processes import daemons_among
 from outlast.redact import Redactor
 from outlast.run.listener import Listener
 from outlast.run.settings import Execution
@@ -41,6 +53,7 @@ class Draft:
     text: str
     guesses: list[Guess]
     secrets: Sequence[str]  # A run needs these variables.
+    has_a_daemon: bool
 
 
 def draft(tool: str, commands: Commands, profile_folder: Path, execution: Execution, listener: Listener) -> Draft:
@@ -51,17 +64,18 @@ def draft(tool: str, commands: Commands, profile_folder: Path, execution: Execut
         listener.warning(f"a command has a secret in it; the draft reads it from {', '.join(secrets.undeclared)}")
     try:
         with secrets.exported():
-            guesses = _guess(tool, commands, profile_folder, execution, listener, secrets)
+            guesses, has_a_daemon = _guess(tool, commands, profile_folder, execution, listener, secrets)
     except Invalid as error:
         raise Invalid(secrets.redactor().text(str(error))) from None
     except Inconclusive as error:
         raise Inconclusive(secrets.redactor().text(str(error))) from None
-    return Draft(profile_text(guesses), guesses, commands.secrets)
+    return Draft(profile_text(guesses), guesses, commands.secrets, has_a_daemon)
 
 
 def _guess(
     tool: str, commands: Commands, profile_folder: Path, execution: Execution, listener: Listener, secrets: TypedSecrets
-) -> list[Guess]:
+) -> tuple[list[Guess], bool]:
+    """Also say whether the tool has a daemon."""
     commands.check()
     if execution.host not in ("auto", "isolated", "container"):
         raise Invalid("a profile is drafted on a disposable host, so --host must be auto, isolated or container")
@@ -80,7 +94,7 @@ def _guess(
         except CommandFailed as failure:
             advice = remedies.advice(drafter.recipe, failure, drafter.has_network)
             raise Inconclusive("\n".join([str(failure), *advice, "Nothing was written."])) from None
-    return [*drafter.recipe.guesses(profile_folder), *learnt]
+    return [*drafter.recipe.guesses(profile_folder), *learnt], drafter.has_a_daemon
 
 
 @dataclass
@@ -89,15 +103,18 @@ class _Drafter:
     recipe: Recipe
     has_network: bool
     redactor: Redactor  # What this masks may not be in the draft.
+    has_a_daemon: bool = False
 
     def learn(self, listener: Listener) -> list[Guess]:
         listener.drafting("watching the tool make two instances, report on them and destroy one")
         if not self.recipe.commands.names_an_instance:
             self.recipe = dataclasses.replace(self.recipe, why_single="No command names an instance.")
+        self._find_daemons_in_the_foreground()
         self._move_daemon_to_boot()
         lifecycle = self._watch_in_any_way()
         if self.recipe.why_single and self.recipe.commands.names_an_instance:
             listener.warning(f"the draft has `single: true`. {self.recipe.why_single}")
+        self.has_a_daemon = bool(daemons_among(lifecycle.asked_again.snapshot.processes.values(), lifecycle.names))
         found = registry.find(lifecycle)
         registry_guess = self._without_secrets(registry.guess(lifecycle, found), listener)
         selector = self._without_secrets(containers.guess(lifecycle), listener)
@@ -164,6 +181,16 @@ class _Drafter:
         if safe.value != guess.value and safe.value in (None, "none"):
             listener.warning(safe.reason)
         return safe
+
+    def _find_daemons_in_the_foreground(self) -> None:
+        lines = self.recipe.commands.boot
+        if not lines:
+            return
+        with self.trials.of([*self.recipe.guesses(), _richest_host()], boots=False) as trial:
+            patterns = [foreground.ready_pattern(trial, service) for service in trial.context.tool.profile.file.boot]
+        if ready := {line: pattern for line, pattern in zip(lines, patterns, strict=True) if pattern}:
+            reason = "A command with `ready` stayed in the foreground, and printed those words as it came up."
+            self.recipe = dataclasses.replace(self.recipe, ready=ready, boot_reason=reason)
 
     def _move_daemon_to_boot(self) -> None:
         """A first command that names no instance and leaves a daemon is what an init system would run."""

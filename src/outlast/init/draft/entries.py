@@ -62,6 +62,26 @@ def _below(path: str, step: str) -> str:
     return f"{path}.{step}" if path else step
 
 
+def text_patterns(lines: list[str], name: str, other_name: str) -> Iterator[str]:
+    """Yield regular expressions for the instance's block or line, in a text that has another instance's too."""
+    own = [place for place, line in enumerate(lines) if name in line]
+    if not own:
+        return
+    first, last = (_line_up_to_the_name(lines[place], name) for place in (own[0], own[-1]))
+    is_one_block = all(other_name not in line for line in lines[own[0] : own[-1]])
+    if own[1:] and is_one_block and first != last and not lines[own[-1]][0].isspace():
+        yield f"{first}(?s:.*?){last}.*"
+    if "".join(lines[own[0] + 1 : own[0] + 2])[:1] in (" ", "\t"):
+        yield rf"{first}.*(?:\n[ \t].*)*"
+    yield f"^.*{NAME}.*"
+
+
+def _line_up_to_the_name(line: str, name: str) -> str:
+    """A number or an id before the name differs from one instance to the next."""
+    start = re.escape(line.partition(name)[0]).replace("\\ ", " ").replace("\\#", "#")
+    return "^" + re.sub(r"[A-Za-z0-9]*\d[A-Za-z0-9]*", r"\\w+", start) + NAME
+
+
 def sql_queries(database: RegistryFile, name: str, home: str) -> Iterator[str]:
     """Yield a query for each column that has the name, with those that have nothing else first."""
     exact, partial = [], []

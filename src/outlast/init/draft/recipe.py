@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -87,6 +87,7 @@ class Recipe:
 
     commands: Commands
     boot_reason: str = ""
+    ready: Mapping[str, str] = field(default_factory=dict)  # These `boot` lines stay in the foreground, and print this.
     why_single: str = ""  # If this is given, the tool has one instance at a time.
     in_current_folder: bool = False
     on_a_terminal: bool = False
@@ -130,7 +131,7 @@ class Recipe:
             Guess("setup", [writer.verb([line]) for line in commands.setup] or None),
             Guess("verbs", verbs, " ".join(reasons)),
             Guess("data", data or None, "`get` printed each value that `put` stored." if data else ""),
-            Guess("boot", [writer.verb([line]) for line in commands.boot] or None, self.boot_reason),
+            Guess("boot", [writer.boot(line) for line in commands.boot] or None, self.boot_reason),
             Guess("single", True if self.why_single else None, self.why_single),
             Guess("images", [writer.image(image) for image in commands.images] or None),
         ]
@@ -162,6 +163,12 @@ class Writer:
 
     def verb(self, lines: Sequence[str]) -> Any:
         return self._verb_of([self._program(line) for line in lines])
+
+    def boot(self, line: str) -> Any:
+        verb = self.verb([line])
+        if line not in self.recipe.ready:
+            return verb
+        return {**(verb if isinstance(verb, dict) else {"args": verb}), "ready": self.recipe.ready[line]}
 
     def verb_with_glue(self, name: str, typed_lines: Sequence[str]) -> Any:
         tool = self.recipe.executable

@@ -19,7 +19,6 @@ from outlast.context.registry.errors import PastLimit, Unparseable
 from outlast.context.registry.reader import RegistryReader
 from outlast.files import placeholders
 from outlast.files.profile import Registry
-from outlast.files.types import in_query
 from outlast.init.draft import entries, runtime
 from outlast.init.draft.checking import AfterReboot
 from outlast.init.draft.guess import Guess, path_in_profile
@@ -31,6 +30,9 @@ SQLITE_HEADER = b"SQLite format 3\0"
 # These are for an init system or for Docker. They follow from the tool's record, and are not that record.
 DERIVED = re.compile(r"/systemd/|\.(service|socket|timer|sh)$|/\.docker/|/(docker-)?compose\.ya?ml$")
 TELLING_NAME = re.compile(r"regist|state|instances|db|database|index|store", re.IGNORECASE)
+TOML_VALUE = re.compile(rb"""=\s*["'\[{]""")
+# A tool gives such a file its next number as it runs, as in `appendonly.aof.1.base.rdb` or `MANIFEST-000004`.
+GENERATION = re.compile(r"(^|[._-])(0\d{2,}|\d+(?=\.\w+\.)|\d+$)")
 # This matches a field up to the end of the first key that is for live figures.
 MEASUREMENTS = re.compile(r"(.*?[._-])??(monit|monitor|metrics|stats|usage|uptime)(?=$|\.)", re.IGNORECASE)
 
@@ -51,9 +53,10 @@ class Candidate:
             return files[path].sha256 if path in files and files[path].size else None
         if path not in contents:
             return None
-        query = placeholders.render(self.keys.get("entry", ""), {"name": name, "home": self.lifecycle.home}, in_query)
+        reader = RegistryReader(Registry.model_validate(self.keys))
+        query = reader.query_for({"name": name, "home": self.lifecycle.home})
         with contextlib.suppress(Unparseable, PastLimit, JMESPathError):
-            return RegistryReader(Registry.model_validate(self.keys)).entry(contents[path], path, name, query)
+            return reader.entry(contents[path], path, name, query)
         return None
 
     @property
@@ -75,7 +78,7 @@ class Candidate:
             not file.startswith("/tmp/"),
             not file_names.BACKUP.search(file) and not DERIVED.search(file),
             self.follows_destroy,
-            self.keys["format"] != "opaque",
+            self.keys["format"] not in ("opaque", "text"),
             "entry" in self.keys or "query" in self.keys,
             bool(TELLING_NAME.search(posixpath.basename(file))),
             len(str(self.entry(self.lifecycle.both_made, self.lifecycle.first))),
@@ -95,7 +98,9 @@ def find(lifecycle: Lifecycle) -> Candidate | None:
 def _is_by_product(candidate: Candidate) -> bool:
     """A file that keeps an instance after its end is taken for a history, unless it looks like nothing but a record."""
     file = candidate.keys["file"]
-    return file.startswith("/tmp/") or "/.cache/" in file or is_log(file) or candidate.keys["format"] == "jsonl"
+    return (
+        file.startswith("/tmp/") or "/.cache/" in file or is_log(file) or candidate.keys["format"] in ("jsonl", "text")
+    )
 
 
 def is_log(path: str) -> bool:
@@ -110,6 +115,7 @@ def _ways_to_read(lifecycle: Lifecycle, path: str) -> Iterator[Candidate]:
         path.endswith(".desktop")
         or lifecycle.second in path
         or (is_the_instances_own and (is_log(path) or file_names.is_pid_file_or_lock(path)))
+        or GENERATION.search(posixpath.basename(path))
     ):
         return
     with contextlib.suppress(Unparseable, PastLimit):
@@ -118,13 +124,24 @@ def _ways_to_read(lifecycle: Lifecycle, path: str) -> Iterator[Candidate]:
                 yield Candidate(keys | {"format": "sqlite", "query": query}, lifecycle)
             return
         parsed = formats.parse(file.data or b"", path)
+        keys["format"] = "ini" if parsed.format == "toml" and _may_be_ini(path, file.data or b"") else parsed.format
         if is_the_instances_own:
-            yield Candidate(keys | {"format": parsed.format}, lifecycle)
+            yield Candidate(keys, lifecycle)
         for query in dict.fromkeys(entries.jmespath_queries(parsed.content, lifecycle.first)):
             query = query.replace(lifecycle.home, "${{ home }}")
-            yield Candidate(keys | {"format": parsed.format, "entry": query}, lifecycle)
+            yield Candidate(keys | {"entry": query}, lifecycle)
     if is_the_instances_own:
         yield Candidate(keys | {"format": "opaque"}, lifecycle)
+        return
+    with contextlib.suppress(Unparseable):
+        lines = formats.parse(file.data or b"", path, "text").content
+        for pattern in entries.text_patterns(lines, lifecycle.first, lifecycle.second):
+            yield Candidate(keys | {"format": "text", "entry": pattern}, lifecycle)
+
+
+def _may_be_ini(path: str, data: bytes) -> bool:
+    """A new repository's config is valid TOML only by chance, until it gets its first word with no quotes."""
+    return not path.endswith(".toml") and not TOML_VALUE.search(data) and data.lstrip().startswith((b"[", b"#"))
 
 
 def guess(lifecycle: Lifecycle, found: Candidate | None) -> Guess:

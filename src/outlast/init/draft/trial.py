@@ -116,7 +116,7 @@ class Trials:
         self.redactor = redactor
 
     @contextlib.contextmanager
-    def of(self, guesses: Iterable[Guess]) -> Iterator[Trial]:
+    def of(self, guesses: Iterable[Guess], boots: bool = True) -> Iterator[Trial]:
         folder = Path(tempfile.mkdtemp(dir=self._folder))
         profile = folder / self._tool / "tool.yaml"
         profile.parent.mkdir()
@@ -134,5 +134,6 @@ class Trials:
                 context = setup.prepare(host, log)
             except Skipped as skip:
                 raise Invalid(str(skip).replace("name it with --exe", "give its path")) from None
-            stage.first_boot(context)
+            if boots:
+                stage.first_boot(context)
             yield Trial(context)

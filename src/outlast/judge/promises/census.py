@@ -69,6 +69,7 @@ PROMISE = Promise(
     harm="does not work",
     applies=lambda case: case.trial.has_a_fault or case.trial.verb is not None,
     check=_check,
+    holds_after_other_verbs=False,
     always_uses_baseline=True,
     is_about_the_verb=True,
     needs_an_entry=True,

@@ -13,8 +13,11 @@ from outlast.model.facts import FILE_KINDS, Look, Thing
 
 
 def _check(case: Case) -> Iterator[Breach]:
-    if case.name in case.record.had and not case.trial.destroys_its_instance:
+    record = case.record
+    if case.name in record.had and not case.trial.destroys_its_instance and not record.was_destroyed_early:
         yield from lost_data(case, case.name)
+    if record.tries_verbs_first:
+        return  # No baseline shows what those verbs do to its files.
     things = _things_in(case.before, case)
     if case.trial.strikes_the_verb:
         # The words of a file that the verb may take out are known from the baseline, and it must keep all others.

@@ -29,4 +29,5 @@ PROMISE = Promise(
     harm="lost data",
     applies=lambda case: case.terms.has_registry,
     check=_check,
+    holds_after_other_verbs=False,
 )

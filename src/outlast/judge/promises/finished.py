@@ -61,5 +61,6 @@ PROMISE = Promise(
     harm="lost data",
     applies=lambda case: case.has_verb_finished and case.trial.strikes_after_the_verb,
     check=_check,
+    holds_after_other_verbs=False,
     is_about_the_verb=True,
 )

@@ -29,5 +29,6 @@ PROMISE = Promise(
     harm="does not work",
     applies=lambda case: bool(case.before.owned(case.name, "limits")) and not case.trial.destroys_its_instance,
     check=_check,
+    holds_after_other_verbs=False,
     needs_an_entry=True,
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator
 
 from outlast.judge import words
@@ -10,11 +11,13 @@ from outlast.judge.content import is_a_backup
 from outlast.judge.keeping import damage, losses
 from outlast.judge.promise import Promise
 from outlast.judge.reading_back import lost_data
+from outlast.judge.returning import breach_of
 from outlast.model.breaches import Breach
 from outlast.model.facts import FILE_KINDS, Look, Thing
 
 
 def _check(case: Case) -> Iterator[Breach]:
+    yield from _blocked(case)
     for name in case.neighbours:
         things = [thing for thing, fact in case.before.facts.items() if fact.owner == name]
         if not case.is_up(name):
@@ -24,6 +27,15 @@ def _check(case: Case) -> Iterator[Breach]:
         yield from _lost_from_shared_files(case, name)
         yield from lost_data(case, name)
         yield from _disturbed(case, name)
+
+
+def _blocked(case: Case) -> Iterator[Breach]:
+    """Whatever fails after the first such verb may only follow from that."""
+    for action in [each for each in case.record.all_of("for another") if each.problem][:1]:
+        assert action.problem
+        claim = f"`{action.verb}` fails for another instance: "
+        breach = breach_of(f"`{action.verb}` for another instance", action.problem, claim)
+        yield dataclasses.replace(breach, harm="does not work")
 
 
 def _lost_from_shared_files(case: Case, name: str) -> Iterator[Breach]:
@@ -57,9 +69,9 @@ def _disturbed(case: Case, name: str) -> Iterator[Breach]:
 
 PROMISE = Promise(
     id="neighbour",
-    words="all of every other instance is as it was: its entry, data, files, volumes and containers",
+    words="every other instance has its entry, data, files, volumes and containers, and no verb is blocked for one",
     harm="lost data",
-    applies=lambda case: bool(case.neighbours),
+    applies=lambda case: bool(case.neighbours) or case.record.tries_verbs_first,
     check=_check,
     uses_baseline=False,
     holds_in_a_race=True,

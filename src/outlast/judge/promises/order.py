@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from outlast.judge import job
 from outlast.judge.case import Case, Usually
 from outlast.judge.keeping import damage, losses
 from outlast.judge.promise import Promise
+from outlast.judge.reading_back import lost_data
 from outlast.judge.returning import breach_of
 from outlast.model.breaches import Breach
 from outlast.model.facts import FILE_KINDS
@@ -71,6 +73,8 @@ def _lost_from_shared_files(case: Case) -> Iterator[Breach]:
 def _check(case: Case) -> Iterator[Breach]:
     yield from damage(case.end, case.name)
     yield from _lost_from_shared_files(case)
+    if case.record.puts_data and case.trial.rival_verb == case.trial.verb:
+        yield from (dataclasses.replace(each, harm="lost data") for each in lost_data(case, case.name))
     subject = " and ".join(f"`{verb}`" for verb in sorted(min(case.baseline.orders)))
     have_both_succeeded = case.record.went_well("verb") and case.record.went_well("rival")
     claim = "both exited 0" if have_both_succeeded else "one of them failed"

@@ -56,5 +56,6 @@ PROMISE = Promise(
     harm="does not work",
     applies=applies,
     check=_check,
+    holds_after_other_verbs=False,
     is_about_the_verb=True,
 )

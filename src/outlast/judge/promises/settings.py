@@ -58,5 +58,6 @@ PROMISE = Promise(
     harm="does not work",
     applies=_applies,
     check=_check,
+    holds_after_other_verbs=False,
     needs_an_entry=True,
 )

@@ -17,6 +17,9 @@ def _check(case: Case) -> Iterator[Breach]:
     for action in case.record.all_of("first status"):
         if action.problem:
             yield breach_of("its answer", action.problem)
+    for action in case.record.all_of("asked"):
+        if action.problem and action.problem.has_hung:
+            yield breach_of(f"`{action.verb}`", action.problem)
     if status is None or status.problem or not status.answer or not was_dead(case):
         return
     # If it never came to work, that is reported, and no answer shows what the tool calls healthy.
