@@ -294,3 +294,43 @@ def test_a_client_with_no_daemon_is_told_to_give_boot_and_a_lone_instance_needs_
         cwd=tmp_path / "e2e",
     )
     cli("sweep", "destroy", "--tool", "loner", "--fault", "power-cut", cwd=tmp_path / "e2e")
+
+
+SSH_BLOCK = r'printf "# Start $2\nHost $2\n  Port 22\n# End $2\n" >> config', r"/^# Start $2\$/,/^# End $2\$/d"
+CSV_LINE = 'echo "$$,$2,small" >> config', "/,$2,/d"
+XML_ELEMENT = (
+    r"""test -e config || printf '<all>\n</all>\n' > config; sed -i "1a <one name='$2'/>" config""",
+    "/'$2'/d",
+)
+GIT_SECTION = r'printf "[$2]\n\tbare = false\n" >> config', r"/^\[$2\]/,+1d"
+
+
+@pytest.mark.parametrize(
+    ("lines", "form"),
+    [
+        (SSH_BLOCK, "text"),
+        pytest.param(CSV_LINE, "text", marks=pytest.mark.full),
+        pytest.param(XML_ELEMENT, "xml", marks=pytest.mark.full),
+        pytest.param(GIT_SECTION, "ini", marks=pytest.mark.full),
+    ],
+)
+def test_a_shared_file_is_drafted_in_its_format_and_a_numbered_one_is_passed_over(cli, tmp_path, lines, form):
+    add, drop = lines
+    numbered = r'echo "{\"name\": \"$2\"}" > $2.1.base.json'
+    cases = f'add) {add}; {numbered} ;; show) grep -q $2 config ;; drop) sed -i "{drop}" config; rm $2.* ;; *) false'
+    program = write(tmp_path / "hosts", f"#!/bin/sh\nset -e; mkdir -p .hosts; cd .hosts; case $1 in {cases} ;; esac")
+    program.chmod(0o755)
+    cli("init", "e2e", "--tool", "hosts", *flags(program, f"add {NAME}", f"show {NAME}", f"drop {NAME}"), cwd=tmp_path)
+    registry = reader.read(tmp_path / "e2e/fixtures/hosts/tool.yaml")["registry"]
+    assert (registry["file"], registry["format"]) == ("~/.hosts/config", form)
+    cli("run", "destroy-leaves-nothing", "--tool", "hosts", cwd=tmp_path / "e2e")
+
+
+def test_a_daemon_that_stays_in_the_foreground_is_drafted_with_its_words(cli, tmp_path):
+    program = ROOT / "tests/toy/served.py"
+    words = flags(program, f"create {NAME}", f"status {NAME}", f"destroy {NAME}")
+    cli("init", "e2e", "--tool", "served", *words, "--boot", f"{program} serve", cwd=tmp_path)
+    draft = reader.read(tmp_path / "e2e/fixtures/served/tool.yaml")
+    assert (draft["boot"], draft["autostart"]) == ([{"args": "serve", "ready": "ready to serve"}], "true")
+    listed = (tmp_path / "e2e/scenarios/served.yaml").read_text()
+    assert ("status-with-daemon-down" in listed, "engine" in listed) == (True, False)

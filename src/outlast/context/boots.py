@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import signal
 from collections.abc import Callable
 
 from outlast.context.commands import Commands, time_to_report
@@ -18,6 +19,8 @@ from outlast.hosts.protocol import Host
 from outlast.model import events
 from outlast.model.commands import Invocation
 from outlast.model.processes import Process
+
+STOP_LIMIT_S = 30
 
 
 @dataclasses.dataclass
@@ -75,6 +78,15 @@ class Boots:
             with contextlib.suppress(Failed):
                 self._start(place, lambda: False)
         return bool(dead)
+
+    def restart_with_the_engine(self) -> None:
+        """Stop the `boot` commands and run them again, as an init system does with units that require the engine."""
+        keys = set[str]().union(*self._daemons.values())
+        self.host.agent.kill([process.pid for process in self._processes() if process.key in keys], signal.SIGTERM)
+        self.waiter.wait_for(lambda: keys.isdisjoint(process.key for process in self._processes()), STOP_LIMIT_S)
+        for place in range(len(self.tool.profile.file.boot)):
+            with contextlib.suppress(Failed):
+                self._start(place, lambda: False)
 
     def _start(self, place: int, is_held_up: Callable[[], object]) -> None:
         service, earlier = self.tool.profile.file.boot[place], {process.key for process in self._processes()}

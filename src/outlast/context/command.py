@@ -51,6 +51,7 @@ class Command:
         self._done_at = 0.0
         self._closed_at: float | None = None
         self.signalled: set[int] = set()  # The harness sent it these signals.
+        self.was_struck_with_a_daemon = False
         self.was_struck_late = False  # It had returned when the fault at one of its daemon's calls came.
         self.seen_line: str | None = None
         self._awaited = re.compile(awaited) if awaited else None

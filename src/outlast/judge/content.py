@@ -107,9 +107,21 @@ class Comparison:
         # A file with no words, or that lacks only its last bracket, has lost something all the same.
         if not lines and (every or fate == "was replaced"):
             return None
+        if fate == "was replaced" and self._follows_its_original(thing, lines, new_text):
+            return None
         missing = [line for line in lines if not self._has_moved(thing, line)]
         has_moved = len(missing) < len(lines) or (not lines and new is None and self._has_a_copy_arrived(thing))
         return Loss(fate, missing, has_moved)
+
+    def _follows_its_original(self, thing: Thing, lost: list[LostLine], new_text: str) -> bool:
+        """Whether it was a part of a larger file, and is again now that this has changed. That one is judged itself."""
+        old, new = set(words.tokens_in(self.then.facts[thing].text)), set(words.tokens_in(new_text))
+        gone = {word.token for line in lost for word in line.words}
+        return bool(new - old) and any(
+            old < set(words.tokens_in(self.then.text(other) or "")) and new < tokens and gone.isdisjoint(tokens)
+            for other, tokens in self._tokens_now.items()
+            if other != thing and self._is_of_the_same_user(thing, other)
+        )
 
     def _without_passing_ids(self, line: LostLine, new_text: str) -> LostLine:
         """The numbers beside a pid are about that process too, such as when it started."""

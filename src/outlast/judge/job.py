@@ -26,6 +26,7 @@ def left_undone(case: Case, now: Look, may_have_run_twice: bool) -> list[Breach]
     effect = effects.between(case.before, now, usually.steady_words, apart_from=case.rival)
     owed = {shape: usual for shape, usual in usually.once.items() if _is_owed(case, shape, usual)}
     has_done_nothing = not any(shape in effect for shape in owed) and not (case.trial.has_upgraded and effect)
+    has_done_nothing &= not case.record.was_struck_late  # Then it is the fault that has kept its daemon from the job.
     for shape, usual in owed.items():
         own = effect.get(shape, Change())
         problem = _shortfall(case, shape, usual, own, now)

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 from outlast.context import actions, naming
 from outlast.context.breaches import Breached
 from outlast.context.context import Context
+from outlast.context.history import PlayedStep
 from outlast.context.vocabulary.options import SinceOptions
 from outlast.context.vocabulary.registration import probe
 from outlast.errors import Inconclusive, NotApplicable, unknown
@@ -23,6 +24,7 @@ from outlast.judge.case import Case
 from outlast.judge.judging import Owed, applying
 from outlast.judge.promises import order
 from outlast.model import events
+from outlast.model.instructions import Instruction
 from outlast.model.records import Baseline
 from outlast.model.trials import Trial
 from outlast.player import recording, recovery_log
@@ -184,8 +186,16 @@ def _trial(context: Context, options: PromisesOptions) -> Trial:
     context.baseline(options.since)  # This raises Inconclusive if there is no such phase.
     if history.trial and len(history.steps) > history.trial.set_up_steps:
         return history.trial
-    phases = {name: [step.instruction for step in steps] for name, steps in history.phases.items()}
+    phases = {name: [_as_it_struck(step) for step in steps] for name, steps in history.phases.items()}
     return reading.trial_in(phases, options.since)
+
+
+def _as_it_struck(step: PlayedStep) -> Instruction:
+    """A step that says `halfway` does not say whether that is a call of the tool's daemon."""
+    name, options = step.instruction.name, step.instruction.options
+    if not any(command.was_struck_with_a_daemon for command in step.commands):
+        return step.instruction
+    return Instruction(name, {**options, "interrupt": {**options["interrupt"], "in-daemons": True}})
 
 
 def _baseline(context: Context, options: PromisesOptions, trial: Trial, phase: str) -> Baseline:

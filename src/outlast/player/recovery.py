@@ -51,6 +51,8 @@ class Recovery:
         # A `start` that was struck may have stopped what would have come back.
         are_owed_a_return = self._terms.autostart and fault.restarts and not self._trial.strikes_a_recovery
         by_itself = self._bystanders() if are_owed_a_return else []
+        if any(map(self._waits_for_the_boot_commands, by_itself)):
+            recorder.context.boots.restart_with_the_engine()
         self._ask_status_and_wait_for(by_itself)
         if fault.takes_down and not fault.restarts and recorder.context.boots.restart_dead_daemons():
             recorder.note("daemon", self._name, None)
@@ -76,6 +78,16 @@ class Recovery:
         """The instances that should work and that the verb is not about."""
         names = [name for name in self._record.had if not (self._trial.verb and name == self._name)]
         return sorted(filter(self._recorder.case.should_work, names), key=lambda name: name != self._name)
+
+    def _waits_for_the_boot_commands(self, name: str) -> bool:
+        """Whether only the engine has restarted, and it is not the engine that brings this instance back."""
+        context = self._recorder.context
+        profile, steps = context.tool.profile.file, context.history.steps[self._trial.set_up_steps :]
+        has_booted = any(step.snapshot_before.boot != context.now.boot for step in steps)
+        if has_booted or not profile.boot or not profile.containers:
+            return False
+        containers = context.find_containers(self._recorder.real(name))
+        return bool(containers) and all(each.state != "running" and each.restart_policy == "no" for each in containers)
 
     def ask_the_rest(self) -> bool:
         """Call this if the instance is not handed on after all. Return True if there was any to ask."""

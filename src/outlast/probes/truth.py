@@ -116,7 +116,8 @@ def _works_all_the_same(context: Context, name: str) -> bool:
     others = [call for call in calls if getattr(probing.options_of(context, call), "verb", None) != "status"]
     try:
         with context.instances.speaking_of(name), context.checks.running():
-            probing.run_probes(context, others)
+            if others:
+                probing.run_probes(context, others)
     except Failed:
         return False
     if context.instances.has_data(name):

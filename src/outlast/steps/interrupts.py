@@ -192,6 +192,7 @@ def _strike_with_a_daemon(
         if not command.done:
             command.signal(number)
         context.host.agent.kill([daemon.pid], number)
+        command.was_struck_with_a_daemon = True
     command.was_struck_late = command.succeeded
 
 

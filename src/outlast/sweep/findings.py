@@ -40,6 +40,7 @@ class Finding:
     shown_by: PlannedStory | None = None  # This is the story that the guard begins with.
     replay: Result | None = None  # This is a run of that part of the guard.
     manifest: Path | None = None  # This is set once a replay has confirmed it.
+    needs_a_second_run: bool = False  # The tour runs each verb twice, and one run does not show it.
     is_withdrawn: bool = False  # No replay has shown it, so its stories are played again.
 
     @property
@@ -57,9 +58,12 @@ class Finding:
         result = self.replay or story.result
         assert result
         assert result.failure
-        done = (
-            f"With no fault at all, in the scenario of {story.row}," if self.needs_no_fault else f"{story.done}. Then"
-        )
+        done = f"{story.done}. Then"
+        if self.needs_no_fault:
+            occasion = (
+                f"when {story.row} is run twice" if self.needs_a_second_run else f"in the scenario of {story.row}"
+            )
+            done = f"With no fault at all, {occasion},"
         stories = [story, *(other for other in self.stories if other is not story)]
         cells = [each.title if with_rows or " " in each.row else str(each) for each in stories]
         finding = reported(result, result.failure, done, cells)

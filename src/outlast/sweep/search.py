@@ -64,6 +64,7 @@ class Search:
     parts_to_shrink: int = 0  # This many parts of guards are as they failed, and so may not fit a fixed tool.
     asked_verbs: list[str] = field(default_factory=list)  # The tour has seen these change nothing.
     tour: Task | None = None  # Until this has ended, there may be more of them.
+    _asked_on_new_hosts: set[str] = field(default_factory=set)  # These waivers would settle those questions.
     _confirming: dict[Finding, Task] = field(default_factory=dict)
     # A first try gives the tool this long to come to work, so that a failure costs less. A replay waits in full.
     _patience_s: int | None = None
@@ -114,7 +115,7 @@ class Search:
                 yield self._confirming[finding]
                 if not finding.is_withdrawn:
                     return
-            elif not story.finding and not _is_worth_another_try(story, tries_on_new_hosts):
+            elif not story.finding and not self._is_worth_another_try(story, tries_on_new_hosts):
                 if not (yield from self._has_left_a_verb_unasked(story)):
                     return
                 story.result, tries, tries_on_new_hosts = None, 0, 0
@@ -125,6 +126,16 @@ class Search:
             elif tries_on_new_hosts and story.looser_script:
                 story.script = story.looser_script
             yield AGAIN
+
+    def _is_worth_another_try(self, story: PlannedStory, tries_on_new_hosts: int) -> bool:
+        """A question would only be asked again, unless it is the used host that differs from the baseline's."""
+        if not story.has_a_question:
+            return story.status == "inconclusive" and tries_on_new_hosts < ATTEMPTS
+        assert story.result
+        about = {waiver for each in story.result.settlements for waiver in each.waivers}
+        if tries_on_new_hosts:
+            self._asked_on_new_hosts |= about
+        return not tries_on_new_hosts and not (about and about <= self._asked_on_new_hosts)
 
     def _has_left_a_verb_unasked(self, story: PlannedStory) -> Activity[bool]:
         """The first stories do not wait for the tour, and so may have to be played again."""
@@ -269,6 +280,7 @@ class Search:
                 each.failure.finding = its_id
         if not finding.manifest:
             finding.shown_by, finding.replay = story, shown.replay
+            finding.needs_a_second_run = isinstance(shown.script, Script) and len(shown.script.steps) > 1
             reported = finding.as_reported()
             finding.manifest = self.guards.add(reported, [guards.part_of(story, shown.script)])
             if finding.id not in self.known.reasons:
@@ -322,11 +334,6 @@ def _asks_every_verb(story: PlannedStory) -> bool:
     """A variant, an occasion and a history add little to the states that the verbs are asked about."""
     is_plain = story.row == BETWEEN or (story.trial is not None and story.row == story.trial.verb)
     return is_plain and story.fault is not None and story.fault.asks_every_verb
-
-
-def _is_worth_another_try(story: PlannedStory, tries_on_new_hosts: int) -> bool:
-    """A question would only be asked again, unless it is the used host that differs from the baseline's."""
-    return story.status == "inconclusive" and tries_on_new_hosts < (1 if story.has_a_question else ATTEMPTS)
 
 
 def _would_repeat(story: PlannedStory, failed: PlannedStory) -> bool:

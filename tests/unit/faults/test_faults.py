@@ -13,6 +13,7 @@ from outlast.sweep.scripts import Phase, Script, to_yaml
 
 POINTS = [
     Point("write", "~/notes", 2),
+    Point("write", "~/large", size=80_000),
     Point("write", "~/served", in_daemons=True),
     Point("api", "POST /containers/create"),
     Point("lookup", "GET /containers/json"),
@@ -30,7 +31,7 @@ def ways_to_strike(fault):
     return [fault.steps(Instance(load_profile(BOXCTL), ["db", "app"], has_processes=True))]
 
 
-@pytest.mark.parametrize("fault", faults.ALL, ids=lambda fault: fault.name)
+@pytest.mark.parametrize("fault", [*faults.IN_VERBS, *faults.WITH_RIVALS, *faults.BETWEEN_VERBS], ids=lambda f: f.name)
 def test_a_fault_is_known_again_in_the_manifest_that_it_makes(fault, tmp_path):
     assert ways_to_strike(fault)
     for number, steps in enumerate(ways_to_strike(fault)):

@@ -140,7 +140,7 @@ def test_a_trap_holds_a_system_call_until_it_is_lifted(agent, tmp_path):
     trap = agent.subscribe(caught.put)
     rule = TrapRule(f"write {tmp_path}/.*", kinds=("write",))
     _, notices = spawn(agent, f"echo text > {tmp_path}/file", traps={trap: rule})
-    assert caught.get(timeout=30) == Sprung(f"write {tmp_path}/file", mock.ANY, "sh", source="")
+    assert caught.get(timeout=30) == Sprung(f"write {tmp_path}/file", mock.ANY, "sh", size=len("text\n"))
     assert agent.read(f"{tmp_path}/file") == b""
     agent.lift(trap)
     take_until(notices, Done)

@@ -1,0 +1,78 @@
+"""Tools whose daemon does the writing."""
+
+import json
+
+import pytest
+from shell_tools import NAME, findings, sentences, tool
+from support import ROOT, TOY, play, toy_with
+
+SERVED = TOY.with_name("served.py")
+
+
+def served(folder, traits=""):
+    return toy_with(
+        folder,
+        command=str(SERVED),
+        env={"TRAITS": traits},
+        boot=[{"args": "serve", "ready": "ready to serve"}],
+        verbs={verb: f"{verb} {NAME}" for verb in ("create", "status", "destroy")},
+        data={"put": f"put {NAME} ${{{{ value }}}}", "get": f"get {NAME}"},
+        autostart=True,
+        containers=None,
+        registry="none",
+    )
+
+
+def detaching(folder, write):
+    """`create` returns at once, and leaves a process that does the work."""
+    serve = f"setsid sh -c 'sleep 0.1; {write}; touch /run/$0; sleep 9999' $0 > /dev/null 2>&1 &"
+    start = f'pgrep -f "9999 $0$" || {{ mkdir -p .toy; {serve} }}'
+    status = "test -e /run/$0 && grep -q made .toy/$0"
+    destroy = 'pkill -s "$(pgrep -of "9999 $0$" || echo 1234567)" || :; rm -f /run/$0 .toy/$0 .toy/$0.new'
+    return tool(
+        folder, {"autostart": False, "start-limit": "3s"}, create=start, start=start, status=status, destroy=destroy
+    )
+
+
+def contract(name, folder, profile):
+    result = play(ROOT / f"manifests/contracts/{name}.yaml", folder, profile)
+    return result.verdict, result.failure.message if result.failure else ""
+
+
+@pytest.mark.parametrize("name", ["interrupted-create", "concurrent-creates", "status-with-daemon-down"])
+def test_a_correct_client_and_daemon_keep_the_contract(tmp_path, name):
+    assert contract(name, tmp_path, served(tmp_path)) == ("passed", "")
+
+
+def test_a_status_that_hides_a_dead_daemon_is_caught(tmp_path):
+    found = contract("status-with-daemon-down", tmp_path, served(tmp_path, "hopeful"))
+    assert found == ("failed", "`status` says the same as it said of the healthy instance")
+
+
+def test_a_daemon_that_is_killed_at_a_write_is_started_again(cli, tmp_path):
+    cli("sweep", "put", "--tool", served(tmp_path), "--fault", "kill-writer")
+
+
+def test_the_first_start_of_a_daemon_is_swept(cli, tmp_path):
+    profile = served(tmp_path, "format")
+    cli("sweep", "--tool", profile, "--fault", "unclean-stop", "--stop-at-first", code=1)
+    assert "during the first start of the tool's daemon" in sentences(cli)[0]
+    cli("run", findings(cli)[0]["manifest"], "--tool", served(tmp_path))
+
+
+def test_what_a_process_writes_after_it_has_detached_is_struck(cli, tmp_path):
+    once = detaching(tmp_path, "test -e .toy/$0 || echo made > .toy/$0")
+    cli("sweep", "create", "--tool", once, "--fault", "kill-writer", "--stop-at-first", code=1)
+    assert sentences(cli)[0].startswith("`create` was killed together with its daemon")
+    safe = detaching(tmp_path, "echo made > .toy/$0.new; mv .toy/$0.new .toy/$0")
+    cli("run", findings(cli)[0]["manifest"], "--tool", safe)
+
+
+def test_a_tool_gets_no_contract_about_what_it_lacks(cli, tmp_path):
+    names = ["--fault", "survives-engine-restart"]
+    cli("sweep", "--tool", tool(tmp_path), *names)
+    assert list(json.loads((cli.latest / "sweep.json").read_text())["stories"]["contracts"]) == names[1:]
+    listed = cli("list", "--suite", "contracts", "--tool", tool(tmp_path))
+    assert "survives-reboot" in listed
+    assert "survives-engine-restart" not in listed
+    assert "status-with-daemon-down" not in listed
