@@ -111,9 +111,9 @@ def sh(host, script, limit=30, until_closed=False):
     return seen
 
 
-def play(manifest, folder, profile=TOY, backend=IsolatedHost):
+def play(manifest, folder, profile=TOY, backend=IsolatedHost, inquiry_s=0):
     """Run one manifest as the plugin does, without the cost of starting pytest."""
-    job = Job(Scenario.unlisted(manifest, profile))
+    job = Job(Scenario.unlisted(manifest, profile), inquiry_s=inquiry_s)
     job.scenario.check()
     player, error = Player(job, folder / job.folder), None
     try:

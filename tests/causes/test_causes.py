@@ -1,11 +1,21 @@
 """Each kind of cause, on a small tool that makes that one mistake. A failure with no such mistake is given none."""
 
 import json
+import re
+from unittest import mock
 
 import pytest
-from support import BOXCTL, build, play, story, toy_with, write
+from shell_tools import tool
+from support import BOXCTL, TOY, build, play, story, toy_with, write
 
+from outlast.causes.suspect import Blame, Suspect
+from outlast.context.history import History
 from outlast.files import reader
+from outlast.model.cures import Cure
+from outlast.model.results import is_among
+from outlast.player.inquiry import Inquiry, Replayed
+from outlast.player.problems import Problem
+from outlast.redact import Redactor
 from outlast.reports import text
 
 SAFELY = 'cat > "$1.new"; sync "$1.new"; mv "$1.new" "$1"; sync .'
@@ -39,141 +49,180 @@ def killed(**moment):
     return [{"tool": {**SECOND, "interrupt": {"by": "KILL", **moment}}}]
 
 
+def explained(folder, profile, steps, probe=None, given=CREATED):
+    probe = probe or {"promises": {"waive": ["census", "destroy", "data"], "within": 1}}
+    result = play(story(folder / "s.yaml", steps, [probe], given), folder / "run", profile, inquiry_s=120)
+    assert result.verdict == "failed", text.explain(result)
+    return result
+
+
+def cause_of(result):
+    cause = result.failure.cause
+    assert cause, "\n".join([text.explain(result), *result.replays])
+    assert result.failure.finding == cause.id
+    assert is_among(cause.id, result.failure.possible_ids)
+    return cause.kind, cause.sentence
+
+
 CASES = {
     "a draft that is not synced": (
         {"save": 'cat > "$1.new"; mv "$1.new" "$1"'},
         [{"tool": SECOND}, "power-cut"],
         "unsynced",
-        "`create`, in the process `mv`, renamed ~/.toy/index.new over ~/.toy/index and never synced it.",
-    ),
-    "a file that is not synced": (
-        {"save": 'cat > "$1"'},
-        [{"tool": SECOND}, "power-cut"],
-        "unsynced",
-        "`create`, in the process `cat`, wrote ~/.toy/index and never synced it.",
+        "`create`, in the process `mv`, renamed ~/.toy/index.new to ~/.toy/index and never synced it. "
+        "With an fsync of index.new before the rename, this passes.",
     ),
     "a folder that is not synced": (
         {"save": 'cat > "$1.new"; sync "$1.new"; mv "$1.new" "$1"'},
         [{"tool": SECOND}, {"power-cut": "everything"}],
         "unsynced-folder",
-        "`create`, in the process `mv`, renamed a draft to ~/.toy/index and never synced the folder that holds it.",
+        "`create`, in the process `mv`, renamed a file to ~/.toy/index and never synced the folder that holds it.",
     ),
     "a write in place": (
         {"save": 'cat > "$1"; sync "$1"'},
         killed(write="~/.toy/index"),
-        "in-place",
-        "`create`, in the process `cat`, emptied ~/.toy/index and wrote it again in place, with no draft.",
+        "half-done",
+        "`create` did not finish as it wrote ~/.toy/index in place, with no draft. With that put back, this passes.",
     ),
-    "a lock that is a folder": (
-        {"lock": "mkdir index.lock", "unlock": "rmdir index.lock"},
+    "a lock that is a folder, beside a draft that does no harm": (
+        {"lock": "mkdir busy", "unlock": "rmdir busy"},
         killed(rename="~/.toy/index"),
-        "stale-lock",
-        "`create`, in the process `mkdir`, took the lock ~/.toy/index.lock by making it, and no later command saw",
+        "half-done",
+        "`create` did not finish, and left ~/.toy/busy behind",
+    ),
+    "a lock outside the state": (
+        {"lock": "test ! -e ~/held; touch ~/held", "unlock": "rm ~/held"},
+        killed(rename="~/.toy/index"),
+        "half-done",
+        "`create` did not finish, and left ~/held behind",
     ),
     "no lock": (
         {"save": SAFELY.replace(".new", ".new$$")},
         [{"race": {**SECOND, "rival": "${{ name }}r", "before": "registry"}}],
         "lost-update",
-        "`create`, in the process `mv`, wrote ~/.toy/index over what another `create` had put there meanwhile",
+        "`create`, in the process `mv`, wrote ~/.toy/index after another `create` had changed it meanwhile.",
     ),
     "a status that writes": (
         {"status": "test -e /tmp/booted || echo | save index", "unlock": "touch /tmp/booted"},
         ["reboot"],
         "overwritten",
-        "`status`, in the process `mv`, renamed a new file over ~/.toy/index, and left out the entry of NAME.",
+        "`status`, in the process `mv`, changed ~/.toy/index. With that put back afterwards, this passes.",
     ),
     "an error that is not passed on": (
         {"save": 'cat > "$1.new" && mv "$1.new" "$1" || true'},
         [{"tool": {**SECOND, "id": "verb", "interrupt": {"by": "fill-disk", "write": "~/.toy/*"}}}, {"lift": "verb"}],
         "ignored-error",
-        "met an error and exited 0 all the same: the disk is full",
+        "went on and exited 0 after an error: the disk is full",
     ),
 }
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_cause_says_what_was_done_wrong_and_by_which_process(tmp_path, case):
+def test_the_cause_says_what_was_done_wrong_and_what_has_cured_it(tmp_path, case):
     parts, steps, kind, sentence = CASES[case]
-    promises = {"promises": {"waive": ["census", "destroy", "data"], "within": 1}}
-    result = play(story(tmp_path / "s.yaml", steps, [promises], CREATED), tmp_path / "run", keeper(tmp_path, **parts))
-    told = text.explain(result)
-    assert result.failure.cause, told
-    assert (result.failure.cause.kind, result.failure.finding.rpartition("-")[0]) == (kind, kind), told
+    result = explained(tmp_path, keeper(tmp_path, **parts), steps)
+    assert cause_of(result)[0] == kind, result.failure.cause
     assert sentence in result.failure.cause.sentence
-    assert f"  remedy: {result.failure.cause.remedy}" in told
+    assert f"  remedy: {result.failure.cause.remedy}" in text.explain(result)
     assert any(row.mark == "fault" for row in result.trace)
 
 
-def test_the_id_is_the_same_in_every_run_and_for_half_a_fix_and_the_baseline_is_drawn_beside_the_story(tmp_path):
-    manifest = story(
-        tmp_path / "s.yaml", [{"tool": SECOND}, "power-cut"], [{"promise": ["neighbour", "census"]}], CREATED
-    )
-    ids = set()
+def test_one_cure_has_one_id_and_says_on_which_file_systems_it_holds(tmp_path):
+    probe, ids = {"promise": {"that": ["neighbour", "census"], "within": 1}}, set()
     for number, save in enumerate(('cat > "$1"', 'cat > "$1.new"; mv "$1.new" "$1"')):
-        result = play(manifest, tmp_path / f"run{number}/run", keeper(tmp_path / str(number), save=save))
+        folder = tmp_path / str(number)
+        result = explained(folder, keeper(folder, save=save), [{"tool": SECOND}, "power-cut"], probe)
         ids.add(result.failure.finding)
     assert len(ids) == 1
+    assert (list(result.failure.holds_on), result.failure.holds_on["ext4"]) == (["ext4", "XFS"], False)
     rows = [(row.call, row.twin, row.mark, row.is_blamed) for row in result.trace]
     rename = "rename ~/.toy/index.new to ~/.toy/index"
     assert rows[rows.index((rename, rename, "unsynced", True)) + 1] == ("the power is cut", "", "fault", False)
 
 
-@pytest.mark.parametrize(
-    ("steps", "kind"),
-    [([{"tool": SECOND}, "power-cut"], "unsynced"), (killed(rename="~/.gitconfig"), "stale-lock")],
-)
-def test_the_draft_and_the_lock_beside_a_lone_state_file_are_traced(tmp_path, steps, kind):
-    verbs = {"create": "alias.${{ name }} log", "status": "alias.${{ name }}", "destroy": "--unset alias.${{ name }}"}
-    verbs = {verb: f"config --global {words}" for verb, words in verbs.items()}
-    registry = {"file": "~/.gitconfig", "format": "ini", "entry": 'alias."${{ name }}"', "may-be-empty": True}
-    git = toy_with(tmp_path, command="git", verbs=verbs, containers=None, state="~/.gitconfig", registry=registry)
-    manifest = story(tmp_path / "s.yaml", steps, [{"promise": {"that": ["neighbour", "rerun"], "within": 1}}], CREATED)
-    result = play(manifest, tmp_path / "run", git)
-    assert result.failure.cause.kind == kind, text.explain(result)
-    assert "~/.gitconfig.lock" in result.failure.cause.sentence
+def test_an_entry_of_a_cache_with_a_random_name_is_found_among_bystanders_and_shown_by_a_script(tmp_path):
+    cache = "test -e ~/.cache || { mkdir ~/.cache; echo x > ~/.cache/$(cat /proc/sys/kernel/random/uuid); }"
+    bystanders = "echo x > .gitignore; echo x > ~/.other"
+    found = []
+    for folder in (tmp_path / "one", tmp_path / "two"):
+        profile = keeper(folder, unlock=f"{cache}; {bystanders}", status="grep x ~/.cache/*")
+        found.append(explained(folder, profile, [{"tool": "create"}, "power-cut"], {"command": {"verb": "status"}}, []))
+    assert re.fullmatch(
+        r"The tool wrote ~/.cache/[0-9a-f-]{36} and never synced it. With an fsync .*", cause_of(found[0])[1]
+    )
+    assert found[0].failure.finding == found[1].failure.finding
+    assert found[0].failure.holds_on == {"ext4": True, "XFS": True}
+    assert 'for file in "$HOME"/.cache/*; do : > "$file"; done' in found[0].failure.script
 
 
-def test_an_unsynced_file_is_not_blamed_for_a_failure_that_it_has_no_part_in(tmp_path):
-    tool = keeper(tmp_path, unlock="echo x > scratch; touch /tmp/up", status="test -e /tmp/up")
-    manifest = story(tmp_path / "s.yaml", [{"tool": "create"}, "power-cut"], [{"command": {"verb": "status"}}])
-    result = play(manifest, tmp_path / "run", tool)
-    assert (result.verdict, result.failure.cause) == ("failed", None)
-    assert "cause: The trace shows no cause." in text.explain(result)
+def test_a_failure_that_no_cure_removes_has_no_cause_and_an_id_of_its_verb_and_fault(tmp_path):
+    ids = set()
+    for number, fault in enumerate(("power-cut", "reboot")):
+        folder = tmp_path / str(number)
+        profile = keeper(folder, unlock="echo x > scratch; touch /tmp/up", status="test -e /tmp/up")
+        result = explained(folder, profile, [{"tool": "create"}, fault], {"command": {"verb": "status"}}, [])
+        assert result.failure.cause is None
+        assert result.replays or fault == "reboot"
+        ids.add(result.failure.finding)
+    assert len(ids) == 2
+
+
+def test_a_failure_that_does_not_come_again_is_given_no_cause():
+    suspect = Suspect(cure=Cure("in turn"), kinds=("no-lock",), blame=lambda _: Blame(*"abcd"), identity=str)
+    problem = Problem("failed", "it is gone", "main", "file", suspects=(suspect,))
+    context = mock.Mock(names=["name"], general=str, history=History(), redactor=Redactor.of([]))
+    context.commands.of_steps = []
+    always_passes = Inquiry(context, [problem], lambda experiment, _: Replayed([]))
+    assert always_passes.prove(is_confirmed=False) is None
+    needs_the_cure = Inquiry(context, [problem], lambda experiment, _: Replayed([] if experiment.cures else [problem]))
+    assert needs_the_cure.prove(is_confirmed=False).cause.sentence == "b c, this passes."
+
+
+def test_a_state_that_is_saved_only_at_shutdown_is_named(tmp_path):
+    daemon = (
+        "mkdir -p .toy; test -e .toy/up && touch /run/up; trap 'touch .toy/up; exit' TERM; echo ready; sleep 999 & wait"
+    )
+    boot = [{"run": ["sh", "-c", daemon], "ready": "ready"}]
+    profile = tool(tmp_path, {"boot": boot}, create="touch /run/up", status="test -e /run/up")
+    result = explained(tmp_path, profile, [{"power-cut": "nothing"}], {"promise": {"that": "recovers", "within": 1}})
+    assert cause_of(result) == ("saved-at-shutdown", mock.ANY)
+    assert "brings ~/.toy/up up to date only when" in result.failure.cause.sentence
+    assert result.failure.logs == {"the daemon's output": "ready"}
+
+
+def boxctl(folder, bug):
+    keys = {**reader.read(BOXCTL), "command": str(build(bug)), "builds": {}, "files": []}
+    return write(folder / "t.yaml", json.dumps(keys))
 
 
 @pytest.mark.parametrize(
     ("bug", "steps", "promise", "kind"),
     [
         ("no-restart-policy", ["reboot"], "recovers", "no-restart-policy"),
-        ("registers-last", killed(api="POST /containers/*/start"), "rerun", "recorded-late"),
+        ("registers-last", killed(api="POST /containers/*/start"), "rerun", "stray-container"),
     ],
 )
 def test_causes_in_docker(tmp_path, bug, steps, promise, kind):
-    keys = {**reader.read(BOXCTL), "command": str(build(bug)), "builds": {}, "files": []}
-    profile = write(tmp_path / "t.yaml", json.dumps(keys))
-    manifest = story(tmp_path / "s.yaml", steps, [{"promise": {"that": promise, "within": 3}}], [*CREATED, "put-data"])
-    result = play(manifest, tmp_path / "run", profile)
-    assert result.failure.cause.kind == kind, text.explain(result)
+    result = explained(tmp_path, boxctl(tmp_path, bug), steps, {"promise": {"that": promise, "within": 3}})
+    assert cause_of(result)[0] == kind
 
 
+@pytest.mark.full
 def test_an_ignored_error_is_one_finding_however_the_call_fails(tmp_path):
     create = 'flock ~ true; sync ~; docker volume create --label toy=$0 || exit 0; "$1" register $0'
-    tool = toy_with(tmp_path, verbs={"create": {"run": ["sh", "-c", create, "${{ name }}", "${{ tool }}"]}})
-    ids = set()
+    verbs = {**reader.read(TOY)["verbs"], "create": {"run": ["sh", "-c", create, "${{ name }}", "${{ tool }}"]}}
+    profile, ids = toy_with(tmp_path, verbs=verbs, works=[{"registry-entry": "present"}]), set()
     for number, how in enumerate(({}, {"when": "after"}, {"when": "after", "action": "drop"})):
         steps = [{"break-api": {"call": "POST /volumes/create", **how}}, {"tool": {"verb": "create", "exit": "any"}}]
-        manifest = story(tmp_path / "s.yaml", steps, [{"promise": {"that": "result", "within": 1}}])
-        result = play(manifest, tmp_path / f"run{number}/run", tool)
-        assert result.failure.cause.kind == "ignored-error", text.explain(result)
-        assert "flock" not in result.failure.cause.sentence  # It merely ran first.
+        result = explained(tmp_path / str(number), profile, steps, {"promise": {"that": "result", "within": 1}}, [])
+        assert cause_of(result)[0] == "ignored-error"
         ids.add(result.failure.finding)
     assert len(ids) == 1
 
 
+@pytest.mark.full
 def test_a_file_that_a_cut_boot_has_emptied_is_the_cause_of_a_next_boot_that_fails(tmp_path):
     cut = {"reboot": {"cut-at": {"write": "~/.boxctl/boxes.json"}, "lose": "nothing"}}
-    manifest = story(tmp_path / "s.yaml", [cut], ["cli-installed"], CREATED)
-    keys = {**reader.read(BOXCTL), "command": str(build("tidies-at-boot")), "builds": {}, "files": []}
-    result = play(manifest, tmp_path / "run", write(tmp_path / "t.yaml", json.dumps(keys)))
+    result = explained(tmp_path, boxctl(tmp_path, "tidies-at-boot"), [cut], "cli-installed")
     assert "the boot command" in result.failure.message
-    assert (result.failure.cause.kind, result.failure.cause.subject) == ("in-place", "~/.boxctl/boxes.json")
+    assert (cause_of(result)[0], result.failure.cause.subject) == ("half-done", "~/.boxctl/boxes.json")

@@ -2,6 +2,7 @@
 
 import pytest
 from shell_tools import NAME, findings, killed, played, script, sentences, tool
+from support import ROOT, play
 
 TRIPS = script("for each in .toy/*/; do cat $each/config > /dev/null; echo $each; done")
 SKIPS = script("for each in .toy/*/; do test ! -e $each/config || echo $each; done")
@@ -74,3 +75,16 @@ def test_a_start_that_fails_after_a_stop_is_a_finding(cli, tmp_path):
     output = cli("sweep", "start", "--tool", profile, "--stop-at-first", code=1)
     assert sentences(cli)[0].startswith("The containers were stopped. Then `start` exited 1")
     assert "was not judged" not in output
+
+
+@pytest.mark.parametrize(("syncs", "verdict"), [("", "failed"), ("sync .toy/$0/copy .toy/$0", "passed")])
+def test_a_copy_that_is_all_that_a_verb_makes_has_to_last(tmp_path, syncs, verdict):
+    profile = tool(tmp_path, snapshot=f"cp .toy/$0/config .toy/$0/copy; {syncs}")
+    assert played(tmp_path, profile, [{"tool": "snapshot"}, "power-cut"])[0] == verdict
+
+
+@pytest.mark.parametrize(("maker", "verdict"), [("works", "passed"), ("status", "failed")])
+def test_a_file_that_our_own_check_makes_is_not_laid_to_status(tmp_path, maker, verdict):
+    verbs = {"works": "true", "status": "true", maker: "touch .toy/$0/cached"}
+    profile = tool(tmp_path, {"works": [{"command": {"verb": "works"}}]}, **verbs)
+    assert play(ROOT / "manifests/contracts/status-changes-nothing.yaml", tmp_path, profile).verdict == verdict

@@ -15,6 +15,7 @@ from outlast.model.results import TraceRow
 
 MOST_ROWS = 120
 ROWS_AROUND_A_MARK = 12
+MOST_CENTRES = 6
 MOST_CALLS_ALIGNED = 2000
 
 
@@ -27,6 +28,7 @@ def rows(evidence: Evidence, blamed: Sequence[Call], verb: str | None, usual_cal
     own = next((run for run in runs if run.verb == verb), None)
     unsynced = _unsynced(evidence)
 
+    blamed = blamed[: MOST_CENTRES // 2]
     drawn: list[TraceRow] = []
     of_the_verb: list[TraceRow] = []
     for each in _in_order(evidence, since):
@@ -108,7 +110,7 @@ def _folded(drawn: list[TraceRow]) -> list[TraceRow]:
 def _shortened(drawn: list[TraceRow]) -> list[TraceRow]:
     if len(drawn) <= MOST_ROWS:
         return drawn
-    centres = [0, *(place for place, row in enumerate(drawn) if row.mark == "fault" or row.is_blamed)]
+    centres = [0, *(place for place, row in enumerate(drawn) if row.mark == "fault" or row.is_blamed)][:MOST_CENTRES]
     kept = {centre + offset for centre in centres for offset in range(-ROWS_AROUND_A_MARK, ROWS_AROUND_A_MARK + 1)}
     shortened: list[TraceRow] = []
     for is_kept, group in itertools.groupby(enumerate(drawn), key=lambda each: each[0] in kept):

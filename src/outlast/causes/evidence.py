@@ -1,48 +1,35 @@
-"""What is known of one failure: its symptom, the story's trace, and the files that tie the two together."""
+"""What is known of one failure: the scenario's trace, its faults, and the files that have changed."""
 
 from __future__ import annotations
 
 import functools
+import glob
 import itertools
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from outlast.context import contents, file_names, naming
 from outlast.context.context import Context
 from outlast.context.timeline import BOOT, Call, Run, Strike, StrikeKind, Timeline
+from outlast.judge import noise
 from outlast.model.commands import FILE_CHANGES
-from outlast.model.facts import Thing
 from outlast.model.files import FileInfo, is_at_or_below
-from outlast.model.registry import Damaged, Entry, RegistryState
-from outlast.model.results import BreachId, Cause
 from outlast.model.snapshots import Snapshot
-from outlast.model.traces import VOLUMES, is_tried_again
+from outlast.model.traces import is_tried_again
 
-# The subject of a breach or of a probe starts in one of these ways if it is in the registry.
-IN_THE_REGISTRY = ("the registry ", "the field ", "the rival's entry")
-STOPPING: tuple[StrikeKind, ...] = ("cut", "deep cut", "kill", "refusal")  # A call that is held for these is not made.
-
-
-class Blame(NamedTuple):
-    cause: Cause
-    calls: Sequence[Call]  # The mistake is in these.
+STOPPING: tuple[StrikeKind, ...] = ("cut", "deep cut", "kill", "stop", "refusal")  # A call held for these is not made.
+CLOCK_TICK_S = 0.02  # A file's times lag behind the clock by up to this.
+MOST_LIKELY = 2
 
 
 @dataclass(frozen=True)
 class Evidence:
     context: Context
-    breach: BreachId | None
-    subject: str  # This is the breach's, or what the probe was about. It is empty if the probe did not say.
-    said: str  # This is what the tool printed about it, if that is known.
+    said: str = ""  # This is the failure's message, and what the tool printed about it.
 
     @property
     def timeline(self) -> Timeline:
         return self.context.tracer.timeline
-
-    @property
-    def promise(self) -> str | None:
-        return self.breach.promise if self.breach else None
 
     @functools.cached_property
     def calls(self) -> list[Call]:
@@ -70,70 +57,69 @@ class Evidence:
     def calls_before(self, strike: Strike) -> list[Call]:
         return [call for call in self.calls if call.place < strike.place and call.run.phase == strike.phase]
 
+    def run_that_met(self, strike: Strike) -> Run | None:
+        """A helper or a disk is made to fail before the command starts."""
+        if strike.run or strike.kind not in ("refusal", "full disk", "deceit"):
+            return strike.run
+        return next(iter(self.timeline.runs[strike.runs_before :]), None)
+
+    def runs_before(self, run: Run) -> int:
+        earlier = self.timeline.runs[: self.timeline.runs.index(run)]
+        return sum(each.verb == run.verb for each in earlier)
+
     # Files.
 
-    @property
-    def is_about_the_registry(self) -> bool:
-        return self.subject.startswith(IN_THE_REGISTRY)
-
-    def is_the_registry(self, path: str) -> bool:
-        return any(is_at_or_below(path, top) for top in self.context.tool.registry_files(self.context.names))
-
-    def is_named(self, path: str) -> bool:
-        """Whether the failure itself is about this file."""
-        if self.is_the_registry(path) and self.is_about_the_registry:
-            return True
-        volume, in_a_volume, inner = path.removeprefix(f"{VOLUMES}/").partition("/_data/")
-        thing = Thing("volume file", inner, volume) if in_a_volume else Thing("file", path)
-        return self.identity(self.subject).removeprefix("the file ") == self.identity(str(thing))
-
     @functools.cached_property
-    def named_files(self) -> set[str]:
-        """Those of the changed files that the failure is about."""
-        return set(filter(self.is_named, {path for call in self.changes for path in call.traced.paths}))
+    def _change_times(self) -> dict[str, float]:
+        """When each file that has been written on the host last changed, wherever it is."""
+        files = self.context.host.agent.footprint()["files"]
+        home, ours = self.context.host.home, (self.context.host.work, "/tmp", "/run")
+        return {
+            path: int(version.split()[-1]) / 1e9 + CLOCK_TICK_S
+            for path, version in files.items()
+            if is_at_or_below(path, home) or not any(is_at_or_below(path, top) for top in ours)
+            if "/.outlast-" not in path
+        }
 
-    def is_still_damaged(self, path: str, after: Snapshot | None) -> bool:
-        """Whether the file is to this moment as a fault left it, which explains an instance that does not work.
+    def changed_between(self, start: float, end: float) -> list[str]:
+        return [path for path, at in self._change_times.items() if start < at < end + 2 * CLOCK_TICK_S]
 
-        It also explains any failure of a command that has named the file.
-        """
-        may_explain = self.promise in ("works", "rerun", "status", "data", "result") or path in self.said
-        if not may_explain or after is None:
-            return False
-        file = file_in(after, path)
-        is_kept = file is not None and not file_names.is_housekeeping(self.context.short(path), file.size or 0)
-        return is_kept and file == file_in(self.context.now, path)
+    def changed_by(self, run: Run, after: Snapshot | None = None) -> list[str]:
+        """What the run has left otherwise than it was. Outside `state`, that is only what has not changed again."""
+        old, new = run.before.parts.get("files", {}), (after or run.after or self.context.now).parts.get("files", {})
+        later = self.timeline.runs[self.timeline.runs.index(run) + 1 :]
+        unseen = self.changed_between(run.began, later[0].began - 2 * CLOCK_TICK_S if later else float("inf"))
+        folders = [call.traced.path for call in self.changes if call.run is run and call.traced.kind == "mkdir"]
+        unseen += [path for path in folders[:100] if path not in new and self.context.host.agent.exists(path)]
+        seen = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path)]
+        return [*seen, *(path for path in unseen if path not in new and path not in old)]
 
-    def is_unreadable(self, path: str, snapshot: Snapshot | None) -> bool:
-        """Whether the file is empty, or is a registry that cannot be parsed."""
-        file = file_in(snapshot, path)
-        if snapshot is None or file is None or file.sha256 is None:
-            return False
-        is_damaged = any(isinstance(state, Damaged) for state in self.entries(snapshot).values())
-        return contents.is_blank(file) or (is_damaged and self.is_the_registry(path))
+    def by_glob(self, paths: Iterable[str]) -> dict[str, str]:
+        """The user's glue is not the tool's to answer for."""
+        name, glue = self.context.names[0], self.context.commands.glue.paths
+        return {
+            name.join(noise.mask_random(glob.escape(part), "*") for part in path.split(name)): path
+            for path in sorted(paths)
+            if path not in glue
+        }
 
-    def entries(self, snapshot: Snapshot) -> dict[str, RegistryState]:
-        """What the registry had for each instance that was known then."""
-        tool, read = self.context.tool, snapshot.parts.get("registries", {})
-        names = [name for name in self.context.names if tool.profile.file.registry and tool.registry_file(name) in read]
-        return {name: tool.registry_state(snapshot, name) for name in names}
-
-    def has_entry(self, name: str, snapshot: Snapshot) -> bool:
-        return isinstance(self.entries(snapshot).get(name), Entry)
+    def likeliest(self, files: dict[str, str], also: Sequence[str] = ()) -> list[str]:
+        """The globs of those that the failure names, and then of the registry or `also`. This only saves replays."""
+        context, said = self.context, self.identity(self.said)
+        registries = context.tool.registry_files(context.names)
+        named = [
+            each
+            for each, path in files.items()
+            if re.search(rf"{re.escape(self.identity(path))}(?![\w/-]|\.\w)", said) and path not in registries
+        ]
+        named.sort(key=len, reverse=True)
+        others = [each for wanted in (*also, *registries) for each, path in files.items() if path == wanted]
+        return list(dict.fromkeys([*named, *others]))[:MOST_LIKELY]
 
     # Words.
 
     def identity(self, text: str) -> str:
-        return naming.identity(self.context, text)
-
-    def shown(self, text: str) -> str:
-        return self.context.general(text)
-
-    def blame(self, kind: str, subject: str, sentence: str, remedy: str, *calls: Call) -> Blame:
-        """`subject` and `sentence` may have the host's own paths and names."""
-        return Blame(
-            Cause(kind=kind, subject=self.identity(subject), sentence=self.shown(sentence), remedy=remedy), calls
-        )
+        return noise.shape_of(self.context.general(text))
 
 
 def file_in(snapshot: Snapshot | None, path: str) -> FileInfo | None:
@@ -150,7 +136,5 @@ def who(call: Call) -> str:
     return f"`{call.run.verb}`, in {process},"
 
 
-def who_ran(run: Run, calls: Sequence[Call]) -> str:
-    """Like `who`, for a mistake that is in no one call. Of several processes, none is named."""
-    own = [call for call in calls if call.run is run and not call.traced.in_daemon]
-    return who(own[0]) if len({call.traced.program for call in own}) == 1 else f"`{run.verb}`"
+def who_ran(run: Run) -> str:
+    return "What runs at boot" if run.verb == BOOT else f"`{run.verb}`"

@@ -68,6 +68,9 @@ class TerminalListener(Listener):
     def found(self, sentence: str) -> None:
         self._say(f"found: {sentence}")
 
+    def explained(self, finding: str, cause: str) -> None:
+        self._say(f"cause of {finding}: {cause}")
+
     def bisected(self, commit: str, mark: str, why: str) -> None:
         self._say(f"{commit} {mark}: {why}")
 

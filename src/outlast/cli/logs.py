@@ -10,8 +10,9 @@ from pathlib import Path
 
 from outlast.cli.settings import settings_from
 from outlast.inspect import logs
-from outlast.inspect.bug_reports import ONLY_NAMED, REPORT, BugReport
+from outlast.inspect.bug_reports import REPORT, BugReport
 from outlast.inspect.logs import LogEntry, LogQuery
+from outlast.inspect.report_text import ONLY_NAMED
 from outlast.model.events import ItemEnd
 from outlast.reports import text
 

@@ -99,11 +99,13 @@ def _describe(finding: ReportedFinding) -> list[str]:
     if finding.status == "known":
         return [f"known: {finding.id}: {finding.reason}", f"   {finding.opening}"]
     first, *others = finding.cells
-    lines = [f"{finding.status}: {finding.id}: {finding.harm}", f"   {finding.opening}", f"   {finding.sentence}"]
+    lines = [f"{finding.status}: {finding.id}: {finding.title or finding.harm}"]
+    lines += [f"   {finding.sentence}", f"   {finding.opening}"]
     fields = {
         "scenario": f"{first}, and {len(others)} more" if others else first,
         "expected": finding.expected,
         "observed": finding.observed,
+        "holds": text.where_it_holds(finding.holds_on),
         "remedy": finding.cause.remedy if finding.cause else None,
     }
     for label, value in fields.items():

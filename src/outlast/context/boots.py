@@ -7,6 +7,7 @@ import dataclasses
 import signal
 from collections.abc import Callable
 
+from outlast.context.command import Command
 from outlast.context.commands import Commands, time_to_report
 from outlast.context.event_log import EventLog
 from outlast.context.faults import Faults
@@ -33,6 +34,7 @@ class Boots:
     proxy: ApiProxy
     waiter: Waiter
     mounts: set[str] = dataclasses.field(default_factory=set)
+    in_the_foreground: list[Command] = dataclasses.field(default_factory=list)  # These have been started in this boot.
     # This has the keys of the topmost processes that each of the profile's `boot` commands has left, by its place.
     _daemons: dict[int, set[str]] = dataclasses.field(default_factory=dict)
 
@@ -62,6 +64,7 @@ class Boots:
         """
         self.proxy.bypass()
         self._daemons.clear()
+        self.in_the_foreground.clear()
         for place in range(len(self.tool.profile.file.boot)):
             if is_held_up():
                 return
@@ -106,6 +109,7 @@ class Boots:
     def _start_in_foreground(self, service: Boot, is_held_up: Callable[[], object]) -> None:
         invocation = dataclasses.replace(self._as_a_unit(service), limit=None)
         command = self.commands.start(invocation, awaited=service.ready)
+        self.in_the_foreground.append(command)
         self.waiter.wait_for(lambda: command.seen_line is not None or command.done or is_held_up(), service.timeout)
         if command.seen_line is None and not is_held_up():
             self.commands.report(command)

@@ -56,7 +56,7 @@ class Commands:
             self._secrets.note_given(" ".join([*part.argv, *part.env.values(), part.stdin]))
         if self._secrets.watching_arguments:
             traps = [*traps, self._secrets.argument_trap()]
-        self._log.write(events.CommandStart(message=str(invocation), file=file))
+        self._log.write(events.CommandStart(message=str(invocation), file=file, verb=invocation.verb))
         command.start(self._host.agent, traps, self.glue, lambda: self._is_alone(command))
         return command
 

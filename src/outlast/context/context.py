@@ -13,6 +13,7 @@ from outlast.context.checks import Checks
 from outlast.context.command import Command
 from outlast.context.commands import Commands
 from outlast.context.contents import Contents
+from outlast.context.curing import Curing
 from outlast.context.event_log import EventLog
 from outlast.context.faults import Faults
 from outlast.context.history import History
@@ -68,6 +69,8 @@ class Context:
         self.history = History()
         self.checks = Checks(self.snapshots)
         self.contents = Contents(host, self.general)
+        self.curing = Curing(host, tool, self.instances, self.snapshots, self.commands.full_disks)
+        self.tracer.on_each_run = self.curing.before_a_run
 
     def keep_history(self, of_every_file: bool = False) -> None:
         """From now on, take the looks that a record is made of. `of_every_file` goes beyond `state`."""
@@ -75,7 +78,11 @@ class Context:
             self.history.footprint_at_start = self.host.agent.footprint()
         if not self.history.is_kept:
             self.history.is_kept = True
-            self.checks.is_traced = not self.host.shared and self.host.agent.can_watch()
+            self.trace_checks()
+
+    def trace_checks(self) -> None:
+        """From now on, note the files that the profile's `works` and `data` change."""
+        self.checks.is_traced = self.checks.is_traced or (not self.host.shared and self.host.agent.can_watch())
 
     def note(self, message: str) -> None:
         """Say what a pass will not have checked. Every report shows this."""
@@ -202,6 +209,7 @@ class Context:
     def finish(self, command: Command) -> Command:
         self.commands.finish(command)
         self.checks.note_end(command)
+        self.curing.after_a_command()
         return command
 
     def command(self, name: str | None) -> Command:

@@ -1,7 +1,7 @@
 """Guessing from a file's name what it is for.
 
 `init` writes these guesses into a profile, where its user sees them. They also choose where a sweep looks first, and
-which file a cause names. The judge cannot import them, so they never make a pass or a failure.
+which logs a report quotes. The judge cannot import them, so they never make a pass or a failure.
 """
 
 from __future__ import annotations

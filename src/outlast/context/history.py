@@ -60,6 +60,7 @@ class History:
     ids: dict[str, set[str]] = field(default_factory=dict)  # Each instance has had these, in its entry or in Docker.
     values: list[str] = field(default_factory=list)  # `data.put` has been given these.
     variables: set[str] = field(default_factory=set)  # Steps have given the tool these.
+    slowest_return_s: float = 0  # An instance has taken this long to come to work.
     file_facts: FileFacts = field(default_factory=FileFacts)
     footprint_at_start: FootprintRecord | None = None  # A disposable host had written this before any step.
 

@@ -41,6 +41,8 @@ def misbehave(rule: dict[str, Any], real: list[str]) -> None:
         rule["exit"] = subprocess.call(real, stdout=subprocess.DEVNULL)
     print(rule["stdout"], end="", flush=True)
     print(rule["stderr"], end="", flush=True, file=sys.stderr)
+    if rule["action"] == "kill":
+        os.killpg(0, signal.SIGKILL)
     if rule["action"] == "exit":
         sys.exit(rule["exit"])
     while rule["action"] == "hang" and os.path.exists(rule["held"]):

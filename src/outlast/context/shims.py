@@ -20,7 +20,8 @@ PROGRAM = Path(__file__).with_name("shim_program.py")
 @dataclass(frozen=True)
 class Misbehaviour:
     args: str  # It applies to the calls in whose arguments this regular expression is found.
-    action: Literal["exit", "hang", "pass"]  # This is what it does after printing. `pass` runs the real program.
+    # This is what it does after printing. `pass` runs the real program, and `kill` ends the command that has called it.
+    action: Literal["exit", "hang", "pass", "kill"]
     exit: int
     stdout: str
     stderr: str

@@ -11,8 +11,11 @@ from outlast.model.snapshots import Snapshot
 from outlast.model.traces import Traced
 
 BOOT = "boot"  # This stands in the place of a verb for all that a boot runs by itself.
-# A "cut" loses the data that is not synced, and a "deep cut" the names too. A "kill" loses no write.
-StrikeKind = Literal["cut", "deep cut", "kill", "full disk", "refusal", "overtaking", "other"]
+# A "cut" loses the data that is not synced, and a "deep cut" the names too. In a "stop" of the host, no write is lost.
+# In a "deceit", a helper says that all went well.
+StrikeKind = Literal[
+    "cut", "deep cut", "stop", "kill", "full disk", "refusal", "deceit", "overtaking", "upgrade", "other"
+]
 
 
 @dataclass(eq=False)
@@ -25,6 +28,7 @@ class Run:
     before: Snapshot
     command: Command | None = None  # A boot has none.
     after: Snapshot | None = None  # This is the first look at the host once it was over.
+    began: float = field(default_factory=time.time)
 
     @property
     def is_over(self) -> bool:
@@ -53,6 +57,8 @@ class Strike:
     held: Traced | None = None  # It came just before this call.
     refused: str | None = None  # This call got an error or no answer, whether or not Docker acted on it.
     after: Snapshot | None = None
+    phase_began: float = 0  # This and the next are times of day, to compare with those of files.
+    at: float = field(default_factory=time.time)
     has_let_the_rival_finish: bool = False  # In a race, the second run ended while the first was held.
 
 
@@ -62,7 +68,12 @@ class Timeline:
     calls: list[Call] = field(default_factory=list)
     strikes: list[Strike] = field(default_factory=list)
     phase: int = 0  # The host is synced as each phase begins, so only one phase's writes are ever at stake.
+    phase_began: float = field(default_factory=time.time)
     last_call_at: float = field(default_factory=time.monotonic)
+
+    def begin_a_phase(self) -> None:
+        self.phase += 1
+        self.phase_began = time.time()
 
     def calls_of(self, run: Run) -> list[Call]:
         return [call for call in self.calls if call.run is run]

@@ -12,7 +12,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from outlast.context import patterns
 from outlast.context.instances import Instances
@@ -37,6 +37,8 @@ class Tracer:
         self._proxy = proxy
         self.timeline = Timeline()
         self.is_on = False
+        # This is called before a run begins, with the number of earlier runs of its verb.
+        self.on_each_run: Callable[[Run, int], None] = lambda run, runs_before: None
         self.traces_docker = False  # That puts the proxy between the tool and the engine.
         self._traps: dict[Run, list[Trap]] = {}
         self._notes_circumstances = False
@@ -106,6 +108,7 @@ class Tracer:
         timeline = self.timeline
         going = [run for run in timeline.runs if run.command and not run.is_over]
         strike = Strike(kind, words, len(timeline.calls), len(timeline.runs), timeline.phase, next(iter(going), None))
+        strike.phase_began = timeline.phase_began
         if held:
             noted = next((call for call in reversed(timeline.calls) if call.traced.call == held), None)
             strike.held = noted.traced if noted else Traced(held)
@@ -116,6 +119,7 @@ class Tracer:
 
     def _add_run(self, verb: str, instance: str) -> Run:
         run = Run(verb, instance, self.timeline.phase, self._latest_look)
+        self.on_each_run(run, sum(each.verb == verb for each in self.timeline.runs))
         self.timeline.runs.append(run)
         return run
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from outlast.hosts.client.agent import Agent
 from outlast.model.boots import NORMAL_BOOT, BootFaults
+from outlast.model.cures import FileSystem
 from outlast.model.logins import LoginEffects
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class HostRequest:
     may_strike_daemons: bool = False  # A host that can offer `daemon-tracing` is to do so.
     may_reboot: bool = True
     base: Base | None = None
+    file_system: FileSystem = "unguarded ext4"  # Docker's disk is always of the first kind.
     deadline: float | None = None  # At this time of day a disposable host is switched off, whatever it is doing.
 
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import os
-import platform
 import shlex
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
 from outlast.errors import Invalid
 from outlast.files import suite
 from outlast.files.profile import Profile
+from outlast.inspect import report_text
 from outlast.model import sweeps
 from outlast.model.results import Enclosure, Result
 from outlast.model.sweeps import ReportedFinding, Swept
@@ -20,13 +19,11 @@ from outlast.player import enclosures, secret_search
 from outlast.player import job as job_list
 from outlast.player.scenario import load_profile
 from outlast.redact import Redactor
-from outlast.reports import findings, markdown, text
+from outlast.reports import findings
 
 REPORT = "REPORT.md"
 MANIFEST = "manifest.yaml"
-LONGEST_EVIDENCE = 1000
 NOT_CHECKED = "every file, because the run has not searched them for secrets; run the scenario again"
-ONLY_NAMED = "Only files that the profile or the manifest names are packed. The profile's `files` can name more."
 
 
 @dataclass(frozen=True)
@@ -86,7 +83,9 @@ def pack(bug: Bug, whole_run: list[Result]) -> BugReport:
         else:
             files[name] = Packed(content, os.access(path, os.X_OK))
     command = _command(str(profile.path.relative_to(top)), profile, bug.swept)
-    page = _report(bug.finding, profile, command, list(files), left_out)
+    page = report_text.of(bug.finding, command, list(files), left_out)
+    if bug.finding.script:
+        files[report_text.SCRIPT] = Packed(redactor.text(bug.finding.script).encode(), is_executable=True)
     return BugReport({**files, REPORT: Packed(redactor.text(page).encode())}, left_out)
 
 
@@ -132,32 +131,3 @@ def _command(profile_path: str, profile: Profile, swept: Swept) -> str:
     for release in swept.releases:
         words += ["--previous", release]
     return shlex.join([*words, *(["--allow", "network"] if "network" in profile.file.needs else [])])
-
-
-def _report(finding: ReportedFinding, profile: Profile, command: str, packed: list[str], left_out: list[str]) -> str:
-    """All that came from the tool is in code blocks, so that it stays text."""
-
-    def block(*lines: str | None) -> str:
-        return markdown.fenced("\n".join(text.shortened(line, LONGEST_EVIDENCE) for line in lines if line))
-
-    steps = [f"{number}. {step}" for number, step in enumerate(finding.steps, 1)]
-    versions = [f"{tool.name}: {tool.version or 'unknown'}" for tool in finding.tools]
-    versions += [f"outlast: {version('outlast')}", f"{platform.system()} {platform.release()} on {platform.machine()}"]
-    sections = {
-        "Cause": block(finding.opening),
-        "Steps": block(*steps),
-        "Expected": block(finding.expected or "Nothing is lost, and the instance goes on working."),
-        "Seen": block(finding.sentence, finding.observed),
-        "Usual remedy": finding.cause.remedy if finding.cause else "",
-        "Versions": block(*versions),
-        "To reproduce it": "\n\n".join(
-            [
-                "Run this in the folder of this file. It takes Outlast, and works on a disposable host.",
-                block(command),
-            ]
-        ),
-        "Files": f"{block(*packed)}\n\n{ONLY_NAMED}",
-        "Left out": f"The command may need these.\n\n{block(*left_out)}" if left_out else "",
-    }
-    title = f"# {markdown.code(profile.name)}: {finding.harm} ({markdown.code(finding.id)})"
-    return "\n\n".join([title, *(f"## {head}\n\n{body}" for head, body in sections.items() if body)]) + "\n"

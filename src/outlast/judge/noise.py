@@ -46,6 +46,7 @@ NOISE_IN_OUTPUT = [
 ]
 # Nobody types a word like this, so a tool has made it up: an id, a key or a digest.
 MADE_UP = re.compile(rf"{UUID}|{HEX_ID}|(?<![A-Za-z0-9])(?=[A-Za-z]*\d)[A-Za-z0-9]{{20,}}")
+TYPED = re.compile(r"(?:[A-Za-z]|(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+)*+)\d{0,3}|NAME.*")  # A person may type this.
 WORD = re.compile(r"[^\W_]+")
 # A token is the placeholder, a run of letters and digits, or any other single character.
 TOKEN = re.compile(rf"{re.escape(NAME)}|[^\W_]+|.", re.DOTALL)
@@ -104,7 +105,27 @@ def mask_output(text: str, mask: str) -> str:
 
 def identity(subject: str) -> str:
     """A subject as it is in every run: with NAME for any instance, and `*` for an id or a pid."""
-    return mask_pids(mask_ids(re.sub(r"NAME[a-z]\b", "NAME", subject), "*"), "*")
+    return mask_pids(mask_ids(re.sub(UUID, "*", re.sub(r"NAME[a-z]\b", "NAME", subject)), "*"), "*")
+
+
+def mask_random(text: str, mask: str) -> str:
+    """Mask each part of a path that looks as if it were drawn by chance, as by `mktemp`."""
+
+    def mask_if_drawn(word: re.Match[str]) -> str:
+        pieces = re.split(r"[-_]", word[0])
+        is_one_long_draw = len(word[0]) >= 16 and not all(map(TYPED.fullmatch, pieces)) and word[0] != word[0].lower()
+        if is_one_long_draw and "NAME" not in word[0]:
+            return mask
+        return re.sub(r"[A-Za-z0-9]{6,}", lambda piece: piece[0] if TYPED.fullmatch(piece[0]) else mask, word[0])
+
+    text = re.sub(r"(?<![A-Za-z])tmp\.?\w{6,10}(?!\w)", lambda _: f"tmp{mask}", re.sub(UUID, lambda _: mask, text))
+    return mask_pids(re.sub(r"[A-Za-z0-9_-]{6,}", mask_if_drawn, mask_ids(text, mask)), mask)
+
+
+def shape_of(subject: str) -> str:
+    """Like `identity`, but it takes more for random. That would be too wide for a waiver, and suits an id."""
+    # A mask that is there already may lie in the middle of such a part.
+    return re.sub(r"\*+", "*", mask_random(identity(subject).replace("*", "0000"), "*"))
 
 
 def words_of(text: str) -> list[str]:

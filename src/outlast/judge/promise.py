@@ -19,7 +19,6 @@ class Promise:
     check: Callable[[Case], Iterable[Breach]]
     uses_baseline: bool = True  # It must know what the verb does, unless that is `create` or `destroy`.
     always_uses_baseline: bool = False  # It must know that even of those two.
-    is_about_the_verb: bool = False  # The same breach in the trial of another verb is another bug.
     needs_an_entry: bool = False  # Once an entry is lost, a breach of this only follows from that.
     # When two verbs have raced on one instance, most promises cannot say what that instance should be like.
     holds_in_a_race: bool = False

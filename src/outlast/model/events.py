@@ -106,6 +106,7 @@ class CommandStart(Event):
     event: str = "command-start"
     level: Level = "debug"
     file: str
+    verb: str | None = None
 
 
 class CommandEnd(Event):
@@ -197,6 +198,12 @@ class Drawn(Event):
     event: str = "trace"
     level: Level = "debug"
     rows: list[TraceRow]
+
+
+class Replayed(Event):
+    """The scenario has been played again on a new host, with a cure or on another file system."""
+
+    event: str = "replay"
 
 
 class FilesChecked(Event):

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
@@ -17,12 +19,14 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 VERSION = 1
 FILE = "results.json"
 MOST_FILES_NAMED = 5
-NO_CAUSE = "The trace shows no cause."
+NO_CAUSE = "No cause has been proved."
+ID_DIGITS = 8  # An id that an earlier release gave has six.
+MOST_POSSIBLE_IDS = 300
 PREVIOUS_RELEASE = "(the previous release)"  # This follows the name of a tool that scenarios upgraded from.
 
 
 # What a user suffers.
-Harm = Literal["lost data", "does not work", "cannot be rerun", "leftovers"]
+Harm = Literal["lost data", "does not work", "cannot be rerun", "undone", "leftovers"]
 WORST_HARM_FIRST: tuple[Harm, ...] = get_args(Harm)
 
 
@@ -33,16 +37,35 @@ class BreachId(BaseModel):
     subject: str  # This names the thing, with NAME for any instance and `*` for an id.
     fault: str | None = None  # This is the name of the story's fault, if it has one.
     harm: Harm
-    verb: str | None = None  # This is given if the same breach in the story of another verb is another bug.
+    verb: str | None = None
+
+
+def digest(kind: str, *identity: str) -> str:
+    """The id of a finding."""
+    return f"{kind}-{hashlib.sha256(json.dumps([kind, *identity]).encode()).hexdigest()[:ID_DIGITS]}"
+
+
+def is_among(finding: str, possible_ids: Collection[str]) -> bool:
+    """A bare kind stands for every id of that kind."""
+    return finding in possible_ids or finding.rpartition("-")[0] in possible_ids
+
+
+def is_of_an_earlier_release(finding: str) -> bool:
+    """No failure has such an id now, so only its manifest says what it stands for."""
+    return bool(re.fullmatch(r".+-[0-9a-f]{6}", finding))
 
 
 class Cause(BaseModel):
-    """What the tool did wrong, as the trace shows it. One with the same kind and subject takes the same fix."""
+    """What the tool did wrong, as a replay with its cure has shown. The kind and the subject say which cure."""
 
     kind: str
     subject: str  # This is written like that of a breach.
     sentence: str
     remedy: str
+
+    @property
+    def id(self) -> str:
+        return digest(self.kind, self.subject)
 
 
 class TraceRow(BaseModel):
@@ -64,6 +87,16 @@ class Settlement(BaseModel):
     is_a_question: bool = False
 
 
+class Output(BaseModel):
+    """A command that a step or probe ran."""
+
+    line: str
+    verb: str | None = None
+    ending: str = "did not end"
+    tail: str = ""
+    files: list[str] = []  # These hold its stdout and stderr, and are in the scenario's folder.
+
+
 class Failure(BaseModel):
     """Why a scenario did not pass, and where."""
 
@@ -76,33 +109,24 @@ class Failure(BaseModel):
     observed: str | None = None
     breach: BreachId | None = None
     cause: Cause | None = None
-    finding: str | None = None  # If the tool is to blame, this is the id of the bug. See `finding_id`.
+    # If the tool is to blame, this is the id of the bug: that of its cause or, if none is proved, of its symptom.
+    finding: str | None = None
+    symptom: str | None = None  # This id is made of what went wrong, the verb and the kind of fault.
+    possible_ids: list[str] = []  # Its cause would have one of these. See `is_among`.
+    verb: str | None = None
+    fault: str | None = None
+    commands: list[Output] = []  # The probe has run these. The last has failed, if any has.
+    logs: dict[str, str] = {}  # These are the last lines of the tool's logs.
+    holds_on: dict[
+        str, bool
+    ] = {}  # After a power cut, it has been replayed on these file systems, with their defaults.
+    script: str | None = None  # This shows it with no Outlast.
 
     @property
     def at(self) -> str:
         """The place as a catalogue writes it, `phase/probe`. A part that is not known is left out."""
         parts = (self.phase, self.id or self.probe)
         return "/".join(part for part in parts if part)
-
-
-def finding_id(failure: Failure) -> str:
-    """An id that is the same on every run and build: that of the cause, or if the trace shows none, of the symptom."""
-    if cause := failure.cause:
-        identity = [cause.kind, cause.subject]
-    elif breach := failure.breach:
-        identity = [breach.promise, breach.subject, breach.verb or ""]
-    else:
-        identity = [failure.probe or "check", failure.at]
-    return f"{identity[0]}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:6]}"
-
-
-class Output(BaseModel):
-    """A command that a step or probe ran."""
-
-    line: str
-    ending: str = "did not end"
-    tail: str = ""
-    files: list[str] = []  # These hold its stdout and stderr, and are in the scenario's folder.
 
 
 class Item(BaseModel):
@@ -198,6 +222,7 @@ class Result(BaseModel):
     settlements: list[Settlement] = []
     diagnosis: list[str] = []
     trace: list[TraceRow] = []
+    replays: list[str] = []  # These say what was tried to explain its failure, and how that went.
     diff: str = ""
     notes: list[str] = []
     attachments: list[str] = []

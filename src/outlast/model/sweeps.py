@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from outlast.model.builds import Identity
-from outlast.model.results import NO_CAUSE, Cause, Harm, Tested, TraceRow, load_versioned
+from outlast.model.results import NO_CAUSE, Cause, Harm, Output, Tested, TraceRow, load_versioned
 from outlast.model.verdicts import RunVerdict, Verdict
 
 VERSION = 1
@@ -53,6 +53,15 @@ class ReportedFinding(BaseModel):
     tools: list[Tested] = []
     trace: list[TraceRow] = []
     parts: list[GuardPart] = []
+    fault: str | None = None
+    holds_on: dict[str, bool] = {}
+    logs: dict[str, str] = {}
+    script: str | None = None
+    # These have the tool's own commands in the place of verbs.
+    title: str = ""
+    summary: str = ""
+    plain_cause: str | None = None
+    failing: Output | None = None
 
     @property
     def opening(self) -> str:
@@ -140,6 +149,7 @@ class SweepReport(BaseModel):
     why_alone: str | None = None  # A second instance could not be made, for this reason, so no story had a neighbour.
     unrecorded: list[str] = []  # The sweep ended before these verbs were recorded.
     untried: dict[str, int] = {}  # This says how many stories of each fault were left.
+    seconds_needed: int = 0  # Those would take about this long.
     # Only an earlier release has these: the points beyond its limit, and how it has checked its shared states.
     unplanned: dict[str, int] = {}
     audits: int = 0

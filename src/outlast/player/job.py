@@ -16,6 +16,7 @@ from typing import Any, NotRequired, TypedDict
 from outlast.errors import Invalid, unknown
 from outlast.files.catalogue import Listing
 from outlast.files.profile import Profile
+from outlast.model.cures import Experiment
 from outlast.model.trials import Trial
 from outlast.player.scenario import Scenario, load_catalogue
 
@@ -55,6 +56,8 @@ class Job:
     common_phases: int | None = None
     takes_the_host_of: str | None = None  # This is the folder of such a job.
     may_leave_its_instance: bool = False  # Another job is waiting to take it as its set-up.
+    inquiry_s: float = 0  # If it fails, replays may take this long to explain that. This is not saved.
+    experiment: Experiment | None = None  # It is such a replay.
 
     @property
     def is_out_of_time(self) -> bool:

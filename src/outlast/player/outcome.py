@@ -11,6 +11,8 @@ from dataclasses import dataclass
 
 from outlast.files.catalogue import KnownFailure
 from outlast.files.manifest import Location
+from outlast.judge import promises
+from outlast.model.results import is_among, is_of_an_earlier_release
 from outlast.model.verdicts import GREEN, Verdict
 from outlast.player.problems import Problem
 
@@ -23,11 +25,20 @@ class ExpectedFailure:
     location: Location | None  # One that is known by its finding has none.
     where: str | None  # This is the line of the catalogue.
 
+    def is_the_finding_of(self, problem: Problem) -> bool:
+        finding = self.written.finding
+        if not finding or not problem.finding:
+            return False
+        if is_of_an_earlier_release(finding):
+            kind = finding.rpartition("-")[0]  # This was a promise, unless the trace seemed to show a cause.
+            return kind not in promises.BY_ID or kind == problem.id
+        return finding == problem.symptom or is_among(finding, problem.possible_ids)
+
     def why_not(self, problem: Problem) -> str | None:
         """Why this problem is another one than the known failure, or None if it is the known one."""
         known, breach = self.written, problem.breach
-        if known.finding and known.finding != (finding := problem.finding):
-            return f"the known finding is {known.finding}, and this is {finding}"
+        if known.finding and not self.is_the_finding_of(problem):
+            return f"the known finding is {known.finding}, and this is {problem.finding}"
         # A breach has the same identity in whichever phase it shows.
         if self.location and problem.at != self.location and not (breach and breach.promise == self.location.label):
             return f"the known failure is at {known.at}, and this is at {'/'.join(filter(None, problem.at))}"
@@ -62,12 +73,16 @@ class Outcome:
             if not (problem.verdict == "failed" or problem.topic) or not reasons:
                 others.append(problem)
             elif None in reasons or self._repeats_a_known_one(problem):
-                self.excused.append(problem)
+                self.excused.append(self._with_its_known_id(problem))
             elif problem.topic:
                 others.append(problem)
             else:
                 others.append(dataclasses.replace(problem, message=f"{problem.message} ({reasons[0]})"))
         return others
+
+    def _with_its_known_id(self, problem: Problem) -> Problem:
+        ids = (known.written.finding or "" for known in self._known if not known.why_not(problem))
+        return dataclasses.replace(problem, known_as=next((i for i in ids if is_among(i, problem.possible_ids)), None))
 
     def _repeats_a_known_one(self, problem: Problem) -> bool:
         """Two probes that look at one damaged file see one failure."""

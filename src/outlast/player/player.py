@@ -8,6 +8,8 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import inspect
+import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,7 @@ from outlast.context.history import PlayedStep
 from outlast.context.tool import Tool
 from outlast.context.vocabulary import probing
 from outlast.errors import Disclaimed, Failed, Inconclusive, Invalid, NotApplicable, Skipped
+from outlast.faults import reading
 from outlast.faults.fault import does_harm
 from outlast.files.calls import Call, Kind
 from outlast.files.document import Place
@@ -28,13 +31,28 @@ from outlast.hosts.docker.engine import explain
 from outlast.hosts.protocol import Backend, Host
 from outlast.judge import life
 from outlast.model import events
+from outlast.model.cures import Experiment
 from outlast.model.events import Level, Section
+from outlast.model.instructions import UPGRADE_STEP, Instruction
 from outlast.model.records import Run
 from outlast.model.results import Failure
 from outlast.model.snapshots import Snapshot
 from outlast.model.verdicts import Verdict
-from outlast.player import baselines, blaming, control, diagnosis, enclosures, executable, last_words, refusals, stage
+from outlast.player import (
+    baselines,
+    blaming,
+    by_hand,
+    control,
+    diagnosis,
+    enclosures,
+    executable,
+    explaining,
+    last_words,
+    refusals,
+    stage,
+)
 from outlast.player.diagnosis import Checkpoint
+from outlast.player.inquiry import Inquiry, Replayed
 from outlast.player.job import Job
 from outlast.player.outcome import ExpectedFailure, Outcome
 from outlast.player.own_baselines import OwnBaselines
@@ -47,7 +65,7 @@ from outlast.redact import Redactor
 Written = Call | str | dict[str, Any]
 
 MAX_ITEM_TEXT = 300
-MOST_PROBLEMS_TOLD = 20  # Of those that one probe has found, no more get a cause and a line of their own.
+MOST_PROBLEMS_TOLD = 20  # Of those that one probe has found, no more get a line of their own.
 # These know better than the player at which moment their fault strikes.
 STEPS_THAT_NOTE_THEIR_FAULT = ("tool", "run", "shell", "race", "power-cut", "fill-disk", "break-api", "shim")
 LEVEL_OF_VERDICT: dict[Verdict, Level] = {"passed": "info", "failed": "error"}
@@ -78,9 +96,11 @@ class Player:
         self._in_set_up = False
         self._watched: list[Call] = []
         self._steps_run: list[Call] = []
+        self._instructions: dict[str, list[Instruction]] = {}  # These are the same steps, by their phases.
         self._history: list[Checkpoint] = []
         self._baselines = self._new_baselines()
         self._can_trace = False
+        self._began = time.time()
         self._ended = False
         self.log.write(events.ScenarioStart(message=job.name, title=job.scenario.title))
 
@@ -115,7 +135,7 @@ class Player:
         self._in_set_up = set_up
         self.log.write(events.PhaseStart(message=name))
         self.context.history.phases[name] = []
-        self.context.tracer.timeline.phase += 1
+        self.context.tracer.timeline.begin_a_phase()
         self.context.tracer.is_on = self._can_trace and (not set_up or name == baselines.PHASE or self._has_had_a_fault)
         if stage.may_cut_power(self.job):
             self.host.sync()  # A cut is to lose only the writes of its own phase.
@@ -218,20 +238,58 @@ class Player:
 
     def _play_part(self, part: baselines.Part, folder: Path) -> Run | str:
         """Play a part of the baseline. A host that cannot be had is this scenario's own trouble."""
-        other = Player(
-            dataclasses.replace(self.job, is_fresh=not part.upgrades, trial=None, common_phases=None), folder
-        )
-        other._backend, other._baselines = self._backend, self._baselines
-        other._outcome = Outcome(self._known_failures())
-        try:
+        with self._another(folder, is_fresh=not part.upgrades, trial=None, experiment=None) as other:
+            other._baselines = self._baselines
             other._open_host(self.log)
             other.context.keep_history()
             return other._records_of(part)
+
+    @contextlib.contextmanager
+    def _another(self, folder: Path, **changes: Any) -> Iterator[Player]:
+        """A player for a new host, whose job has these changes."""
+        alone = dataclasses.replace(self.job, common_phases=None, takes_the_host_of=None, may_leave_its_instance=False)
+        other = Player(dataclasses.replace(alone, **changes), folder)
+        other._backend = self._backend
+        other._outcome = Outcome(self._known_failures())
+        try:
+            yield other
         finally:
             for name, password in other.redactor.hidden:
                 self.redactor.hide(name, password)
             other.close()
             other.log.close()
+
+    def _replay(self, experiment: Experiment, deadline: float | None) -> Replayed:
+        """Play the story again as far as it has come. Only the outcome is kept."""
+        assert self.job.scenario.manifest
+        phases = self.job.scenario.manifest.phases
+        last = [phase.name for phase in phases].index((self.headline and self.headline.phase) or "")
+        is_fresh = any(cure.action == "new install" for cure in experiment.cures)
+        changes = {"experiment": experiment, "deadline": deadline or self.job.deadline, "is_fresh": is_fresh}
+        with self._scratch_folder() as folder, self._another(folder, **changes) as other:
+            try:
+                other._baselines = self._baselines
+                other._open_host(self.log)
+                other.context.history.trial = self.job.trial
+                other.context.history.extend_baseline = self._baselines.extend
+                other._play_story(phases[: last + 1])
+            except Exception as error:
+                if not other.problems and not isinstance(error, _CannotGoOn):
+                    other.record_error(error, None)
+            other._cast_doubts()
+            problems = [*other.problems, *other._outcome.excused]
+            return Replayed(problems, other.context.curing.state_copy if other.has_host else None)
+
+    def _run_script(self, text: str) -> int | None:
+        with self._scratch_folder() as folder, self._another(folder, trial=None) as other:
+            other._open_host(self.log)
+            return by_hand.run_as_nobody(other.context, text)
+
+    @contextlib.contextmanager
+    def _scratch_folder(self) -> Iterator[Path]:
+        """Like a scenario's, it is two levels below the run's folder."""
+        with tempfile.TemporaryDirectory(prefix="replay-", dir=self.log.folder.parents[1]) as scratch:
+            yield Path(scratch) / "scenario"
 
     def _records_of(self, part: baselines.Part) -> Run | str:
         problem = "nothing was recorded"
@@ -254,7 +312,8 @@ class Player:
                 raise Inconclusive(self._outcome.problems[0].message)
             self.close()
             self.job = later
-            self._steps_run, self._history, self._baselines, self._phase = [], [], self._new_baselines(), None
+            self._steps_run, self._instructions, self._history = [], {}, []
+            self._baselines, self._phase = self._new_baselines(), None
             if reason := stage.unmet_here(self.job, self._backend):
                 raise Skipped(reason)
             self._begin_story()
@@ -290,11 +349,13 @@ class Player:
             if outcome.verdict == "failed":
                 with contextlib.suppress(Exception):  # The host may be past answering, and the verdict stands.
                     outcome.problems[0] = last_words.added_to(self._context, outcome.problems[0])
-        for problem in outcome.excused:
-            self.log.write(events.Excused(message=problem.message, failure=problem.as_failure()))
         is_plain_harm = any(problem.is_plain_harm for problem in outcome.problems)
         if self._context and outcome.blames_only_the_tool and not is_plain_harm:
             self._run_controls(self._context)
+        if self._context and outcome.verdict in ("failed", "known-failure"):
+            self._explain(self._context, outcome.problems or outcome.excused)
+        for problem in outcome.excused:
+            self.log.write(events.Excused(message=problem.message, failure=problem.as_failure()))
         if self.job.is_out_of_time and outcome.problems:
             # Its host was switched off under it, so whatever went wrong says nothing about the tool.
             self.log.write(events.OutOfTime())
@@ -304,6 +365,22 @@ class Player:
         verdict = self._verdict_so_far()
         self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
         return verdict
+
+    def _explain(self, context: Context, problems: list[Problem]) -> None:
+        """This changes the list. Trouble with it is noted, and changes no verdict."""
+        job, is_excused = self.job, not self._outcome.problems
+        try:
+            if problems[0].suspects and job.scenario.manifest and not is_excused:
+                problems[:] = explaining.known_ones_last(Inquiry(context, problems, self._replay), job)
+            problems[0] = explaining.with_what_the_tool_said(context, problems[0])
+            # A sweep has to know the cure of a known failure, to tell it from new ones.
+            is_wanted = job.inquiry_s and not (is_excused and (problems[0].known_as or not job.deadline))
+            if is_wanted and problems[0].suspects and job.scenario.manifest:
+                problems[0] = explaining.explained(
+                    Inquiry(context, problems, self._replay), job, self._began, self._run_script
+                )
+        except Exception as error:
+            context.note(f"could not look for the cause: {explain(error)}")
 
     def _check_files_to_send(self) -> None:
         """A scenario that passes may be the only one to learn a password. In a sweep, later ones are told of it."""
@@ -426,10 +503,12 @@ class Player:
         context = self.context
         text = self._announce("do", call)
         self._steps_run.append(call)
+        self._instructions.setdefault(self._phase or "", []).append(call.instruction(self.tool.values()))
         if self._used and self._used.making:
             self._take_the_instance(self._used, call)
             return None
         context.checks.forget_hangs()
+        context.curing.before_a_step()
         problem = None
         seen = ""
         context.tracer.traces_docker = self._traces_docker
@@ -437,6 +516,7 @@ class Player:
             with self._following(call):
                 self._note_fault(call, text)
                 seen = str(probing.invoke(context, call, call.options(self.tool.values())) or "")
+                context.curing.after_a_command()
         except NotApplicable as reason:
             if self._is_for_any_tool:
                 self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))
@@ -473,7 +553,9 @@ class Player:
 
     def _note_fault(self, call: Call, text: str) -> None:
         step = call.instruction(self.tool.values())
-        if does_harm(step) and step.name not in STEPS_THAT_NOTE_THEIR_FAULT:
+        if step.name == UPGRADE_STEP:
+            self.context.tracer.note_strike("upgrade", "the tool is upgraded")
+        elif does_harm(step) and step.name not in STEPS_THAT_NOTE_THEIR_FAULT:
             self.context.tracer.note_strike("other", text)
 
     @contextlib.contextmanager
@@ -585,9 +667,12 @@ class Player:
     def _item_problems(self, section: Section, call: Call, error: Exception) -> list[Problem]:
         # Then the story has not got as far as what it is meant to test.
         is_too_early = section == "require" or self._in_set_up
+        trial = reading.trial_in(self._instructions, None) if self._instructions else None
         problems = [
             dataclasses.replace(
                 problem,
+                verb=trial.verb if trial else None,
+                fault=(trial.fault.name or None) if trial else None,
                 verdict="inconclusive" if is_too_early and problem.verdict == "failed" else problem.verdict,
                 probe=call.definition.name,
                 id=problem.id or call.id,
@@ -595,8 +680,7 @@ class Player:
             )
             for problem in problems_of(error, self._phase, self.redactor)
         ]
-        told, rest = problems[:MOST_PROBLEMS_TOLD], problems[MOST_PROBLEMS_TOLD:]
-        return [*(blaming.with_cause(self.context, problem) for problem in told), *rest]
+        return blaming.with_suspects(self.context, problems)
 
     def _run_controls(self, context: Context) -> None:
         """If the tool was never seen to work, neither a pass nor a failure proves anything."""

@@ -6,13 +6,13 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import Literal
 
-from outlast.causes.evidence import Blame
+from outlast.causes.suspect import Suspect
 from outlast.context.breaches import Breached
 from outlast.errors import Failed, Invalid, Skipped, Subject
 from outlast.hosts.docker.engine import explain
-from outlast.judge import promises, questions
+from outlast.judge import noise, questions
 from outlast.model.breaches import Breach
-from outlast.model.results import BreachId, Failure, Settlement, finding_id
+from outlast.model.results import MOST_POSSIBLE_IDS, BreachId, Cause, Failure, Output, Settlement, digest
 from outlast.model.trials import Trial
 from outlast.redact import Redactor
 from outlast.wording import counted
@@ -21,6 +21,17 @@ MOST_NAMED = 3
 MOST_LISTED = 20
 
 ProblemVerdict = Literal["failed", "inconclusive", "skipped"]
+
+
+@dataclass
+class Explanation:
+    """These are fields of a `Failure`."""
+
+    cause: Cause | None = None
+    commands: list[Output] = field(default_factory=list)
+    logs: dict[str, str] = field(default_factory=dict)
+    holds_on: dict[str, bool] = field(default_factory=dict)
+    script: str | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,23 @@ class Problem:
     advice: str = ""  # This says how else the profile could settle the question.
     is_plain_harm: bool = False
     is_stale: bool = False  # It is only that a known failure did not happen.
-    blame: Blame | None = field(default=None, compare=False)
+    verb: str | None = None  # This and the fault are as the steps of its phase have them.
+    fault: str | None = None
+    suspects: tuple[Suspect, ...] = field(default=(), compare=False)
+    possible_ids: tuple[str, ...] = field(default=(), compare=False)
+    known_as: str | None = field(default=None, compare=False)  # It has been recognised as this finding.
+    explanation: Explanation = field(default_factory=Explanation, compare=False)
+
+    @property
+    def key(self) -> tuple[str | None, ...]:
+        """A replay has the same problem if it has one with this key."""
+        return (*self.at, noise.shape_of(self.breach.subject) if self.breach else self.verdict)
+
+    @property
+    def symptom(self) -> str:
+        what = (self.breach.promise, noise.shape_of(self.breach.subject)) if self.breach else None
+        place = "/".join(filter(None, self.at))
+        return digest(*(what or (self.probe or "check", place)), self.verb or "", self.fault or "")
 
     @property
     def at(self) -> tuple[str | None, str | None]:
@@ -58,14 +85,17 @@ class Problem:
             breach=self.breach,
         )
         if self.verdict == "failed" and self.probe and not self.is_stale:
-            failure.cause = self.blame.cause if self.blame else None
-            failure.finding = finding_id(failure)
+            ids = {"finding": self.finding, "symptom": self.symptom, "verb": self.verb, "fault": self.fault}
+            possible_ids = list(self.possible_ids[:MOST_POSSIBLE_IDS])
+            return failure.model_copy(update={**ids, "possible_ids": possible_ids, **vars(self.explanation)})
         return failure
 
     @property
     def finding(self) -> str | None:
         """A question has the id that it would have as a failure, so a finding that has been accepted stays known."""
-        return (dataclasses.replace(self, verdict="failed") if self.topic else self).as_failure().finding
+        if not (self.verdict == "failed" or self.topic) or not self.probe or self.is_stale:
+            return None
+        return self.known_as or (self.explanation.cause.id if self.explanation.cause else self.symptom)
 
     def as_settlement(self, tool: str) -> Settlement:
         settled = questions.id_of(self.topic, tool) if self.topic else self.finding
@@ -85,7 +115,7 @@ def problems_of(error: BaseException, phase: str | None, redactor: Redactor) -> 
         identity = BreachId(
             promise=breach.promise,
             subject=redactor.text(breach.subject),
-            verb=trial.verb if trial and promises.BY_ID[breach.promise].is_about_the_verb else None,
+            verb=trial.verb if trial else None,
             fault=(trial.fault.name or None) if trial else None,
             harm=breach.harm,
         )

@@ -129,6 +129,8 @@ def promises(context: Context, options: PromisesOptions) -> str:
 
     record = recording.begin(context, trial)
     record.promises, record.waivers = tuple(options.labels()), (*options.waive, *profile.file.sweep.waive)
+    if context.curing.has("stop"):
+        record.promises += ("rerun",)  # The promises about a verb that has exited 0 no longer apply.
     baseline = _baseline(context, options, trial, phase)
     if options.orders(trial) and not baseline.orders:
         baseline = order.shut_out(record, baseline.verb) or _with_orders(context, options, trial, phase)
@@ -146,7 +148,8 @@ def promises(context: Context, options: PromisesOptions) -> str:
     runs_before = len(context.tracer.timeline.runs)
 
     with context.checks.in_a_recovery():
-        recorder = Recorder(context, record, baseline, options.within)
+        patience_s = min(filter(None, (options.within, context.curing.patience_s)), default=None)
+        recorder = Recorder(context, record, baseline, patience_s)
         playing = Playing(
             recorder=recorder,
             before_repair=BeforeRepair(recorder, options.ask, options.before_repair),

@@ -53,7 +53,8 @@ class Setup:
     def open_host(self) -> Host:
         if reason := stage.unmet_here(self._job, self._backend):
             raise Skipped(reason)
-        if self._is_needed and self._backend.keeps_bases:
+        fits_a_base = not self._job.experiment or self._job.experiment.file_system != "XFS"
+        if self._is_needed and self._backend.keeps_bases and fits_a_base:
             folder = self._folder(self._backend.name)
             if self._once(folder, lambda: self._make_base(folder)).state == "done":
                 self._is_needed = False

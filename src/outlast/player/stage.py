@@ -28,6 +28,7 @@ MAX_VERSION_LENGTH = 200
 NAME_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
 # This finds a name that `new_name` has made, so that a report can hide it.
 ANY_NAME = re.compile(r"\bo\d[a-z0-9]{8}")
+PLAIN_NAMES = {"": "demo", "b": "other", "r": "second", "o": "third", "c": "fresh"}  # The key ends the name.
 VARIABLE_NEED = "env:"  # A need with this prefix names an environment variable, and not something that a host offers.
 
 # The key is a host's name and an executable's path.
@@ -69,6 +70,8 @@ def open_host(job: Job, backend: Backend, base: Base | None = None) -> Host:
         base=base,
         deadline=job.deadline,
     )
+    if job.experiment and not (base and base.is_to_be_made):
+        files = dataclasses.replace(files, file_system=job.experiment.file_system)
     if base and base.is_to_be_made:
         # It serves every scenario, so what only this one needs plays no part.
         return backend.open(frozenset(profile.needs) & host_needs(job), files)
@@ -92,9 +95,14 @@ def new_name() -> str:
     return "o" + secrets.choice(string.digits) + "".join(secrets.choice(NAME_LETTERS) for _ in range(8))
 
 
+def with_plain_names(text: str) -> str:
+    """Give the instances names that a person might have chosen."""
+    return re.sub(rf"{ANY_NAME.pattern}([a-z]\b)?", lambda found: PLAIN_NAMES.get(found[1] or "", "extra"), text)
+
+
 def prepare(job: Job, host: Host, log: EventLog) -> Context:
     profile = job.scenario.profile
-    values = {"name": new_name()}
+    values = {"name": job.experiment.name if job.experiment else new_name()}
     if _may_use_canary(job):
         values["canary"] = f"canary-{secrets.token_hex(12)}"
         log.redactor.add("the canary", values["canary"])
@@ -105,6 +113,8 @@ def prepare(job: Job, host: Host, log: EventLog) -> Context:
     values |= {name: tool.render(value) for name, value in job.scenario.variables.items()}
     context = Context(host, tool, values, log, job.scenario.vocabulary)
     context.waiter.give_up_at = job.deadline
+    if job.experiment:
+        context.curing.cures, context.curing.patience_s = job.experiment.cures, job.experiment.patience_s
     context.secrets.watching_arguments = "argument-watch" in job.scenario.needs
     if may_cut_power(job):
         host.expect_power_cut()

@@ -93,6 +93,7 @@ class UnchangedOptions(Comparing):
     def remember(self, context: Context) -> None:
         """Let an earlier command's stragglers end first, or their going would count as a change."""
         extras = context.now.extras
+        context.trace_checks()
         if "processes" in self.parts and "calm" not in extras:
             _wait_for_calm(context)
             # What other probes remembered must be carried over to the newer snapshot.
@@ -130,6 +131,7 @@ def unchanged(context: Context, options: UnchangedOptions) -> None:
     found = once_settled(
         context, lambda: file_changes.without_log_upkeep(context, options.changes(context, options.parts), registries)
     )
+    found = [change for change in found if not _was_made_by_a_check(context, change)]
     if found and options.unless_open:
         found = _without_services_own_files(context, options, found)
     in_volumes = _changes_in_volumes(context, options) if "volumes" in options.parts else []
@@ -161,6 +163,11 @@ def _changes_in_volumes(context: Context, options: UnchangedOptions) -> list[Cha
             changed = options.without_ignored(context, volume_files.changes(context, baseline, volume))
             found += volume_files.without_services_own(context, baseline, volume, changed)
     return found
+
+
+def _was_made_by_a_check(context: Context, change: Change) -> bool:
+    """Such as the bytecode that a profile's `works` has left. What `status` makes is the tool's doing."""
+    return change.part == "files" and change.before is None and change.key in context.checks.made
 
 
 def _may_be_a_log(context: Context, change: Change, registries: list[str]) -> bool:

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import re
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
+from markupsafe import Markup
 
-from outlast.model.results import Result, Results
+from outlast.model.results import Result, Results, TraceRow
 from outlast.model.verdicts import GREEN
 from outlast.reports import text
 
 # The page includes this many characters of one file, and of all files together.
 SHOWN_OF_A_FILE = 24 * 1024
 SHOWN_IN_ALL = 8 * 1024 * 1024
+ROWS_AROUND = 3
+MOST_MARKS = 2
 
 
 class _Link(NamedTuple):
@@ -34,7 +39,26 @@ def template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
+    environment.filters |= {"with_code": with_code, "folded": folded, "where_it_holds": text.where_it_holds}
     return environment.get_template(name)
+
+
+def with_code(sentence: str) -> Markup:
+    """What it has between backticks is set as code, and all of it is escaped."""
+    parts = re.split(r"`([^`]*)`", sentence)
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if place % 2 else part for place, part in enumerate(parts)
+    )
+
+
+def folded(rows: list[TraceRow]) -> list[tuple[bool, list[TraceRow]]]:
+    """Divide a trace into parts, and say of each whether it is open. Those around the cause and the fault are."""
+    blamed = [place for place, row in enumerate(rows) if row.is_blamed][:MOST_MARKS]
+    faults = [place for place, row in enumerate(rows) if row.mark == "fault"][:MOST_MARKS]
+    near = {mark + step for mark in [*blamed, *faults] or [len(rows)] for step in range(-ROWS_AROUND, ROWS_AROUND + 1)}
+    groups = itertools.groupby(enumerate(rows), key=lambda each: each[0] in near)
+    parts = [(is_open, [row for _, row in group]) for is_open, group in groups]
+    return [(is_open or len(part) <= 2, part) for is_open, part in parts]
 
 
 def render(results: Results, run_folder: Path) -> str:

@@ -85,6 +85,26 @@ def code(value: object) -> str:
     return f"`{line}`"
 
 
+def with_code(sentence: str) -> str:
+    """A sentence of ours, which may quote the tool. What it has between backticks is code, and the rest is text."""
+    parts = " ".join(text.safe(sentence).split()).split("`")
+    return "".join(code(part) if place % 2 else _as_text(part) for place, part in enumerate(parts))
+
+
+def _as_text(words: str) -> str:
+    """A word with any sign that Markdown or GitHub reads is set as code."""
+
+    def as_code(word: re.Match[str]) -> str:
+        bare = word[0].rstrip(".,;:")
+        return (
+            word[0]
+            if re.fullmatch(r"(?!www\.)[A-Za-z0-9(\"][A-Za-z0-9'\",.)-]*|", bare)
+            else code(bare) + word[0][len(bare) :]
+        )
+
+    return re.sub(r"\S+", as_code, words)
+
+
 def fenced(content: str) -> str:
     """Any text as a code block. The fence is longer than any row of backticks in the text, so none can close it."""
     longest = max((len(backticks) for backticks in re.findall("`+", content)), default=0)

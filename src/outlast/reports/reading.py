@@ -108,6 +108,8 @@ class _ResultBuilder:
                 result.diagnosis.append(event.message)
             case events.Drawn():
                 result.trace = event.rows
+            case events.Replayed():
+                result.replays.append(event.message)
             case events.Excused():
                 result.known.append(event.failure)
             case events.Settleable():
@@ -180,7 +182,8 @@ class _ResultBuilder:
 
     def _start_command(self, event: events.CommandStart) -> None:
         names = (f"{event.file}.out.txt", f"{event.file}.err.txt")
-        command = Output(line=event.message, files=[name for name in names if (self._folder / name).exists()])
+        command = Output(line=event.message, verb=event.verb)
+        command.files = [name for name in names if (self._folder / name).exists()]
         self._commands_by_file[event.file] = command
         if self._item:
             self._item.commands = [*self._item.commands, command][-MOST_COMMANDS:]

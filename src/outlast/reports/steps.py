@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import posixpath
+import re
 
-from outlast.model.facts import NAME
-from outlast.model.results import Item, Result
-from outlast.player.stage import ANY_NAME
+from outlast.model.results import Failure, Item, Output, Result
+from outlast.reports.tools_words import command_line
 
 SENTENCES = {
     "reboot": "Reboot the machine.",
     "power-cut": "Cut the power, and boot again.",
-    "put-data": "Put some data into the instance.",
     "restart-engine": "Restart Docker.",
     "stop-engine": "Stop Docker.",
     "fill-disk": "Fill the disk.",
     "lift": "End that fault.",
-    "stop-daemon": "Stop the tool's daemon.",
+    "stop-daemon": "Kill or freeze the daemon.",
     "logout": "Log out.",
     "kill-container": "Kill the container.",
     "stop-container": "Stop the container.",
@@ -24,31 +22,38 @@ SENTENCES = {
     "break-api": "Make a call to Docker go wrong.",
     "shim": "Make a helper program go wrong.",
 }
-MOST_LATER_COMMANDS = 4
+STRIKES = {"power-cut": "Cut the power", "fill-disk": "Fill the disk", "INT": "Press Ctrl-C"}
+STRUCK = re.compile(r"struck by (\S+) at `(.*)`")
+OUR_OPTIONS = re.compile(r"\b(id|fault): [\w-]+(, )?")  # These only tie one step to another.
+VALUE = re.compile(r"\bv[0-9a-f]{16}\b")
 
 
-def in_plain_words(result: Result) -> list[str]:
-    """The steps, and then the commands that the promises ran as a person would."""
-    items = [item for phase in result.phases for item in phase.items]
-    sentences = [_sentence(item) for item in items if item.section == "do" and item.name != "wait"]
-    judging = next((item for item in items if item.status == "failed" and item.section != "do"), None)
-    lines = dict.fromkeys(_line(command.line) for command in judging.commands) if judging else {}
-    sentences += [f"Run `{line}`." for line in list(lines)[:MOST_LATER_COMMANDS]]
-    return [ANY_NAME.sub(NAME, sentence) for sentence in sentences]
+def in_plain_words(result: Result, failure: Failure) -> list[str]:
+    """The steps, and then the commands that followed, up to the one that fails."""
+    items = [item for phase in result.phases for item in phase.items if item.section == "do" and item.name != "wait"]
+    sentences = [*filter(None, map(_sentence, items)), *map(_run, failure.commands)]
+    return [command_line(sentence) for sentence in sentences]
 
 
-def _sentence(item: Item) -> str:
-    lines = [f"`{_line(command.line)}`" for command in item.commands]
-    if item.name == "race" and len(lines) > 1:
-        return f"Start {lines[0]}, and hold it half-way. Run {lines[1]} meanwhile, and then let the first go on."
-    if item.name in ("tool", "record", "run", "shell") and lines:
-        return f"Run {lines[0]}." + ("" if item.message in ("", "exited 0") else f" ({item.message})")
+def _sentence(item: Item) -> str | None:
+    commands = item.commands
+    if item.name == "race" and len(commands) > 1:
+        first, *others = (f"`{command_line(each.line)}`" for each in commands)
+        return f"Start {first}, and hold it half-way. Run {' and '.join(others)} meanwhile, and then let it go on."
+    if item.name == "put-data":
+        puts = [each for each in commands if VALUE.search(each.line)]
+        return _run(puts[0]) if puts else "Save a file in its volumes." if "marker" in item.message else None
+    if struck := STRUCK.match(item.message):
+        strike = STRIKES.get(struck[1], f"Send it SIG{struck[1].removeprefix('SIG')}")
+        return f"Start `{command_line(commands[0].line)}`. {strike} at its call `{struck[2]}`."
+    if item.name in ("tool", "record", "run", "shell") and commands:
+        return _run(commands[0])
     if item.name in SENTENCES:
-        _, _, options = item.text.partition(": ")
+        options = OUR_OPTIONS.sub("", item.text.partition(": ")[2]).strip("{}, ")
         return SENTENCES[item.name] + (f" ({options})" if options and item.name != "lift" else "")
-    return f"Do the step `{item.text}`."
+    return f"Do this: {item.text}."
 
 
-def _line(line: str) -> str:
-    program, _, arguments = line.partition(" ")
-    return f"{posixpath.basename(program)} {arguments}".strip()
+def _run(command: Output) -> str:
+    ending = "" if command.ending in ("exited 0", "did not end") else f" It {command.ending}."
+    return f"Run `{command_line(command.line)}`.{ending}"

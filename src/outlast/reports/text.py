@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Mapping
 
 from outlast.model.results import NO_CAUSE, Failure, Item, Output, Phase, Result
 from outlast.model.verdicts import Status
@@ -45,6 +46,7 @@ def explain(result: Result) -> str:
         lines += _failure_lines(failure, steps_before_failure(result))
         lines += _field("cause", cause_of(result))
         lines += _field("remedy", failure.cause.remedy if failure.cause else None)
+        lines += _field("holds", where_it_holds(failure.holds_on))
         lines += _field("finding", failure.finding)
     lines += _field("reason", result.reason)
     lines += [f"rerun: {result.rerun}", ""]
@@ -60,11 +62,18 @@ def explain(result: Result) -> str:
     return safe("\n".join(lines).strip("\n"))
 
 
+def where_it_holds(holds_on: Mapping[str, bool]) -> str | None:
+    words = [f"{'on' if holds else 'not on'} default {name}" for name, holds in holds_on.items()]
+    if holds_on.get("ext4") is False:
+        words.append("on ext4 with `noauto_da_alloc`")
+    return "; ".join(words) or None
+
+
 def cause_of(result: Result) -> str | None:
-    """A scenario that has no trace says nothing of a cause."""
+    """A scenario for which no cure was tried says nothing of a cause."""
     if result.failure and result.failure.cause:
         return result.failure.cause.sentence
-    return NO_CAUSE if result.trace else None
+    return NO_CAUSE if result.replays else None
 
 
 def steps_before_failure(result: Result) -> str:

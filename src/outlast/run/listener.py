@@ -56,6 +56,9 @@ class Listener:
     def found(self, sentence: str) -> None:
         """A sweep has confirmed a finding."""
 
+    def explained(self, finding: str, cause: str) -> None:
+        """A sweep has proved the cause of a finding, which now has this id."""
+
     def drafting(self, activity: str) -> None:
         """`init` has begun this part of drafting a profile."""
 

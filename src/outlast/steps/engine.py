@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import fnmatch
 import re
+import signal
+import threading
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -90,7 +92,7 @@ def break_api(context: Context, options: BreakApiOptions) -> None:
     """Fail or hold a call that the tool makes to the Docker API. Probes, glue and container steps go past it."""
     rule = TrapRule(
         api_pattern(options.call),
-        action=options.action,
+        action="hold" if context.curing.has("stop") else options.action,
         nth=options.nth,
         onward=options.onward,
         when=options.when,
@@ -105,6 +107,14 @@ def break_api(context: Context, options: BreakApiOptions) -> None:
             words = "Docker answers with an error" if options.action == "fail" else "Docker's answer is lost"
             strike = context.tracer.note_strike("refusal", words, caught.call if options.when == "before" else None)
             strike.refused = caught.call
+            if context.curing.has("stop"):
+                threading.Thread(
+                    target=stop_the_verb
+                ).start()  # The thread that brings notices must not call the agent.
+
+    def stop_the_verb() -> None:
+        context.commands.of_steps[-1].signal(signal.SIGKILL)
+        trap.lift()
 
     trap = Trap(rule, spring)
     context.proxy.set_trap(trap)

@@ -174,6 +174,8 @@ def _strike(context: Context, interrupt: Interrupt, command: Command, step_id: s
         raise too_late
     if interrupt.by in HOST_FAULTS:
         _strike_the_host(context, interrupt, step_id, held)
+        if context.curing.has("stop") and not command.done:
+            command.signal(signal.SIGKILL)
         return
     context.tracer.note_strike("kill", f"it gets SIG{interrupt.by}", held)
     if not command.signal(signal.Signals[f"SIG{interrupt.by}"]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import posixpath
 import re
 import time
@@ -26,7 +27,7 @@ Loss = Literal["data", "everything", "nothing"]
 STRIKES: dict[Loss, tuple[StrikeKind, str]] = {
     "data": ("cut", "the power is cut"),
     "everything": ("deep cut", "the power is cut, and the renames that are not synced are undone"),
-    "nothing": ("kill", "the host stops uncleanly"),
+    "nothing": ("stop", "the host stops uncleanly"),
 }
 NUMBER = re.compile(r"(?<![A-Za-z0-9])[0-9]{1,7}(?![A-Za-z0-9])")
 MAX_STRANGERS = 200
@@ -107,7 +108,12 @@ def cut(context: Context, lose: Loss, faults: BootFaults = NORMAL_BOOT, held: st
     context.tracer.note_strike(*STRIKES[lose], held)
     if lose != "nothing" and time.monotonic() - context.baseline(None).taken > WRITEBACK_S:
         context.note(f"the power cut came over {WRITEBACK_S}s into its phase, so Linux may have saved the older writes")
-    context.boots.restart(lambda: context.host.power_cut(lose, faults))
+    context.curing.before_a_cut()
+    faults = dataclasses.replace(faults, before_anything_starts=context.curing.after_a_cut)
+    if context.curing.has("clean shutdown"):
+        context.boots.restart(lambda: context.host.reboot(faults))
+    else:
+        context.boots.restart(lambda: context.host.power_cut(lose, faults))
 
 
 def _require_something_at_stake(context: Context) -> None:

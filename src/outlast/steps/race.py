@@ -123,6 +123,9 @@ def race(context: Context, options: RaceOptions) -> str:
             if options.before:
                 point = HOLDS[options.before]
             raise Inconclusive(f"the first run {first.ending} without reaching {point}")
+        if context.curing.has("in turn"):
+            hold.lift()
+            context.finish(first)
         strike = context.tracer.note_strike("overtaking", f"it is held, and `{second_call.verb}` starts", hold.calls[0])
         locks, hold_for = LockWatch(), DAEMON_HOLD_S if hold.caught[0].in_daemon else options.hold_for
         invocation = second_call.adjust(context, second_call.tool_invocation(context))

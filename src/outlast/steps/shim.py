@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -70,8 +71,11 @@ class ShimOptions(TrapOptions):
 @step("shim")
 def shim(context: Context, options: ShimOptions) -> None:
     """Make a helper program hang, fail, print junk or hold the pipes, on the calls that match."""
-    added = context.shims.add(options.program, options.misbehaviour())
-    kind: StrikeKind = "refusal" if options.action == "fail" else "other"
+    misbehaviour = options.misbehaviour()
+    if context.curing.has("stop"):
+        misbehaviour = dataclasses.replace(misbehaviour, action="kill")
+    added = context.shims.add(options.program, misbehaviour)
+    kind: StrikeKind = "refusal" if options.action == "fail" else "deceit"
     context.tracer.note_strike(kind, f"`{options.program}` is made to {MISBEHAVIOURS[options.action]}")
     fault = Fault(
         f"the shim on {options.program}",

@@ -33,6 +33,9 @@ def upgrade_tool(context: Context, options: UpgradeOptions) -> str:
     The profile's `setup` is run again, as a user would run the new installer. Whatever is running stays.
     """
     tool = context.tool
+    context.curing.at_an_upgrade()
+    if context.curing.has("new install"):
+        return "there is nothing to upgrade"
     if not tool.is_the_previous_release:
         raise Inconclusive("only a manifest can start with the previous release")
     previous = tool.executable

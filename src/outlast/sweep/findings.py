@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from outlast.faults.points import API, END
-from outlast.model.results import Failure, Result
+from outlast.judge import noise
+from outlast.model.results import Cause, Failure, Result, is_among
 from outlast.model.sweeps import ReportedFinding
 from outlast.model.verdicts import RunVerdict
 from outlast.reports.findings import reported
@@ -17,13 +18,21 @@ MOST_LASTING_FIRST = (END, API, "write", "rename")
 
 
 def has_the_symptom(failure: Failure, result: Result) -> bool:
-    """Whether the user would see the same in this result, whatever its cause."""
-    other = result.failure
-    if result.verdict != "failed" or other is None:
-        return False
+    return result.verdict == "failed" and result.failure is not None and look_alike(failure, result.failure)
+
+
+def look_alike(failure: Failure, other: Failure) -> bool:
+    """Whether the user would see the same in both, whatever the fault and the cause."""
     if failure.breach and other.breach:
-        return (failure.breach.promise, failure.breach.subject) == (other.breach.promise, other.breach.subject)
+        subjects = {noise.shape_of(each.subject) for each in (failure.breach, other.breach)}
+        return failure.breach.promise == other.breach.promise and len(subjects) == 1
     return failure.at == other.at
+
+
+def may_show(result: Result, finding: str) -> bool:
+    """Whether it has failed with this id, or the cure of this finding is among those to try."""
+    failure = result.failure if result.verdict == "failed" else None
+    return failure is not None and (finding == failure.finding or is_among(finding, failure.possible_ids))
 
 
 def finding_in(result: Result) -> str | None:
@@ -39,9 +48,24 @@ class Finding:
     replayed: list[PlannedStory] = field(default_factory=list)  # A replay has been tried for each of these.
     shown_by: PlannedStory | None = None  # This is the story that the guard begins with.
     replay: Result | None = None  # This is a run of that part of the guard.
+    inquiry: Result | None = None  # This is another, which has had time to explain its failure.
+    is_being_explained: bool = False
+    cuts_tried: int = 0  # This many of its other stories have been tried on default ext4.
     manifest: Path | None = None  # This is set once a replay has confirmed it.
     needs_a_second_run: bool = False  # The tour runs each verb twice, and one run does not show it.
     is_withdrawn: bool = False  # No replay has shown it, so its stories are played again.
+
+    def add(self, story: PlannedStory) -> None:
+        self.stories.append(story)
+        story.failure.finding = self.id
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.inquiry.failure.cause if self.inquiry and self.inquiry.failure else None
+
+    @property
+    def holds_on(self) -> dict[str, bool]:
+        return self.inquiry.failure.holds_on if self.inquiry and self.inquiry.failure else {}
 
     @property
     def needs_no_fault(self) -> bool:
@@ -53,7 +77,6 @@ class Finding:
         return self.shown_by or self.stories[0]
 
     def as_reported(self, with_rows: bool = True) -> ReportedFinding:
-        """The first try is drawn if only that had a baseline, unless it is not the fault that is to blame."""
         story = self.story
         result = self.replay or story.result
         assert result
@@ -66,14 +89,12 @@ class Finding:
             done = f"With no fault at all, {occasion},"
         stories = [story, *(other for other in self.stories if other is not story)]
         cells = [each.title if with_rows or " " in each.row else str(each) for each in stories]
-        finding = reported(result, result.failure, done, cells)
-        if (
-            story.result
-            and story.result.trace
-            and not self.needs_no_fault
-            and not any(row.twin for row in result.trace)
-        ):
-            finding.trace = story.result.trace
+        failure = result.failure.model_copy(update={"finding": self.id})
+        if self.inquiry and (explained := self.inquiry.failure):
+            failure.cause, failure.holds_on, failure.script = explained.cause, explained.holds_on, explained.script
+        finding = reported(result, failure, done, cells)
+        if self.inquiry and self.cause:
+            finding.trace = self.inquiry.trace
         return finding
 
     def next_to_replay(self) -> PlannedStory | None:

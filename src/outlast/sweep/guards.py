@@ -35,10 +35,14 @@ class Guards:
                 kept.append(part)
         return self.write(finding)
 
+    def remove(self, finding: str) -> None:
+        self.parts.pop(finding, None)
+        (self._folder / f"{finding}.yaml").unlink(missing_ok=True)
+
     def write(self, finding: ReportedFinding) -> Path:
         kept = self.parts[finding.id]
         script = script_of(finding.id, kept)
-        comment = f"Found by `outlast sweep`.\n{finding.opening}\n{finding.sentence}"
+        comment = f"Found by `outlast sweep`.\n{finding.sentence}\n{finding.opening}"
         path = self._folder / f"{finding.id}.yaml"
         self._folder.mkdir(exist_ok=True)
         atomic.write({path: to_yaml({"title": kept[0].title, **script.keys}, script.phases(), comment)})

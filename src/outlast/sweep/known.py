@@ -1,7 +1,8 @@
 """The findings that are not new: those that a catalogue lists, and those of a sweep that this one resumes.
 
 Each has a scenario, which is played to see whether the bug is still there. A known failure that was written by hand
-names no finding, so only its scenario can tell which id it has.
+names no finding, and one from an earlier release has an id that is no longer given. Only its scenario can tell which id
+it has now.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 
 from outlast.files import reader, suite
 from outlast.files.profile import Profile
-from outlast.model.results import Result
+from outlast.model.results import Result, is_of_an_earlier_release
 from outlast.model.sweeps import ReportedFinding
 from outlast.player import selection
 from outlast.player.scenario import Scenario
@@ -79,7 +80,7 @@ class Known:
 
     def hurry(self) -> None:
         """A story has failed, and that may be a known failure."""
-        self._awaited = [self._start(scenario, AFTER_A_FAILURE) for scenario in filter(_is_by_hand, self.listed)]
+        self._awaited = [self._start(scenario, AFTER_A_FAILURE) for scenario in filter(_lacks_an_id, self.listed)]
         for task in self._awaited:
             self.queue.hurry(task, AFTER_A_FAILURE)
 
@@ -96,12 +97,15 @@ class Known:
         self.queue.start(self._try_again(finding, waiting))
 
     def _try_again(self, finding: ReportedFinding, waiting: ReportedFinding) -> Activity[None]:
-        draft = Draft(f"guard {finding.id}", finding.parts[0].title, guards.script_of(finding.id, finding.parts), True)
+        script, is_old = guards.script_of(finding.id, finding.parts), is_of_an_earlier_release(finding.id)
+        draft = Draft(f"guard {finding.id}", finding.parts[0].title, script, is_a_replay=True, is_an_inquiry=is_old)
         (result,) = yield from play(FIRST, [draft])
         if result.out_of_time:
             return
         self.seen.remove(waiting)
-        if findings.finding_in(result) == finding.id:
+        if is_old and result.failure and (new_id := findings.finding_in(result)):
+            finding = finding.model_copy(update={"id": new_id, "cause": result.failure.cause, "plain_cause": None})
+        if findings.may_show(result, finding.id):
             self._keep(finding.model_copy(update={"tools": result.tools}))
             self.seen[-1].link = result.folder
         elif result.verdict == "passed":
@@ -117,7 +121,7 @@ class Known:
         return self._tasks[scenario]
 
     def _play(self, scenario: Scenario, priority: Priority) -> Activity[None]:
-        draft = Draft(scenario.id, scenario.title, scenario, is_a_replay=True)
+        draft = Draft(scenario.id, scenario.title, scenario, is_a_replay=True, is_an_inquiry=True)
         (result,) = yield from play(priority, [draft])
         if result.verdict == "inconclusive" and not result.out_of_time:
             (result,) = yield from play(FIRST, [draft])
@@ -128,7 +132,7 @@ class Known:
         reason = "; ".join(each.reason for each in scenario.listing.known_failure)
         accepted = [each.finding for each in scenario.listing.known_failure if each.finding]
         for failure in result.known:
-            if failure.finding and (_is_by_hand(scenario) or failure.finding in accepted):
+            if failure.finding and (_lacks_an_id(scenario) or {failure.finding, failure.symptom} & set(accepted)):
                 self.reasons.setdefault(failure.finding, reason)
                 finding = reported(result, failure, f"In {scenario.id},", [scenario.id])
                 self.seen.append(finding.model_copy(update={"manifest": reader.shown(scenario.story)}))
@@ -144,6 +148,10 @@ class Known:
 
 def _is_by_hand(scenario: Scenario) -> bool:
     return not all(each.finding for each in scenario.listing.known_failure)
+
+
+def _lacks_an_id(scenario: Scenario) -> bool:
+    return any(not each.finding or is_of_an_earlier_release(each.finding) for each in scenario.listing.known_failure)
 
 
 def _as_fixed(scenario: Scenario, result: Result, finding_id: str, reason: str) -> ReportedFinding:

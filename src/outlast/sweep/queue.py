@@ -49,6 +49,7 @@ class Draft:
     script: AnyScript | Scenario  # A scenario of the suite is played as its catalogue lists it.
     is_a_replay: bool = False  # Any other draft has to end early enough to leave time for one.
     wants_a_new_host: bool = False  # A replay always does.
+    is_an_inquiry: bool = False  # If it fails, it has time for the replays that explain that.
     may_leave_its_instance: bool = False
     takes_the_instance_of: str | None = None  # This is the folder of a job.
     tour_host: int | None = None  # It is played on this one of the tour's hosts, which meet no fault.

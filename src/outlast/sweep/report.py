@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,10 +14,11 @@ from outlast.judge import noise
 from outlast.model import sweeps
 from outlast.model.coverage import Coverage
 from outlast.model.facts import NAME
-from outlast.model.results import WORST_HARM_FIRST, Results
+from outlast.model.results import Results
 from outlast.model.sweeps import FindingStatus, LedgerEntry, ReportedFinding, SweepReport
 from outlast.player.stage import ANY_NAME
 from outlast.reports import atomic, html
+from outlast.reports.findings import rank
 from outlast.sweep import findings, grids
 from outlast.sweep.exploration import Exploration
 from outlast.sweep.known import Known
@@ -63,6 +65,7 @@ def of(head: SweepReport, target: Target, exploration: Exploration, known: Known
         "doubts": [*known.doubts.values(), *known.remarks],
         "unrecorded": list(agenda.unrecorded),
         "untried": dict(Counter(untried)),
+        "seconds_needed": round(len(untried) * tour.runs.seconds_for_a_story),
         "causes": found,
         "fixed": [_linked(each, links) for each in known.fixed if all(each.id != other.id for other in found)],
         "verbs": grids.summaries(in_verbs, links),
@@ -74,8 +77,19 @@ def of(head: SweepReport, target: Target, exploration: Exploration, known: Known
 
 
 def write(report: SweepReport, folder: Path) -> None:
-    page = html.template(HTML_FILE).render(sweep=report, faults=faults_in(report), remarks=remarks(report))
+    page = html.template(HTML_FILE).render(
+        sweep=report,
+        faults=faults_in(report),
+        remarks=[line for line in remarks(report) if not line.startswith("question: ")],
+        questions=[_in_parts(question) for question in report.questions],
+    )
     atomic.write({folder / HTML_FILE: page, folder / sweeps.FILE: report.model_dump_json(indent=1)})
+
+
+def _in_parts(question: str) -> tuple[str, str]:
+    """What it asks, and the command that settles it, if one does."""
+    command = re.search(r"`(outlast accept question-[^`]*)`", question)
+    return question.partition(", and Outlast cannot tell")[0] if command else question, command[1] if command else ""
 
 
 def faults_in(report: SweepReport) -> list[str]:
@@ -115,7 +129,7 @@ def _findings(exploration: Exploration, known: Known, links: dict[str, str]) -> 
     """A finding may come from this sweep's stories, from earlier sweeps and from the catalogue, and is listed once."""
     search = exploration.agenda.search
     own = []
-    for finding in search.found:
+    for finding in search.findings.found:
         manifest = reader.shown(finding.manifest) if finding.manifest else None
         status = "new" if manifest else "unconfirmed"
         reported = finding.as_reported(with_rows=exploration.verb is None)
@@ -130,7 +144,7 @@ def _findings(exploration: Exploration, known: Known, links: dict[str, str]) -> 
         merged.reason = known.reasons.get(each.id)
         if merged.reason:
             merged.status = "known"
-    return sorted(by_id.values(), key=lambda each: (NEW_FIRST.index(each.status), WORST_HARM_FIRST.index(each.harm)))
+    return sorted(by_id.values(), key=lambda each: (NEW_FIRST.index(each.status), rank(each)))
 
 
 def _linked(finding: ReportedFinding, links: dict[str, str]) -> ReportedFinding:

@@ -70,6 +70,8 @@ class Runs:
         job = dataclasses.replace(
             job, deadline=self.budget.deadline(draft.is_a_replay), trial=draft.trial, known_findings=draft.known
         )
+        if draft.is_an_inquiry:
+            job = dataclasses.replace(job, inquiry_s=max(self.budget.begin_an_inquiry() - time.time(), 0))
         if not self._run.jobs:
             selection.check([job.scenario])  # What this loads, the workers inherit.
             self._run.before_the_first_job()
@@ -84,7 +86,7 @@ class Runs:
         for result in self._workers.wait(POLL_S):
             handle, draft = self._started.pop(result.folder)
             self.used_hosts.note_end(result, is_orphaned=result.folder in self._workers.orphaned)
-            if not result.out_of_time:
+            if not result.out_of_time and not draft.is_an_inquiry:
                 self.budget.note(result.duration_s)
             if interrupts.received():
                 ended[handle] = result if result.verdict in ("passed", "failed") else _given_up(result)
@@ -96,6 +98,8 @@ class Runs:
             else:
                 self._inconclusive.setdefault((draft.name, draft.title), []).append(result)
                 ended[handle] = result
+            if draft.is_an_inquiry and handle in ended:
+                self.budget.end_an_inquiry()
         return ended
 
     def _play(self, job: Job, handle: str, draft: Draft) -> None:

@@ -1,9 +1,8 @@
-"""Playing a story to its verdict, and confirming each finding as soon as one shows it."""
+"""Playing a story to its verdict."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,21 +11,18 @@ from outlast.context.vocabulary.health import START_LIMIT_S
 from outlast.faults.fault import HostFault
 from outlast.faults.points import is_in_a_file
 from outlast.model.results import Result
-from outlast.reports.findings import harm_of
 from outlast.run.listener import Listener
-from outlast.sweep import findings, guards
-from outlast.sweep.findings import Finding
+from outlast.sweep import findings
+from outlast.sweep.confirming import Confirming
 from outlast.sweep.guards import Guards
 from outlast.sweep.hand_overs import HandOvers
 from outlast.sweep.known import Known
 from outlast.sweep.orders import Orders
 from outlast.sweep.planned import BETWEEN, PlannedStory
-from outlast.sweep.queue import Activity, Draft, Priority, Queue, Stage, Task, play
+from outlast.sweep.queue import Activity, Draft, Priority, Queue, Stage, Task
 from outlast.sweep.running import Runs, watching_daemons
-from outlast.sweep.scripts import AnyScript, Script
+from outlast.sweep.scripts import Script
 
-REPLAYS = 2  # A manifest confirms a finding only if it fails this many times out of as many.
-STORIES_TO_REPLAY = 2  # If a finding's first story does not confirm it, the next is tried, up to this many.
 ATTEMPTS = 2  # A story that is inconclusive, as when its point is not reached, is tried this many times on a new host.
 ENOUGH_STORIES = 2  # Once a fault has shown one new finding this often in a verb, it is not tried there again.
 LEAST_PATIENCE_S = 4
@@ -41,17 +37,6 @@ class Dropped(NamedTuple):
     reason: str
 
 
-class _Shown(NamedTuple):
-    """A script that has shown a finding again, and one of its runs."""
-
-    script: AnyScript
-    replay: Result
-
-
-class _OutOfTime(Exception):
-    pass
-
-
 @dataclass
 class Search:
     runs: Runs
@@ -59,33 +44,24 @@ class Search:
     listener: Listener
     guards: Guards
     known: Known
-    found: list[Finding] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
-    parts_to_shrink: int = 0  # This many parts of guards are as they failed, and so may not fit a fixed tool.
     asked_verbs: list[str] = field(default_factory=list)  # The tour has seen these change nothing.
     tour: Task | None = None  # Until this has ended, there may be more of them.
     _asked_on_new_hosts: set[str] = field(default_factory=set)  # These waivers would settle those questions.
-    _confirming: dict[Finding, Task] = field(default_factory=dict)
-    # A first try gives the tool this long to come to work, so that a failure costs less. A replay waits in full.
-    _patience_s: int | None = None
 
     def __post_init__(self) -> None:
         self._orders = Orders(self.runs, self.queue)
         self._hand_overs = HandOvers(self.queue, is_on=self.runs.used_hosts.is_on)
-
-    @property
-    def confirmed(self) -> list[Finding]:
-        """Those that are new."""
-        return [finding for finding in self.found if finding.manifest and finding.id not in self.known.reasons]
+        self.findings = Confirming(self.runs, self.queue, self.listener, self.guards, self.known, self._waivers_for)
 
     def allow_for(self, slowest_start_s: float) -> None:
         patience_s = round(LEAST_PATIENCE_S + 2 * slowest_start_s)
-        self._patience_s = patience_s if patience_s < START_LIMIT_S else None
+        self.findings.patience_s = patience_s if patience_s < START_LIMIT_S else None
 
     def take_in_reference(self, story: PlannedStory) -> None:
         """A promise that is broken with no fault is reported once, and is left out of the stories that follow."""
         self._drop_the_check_of(story)
-        self._note_failure(story)
+        self.findings.take_in(story)
 
     def start(self, story: PlannedStory, priority: Priority) -> Task:
         task = self.queue.start(self._judge(story, priority))
@@ -111,8 +87,8 @@ class Search:
             tries += 1
             tries_on_new_hosts += not story.result.host_used_by
             if story.finding and not self._was_dropped_meanwhile(story):
-                finding = self._note_failure(story)
-                yield self._confirming[finding]
+                finding, confirming = self.findings.take_in(story)
+                yield confirming
                 if not finding.is_withdrawn:
                     return
             elif not story.finding and not self._is_worth_another_try(story, tries_on_new_hosts):
@@ -156,15 +132,15 @@ class Search:
             yield AGAIN
         gift = self._hand_overs.gift_for(story)
         (result,) = yield [dataclasses.replace(draft, takes_the_instance_of=gift.folder if gift else None)]
-        if gift and (found := findings.finding_in(result)):
+        if gift and findings.finding_in(result) and result.failure:
             # If the story that made the instance fails in the same way by itself, the finding is that one's.
             (of_the_giver,) = yield [self._draft_of(gift.giver, is_the_first_try=True)]
-            if findings.finding_in(of_the_giver) == found:
+            if findings.has_the_symptom(result.failure, of_the_giver):
                 (result,) = yield [dataclasses.replace(draft, wants_a_new_host=True)]
         return result
 
     def _draft_of(self, story: PlannedStory, is_the_first_try: bool) -> Draft:
-        within = self._patience_s if is_the_first_try and self.runs.budget.has_time_to_spare else None
+        within = self.findings.patience_s if is_the_first_try and self.runs.budget.has_time_to_spare else None
         story.had_a_short_wait, story.waivers = within is not None, self._waivers_for(story)
         if _asks_every_verb(story):
             assert isinstance(story.script, Script)
@@ -189,125 +165,6 @@ class Search:
         new = set(self._waivers_for(story)) - set(story.waivers)
         return breach is not None and bool(new & {breach.promise, f"{breach.promise}/{breach.subject}"})
 
-    def _note_failure(self, story: PlannedStory) -> Finding:
-        assert story.finding
-        self.known.hurry()
-        finding = self._finding(story.finding)
-        finding.stories.append(story)
-        if finding not in self._confirming or self._confirming[finding].is_done:
-            self._confirming[finding] = self.queue.start(self._confirm(finding))
-        return finding
-
-    def _finding(self, finding_id: str) -> Finding:
-        if all(finding.id != finding_id for finding in self.found):
-            self.found.append(Finding(finding_id))
-        return next(finding for finding in self.found if finding.id == finding_id)
-
-    # Confirming.
-
-    def _confirm(self, finding: Finding) -> Activity[None]:
-        while not finding.manifest and finding.id not in self.known.reasons:
-            story = finding.next_to_replay()
-            if story is None or len(finding.replayed) >= STORIES_TO_REPLAY:
-                return
-            finding.replayed.append(story)
-            try:
-                shown = yield from self._replay_alone(finding, story)
-                shown = shown or (yield from self._replay_with_its_history(finding, story))
-            except _OutOfTime:
-                return
-            if shown:
-                finding = self._keep(finding, story, shown)
-            elif all(each.had_a_short_wait for each in finding.stories) and not finding.manifest:
-                finding.is_withdrawn = True  # The tool may only have needed more time, which each story now gets.
-                self.found.remove(finding)
-                return
-        if finding.manifest:
-            self._widen_the_guard(finding)
-
-    def _replay_alone(self, finding: Finding, story: PlannedStory) -> Activity[_Shown | None]:
-        """With time for only one replay, it is of the whole story, which is the surest to fail again."""
-        *smaller, whole = self._candidates(story)
-        for script in smaller:
-            if self.runs.budget.has_time_to_spare and (shown := (yield from self._replay(finding, story, script))):
-                return shown
-        return (yield from self._replay(finding, story, whole, is_whole=True))
-
-    def _replay_with_its_history(self, finding: Finding, story: PlannedStory) -> Activity[_Shown | None]:
-        """Play the last of what its host had played before it too, then the last two, and so on up to all."""
-        assert story.result
-        earlier = self.runs.used_hosts.played_before(story.result)
-        # Only the broken promise is asked for, since a baseline may itself fail after such a history.
-        with_a_neighbour = [each for each in self._candidates(story) if isinstance(each, Script) and each.neighbour]
-        script = next(iter(with_a_neighbour), self._candidates(story)[-1])
-        count = 0
-        while isinstance(script, Script) and count < len(earlier):
-            count = max(2 * count, 1) if self.runs.budget.has_time_to_spare else len(earlier)
-            if shown := (yield from self._replay(finding, story, script.after(earlier[-count:]), is_whole=True)):
-                return shown
-        return None
-
-    def _replay(
-        self, finding: Finding, story: PlannedStory, script: AnyScript, is_whole: bool = False
-    ) -> Activity[_Shown | None]:
-        """A smaller story has to show the same cause. The whole one need only show the same symptom."""
-        name, known = f"replay {story.row} {story.name}", frozenset(self.known.reasons)
-        drafts = [Draft(name, story.title, script, is_a_replay=True, known=known)] * REPLAYS
-        results = yield from play(Priority(Stage.CONFIRMING), drafts)
-        if any(result.out_of_time for result in results):
-            raise _OutOfTime
-        ids = {findings.finding_in(result) for result in results}
-        has_the_symptom = is_whole and len(ids) == 1 and findings.has_the_symptom(story.failure, results[0])
-        return _Shown(script, results[0]) if ids == {finding.id} or has_the_symptom else None
-
-    def _candidates(self, story: PlannedStory) -> Sequence[AnyScript]:
-        """These scripts may confirm its failure, the smallest first."""
-        breach = story.failure.breach
-        own = (breach.promise, f"{breach.promise}/{breach.subject}") if breach else ()
-        waivers = [waiver for waiver in self._waivers_for(story) if waiver not in own]
-        # A tool that starts quickly need not be given minutes in which to bring back what it has lost.
-        is_a_quick_loss = harm_of(story.failure) == "lost data" and self._patience_s is not None
-        within = round(START_LIMIT_S) if is_a_quick_loss else None
-        return story.script.for_a_first_try(waivers, None).guards(story.failure, within)
-
-    def _keep(self, finding: Finding, story: PlannedStory, shown: _Shown) -> Finding:
-        """A finding has the id that its guard fails with, so it may turn out to be another one."""
-        if (its_id := findings.finding_in(shown.replay)) and its_id != finding.id:
-            self.found.remove(finding)
-            finding, other = self._finding(its_id), finding
-            finding.stories += other.stories
-            for each in other.stories:
-                each.failure.finding = its_id
-        if not finding.manifest:
-            finding.shown_by, finding.replay = story, shown.replay
-            finding.needs_a_second_run = isinstance(shown.script, Script) and len(shown.script.steps) > 1
-            reported = finding.as_reported()
-            finding.manifest = self.guards.add(reported, [guards.part_of(story, shown.script)])
-            if finding.id not in self.known.reasons:
-                self.listener.found(f"{reported.sentence} {reported.opening}")
-        return finding
-
-    # A guard for every fault.
-
-    def _widen_the_guard(self, finding: Finding) -> None:
-        """A story goes in as it has failed. It is replaced by a smaller one once that has been seen to fail too."""
-        for story in sorted(finding.stories, key=findings.lastingness) if not finding.needs_no_fault else []:
-            if not self.guards.covers(finding.id, story.row, story.kind):
-                *smaller, whole = self._candidates(story)
-                self.guards.add(finding.as_reported(), [guards.part_of(story, whole)])
-                self.parts_to_shrink += 1
-                self.queue.start(self._shrink_a_part(finding, story, smaller))
-
-    def _shrink_a_part(self, finding: Finding, story: PlannedStory, smaller: Sequence[AnyScript]) -> Activity[None]:
-        for script in smaller:
-            draft = Draft(f"replay {story.row} {story.name}", story.title, script, is_a_replay=True)
-            (result,) = yield from play(Priority(Stage.CONFIRMING, 1), [draft])
-            if findings.finding_in(result) == finding.id:
-                self.guards.add(finding.as_reported(), [guards.part_of(story, script)])
-            if findings.finding_in(result) == finding.id or result.out_of_time:
-                break
-        self.parts_to_shrink -= 1
-
     def _drop_the_check_of(self, story: PlannedStory) -> None:
         """What `destroy` leaves, it leaves in every story."""
         breach = story.failure.breach
@@ -322,7 +179,7 @@ class Search:
 
     def _is_like_a_new_finding(self, story: PlannedStory) -> bool:
         """A known finding leaves nothing out, because the sweep could then pass with stories that it never judged."""
-        for finding in self.confirmed:
+        for finding in self.findings.confirmed:
             if not finding.needs_no_fault:
                 same = [other for other in finding.stories if (other.row, other.name) == (story.row, story.name)]
                 if len(same) >= ENOUGH_STORIES or any(_would_repeat(story, other) for other in finding.stories):

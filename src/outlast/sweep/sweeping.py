@@ -138,7 +138,7 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
 
         def is_over() -> bool:
             reporter.keep_up()
-            has_a_finding = reporter.findings > 0 and old.is_settled and not search.parts_to_shrink
+            has_a_finding = reporter.findings > 0 and old.is_settled and not search.findings.unfinished
             return interrupts.received() or (settings.stop_at_first and has_a_finding)
 
         with build.recording(), contextlib.closing(runs):
@@ -210,7 +210,7 @@ class _Reporter:
     def findings(self) -> int:
         """How many are confirmed and not known."""
         earlier = {finding.id for finding in self.known.seen if finding.status == "new"}
-        confirmed = {finding.id for finding in self.exploration.agenda.search.confirmed}
+        confirmed = {finding.id for finding in self.exploration.agenda.search.findings.confirmed}
         return len((earlier | confirmed) - self.known.reasons.keys())
 
     def keep_up(self) -> None:

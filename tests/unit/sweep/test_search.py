@@ -17,7 +17,7 @@ from outlast.faults.points import Classes, Point
 from outlast.faults.reading import trial_in
 from outlast.model.events import RIVAL_KEPT_OUT
 from outlast.model.instructions import Instruction
-from outlast.model.results import BreachId, Cause, Failure, Result, Settlement, finding_id
+from outlast.model.results import BreachId, Cause, Failure, Result, Settlement, digest
 from outlast.player.scenario import load_profile
 from outlast.run.listener import Listener
 from outlast.sweep import findings, grids, histories, planning, target
@@ -55,11 +55,13 @@ def stories_of(verb, *names, points=POINTS):
     return [story for story in stories if not names or story.name in names]
 
 
-def broken(promise="data", subject="~/notes", verdict="failed", cause=None, **more):
+def broken(promise="data", subject="~/notes", verdict="failed", cause=None, suspects=(), **more):
     breach = BreachId(promise=promise, subject=subject, harm="lost data", **more)
     failure = Failure(phase="fault", probe="promises", id=promise, message="it is gone", breach=breach)
+    failure.finding = digest(promise, subject) if verdict == "failed" else None
+    failure.possible_ids = [digest(kind, "~/notes") for kind in suspects]
     failure.cause = cause and Cause(kind=cause, subject="~/notes", sentence="", remedy="")
-    failure.finding = finding_id(failure) if verdict == "failed" else None
+    failure.finding = failure.cause.id if cause else failure.finding
     return verdict, failure
 
 
@@ -78,11 +80,12 @@ def asks_for(script, promise, subject):
 class FakeRuns:
     """It plays `workers` drafts at a time, for `rounds` rounds. `recovery_of` outlines a draft's recovery."""
 
-    is_on_disposable_hosts = False
-
-    def __init__(self, judge, workers=3, rounds=math.inf, recovery_of=str, has_time_to_spare=True, reuses=False):
+    def __init__(
+        self, judge, workers=3, rounds=math.inf, recovery_of=str, has_time_to_spare=True, reuses=False, inquiry_s=None
+    ):
+        self.is_on_disposable_hosts = inquiry_s is not None
         self.judge, self.workers, self.rounds, self.recovery_of = judge, workers, rounds, recovery_of
-        self.budget = SimpleNamespace(has_time_to_spare=has_time_to_spare)
+        self.budget = SimpleNamespace(has_time_to_spare=has_time_to_spare, seconds_for_an_inquiry=inquiry_s)
         self.used_hosts = UsedHosts(is_on=reuses)
         self.played, self.running, self.kept = [], {}, set()
 
@@ -146,12 +149,12 @@ def searched(stories, judge, slowest_start_s=None, stops_at_first=False, baselin
         search.take_in_reference(baseline)
     for story in stories:
         search.start(story, Priority(Stage.REST))
-    search.queue.work(lambda: stops_at_first and bool(search.confirmed))
+    search.queue.work(lambda: stops_at_first and bool(search.findings.confirmed))
     return search
 
 
 def verdict(stories, search):
-    found = [SimpleNamespace(status="new" if each.manifest else "unconfirmed") for each in search.found]
+    found = [SimpleNamespace(status="new" if each.manifest else "unconfirmed") for each in search.findings.found]
     return findings.verdict(stories, found, is_complete=True)
 
 
@@ -218,7 +221,7 @@ def test_a_failure_that_needs_what_its_host_had_played_is_confirmed_with_the_las
 def test_a_failure_on_a_used_host_that_shows_alone_has_no_history():
     stories = stories_of("upgrade", "kill", "ctrl-c")
     search = searched(stories, lambda draft: broken() if "ctrl-c" in draft.name else PASSED, workers=1, reuses=True)
-    assert search.found[0].story.result.host_used_by
+    assert search.findings.found[0].story.result.host_used_by
     assert not guard_of(search).earlier
 
 
@@ -355,20 +358,55 @@ def test_failures_are_grouped_by_their_identity_and_not_by_their_words():
         return "failed", failure.model_copy(update={"message": draft.title})
 
     stories = [story for verb in ("upgrade", "start", "destroy") for story in stories_of(verb, "kill", "ctrl-c")]
-    causes = searched(stories, judge, workers=20).found
+    causes = searched(stories, judge, workers=20).findings.found
     assert [{story.row for story in cause.stories} for cause in causes] == [{"upgrade", "start"}, {"destroy"}]
 
 
-def test_one_symptom_with_two_causes_is_two_findings_and_two_symptoms_of_one_cause_are_one():
-    def judge(draft):
-        if not has_a_fault(draft.script):
-            return PASSED
-        promise = "entry" if "ctrl-c" in draft.name else "data"
-        return broken(promise, cause="unsynced" if "power-cut" in draft.name else "in-place")
+def with_two_causes(draft):
+    """Only an inquiry names a cause."""
+    if not has_a_fault(draft.script):
+        return PASSED
+    kind = "unsynced" if "power-cut" in draft.name else "half-done"
+    promise = "entry" if "ctrl-c" in draft.name else "data"
+    return broken(promise, cause=kind if draft.is_an_inquiry else None, suspects=[kind])
 
-    found = searched(stories_of("upgrade", "kill", "ctrl-c", "power-cut"), judge, workers=20).found
-    faults = {each.id.rpartition("-")[0]: {story.name for story in each.stories} for each in found}
-    assert faults == {"in-place": {"kill", "ctrl-c"}, "unsynced": {"power-cut"}}
+
+@pytest.mark.parametrize("workers", [1, 3, 20])
+def test_one_symptom_with_two_causes_is_two_findings_and_two_symptoms_of_one_cause_are_one(workers):
+    search = searched(
+        stories_of("upgrade", "kill", "ctrl-c", "power-cut"), with_two_causes, workers=workers, inquiry_s=9
+    )
+    faults = {each.cause.kind: {story.name for story in each.stories} for each in search.findings.found}
+    assert faults == {"half-done": {"kill", "ctrl-c"}, "unsynced": {"power-cut"}}
+    assert {each.id for each in search.findings.found} == set(search.guards.parts)
+    assert all(story.finding == each.cause.id for each in search.findings.found for story in each.stories)
+
+
+def test_with_no_time_for_an_inquiry_a_finding_stands_without_its_cause():
+    search = searched(stories_of("upgrade", "kill"), with_two_causes, inquiry_s=0)
+    assert [(each.cause, bool(each.manifest)) for each in search.findings.found] == [(None, True)]
+    assert not any(draft.is_an_inquiry for draft in search.runs.played)
+
+
+def test_a_finding_is_told_before_its_cause():
+    search, told = new_search(with_two_causes, inquiry_s=9), []
+    search.listener.found = lambda _: told.append(any(draft.is_an_inquiry for draft in search.runs.played))
+    search.listener.explained = lambda finding, _: told.append(finding)
+    search.start(stories_of("upgrade", "kill")[0], Priority(Stage.REST))
+    search.queue.work(lambda: False)
+    assert told == [False, digest("half-done", "~/notes")]
+
+
+def test_of_the_stories_of_one_cause_the_one_that_holds_on_default_ext4_is_reported():
+    def judge(draft):
+        verdict, failure = with_two_causes(draft)
+        if failure:
+            failure.holds_on = {"ext4": "power-cut-all" in draft.name}
+        return verdict, failure
+
+    stories = sorted(stories_of("upgrade", "power-cut", "power-cut-all"), key=lambda story: story.name)
+    (finding,) = searched(stories, judge, workers=1, inquiry_s=9).findings.found
+    assert (finding.story.name, finding.as_reported().holds_on) == ("power-cut-all", {"ext4": True})
 
 
 @pytest.mark.parametrize("rounds", [2, math.inf])
@@ -386,7 +424,7 @@ def test_a_guard_has_every_fault_and_verb_that_has_shown_its_finding_even_if_tim
 def test_a_known_finding_is_not_replayed_and_leaves_no_story_out():
     stories = stories_of("upgrade", "kill", "ctrl-c", points=[Point("write", "~/notes", nth) for nth in range(1, 5)])
     search = searched(stories, lambda _: broken(), workers=1, known={broken()[1].finding: "it is tracked"})
-    assert (len(search.runs.played), search.confirmed) == (len(stories), [])
+    assert (len(search.runs.played), search.findings.confirmed) == (len(stories), [])
 
 
 def test_a_failure_after_a_history_is_shrunk_to_the_fewest_verbs():
@@ -413,11 +451,11 @@ def test_a_bug_that_needs_no_fault_is_one_finding_and_hides_no_other():
     baseline = PlannedStory(row="upgrade", name=NO_FAULT, done="", script=script)
     baseline.result = Result(id="t/a", host="fake", verdict="failed", failure=broken("destroy", "a volume")[1])
     search = searched(stories, judge, baseline=baseline)
-    assert [(each.story.failure.id, each.needs_no_fault) for each in search.found] == [
+    assert [(each.story.failure.id, each.needs_no_fault) for each in search.findings.found] == [
         ("destroy", True),
         ("data", False),
     ]
-    assert "interrupt" not in str(search.guards.parts[search.found[0].id])
+    assert "interrupt" not in str(search.guards.parts[search.findings.found[0].id])
 
 
 def test_a_slow_tool_that_only_missed_the_short_wait_is_not_blamed():
@@ -425,7 +463,7 @@ def test_a_slow_tool_that_only_missed_the_short_wait_is_not_blamed():
     search = searched(
         stories, lambda draft: broken("works") if (draft.script.within or 30) < 30 else PASSED, slowest_start_s=1
     )
-    assert (verdict(stories, search), search.found) == ("passed", [])
+    assert (verdict(stories, search), search.findings.found) == ("passed", [])
 
 
 @pytest.mark.parametrize(("failure", "tries"), [(broken()[1], 1), (Failure(message="the point was not reached"), 2)])
@@ -438,7 +476,7 @@ def test_an_inconclusive_story_is_tried_again_unless_it_asks_a_question(failure,
 def test_it_can_stop_at_the_first_finding():
     stories = stories_of("upgrade")
     search = searched(stories, lambda draft: broken() if has_a_fault(draft.script) else PASSED, stops_at_first=True)
-    assert (len(search.confirmed), verdict(stories, search)) == (1, "failed")
+    assert (len(search.findings.confirmed), verdict(stories, search)) == (1, "failed")
     assert stories[-1].status == "untried"
 
 
@@ -458,13 +496,13 @@ def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, worker
 
     stories = stories_of("upgrade", "kill", "power-cut")
     search = searched(stories, judge, slowest_start_s, workers=workers, rounds=rounds, reuses=reuses)
-    for finding in search.confirmed:
+    for finding in search.findings.confirmed:
         assert sum(outcome[0] == "failed" for draft, outcome in said if draft.name.startswith("replay")) >= 2
         assert set(re.findall(r"'within': (\d+)", str(search.guards.parts[finding.id]))) <= {"30"}
     if verdict(stories, search) == "passed":
         last = {draft.title: outcome for draft, outcome in said if not draft.is_a_replay}
         assert [last[story.title] for story in stories] == [PASSED] * len(stories)
-    assert (verdict(stories, search) == "failed") == bool(search.confirmed)
+    assert (verdict(stories, search) == "failed") == bool(search.findings.confirmed)
 
 
 def test_each_planned_trial_is_the_one_that_its_manifest_would_be_read_as():

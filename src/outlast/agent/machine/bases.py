@@ -47,8 +47,8 @@ def new_disks(stage: str, settings: Settings) -> Disks:
     folder = f"{stage}/{FOLDER}/{settings.name}"
     os.mkdir(folder)
     if settings.makes_base:
-        return Disks.make(folder, stage, settings.may_reboot, keep_images=True)
-    disks = Disks.make(folder, stage, settings.may_reboot, originals=f"{stage}/{FOLDER}/{settings.base}")
+        return Disks.make(folder, stage, settings, keep_images=True)
+    disks = Disks.make(folder, stage, settings, originals=f"{stage}/{FOLDER}/{settings.base}")
     os.rmdir(folder)
     return disks
 

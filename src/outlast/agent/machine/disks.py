@@ -1,4 +1,4 @@
-"""A disposable host's disks: sparse ext4 images on loop devices, which can lose their unsynced writes."""
+"""A disposable host's disks: sparse images on loop devices, which can lose their unsynced writes."""
 
 from __future__ import annotations
 
@@ -12,26 +12,36 @@ from typing import NamedTuple
 
 from .. import linux
 from . import loop
+from .settings import Settings
 
 SIZES = {"system": 32 << 30, "home": 4 << 30, "engine": 32 << 30}
 WITNESS_SIZE = 64 << 20
 BLKFLSBUF = 0x1261
-EXT4_IOC_SHUTDOWN = 0x8004587D
-MOUNT_OPTIONS = [
-    # Without this, ext4 flushes a file that is truncated or renamed over another, which hides a missing fsync.
-    "noauto_da_alloc",
-    # The journal is written when something asks for it and not on a timer, so a cut loses the same writes each time.
-    "commit=3600",
-    # The machine keeps its power, so a write that has reached the image is safe.
-    "nobarrier",
-    "noinit_itable",
-]
+EXT4_IOC_SHUTDOWN = 0x8004587D  # XFS takes the same request, with the same flags.
 USUAL_RESERVE = 4096
 UNMOUNT_LIMIT_S = 30
 MAKING_LIMIT_S = 100
 # These options make formatting quick, and leave nearly all of the image unwritten.
 MKFS = "mkfs.ext4 -q -F -m 0 -b 4096 -O sparse_super2,^resize_inode -J size=16"
 MKFS_EXTENDED = "nodiscard,lazy_itable_init=1,lazy_journal_init=1,num_backup_sb=0"
+
+
+class Format(NamedTuple):
+    kind: str
+    mkfs: str
+    mount_options: str
+
+
+# The machine keeps its power, so a write that has reached the image is safe.
+EXT4 = Format("ext4", f"{MKFS} -E {MKFS_EXTENDED}", "nobarrier,noinit_itable")
+USUAL = "unguarded ext4"
+FORMATS = {
+    # Without noauto_da_alloc, ext4 flushes a file that is truncated or renamed over another, which hides a missing
+    # fsync. The journal is written when something asks for it and not on a timer, so a cut loses the same each time.
+    USUAL: EXT4._replace(mount_options=f"{EXT4.mount_options},noauto_da_alloc,commit=3600"),
+    "ext4": EXT4,
+    "XFS": Format("xfs", "mkfs.xfs -q -f -K -l size=64m", ""),
+}
 
 
 class Folder:
@@ -62,17 +72,18 @@ class Folder:
 class Disk:
     """The loop device frees itself when this process and every mount of it have gone."""
 
-    def __init__(self, image: str, size: int, node: str, original: str | None = None) -> None:
+    def __init__(self, image: str, size: int, node: str, original: str | None = None, form: str = USUAL) -> None:
         """Begin to make an empty disk, or a copy of the image `original`. Call `wait_until_made` next."""
         self._image = image
         self._node = node
+        self._format = FORMATS[form]
         self.top = -1  # Once it is mounted, this is a descriptor of its top folder.
         if original:
             argv = ["cp", "--reflink=auto", original, image]
         else:
             with open(image, "wb") as file:
                 file.truncate(size)
-            argv = [*MKFS.split(), "-E", MKFS_EXTENDED, image]
+            argv = [*self._format.mkfs.split(), image]
         self._maker = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
     def wait_until_made(self, keep_image: bool = False) -> None:
@@ -90,7 +101,7 @@ class Disk:
 
     def mount(self, target: str) -> None:
         fcntl.ioctl(self._device, BLKFLSBUF)  # The kernel may have cached blocks from before the format or the cut.
-        linux.mount(self._node, target, "ext4", linux.MS_NOATIME, ",".join(MOUNT_OPTIONS))
+        linux.mount(self._node, target, self._format.kind, linux.MS_NOATIME, self._format.mount_options)
         self.top = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
 
     def sync(self) -> None:
@@ -142,7 +153,7 @@ class Disks(NamedTuple):
 
     @classmethod
     def make(
-        cls, store: str, stage: str, has_witness: bool, originals: str | None = None, keep_images: bool = False
+        cls, store: str, stage: str, settings: Settings, originals: str | None = None, keep_images: bool = False
     ) -> Disks:
         """`stage` is a folder in memory, and `originals` is a folder with images to copy."""
         if not loop.is_available(stage):
@@ -151,8 +162,9 @@ class Disks(NamedTuple):
         disks = {}
         for name, size in SIZES.items():
             original = f"{originals}/{name}.img" if originals else None
-            disks[name] = Disk(f"{store}/{name}.img", size, f"{stage}/{name}.dev", original)
-        if has_witness:
+            form = USUAL if name == "engine" else settings.file_system
+            disks[name] = Disk(f"{store}/{name}.img", size, f"{stage}/{name}.dev", original, form)
+        if settings.may_reboot:
             disks["witness"] = Disk(f"{stage}/witness.img", WITNESS_SIZE, f"{stage}/witness.dev")
         for disk in disks.values():
             disk.wait_until_made(keep_images)

@@ -81,7 +81,7 @@ def _receive_file(lifeline: socket.socket) -> int:
 
 def _make_disks(settings: Settings, store: str, stage: str, base_store: int | None) -> Disks:
     if base_store is None or not loop.is_available(stage):
-        return Disks.make(store, stage, settings.may_reboot)
+        return Disks.make(store, stage, settings)
     bases.mount_store(base_store, stage)
     return bases.new_disks(stage, settings)
 

@@ -9,7 +9,7 @@ import socket
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .. import files, linux, processes
+from .. import copies, files, linux, processes
 from ..messages import FootprintRecord, TrapRecord
 from ..operations import Operations
 from ..syscalls import Watch
@@ -102,6 +102,15 @@ class MachineOperations(Operations):
         mounts = [point for point in linux.mounts() if os.path.ismount(point)]
         files, links = footprint.written(self._disks)
         return {"files": files, "links": links, "mounts": mounts, "units": self._tools_units()}
+
+    def sync_files(self, globs: list[str]) -> None:
+        copies.sync(globs)
+
+    def pack(self, globs: list[str]) -> bytes:
+        return copies.pack(globs)
+
+    def put_back(self, globs: list[str], data: bytes = b"") -> None:
+        copies.put_back(globs, data)
 
     def last_pid(self) -> int:
         return pids.last_pid()

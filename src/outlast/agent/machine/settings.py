@@ -36,6 +36,7 @@ class Settings(NamedTuple):
     watches_daemons: bool  # If true, the file changes of every process are watched from its start.
     base: str | None  # The host boots from the base of this name, unless it makes it.
     makes_base: bool
+    file_system: str  # This is a key of `disks.FORMATS`.
     package_files: list[str]  # These generators and units of systemd's are of the tool's own package.
 
     def save(self, link_folder: str) -> None:

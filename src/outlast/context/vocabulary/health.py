@@ -61,6 +61,7 @@ def wait_until_working(
             return error
         return None
 
+    began = time.monotonic()
     problem, looks = _look_until(
         context, find_problem, lambda found: found is None or context.checks.has_met_a_hang, limit
     )
@@ -70,6 +71,7 @@ def wait_until_working(
         after = f" after {limit():g}s" if limit() and not context.checks.has_met_a_hang else ""
         raise reworded(problem, f"{name} does not work{after}")
     context.instances.starting.discard(name)
+    context.history.slowest_return_s = max(context.history.slowest_return_s, time.monotonic() - began)
     return looks
 
 

@@ -243,6 +243,15 @@ class Agent(Channel):
         """List what has been written or mounted anywhere on the host, and the units that the tool runs in."""
         return self._ask(MachineOperations.footprint, SEARCH_LIMIT_S)()
 
+    def sync_files(self, globs: list[str]) -> None:
+        self._ask(MachineOperations.sync_files)(globs=globs)
+
+    def pack(self, globs: list[str]) -> bytes:
+        return self._ask(MachineOperations.pack)(globs=globs)
+
+    def put_back(self, globs: list[str], archive: bytes) -> None:
+        self._ask(MachineOperations.put_back)(globs=globs, data=archive)
+
     def last_pid(self) -> int:
         return self._ask(MachineOperations.last_pid)()
 

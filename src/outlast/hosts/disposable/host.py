@@ -190,6 +190,7 @@ class DisposableHost(BaseHost):
             watches_daemons=self._watches_daemons,
             base=base.name if base else None,
             makes_base=bool(base and base.is_to_be_made),
+            file_system=self.files.file_system,
             package_files=packages.for_systemd(self.files.programs) if self._has_systemd or base else [],
         )
 

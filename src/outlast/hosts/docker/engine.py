@@ -158,6 +158,11 @@ class DockerEngine:
     def unpause(self, container_id: str) -> None:
         self._call(lambda: self.client.unpause(container_id))
 
+    def restart_unless_stopped(self, container_id: str) -> None:
+        """Give it that restart policy."""
+        policy: Any = {"Name": "unless-stopped"}
+        self._call(lambda: self.client.update_container(container_id, restart_policy=policy))
+
     def rename(self, container_id: str, name: str) -> None:
         self._call(lambda: self.client.rename(container_id, name))
 

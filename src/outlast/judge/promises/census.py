@@ -71,6 +71,5 @@ PROMISE = Promise(
     check=_check,
     holds_after_other_verbs=False,
     always_uses_baseline=True,
-    is_about_the_verb=True,
     needs_an_entry=True,
 )

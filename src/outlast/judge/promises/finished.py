@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator
 
 from outlast.judge import effects, words
@@ -29,9 +30,22 @@ def _check(case: Case) -> Iterator[Breach]:
     kept = [thing for thing in changed if thing in done.facts and (thing not in as_before or thing.kind in FILE_KINDS)]
     new_folders = [thing for thing in done.of("folder") if thing not in before.facts]
     lost = list(losses(case, case.files_of_the_verb, [*kept, *new_folders]))
-    yield from lost
+    yield from (
+        [dataclasses.replace(each, question=None) for each in lost] if _is_all_lost(case, changed, lost) else lost
+    )
     yield from _lost_beside_dockers_doing(case)
     yield from (_undone(case, thing) for thing in undone if all(thing != breach.thing for breach in lost))
+
+
+def _is_all_lost(case: Case, changed: list[Thing], lost: list[Breach]) -> bool:
+    """A copy that is emptied is only a question, unless making it was all that the verb did, as with a snapshot."""
+    assert case.done
+    work = [thing for thing in changed if thing.kind != "folder"]
+    if not work or set(work) != {breach.thing for breach in lost} or any(breach.needs for breach in lost):
+        return False
+    made = [case.done.facts[thing] for thing in work if thing in case.done.facts and thing not in case.before.facts]
+    has_content = all(fact.text.strip() and not words.is_like_a_log(fact.text) for fact in made)
+    return len(made) == len(work) and has_content and not any(case.end.text(thing) for thing in work)
 
 
 def _lost_beside_dockers_doing(case: Case) -> Iterator[Breach]:
@@ -52,7 +66,10 @@ def _undone(case: Case, thing: Thing) -> Breach:
         loss = removal.losses.get(thing)
         is_done_away_with = loss is not None and loss.lines and not removal.has_a_copy(thing, loss.lines)
         question = None if is_done_away_with and not words.is_like_a_log(case.before.facts[thing].text) else ""
-    return Breach(str(thing), message, question=question, thing=thing, instance=case.before.facts[thing].owner)
+    owner, is_back = case.before.facts[thing].owner, thing not in case.done.facts
+    return Breach(
+        str(thing), message, question=question, thing=thing, instance=owner, harm="undone" if is_back else None
+    )
 
 
 PROMISE = Promise(
@@ -62,5 +79,4 @@ PROMISE = Promise(
     applies=lambda case: case.has_verb_finished and case.trial.strikes_after_the_verb,
     check=_check,
     holds_after_other_verbs=False,
-    is_about_the_verb=True,
 )

@@ -27,6 +27,5 @@ PROMISE = Promise(
     harm="cannot be rerun",
     applies=lambda case: case.trial.strikes_the_verb or case.record.tries_verbs_first,
     check=_check,
-    is_about_the_verb=True,
     needs_an_entry=True,
 )

@@ -57,5 +57,4 @@ PROMISE = Promise(
     applies=applies,
     check=_check,
     holds_after_other_verbs=False,
-    is_about_the_verb=True,
 )

@@ -45,6 +45,5 @@ PROMISE = Promise(
     harm="does not work",
     applies=_applies,
     check=_check,
-    is_about_the_verb=True,
     needs_an_entry=True,
 )

@@ -1,0 +1,45 @@
+"""The commands that a failing probe has run, up to the one that shows the failure."""
+
+from __future__ import annotations
+
+from outlast.context.command import Command
+from outlast.context.context import Context
+from outlast.model.results import Output
+from outlast.player.problems import Problem
+
+MOST_COMMANDS = 8
+
+
+def up_to(context: Context, problem: Problem) -> list[Command]:
+    """A command that was only repeated is listed once. If none has failed, the failure is in what a look shows."""
+    every = context.commands.all
+    of_steps = set(context.commands.of_steps)
+    after_the_steps = max((place + 1 for place, each in enumerate(every) if each in of_steps), default=0)
+    commands = [each for each in every[after_the_steps:] if each.done and each.invocation.limit]
+    failing = _failing(context, problem, commands)
+    kept = commands[: commands.index(failing)] if failing else commands[:1]
+    # A person would not ask again and again, so only the first answer of `status` or a probe's command stays.
+    once: dict[str, Command] = {}
+    for place, each in enumerate(kept):
+        is_a_look = each.invocation.verb in (None, "status")
+        once.setdefault(str(each.invocation) if is_a_look else str(place), each)
+    earlier = list(once.values())[:MOST_COMMANDS]
+    while failing and earlier and earlier[-1].invocation.argv == failing.invocation.argv:
+        earlier.pop()
+    return [*earlier, *filter(None, [failing])]
+
+
+def _failing(context: Context, problem: Problem, commands: list[Command]) -> Command | None:
+    failed = [each for each in commands if not each.succeeded]
+    named = [each for each in failed if f"`{each.invocation.verb}`" in problem.message]
+    quoted = [each for each in failed if each.tail() and context.general(each.tail()) == problem.observed]
+    if problem.id in ("rerun", "destroy"):
+        subject = problem.message.split("`")[1:2] if problem.id == "rerun" else ["destroy", "create"]
+        return next((each for each in reversed(failed) if each.invocation.verb in subject), None)
+    return next(iter([*(each for each in named if each in quoted), *named, *quoted, *failed]), None)
+
+
+def as_output(context: Context, command: Command) -> Output:
+    invocation = command.invocation
+    ending = f"did not return within {command.limit:g}s" if command.timed_out else command.ending
+    return Output(line=context.redactor.text(str(invocation)), verb=invocation.verb, ending=ending, tail=command.tail())

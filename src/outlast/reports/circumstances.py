@@ -1,0 +1,52 @@
+"""When a failure happens, in a few words, and how ordinary that is."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+EVERY_DAY, NOW_AND_THEN, SELDOM = range(3)
+
+
+class Circumstance(NamedTuple):
+    words: str
+    rarity: int
+
+
+# The key is the start of a fault's name, and the first that fits is taken.
+BY_FAULT = {
+    "reboot-reuse-pids": Circumstance("after a reboot, once its old pid is in use", SELDOM),
+    "kill-reuse-pids": Circumstance("after a crash, once its old pid is in use", SELDOM),
+    "reuse-pids": Circumstance("after a crash, once its old pid is in use", SELDOM),
+    "reboot": Circumstance("after a reboot", EVERY_DAY),
+    "upgrade": Circumstance("after an upgrade", EVERY_DAY),
+    "logout": Circumstance("after a logout", EVERY_DAY),
+    "ctrl-c": Circumstance("after Ctrl-C", EVERY_DAY),
+    "stop-container": Circumstance("after its container was stopped", EVERY_DAY),
+    "engine-restart": Circumstance("after Docker is restarted", EVERY_DAY),
+    "kill-container": Circumstance("after its container was killed", NOW_AND_THEN),
+    "kill-daemon": Circumstance("when its daemon is dead", NOW_AND_THEN),
+    "stop-daemon": Circumstance("when its daemon is dead or frozen", NOW_AND_THEN),
+    "stop-engine": Circumstance("when Docker is down", NOW_AND_THEN),
+    "kill": Circumstance("after a command was killed", NOW_AND_THEN),
+    "power-cut": Circumstance("after a power cut", NOW_AND_THEN),
+    "unclean-stop": Circumstance("after a crash of the machine", NOW_AND_THEN),
+    "keep-tmp": Circumstance("after a crash of the machine", NOW_AND_THEN),
+    "disk-full": Circumstance("when the disk fills up", NOW_AND_THEN),
+    "full-disk": Circumstance("when the disk fills up", NOW_AND_THEN),
+    "fill-disk": Circumstance("when the disk fills up", NOW_AND_THEN),
+    "short-write": Circumstance("when the disk is nearly full", NOW_AND_THEN),
+    "race": Circumstance("when two commands run at once", NOW_AND_THEN),
+    "same-instance": Circumstance("when two commands run at once", NOW_AND_THEN),
+    "late-": Circumstance("after a boot in which the network or Docker is late", NOW_AND_THEN),
+    "change-address": Circumstance("after the machine gets another address", NOW_AND_THEN),
+    "other-order": Circumstance("when its containers start in another order", NOW_AND_THEN),
+    "api-": Circumstance("when a call to Docker fails", SELDOM),
+    "helper-": Circumstance("when a program that it runs goes wrong", SELDOM),
+}
+
+
+def of(fault: str | None) -> Circumstance:
+    if not fault:
+        return Circumstance("in ordinary use", EVERY_DAY)
+    found = (each for start, each in BY_FAULT.items() if fault.startswith(start))
+    return next(found, Circumstance("after a fault", SELDOM))

@@ -1,0 +1,92 @@
+"""A failure in the words of the tool's own users: its commands in the place of verbs, and plain names."""
+
+from __future__ import annotations
+
+import itertools
+import posixpath
+import re
+import shlex
+from dataclasses import dataclass
+
+from outlast.model.results import Failure, Output, Result
+from outlast.player.stage import ANY_NAME, PLAIN_NAMES, with_plain_names
+from outlast.reports import circumstances
+
+SHELLS = ("sh", "bash", "dash", "env")
+MOST_WORDS = 3
+
+
+def command_line(line: str) -> str:
+    """Each program goes by its name, and HOME is `~`."""
+    short = re.sub(r"(^| && )/\S*/", r"\1", line)
+    return with_plain_names(re.sub(r"(?<=[ =])/outlast/home(?=/| |$)", "~", short))
+
+
+@dataclass(frozen=True)
+class ToolsWords:
+    result: Result
+    failure: Failure
+
+    @property
+    def failing(self) -> Output | None:
+        """The command that has gone wrong, if any has."""
+        items = [item for phase in self.result.phases for item in phase.items if item.status == "failed"]
+        commands = self.failure.commands or [each for item in items for each in item.commands]
+        return commands[-1] if commands and commands[-1].ending != "exited 0" else None
+
+    def title(self) -> str:
+        return f"{self._harm()} {circumstances.of(self.failure.fault).words}"
+
+    def translated(self, text: str) -> str:
+        """This is for Outlast's own sentences, and not for what the tool has printed."""
+        doer = f"`{self._command_of(self.failure.verb)}`"
+        text = re.sub(r"`([\w.-]+)`", lambda found: f"`{self._command_of(found[1], found[1])}`", text)
+        text = re.sub(r"\b(the|a) verb\b", lambda _: doer, text.replace("the neighbour", "the other instance"))
+        text = re.sub(r"(?<![A-Z])NAME([a-z]\b)?", lambda found: PLAIN_NAMES.get(found[1] or "", "extra"), text)
+        return with_plain_names(text.replace("the baseline's", "what it is with no fault"))
+
+    def _harm(self) -> str:
+        failure, failing = self.failure, self.failing
+        promise, harm = (failure.breach.promise, failure.breach.harm) if failure.breach else (None, None)
+        doer = f"`{self._command_of(failure.verb)}`"
+        subject = self.translated(failure.breach.subject) if failure.breach else ""
+        if harm == "lost data":
+            return f"{doer} loses {subject}"
+        if harm == "undone":
+            return f"What {doer} has removed comes back"
+        if harm == "leftovers" and promise == "destroy" and not (failing and failing.verb in ("destroy", "create")):
+            return f"`{self._command_of('destroy')}` leaves {subject} behind"
+        if promise == "result" and "exited 0" in failure.message:
+            return f"{doer} exits 0 with its work undone"
+        if promise in ("order", "census"):
+            return f"{doer} leaves things half done"
+        if failing and failing.ending.startswith("did not"):
+            return f"`{self._short(failing)}` hangs"
+        if promise == "status" or failure.probe == "truthful":
+            return f"`{self._command_of('status')}` says that all is well"
+        if promise == "recovers" or not failing:
+            return f"What `{self._command_of('create')}` has made stops working"
+        return f"`{self._short(failing)}` fails{' for good' if promise == 'rerun' else ''}"
+
+    def _command_of(self, verb: str | None, otherwise: str | None = None) -> str:
+        """By default, it is the one that makes an instance."""
+        every = [each for phase in self.result.phases for item in phase.items for each in item.commands]
+        verb = (verb or "create").removeprefix("data.")
+        command = next((each for each in [*every, *self.failure.commands] if each.verb == verb), None)
+        return self._short(command) if command else otherwise or self._tool
+
+    def _short(self, command: Output) -> str:
+        """The program and its subcommands, as in `uv tool install`."""
+        try:
+            program, *arguments = shlex.split(command.line.rpartition(" && ")[2])
+        except ValueError:
+            program, arguments = SHELLS[0], []
+        if posixpath.basename(program) in SHELLS:
+            return f"{self._tool} {command.verb or ''}".strip()
+        unnamed = (each for each in arguments if not ANY_NAME.search(each))
+        words = itertools.takewhile(re.compile(r"[a-z][a-z-]*").fullmatch, unnamed)
+        return " ".join([posixpath.basename(program), *itertools.islice(words, MOST_WORDS)])
+
+    @property
+    def _tool(self) -> str:
+        return self.result.tool.name if self.result.tool else "the tool"
