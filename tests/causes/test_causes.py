@@ -152,7 +152,7 @@ def test_an_entry_of_a_cache_with_a_random_name_is_found_among_bystanders_and_sh
     )
     assert found[0].failure.finding == found[1].failure.finding
     assert found[0].failure.holds_on == {"ext4": True, "XFS": True}
-    assert 'for file in "$HOME"/.cache/*; do : > "$file"; done' in found[0].failure.script
+    assert 'truncate -s 0 "$HOME"/.cache/*' in found[0].failure.script
 
 
 def test_a_failure_that_no_cure_removes_has_no_cause_and_an_id_of_its_verb_and_fault(tmp_path):

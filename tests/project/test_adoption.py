@@ -74,7 +74,7 @@ def test_an_installed_outlast_drafts_a_profile_passes_a_systemd_story_and_finds_
     assert "autostart: true" in said
     cli.execute([outlast, "run", "keeper/survives-logout"], cwd=tmp_path / "e2e")
     said = cli.execute([outlast, "sweep", "create", "--tool", "keeper"], 1, tmp_path / "e2e")
-    assert re.search(r"new: unsynced-\w+: lost data\n.*never synced it", said), said
+    assert re.search(r"new: unsynced-\w+: .* loses .*\n.*\n.*never synced it", said), said
 
 
 @pytest.mark.full

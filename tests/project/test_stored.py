@@ -61,4 +61,4 @@ def test_a_stored_sweep_is_read_whole_and_resumed_and_its_manifest_still_fails(c
     assert sweeps.load(folder / "sweep.json").model_dump(exclude_unset=True) == stored
     profile = folder / "git/tool.yaml"
     cli("run", folder / "found/3-destroy-kill-rerun.yaml", "--tool", profile, code=1)
-    assert "new: stale-lock-" in cli("sweep", "destroy", "--tool", profile, "--fault=kill", "--resume", folder, code=1)
+    assert "new: half-done-" in cli("sweep", "destroy", "--tool", profile, "--fault=kill", "--resume", folder, code=1)

@@ -50,7 +50,10 @@ def test_a_finding_is_sent_accepted_known_and_then_fixed(cli, tmp_path):
     write(root / "fixtures/notes/remark.txt", f"log in with {secret['NOTES_TOKEN']}")
     said = cli(*SWEEP, cwd=root, code=1)
     (finding,) = report(cli)["causes"]
-    assert f"new: {finding['id']}: lost data\n   `destroy`, in the process `mv`, renamed ~/.notes/draft.tmp" in said
+    title = "`notes drop` loses the registry ~/.notes/index after a power cut"
+    assert f"new: {finding['id']}: {title}" in said
+    assert said.index("found: ") < said.index(f"cause of {finding['id']}: `destroy`, in the process `mv`, renamed")
+    assert f'<code class="command">outlast accept {finding["id"]} ' in (cli.latest / "sweep.html").read_text()
     assert "1 new finding" in cli("compare", cli.latest)
     first_night = cli.latest
 
@@ -58,7 +61,11 @@ def test_a_finding_is_sent_accepted_known_and_then_fixed(cli, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     cli.execute(["tar", "-xf", tmp_path / "bug.tar.gz", "-C", tmp_path / "elsewhere"])
     (page,) = tmp_path.glob("elsewhere/*/*/REPORT.md")
-    assert all(words in page.read_text() for words in ("never synced it", "Run `notes drop NAME`", "notes 1.2"))
+    written = page.read_text()
+    assert written.startswith("# `notes drop` loses the registry `~/.notes/index` after a power cut\n")
+    assert all(words in written for words in ("With an fsync of draft.tmp", "Run `notes drop demo`", "notes 1.2"))
+    assert "ext4 with its default options: it does not happen" in written
+    assert not re.search(r"twin|verb|NAME|promise|neighbour|baseline|`destroy`", written)
     assert not (page.parent / "fixtures/notes/remark.txt").exists()
     command = shlex.split(re.search("^outlast (run .*)", page.read_text(), re.MULTILINE)[1])
     assert f"finding: {finding['id']}" in cli(*command, cwd=page.parent, code=1)
@@ -132,7 +139,17 @@ def test_a_bug_that_a_catalogue_lists_by_hand_is_known_and_another_with_its_symp
     write(root / "scenarios/notes.yaml", LISTED)
     cli(*SWEEP, cwd=root, code=1)
     statuses = {finding["cause"]["kind"]: finding["status"] for finding in report(cli)["causes"]}
-    assert statuses == {"unsynced": "known", "in-place": "new"}
+    assert statuses == {"unsynced": "known", "half-done": "new"}
+
+
+@pytest.mark.full
+def test_a_finding_that_was_accepted_under_an_earlier_id_stays_known(cli, tmp_path):
+    root = release(tmp_path / "notes", UNSYNCED)
+    write(root / "manifests/cut.yaml", f"{CUT}finding: overwritten-4afc71\n")
+    write(root / "scenarios/notes.yaml", re.sub("at: .*is gone", "finding: overwritten-4afc71", LISTED))
+    assert "1 known-failure" in cli("run", "notes/cut", cwd=root)
+    cli(*SWEEP, cwd=root)
+    assert [(each["cause"]["kind"], each["status"]) for each in report(cli)["causes"]] == [("unsynced", "known")]
 
 
 @pytest.mark.full

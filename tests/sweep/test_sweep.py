@@ -377,7 +377,7 @@ def test_a_bug_that_needs_a_boot_another_verb_or_a_variant_is_found(cli, tmp_pat
     finding = report(cli)["causes"][0]
     assert finding["cells"][0].startswith(f"{row}: {fault}"), said
     if row == "boot":
-        assert finding["cause"]["kind"] == "in-place"
+        assert finding["cause"]["kind"] == "half-done"
         # The good build writes nothing at boot, so there is nothing to strike, and that is no pass.
         assert "reached the point to cut at" in cli("run", finding["manifest"], "--tool", tool, code=3)
         fixed = shutil.copytree(BOXCTL.parent, tmp_path / "fixed")

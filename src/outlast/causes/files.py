@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
@@ -26,7 +27,8 @@ def not_synced(evidence: Evidence) -> Iterator[Suspect]:
     data = syncs.unsynced_data(before)
     names = syncs.unsynced_names(before) if strike.kind == "deep cut" else {}
     traced = {path for call in before for path in call.traced.paths}
-    untraced = [path for path in evidence.changed_between(strike.phase_began, strike.at) if path not in traced]
+    # A later change does not clear a file, since a new link to it is one.
+    untraced = [path for path in evidence.changed_between(strike.phase_began, math.inf) if path not in traced]
     files = evidence.by_glob([*data, *names, *untraced])
     emptied = [path for path in data if (file := file_in(strike.after, path)) and not file.size]
 
@@ -51,7 +53,7 @@ def _never_synced(paths: list[str], data: Mapping[str, list[Call]], strike: Stri
     calls = [data[path][-1] for path in paths if path in data]
     them = "it" if len(paths) == 1 else "them"
     deed, cure = f"The tool wrote {_listed(paths)} and never synced {them}.", f"With an fsync of {them}"
-    remedy = f"Call fsync before saying that the work is done. Better still: {ATOMIC_WRITE.lower()}"
+    remedy = "Call fsync before saying that the work is done, and before anything relies on it."
     if len(paths) == 1 and calls and calls[0].traced.kind in ("rename", "link"):
         traced = calls[0].traced
         how = f"renamed {traced.source} to" if traced.kind == "rename" else "linked an unnamed file as"
@@ -219,7 +221,8 @@ def _changes_to(paths: list[str], run: Run, evidence: Evidence) -> list[Call]:
 
 def _listed(paths: list[str]) -> str:
     if len(paths) > MOST_NAMED:
-        return f"{len(paths)} files under {posixpath.commonpath(paths)}"
+        names = ", ".join(map(posixpath.basename, paths)) if len(paths) <= 2 * MOST_NAMED else ""
+        return f"{len(paths)} files under {posixpath.commonpath(paths)}{f' ({names})' if names else ''}"
     return " and ".join(paths)
 
 

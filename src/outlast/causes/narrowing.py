@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Sequence
 
-FEW = 4  # Of this many files or fewer, each is left out in turn.
+MOST_LEFT_OUT_IN_TURN = 6
 
 Cures = Callable[[list[str]], bool]
 
@@ -27,10 +27,10 @@ def fewest(paths: Sequence[str], likely: Sequence[str], cures: Cures) -> list[st
             found.remove(top)
             if not cures(found):
                 return [top]
-        elif part := _part_that_will_do(_parts_of(top, found), cures):
-            found = part
+        elif fewer := _fewer(_parts_of(top, found), cures):
+            found = fewer
         else:
-            return _without_the_needless(_topmost(found), cures)
+            return _topmost(found)
     return found
 
 
@@ -41,23 +41,15 @@ def _parts_of(folder: str, paths: list[str]) -> list[list[str]]:
     return list(parts.values())
 
 
-def _part_that_will_do(parts: list[list[str]], cures: Cures) -> list[str] | None:
-    """All the parts together cure it. If neither half does, the last half that did is for the caller to look into."""
-    for half in (parts[: len(parts) // 2], parts[len(parts) // 2 :]):
-        paths = [path for part in half for path in part]
-        if cures(paths):
-            return paths
-    return None
+def _fewer(parts: list[list[str]], cures: Cures) -> list[str] | None:
+    """All the parts together cure it. Try each half of them and, if they are few, all but each one."""
+    middle = len(parts) // 2
+    choices = [parts[:middle], parts[middle:]]
+    if 2 < len(parts) <= MOST_LEFT_OUT_IN_TURN:
+        choices += [[*parts[:place], *parts[place + 1 :]] for place in range(len(parts))]
+    return next(filter(cures, ([path for part in choice for path in part] for choice in choices)), None)
 
 
 def _topmost(paths: list[str]) -> list[str]:
     every = set(paths)
     return [path for path in paths if posixpath.dirname(path) not in every]
-
-
-def _without_the_needless(paths: list[str], cures: Cures) -> list[str]:
-    for path in list(paths) if 2 < len(paths) <= FEW else []:
-        rest = [each for each in paths if each != path]
-        if rest and cures(rest):
-            paths = rest
-    return paths

@@ -57,8 +57,7 @@ class Strike:
     held: Traced | None = None  # It came just before this call.
     refused: str | None = None  # This call got an error or no answer, whether or not Docker acted on it.
     after: Snapshot | None = None
-    phase_began: float = 0  # This and the next are times of day, to compare with those of files.
-    at: float = field(default_factory=time.time)
+    phase_began: float = 0  # This is a time of day, to compare with those of files.
     has_let_the_rival_finish: bool = False  # In a race, the second run ended while the first was held.
 
 

@@ -106,6 +106,7 @@ class Record:
     stopped: tuple[str, ...] = ()  # The set-up had stopped these.
     has_only_older_neighbours: bool = False  # There are other instances, and all were made before this one.
     given: tuple[Given, ...] = ()
+    is_run_twice: bool = False  # A later step has run the verb again, for the same instance.
     was_struck_late: bool = False  # The verb had returned when the fault at one of its daemon's calls came.
     tries_other_verbs: bool = False  # After the recovery, more verbs were to be run on the instance.
     tries_verbs_first: bool = False  # Before the repair, verbs that change the instance were to be run on it.

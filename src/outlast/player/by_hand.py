@@ -18,6 +18,7 @@ from outlast.player.problems import Problem
 from outlast.player.stage import with_plain_names
 
 LONGEST_FILE = 400
+MOST_FILES = 10
 LIMIT_S = 60
 NOBODY = "65534"
 HEAD = [
@@ -77,20 +78,22 @@ def _damage(context: Context, proof: Proof) -> list[str]:
         target = "*".join(_word(context, part) for part in pattern.split("*")).replace("''", "")
         if not is_at_or_below(path, context.host.home) or "[" in pattern:
             return []
+        if proof.cure.action == "sync" and file and file.size:
+            continue  # If it matters that the cut has padded this one with zeros, the script will not be kept.
         if file is None:
             lines.append(f"rm -rf {target}")
         elif file.kind == "directory":
             lines.append(f"rm -rf {target}; mkdir -p {_word(context, path)}")
         elif file.size == 0 and "*" in pattern:
-            lines.append(f'for file in {target}; do : > "$file"; done')
+            lines.append(f"truncate -s 0 {target}")
         elif file.text is not None and not file.is_binary and len(file.text) <= LONGEST_FILE:
-            write = f"printf %s {_word(context, file.text)} >" if file.text else ": >"
+            write = f"printf %s {_word(context, file.text)} >"
             is_in_home = posixpath.dirname(path) == context.host.home
             folder = "" if is_in_home else f"mkdir -p {_word(context, posixpath.dirname(path))}; "
             lines.append(f"{folder}{write} {_word(context, path)}")
         else:
             return []
-    return lines if len(lines) <= 4 else []
+    return lines if len(lines) <= MOST_FILES else []
 
 
 def _text(context: Context, before: list[Command], damage: list[str], after: list[Command]) -> str:
@@ -101,7 +104,7 @@ def _text(context: Context, before: list[Command], damage: list[str], after: lis
     lines = [*exported, "", *(_line(context, each) for each in before), *damage]
     lines += [_line(context, each) for each in after]
     own_files = [OWN_FILES] if any("$FILES" in line for line in lines) else []
-    return "\n".join([*HEAD[:2], *own_files, *HEAD[2:], *lines, ""])
+    return "\n".join([*HEAD[:2], *own_files, *HEAD[2:], *lines, ""]).replace("\n\n\n#", "\n\n#")
 
 
 def _line(context: Context, command: Command) -> str:

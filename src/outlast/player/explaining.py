@@ -4,57 +4,91 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
 
 from outlast.context.context import Context
-from outlast.model.cures import FileSystem
+from outlast.hosts.docker.engine import explain
+from outlast.model.cures import Experiment, FileSystem
 from outlast.player import blaming, by_hand, failing_commands, tool_logs
-from outlast.player.inquiry import Inquiry, OutOfTime
+from outlast.player.inquiry import Inquiry, OutOfTime, Replayed
 from outlast.player.job import Job
+from outlast.player.outcome import Outcome
 from outlast.player.problems import Problem
 
 
-def with_what_the_tool_said(context: Context, problem: Problem) -> Problem:
-    said = dataclasses.replace(
-        problem.explanation,
-        commands=[failing_commands.as_output(context, each) for each in failing_commands.up_to(context, problem)],
-        logs=tool_logs.last_lines(context),
-    )
-    return dataclasses.replace(problem, explanation=said)
+@dataclass
+class Explaining:
+    context: Context
+    job: Job
+    began: float  # The scenario began at this time of day.
+    replay: Callable[[Experiment, float | None], Replayed]
+    run_script: Callable[[str], int | None]  # This and `replay` use a new host each time.
+
+    def explain(self, outcome: Outcome) -> None:
+        """This is for its first failure. Trouble with it is noted, and changes no verdict."""
+        job, problems, is_excused = self.job, outcome.problems or outcome.excused, not outcome.problems
+        can_be_replayed = job.scenario.manifest is not None and not self.context.host.shared
+        # A sweep has to know the cure of a known failure, to tell it from new ones.
+        is_wanted = job.inquiry_s and not (is_excused and (problems[0].known_as or not job.deadline))
+        try:
+            if can_be_replayed and not is_excused:
+                problems[:] = self._with_the_known_last(problems)
+            problems[0] = self._with_what_the_tool_said(problems[0])
+            if can_be_replayed and is_wanted:
+                problems[0] = self._with_its_cause(problems)
+        except Exception as error:
+            self.context.note(f"could not look for the cause: {explain(error)}")
+
+    def _with_the_known_last(self, problems: list[Problem]) -> list[Problem]:
+        """In a sweep, a failure is a known finding only if that finding's cure removes it, so it hides no other."""
+        known = self.job.known_findings
+        if problems[0].finding in known:
+            return problems
+        inquiry = Inquiry(self.context, problems, self.replay)
+        finding, remaining = inquiry.recognise(known, is_confirmed=not self.job.takes_the_host_of)
+        if finding is None:
+            return problems
+        remaining = [each for each in remaining if each.finding not in known]
+        return [
+            *remaining,
+            *(dataclasses.replace(each, known_as=finding) for each in problems if each not in remaining),
+        ]
+
+    def _with_what_the_tool_said(self, problem: Problem) -> Problem:
+        context = self.context
+        commands = [failing_commands.as_output(context, each) for each in failing_commands.up_to(context, problem)]
+        said = dataclasses.replace(problem.explanation, commands=commands, logs=tool_logs.last_lines(context))
+        return dataclasses.replace(problem, explanation=said)
+
+    def _with_its_cause(self, problems: list[Problem]) -> Problem:
+        """The most telling comes first, and what there is no time for is left out."""
+        job, problem = self.job, problems[0]
+        # A sweep plays the scenario only for the inquiry's sake, so that time counts too.
+        ends_at = min(self.began + job.inquiry_s, job.deadline) if job.deadline else time.time() + job.inquiry_s
+        inquiry = Inquiry(self.context, problems, self.replay, ends_at)
+        found = dataclasses.replace(problem.explanation, holds_on={})
+
+        def try_on(file_system: FileSystem) -> None:
+            if (holds := inquiry.holds_on(file_system)) is not None:
+                found.holds_on[file_system] = holds
+
+        with contextlib.suppress(OutOfTime):
+            try_on("ext4")
+            if proof := inquiry.prove(is_confirmed=job.deadline is not None):
+                found.cause = proof.cause
+                blaming.draw(self.context, problem, proof.calls)
+            try_on("XFS")
+            if proof and time.time() < ends_at:
+                found.script = by_hand.script(self.context, problem, proof, self.run_script)
+        return dataclasses.replace(problem, explanation=found)
 
 
-def known_ones_last(inquiry: Inquiry, job: Job) -> list[Problem]:
-    """In a sweep, a failure is a known finding only if that finding's cure removes it, so it hides no other."""
-    problems = inquiry.problems
-    if problems[0].finding in job.known_findings:
-        return problems
-    finding, remaining = inquiry.recognise(job.known_findings, is_confirmed=not job.takes_the_host_of)
-    if finding is None:
-        return problems
-    remaining = [each for each in remaining if each.finding not in job.known_findings]
-    cured = [dataclasses.replace(each, known_as=finding) for each in problems if each not in remaining]
-    return [*remaining, *cured]
-
-
-def explained(inquiry: Inquiry, job: Job, began: float, run_script: Callable[[str], int | None]) -> Problem:
-    """The most telling comes first, and what there is no time for is left out."""
-    context, problem = inquiry.context, inquiry.problems[0]
-    found = dataclasses.replace(problem.explanation, holds_on={})
-    # A sweep plays the scenario only for the inquiry's sake, so that time counts too.
-    inquiry.ends_at = min(began + job.inquiry_s, job.deadline) if job.deadline else time.time() + job.inquiry_s
-
-    def try_on(file_system: FileSystem) -> None:
-        if (holds := inquiry.holds_on(file_system)) is not None:
-            found.holds_on[file_system] = holds
-
-    with contextlib.suppress(OutOfTime):
-        try_on("ext4")
-        proof = inquiry.prove(is_confirmed=job.deadline is not None)
-        if proof:
-            found.cause = proof.cause
-            blaming.draw(context, problem, proof.calls)
-        try_on("XFS")
-        if proof and time.time() < inquiry.ends_at:
-            found.script = by_hand.script(context, problem, proof, run_script)
-    return dataclasses.replace(problem, explanation=found)
+@contextlib.contextmanager
+def scratch_folder(scenario_folder: Path) -> Iterator[Path]:
+    """A folder for a replay's log, which is not kept. Like a scenario's, it is two levels below the run's folder."""
+    with tempfile.TemporaryDirectory(prefix="replay-", dir=scenario_folder.parents[1]) as scratch:
+        yield Path(scratch) / "scenario"

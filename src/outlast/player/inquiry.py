@@ -26,6 +26,7 @@ from outlast.model.results import Cause
 from outlast.player.problems import Problem
 
 LEAST_PATIENCE_S = 6.0
+MOST_FILES_PUT_BACK = 3
 
 
 class Replayed(NamedTuple):
@@ -102,7 +103,7 @@ class Inquiry:
         globs = narrowing.fewest(
             list(suspect.files), suspect.likely, lambda some: self._is_cured_by(suspect.cure_for(some))
         )
-        is_telling = suspect.may_need_many_files or len(globs) <= narrowing.FEW
+        is_telling = suspect.may_need_many_files or len(globs) <= MOST_FILES_PUT_BACK
         return self._proof(suspect, globs) if globs and is_telling else None
 
     def _proof(self, suspect: Suspect, globs: list[str]) -> Proof:

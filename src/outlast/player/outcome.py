@@ -14,6 +14,7 @@ from outlast.files.manifest import Location
 from outlast.judge import promises
 from outlast.model.results import is_among, is_of_an_earlier_release
 from outlast.model.verdicts import GREEN, Verdict
+from outlast.player.job import Job
 from outlast.player.problems import Problem
 
 
@@ -48,6 +49,14 @@ class ExpectedFailure:
         if known.matches and not any(re.search(known.matches, text, re.MULTILINE) for text in texts):
             return f"the known failure here matches /{known.matches}/, and this does not"
         return None
+
+
+def known_failures(job: Job) -> list[ExpectedFailure]:
+    """They belong to the profile's own command, and to no other build, except in a sweep."""
+    scenario = job.scenario
+    where = str(scenario.place) if scenario.place else None
+    listed = [] if job.build and not job.deadline else scenario.listing.known_failure
+    return [ExpectedFailure(known, scenario.locate(known.at) if known.at else None, where) for known in listed]
 
 
 def _is_like(subject: str, pattern: str) -> bool:

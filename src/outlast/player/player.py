@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import inspect
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,7 +28,6 @@ from outlast.files.document import Place
 from outlast.files.manifest import Phase
 from outlast.hosts.docker.engine import explain
 from outlast.hosts.protocol import Backend, Host
-from outlast.judge import life
 from outlast.model import events
 from outlast.model.cures import Experiment
 from outlast.model.events import Level, Section
@@ -42,21 +40,20 @@ from outlast.player import (
     baselines,
     blaming,
     by_hand,
-    control,
     diagnosis,
+    doubts,
     enclosures,
     executable,
     explaining,
     last_words,
-    refusals,
     stage,
 )
 from outlast.player.diagnosis import Checkpoint
-from outlast.player.inquiry import Inquiry, Replayed
+from outlast.player.inquiry import Replayed
 from outlast.player.job import Job
-from outlast.player.outcome import ExpectedFailure, Outcome
+from outlast.player.outcome import Outcome, known_failures
 from outlast.player.own_baselines import OwnBaselines
-from outlast.player.problems import Problem, problems_of, with_questions_joined
+from outlast.player.problems import Problem, problems_of, unknown_first, with_questions_joined
 from outlast.player.setup import Setup
 from outlast.player.used_hosts import UsedHost
 from outlast.redact import Redactor
@@ -192,7 +189,7 @@ class Player:
             raise Skipped(events.OutOfTime().message)
         if self.job.scenario.test:
             probing.require_assertions()
-        self._outcome = Outcome(self._known_failures())
+        self._outcome = Outcome(known_failures(self.job))
         self._backend = backend
         self._begin_story()
 
@@ -250,7 +247,7 @@ class Player:
         alone = dataclasses.replace(self.job, common_phases=None, takes_the_host_of=None, may_leave_its_instance=False)
         other = Player(dataclasses.replace(alone, **changes), folder)
         other._backend = self._backend
-        other._outcome = Outcome(self._known_failures())
+        other._outcome = Outcome(known_failures(self.job))
         try:
             yield other
         finally:
@@ -266,7 +263,7 @@ class Player:
         last = [phase.name for phase in phases].index((self.headline and self.headline.phase) or "")
         is_fresh = any(cure.action == "new install" for cure in experiment.cures)
         changes = {"experiment": experiment, "deadline": deadline or self.job.deadline, "is_fresh": is_fresh}
-        with self._scratch_folder() as folder, self._another(folder, **changes) as other:
+        with explaining.scratch_folder(self.log.folder) as folder, self._another(folder, **changes) as other:
             try:
                 other._baselines = self._baselines
                 other._open_host(self.log)
@@ -281,15 +278,9 @@ class Player:
             return Replayed(problems, other.context.curing.state_copy if other.has_host else None)
 
     def _run_script(self, text: str) -> int | None:
-        with self._scratch_folder() as folder, self._another(folder, trial=None) as other:
+        with explaining.scratch_folder(self.log.folder) as folder, self._another(folder, trial=None) as other:
             other._open_host(self.log)
             return by_hand.run_as_nobody(other.context, text)
-
-    @contextlib.contextmanager
-    def _scratch_folder(self) -> Iterator[Path]:
-        """Like a scenario's, it is two levels below the run's folder."""
-        with tempfile.TemporaryDirectory(prefix="replay-", dir=self.log.folder.parents[1]) as scratch:
-            yield Path(scratch) / "scenario"
 
     def _records_of(self, part: baselines.Part) -> Run | str:
         problem = "nothing was recorded"
@@ -351,9 +342,12 @@ class Player:
                     outcome.problems[0] = last_words.added_to(self._context, outcome.problems[0])
         is_plain_harm = any(problem.is_plain_harm for problem in outcome.problems)
         if self._context and outcome.blames_only_the_tool and not is_plain_harm:
-            self._run_controls(self._context)
+            # On a shared host, the control needs the runner, or the ports, for itself.
+            make_way = self.close if self.host.shared else lambda: None
+            doubts.about_the_tool(outcome, self._context, self.job, self._steps_run, self._baselines.get, make_way)
+            outcome.settle(self.checks)
         if self._context and outcome.verdict in ("failed", "known-failure"):
-            self._explain(self._context, outcome.problems or outcome.excused)
+            explaining.Explaining(self._context, self.job, self._began, self._replay, self._run_script).explain(outcome)
         for problem in outcome.excused:
             self.log.write(events.Excused(message=problem.message, failure=problem.as_failure()))
         if self.job.is_out_of_time and outcome.problems:
@@ -366,22 +360,6 @@ class Player:
         self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
         return verdict
 
-    def _explain(self, context: Context, problems: list[Problem]) -> None:
-        """This changes the list. Trouble with it is noted, and changes no verdict."""
-        job, is_excused = self.job, not self._outcome.problems
-        try:
-            if problems[0].suspects and job.scenario.manifest and not is_excused:
-                problems[:] = explaining.known_ones_last(Inquiry(context, problems, self._replay), job)
-            problems[0] = explaining.with_what_the_tool_said(context, problems[0])
-            # A sweep has to know the cure of a known failure, to tell it from new ones.
-            is_wanted = job.inquiry_s and not (is_excused and (problems[0].known_as or not job.deadline))
-            if is_wanted and problems[0].suspects and job.scenario.manifest:
-                problems[0] = explaining.explained(
-                    Inquiry(context, problems, self._replay), job, self._began, self._run_script
-                )
-        except Exception as error:
-            context.note(f"could not look for the cause: {explain(error)}")
-
     def _check_files_to_send(self) -> None:
         """A scenario that passes may be the only one to learn a password. In a sweep, later ones are told of it."""
         has_failed = self.headline is not None and self.headline.verdict == "failed"
@@ -390,18 +368,7 @@ class Player:
             self.log.write(events.FilesChecked(message=f"{len(files)} for a bug report", files=files))
 
     def _cast_doubts(self) -> None:
-        """Say so if a part of the story did not happen, or if it was our host that went wrong."""
-        outcome, context = self._outcome, self._context
-        if context and outcome.blames_only_the_tool:
-            try:
-                context.faults.require_traps_sprung()
-                context.commands.require_background_ran()
-            except Inconclusive as doubt:
-                outcome.cast_doubt(str(doubt))
-        if self._host and (limit := self._host.exhausted_limit()):
-            outcome.cast_doubt(limit)
-        elif context and (refusal := refusals.find(context, has_gone_wrong=bool(outcome.problems))):
-            outcome.cast_doubt(self.redactor.brief(refusal))
+        doubts.about_the_host(self._outcome, self._context, self._host)
 
     def record_error(self, error: BaseException, where: str | None) -> None:
         """Record something that went wrong in a Python scenario which goes on all the same, as after a subtest."""
@@ -611,7 +578,9 @@ class Player:
             self.log.write(events.ItemEnd(message=seen, status="passed"))
             return []
         every = self._item_problems(section, call, error)
-        problems = with_questions_joined(self._outcome.without_known(self._unknown_first(every)), self.tool.name)
+        problems = with_questions_joined(
+            self._outcome.without_known(unknown_first(every, self.job.known_findings)), self.tool.name
+        )
         first, *others = problems or every
         for other in others[:MOST_PROBLEMS_TOLD]:
             self.log.write(events.Diagnosis(message=f"also, at {other.id}: {other.message}"))
@@ -619,14 +588,6 @@ class Player:
             self.log.write(events.Settleable(message=settlement.id, settlement=settlement))
         self._log_problem(first)
         return problems
-
-    def _unknown_first(self, problems: list[Problem]) -> list[Problem]:
-        """In a sweep, a known finding hides no other. What fails once known data is lost only follows from that."""
-        known = [each for each in problems if each.verdict == "failed" and each.finding in self.job.known_findings]
-        follows = any(each.is_plain_harm for each in known)
-        new = [each for each in problems if each.verdict == "failed" and each not in known]
-        new = [each for each in new if each.is_plain_harm or not follows]
-        return [*new, *(each for each in problems if each not in new)] if known else problems
 
     def _announce(self, section: Section, call: Call) -> str:
         text = self.redactor.brief(call.text(self.tool.values()), MAX_ITEM_TEXT)
@@ -681,38 +642,6 @@ class Player:
             for problem in problems_of(error, self._phase, self.redactor)
         ]
         return blaming.with_suspects(self.context, problems)
-
-    def _run_controls(self, context: Context) -> None:
-        """If the tool was never seen to work, neither a pass nor a failure proves anything."""
-        manifest, outcome, executable = self.job.scenario.manifest, self._outcome, context.tool.executable
-        builds = context.tolerated.builds_in_doubt()
-        is_a_fix = manifest is not None and bool(manifest.file.finding) and not outcome.headline
-        needs_life = is_a_fix and not any(map(life.is_shown_in, context.history.records))
-        if not builds and not needs_life:
-            return
-        if not context.tool.has_verb("status"):
-            context.note("the tool was never seen to work, and its profile has no `status` to try")
-            return
-        steps = control.set_up_steps(context, self._steps_run)
-        try:
-            if context.host.shared:
-                self.close()  # The control needs the runner, or the ports, for itself.
-            records = [control.record_of(self.job, build, steps, self._baselines.get) for build in builds or [None]]
-        except Exception as error:
-            records = [f"it could not be tried on a healthy instance: {explain(error)}"]
-        for doubt in filter(None, map(control.doubt_in, records if builds else [])):
-            reason = f"a failure was tolerated, but `status` was never seen to work: {doubt.message}"
-            outcome.cast_doubt(reason, observed=doubt.output)
-        if needs_life and (isinstance(records[0], str) or not life.is_shown_in(records[0])):
-            outcome.cast_doubt(f"{executable} printed nothing and changed nothing, so it has shown no fix")
-        outcome.settle(self.checks)
-
-    def _known_failures(self) -> list[ExpectedFailure]:
-        """They belong to the profile's own command, and to no other build, except in a sweep."""
-        scenario = self.job.scenario
-        where = str(scenario.place) if scenario.place else None
-        listed = [] if self.job.build and not self.job.deadline else scenario.listing.known_failure
-        return [ExpectedFailure(known, scenario.locate(known.at) if known.at else None, where) for known in listed]
 
     def _verdict_so_far(self) -> Verdict:
         return self.verdict or "cancelled"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -67,7 +68,9 @@ class Problem:
     def symptom(self) -> str:
         what = (self.breach.promise, noise.shape_of(self.breach.subject)) if self.breach else None
         place = "/".join(filter(None, self.at))
-        return digest(*(what or (self.probe or "check", place)), self.verb or "", self.fault or "")
+        # With no fault, it is `destroy` that leaves things behind, whichever verb has run before it.
+        verb = "destroy" if self.id == "destroy" and not self.fault else self.verb
+        return digest(*(what or (self.probe or "check", place)), verb or "", self.fault or "")
 
     @property
     def at(self) -> tuple[str | None, str | None]:
@@ -155,6 +158,15 @@ def problems_of(error: BaseException, phase: str | None, redactor: Redactor) -> 
                 "inconclusive", redactor.brief(str(error) if isinstance(error, Invalid) else explain(error)), phase
             )
     return [problem]
+
+
+def unknown_first(problems: list[Problem], known_findings: Collection[str]) -> list[Problem]:
+    """In a sweep, a known finding hides no other. What fails once known data is lost only follows from that."""
+    known = [each for each in problems if each.verdict == "failed" and each.finding in known_findings]
+    follows = any(each.is_plain_harm for each in known)
+    new = [each for each in problems if each.verdict == "failed" and each not in known]
+    new = [each for each in new if each.is_plain_harm or not follows]
+    return [*new, *(each for each in problems if each not in new)] if known else problems
 
 
 def with_questions_joined(problems: list[Problem], tool: str) -> list[Problem]:

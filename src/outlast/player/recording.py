@@ -49,6 +49,8 @@ def begin(context: Context, trial: Trial) -> Record:
         record.actions.append(action_of(context, "healthy status", name, healthy))
     if trial.verb_step is not None:
         _add_the_verb(context, record, name, steps[trial.verb_step])
+        later = [step for step in steps[trial.verb_step + 1 :] if _is_for(context, step, name)]
+        record.is_run_twice = any(step.instruction.options.get("verb") == trial.verb for step in later)
     record.actions += context.history.onlookers
     context.history.onlookers.clear()
     return record

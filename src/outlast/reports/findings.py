@@ -3,19 +3,11 @@
 from __future__ import annotations
 
 from outlast.model.facts import NAME
-from outlast.model.results import WORST_HARM_FIRST, Failure, Harm, Output, Result
+from outlast.model.results import WORST_HARM_FIRST, Failure, Output, Result
 from outlast.model.sweeps import ReportedFinding
 from outlast.player.stage import ANY_NAME, PLAIN_NAMES, with_plain_names
 from outlast.reports import circumstances, steps
-from outlast.reports.tools_words import ToolsWords, command_line
-
-LOSS_PROBES = ("registry-entry", "container", "nothing-lost", "file", "volume", "census")
-
-
-def harm_of(failure: Failure) -> Harm:
-    if failure.breach:
-        return failure.breach.harm
-    return "lost data" if failure.probe in LOSS_PROBES else "does not work"
+from outlast.reports.tools_words import ToolsWords, command_line, harm_of
 
 
 def rank(finding: ReportedFinding) -> tuple[bool, int, int]:

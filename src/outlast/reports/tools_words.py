@@ -8,18 +8,33 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from outlast.model.results import Failure, Output, Result
+from outlast.model.results import Failure, Harm, Output, Result
 from outlast.player.stage import ANY_NAME, PLAIN_NAMES, with_plain_names
 from outlast.reports import circumstances
 
+LOSS_PROBES = ("registry-entry", "container", "nothing-lost", "file", "volume", "census")
 SHELLS = ("sh", "bash", "dash", "env")
 MOST_WORDS = 3
+PLAIN_WORD = re.compile(r"[a-z][a-z-]*")
+
+
+def harm_of(failure: Failure) -> Harm:
+    if failure.breach:
+        return failure.breach.harm
+    return "lost data" if failure.probe in LOSS_PROBES else "does not work"
 
 
 def command_line(line: str) -> str:
     """Each program goes by its name, and HOME is `~`."""
     short = re.sub(r"(^| && )/\S*/", r"\1", line)
     return with_plain_names(re.sub(r"(?<=[ =])/outlast/home(?=/| |$)", "~", short))
+
+
+def _subcommands(arguments: list[str]) -> list[str]:
+    """The plain words that come first or, after options, the first that is no option's value."""
+    unnamed = (each for each in arguments if not ANY_NAME.search(each))
+    later = [word for before, word in itertools.pairwise(arguments) if PLAIN_WORD.fullmatch(word) and before[:1] != "-"]
+    return list(itertools.takewhile(PLAIN_WORD.fullmatch, unnamed)) or later[:1]
 
 
 @dataclass(frozen=True)
@@ -47,15 +62,17 @@ class ToolsWords:
 
     def _harm(self) -> str:
         failure, failing = self.failure, self.failing
-        promise, harm = (failure.breach.promise, failure.breach.harm) if failure.breach else (None, None)
+        promise, harm = failure.breach.promise if failure.breach else None, harm_of(failure)
         doer = f"`{self._command_of(failure.verb)}`"
-        subject = self.translated(failure.breach.subject) if failure.breach else ""
+        subject = self.translated(failure.breach.subject) if failure.breach else "data"
         if harm == "lost data":
             return f"{doer} loses {subject}"
         if harm == "undone":
             return f"What {doer} has removed comes back"
         if harm == "leftovers" and promise == "destroy" and not (failing and failing.verb in ("destroy", "create")):
-            return f"`{self._command_of('destroy')}` leaves {subject} behind"
+            return f"`{self._command_of((failure.fault and failure.verb) or 'destroy')}` leaves {subject} behind"
+        if failure.probe == "unchanged":
+            return f"`{self._command_of(failure.verb or 'status')}` changes what it should leave alone"
         if promise == "result" and "exited 0" in failure.message:
             return f"{doer} exits 0 with its work undone"
         if promise in ("order", "census"):
@@ -78,14 +95,15 @@ class ToolsWords:
     def _short(self, command: Output) -> str:
         """The program and its subcommands, as in `uv tool install`."""
         try:
-            program, *arguments = shlex.split(command.line.rpartition(" && ")[2])
+            words = shlex.split(command.line)
         except ValueError:
-            program, arguments = SHELLS[0], []
+            words = [SHELLS[0]]
+        parts = [list(part) for is_a_joint, part in itertools.groupby(words, "&&".__eq__) if not is_a_joint]
+        own = [part for part in parts if posixpath.basename(part[0]).startswith(self._tool)]
+        program, *arguments = (own or parts)[-1]
         if posixpath.basename(program) in SHELLS:
             return f"{self._tool} {command.verb or ''}".strip()
-        unnamed = (each for each in arguments if not ANY_NAME.search(each))
-        words = itertools.takewhile(re.compile(r"[a-z][a-z-]*").fullmatch, unnamed)
-        return " ".join([posixpath.basename(program), *itertools.islice(words, MOST_WORDS)])
+        return " ".join([posixpath.basename(program), *_subcommands(arguments)[:MOST_WORDS]])
 
     @property
     def _tool(self) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from outlast.context.vocabulary.health import START_LIMIT_S
 from outlast.model.results import Result, is_among
-from outlast.reports.findings import harm_of
+from outlast.reports.tools_words import harm_of
 from outlast.run.listener import Listener
 from outlast.sweep import findings, guards
 from outlast.sweep.findings import Finding

@@ -198,7 +198,10 @@ class Tour:
         has_worked = first.code == second.code == 0
         if has_worked and (changes or first.effect or target.verb == target.profile.put_verb):
             changes.append(Point(END))
-        own = {os.path.basename(program) for program in (profile.command, *profile.builds.values())}
+        # A verb may run another of the tool's programs, such as its client, and that is no helper.
+        parts = [part for verb in target.profile.verbs.values() for part in verb.commands or [verb]]
+        programs = (profile.command, *profile.builds.values(), *(part.run[0] for part in parts if part.run))
+        own = set(map(os.path.basename, programs))
         ours, theirs = (
             [name.replace(each.instance, noise.NAME) for name in each.after.running] for each in (first, second)
         )

@@ -17,7 +17,7 @@ def _check(case: Case) -> Iterator[Breach]:
     looks = record.looks_at("destroy")
     if not looks:
         return  # The record has not come that far yet.
-    left = list(leftovers.of_the_instance(case, looks[-1]))
+    left = [_unless_started_twice(case, breach) for breach in leftovers.of_the_instance(case, looks[-1])]
     problem = record.problem_of("destroy", case.name)
     if problem and (problem.has_hung or any(not breach.is_a_question for breach in left)):
         yield breach_of("`destroy`", problem, "the instance cannot be destroyed: ")
@@ -26,6 +26,17 @@ def _check(case: Case) -> Iterator[Breach]:
     if record.trial.verb is None and (problem := record.problem_of("new instance")):
         breach = breach_of("a new instance", problem, "no new instance can be made: ")
         yield dataclasses.replace(breach, harm="does not work")
+
+
+def _unless_started_twice(case: Case, breach: Breach) -> Breach:
+    """Nothing says that a server will not start beside one that runs, and then `destroy` may stop only one of them."""
+    if breach.thing is None or breach.thing.kind not in ("process", "listener") or case.fault.takes_down:
+        return breach
+    was_running = case.trial.verb == "start" and breach.thing in case.before.facts
+    if not was_running and not (case.trial.verb == "create" and case.record.is_run_twice):
+        return breach
+    message = f"{breach.message}, after `{case.trial.verb}` was run for an instance that was running"
+    return dataclasses.replace(breach, message=message, question="")
 
 
 PROMISE = Promise(
