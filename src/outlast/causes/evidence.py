@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import glob
 import itertools
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -75,20 +76,20 @@ class Evidence:
         files = self.context.host.agent.footprint()["files"]
         home, ours = self.context.host.home, (self.context.host.work, "/tmp", "/run")
         return {
-            path: int(version.split()[-1]) / 1e9 + CLOCK_TICK_S
+            path: int(version.split()[-1]) / 1e9
             for path, version in files.items()
             if is_at_or_below(path, home) or not any(is_at_or_below(path, top) for top in ours)
             if "/.outlast-" not in path
         }
 
     def changed_between(self, start: float, end: float) -> list[str]:
-        return [path for path, at in self._change_times.items() if start < at < end + 2 * CLOCK_TICK_S]
+        return [path for path, at in self._change_times.items() if start - CLOCK_TICK_S < at < end]
 
     def changed_by(self, run: Run, after: Snapshot | None = None) -> list[str]:
         """What the run has left otherwise than it was. Outside `state`, that is only what has not changed again."""
         old, new = run.before.parts.get("files", {}), (after or run.after or self.context.now).parts.get("files", {})
         later = self.timeline.runs[self.timeline.runs.index(run) + 1 :]
-        unseen = self.changed_between(run.began, later[0].began - 2 * CLOCK_TICK_S if later else float("inf"))
+        unseen = self.changed_between(run.began, later[0].began if later else math.inf)
         folders = [call.traced.path for call in self.changes if call.run is run and call.traced.kind == "mkdir"]
         unseen += [path for path in folders[:100] if path not in new and self.context.host.agent.exists(path)]
         seen = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path)]

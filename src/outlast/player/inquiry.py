@@ -73,7 +73,7 @@ class Inquiry:
         for suspect in self.problems[0].suspects:
             if suspect.cure.action == "restart policy" and self._passes_after_a_clean_reboot():
                 continue
-            if proof := self._try(suspect):
+            if (proof := self._try(suspect)) and self._cures_it_again(proof.cure):
                 return proof if is_confirmed or self._shows_in(self._replay()) else None
         return None
 
@@ -86,6 +86,11 @@ class Inquiry:
         if any(each.verdict == "failed" and each.at == self.problems[0].at for each in replayed.problems):
             return True
         return False if self._is_gone_in(replayed) else None
+
+    def _cures_it_again(self, cure: Cure) -> bool:
+        """A failure that depends on timing may have stayed away by chance."""
+        del self._replays[(cure,), "unguarded ext4"]
+        return self._is_cured_by(cure)
 
     def _passes_after_a_clean_reboot(self) -> bool:
         was_unclean = Evidence(self.context).strike("cut", "deep cut", "stop")

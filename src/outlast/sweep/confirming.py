@@ -48,6 +48,7 @@ class Confirming:
     patience_s: int | None = None  # A first try gives the tool this long to come to work. A replay waits in full.
     unfinished: int = 0  # This many inquiries are under way, or parts of guards are yet to be made smaller.
     _tasks: dict[Finding, Task] = field(default_factory=dict)
+    _ext4_trials: dict[Finding, Task] = field(default_factory=dict)  # Each waits for the one before it.
     _ids: dict[str, str] = field(default_factory=dict)  # A story with the first id has had a guard with the second.
 
     @property
@@ -98,7 +99,7 @@ class Confirming:
             if shown:
                 finding = self._keep(finding, story, shown)
                 if finding.shown_by is story:
-                    finding = yield from self._explain(finding, story, shown.script)
+                    finding = yield from self._explain(finding, story, shown)
             elif all(each.had_a_short_wait for each in finding.stories) and not finding.manifest:
                 finding.is_withdrawn = True  # The tool may only have needed more time, which each story now gets.
                 self.found.remove(finding)
@@ -188,33 +189,31 @@ class Confirming:
 
     # The cause.
 
-    def _explain(self, finding: Finding, story: PlannedStory, script: AnyScript) -> Activity[Finding]:
+    def _explain(self, finding: Finding, story: PlannedStory, shown: _Shown) -> Activity[Finding]:
         """Once its cause is proved, a finding has the id of that. Its stories that cannot have that cause go back."""
         if finding.id in self.known.reasons:
             return finding
         finding.is_being_explained = True
-        inquiry = yield from self._inquire(story, script)
+        inquiry = yield from self._inquire(story, shown.script)
         finding.is_being_explained = False
         if inquiry is None:
             return finding
-        assert finding.replay and inquiry.failure
+        assert inquiry.failure
         its_id = inquiry.failure.finding or finding.id
         if inquiry.failure.cause or its_id in self.known.reasons:
             own = [each for each in finding.stories if each is story or is_among(its_id, each.failure.possible_ids)]
             others = [each for each in finding.stories if each not in own]
             self.guards.remove(finding.id)
             self._ids = {old: new for old, new in self._ids.items() if new != finding.id}
-            shown, finding = _Shown(script, finding.replay), self._merge(finding, its_id, own)
-            finding.inquiry = finding.inquiry if finding.manifest else inquiry
+            finding = self._merge(finding, its_id, own)
             if not finding.manifest:
                 self._begin_the_guard(finding, story, shown)
             for each in others:
                 self.take_in(each)
-        else:
-            finding.inquiry = inquiry
+        finding.take_the_more_telling(story, shown.replay, inquiry)
         self.guards.write(finding.as_reported())
-        if finding.cause and finding.id not in self.known.reasons:
-            self.listener.explained(finding.id, finding.cause.sentence)
+        if inquiry.failure.cause and finding.id not in self.known.reasons:
+            self.listener.explained(finding.id, inquiry.failure.cause.sentence)
         return finding
 
     def _inquire(self, story: PlannedStory, script: AnyScript) -> Activity[Result | None]:
@@ -249,17 +248,19 @@ class Confirming:
                 break
             if findings.has_the_symptom(story.failure, result) and findings.may_show(result, finding.id):
                 self.guards.add(finding.as_reported(), [guards.part_of(story, script)])
-                yield from self._try_on_ext4(finding, story, _Shown(script, result))
+                trial = self._try_on_ext4(finding, story, _Shown(script, result), self._ext4_trials.get(finding))
+                self._ext4_trials[finding] = self.queue.start(trial)
                 break
         self.unfinished -= 1
 
-    def _try_on_ext4(self, finding: Finding, story: PlannedStory, shown: _Shown) -> Activity[None]:
-        """A story that holds on default ext4 is the one to report."""
-        if finding.holds_on.get("ext4") is not False or finding.cuts_tried >= CUTS_TO_TRY_ON_EXT4:
-            return
-        finding.cuts_tried += 1
-        inquiry = yield from self._inquire(story, shown.script)
-        holds = inquiry and inquiry.failure and inquiry.failure.holds_on.get("ext4")
-        if inquiry and holds and findings.finding_in(inquiry) == finding.id and finding.holds_on.get("ext4") is False:
-            finding.shown_by, finding.replay, finding.inquiry = story, shown.replay, inquiry
-            self.guards.write(finding.as_reported())
+    def _try_on_ext4(
+        self, finding: Finding, story: PlannedStory, shown: _Shown, earlier: Task | None
+    ) -> Activity[None]:
+        if earlier:
+            yield earlier
+        if finding.holds_on.get("ext4") is False and finding.cuts_tried < CUTS_TO_TRY_ON_EXT4:
+            finding.cuts_tried += 1
+            inquiry = yield from self._inquire(story, shown.script)
+            if inquiry and findings.finding_in(inquiry) == finding.id:
+                finding.take_the_more_telling(story, shown.replay, inquiry)
+                self.guards.write(finding.as_reported())

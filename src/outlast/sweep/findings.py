@@ -46,8 +46,8 @@ class Finding:
     id: str
     stories: list[PlannedStory] = field(default_factory=list)
     replayed: list[PlannedStory] = field(default_factory=list)  # A replay has been tried for each of these.
-    shown_by: PlannedStory | None = None  # This is the story that the guard begins with.
-    replay: Result | None = None  # This is a run of that part of the guard.
+    shown_by: PlannedStory | None = None  # This is the story that is reported.
+    replay: Result | None = None  # This is a run of its part of the guard.
     inquiry: Result | None = None  # This is another, which has had time to explain its failure.
     is_being_explained: bool = False
     cuts_tried: int = 0  # This many of its other stories have been tried on default ext4.
@@ -58,6 +58,12 @@ class Finding:
     def add(self, story: PlannedStory) -> None:
         self.stories.append(story)
         story.failure.finding = self.id
+
+    def take_the_more_telling(self, story: PlannedStory, replay: Result, inquiry: Result) -> None:
+        """A story that holds on default ext4 is the one to report."""
+        holds = inquiry.failure and inquiry.failure.holds_on.get("ext4")
+        if self.inquiry is None or (holds and self.holds_on.get("ext4") is False):
+            self.shown_by, self.replay, self.inquiry = story, replay, inquiry
 
     @property
     def cause(self) -> Cause | None:

@@ -19,8 +19,11 @@ def _check(case: Case) -> Iterator[Breach]:
         return  # The record has not come that far yet.
     left = [_unless_started_twice(case, breach) for breach in leftovers.of_the_instance(case, looks[-1])]
     problem = record.problem_of("destroy", case.name)
-    if problem and (problem.has_hung or any(not breach.is_a_question for breach in left)):
-        yield breach_of("`destroy`", problem, "the instance cannot be destroyed: ")
+    certain = [breach for breach in left if not breach.is_a_question]
+    if problem and (problem.has_hung or certain):
+        # An earlier `destroy` may still be taking effect, so what is left gets its grace.
+        breach = breach_of("`destroy`", problem, "the instance cannot be destroyed: ")
+        yield dataclasses.replace(breach, thing=None if problem.has_hung else certain[0].thing)
         return
     yield from left
     if record.trial.verb is None and (problem := record.problem_of("new instance")):
