@@ -200,10 +200,13 @@ def boxctl(folder, bug):
     [
         ("no-restart-policy", ["reboot"], "recovers", "no-restart-policy"),
         ("registers-last", killed(api="POST /containers/*/start"), "rerun", "stray-container"),
+        pytest.param("no-restart-policy", ["restart-engine"], "recovers", "no-restart-policy", marks=pytest.mark.full),
+        pytest.param("forgets-the-port", ["kill-container"], "settings", "replaced-container", marks=pytest.mark.full),
     ],
 )
 def test_causes_in_docker(tmp_path, bug, steps, promise, kind):
-    result = explained(tmp_path, boxctl(tmp_path, bug), steps, {"promise": {"that": promise, "within": 3}})
+    given = [{"tool": {"verb": "create", "args": "--port 9000"}}]
+    result = explained(tmp_path, boxctl(tmp_path, bug), steps, {"promise": {"that": promise, "within": 3}}, given)
     assert cause_of(result)[0] == kind
 
 

@@ -50,7 +50,7 @@ def test_a_finding_is_sent_accepted_known_and_then_fixed(cli, tmp_path):
     write(root / "fixtures/notes/remark.txt", f"log in with {secret['NOTES_TOKEN']}")
     said = cli(*SWEEP, cwd=root, code=1)
     (finding,) = report(cli)["causes"]
-    title = "`notes drop` loses the registry ~/.notes/index after a power cut"
+    title = "`notes drop` loses the registry entry of other after a power cut"
     assert f"new: {finding['id']}: {title}" in said
     assert said.index("found: ") < said.index(f"cause of {finding['id']}: `destroy`, in the process `mv`, renamed")
     assert f'<code class="command">outlast accept {finding["id"]} ' in (cli.latest / "sweep.html").read_text()
@@ -62,7 +62,7 @@ def test_a_finding_is_sent_accepted_known_and_then_fixed(cli, tmp_path):
     cli.execute(["tar", "-xf", tmp_path / "bug.tar.gz", "-C", tmp_path / "elsewhere"])
     (page,) = tmp_path.glob("elsewhere/*/*/REPORT.md")
     written = page.read_text()
-    assert written.startswith("# `notes drop` loses the registry `~/.notes/index` after a power cut\n")
+    assert written.startswith("# `notes drop` loses the registry entry of other after a power cut\n")
     assert all(words in written for words in ("With an fsync of draft.tmp", "Run `notes drop demo`", "notes 1.2"))
     assert "ext4 with its default options: it does not happen" in written
     assert not re.search(r"twin|verb|NAME|promise|neighbour|baseline|`destroy`", written)

@@ -11,6 +11,7 @@ import tarfile
 from . import files
 
 LARGEST_COPY = 48 << 20
+LARGEST_FILE = 256 << 20  # A database makes room for its log beforehand, and that packs well.
 
 
 def sync(globs: list[str]) -> None:
@@ -24,11 +25,11 @@ def pack(globs: list[str]) -> bytes:
     copy = io.BytesIO()
 
     def within_the_limit(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        if copy.tell() + member.size > LARGEST_COPY:
-            raise OSError(f"the files are larger than {LARGEST_COPY >> 20} MiB")
+        if copy.tell() > LARGEST_COPY or member.size > LARGEST_FILE:
+            raise OSError("the files are too large to copy")
         return member
 
-    with tarfile.open(fileobj=copy, mode="w") as archive:
+    with tarfile.open(fileobj=copy, mode="w:gz", compresslevel=1) as archive:
         for path in _matching(globs):
             archive.add(path, filter=within_the_limit)
     return copy.getvalue()

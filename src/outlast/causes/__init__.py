@@ -22,6 +22,7 @@ KINDS = (
     files.left_half_done,
     commands.left_containers,
     files.changed_in_the_recovery,
+    commands.replaced_a_container,
     files.saved_only_at_shutdown,
     commands.no_restart_policy,
     files.not_migrated,

@@ -37,20 +37,21 @@ def overlapped(evidence: Evidence) -> Iterator[Suspect]:
 def went_on_after_an_error(evidence: Evidence) -> Iterator[Suspect]:
     strike = evidence.strike("refusal", "full disk")
     run = evidence.run_that_met(strike) if strike else None
-    # Nothing shows which write was the first to fail on a disk that was full from the start.
-    if not strike or not run or not run.succeeded or (strike.kind == "full disk" and not strike.held):
+    if not strike or not run or not run.succeeded:
         return
+    # Nothing shows which write was the first to fail on a disk that was full from the start.
+    can_be_stopped = strike.kind != "full disk" or strike.held
     held, call = evidence.held_call(strike), strike.held.call if strike.held else strike.refused
     what = f"{strike.words}, at `{call}`" if call else strike.words
     blame = Blame(
         "ignored-error",
         f"{who(held) if held else who_ran(run)} went on and exited 0 after an error: {what}.",
-        "With the command stopped at that error",
+        "With the command stopped at that error" if can_be_stopped else "With a failing exit code",
         "Check the result of that call, and that a write has taken all its bytes. If not, stop and exit with an error.",
         [held] if held else [],
     )
     place = strike.held.path if strike.held and strike.kind == "full disk" else call or strike.words
-    yield _suspect(evidence, Cure("stop"), f"{run.verb}: {place}", blame)
+    yield _suspect(evidence, Cure("stop" if can_be_stopped else "fail"), f"{run.verb}: {place}", blame)
 
 
 def left_containers(evidence: Evidence) -> Iterator[Suspect]:
@@ -71,15 +72,32 @@ def left_containers(evidence: Evidence) -> Iterator[Suspect]:
         yield _suspect(evidence, cure, run.verb, blame)
 
 
+def replaced_a_container(evidence: Evidence) -> Iterator[Suspect]:
+    for run in evidence.recovery():
+        old, new = (each.parts.get("containers", {}) if each else {} for each in (run.before, run.after))
+        gone = [each for key, each in old.items() if key not in new and each.state != "running"]
+        if gone and new.keys() - old.keys():
+            blame = Blame(
+                "replaced-container",
+                f"{who_ran(run)} removed the stopped container {gone[0].name}, and made a new one.",
+                "With the old one started instead",
+                "Start the container that is there, or give the new one all that the old one had.",
+                [call for call in evidence.calls if call.run is run and call.traced.call == CREATE_CALL],
+            )
+            cure = Cure("start containers", verb=run.verb, runs_before=evidence.runs_before(run))
+            yield _suspect(evidence, cure, run.verb, blame)
+            return
+
+
 def no_restart_policy(evidence: Evidence) -> Iterator[Suspect]:
-    """A container has been stopped by a fault, and has not been started since."""
-    context = evidence.context
-    if not context.tool.profile.file.autostart or not evidence.strike("cut", "deep cut", "stop", "other"):
+    strike = evidence.strike("cut", "deep cut", "stop", "other")
+    if not evidence.context.tool.profile.file.autostart or not strike or not strike.before:
         return
-    for container in context.now.parts.get("containers", {}).values():
-        earlier = (each.parts.get("containers", {}).get(container.id) for each in context.snapshots.earlier)
-        has_run = any(then and then.state == "running" and then.started == container.started for then in earlier)
-        if has_run and container.state != "running" and container.restart_policy == "no":
+    after = next((run.before for run in evidence.recovery()), evidence.context.now)
+    for container in after.parts.get("containers", {}).values():
+        earlier = strike.before.parts.get("containers", {}).get(container.id)
+        has_run = container.state == "exited" and (earlier is None or earlier.state == "running")
+        if has_run and container.restart_policy == "no":
             blame = Blame(
                 "no-restart-policy",
                 f"The tool made the container {container.name} with no restart policy, and nothing else started it.",

@@ -64,6 +64,14 @@ class Evidence:
             return strike.run
         return next(iter(self.timeline.runs[strike.runs_before :]), None)
 
+    def recovery(self) -> list[Run]:
+        """The runs after the last fault, up to the `destroy` with which a recovery ends."""
+        if not self.timeline.strikes:
+            return []
+        strike = self.timeline.strikes[-1]
+        later = [run for run in self.timeline.runs[strike.runs_before :] if run is not self.run_that_met(strike)]
+        return list(itertools.takewhile(lambda run: run.verb != "destroy", later))
+
     def runs_before(self, run: Run) -> int:
         earlier = self.timeline.runs[: self.timeline.runs.index(run)]
         return sum(each.verb == run.verb for each in earlier)

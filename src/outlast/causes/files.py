@@ -24,7 +24,12 @@ def not_synced(evidence: Evidence) -> Iterator[Suspect]:
     if strike is None:
         return
     before = evidence.calls_before(strike)
-    data = syncs.unsynced_data(before)
+    # A file that has only been emptied has nothing for a sync to save.
+    data = {
+        path: calls
+        for path, calls in syncs.unsynced_data(before).items()
+        if any(call.traced.kind != "truncate" for call in calls)
+    }
     names = syncs.unsynced_names(before) if strike.kind == "deep cut" else {}
     traced = {path for call in before for path in call.traced.paths}
     # A later change does not clear a file, since a new link to it is one.
@@ -108,12 +113,7 @@ def left_half_done(evidence: Evidence) -> Iterator[Suspect]:
 
 
 def changed_in_the_recovery(evidence: Evidence) -> Iterator[Suspect]:
-    strikes = evidence.timeline.strikes
-    if strikes:
-        met = evidence.run_that_met(strikes[-1])
-        yield from _changed_by(
-            evidence, [run for run in evidence.timeline.runs[strikes[-1].runs_before :] if run != met]
-        )
+    yield from _changed_by(evidence, evidence.recovery())
 
 
 def changed_by_a_verb(evidence: Evidence) -> Iterator[Suspect]:
@@ -156,9 +156,12 @@ def _undoing(
     likely: list[str],
 ) -> Iterator[Suspect]:
     verb, is_struck = runs[0].verb, kind == "half-done"
+    cure = Cure("undo", verb=verb, runs_before=evidence.runs_before(runs[0]), onward=len(runs) > 1)
+    if verb == "status" and not is_struck:
+        cure = Cure("undo", verb=verb, runs_before=-1, onward=True)  # `works` has run it in the set-up too.
     if files := evidence.by_glob(paths):
         yield Suspect(
-            cure=Cure("undo", verb=verb, runs_before=evidence.runs_before(runs[0]), onward=len(runs) > 1),
+            cure=cure,
             kinds=(kind,),
             blame=blame,
             identity=evidence.identity,

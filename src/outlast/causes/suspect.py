@@ -63,13 +63,13 @@ class Suspect:
             return list(self.kinds)
         return [digest(kind, self._subject_at(place)) for place in self._places() for kind in self.kinds]
 
-    def cures_of(self, findings: Collection[str]) -> Iterator[tuple[str, Cure]]:
-        """Each of these findings that it may be, with the cure that would remove it."""
+    def among(self, findings: Collection[str]) -> Iterator[tuple[str, list[str]]]:
+        """Each of these findings that it may be, with the globs for the cure that would remove it."""
         for place in self._places():
             ids = (digest(kind, self._subject_at(place)) for kind in self.kinds)
             for finding in (each for each in ids if each in findings):
                 globs = [place] if place in self.files else self._below(place.removesuffix("/*"))
-                yield finding, self.cure_for(globs)
+                yield finding, globs if self.files else []
 
     def _below(self, folder: str) -> list[str]:
         return [each for each in self.files if is_at_or_below(each, folder)]

@@ -97,7 +97,7 @@ def _describe(finding: ReportedFinding) -> list[str]:
     if finding.status == "fixed":
         return [f"fixed: {finding.id}", f"   {finding.sentence}"]
     if finding.status == "known":
-        return [f"known: {finding.id}: {finding.reason}", f"   {finding.opening}"]
+        return [f"known: {finding.id}: {finding.reason}", f"   {finding.title or finding.sentence}"]
     first, *others = finding.cells
     lines = [f"{finding.status}: {finding.id}: {finding.title or finding.harm}"]
     lines += [f"   {finding.sentence}", f"   {finding.opening}"]

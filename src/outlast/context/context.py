@@ -21,6 +21,7 @@ from outlast.context.instances import Instances
 from outlast.context.secrets import Secrets
 from outlast.context.shims import Shims
 from outlast.context.snapshots import Snapshots
+from outlast.context.timeline import Run
 from outlast.context.tolerated import ToleratedFailures
 from outlast.context.tool import Tool
 from outlast.context.tracing import Tracer
@@ -197,10 +198,11 @@ class Context:
         traps = [*traps, *of_a_check]
         self.tracer.make_way()
         if not self.tracer.is_on or invocation.verb is None or invocation.is_all_glue:
-            command = self.commands.start(invocation, traps, awaited)
+            run, noting = Run(invocation.verb or "", invocation.instance, 0, Snapshot.empty("")), list[Trap]()
+            self.curing.before_a_run(run, -1)
         else:
             run, noting = self.tracer.begin(invocation.verb, invocation.instance)
-            command = run.command = self.commands.start(invocation, [*noting, *traps], awaited)
+        command = run.command = self.commands.start(invocation, [*noting, *traps], awaited)
         if invocation.value:
             self.history.values.append(invocation.value)
             self.instances.puts[invocation.instance].add(invocation.value, command)
@@ -209,7 +211,7 @@ class Context:
     def finish(self, command: Command) -> Command:
         self.commands.finish(command)
         self.checks.note_end(command)
-        self.curing.after_a_command()
+        self.curing.after_a_command(command)
         return command
 
     def command(self, name: str | None) -> Command:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 from dataclasses import dataclass, field
 
+from outlast.context.command import Command
 from outlast.context.full_disks import FullDisks
 from outlast.context.instances import Instances
 from outlast.context.snapshots import Snapshots
@@ -56,13 +57,24 @@ class Curing:
                     self.host.engine.restart_unless_stopped(container.id)
 
     def before_a_run(self, run: Run, runs_before: int) -> None:
-        for cure in [*self._of("undo"), *self._of("remove containers")]:
+        """`runs_before` counts the traced runs of its verb, and is -1 if this one is not traced."""
+        for cure in [*self._of("undo"), *self._of("remove containers"), *self._of("start containers")]:
             is_due = runs_before >= cure.runs_before if cure.onward else runs_before == cure.runs_before
-            if cure.verb == run.verb and is_due:
+            if cure.verb != run.verb or not is_due:
+                continue
+            if cure.action == "start containers":
+                for container in self.snapshots.refresh().containers.values():
+                    self.host.engine.start(container.id)
+            else:
                 containers = set() if cure.paths else set(self.snapshots.refresh().containers)
                 self._undoings.append(_Undoing(cure, run, self.host.agent.pack(list(cure.paths)), containers))
 
-    def after_a_command(self) -> None:
+    def after_a_command(self, command: Command) -> None:
+        if self.has("fail") and self.full_disks.folders and command.invocation.verb not in (None, "status"):
+            command.code = command.code or 1
+        self.undo_what_is_over()
+
+    def undo_what_is_over(self) -> None:
         """Nothing can be put back on a full disk, so this is called after each step too."""
         for undoing in [each for each in self._undoings if each.run.is_over and not self.full_disks.folders]:
             self._undo(undoing)

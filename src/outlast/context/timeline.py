@@ -56,6 +56,7 @@ class Strike:
     run: Run | None = None  # This was still going.
     held: Traced | None = None  # It came just before this call.
     refused: str | None = None  # This call got an error or no answer, whether or not Docker acted on it.
+    before: Snapshot | None = None
     after: Snapshot | None = None
     phase_began: float = 0  # This is a time of day, to compare with those of files.
     has_let_the_rival_finish: bool = False  # In a race, the second run ended while the first was held.

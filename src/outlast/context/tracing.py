@@ -108,7 +108,7 @@ class Tracer:
         timeline = self.timeline
         going = [run for run in timeline.runs if run.command and not run.is_over]
         strike = Strike(kind, words, len(timeline.calls), len(timeline.runs), timeline.phase, next(iter(going), None))
-        strike.phase_began = timeline.phase_began
+        strike.phase_began, strike.before = timeline.phase_began, self._latest_look
         if held:
             noted = next((call for call in reversed(timeline.calls) if call.traced.call == held), None)
             strike.held = noted.traced if noted else Traced(held)

@@ -11,6 +11,8 @@ Action = Literal[
     "undo",  # Put the files back as they were before a run of the tool.
     "remove containers",  # Remove those that a run has made.
     "stop",  # Kill the verb when it meets the injected error.
+    "fail",  # Take the verb to have failed, if the disk is full.
+    "start containers",  # Start those that are stopped, before a run can replace them.
     "in turn",  # In a race, let the first command finish before the second starts.
     "restart policy",
     "clean shutdown",  # Reboot in the place of the power cut, and keep a copy of the state.

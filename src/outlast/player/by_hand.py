@@ -53,7 +53,9 @@ def script(context: Context, problem: Problem, proof: Proof, run: Callable[[str]
 def run_as_nobody(context: Context, text: str) -> int | None:
     tool = context.tool
     path = f"{posixpath.dirname(tool.executable)}:{tool.search_path}"
-    account = ["setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"]
+    # The tool may lie in a folder that only its user can enter, so this account may read everything.
+    reading = ["--inh-caps", "+dac_read_search", "--ambient-caps", "+dac_read_search"]
+    account = ["setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups", *reading]
     argv = [*account, "env", "-i", f"PATH={path}", f"FILES={tool.profile.folder}", "sh", "-c", text]
     return context.commands.run(Invocation(argv, {"PATH": path}, "/", limit=LIMIT_S)).code
 

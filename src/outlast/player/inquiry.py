@@ -56,17 +56,15 @@ class Inquiry:
     def recognise(self, known: Collection[str], is_confirmed: bool) -> tuple[str | None, list[Problem]]:
         """Apply the cures of the known findings. Return the one that it is, if any, and the failures that remain."""
         suspects = self.problems[0].suspects
-        cures = [pair for suspect in suspects for pair in suspect.cures_of(known)]
+        cures = {finding: each.cure_for(globs) for each in suspects for finding, globs in each.among(known)}
         for suspect in suspects:
             is_of_a_known_kind = suspect.borrowing and any(each.startswith(suspect.kinds) for each in known)
             if is_of_a_known_kind and (proof := self._try(suspect)) and proof.cause.id in known:
-                cures.append((proof.cause.id, proof.cure))
-        if not cures or not self._is_cured_by(*(cure for _, cure in cures)):
+                cures[proof.cause.id] = proof.cure
+        if not cures or not self._is_cured_by(*cures.values()) or not (is_confirmed or self._shows_in(self._replay())):
             return None, []
-        if not is_confirmed and not self._shows_in(self._replay()):
-            return None, []
-        remaining = {each.key for each in self._replay(*(cure for _, cure in cures)).problems}
-        return cures[0][0], [each for each in self.problems if each.key in remaining and each.verdict == "failed"]
+        remaining = {each.key for each in self._replay(*cures.values()).problems}
+        return next(iter(cures)), [each for each in self.problems if each.key in remaining and each.verdict == "failed"]
 
     def prove(self, is_confirmed: bool) -> Proof | None:
         """Unless the failure `is_confirmed`, a replay with no cure must show it too."""
@@ -126,9 +124,17 @@ class Inquiry:
         return any(each.key == self.problems[0].key for each in replayed.problems)
 
     def _is_gone_in(self, replayed: Replayed) -> bool:
-        """The scenario's other failures may remain, and there may be questions. Nothing new may go wrong."""
-        others = {each.key for each in self.problems}
-        return not self._shows_in(replayed) and all(each.key in others or each.topic for each in replayed.problems)
+        """The scenario's other failures may remain, and there may be questions.
+
+        A new failure may have kept this one from being looked for. But a loss is looked for first, and may itself have
+        hidden a lesser failure.
+        """
+        others, is_a_loss = {each.key for each in self.problems}, self.problems[0].is_plain_harm
+        new = [each for each in replayed.problems if each.key not in others and not each.topic]
+        are_lesser = is_a_loss and all(
+            each.breach and each.verdict == "failed" and not each.is_plain_harm for each in new
+        )
+        return not self._shows_in(replayed) and (not new or are_lesser)
 
     def _replay(self, *cures: Cure, file_system: FileSystem = "unguarded ext4") -> Replayed:
         if (cures, file_system) not in self._replays:

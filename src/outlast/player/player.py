@@ -483,7 +483,7 @@ class Player:
             with self._following(call):
                 self._note_fault(call, text)
                 seen = str(probing.invoke(context, call, call.options(self.tool.values())) or "")
-                context.curing.after_a_command()
+                context.curing.undo_what_is_over()
         except NotApplicable as reason:
             if self._is_for_any_tool:
                 self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))

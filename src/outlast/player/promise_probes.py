@@ -129,7 +129,7 @@ def promises(context: Context, options: PromisesOptions) -> str:
 
     record = recording.begin(context, trial)
     record.promises, record.waivers = tuple(options.labels()), (*options.waive, *profile.file.sweep.waive)
-    if context.curing.has("stop"):
+    if context.curing.has("stop") or context.curing.has("fail"):
         record.promises += ("rerun",)  # The promises about a verb that has exited 0 no longer apply.
     baseline = _baseline(context, options, trial, phase)
     if options.orders(trial) and not baseline.orders:

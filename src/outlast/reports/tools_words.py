@@ -64,7 +64,7 @@ class ToolsWords:
         failure, failing = self.failure, self.failing
         promise, harm = failure.breach.promise if failure.breach else None, harm_of(failure)
         doer = f"`{self._command_of(failure.verb)}`"
-        subject = self.translated(failure.breach.subject) if failure.breach else "data"
+        subject = self.translated(self._subject())
         if harm == "lost data":
             return f"{doer} loses {subject}"
         if harm == "undone":
@@ -84,6 +84,12 @@ class ToolsWords:
         if promise == "recovers" or not failing:
             return f"What `{self._command_of('create')}` has made stops working"
         return f"`{self._short(failing)}` fails{' for good' if promise == 'rerun' else ''}"
+
+    def _subject(self) -> str:
+        """A subject has one name for every instance, and the message says which it is."""
+        subject = self.failure.breach.subject if self.failure.breach else "data"
+        in_the_message = re.search(re.escape(subject).replace("NAME", r"NAME(?:[a-z]\b)?"), self.failure.message)
+        return in_the_message[0] if in_the_message else subject
 
     def _command_of(self, verb: str | None, otherwise: str | None = None) -> str:
         """By default, it is the one that makes an instance."""

@@ -84,7 +84,8 @@ class Confirming:
         return None
 
     def _confirm(self, finding: Finding) -> Activity[None]:
-        if not finding.manifest and self.runs.is_on_disposable_hosts:
+        yield from self.known.settle()  # Until then, a finding that looks new may be a known one.
+        if finding in self.found and not finding.manifest and self.runs.is_on_disposable_hosts:
             yield from self._wait_for_those_like(finding)
         while finding in self.found and not finding.manifest and finding.id not in self.known.reasons:
             story = finding.next_to_replay()
@@ -167,19 +168,25 @@ class Confirming:
         if its_id and its_id != finding.id:
             if its_id not in self.known.reasons:
                 self._ids[finding.id] = its_id
-            finding = self._merge(finding, its_id, finding.stories)
+            finding = self._merge(finding, its_id, story, is_alike=lambda _: True)
         if not finding.manifest:
             self._begin_the_guard(finding, story, shown)
             if finding.id not in self.known.reasons:
                 self.listener.found(finding.as_reported().sentence)
         return finding
 
-    def _merge(self, finding: Finding, into: str, stories: list[PlannedStory]) -> Finding:
+    def _merge(
+        self, finding: Finding, into: str, shown: PlannedStory, is_alike: Callable[[PlannedStory], bool]
+    ) -> Finding:
+        """The other stories begin again if they are not alike. To join a known finding, each needs its own replay."""
         self.found.remove(finding)
         other = self._finding(into)
-        for story in stories:
-            other.add(story)
         self._tasks.setdefault(other, self._tasks[finding])
+        for story in finding.stories:
+            if story is shown or (is_alike(story) and into not in self.known.reasons):
+                other.add(story)
+            else:
+                self.take_in(story)
         return other
 
     def _begin_the_guard(self, finding: Finding, story: PlannedStory, shown: _Shown) -> None:
@@ -190,7 +197,7 @@ class Confirming:
     # The cause.
 
     def _explain(self, finding: Finding, story: PlannedStory, shown: _Shown) -> Activity[Finding]:
-        """Once its cause is proved, a finding has the id of that. Its stories that cannot have that cause go back."""
+        """Once its cause is proved, a finding has the id of that."""
         if finding.id in self.known.reasons:
             return finding
         finding.is_being_explained = True
@@ -201,15 +208,11 @@ class Confirming:
         assert inquiry.failure
         its_id = inquiry.failure.finding or finding.id
         if inquiry.failure.cause or its_id in self.known.reasons:
-            own = [each for each in finding.stories if each is story or is_among(its_id, each.failure.possible_ids)]
-            others = [each for each in finding.stories if each not in own]
             self.guards.remove(finding.id)
             self._ids = {old: new for old, new in self._ids.items() if new != finding.id}
-            finding = self._merge(finding, its_id, own)
+            finding = self._merge(finding, its_id, story, lambda each: is_among(its_id, each.failure.possible_ids))
             if not finding.manifest:
                 self._begin_the_guard(finding, story, shown)
-            for each in others:
-                self.take_in(each)
         finding.take_the_more_telling(story, shown.replay, inquiry)
         self.guards.write(finding.as_reported())
         if inquiry.failure.cause and finding.id not in self.known.reasons:

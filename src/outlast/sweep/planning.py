@@ -16,7 +16,7 @@ from outlast.files.document import Place
 from outlast.files.manifest import Feature
 from outlast.files.profile import Profile
 from outlast.model.holds import Hold
-from outlast.model.instructions import instruction
+from outlast.model.instructions import Instruction, instruction
 from outlast.model.trials import Trial
 from outlast.player.scenario import contracts_for
 from outlast.sweep import classes, trials
@@ -116,15 +116,20 @@ def _cut_in_a_boot(target: Target, fault: Fault, point: Point) -> PlannedStory:
 
 def _cut_in_the_first_boot(target: Target, fault: Fault, point: Point) -> PlannedStory:
     """There is no instance yet, so all that can be asked is that one can be made."""
+
+    def steps_at(moment: Point) -> list[Instruction]:
+        assert fault.cuts_a_boot
+        return [*cut_in_a_boot(moment, fault.cuts_a_boot, is_the_first=True), run("create", exit="any")]
+
     assert fault.cuts_a_boot
-    steps = [*cut_in_a_boot(point, fault.cuts_a_boot, is_the_first=True), run("create", exit="any")]
+    steps, guard_steps = steps_at(point), steps_at(point.lasting) if point.lasting else None
     promises = [promise for promise in ("result", "rerun", "works") if promise not in target.waived]
     moment = "just after" if point.kind == END else "during"
     return PlannedStory(
         row=FIRST_BOOT,
         name=fault.name,
         done=f"{BOOT_CUTS[fault.cuts_a_boot]} {moment} the first start of the tool's daemon",
-        script=Script(steps=steps, promises=promises, needs_a_new_host=True),
+        script=Script(steps=steps, guard_steps=guard_steps, promises=promises, needs_a_new_host=True),
         trial=Trial(
             set_up_steps=0,
             verb="create",

@@ -138,6 +138,7 @@ def _findings(exploration: Exploration, known: Known, links: dict[str, str]) -> 
     by_id: dict[str, ReportedFinding] = {}
     for each in sorted([*own, *known.seen], key=lambda each: each.status == "unconfirmed"):
         merged = by_id.setdefault(each.id, _linked(each, links))
+        merged.cause = merged.cause or each.cause
         merged.cells = list(dict.fromkeys([*merged.cells, *each.cells]))
         merged.parts = search.guards.parts[each.id] or merged.parts or each.parts
         merged.first_seen = min(merged.first_seen, known.memory.first_seen.get(each.id, each.first_seen))
