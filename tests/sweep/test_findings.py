@@ -53,7 +53,8 @@ def test_a_finding_is_sent_accepted_known_and_then_fixed(cli, tmp_path):
     title = "`notes drop` loses the registry entry of other after a power cut"
     assert f"new: {finding['id']}: {title}" in said
     assert said.index("found: ") < said.index(f"cause of {finding['id']}: `destroy`, in the process `mv`, renamed")
-    assert f'<code class="command">outlast accept {finding["id"]} ' in (cli.latest / "sweep.html").read_text()
+    assert f"outlast accept {finding['id']} " in re.sub("<.*?>", "", (cli.latest / "sweep.html").read_text())
+    assert "--resume will count none" not in said
     assert "1 new finding" in cli("compare", cli.latest)
     first_night = cli.latest
 

@@ -228,6 +228,14 @@ class Result(BaseModel):
     attachments: list[str] = []
     phases: list[Phase] = []
 
+    def name_its_finding(self, finding: str) -> None:
+        """Its failure and the settlement of that had the id of the symptom until now, or of another finding."""
+        assert self.failure
+        for settlement in self.settlements:
+            if settlement.id in (self.failure.symptom, self.failure.finding):
+                settlement.id = finding
+        self.failure.finding = finding
+
     @property
     def tools(self) -> list[Tested]:
         """The executables that it ran."""

@@ -197,6 +197,8 @@ class _ResultBuilder:
     def _set_verdict(self, event: events.Concluded | events.ScenarioEnd) -> None:
         self._result.verdict = event.verdict
         self._result.failure = event.failure
+        if event.failure and event.failure.finding:
+            self._result.name_its_finding(event.failure.finding)
         # A Python scenario's own `assert` fails between two items, so only the verdict tells how its phase ended.
         if self._phase and self._phase.status == "cancelled" and event.verdict in ("failed", "inconclusive"):
             self._phase.status = event.verdict

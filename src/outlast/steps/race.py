@@ -123,6 +123,8 @@ def race(context: Context, options: RaceOptions) -> str:
             if options.before:
                 point = HOLDS[options.before]
             raise Inconclusive(f"the first run {first.ending} without reaching {point}")
+        if hold.partner and not hold.caught[0].in_daemon:
+            hold.partner.lift()  # It would take the second run for a daemon, and hold that too.
         if context.curing.has("in turn"):
             hold.lift()
             context.finish(first)

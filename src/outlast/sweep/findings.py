@@ -57,7 +57,8 @@ class Finding:
 
     def add(self, story: PlannedStory) -> None:
         self.stories.append(story)
-        story.failure.finding = self.id
+        assert story.result
+        story.result.name_its_finding(self.id)
 
     def take_the_more_telling(self, story: PlannedStory, replay: Result, inquiry: Result) -> None:
         """A story that holds on default ext4 is the one to report."""

@@ -77,13 +77,16 @@ def of(head: SweepReport, target: Target, exploration: Exploration, known: Known
 
 
 def write(report: SweepReport, folder: Path) -> None:
-    page = html.template(HTML_FILE).render(
+    atomic.write({folder / HTML_FILE: page(report), folder / sweeps.FILE: report.model_dump_json(indent=1)})
+
+
+def page(report: SweepReport) -> str:
+    return html.template(HTML_FILE).render(
         sweep=report,
         faults=faults_in(report),
         remarks=[line for line in remarks(report) if not line.startswith("question: ")],
         questions=[_in_parts(question) for question in report.questions],
     )
-    atomic.write({folder / HTML_FILE: page, folder / sweeps.FILE: report.model_dump_json(indent=1)})
 
 
 def _in_parts(question: str) -> tuple[str, str]:

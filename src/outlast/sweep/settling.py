@@ -19,10 +19,8 @@ def waivers_for(settled: str, run_folder: Path) -> dict[Path, list[str]]:
     scenarios = results.load(run_folder / results.FILE).scenarios
     found: defaultdict[Path, list[str]] = defaultdict(list)
     for result in scenarios:
-        # A settlement has the id of its symptom, since it is made before the cause is known.
-        symptom = result.failure.symptom if result.failure and result.failure.finding == settled else None
         for settlement in result.settlements:
-            if settlement.id in (settled, symptom):
+            if settlement.id == settled:
                 found[profiles[result.id]] += settlement.waivers
     ids = {settlement.id for result in scenarios for settlement in result.settlements}
     ids |= {result.failure.finding for result in scenarios if result.failure and result.failure.finding}

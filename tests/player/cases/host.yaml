@@ -61,6 +61,14 @@
       expect: [file: {path: tick, state: absent, stays: 200ms}]
     - {name: thawed, do: [lift: ice], expect: [file: {path: tick, eventually: 10s}]}
     - {name: killed, do: [kill-process: ticker$], expect: [process: {matches: ticker$, state: absent, eventually: 5s}]}
+- case: a daemon is killed
+  given: [shell: "sleep 4242 >/dev/null 2>&1 & until pgrep -x sleep; do :; done"]
+  do: [stop-daemon]
+  expect: [process: {matches: sleep 4242, state: absent}]
+- case: no daemon to stop
+  do: [stop-daemon]
+  gives: inconclusive at stop-daemon
+  says: [the tool has no daemon]
 - case: no process to kill
   do: [kill-process: no-such-process]
   gives: inconclusive at kill-process

@@ -18,6 +18,7 @@ class ScriptedContext:
         self._outcomes, self._look_s = outcomes, look_s
         self.tool = SimpleNamespace(name="toy", profile=None)
         self.vocabulary = None
+        self.history = SimpleNamespace(slowest_return_s=0)
         self.instances = SimpleNamespace(starting={"box"}, speaking_of=contextlib.nullcontext)
         self.waiter = SimpleNamespace(pause=self._let_pass)
         self.commands = SimpleNamespace(run=self.look)

@@ -97,7 +97,9 @@ class DisposableBackend:
         return self.kind.problem()
 
     def open(self, needs: frozenset[str], files: HostRequest) -> DisposableHost:
-        return self.kind.open(needs, files, self.has_route_out, self.base_store, self.reads_folder)
+        # After a cut, XFS does not let the log be completed. Such a host only repeats what another has played.
+        reads_folder = None if files.file_system == "XFS" else self.reads_folder
+        return self.kind.open(needs, files, self.has_route_out, self.base_store, reads_folder)
 
 
 class DisposableHost(BaseHost):
