@@ -1,8 +1,8 @@
 """Other verbs, run before the repair or while a writer is held."""
 
 import pytest
-from shell_tools import NAME, findings, killed, played, script, sentences, tool
-from support import ROOT, play
+from shell_tools import INSTANCE, NAME, findings, killed, played, script, sentences, tool
+from support import ROOT, play, story
 
 TRIPS = script("for each in .toy/*/; do cat $each/config > /dev/null; echo $each; done")
 SKIPS = script("for each in .toy/*/; do test ! -e $each/config || echo $each; done")
@@ -88,3 +88,11 @@ def test_a_file_that_our_own_check_makes_is_not_laid_to_status(tmp_path, maker, 
     verbs = {"works": "true", "status": "true", maker: "touch .toy/$0/cached"}
     profile = tool(tmp_path, {"works": [{"command": {"verb": "works"}}]}, **verbs)
     assert play(ROOT / "manifests/contracts/status-changes-nothing.yaml", tmp_path, profile).verdict == verdict
+
+
+def test_an_entry_that_comes_back_is_no_lost_data(tmp_path):
+    registry = {"registry": {"file": f"~/.toy/{NAME}/config", "format": "opaque"}}
+    profile = tool(tmp_path, registry, destroy="rm -rf .toy/$0")
+    steps = [{"tool": "destroy"}, {"power-cut": "everything"}]
+    result = play(story(tmp_path / "s.yaml", steps, [{"promise": "finished"}], INSTANCE), tmp_path, profile)
+    assert (result.failure.message, result.failure.breach.harm) == ("the registry entry of NAME is back", "undone")

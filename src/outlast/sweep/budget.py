@@ -24,6 +24,7 @@ class Budget:
     def __init__(self, seconds: float) -> None:
         self._ends_at = time.time() + seconds - min(WRAP_UP_S + WRAP_UP_SHARE * seconds, seconds / 4)
         self._durations: deque[float] = deque(maxlen=STORIES_REMEMBERED)
+        self.is_only_for_replays = False
         self._inquiry_share_s = seconds * INQUIRY_SHARE
         self._inquiries = 0  # This many are under way.
         self._inquiries_took_s = 0.0
@@ -35,6 +36,8 @@ class Budget:
 
     @property
     def has_time_for_a_story(self) -> bool:
+        if self.is_only_for_replays:
+            return False
         return self.seconds_left > 2 * max(min(self._durations, default=0), SHORTEST_STORY_S)
 
     @property

@@ -138,8 +138,9 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
 
         def is_over() -> bool:
             reporter.keep_up()
-            has_a_finding = reporter.findings > 0 and old.is_settled and not search.findings.unfinished
-            return interrupts.received() or (settings.stop_at_first and has_a_finding)
+            if settings.stop_at_first and reporter.findings > 0 and old.is_settled:
+                budget.is_only_for_replays = True  # The finding is still to get its cause, and a small guard.
+            return interrupts.received() or (budget.is_only_for_replays and not search.findings.unfinished)
 
         with build.recording(), contextlib.closing(runs):
             listener.session_started()
