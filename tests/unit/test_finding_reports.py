@@ -59,7 +59,8 @@ def test_findings_go_by_where_they_hold_then_by_their_harm_and_then_by_how_ordin
         finding("finished", "undone", "power-cut"),
         finding("data", "lost data", "power-cut", holds_on={"ext4": False}),
     ]
-    assert sorted(reversed(worst_first), key=findings.rank) == worst_first
+    ranks = list(map(findings.rank, worst_first))
+    assert ranks == sorted(set(ranks))
 
 
 def test_the_page_opens_with_each_finding_and_question_and_the_command_that_accepts_it():

@@ -14,7 +14,8 @@ from outlast.causes import commands, files
 from outlast.causes.evidence import Evidence
 from outlast.causes.suspect import Suspect
 
-# Where several cures would work, the earlier is the nearer cause. To undo a whole verb says least, so it is last.
+# Where several cures would work, the earlier is the nearer cause. A restart policy also hides whatever else keeps
+# the tool from starting a container, so it is last.
 KINDS = (
     commands.overlapped,
     commands.went_on_after_an_error,
@@ -24,9 +25,9 @@ KINDS = (
     files.changed_in_the_recovery,
     commands.replaced_a_container,
     files.saved_only_at_shutdown,
-    commands.no_restart_policy,
     files.not_migrated,
     files.changed_by_a_verb,
+    commands.no_restart_policy,
 )
 
 

@@ -93,6 +93,8 @@ def no_restart_policy(evidence: Evidence) -> Iterator[Suspect]:
     strike = evidence.strike("cut", "deep cut", "stop", "other")
     if not evidence.context.tool.profile.file.autostart or not strike or not strike.before:
         return
+    if any(run.verb == "start" and run.is_over and not run.succeeded for run in evidence.recovery()):
+        return  # The tool has tried to start it, and has its own reason why that failed.
     after = next((run.before for run in evidence.recovery()), evidence.context.now)
     for container in after.parts.get("containers", {}).values():
         earlier = strike.before.parts.get("containers", {}).get(container.id)

@@ -39,6 +39,12 @@ class BreachId(BaseModel):
     harm: Harm
     verb: str | None = None
 
+    @property
+    def as_seen(self) -> tuple[str, str]:
+        """The promise and the subject. A container that dies soon after its start may be caught at either moment."""
+        has_died = self.promise == "census" and self.subject.startswith("the state of the container")
+        return ("works", "the instance") if has_died else (self.promise, self.subject)
+
 
 def digest(kind: str, *identity: str) -> str:
     """The id of a finding."""

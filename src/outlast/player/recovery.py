@@ -226,6 +226,9 @@ class Recovery:
         restarted = [
             name for name in up if record.all_of("start", name) or (self._trial.fault.restarts and name in record.had)
         ]
+        # A sweep's first tries do not wait for what a second run of the verb has started, but its replays do.
+        if not recorder.context.history.trial and record.all_of("rerun") and self._name in set(up) - set(restarted):
+            restarted.append(self._name)
         for name in restarted:
             # A sweep asks a neighbour once more after each fault between verbs, and no verb is meant to change it.
             is_a_bystander = bool(self._trial.verb and name != self._name and recorder.context.history.trial)

@@ -111,7 +111,8 @@ class Confirming:
     def _wait_for_those_like(self, finding: Finding) -> Activity[None]:
         """An earlier finding that looks the same is about to get its cause, which may be this one's too."""
         for other in self.found[: self.found.index(finding)]:
-            if other in self._tasks and findings.look_alike(other.story.failure, finding.story.failure):
+            is_pending = other in self.found and other in self._tasks
+            if is_pending and findings.look_alike(other.story.failure, finding.story.failure):
                 yield self._tasks[other]
         for story in [each for each in finding.stories if self._with_the_cause_of(each)]:
             finding.stories.remove(story)

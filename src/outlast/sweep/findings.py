@@ -24,8 +24,8 @@ def has_the_symptom(failure: Failure, result: Result) -> bool:
 def look_alike(failure: Failure, other: Failure) -> bool:
     """Whether the user would see the same in both, whatever the fault and the cause."""
     if failure.breach and other.breach:
-        subjects = {noise.shape_of(each.subject) for each in (failure.breach, other.breach)}
-        return failure.breach.promise == other.breach.promise and len(subjects) == 1
+        seen = (failure.breach.as_seen, other.breach.as_seen)
+        return len({(promise, noise.shape_of(subject)) for promise, subject in seen}) == 1
     return failure.at == other.at
 
 

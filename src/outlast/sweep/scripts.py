@@ -156,7 +156,7 @@ class Script:
             narrowed = dataclasses.replace(
                 whole,
                 probes=(),
-                promises=[breach.promise],
+                promises=[breach.as_seen[0]],
                 waive=[each for each in self.waive if "/" not in each or each.startswith(f"{breach.promise}/")],
                 then=self.then if breach.promise == "works" else (),
                 has_strangers=False,

@@ -505,6 +505,36 @@ def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, worker
     assert (verdict(stories, search) == "failed") == bool(search.findings.confirmed)
 
 
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@given(st.randoms(use_true_random=False), st.integers(1, 8), st.booleans())
+def test_whatever_inquiries_say_each_failed_story_is_in_one_finding_and_no_known_one_takes_it_unasked(
+    chance, workers, has_a_known_one
+):
+    known = {digest("half-done", "~/notes"): "it is tracked"} if has_a_known_one else {}
+    recognised = set()
+
+    def judge(draft):
+        suspects = chance.sample(["half-done", "unsynced"], chance.randint(0, 2))
+        cause = chance.choice([None, *suspects]) if draft.is_an_inquiry else None
+        recognised.update([draft.title] if cause == "half-done" else [])
+        promise = chance.choice(["data", "data", "data", "entry"])
+        verdict, failure = broken(promise, cause=cause, suspects=suspects)
+        failure.finding = failure.finding if cause else digest(promise, draft.title.partition(" at ")[0])
+        return verdict, failure
+
+    stories = stories_of("upgrade", "kill", "ctrl-c", "power-cut")
+    search = searched(stories, judge, workers=workers, inquiry_s=9, known=known)
+    found = search.findings.found
+    placed = [story for finding in found for story in finding.stories]
+    assert sorted(map(id, placed)) == sorted(id(story) for story in stories if story.finding)
+    assert all(story.finding == finding.id for finding in found for story in finding.stories)
+    assert {finding.id for finding in found if finding.manifest} == {
+        key for key, parts in search.guards.parts.items() if parts
+    }
+    assert {story.title for story in stories if story.finding in known} <= recognised
+    assert search.findings.unfinished == 0
+
+
 def test_each_planned_trial_is_the_one_that_its_manifest_would_be_read_as():
     """A finding's manifest is read from its steps, and has to show what the planned trial has shown."""
     points = [*POINTS, Point("write", "~/served", in_daemons=True), Point("api", "POST /x"), Point("helper", "git")]
