@@ -190,6 +190,14 @@ def test_a_state_that_is_saved_only_at_shutdown_is_named(tmp_path):
     assert result.failure.logs == {"the daemon's output": "ready"}
 
 
+def test_a_verb_whose_change_shows_only_after_a_cut_is_named(tmp_path):
+    status = "test -e /run/checked || grep -q made .toy/$0/config; touch /run/checked"
+    profile = tool(tmp_path, status=status, rotate="echo spoilt | save .toy/$0/config")
+    result = explained(tmp_path, profile, [{"tool": "rotate"}, "power-cut"], {"command": {"verb": "status"}})
+    assert cause_of(result) == ("overwritten", mock.ANY)
+    assert result.failure.cause.subject == "~/.toy/NAME/config by rotate"
+
+
 def boxctl(folder, bug):
     keys = {**reader.read(BOXCTL), "command": str(build(bug)), "builds": {}, "files": []}
     return write(folder / "t.yaml", json.dumps(keys))

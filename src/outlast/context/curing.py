@@ -44,6 +44,7 @@ class Curing:
     patience_s: float | None = None
     state_copy: StateCopy | None = None
     _undoings: list[_Undoing] = field(default_factory=list)
+    # These are put back after a cut. To sync what has just been undone would also save the tool's own changes.
     _kept: list[tuple[Cure, bytes]] = field(default_factory=list)
     _before_the_shutdown: dict[str, FileInfo] = field(default_factory=dict)
 
@@ -58,6 +59,7 @@ class Curing:
 
     def before_a_run(self, run: Run, runs_before: int) -> None:
         """`runs_before` counts the traced runs of its verb, and is -1 if this one is not traced."""
+        self._kept.clear()
         for cure in [*self._of("undo"), *self._of("remove containers"), *self._of("start containers")]:
             is_due = runs_before >= cure.runs_before if cure.onward else runs_before == cure.runs_before
             if cure.verb != run.verb or not is_due:
@@ -83,7 +85,7 @@ class Curing:
         self.before_a_step()
         for cure in self._of("sync"):
             self.host.agent.sync_files(list(cure.paths))
-        self._kept = [(cure, self.host.agent.pack(list(cure.paths))) for cure in self._of("keep")]
+        self._kept += [(cure, self.host.agent.pack(list(cure.paths))) for cure in self._of("keep")]
         if self.has("clean shutdown"):
             self._before_the_shutdown = self.host.agent.scan(self._state)
 
@@ -117,6 +119,7 @@ class Curing:
         self._undoings.remove(undoing)
         if undoing.cure.paths:
             self.host.agent.put_back(list(undoing.cure.paths), undoing.copy)
+            self._kept.append((undoing.cure, undoing.copy))
         else:
             for container_id in self.snapshots.refresh().containers.keys() - undoing.containers:
                 self.host.engine.remove(container_id)
