@@ -198,6 +198,12 @@ def test_a_verb_whose_change_shows_only_after_a_cut_is_named(tmp_path):
     assert result.failure.cause.subject == "~/.toy/NAME/config by rotate"
 
 
+def test_the_end_of_a_log_is_quoted_although_the_profile_ignores_it(tmp_path):
+    profile = tool(tmp_path, status="seq 30 > .toy/server.log; echo Bad file format >> .toy/server.log; false")
+    result = play(story(tmp_path / "s.yaml", CREATED, [{"command": {"verb": "status"}}]), tmp_path / "run", profile)
+    assert result.failure.logs["~/.toy/server.log"].split("\n") == [*map(str, range(24, 31)), "Bad file format"]
+
+
 def boxctl(folder, bug):
     keys = {**reader.read(BOXCTL), "command": str(build(bug)), "builds": {}, "files": []}
     return write(folder / "t.yaml", json.dumps(keys))

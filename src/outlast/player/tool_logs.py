@@ -33,8 +33,10 @@ def _of_containers(context: Context) -> dict[str, str]:
 
 def _of_files(context: Context) -> dict[str, str]:
     """A profile usually ignores its logs, so the snapshots do not have them. The instance's own come first."""
-    agent = context.host.agent
-    files = agent.scan(context.tool.paths(context.tool.profile.file.state, context.names))
-    paths = [path for path, file in files.items() if file.size and not file.is_binary and file_names.is_log(path)]
+    agent, state = context.host.agent, context.tool.paths(context.tool.profile.file.state, context.names)
+    # A scan would read every file, and what a profile ignores may be large.
+    listed = agent.run(["find", *state, "-type", "f", "-size", "+0"]).output.splitlines() if state else []
+    paths = sorted(path for path in listed if path.startswith("/") and file_names.is_log(path))
     paths.sort(key=lambda path: naming.owner_of(context, path) not in (None, naming.shown(context, context.names[0])))
-    return {context.short(path): agent.run(["tail", "-n", str(LINES), "--", path]).output for path in paths[:MOST_LOGS]}
+    tails = {path: agent.run(["tail", "-n", str(LINES), "--", path]).output for path in paths[:MOST_LOGS]}
+    return {context.short(path): tail for path, tail in tails.items() if "\0" not in tail}
