@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from shell_tools import NAME, findings, sentences, tool
+from shell_tools import NAME, NEIGHBOUR, findings, played, sentences, tool
 from support import ROOT, TOY, play, toy_with
 
 SERVED = TOY.with_name("served.py")
@@ -76,3 +76,20 @@ def test_a_tool_gets_no_contract_about_what_it_lacks(cli, tmp_path):
     assert "survives-reboot" in listed
     assert "survives-engine-restart" not in listed
     assert "status-with-daemon-down" not in listed
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("stops", "runs", "verdict"), [("kill -9", 1, "passed"), (":", 1, "failed"), ("kill -9", 2, "inconclusive")]
+)
+def test_a_server_that_is_left_is_only_a_question_if_it_was_started_twice(tmp_path, stops, runs, verdict):
+    serve = "setsid sh -c 'sleep 9999; :' $0 > /dev/null 2>&1 & echo $! > /run/$0"
+    profile = tool(tmp_path, create=serve, status="test -e /run/$0", destroy=f"{stops} -$(cat /run/$0); rm /run/$0")
+    steps = [{"tool": {"id": "verb", "verb": "create"}}, {"tool": "create"}][:runs]
+    assert played(tmp_path, profile, steps, {"waive": ["census", "result"]}, NEIGHBOUR)[0] == verdict
+
+
+def test_the_client_that_a_verb_runs_is_no_helper(cli, tmp_path):
+    verbs = {"status": {"run": ["cksum", f".toy/{NAME}/config"]}, "destroy": "cksum .toy/$0/config; rm -r .toy/$0"}
+    output = cli("sweep", "destroy", "--tool", tool(tmp_path, **verbs), "--fault", "helper-fails", "--fault", "reboot")
+    assert "helper-fails  " not in output

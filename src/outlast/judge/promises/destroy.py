@@ -36,7 +36,7 @@ def _unless_started_twice(case: Case, breach: Breach) -> Breach:
     if breach.thing is None or breach.thing.kind not in ("process", "listener") or case.fault.takes_down:
         return breach
     was_running = case.trial.verb == "start" and breach.thing in case.before.facts
-    if not was_running and not (case.trial.verb == "create" and case.record.is_run_twice):
+    if not was_running and not (case.trial.verb in ("create", "start") and case.record.is_run_twice):
         return breach
     message = f"{breach.message}, after `{case.trial.verb}` was run for an instance that was running"
     return dataclasses.replace(breach, message=message, question="")
