@@ -13,10 +13,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from measuring import Settings, measure, medians, outlast, print_heading, print_row, remove_cgroups
-from support import INIT, docker, story, toy_with, until
+from support import INIT, ISOLATED, docker, story, toy_with, until
 
 from outlast.agent import processes
-from outlast.hosts.disposable.isolated import IsolatedHost
 from outlast.hosts.docker import engine, images
 from outlast.hosts.protocol import HostRequest
 
@@ -58,7 +57,7 @@ def bases(settings: Settings) -> None:
 
 def _times_of_a_host(needs: set[str]) -> tuple[float, float, float]:
     began = time.perf_counter()
-    with contextlib.closing(IsolatedHost.open(frozenset(needs), HostRequest())) as host:
+    with contextlib.closing(ISOLATED.open(frozenset(needs), HostRequest())) as host:
         host.wake_engine()
         start = time.perf_counter() - began
         host.agent.run(["docker", "run", "-d", *CONTAINER])

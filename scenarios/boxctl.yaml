@@ -324,6 +324,15 @@ scenarios:
     catches:
       wipes-registry: stop box 0/registry-entry
 
+  - manifest: lease-expires-when-the-clock-goes-back
+    suites: [vm]
+    catches:
+      lease-by-time-of-day: clock goes back/command
+  - manifest: timer-counts-a-suspend
+    suites: [vm]
+    catches:
+      timer-sleeps-too: a night's suspend/command
+
   - manifest: post-reboot-spark
     suites: [hardware]
     needs: [hardware]

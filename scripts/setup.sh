@@ -11,6 +11,7 @@ missing=""
 goal() { case $goals in *" $1 "*) ;; *) false ;; esac; }
 # Every goal but the unit tests may start a host.
 needs_hosts() { [ "$goals" != " test-unit " ]; }
+is_root() { [ "$(id -u)" = 0 ]; }
 has() { command -v "$1" >/dev/null 2>&1; }
 # Of several packages that would do, written a/b, the first that apt knows is taken.
 want() { missing="$missing $1"; }
@@ -26,7 +27,17 @@ compose_plugin() {
     done
 }
 
+case $(uname -m) in aarch64) qemu=qemu-system-arm ;; *) qemu=qemu-system-x86 ;; esac
+# Without root or an engine, hosts run in a guest. The tests and the benchmark use one in any case.
+needs_a_guest() {
+    goal test || goal test-full || goal test-vm || goal bench || { needs_hosts && ! is_root && ! docker version >/dev/null 2>&1; }
+}
+
 python3 -c 'import ensurepip' 2>/dev/null || has uv || want python3-venv
+if needs_a_guest; then
+    need "qemu-system-$(uname -m)" $qemu
+    need modprobe kmod
+fi
 if needs_hosts; then
     # Docker's own packages conflict with the distribution's, so whichever family is there is completed.
     if [ -e /var/lib/dpkg/info/docker-ce-cli.list ] || [ -e /var/lib/dpkg/info/containerd.io.list ]; then
@@ -116,7 +127,7 @@ disable_new_units() {
 if [ -n "$missing" ]; then
     echo "Missing system packages: $(choose)"
     root=""
-    if [ "$(id -u)" != 0 ]; then root="sudo -n"; fi
+    is_root || root="sudo -n"
     if ! has apt-get || ! $root true 2>/dev/null; then
         echo "Install them with this command, then run make again:"
         echo "  sudo apt-get update && sudo apt-get install --no-install-recommends --no-remove $(choose)"
@@ -159,6 +170,9 @@ if [ "$wanted" != "$(cat .venv/installed 2>/dev/null)" ]; then
     "$uv" pip install --quiet --python .venv/bin/python --compile-bytecode --constraint requirements.lock \
         --editable . --group dev $bench
     echo "$wanted" > .venv/installed
+fi
+if needs_a_guest; then
+    sh scripts/unpack-kernel.sh .venv/share/outlast
 fi
 if needs_hosts; then
     .venv/bin/python -m compileall -q src fixtures >/dev/null

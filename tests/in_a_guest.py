@@ -1,6 +1,6 @@
 """What each guest has to be able to do with a disposable host of its own. Their test files import these."""
 
-from qemu import IN_DOCKER
+from image_guests import IN_DOCKER
 
 MADE = {"name": "made", "do": [{"tool": "create"}]}
 

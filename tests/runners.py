@@ -10,10 +10,9 @@ import subprocess
 import threading
 from pathlib import Path
 
-from support import until, write
+from support import ISOLATED, until, write
 
 from outlast.agent import processes
-from outlast.hosts.disposable.isolated import IsolatedHost
 from outlast.hosts.protocol import HostRequest
 
 SYSTEMCTL = """#!/bin/sh
@@ -35,7 +34,7 @@ class Runner:
         self.name, self.folder = name, folder
         self.comes_back = threading.Event()
         self.comes_back.set()
-        self.host = IsolatedHost.open(frozenset({"systemd"} if systemd else ()), HostRequest())
+        self.host = ISOLATED.open(frozenset({"systemd"} if systemd else ()), HostRequest())
         self.orders = self.host._link / "engine/order"
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._obey, daemon=True)

@@ -17,8 +17,8 @@ from xml.etree import ElementTree
 from outlast.agent import processes
 from outlast.agent.machine import cgroups
 from outlast.files import reader
+from outlast.hosts import choice
 from outlast.hosts.disposable import host_limits
-from outlast.hosts.disposable.isolated import IsolatedHost
 from outlast.model.commands import Done, Invocation, Printed
 from outlast.model.results import Result, Results, Tested
 from outlast.player.job import Job
@@ -30,6 +30,7 @@ ROOT = Path(__file__).resolve().parents[1]
 TOY = ROOT / "tests/toy/tool.yaml"
 BOXCTL = ROOT / "fixtures/boxctl/tool.yaml"
 STORY = ROOT / "manifests/post-reboot-recovery.yaml"
+ISOLATED, CONTAINER = choice.choose("isolated"), choice.choose("container")
 OUTLAST = [sys.executable, "-m", "outlast"]
 
 
@@ -111,7 +112,7 @@ def sh(host, script, limit=30, until_closed=False):
     return seen
 
 
-def play(manifest, folder, profile=TOY, backend=IsolatedHost, inquiry_s=0):
+def play(manifest, folder, profile=TOY, backend=ISOLATED, inquiry_s=0):
     """Run one manifest as the plugin does, without the cost of starting pytest."""
     job = Job(Scenario.unlisted(manifest, profile), inquiry_s=inquiry_s)
     job.scenario.check()

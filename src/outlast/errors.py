@@ -45,6 +45,13 @@ class Failed(AssertionError):
         self.is_plain_harm = is_plain_harm
 
 
+class KernelWanted(BaseException):
+    """The tool is about to change a kernel that other hosts share, so the scenario has to start again on its own.
+
+    Like an interrupt, it passes the handlers that would keep it as the outcome of a baseline or a set-up.
+    """
+
+
 class Inconclusive(Exception):
     """Outlast could not tell: a fault hit nothing, or a probe could not look."""
 

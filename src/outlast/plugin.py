@@ -22,7 +22,8 @@ pytest_plugins = [
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("outlast")
-    group.addoption("--host", default="auto", help="auto, isolated, container, local, ssh://... or an inventory name")
+    group.addoption("--host", default="auto", help="auto, isolated, container, vm, local, ssh://... or a runner")
+    group.addoption("--kernel", help="the kernel for the host vm")
     group.addoption("--tool", help="a tool's name, or the path of its profile")
     group.addoption("--exe", help="test this executable instead of the profile's command")
     group.addoption("--build", help="test this build of the profile")
@@ -33,7 +34,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--allow", action="append", default=[], help="network, or a fault for an ssh:// host")
     group.addoption("--shell-on-failure", action="store_true", help="open a shell on the host before cleanup")
     group.addoption("--outlast-run", help="run the jobs that `outlast run` has put in this folder")
-    group.addoption("--outlast-bases", help="keep the hosts that have been set up in this file")
+    group.addoption("--outlast-store", help="what the hosts of the run have in common is at this path")
     group.addoption("--outlast-from", type=int, default=0, help="leave out this many of those jobs")
 
 

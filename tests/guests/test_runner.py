@@ -1,7 +1,7 @@
 """A guest like GitHub's runner, in which an ordinary user runs the wheel on the host `container`."""
 
+import image_guests
 import pytest
-import qemu
 from in_a_guest import *  # noqa: F403
 from support import story
 
@@ -10,7 +10,7 @@ pytestmark = pytest.mark.vm
 
 @pytest.fixture(scope="module")
 def guest(tmp_path_factory):
-    with qemu.running("runner", tmp_path_factory.mktemp("guest"), host="container") as running:
+    with image_guests.running("runner", tmp_path_factory.mktemp("guest"), host="container") as running:
         assert running.sh("cat /sys/module/apparmor/parameters/enabled; stat -fc %T /sys/fs/cgroup") == "Y\ncgroup2fs\n"
         yield running
 

@@ -2,8 +2,8 @@
 
 import json
 
+import image_guests
 import pytest
-import qemu
 from in_a_guest import *  # noqa: F403
 from support import story, write
 
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.vm
 
 @pytest.fixture(scope="module")
 def guest(tmp_path_factory):
-    with qemu.running("spark", tmp_path_factory.mktemp("guest"), host="isolated") as running:
+    with image_guests.running("spark", tmp_path_factory.mktemp("guest"), host="isolated") as running:
         assert running.sh("uname -m; mountpoint /var; readlink /var/lib/docker").split("\n")[:3] == [
             "aarch64",
             "/var is a mountpoint",
@@ -32,8 +32,8 @@ def test_boxctl_survives_a_real_reboot(cli, guest):
 
 
 def test_a_real_power_cut_takes_what_was_not_synced(cli, guest, tmp_path):
-    write(tmp_path / "tool/boxes", qemu.BOXES).chmod(0o755)
-    profile = write(tmp_path / "tool/tool.yaml", json.dumps(qemu.PROFILE | {"env": {"SYNC": "no"}}))
+    write(tmp_path / "tool/boxes", image_guests.BOXES).chmod(0o755)
+    profile = write(tmp_path / "tool/tool.yaml", json.dumps(image_guests.PROFILE | {"env": {"SYNC": "no"}}))
     manifest = story(tmp_path / "s.yaml", [{"tool": "create"}, "power-cut"], [{"registry-entry": "present"}])
     cli("run", manifest, "--tool", profile, *guest.as_a_runner, code=1)
     assert (cli.only["failure"]["probe"], cli.logged("the boot id changed")) == ("registry-entry", 1)

@@ -4,10 +4,9 @@ import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import play, sh, story, toy_with, until
+from support import ISOLATED, play, sh, story, toy_with, until
 
 from outlast.hosts.disposable.host import DisposableHost
-from outlast.hosts.disposable.isolated import IsolatedHost
 from outlast.hosts.errors import EngineUnreachable
 from outlast.hosts.protocol import HostRequest
 
@@ -25,7 +24,7 @@ RUN = "docker run --rm --network none outlast/busybox echo inside"
 
 @pytest.fixture
 def host():
-    with contextlib.closing(IsolatedHost.open(frozenset({"reboot", "power-cut"}), HostRequest())) as opened:
+    with contextlib.closing(ISOLATED.open(frozenset({"reboot", "power-cut"}), HostRequest())) as opened:
         yield opened
 
 
@@ -82,7 +81,7 @@ def test_clients_that_come_at_once_all_find_its_image(host, monkeypatch, is_firs
     if is_first_of_the_process:
         monkeypatch.setattr(DisposableHost, "_image_store", None)
     else:
-        with contextlib.closing(IsolatedHost.open(frozenset(), HostRequest())) as earlier:
+        with contextlib.closing(ISOLATED.open(frozenset(), HostRequest())) as earlier:
             assert earlier.engine.has_image("outlast/busybox")
         assert DisposableHost._image_store
     host.reboot()

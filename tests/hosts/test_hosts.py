@@ -8,19 +8,17 @@ import uuid
 from pathlib import Path
 
 import pytest
-from support import DOCKER_GROUP, ROOT, STORY, TOY, copy_suite, docker, play, sh, story, until
+from support import CONTAINER, DOCKER_GROUP, ISOLATED, ROOT, STORY, TOY, copy_suite, docker, play, sh, story, until
 
 from outlast.agent import processes
 from outlast.agent.machine import disks
 from outlast.errors import Skipped
 from outlast.hosts import choice
-from outlast.hosts.disposable.container import ContainerHost
-from outlast.hosts.disposable.isolated import IsolatedHost
 from outlast.hosts.protocol import HostRequest
 from outlast.hosts.shared import local_agent
 from outlast.hosts.shared.local import LocalHost
 
-BACKENDS = {"isolated": IsolatedHost, "container": ContainerHost, "local": LocalHost, "ssh": None}
+BACKENDS = {"isolated": ISOLATED, "container": CONTAINER, "local": LocalHost, "ssh": None}
 DISPOSABLE = ("isolated", "container")
 # `make test` runs the slower stories on two back ends, and `make test-full` runs them on all four.
 TIERED_BACKENDS = ("isolated", "local", *(pytest.param(name, marks=pytest.mark.full) for name in ("container", "ssh")))

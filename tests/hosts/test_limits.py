@@ -5,12 +5,10 @@ import os
 import subprocess
 
 import pytest
-from support import OUTLAST, TOY, play, story, until
+from support import CONTAINER, ISOLATED, OUTLAST, TOY, play, story, until
 
 from outlast.agent.machine import cgroups, power
 from outlast.hosts.disposable import host_limits
-from outlast.hosts.disposable.container import ContainerHost
-from outlast.hosts.disposable.isolated import IsolatedHost
 from outlast.hosts.protocol import HostRequest
 
 
@@ -32,8 +30,8 @@ def test_the_hosts_of_a_run_share_their_memory(monkeypatch, engine):
     monkeypatch.setenv("OUTLAST_HOST_MEMORY", "700m")
     monkeypatch.setenv("DOCKER_HOST", engine)
     with (
-        contextlib.closing(IsolatedHost.open(frozenset(), HostRequest())) as first,
-        contextlib.closing(ContainerHost.open(frozenset(), HostRequest())) as second,
+        contextlib.closing(ISOLATED.open(frozenset(), HostRequest())) as first,
+        contextlib.closing(CONTAINER.open(frozenset(), HostRequest())) as second,
     ):
         run_folder = os.path.dirname(first._keeper_settings().cgroups[0])
         take = ["sh", "-c", "head -c 350M /dev/zero | tail > /dev/null"]

@@ -10,11 +10,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import TOY, play, story, toy_with, write
+from support import CONTAINER, ISOLATED, TOY, play, story, toy_with, write
 
 from outlast.agent.machine import capabilities
-from outlast.hosts.disposable.container import ContainerHost
-from outlast.hosts.disposable.isolated import IsolatedHost
 
 WITHHELD = sum(1 << number for number in capabilities.WITHHELD.values())
 SETTINGS = "/proc/sys/kernel/panic /proc/sys/vm/overcommit_memory /proc/irq/default_smp_affinity /sys/kernel/rcu_normal"
@@ -38,9 +36,9 @@ PRIVILEGED += " --security-opt seccomp=unconfined --device-cgroup-rule 'a *:* rw
 @pytest.fixture(params=["isolated", "container"])
 def backend(request, monkeypatch):
     if request.param == "isolated":
-        return IsolatedHost
+        return ISOLATED
     monkeypatch.setenv("DOCKER_HOST", request.getfixturevalue("engine"))
-    return ContainerHost
+    return CONTAINER
 
 
 @pytest.fixture
@@ -56,7 +54,7 @@ def script(path, text):
     return path
 
 
-def holds(folder, *scripts, profile=TOY, backend=IsolatedHost, sudo=False):
+def holds(folder, *scripts, profile=TOY, backend=ISOLATED, sudo=False):
     checks = [{"command": {"shell": f"set -e\n{text}", "sudo": sudo}} for text in scripts]
     result = play(story(folder / "m.yaml", [], checks), folder, profile, backend)
     assert result.verdict == "passed", result.failure

@@ -98,6 +98,13 @@ CALLS = {
     "mount_setattr": SystemCall("mount_setattr", (442, 442)),
     "swapon": SystemCall("swap", (167, 224)),
     "swapoff": SystemCall("swap", (168, 225)),
+    "init_module": SystemCall("kernel-change", (175, 105)),
+    "finit_module": SystemCall("kernel-change", (313, 273)),
+    "delete_module": SystemCall("kernel-change", (176, 106)),
+    "clock_settime": SystemCall("kernel-change", (227, 112)),
+    "settimeofday": SystemCall("kernel-change", (164, 170)),
+    "open to write": SystemCall("write-open", (2, None), flags_at=1, flags=os.O_WRONLY | os.O_RDWR),
+    "openat to write": SystemCall("write-open", (257, 56), flags_at=2, flags=os.O_WRONLY | os.O_RDWR),
     "ptrace": SystemCall("ptrace", (101, 117)),
     "clone of a tracer": SystemCall("untraced-clone", (56, 220), flags_at=0, flags=CLONE_UNTRACED),
     # Go's runtime asks this before it runs any of a program, and with a buffer of this size, which no C program gives.

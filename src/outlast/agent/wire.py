@@ -6,7 +6,7 @@ A frame is two sizes, a JSON header and raw bytes. The header's keys tell what i
 - A reply has the request's `id`, and then `result`, or `raw` if the result is the bytes, or `error` and `errno`.
 - A notice, which the agent sends unasked, has `topic` and `event`.
 - `refused` says what a process could not do because it is watched.
-- `fatal` says why a host did not boot.
+- `fatal` says why a host cannot go on. With `kernel`, the reason is that a tool wants to change a shared guest's.
 """
 
 from __future__ import annotations

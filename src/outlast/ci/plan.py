@@ -32,6 +32,7 @@ class PlanSettings:
     runs_on: Sequence[str] = ("ubuntu-latest",)
     routes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     no_self_hosted: bool = False
+    host: str = "auto"  # This is for the scenarios that any disposable host can run.
     out: Path | None = None
     github_output: Path | None = None
 
@@ -49,7 +50,7 @@ def plan(settings: PlanSettings) -> Plan:
 
     groups: dict[RunnerKind, list[Planned]] = {}
     for planned in scenarios:
-        kind = sharding.route(planned.needs, settings.runs_on, settings.routes)
+        kind = sharding.route(planned.needs, settings.runs_on, settings.routes, settings.host)
         if settings.no_self_hosted and kind.self_hosted:
             notes.append(f"{planned.id} needs a self-hosted runner, so this plan does not dispatch it")
         else:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from outlast.hosts.disposable.host import DISK_OFFERS, OFFERS
+from outlast.hosts.protocol import KERNEL_NEEDS
 from outlast.model.results import Results
 from outlast.model.verdicts import GREEN
 from outlast.run.plan_file import Planned, Shard
@@ -31,14 +32,16 @@ class RunnerKind:
         return SELF_HOSTED in self.labels or self.host == "pool"
 
 
-def route(needs: Sequence[str], default_labels: Sequence[str], routes: Mapping[str, Sequence[str]]) -> RunnerKind:
+def route(
+    needs: Sequence[str], default_labels: Sequence[str], routes: Mapping[str, Sequence[str]], disposable: str = "auto"
+) -> RunnerKind:
     """Choose the kind of runner for a scenario with these needs.
 
-    A disposable host is used if it can meet them. For the network alone, the runner's own engine serves. Any other
-    need takes a pool of runners, whose controller is self-hosted and has that need as a label, unless `routes` says
-    otherwise.
+    The host `disposable` is used if it can meet them, and `vm` if only that can. For the network alone, the runner's
+    own engine serves. Any other need takes a pool of runners, whose controller is self-hosted and has that need as a
+    label, unless `routes` says otherwise.
     """
-    unmet = {need for need in needs if not need.startswith("env:")} - OFFERS - DISK_OFFERS
+    unmet = {need for need in needs if not need.startswith("env:")} - OFFERS - DISK_OFFERS - KERNEL_NEEDS
     hardware = unmet - {"network"}
     # A hosted runner with the right processor can play the story itself, on a disposable host.
     if hardware <= ARCHITECTURES & routes.keys() and not any(SELF_HOSTED in routes[need] for need in hardware):
@@ -47,10 +50,12 @@ def route(needs: Sequence[str], default_labels: Sequence[str], routes: Mapping[s
         routes = {need: labels for need, labels in routes.items() if need not in ARCHITECTURES or SELF_HOSTED in labels}
     if hardware:
         host = "pool"
+    elif KERNEL_NEEDS.intersection(needs):
+        host = "vm"
     elif unmet and not {*needs} & ONLY_DISPOSABLE:
         host = "local"
     else:
-        host = "auto"
+        host = disposable
     labels = [label for need in sorted(needs) for label in routes.get(need, [])]
     if unrouted := sorted(hardware - routes.keys()):
         labels += [SELF_HOSTED, *unrouted]

@@ -13,6 +13,7 @@ EXIT_CODES = """exit codes:
   2    bad usage or an invalid file; nothing was run
   3    could not tell: something was inconclusive or skipped, or nothing ran
   130  interrupted; results so far are kept"""
+KERNEL_HELP = "for the host vm: a vmlinuz-RELEASE, or the folder into which a kernel's package was unpacked"
 TOOL_HELP = "a tool's name, or the path of its profile"
 SUMMARY_HELP = "append Markdown for a job summary"
 
@@ -171,6 +172,7 @@ def _define_plan(command: ArgumentParser) -> None:
     add("--history", action="append", type=Path, default=[], metavar="RESULTS", help="balance by these durations")
     add("--runs-on", default="ubuntu-latest", metavar="LABELS", help="the labels of an ordinary runner")
     add("--route", action="append", default=[], metavar="NEED=LABELS", help="the runner for a need")
+    add("--host", choices=("auto", "vm"), default="auto", help="the disposable host that the shards take")
     add("--no-self-hosted", action="store_true", help="dispatch nothing to a self-hosted runner")
     add("--github-output", type=_optional_path, metavar="FILE", help="append matrix=, shards= and plan= lines")
     add("--out", required=True, metavar="FILE", help="where to write the plan")
@@ -231,7 +233,8 @@ def _define_init(command: ArgumentParser) -> None:
     add("--image", action="append", default=[], metavar="NAME|FILE", help="an image of your engine, or an archive")
     add("--secret", action="append", default=[], metavar="VARIABLE", help="pass it to the tool, and never show it")
     add("--user", metavar="NAME", help="run the tool as this ordinary account, on a host with systemd")
-    add("--host", default="auto", metavar="H", help="auto (the default), isolated or container")
+    add("--host", default="auto", metavar="H", help="auto (the default), isolated, container or vm")
+    add("--kernel", metavar="PATH", help=KERNEL_HELP)
     add("--allow", action="append", default=[], metavar="network", help="give the host a route out")
 
 
@@ -277,8 +280,9 @@ def _add_host(command: ArgumentParser) -> None:
         "--host",
         default="auto",
         metavar="H",
-        help="auto (the default), isolated, container, local, ssh://..., or a runner or label of the inventory",
+        help="auto (the default), isolated, container, vm, local, ssh://..., or a runner or label of the inventory",
     )
+    add("--kernel", metavar="PATH", help=KERNEL_HELP)
     add("--inventory", metavar="FILE", help="the runners (default: inventory.yaml in the suite)")
     add(
         "--allow",

@@ -6,7 +6,7 @@ import argparse
 
 from outlast.cli.settings import settings_from
 from outlast.errors import Invalid
-from outlast.inspect.doctor import BrokenHost, DoctorSettings, Forecast, HostReport, doctor
+from outlast.inspect.doctor import BrokenHost, DoctorSettings, Forecast, HostReport, UntriedHost, doctor
 from outlast.model.verdicts import EXIT_CODES
 from outlast.reports import text
 
@@ -22,6 +22,9 @@ def main(arguments: argparse.Namespace) -> int:
 def _print_host(report: HostReport) -> None:
     if isinstance(report, BrokenHost):
         print(text.safe(f"{report.name}: does not work: {report.problem}"))
+        return
+    if isinstance(report, UntriedHost):
+        print(text.safe(f"{report.name}: has {report.kernel}; `outlast doctor --host {report.name}` starts it"))
         return
     lines = [f"{report.name}: {'works' if report.is_ready else 'is not ready'}"]
     lines += [f"{fact}: {value}" for fact, value in report.facts.items()]

@@ -33,7 +33,7 @@ def main(arguments: argparse.Namespace) -> int:
         folder=arguments.folder,
         tool=arguments.tool,
         commands=commands if commands != Commands() else None,
-        execution=Execution(host=arguments.host, allow=arguments.allow),
+        execution=Execution(host=arguments.host, kernel=arguments.kernel, allow=arguments.allow),
         ci=arguments.ci,
         build_command=arguments.build_command,
     )
@@ -71,6 +71,8 @@ def _advise_on_draft(new_suite: NewSuite, execution: Execution) -> None:
     flags = ["--tool", str(tool)]
     if execution.host != "auto":
         flags += ["--host", execution.host]
+    if execution.kernel:
+        flags += ["--kernel", execution.kernel]
     for permission in execution.allow:
         flags += ["--allow", permission]
     export = f"export {', '.join(new_suite.secrets)}, and " if new_suite.secrets else ""

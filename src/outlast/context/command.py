@@ -7,7 +7,6 @@ import functools
 import re
 import signal
 import threading
-import time
 from collections.abc import Callable, Sequence
 
 from outlast.context.glue import Glue
@@ -101,7 +100,7 @@ class Command:
         self._glue = glue
         self._is_alone = is_alone
         self._rules = {trap.subscribe(agent, self._waiter): trap.rule for trap in traps}
-        self._began = time.monotonic()
+        self._began = self._waiter.now()
         self._start_next_part()
 
     def signal(self, number: int) -> bool:
@@ -154,7 +153,7 @@ class Command:
             rules = self._rules
         limit = self.limit = self.invocation.limit
         if limit and self._topics:
-            limit = max(limit - (time.monotonic() - self._began), 0)
+            limit = max(limit - (self._waiter.now() - self._began), 0)
         if part.own_limit and (limit is None or part.own_limit < limit):
             limit = self.limit = part.own_limit
         part = dataclasses.replace(part, limit=limit, until_closed=self.invocation.until_closed)
@@ -193,7 +192,7 @@ class Command:
             case Done():
                 self._finish(notice)
             case Closed():
-                self._closed_at = time.monotonic()
+                self._closed_at = self._waiter.now()
                 self._open_topics.discard(self._topics[part_number])
             case Lost(reason):
                 self._lose(reason)
@@ -204,7 +203,7 @@ class Command:
         self.exit_s = notice.exit_s
         self.timed_out = notice.timed_out
         self.holders = notice.holders
-        self._done_at = time.monotonic()
+        self._done_at = self._waiter.now()
         self.done = True
 
     def _lose(self, reason: str) -> None:

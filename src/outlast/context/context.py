@@ -56,7 +56,7 @@ class Context:
         self.may_log_in = True  # This is false while a probe checks what happens with nobody logged in.
         self._notes: set[str] = set()
 
-        self.waiter = Waiter()
+        self.waiter = Waiter(host.stretch)
         self.faults = Faults()
         self.secrets = Secrets(log.redactor)
         self.instances = Instances(host, tool, values)

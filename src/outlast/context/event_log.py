@@ -95,6 +95,16 @@ def read(folder: Path) -> Iterator[Event]:
             yield events.from_record(record)
 
 
+def read_what_counts(folder: Path) -> list[Event]:
+    """Like `read`, without what a scenario did before it started again."""
+    counted: list[Event] = []
+    for event in read(folder):
+        if isinstance(event, events.StartedAgain):
+            del counted[1:]
+        counted.append(event)
+    return counted
+
+
 def has_ended(folder: Path) -> bool:
     """Whether the last whole line is the scenario's end. Only the tail is read, since progress asks often."""
     with (folder / FILE).open("rb") as file:

@@ -108,8 +108,9 @@ class Observer:
         if all(process.key in before.processes for process in self._agent.processes(everything=False)):
             return
         ended, timeline = time.monotonic(), self._context.tracer.timeline
+        quiet_s = QUIET_S * self._context.host.stretch
         self._context.wait_for(
-            lambda: time.monotonic() > max(ended, timeline.last_call_at) + QUIET_S, LONGEST_START_S, QUIET_S / 4
+            lambda: time.monotonic() > max(ended, timeline.last_call_at) + quiet_s, LONGEST_START_S, QUIET_S / 4
         )
 
     @contextlib.contextmanager

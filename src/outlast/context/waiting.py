@@ -13,10 +13,17 @@ CHORES_EVERY_S = 1.0
 
 
 class Waiter:
-    def __init__(self) -> None:
+    """On a slow host, each limit is `stretch` times as long as it says. A pause is not."""
+
+    def __init__(self, stretch: int) -> None:
+        self._stretch = stretch
         self.give_up_at: float | None = None  # After this time of day, every wait raises Skipped.
         self._woken = threading.Event()
         self._chores: list[Callable[[], None]] = []
+
+    def now(self) -> float:
+        """A monotonic clock, in the seconds in which limits are given."""
+        return time.monotonic() / self._stretch
 
     def wake(self) -> None:
         """Say that the host has reported something. Any thread may call this."""
@@ -28,7 +35,7 @@ class Waiter:
 
     def wait_for(self, condition: Callable[[], object], seconds: float, poll: float = DEFAULT_POLL_S) -> bool:
         """Whether `condition` came to hold in time. It is checked at each `wake`, and every `poll` seconds."""
-        deadline = time.monotonic() + seconds
+        deadline = time.monotonic() + seconds * self._stretch
         chores_due = time.monotonic() + CHORES_EVERY_S
         while True:
             self._woken.clear()
@@ -47,4 +54,4 @@ class Waiter:
 
     def pause(self, seconds: float) -> None:
         """Let time pass between two looks at the host."""
-        self.wait_for(lambda: False, seconds)
+        self.wait_for(lambda: False, seconds / self._stretch)

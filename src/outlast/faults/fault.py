@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from outlast.faults.points import Grain, Point
 from outlast.files.profile import Profile
-from outlast.model.instructions import VERB_ID, Instruction, instruction
+from outlast.model.instructions import CLOCK_STEP, VERB_ID, Instruction, instruction
 from outlast.model.trials import FaultTraits
 
 FAULT_ID = "fault"  # This is the id of the step that sets a trap.
@@ -81,6 +81,7 @@ class Instance:
     containers: list[str]  # These are patterns for its running containers, in the order in which they started.
     has_processes: bool
     has_a_previous_release: bool = False
+    has_a_clock: bool = False  # Its host offers `clock`.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,8 +106,11 @@ def marks_of(steps: Iterable[Instruction]) -> set[str]:
     marks = set()
     for step in steps:
         options = step.options.get("interrupt", step.options)
-        marks.add("power-cut" if "cut-at" in options else str(options.get("by", step.name)).removeprefix("SIG"))
+        by = options.get("by", step.name) if "interrupt" in step.options else step.name
+        marks.add("power-cut" if "cut-at" in options else str(by).removeprefix("SIG"))
         marks |= {"leave"} & options.keys()
+        if step.name == CLOCK_STEP and str(options["by"]).startswith("-"):
+            marks.add("backwards")
         for key in TELLING_OPTIONS:
             values = options.get(key, [])
             marks |= {f"{key}: {value}".lower() for value in (values if isinstance(values, list) else [values])}

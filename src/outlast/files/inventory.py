@@ -27,6 +27,7 @@ RESERVED_LABELS = {
     # What Outlast can do on it.
     "api-proxy",
     "argument-watch",
+    "clock",
     "daemon-tracing",
     "disposable",
     "engine-faults",

@@ -20,6 +20,7 @@ T = TypeVar("T")
 SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 BYTES_PER_UNIT = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 MAX_SECONDS = 24 * 3600
+MOST_DAYS = 3650
 
 AT_KEY = "at_key"
 ONE_OR_MANY = "one-or-many"  # In a JSON schema, this marks a list that may be written as its only item.
@@ -128,6 +129,22 @@ def seconds(value: Any) -> float:
     return amount
 
 
+def _long_seconds(value: Any) -> float:
+    match = re.fullmatch(r"(?P<number>\d+(?:\.\d+)?) ?(?P<unit>[smhd])", str(value), re.ASCII)
+    if not match:
+        raise ValueError(f"'{value}' is not a length of time such as 30m, 8h or 2d")
+    amount = float(match["number"]) * {**SECONDS_PER_UNIT, "d": MAX_SECONDS}[match["unit"]]
+    if not 1 <= amount <= MOST_DAYS * MAX_SECONDS:
+        raise ValueError(f"a length of time is at least 1s and at most {MOST_DAYS}d")
+    return amount
+
+
+def _shift(value: Any) -> float:
+    if not str(value).startswith(("+", "-")):
+        raise ValueError(f"'{value}' is not a move of the clock such as +2d or -1h")
+    return _long_seconds(str(value)[1:]) * (-1 if str(value).startswith("-") else 1)
+
+
 def _size_in_bytes(value: Any) -> int:
     match = re.fullmatch(r"(?P<number>\d+(?:\.\d+)?) ?(?P<unit>[kmgt]?)(?:i?b)?", str(value).lower(), re.ASCII)
     if not match:
@@ -151,6 +168,8 @@ def signal_name(value: Any) -> str:
 
 
 Duration = Annotated[float, BeforeValidator(seconds), WithJsonSchema({"type": ["string", "number"]})]
+LongDuration = Annotated[float, BeforeValidator(_long_seconds), WithJsonSchema({"type": "string"})]
+Shift = Annotated[float, BeforeValidator(_shift), WithJsonSchema({"type": "string"})]
 Size = Annotated[int, BeforeValidator(_size_in_bytes), WithJsonSchema({"type": ["string", "integer"]})]
 Mode = Annotated[str, BeforeValidator(_file_mode)]
 Signal = Annotated[str, BeforeValidator(signal_name)]

@@ -14,7 +14,7 @@ from outlast.errors import Inconclusive, Skipped
 from outlast.hosts.client.agent import Agent
 from outlast.hosts.docker.engine import DockerEngine
 from outlast.hosts.ledger import Claim
-from outlast.hosts.protocol import HostRequest
+from outlast.hosts.protocol import KERNEL_NEEDS, HostRequest
 from outlast.model.boots import NORMAL_BOOT, BootFaults
 from outlast.model.logins import LoginEffects
 
@@ -37,6 +37,9 @@ class BaseHost:
     remote = False
     keeps_bases = False
     can_become_base = False
+    stretch = 1
+    kernel: str | None = None
+    kernel_option: str | None = None
 
     def __init__(self, files: HostRequest, token: str | None = None) -> None:
         self.files = files
@@ -99,6 +102,12 @@ class BaseHost:
     def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         raise self._not_offered("power-cut")
 
+    def set_clock(self, seconds: float) -> None:
+        raise self._not_offered("clock")
+
+    def suspend(self, seconds: float) -> None:
+        raise self._not_offered("clock")
+
     def login_effects(self) -> LoginEffects:
         return LoginEffects()
 
@@ -130,4 +139,5 @@ class BaseHost:
 def require(name: str, offers: frozenset[str], needs: frozenset[str]) -> None:
     if lacking := sorted(needs - offers):
         advice = "; pass --allow network" if "network" in lacking and "disposable" in offers else ""
+        advice += "; pass --host vm" if KERNEL_NEEDS.intersection(lacking) else ""
         raise Skipped(f"needs {', '.join(lacking)}, which the host '{name}' does not offer{advice}")

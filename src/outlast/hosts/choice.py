@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from outlast.errors import Invalid, unknown
-from outlast.hosts.protocol import Backend
+from outlast.hosts.protocol import Backend, Store
 
-NAMES = ("auto", "isolated", "container", "local")
-DISPOSABLE = ("isolated", "container")
+NAMES = ("auto", "isolated", "container", "vm", "local")
+DISPOSABLE = ("isolated", "container", "vm")  # `auto` takes the first of these that can start.
 EVERY_RUNNER = "pool"
 READS_FOLDER = "reads"  # While a run's folder has this, each disposable host leaves there a log of the files it used.
 NETWORK = "network"  # A shared host has its own network, so this permission changes nothing there.
@@ -20,16 +21,18 @@ def choose(
     inventory: str | None = None,
     allow: Sequence[str] = (),
     run_folder: Path | None = None,
-    base_store: str | None = None,
+    store: str | None = None,
+    kernel: str | None = None,
 ) -> Backend:
-    """The back end that `--host` names. `auto` takes `isolated`, or else `container`; never a shared host.
+    """The back end that `--host` names. `auto` never takes a shared host, and with a `kernel` it takes `vm`.
 
-    `base_store` is the path of the run's `BaseStore`.
+    `store` is the path of what `open_store` has made for the run.
     """
+    from outlast.hosts.disposable.backend import DisposableBackend
     from outlast.hosts.disposable.container import ContainerHost
-    from outlast.hosts.disposable.host import DisposableBackend, DisposableHost
     from outlast.hosts.disposable.isolated import IsolatedHost
     from outlast.hosts.shared.local import LocalHost
+    from outlast.hosts.vm.host import VmBackend, VmHost
 
     faults = [permission for permission in allow if permission != NETWORK]
     if faults and not name.startswith("ssh://"):
@@ -37,13 +40,35 @@ def choose(
             f"--allow {faults[0]} is for an ssh:// host, and a runner's permissions are in the inventory; "
             f"any other host takes only --allow {NETWORK}"
         )
-    if name == "auto":
-        name = "container" if IsolatedHost.problem() and not ContainerHost.problem() else "isolated"
-    disposable: dict[str, type[DisposableHost]] = {"isolated": IsolatedHost, "container": ContainerHost}
-    if name in disposable:
+    if kernel and name not in ("auto", "vm"):
+        raise Invalid("--kernel is for --host vm; any other host has the kernel of its machine")
+
+    def disposable(kind: str) -> DisposableBackend:
         reads_folder = run_folder / READS_FOLDER if run_folder else None
-        return DisposableBackend(disposable[name], NETWORK in allow, base_store, reads_folder)
+        if kind == "vm":
+            return VmBackend(VmHost, NETWORK in allow, store, reads_folder, kernel and os.path.abspath(kernel))
+        host = IsolatedHost if kind == "isolated" else ContainerHost
+        return DisposableBackend(host, NETWORK in allow, store, reads_folder)
+
+    if name == "auto" and not kernel:
+        working = (backend for backend in map(disposable, DISPOSABLE) if not backend.problem())
+        return next(working, None) or disposable(DISPOSABLE[0])
+    if name in ("auto", *DISPOSABLE):
+        return disposable("vm" if kernel else name)
     return LocalHost if name == "local" else _pool(name, inventory, faults, run_folder)
+
+
+def open_store(backend: Backend) -> Store:
+    """Make what the hosts of a run have in common: the file of its bases, or the guest that they share."""
+    from outlast.hosts.disposable.backend import DisposableBackend
+    from outlast.hosts.disposable.base_store import BaseStore
+
+    return backend.open_store() if isinstance(backend, DisposableBackend) else BaseStore()
+
+
+def guests_kernel(backend: Backend) -> str | None:
+    """Name the kernel that its hosts have, unless that is the kernel of their machine."""
+    return getattr(backend, "kernel", None)
 
 
 def _pool(name: str, given: str | None, allow: list[str], run_folder: Path | None) -> Backend:

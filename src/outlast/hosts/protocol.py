@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     from outlast.hosts.docker.engine import DockerEngine
 
+KERNEL_NEEDS = frozenset({"kernel", "clock"})  # A scenario with one of these has a guest to itself.
+
 
 @dataclass(frozen=True)
 class Base:
@@ -54,6 +56,9 @@ class Host(Protocol):
     home: str
     own_home: bool  # Whether the run made `home`.
     can_become_base: bool
+    stretch: int  # Each time limit is this many times as long here, because the host is slow.
+    kernel: str | None  # If it has a kernel of its own, this names that.
+    kernel_option: str | None  # This is the `--kernel` that chose it.
     work: str  # A folder on the host for the run's own files.
     path: str  # The host's PATH.
     token: str  # What tells this host's processes and helper containers from those of any other.
@@ -98,6 +103,12 @@ class Host(Protocol):
     def power_cut(self, lose: str, faults: BootFaults = NORMAL_BOOT) -> None:
         """Cut the power and boot again. `lose` is "data", "everything" or "nothing"."""
 
+    def set_clock(self, seconds: float) -> None:
+        """Move the time of day by this much."""
+
+    def suspend(self, seconds: float) -> None:
+        """Suspend to RAM, and wake with this much time gone."""
+
     def login_effects(self) -> LoginEffects:
         """Say what runs only because Outlast itself is logged in."""
 
@@ -119,6 +130,16 @@ class Host(Protocol):
 
     def close(self) -> None:
         """Remove everything that the run has made on the host."""
+
+
+class Store(Protocol):
+    """What the hosts of a run have in common. The process that the run belongs to owns it."""
+
+    @property
+    def path(self) -> str:
+        """By this path, the run's workers reach it."""
+
+    def close(self) -> None: ...
 
 
 class Backend(Protocol):

@@ -12,10 +12,11 @@ from outlast.hosts import choice
 from outlast.hosts.base_host import require
 from outlast.hosts.disposable.host import systemd_problem
 from outlast.hosts.docker import engine
-from outlast.hosts.protocol import Backend, Host, HostRequest
+from outlast.hosts.protocol import KERNEL_NEEDS, Backend, Host, HostRequest
 from outlast.hosts.shared.facts import Facts
 from outlast.hosts.shared.pool import Pool
 from outlast.hosts.shared.ssh import SshHost
+from outlast.hosts.vm.host import VmBackend, why_no_engine
 from outlast.inspect import runner_checks
 from outlast.inspect.runner_checks import Check
 from outlast.player import selection, stage
@@ -27,6 +28,7 @@ BUILT_IN_HOSTS = tuple(name for name in choice.NAMES if name != "auto")
 @dataclass(frozen=True, kw_only=True)
 class DoctorSettings:
     host: str = "auto"  # With `auto`, every built-in kind of host is examined.
+    kernel: str | None = None
     inventory: str | None = None
     allow: Sequence[str] = ()
     tool: str | None = None
@@ -64,7 +66,15 @@ class BrokenHost:
     problem: str
 
 
-HostReport = WorkingHost | BrokenHost
+@dataclass(frozen=True)
+class UntriedHost:
+    """It has all that it needs. It takes a while to start, and `auto` has another to take."""
+
+    name: str
+    kernel: str | None
+
+
+HostReport = WorkingHost | BrokenHost | UntriedHost
 
 
 @dataclass(frozen=True)
@@ -88,14 +98,19 @@ def doctor(settings: DoctorSettings, on_host: Callable[[HostReport], None] | Non
     if settings.host != "auto":
         return DoctorOutcome(reports, healthy=len(working) == len(reports))
     if any(report.name in choice.DISPOSABLE for report in working):
-        return DoctorOutcome(reports, healthy=True, auto_takes=choice.choose("auto").name)
+        return DoctorOutcome(reports, healthy=True, auto_takes=choice.choose("auto", kernel=settings.kernel).name)
     return DoctorOutcome(reports, healthy=False)
 
 
 def _examine_all(settings: DoctorSettings) -> Iterator[HostReport]:
     names = BUILT_IN_HOSTS if settings.host == "auto" else (settings.host,)
+    has_a_disposable_host = False
     for name in names:
-        backend = choice.choose(name, settings.inventory, settings.allow)
+        kernel = settings.kernel if name in ("vm", settings.host) else None
+        backend = choice.choose(name, settings.inventory, settings.allow, kernel=kernel)
+        if isinstance(backend, VmBackend) and has_a_disposable_host and not backend.problem():
+            yield UntriedHost(name, backend.kernel)
+            continue
         members = backend.members if isinstance(backend, Pool) else {backend.name: backend.name}
         for key, shown_name in members.items():
             report: HostReport
@@ -104,6 +119,7 @@ def _examine_all(settings: DoctorSettings) -> Iterator[HostReport]:
                     report = _examine(shown_name, backend, host, settings)
             except Exception as error:
                 report = BrokenHost(shown_name, engine.explain(error))
+            has_a_disposable_host |= isinstance(report, WorkingHost)
             yield report
 
 
@@ -125,12 +141,16 @@ def _examine(name: str, backend: Backend, host: Host, settings: DoctorSettings) 
     if isinstance(host, SshHost):
         forecast = _forecast(backend, host, host.offers, settings)
         return WorkingHost(name, host.facts.described(), host.offers, forecast, runner_checks.check(host))
-    facts = Facts.of(host)
     if host.shared:
+        facts = Facts.of(host)
         described, offers = facts.described(), host.offers | facts.offers
     else:
         # A disposable host does not offer this machine's hardware or network, so only its engine is of interest.
-        described, offers = {"Docker": facts.docker}, host.offers
+        offers = host.offers | {"daemon-tracing"}
+        if host.kernel:  # Docker takes long to start in a guest.
+            described, offers = {"kernel": host.kernel, "Docker": why_no_engine() or "installed"}, offers | KERNEL_NEEDS
+        else:
+            described = {"Docker": Facts.of(host).docker}
         if problem := systemd_problem():
             described["systemd"] = f"cannot boot, because {problem}"
         else:

@@ -16,7 +16,8 @@ ONLY_NAMED = "Only files that the profile or the manifest names are packed. The 
 def of(finding: ReportedFinding, command: str, packed: list[str], left_out: list[str]) -> str:
     """`command` reproduces it with Outlast."""
     versions = [f"{tool.name}: {tool.version or 'unknown'}" for tool in finding.tools]
-    versions += [f"{platform.system()} {platform.release()} on {platform.machine()}"]
+    kernel = finding.kernel or f"{platform.system()} {platform.release()}"
+    versions += [f"{kernel} on {platform.machine()}"]
     sections = {
         "Steps": _block(*(f"{number}. {step}" for number, step in enumerate(finding.steps, 1))),
         "What happens": _what_happens(finding),

@@ -58,6 +58,14 @@ class HostOpened(Event):
     event: str = "host"
     boot_id: str
     used_by: str | None = None  # This scenario of a sweep has had the host before, and has made the neighbour.
+    kernel: str | None = None  # If the host has a kernel of its own, this names that.
+    kernel_option: str | None = None  # This is the `--kernel` that chose it.
+
+
+class StartedAgain(Event):
+    """The scenario starts again on another host, and nothing that it has shown so far counts."""
+
+    event: str = "started-again"
 
 
 class ToolFound(Event):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 UPGRADE_STEP = "upgrade-tool"
+CLOCK_STEP = "set-clock"
 VERB_ID = "verb"  # A step with this id is the verb of its story, even if other commands follow it.
 
 

@@ -201,6 +201,7 @@ class Result(BaseModel):
     id: str
     verdict: Verdict
     host: str
+    kernel: str | None = None  # On the host `vm`, this names the guest's.
     duration_s: float = 0
     failure: Failure | None = None
     reason: str | None = None  # This says why it was skipped or cancelled, or what the known failure is.

@@ -42,6 +42,7 @@ class ReportedFinding(BaseModel):
     words: str
     cells: list[str]  # These are the stories that showed it.
     manifest: str | None
+    kernel: str | None = None  # If it was found on the host `vm`, this names the guest's.
     harm: Harm = "does not work"
     sentence: str = ""
     expected: str | None = None
@@ -132,6 +133,7 @@ class SweepReport(BaseModel):
     tally: str
     run: str = ""
     start: float = 0
+    kernel: str | None = None  # On the host `vm`, this names the guest's.
     swept: Swept = Swept()
     build: str | None = None  # The ledger calls this sweep's build by this name.
     shard: str | None = None

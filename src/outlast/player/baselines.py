@@ -208,7 +208,7 @@ def recorded_in(folder: Path, phase: str) -> Run:
 def recordings_in(folder: Path, phase_name: str) -> list[Recorded]:
     phase = None
     found = []
-    for event in event_log.read(folder):
+    for event in event_log.read_what_counts(folder):
         phase = event.message if event.event == "phase-start" else phase
         if isinstance(event, Recorded) and phase == phase_name:
             found.append(event)

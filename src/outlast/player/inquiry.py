@@ -140,7 +140,7 @@ class Inquiry:
         if (cures, file_system) not in self._replays:
             context = self.context
             slowest_s = max((each.exit_s or 0 for each in context.commands.of_steps if each.succeeded), default=0)
-            patience_s = LEAST_PATIENCE_S + 2 * slowest_s + 2 * context.history.slowest_return_s
+            patience_s = LEAST_PATIENCE_S + 2 * slowest_s / context.host.stretch + 2 * context.history.slowest_return_s
             experiment = Experiment(name=context.names[0], patience_s=patience_s, cures=cures, file_system=file_system)
             self._require_time()
             replayed = self.play(experiment, self.ends_at)

@@ -58,6 +58,7 @@ class Job:
     may_leave_its_instance: bool = False  # Another job is waiting to take it as its set-up.
     inquiry_s: float = 0  # If it fails, replays may take this long to explain that. This is not saved.
     experiment: Experiment | None = None  # It is such a replay.
+    uses_the_kernel: bool = False  # It has turned out to need `kernel`, and does not say so. This is not saved.
 
     @property
     def is_out_of_time(self) -> bool:

@@ -20,7 +20,7 @@ from outlast.context.event_log import EventLog
 from outlast.context.history import PlayedStep
 from outlast.context.tool import Tool
 from outlast.context.vocabulary import probing
-from outlast.errors import Disclaimed, Failed, Inconclusive, Invalid, NotApplicable, Skipped
+from outlast.errors import Disclaimed, Failed, Inconclusive, Invalid, KernelWanted, NotApplicable, Skipped
 from outlast.faults import reading
 from outlast.faults.fault import does_harm
 from outlast.files.calls import Call, Kind
@@ -79,7 +79,7 @@ class _CannotGoOn(Inconclusive):
 class Player:
     def __init__(self, job: Job, folder: Path, used: UsedHost | None = None) -> None:
         """With `used`, the job is played on that host, which is then this player's to close."""
-        self.job = job
+        self.job = self._whole_job = job  # As it is played, `job` stands for each of its stories in turn.
         self._used = used
         if used:
             used.context.log.go_on_in(folder)
@@ -191,7 +191,23 @@ class Player:
             probing.require_assertions()
         self._outcome = Outcome(known_failures(self.job))
         self._backend = backend
+        try:
+            self._begin_story()
+        except KernelWanted as reason:
+            self._start_again_with_the_kernel(reason)
+
+    def _start_again_with_the_kernel(self, reason: KernelWanted) -> None:
+        self.close()
+        who = str(reason).partition(",")[0]
+        self.log.write(events.StartedAgain(message=f"{who}, so the scenario starts again in a guest of its own"))
+        self._used, self._outcome, self.checks = None, Outcome(known_failures(self.job)), 0
+        self._turn_to(dataclasses.replace(self._whole_job, uses_the_kernel=True, takes_the_host_of=None))
         self._begin_story()
+
+    def _turn_to(self, job: Job) -> None:
+        self.job = job
+        self._steps_run, self._instructions, self._history = [], {}, []
+        self._baselines, self._phase = self._new_baselines(), None
 
     def _begin_story(self) -> None:
         self._baselines.play_what_is_needed(may_extend=self.job.common_phases is not None)
@@ -210,7 +226,7 @@ class Player:
     def _open_host(self, setup_log: EventLog | None = None) -> None:
         setup = Setup(self.job, self._backend, setup_log or self.log)
         self._host = setup.open_host()
-        self.log.write(events.HostOpened(message=self._host.name, boot_id=self._host.agent.boot_id))
+        self._note_host(self._host)
         self._play_in(setup.prepare(self._host, self.log))
         if self.job.is_fresh or not self.job.scenario.check().scope.starts_unbooted:
             stage.first_boot(self.context)
@@ -218,13 +234,17 @@ class Player:
             self.context.keep_history(of_every_file=True)  # This job may not need it, and a later one may.
 
     def _take_over(self, context: Context) -> None:
-        host, used_by = context.host, self.job.takes_the_host_of
-        self.log.write(events.HostOpened(message=host.name, boot_id=host.agent.boot_id, used_by=used_by))
+        host = context.host
+        self._note_host(host, used_by=self.job.takes_the_host_of)
         host.switch_off_at(self.job.deadline)
         context.waiter.give_up_at = self.job.deadline
         if stage.may_cut_power(self.job):
             host.expect_power_cut()
         self._play_in(context)
+
+    def _note_host(self, host: Host, used_by: str | None = None) -> None:
+        kernel = {"kernel": host.kernel, "kernel_option": host.kernel_option}
+        self.log.write(events.HostOpened(message=host.name, boot_id=host.agent.boot_id, used_by=used_by, **kernel))
 
     def _play_in(self, context: Context) -> None:
         self._context = context
@@ -295,6 +315,17 @@ class Player:
 
     def play(self) -> None:
         """Play the manifest's phases, and then each of the job's later stories on a host of its own."""
+        try:
+            try:
+                self._play_stories()
+            finally:
+                if self._host:  # The call may have been a daemon's, or have ended the story before anything asked.
+                    self._host.agent.raise_if_the_kernel_is_wanted()
+        except KernelWanted as reason:
+            self._start_again_with_the_kernel(reason)
+            self._play_stories()
+
+    def _play_stories(self) -> None:
         for later in self.job.later_stories:
             with contextlib.suppress(_CannotGoOn):
                 self._play_story()
@@ -302,9 +333,7 @@ class Player:
             if self._outcome.problems:
                 raise Inconclusive(self._outcome.problems[0].message)
             self.close()
-            self.job = later
-            self._steps_run, self._instructions, self._history = [], {}, []
-            self._baselines, self._phase = self._new_baselines(), None
+            self._turn_to(later)
             if reason := stage.unmet_here(self.job, self._backend):
                 raise Skipped(reason)
             self._begin_story()
@@ -334,6 +363,26 @@ class Player:
         outcome = self._outcome
         if error and not outcome.problems and not isinstance(error, _CannotGoOn):
             self.record_error(error, where)
+        try:
+            self._look_into_the_outcome()
+        except KernelWanted as reason:
+            if outcome.verdict != "failed":  # Otherwise only the search for its cause was cut short.
+                outcome.cast_doubt(str(reason))
+                outcome.settle(self.checks)
+        for problem in outcome.excused:
+            self.log.write(events.Excused(message=problem.message, failure=problem.as_failure()))
+        if self.job.is_out_of_time and outcome.problems:
+            # Its host was switched off under it, so whatever went wrong says nothing about the tool.
+            self.log.write(events.OutOfTime())
+            outcome.problems[:] = [Problem("skipped", events.OutOfTime().message)]
+            outcome.settle(self.checks)
+        self._check_files_to_send()
+        verdict = self._verdict_so_far()
+        self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
+        return verdict
+
+    def _look_into_the_outcome(self) -> None:
+        outcome = self._outcome
         self._cast_doubts()
         if outcome.settle(self.checks) != "skipped" and outcome.headline and self._context:
             diagnosis.gather(self._context, self._history, outcome.headline)
@@ -348,17 +397,6 @@ class Player:
             outcome.settle(self.checks)
         if self._context and outcome.verdict in ("failed", "known-failure"):
             explaining.Explaining(self._context, self.job, self._began, self._replay, self._run_script).explain(outcome)
-        for problem in outcome.excused:
-            self.log.write(events.Excused(message=problem.message, failure=problem.as_failure()))
-        if self.job.is_out_of_time and outcome.problems:
-            # Its host was switched off under it, so whatever went wrong says nothing about the tool.
-            self.log.write(events.OutOfTime())
-            outcome.problems[:] = [Problem("skipped", events.OutOfTime().message)]
-            outcome.settle(self.checks)
-        self._check_files_to_send()
-        verdict = self._verdict_so_far()
-        self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
-        return verdict
 
     def _check_files_to_send(self) -> None:
         """A scenario that passes may be the only one to learn a password. In a sweep, later ones are told of it."""
@@ -391,7 +429,7 @@ class Player:
         self.log.write(events.Teardown(message="destroying instances"))
         try:
             wear = used.tidy()
-        except (Inconclusive, Skipped):
+        except (Inconclusive, KernelWanted, Skipped):
             return None
         used.context.host.switch_off_at(None)
         if wear is None or self.job.is_out_of_time:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from outlast.causes.suspect import Suspect
 from outlast.context.breaches import Breached
-from outlast.errors import Failed, Invalid, Skipped, Subject
+from outlast.errors import Failed, Invalid, KernelWanted, Skipped, Subject
 from outlast.hosts.docker.engine import explain
 from outlast.judge import noise, questions
 from outlast.model.breaches import Breach
@@ -155,7 +155,9 @@ def problems_of(error: BaseException, phase: str | None, redactor: Redactor) -> 
             problem = Problem("skipped", brief(str(error)) or "it was skipped", phase)
         case _:
             problem = Problem(
-                "inconclusive", redactor.brief(str(error) if isinstance(error, Invalid) else explain(error)), phase
+                "inconclusive",
+                redactor.brief(str(error) if isinstance(error, Invalid | KernelWanted) else explain(error)),
+                phase,
             )
     return [problem]
 

@@ -43,8 +43,9 @@ def find(context: Context, has_gone_wrong: bool) -> str | None:
     if context.host.shared:
         return None
     for line in _last_words(context, has_gone_wrong):
-        if is_about_the_kernel(line):
-            return f"a disposable host cannot change the machine's kernel or use its devices, and that stopped `{line}`"
+        if is_about_the_kernel(line) and "kernel" not in context.host.offers:
+            refused = "a disposable host cannot change the machine's kernel or use its devices"
+            return f"{refused}, and that stopped `{line}`; with `needs: [kernel]`, the host `vm` can"
         if NO_CPU_CONTROLLER in line:
             advice = "echo +cpu | sudo tee /sys/fs/cgroup/cgroup.subtree_control"
             return f"this machine's cgroups have no `cpu` controller, so Docker cannot limit CPUs; try: {advice}"

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 import posixpath
-import time
 from collections import Counter
 
 from outlast.context import actions, looks, naming
@@ -50,11 +49,11 @@ class Returns:
         def owed_s() -> float:
             return max(self._limit(name, has_start_failed) - waited_s, 0)
 
-        began = time.monotonic()
+        began = self._context.waiter.now()
         problem = self._wait(name, lambda: round(min(owed_s(), left_s), 1))
         if problem is None or problem.has_hung:
             return problem
-        self._in_vain_s += time.monotonic() - began
+        self._in_vain_s += self._context.waiter.now() - began
         if left_s < owed_s() and self._is_alive(name) and name not in self._have_had_their_time:
             message = f"{problem.message}; it was given no longer, because an earlier wait had used up `start-limit`"
             return Problem(message, problem.expected, problem.observed, is_in_doubt=True)
@@ -85,7 +84,9 @@ class Returns:
             if not self._may_go_down(lives):
                 return None
             has_lost_a_part = functools.partial(self._has_lost_a_part, name, lives)
-            has_stumbled = self._context.wait_for(has_lost_a_part, since + STAY_UP_S - time.monotonic(), WATCH_EVERY_S)
+            has_stumbled = self._context.wait_for(
+                has_lost_a_part, since + STAY_UP_S - self._context.waiter.now(), WATCH_EVERY_S
+            )
             if not has_stumbled and self.check(name, from_outside) is None:
                 return None
             self._came_up.pop(name, None)
@@ -107,7 +108,7 @@ class Returns:
             self._came_up.pop(name, None)
             return actions.problem_of(context, error, has_hung=context.checks.has_met_a_hang)
         if name not in self._came_up:
-            self._came_up[name] = time.monotonic(), self._lives(name)
+            self._came_up[name] = self._context.waiter.now(), self._lives(name)
         return None
 
     def _limit(self, name: str, has_start_failed: bool) -> float:

@@ -23,7 +23,7 @@ from outlast.errors import Inconclusive, Skipped
 from outlast.files.profile import Installer
 from outlast.hosts.docker import images
 from outlast.hosts.docker.engine import explain
-from outlast.hosts.protocol import Backend, Base, Host
+from outlast.hosts.protocol import KERNEL_NEEDS, Backend, Base, Host
 from outlast.model import events
 from outlast.player import refusals, stage
 from outlast.player.job import Job
@@ -54,7 +54,8 @@ class Setup:
         if reason := stage.unmet_here(self._job, self._backend):
             raise Skipped(reason)
         fits_a_base = not self._job.experiment or self._job.experiment.file_system != "XFS"
-        if self._is_needed and self._backend.keeps_bases and fits_a_base:
+        is_with_the_bases = not stage.host_needs(self._job) & KERNEL_NEEDS  # Only the guest that hosts share has them.
+        if self._is_needed and self._backend.keeps_bases and fits_a_base and is_with_the_bases:
             folder = self._folder(self._backend.name)
             if self._once(folder, lambda: self._make_base(folder)).state == "done":
                 self._is_needed = False

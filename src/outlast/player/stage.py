@@ -14,7 +14,7 @@ from pathlib import Path
 from outlast.context.context import Context
 from outlast.context.event_log import EventLog
 from outlast.context.tool import Tool, find_here, missing_program
-from outlast.errors import Failed, Inconclusive
+from outlast.errors import Failed, Inconclusive, KernelWanted
 from outlast.files import placeholders
 from outlast.files.profile import PREVIOUS_BUILD, Verb
 from outlast.hosts.docker.engine import explain
@@ -55,7 +55,8 @@ def unmet_here(job: Job, backend: Backend) -> str | None:
 
 
 def host_needs(job: Job) -> frozenset[str]:
-    return frozenset(need for need in job.scenario.needs if not need.startswith(VARIABLE_NEED))
+    needs = job.scenario.needs | {"kernel"} if job.uses_the_kernel else job.scenario.needs
+    return frozenset(need for need in needs if not need.startswith(VARIABLE_NEED))
 
 
 def open_host(job: Job, backend: Backend, base: Base | None = None) -> Host:
@@ -167,7 +168,7 @@ def clear(context: Context, tidy: bool, has_failed: bool = False) -> None:
 def _noting_trouble(context: Context, what: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
+    except (Exception, KernelWanted) as error:
         context.log.write(events.Note(message=f"{what}: {explain(error)}"))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -61,12 +60,13 @@ class Playing:
 
     def _with_grace(self, is_in_question: Callable[[Breach], bool]) -> list[Breach]:
         """Only what a look shows can mend. So a pass pays for no grace, and nor does a command that has failed."""
-        recorder, began, looks = self.recorder, time.monotonic(), 0
+        recorder = self.recorder
+        began, looks = recorder.context.waiter.now(), 0
         while True:
             found = self._judge()
             things = [breach.thing for breach in found if breach.thing and is_in_question(breach)]
             grace_s = LONG_GRACE_S if any(thing.kind in RUNNING_KINDS for thing in things) else GRACE_S
-            if not things or (looks >= FEWEST_LOOKS and time.monotonic() >= began + grace_s):
+            if not things or (looks >= FEWEST_LOOKS and recorder.context.waiter.now() >= began + grace_s):
                 return found
             recorder.context.waiter.pause(LOOK_EVERY_S)
             if recorder.stage == "recovery":

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import fnmatch
 import posixpath
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 
@@ -103,8 +102,8 @@ class UnchangedOptions(Comparing):
 
 
 def _wait_for_calm(context: Context) -> None:
-    deadline = time.monotonic() + CALM_LIMIT_S
-    while time.monotonic() < deadline:
+    deadline = context.waiter.now() + CALM_LIMIT_S
+    while context.waiter.now() < deadline:
         before = set(context.now.parts.get("processes", {}))
         if not before:
             return

@@ -35,6 +35,7 @@ def summary(results: Results) -> str:
     blocks += [f"\n{WARNING} {code(problem)}" for problem in results.problems]
     blocks += _scenario_table(red)
     blocks += tested(results.tools)
+    blocks += [f"\nKernel: {code(kernel)}" for kernel in sorted({each.kernel for each in ordered if each.kernel})]
     blocks += [details(result) for result in red if result.failure]
     blocks += _scenario_table(green)
     blocks += notes(green)

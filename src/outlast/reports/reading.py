@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 
 from outlast.context import event_log
@@ -33,7 +34,7 @@ def result_of(job: Job, run_folder: Path, host: str, interrupted: bool = False, 
         folder=job.folder,
     )
     builder = _ResultBuilder(result, run_folder / job.folder)
-    for event in event_log.read(run_folder / job.folder):
+    for event in event_log.read_what_counts(run_folder / job.folder):
         builder.add(event)
 
     if not result.start:
@@ -82,6 +83,9 @@ class _ResultBuilder:
                 result.wear = event.wear
             case events.HostOpened():
                 result.host, result.host_used_by = event.message, event.used_by
+                if event.kernel_option and not result.kernel:
+                    result.rerun += f" --kernel {shlex.quote(event.kernel_option)}"
+                result.kernel = event.kernel
             case events.ToolFound(is_previous=True) if result.tool:
                 name = f"{result.tool.name} {PREVIOUS_RELEASE}"
                 result.previous = Tested(name=name, path=event.message, version=event.version_text)

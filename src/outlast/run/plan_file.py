@@ -37,9 +37,9 @@ class Plan(BaseModel):
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def matrix(self) -> dict[str, list[dict[str, int | list[str]]]]:
+    def matrix(self) -> dict[str, list[dict[str, object]]]:
         """The value for `strategy.matrix` in GitHub Actions."""
-        return {"include": [{"shard": shard.shard, "runs-on": shard.runs_on} for shard in self.shards]}
+        return {"include": [{"shard": each.shard, "runs-on": each.runs_on, "host": each.host} for each in self.shards]}
 
 
 def load(path: Path) -> Plan:

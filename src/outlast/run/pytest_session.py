@@ -34,7 +34,7 @@ class PytestSession:
     earlier_jobs: int  # This many of the saved jobs belong to earlier sessions.
     host: str
     execution: Execution
-    base_store: str
+    store: str
     shell_on_failure: bool = False
 
     def run(self) -> list[str]:
@@ -76,8 +76,10 @@ class PytestSession:
 
     def _outlast_arguments(self) -> list[str]:
         arguments = [f"--outlast-run={self.run_folder}", f"--outlast-from={self.earlier_jobs}", f"--host={self.host}"]
-        arguments.append(f"--outlast-bases={self.base_store}")
+        arguments.append(f"--outlast-store={self.store}")
         arguments += [f"--allow={permission}" for permission in self.execution.allow]
+        if self.execution.kernel:
+            arguments.append(f"--kernel={os.path.abspath(self.execution.kernel)}")
         if self.execution.inventory:
             arguments.append(f"--inventory={os.path.abspath(self.execution.inventory)}")
         if self.shell_on_failure:

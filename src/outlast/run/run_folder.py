@@ -12,7 +12,6 @@ from outlast.errors import Inconclusive
 from outlast.files import reader, suite
 from outlast.hosts import choice, ledger
 from outlast.hosts.disposable import host_limits
-from outlast.hosts.disposable.base_store import BaseStore
 from outlast.hosts.protocol import Backend
 from outlast.model.results import Result, Results, Run
 from outlast.player import job as job_list
@@ -65,16 +64,20 @@ class RunFolder:
         return self._backend.name in choice.DISPOSABLE
 
     @property
+    def guests_kernel(self) -> str | None:
+        return choice.guests_kernel(self._backend)
+
+    @property
     def lack_of_room(self) -> str | None:
         """Says so if the machine's disk is too full for another host. No further job should then start."""
         return host_limits.lack_of_room() if self.is_on_disposable_hosts else None
 
     @functools.cached_property
-    def base_store(self) -> str:
-        return self._closing.enter_context(contextlib.closing(BaseStore())).path
+    def store(self) -> str:
+        return self._closing.enter_context(contextlib.closing(choice.open_store(self._backend))).path
 
     def backend_for_jobs(self) -> Backend:
-        return self._choose_backend(self.base_store)
+        return self._choose_backend(self.store)
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -116,9 +119,10 @@ class RunFolder:
         """A lack of room is one too."""
         self.problems = list(dict.fromkeys([*self.problems, *problems, *filter(None, [self.lack_of_room])]))
 
-    def _choose_backend(self, base_store: str | None = None) -> Backend:
+    def _choose_backend(self, store: str | None = None) -> Backend:
         execution = self.execution
-        return choice.choose(execution.host, execution.inventory, execution.allow, self.folder, base_store)
+        host = self._backend.name if store and self.is_on_disposable_hosts else execution.host  # `auto` chooses once.
+        return choice.choose(host, execution.inventory, execution.allow, self.folder, store, execution.kernel)
 
     def _gather(self, interrupted: bool) -> Results:
         scenarios = [

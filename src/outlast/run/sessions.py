@@ -63,7 +63,7 @@ class Sessions(RunFolder):
             host=self.run.host,
             execution=self.execution,
             shell_on_failure=shell_on_failure,
-            base_store=self.base_store,
+            store=self.store,
         )
         self.note_problems(session.run())
         self.remove_what_the_dead_left("not cleaned up")

@@ -27,6 +27,7 @@ class Execution:
     """Where scenarios run, how many run at once, and where their reports go."""
 
     host: str = "auto"
+    kernel: str | None = None
     inventory: str | None = None
     allow: Sequence[str] = ()
     workers: int | Literal["auto"] = 1

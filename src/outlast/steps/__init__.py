@@ -1,6 +1,7 @@
 """The built-in steps. Importing a module registers its steps."""
 
 from outlast.steps import (  # noqa: F401
+    clock,
     commands,
     containers,
     data,

@@ -106,8 +106,9 @@ def power_cut(context: Context, options: PowerCutOptions) -> None:
 def cut(context: Context, lose: Loss, faults: BootFaults = NORMAL_BOOT, held: str | None = None) -> None:
     """`held` is the call that the cut comes just before."""
     context.tracer.note_strike(*STRIKES[lose], held)
-    if lose != "nothing" and time.monotonic() - context.baseline(None).taken > WRITEBACK_S:
-        context.note(f"the power cut came over {WRITEBACK_S}s into its phase, so Linux may have saved the older writes")
+    writeback_s = WRITEBACK_S * context.host.stretch
+    if lose != "nothing" and time.monotonic() - context.baseline(None).taken > writeback_s:
+        context.note(f"the power cut came over {writeback_s}s into its phase, so Linux may have saved the older writes")
     context.curing.before_a_cut()
     faults = dataclasses.replace(faults, before_anything_starts=context.curing.after_a_cut)
     if context.curing.has("clean shutdown"):

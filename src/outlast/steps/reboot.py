@@ -67,9 +67,9 @@ def reboot(context: Context, options: RebootOptions) -> str | None:
             return _cut_the_boot(context, options, options.cut_at, traps, before)
         _boot(context, options, traps)
         _wait_until_all_is_back(context, before, lambda: False)
-        back_at = time.monotonic()
+        back_at, quiet_s = time.monotonic(), QUIET_S * context.host.stretch
         context.wait_for(
-            lambda: time.monotonic() > max(back_at, timeline.last_call_at) + QUIET_S, DAEMONS_LAG_S, LOOK_EVERY_S
+            lambda: time.monotonic() > max(back_at, timeline.last_call_at) + quiet_s, DAEMONS_LAG_S, LOOK_EVERY_S
         )
     calls = [call.traced for call in timeline.calls_of(run)]
     context.look_again()

@@ -48,6 +48,8 @@ class Build:
         self._own = [os.path.realpath(folder) for folder in own]
         self._machine = MachineFiles(root, self._own)
         self._given = self._as_given(profile, swept, with_manifest)
+        if run.guests_kernel:
+            self._given["the kernel"] = run.guests_kernel
         self._why_unknown = _why_unknown(run, profile)
         self._files: dict[str, str] = {}
         self._folders: dict[str, Folder] = {}

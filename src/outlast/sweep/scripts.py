@@ -14,7 +14,7 @@ import yaml
 from outlast.files import lists, placeholders
 from outlast.judge.noise import NAME
 from outlast.model.commands import FILE_CHANGES
-from outlast.model.instructions import UPGRADE_STEP, Instruction, instruction
+from outlast.model.instructions import CLOCK_STEP, UPGRADE_STEP, Instruction, instruction
 from outlast.model.results import Failure
 
 Item = str | Mapping[str, object]  # This is a step or a probe, as a manifest writes it.
@@ -95,7 +95,8 @@ class Script:
     @property
     def may_share_its_host(self) -> bool:
         """After an upgrade, the neighbour is the previous release's."""
-        return not self.needs_a_new_host and all(step.name != UPGRADE_STEP for step in (*self.prelude, *self.steps))
+        names = {step.name for step in (*self.prelude, *self.steps)}
+        return not self.needs_a_new_host and names.isdisjoint({UPGRADE_STEP, CLOCK_STEP})
 
     @property
     def kind_of_host(self) -> str:

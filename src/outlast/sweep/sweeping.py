@@ -181,6 +181,7 @@ def _head(
         tally="",
         run=run.run.run,
         start=run.run.start,
+        kernel=run.guests_kernel,
         swept=swept,
         build=run.run.run,
         shard=settings.shard,

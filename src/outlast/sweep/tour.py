@@ -218,6 +218,7 @@ class Tour:
                 containers=[noise.generalise(name, theirs) for name in ours],
                 has_processes=bool(first.after.processes and second.after.processes),
                 has_a_previous_release=bool(self.runs.releases),
+                has_a_clock=self.runs.has_a_clock,
             ),
             has_a_daemon=first.after.has_a_daemon,
             calls_docker=any(line.split()[0].isupper() for line in (*first.lookups, *first.message.splitlines())),

@@ -7,7 +7,8 @@ the processes in order and syncs the disks. A power cut freezes the processes an
 next boot has only what reached the disks, as on a real machine. A base (`bases`) is the disks of a host that was set up
 and shut down, and other hosts boot from copies of them.
 
-The host runs the machine's kernel, so four things must always hold.
+The host runs the machine's kernel, so four things must always hold. In a `guest` the same goes for the guest's kernel,
+except that a host which has its `own_kernel` is not kept from that.
 
 1. Nothing on the host changes the machine. Writes go to the host's disks, and `capabilities`, `device_filter` and
    `kernel_guard` keep root from the kernel's settings, its clock and its devices. That stops what installers

@@ -40,15 +40,27 @@ class Account(NamedTuple):
 def create(name: str, home: str) -> None:
     """Make the account, or adapt the machine's account of that name. Only the host's own files change."""
     subprocess.run(["groupadd", "--force", "docker"], check=True, timeout=LIMIT_S)
+    _replace_what_is_missing()
     exists = name in {entry.pw_name for entry in pwd.getpwall()}
     command = ["usermod", "--append"] if exists else ["useradd", "--no-create-home", "--no-log-init"]
     settings = ["--home", home, "--shell", "/bin/bash", "--groups", "docker", "--password", "*"]
     subprocess.run([*command, *settings, name], check=True, stdout=subprocess.DEVNULL, timeout=LIMIT_S)
     account = Account.find(name)
     os.chown(home, account.uid, account.gid)
+    os.makedirs("/etc/sudoers.d", exist_ok=True)
     with open("/etc/sudoers.d/zz-outlast", "w") as file:
         file.write(SUDOERS.format(name=name))
     os.chmod("/etc/sudoers.d/zz-outlast", 0o440)
+
+
+def _replace_what_is_missing() -> None:
+    """A guest lacks the files that only root can read on the machine."""
+    if not os.path.exists("/etc/shadow"):
+        subprocess.run(["pwconv"], check=True, timeout=LIMIT_S)
+    if not os.path.exists("/etc/sudoers"):
+        with open("/etc/sudoers", "w") as file:
+            file.write("root ALL=(ALL:ALL) ALL\n@includedir /etc/sudoers.d\n")
+        os.chmod("/etc/sudoers", 0o440)
 
 
 def move_roots_home(home: str) -> None:

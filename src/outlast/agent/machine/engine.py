@@ -229,6 +229,31 @@ class Engine:
             time.sleep(0.003)
 
 
+class NoEngine:
+    """A guest needs no Docker. If the machine has none, the scenario ends as soon as something asks for the engine."""
+
+    can_watch = True
+
+    def __init__(self, why: str, give_up: Callable[[str], None]) -> None:
+        self._why = why
+        self._give_up = give_up
+
+    def boot(self, image: FirstImage) -> None:
+        Doorbell(SOCKET, 0, self.start)
+
+    def is_dormant(self) -> bool:
+        return True
+
+    def wake(self) -> None:
+        """A command may only have asked about the network."""
+
+    def start(self) -> None:
+        self._give_up(self._why)
+
+    def stop(self) -> None:
+        pass
+
+
 def read_settings() -> dict[str, object]:
     """A tool may change the engine's settings. To dockerd, an empty file is as good as none."""
     try:

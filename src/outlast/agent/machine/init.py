@@ -6,14 +6,28 @@ import contextlib
 import os
 
 from .. import linux
+from ..caller import Caller
 from ..server import Server
-from ..syscalls import Watch
+from ..syscalls import StandIn, Watch
 from ..traps import Trap
 from ..wire import Wire
-from . import account, capabilities, kernel_guard, late, machine_files, pids, root, systemd, systemd_setup, uplink
+from . import (
+    account,
+    capabilities,
+    kernel_guard,
+    late,
+    machine_files,
+    own_kernel,
+    pids,
+    root,
+    shared_kernel,
+    systemd,
+    systemd_setup,
+    uplink,
+)
 from .account import Account
 from .disks import Disks
-from .engine import Engine
+from .engine import Engine, NoEngine
 from .flushes import FlushMonitor
 from .operations import MachineOperations, Parts
 from .settings import Boot, Settings
@@ -24,7 +38,11 @@ OUTER_SOCKET = f"{root.ENGINE_LINK}/docker.sock"
 
 def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.PidCounter) -> None:
     """Call this inside the host's root. It returns when the boot is over."""
-    capabilities.withhold()
+    owns_the_kernel = settings.kernel == "own"
+    if owns_the_kernel:
+        own_kernel.apply_the_hosts_settings()
+    else:
+        capabilities.withhold()
     if boot.is_first and (settings.makes_base or not settings.base):
         _configure_new_system(settings)
         if settings.may_reboot:
@@ -40,20 +58,34 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
 
     flushes = FlushMonitor(disks)
     daemon_traps: list[Trap] | None = [] if settings.watches_daemons else None
+    stand_ins = _stand_ins(wire, settings, flushes)
     if settings.systemd:
         units = systemd.SystemdEngine(OUTER_SOCKET, daemon_traps)
-        _run_systemd(Parts(wire, disks, units, flushes, boot, user, daemon_traps), units)
+        _run_systemd(Parts(wire, disks, units, flushes, boot, user, daemon_traps, stand_ins, owns_the_kernel), units)
     else:
-        stand_ins = kernel_guard.stand_ins(flushes.sync)
 
         def give_up(reason: str) -> None:
             wire.send({"fatal": reason})
 
-        engine = Engine(OUTER_SOCKET, settings.group, stand_ins, daemon_traps, disks.engine.sync, give_up)
-        parts = Parts(wire, disks, engine, flushes, boot, user, daemon_traps)
+        engine: Engine | NoEngine
+        if settings.no_engine:
+            engine = NoEngine(settings.no_engine, give_up)
+        else:
+            engine = Engine(OUTER_SOCKET, settings.group, stand_ins, daemon_traps, disks.engine.sync, give_up)
+        parts = Parts(wire, disks, engine, flushes, boot, user, daemon_traps, stand_ins, owns_the_kernel)
         agent_pid = linux.fork(Server(wire, MachineOperations(parts)).serve)
         while os.wait()[0] != agent_pid:
             pass
+
+
+def _stand_ins(wire: Wire, settings: Settings, flushes: FlushMonitor) -> dict[str, StandIn]:
+    def sync(_: Caller) -> int:
+        """The kernel's own would flush every disk of the machine."""
+        flushes.sync()
+        return kernel_guard.DONE
+
+    guards = {"machine": kernel_guard.stand_ins(), "shared": shared_kernel.stand_ins(wire), "own": {}}
+    return {"sync": sync, **guards[settings.kernel]}
 
 
 def _configure_new_system(settings: Settings) -> None:
@@ -69,7 +101,7 @@ def _configure_new_system(settings: Settings) -> None:
 def _run_systemd(parts: Parts, units: systemd.SystemdEngine) -> None:
     late.arrange(parts.boot.late)
     # This covers every unit and container. The agent starts first, so it is not watched itself.
-    watch = Watch([], kernel_guard.stand_ins(parts.flushes.sync), parts.daemon_traps)
+    watch = Watch([], parts.stand_ins, parts.daemon_traps)
 
     def be_the_agent() -> None:
         try:

@@ -1,4 +1,4 @@
-"""The process that owns a disposable host, for `isolated` and `container` alike.
+"""The process that owns a disposable host, for `isolated`, `container` and `vm` alike.
 
 It listens on one socket. The first connection is the lifeline: when that closes, because the harness is finished or
 dead, the keeper removes the host. A byte on it is a request, such as whether the host has run into a limit. Each later
@@ -24,14 +24,19 @@ from .settings import ASK_LIMITS, KEEP_BASE, KEEPER_SOCKET, Settings
 LIFELINE_LIMIT_S = 60
 
 
-def main(link_folder: str, store: str) -> None:
-    """`link_folder` is shared with the harness, and `store` is where the disks go."""
+def main(link_folder: str, store: str, bases_file: str | None = None) -> None:
+    """`link_folder` is shared with the harness, and `store` is where the disks go.
+
+    Without `bases_file`, the harness sends the store of bases as an open file.
+    """
     settings = Settings.load(link_folder)
     listener = _listen(f"{link_folder}/{KEEPER_SOCKET}")
     lifeline, _ = listener.accept()
     try:
         stage = _make_stage(store)
-        base_store = _receive_file(lifeline) if settings.base else None
+        base_store = None
+        if settings.base:
+            base_store = os.open(bases_file, os.O_RDWR) if bases_file else _receive_file(lifeline)
         disks = _make_disks(settings, store, stage, base_store)
         cgroup = HostCgroup(settings.cgroups, settings.most_processes, settings.most_memory)
     except (OSError, subprocess.TimeoutExpired) as error:

@@ -12,10 +12,13 @@ from ..linux import MS_BIND, MS_RDONLY, MS_REMOUNT, make_read_only, mount
 CONTAINERS_OWN_SETTINGS = ("kernel/shm*", "kernel/msg*", "kernel/sem", "kernel/domainname", "fs/mqueue")
 
 
-def mount_for_host(root: str) -> None:
-    """Only the settings of the host's own network can be written."""
+def mount_for_host(root: str, is_protected: bool) -> None:
+    """If they are protected, only the settings of the host's own network can be written."""
     proc = f"{root}/proc"
     mount("proc", proc, "proc")
+    if not is_protected:
+        mount("sysfs", f"{root}/sys", "sysfs")
+        return
     _protect_all_but_settings(proc)
     mount(f"{proc}/sys/net", f"{proc}/sys/net", flags=MS_BIND)
     make_read_only(f"{proc}/sys")

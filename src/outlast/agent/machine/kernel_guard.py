@@ -25,29 +25,17 @@ MOUNT_ATTR_RDONLY = 0x1
 DONE = 0
 
 
-def stand_ins(sync_host: Callable[[], None]) -> dict[str, StandIn]:
-    """`sync_host` is what `sync` does on the host, where it would otherwise flush every disk of the machine."""
-
-    def sync(_: Caller) -> int:
-        sync_host()
-        return DONE
-
-    return {
-        "sync": sync,
-        "mount": _mount,
-        "fsopen": _fsopen,
-        "mount_setattr": _mount_setattr,
-        "swap": lambda _: errno.EPERM,
-    }
+def stand_ins() -> dict[str, StandIn]:
+    return {"mount": _mount, "fsopen": _fsopen, "mount_setattr": _mount_setattr, "swap": lambda _: errno.EPERM}
 
 
 def _mount(caller: Caller) -> int | None:
     flags = caller.arguments[3]
-    if not _is_privileged(caller):
+    if not is_privileged(caller):
         return None  # The kernel itself lets such a caller mount nothing that it could not already write.
     if flags & MS_REMOUNT:
         # It is told that it has succeeded, because it may only want the settings of its own network.
-        return DONE if not flags & MS_RDONLY and _is_protected(_seen_from_here(caller, caller.string(1))) else None
+        return DONE if not flags & MS_RDONLY and is_protected(seen_from_here(caller, caller.string(1))) else None
     kind = caller.string(2)
     if kind in MACHINES_KINDS:
         return errno.EPERM
@@ -60,7 +48,7 @@ def _mount(caller: Caller) -> int | None:
 def _fsopen(caller: Caller) -> int | None:
     """Programs that use this newer call fall back on mount(2) when they are told that it does not exist."""
     is_guarded = caller.string(0) in (*PROTECTED_KINDS, *MACHINES_KINDS)
-    return errno.ENOSYS if is_guarded and _is_privileged(caller) else None
+    return errno.ENOSYS if is_guarded and is_privileged(caller) else None
 
 
 def _mount_setattr(caller: Caller) -> int | None:
@@ -68,22 +56,22 @@ def _mount_setattr(caller: Caller) -> int | None:
     if not caller.word(caller.arguments[3] + 8) & MOUNT_ATTR_RDONLY:
         return None
     path = caller.string(1)
-    target = _seen_from_here(caller, path) if path.startswith("/") else f"{caller.descriptor(0)}/{path}".rstrip("/")
-    return DONE if _is_protected(target) else None
+    target = seen_from_here(caller, path) if path.startswith("/") else f"{caller.descriptor(0)}/{path}".rstrip("/")
+    return DONE if is_protected(target) else None
 
 
-def _is_privileged(caller: Caller) -> bool:
+def is_privileged(caller: Caller) -> bool:
     is_in_our_user_namespace = os.path.samefile(f"/proc/{caller.pid}/ns/user", "/proc/self/ns/user")
     return is_in_our_user_namespace and capabilities.has(caller.pid, capabilities.SYS_ADMIN)
 
 
-def _seen_from_here(caller: Caller, path: str) -> str:
+def seen_from_here(caller: Caller, path: str) -> str:
     if found := OWN_DESCRIPTOR.fullmatch(path):
         return f"/proc/{caller.pid}/{found[1]}"
     return f"/proc/{caller.pid}/root{path}" if path.startswith("/") else f"/proc/{caller.pid}/cwd/{path}"
 
 
-def _is_protected(path: str) -> bool:
+def is_protected(path: str) -> bool:
     return linux.magic_number(path) in PROTECTED_MAGIC_NUMBERS and bool(os.statvfs(path).f_flag & os.ST_RDONLY)
 
 

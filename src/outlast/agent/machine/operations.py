@@ -6,19 +6,20 @@ import errno
 import os
 import signal
 import socket
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .. import copies, files, linux, processes
 from ..messages import FootprintRecord, TrapRecord
 from ..operations import Operations
-from ..syscalls import Watch
+from ..syscalls import StandIn, Watch
 from ..traps import Trap
 from ..wire import Wire
-from . import footprint, kernel_guard, pids, root, shown
+from . import footprint, own_kernel, pids, root, shown
 from .account import Account
 from .disks import Disks, Storage
-from .engine import DATA, Engine, FirstImage
+from .engine import DATA, Engine, FirstImage, NoEngine
 from .flushes import FlushMonitor
 from .settings import Boot
 from .systemd import SystemdEngine
@@ -32,11 +33,13 @@ class Parts(NamedTuple):
 
     wire: Wire
     disks: Disks
-    engine: Engine | SystemdEngine
+    engine: Engine | NoEngine | SystemdEngine
     flushes: FlushMonitor
     boot: Boot
     account: Account | None
     daemon_traps: list[Trap] | None  # This is None if no trap is to catch a daemon on this host.
+    stand_ins: Mapping[str, StandIn]  # These answer some calls of every process.
+    owns_the_kernel: bool
 
 
 class MachineOperations(Operations):
@@ -49,6 +52,8 @@ class MachineOperations(Operations):
         self._flushes = parts.flushes
         self._strangers = parts.boot.strangers
         self._daemon_traps = parts.daemon_traps
+        self._stand_ins = parts.stand_ins
+        self._owns_the_kernel = parts.owns_the_kernel
 
     def boot_engine(self, data: bytes = b"", import_query: str | None = None) -> None:
         self._engine.boot(FirstImage(data, import_query))
@@ -118,6 +123,22 @@ class MachineOperations(Operations):
     def strangers(self) -> list[tuple[int, str]]:
         return [(pid, pids.fate_of(pid)) for pid in self._strangers]
 
+    def time_of_day(self) -> float:
+        return time.time()
+
+    def time_asleep(self) -> float:
+        """Only the difference between two of these means anything."""
+        return time.clock_gettime(time.CLOCK_BOOTTIME) - time.monotonic()
+
+    def move_clock(self, seconds: float) -> None:
+        self._require_own_kernel()
+        own_kernel.move_clock(seconds)
+
+    def suspend(self) -> None:
+        self._require_own_kernel()
+        self.sync()
+        own_kernel.suspend()
+
     def shut_down(self) -> None:
         processes.end_trees(self._supervisors(), STOP_LIMIT_S, is_awaited=_is_no_docker_client)
         self._power_down()
@@ -133,6 +154,11 @@ class MachineOperations(Operations):
         for disk in self._disks.all:
             disk.cut(flag)
         return self._flushes.was_flushed_from_outside()
+
+    def _require_own_kernel(self) -> None:
+        """The agent itself has every right, also where the kernel is the machine's."""
+        if not self._owns_the_kernel:
+            raise OSError(errno.EPERM, "refusing to touch the clock of a kernel that is not this host's own")
 
     def _tools_units(self) -> list[str]:
         return []
@@ -150,7 +176,7 @@ class MachineOperations(Operations):
         if self._daemon_traps is not None:
             self._daemon_traps[:] = [trap for trap in self._daemon_traps if not trap.lifted.is_set()]
             self._daemon_traps += [trap for trap in traps if trap.rule["in_daemons"] and trap not in self._daemon_traps]
-        stand_ins = kernel_guard.stand_ins(self.sync)
+        stand_ins = dict(self._stand_ins)
         if self._engine.is_dormant():
             # A program that asks about the network, as `iptables` does, would miss the engine's rules.
             stand_ins["datagram-socket"] = lambda _: self._engine.wake()

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from .. import linux
 from ..wire import Wire
-from . import init, pid_namespace, pids, root, writeback
+from . import init, own_kernel, pid_namespace, pids, root, writeback
 from .cgroups import HostCgroup
 from .disks import Disks
 from .reads import Reads
@@ -31,11 +31,14 @@ class Machine:
         self._engine_link = f"{link_folder}/{ENGINE_FOLDER}"
         self._reads_log = f"{link_folder}/{READS_FILE}"
         self._boot_pid: int | None = None  # This process is the parent of the host's PID 1.
+        self._kernel_at_first = own_kernel.KernelState() if settings.kernel == "own" else None
 
     def switch_on(self, channel: socket.socket, not_inherited: list[socket.socket]) -> None:
         """Start a boot, and return at once. The harness says on `channel` how to boot, and the agent answers there."""
         boot = Boot.receive(channel)
         root.renew_tmp(self._stage, boot)
+        if self._kernel_at_first and not boot.is_first:
+            self._kernel_at_first.restore()
 
         def run() -> None:
             for inherited in not_inherited:
@@ -106,7 +109,8 @@ class Machine:
             root.enter(self._stage, self._disks, self._cgroup, self._engine_link, self._settings, reads)
             if ballast:
                 ballast.begin([disk.top for disk in self._disks.all])
-            self._cgroup.filter_devices()  # This comes after the disks are mounted, since they are devices too.
+            if self._settings.kernel != "own":
+                self._cgroup.filter_devices()  # This comes after the disks are mounted, since they are devices too.
             init.run(wire, self._disks, self._settings, boot, counter)
 
 

@@ -54,15 +54,17 @@ def enter(
     shown.hide_homes(upper, settings.homes)
     mount("overlay", root, "overlay", options=f"lowerdir=/,upperdir={upper},workdir={overlay_work}")
 
-    kernel_files.mount_for_host(root)
+    kernel_files.mount_for_host(root, is_protected=settings.kernel != "own")
     cgroup.mount(root)
-    _make_devices(root)
+    _make_devices(root, has_every_device=settings.kernel == "own")
     bind(f"{stage}/tmp", f"{root}/tmp")
     mount("tmpfs", f"{root}/run", "tmpfs", options="mode=755")
     mount("tmpfs", folder(f"{root}/dev/shm"), "tmpfs", options="mode=1777")
     system_mounts = shown.reveal_var(root, stage, system, settings.homes)
     _put_var_lib_on_disk(root, system, stage)
     revealed = shown.reveal(root, stage, system, settings, system_mounts)
+    if settings.modules:
+        bind(settings.modules, f"{root}/lib/modules/{os.uname().release}")
     if reads:
         mounts = {path: root + path for path in ("/", *system_mounts, *revealed) if not os.path.islink(path)}
         reads.watch(mounts | {"/var/lib": f"{stage}/{MACHINES_VAR_LIB}"})
@@ -115,13 +117,17 @@ def _put_var_lib_on_disk(root: str, system: str, stage: str) -> None:
             bind(entry.path, target)
 
 
-def _make_devices(root: str) -> None:
-    mount("tmpfs", f"{root}/dev", "tmpfs", options="mode=755")
-    for name, (major, minor) in device_filter.BASIC.items():
-        os.mknod(f"{root}/dev/{name}", stat.S_IFCHR, os.makedev(major, minor))
-        os.chmod(f"{root}/dev/{name}", 0o666)
+def _make_devices(root: str, has_every_device: bool) -> None:
+    if has_every_device:
+        mount("devtmpfs", f"{root}/dev", "devtmpfs")
+    else:
+        mount("tmpfs", f"{root}/dev", "tmpfs", options="mode=755")
+        for name, (major, minor) in device_filter.BASIC.items():
+            os.mknod(f"{root}/dev/{name}", stat.S_IFCHR, os.makedev(major, minor))
+            os.chmod(f"{root}/dev/{name}", 0o666)
     for name, target in DEVICE_LINKS.items():
-        os.symlink(target, f"{root}/dev/{name}")
+        if not os.path.lexists(f"{root}/dev/{name}"):
+            os.symlink(target, f"{root}/dev/{name}")
     mount("devpts", folder(f"{root}/dev/pts"), "devpts", options="newinstance,ptmxmode=0666,gid=5,mode=620")
 
 

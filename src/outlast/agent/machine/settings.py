@@ -6,7 +6,7 @@ import json
 import select
 import socket
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 # These are in the folder that the harness and the keeper share.
 SETTINGS_FILE = "host.json"
@@ -38,6 +38,10 @@ class Settings(NamedTuple):
     makes_base: bool
     file_system: str  # This is a key of `disks.FORMATS`.
     package_files: list[str]  # These generators and units of systemd's are of the tool's own package.
+    # The kernel is the machine's, or that of a guest which other hosts share, or that of a guest with no other host.
+    kernel: Literal["machine", "shared", "own"] = "machine"
+    modules: str | None = None  # In a guest, this folder has the kernel's modules.
+    no_engine: str | None = None  # If Docker is not installed, this is what to tell whoever asks for it.
 
     def save(self, link_folder: str) -> None:
         with open(f"{link_folder}/{SETTINGS_FILE}", "w") as file:

@@ -19,6 +19,7 @@ from .settings import Settings
 
 FRESH = ("/tmp", "/run", "/dev/shm")  # These are in memory, so each boot finds them empty.
 KERNELS = ("/proc", "/sys", "/dev")
+SYSTEM_MOUNTS = ("/var", "/var/lib", "/var/tmp", "/var/log")  # No system runs without these.
 WRITES = "shown"  # This folder of the system's disk has what was written to each overlay.
 # No overlay can be put on FAT or exFAT. They hold no sockets, so they are bound as they are.
 FAT_MAGIC_NUMBERS = (0x4D44, 0x2011BAB0)
@@ -45,9 +46,9 @@ def _copy_folders(path: str, upper: str, mount_point: str) -> None:
 
 
 def reveal_var(root: str, stage: str, system: str, homes: list[str]) -> list[str]:
-    """No system runs without these, and a server may have each on a disk of its own. Return those that it has."""
+    """A server may have each of the system's mounts on a disk of its own. Return those that it has."""
     mounts = linux.mounts()
-    separate: list[str] = [path for path in ("/var", "/var/lib", "/var/tmp", "/var/log") if path in mounts]
+    separate: list[str] = [path for path in SYSTEM_MOUNTS if path in mounts]
     for path in separate:
         hide_homes(_upper_of(path, system), homes, path)
         bind(_overlay_of(path, stage, system), root + path)
@@ -61,7 +62,7 @@ def reveal(root: str, stage: str, system: str, settings: Settings, there: list[s
     """
     mounts = linux.mounts()
     revealed: list[str] = []
-    for path in _missing(settings.shared, settings.homes, mounts):
+    for path in missing(settings.shared, settings.homes, mounts):
         source = _mount_of(path, mounts)
         if any(is_within(path, earlier) and _mount_of(earlier, mounts) == source for earlier in revealed):
             continue
@@ -89,7 +90,7 @@ def places_written(system: str) -> dict[str, str]:
     return {f"{system}/{WRITES}/{name}/upper": _mount_point_named(name).rstrip("/") for name in names}
 
 
-def _missing(shared: list[str], homes: list[str], mounts: list[str]) -> list[str]:
+def missing(shared: list[str], homes: list[str], mounts: list[str]) -> list[str]:
     """What has to be bound in for the shared paths to show, with each folder before what is in it."""
     found: set[str] = set()
     for path in filter(os.path.lexists, shared):
@@ -97,7 +98,7 @@ def _missing(shared: list[str], homes: list[str], mounts: list[str]) -> list[str
         if not is_fresh and any(is_within(path, top) for top in KERNELS):
             continue
         if path in FRESH or any(is_within(home, path) for home in homes):
-            found |= set(_missing(_parts_of(path, homes), homes, mounts))
+            found |= set(missing(_parts_of(path, homes), homes, mounts))
         elif any(is_within(path, home) for home in homes):
             found.add(path)
         else:

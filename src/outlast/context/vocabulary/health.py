@@ -6,7 +6,6 @@ It works if the profile's `works` hold, or else a default that fits the profile.
 from __future__ import annotations
 
 import functools
-import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -61,7 +60,7 @@ def wait_until_working(
             return error
         return None
 
-    began = time.monotonic()
+    began = context.waiter.now()
     problem, looks = _look_until(
         context, find_problem, lambda found: found is None or context.checks.has_met_a_hang, limit
     )
@@ -71,7 +70,7 @@ def wait_until_working(
         after = f" after {limit():g}s" if limit() and not context.checks.has_met_a_hang else ""
         raise reworded(problem, f"{name} does not work{after}")
     context.instances.starting.discard(name)
-    context.history.slowest_return_s = max(context.history.slowest_return_s, time.monotonic() - began)
+    context.history.slowest_return_s = max(context.history.slowest_return_s, context.waiter.now() - began)
     return looks
 
 
@@ -87,12 +86,12 @@ def _look_until(
     context: Context, look: Callable[[], Seen], is_good: Callable[[Seen], bool], limit: Limit
 ) -> tuple[Seen, int]:
     """Return what the last look saw, and how many looks there were."""
-    began = time.monotonic()
+    began = context.waiter.now()
     looks = 0
     while True:
         looks += 1
         # A look that began in time may end late, so the last one is one that begins after the deadline.
-        is_last = time.monotonic() - began >= limit()
+        is_last = context.waiter.now() - began >= limit()
         seen = look()
         if is_good(seen) or is_last:
             return seen, looks

@@ -105,12 +105,12 @@ def _look(context: Context, call: Call, options: ProbeOptions) -> str:
 def _look_until_it_holds(context: Context, call: Call, options: ProbeOptions) -> str:
     if not options.eventually:
         return _look(context, call, options)
-    deadline = time.monotonic() + options.eventually
+    deadline = context.waiter.now() + options.eventually
     while True:
         try:
             return _look(context, call, options)
         except (AssertionError, Inconclusive) as error:
-            if time.monotonic() >= deadline:
+            if context.waiter.now() >= deadline:
                 _add_to_message(error, f"after {options.eventually:g}s")
                 raise
         _pause(context)

@@ -109,8 +109,8 @@ class Agent(Channel):
     free_port = _remote(Operations.free_port)
     lift = _remote(Operations.lift)
 
-    def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
-        super().__init__(reader, writer)
+    def __init__(self, reader: IO[bytes], writer: IO[bytes], stretch: int = 1) -> None:
+        super().__init__(reader, writer, stretch)
         self._scanned: dict[str, dict[str, FileInfo]] = {}
         self._scanning = threading.Lock()
         self.facts = self.hello()
@@ -159,7 +159,8 @@ class Agent(Channel):
 
     def run(self, argv: list[str], env: dict[str, str] | None = None, limit: float = 60) -> Finished:
         """Run a helper command of Outlast's own, and wait for it. The tool's commands go through `spawn`."""
-        return Finished(*self._ask(Operations.run, limit + REPORT_MARGIN_S)(argv=argv, env=env, limit=limit))
+        ask = self._ask(Operations.run, limit + REPORT_MARGIN_S)
+        return Finished(*ask(argv=argv, env=env, limit=limit * self.stretch))
 
     def spawn(self, topic: str, invocation: Invocation, traps: Mapping[str, TrapRule]) -> int:
         """Start a command, and return its pid. Its notices go to `topic`.
@@ -171,7 +172,7 @@ class Agent(Channel):
             argv=invocation.argv,
             env=invocation.env,
             cwd=invocation.cwd,
-            limit=invocation.limit,
+            limit=invocation.limit and invocation.limit * self.stretch,
             until_closed=invocation.until_closed,
             traps={name: _trap_record(rule) for name, rule in traps.items()},
             identity="login" if invocation.logs_in else "unit",
@@ -200,7 +201,7 @@ class Agent(Channel):
     def fetch(self, url: str, seconds: float) -> HttpAnswer | NoAnswer:
         """GET a URL from the host, with no proxy and no redirect. The server may keep silent for `seconds`."""
         timeout = 3 * seconds + 10  # It may do so at the connection, at the head and at the body.
-        record = self._ask(Operations.fetch, timeout)(url=url, seconds=seconds)
+        record = self._ask(Operations.fetch, timeout)(url=url, seconds=seconds * self.stretch)
         if "error" in record:
             return NoAnswer(record["error"])
         return HttpAnswer(record["status"], record["body"], record["cut"])
@@ -258,6 +259,20 @@ class Agent(Channel):
     def strangers(self) -> dict[int, str]:
         """Say of each stranger of this boot, by its pid, that it is "untouched" or what has happened to it."""
         return dict(self._ask(MachineOperations.strangers)())
+
+    def time_of_day(self) -> float:
+        return self._ask(MachineOperations.time_of_day)()
+
+    def time_asleep(self) -> float:
+        """This grows by the length of each suspend."""
+        return self._ask(MachineOperations.time_asleep)()
+
+    def move_clock(self, seconds: float) -> None:
+        self._ask(MachineOperations.move_clock)(seconds=seconds)
+
+    def suspend(self) -> None:
+        """Suspend the host's guest, and return when something else has woken it."""
+        self._ask(MachineOperations.suspend)()
 
     def log_out(self) -> bool:
         """End the account's session, and wait for logind. Return False if there was none. This needs systemd."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from outlast.agent.wire import Frame, Wire
+from outlast.errors import KernelWanted
 from outlast.hosts.errors import HostLost, Refused
 
 RawListener = Callable[[dict[str, Any], bytes], None]
@@ -19,7 +20,9 @@ RawListener = Callable[[dict[str, Any], bytes], None]
 class Channel:
     """Any thread may send a request. One thread of the channel's own receives, and runs the listeners."""
 
-    def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
+    def __init__(self, reader: IO[bytes], writer: IO[bytes], stretch: int = 1) -> None:
+        self.stretch = stretch  # Each time limit is this many times as long, because the host is slow.
+        self._wants_the_kernel = False  # The next request is to say that this is why the agent has gone.
         self.lost: str | None = None  # Why the agent has gone, once it has.
         self.refusals: set[str] = set()  # What processes could not do because they were watched.
         self._wire = Wire(reader, writer)
@@ -32,9 +35,15 @@ class Channel:
 
     def wait_until_lost(self, seconds: float) -> None:
         """Wait for the agent to go, as it does when its host shuts down."""
-        self._receiver.join(seconds)
+        self._receiver.join(seconds * self.stretch)
         if self._receiver.is_alive():
             raise HostLost(f"the host did not shut down within {seconds:g}s")
+
+    def raise_if_the_kernel_is_wanted(self) -> None:
+        """It is raised only once. After that the agent is simply lost."""
+        if self.lost and self._wants_the_kernel:
+            self._wants_the_kernel = False
+            raise KernelWanted(f"{self.lost}, which other scenarios share; give this one `needs: [kernel]`")
 
     def _listen(self, listener: RawListener) -> str:
         """Return a new topic, whose notices go to `listener`. It hears the event `lost` if the agent goes."""
@@ -44,6 +53,13 @@ class Channel:
         return topic
 
     def _request(self, operation: str, arguments: dict[str, object], data: bytes, limit_s: float) -> Any:
+        try:
+            return self._exchange(operation, arguments, data, limit_s * self.stretch)
+        except HostLost:
+            self.raise_if_the_kernel_is_wanted()
+            raise
+
+    def _exchange(self, operation: str, arguments: dict[str, object], data: bytes, limit_s: float) -> Any:
         reply: Future[Any] = Future()
         with self._lock:
             if self.lost:
@@ -62,7 +78,7 @@ class Channel:
         try:
             while frame := self._wire.receive():
                 if "fatal" in frame.header:
-                    reason = frame.header["fatal"]
+                    reason, self._wants_the_kernel = frame.header["fatal"], "kernel" in frame.header
                     break
                 self._deliver(frame)
         except Exception as error:

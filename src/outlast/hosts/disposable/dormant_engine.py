@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from docker import APIClient
 
 from outlast.hosts.client.agent import Agent
-from outlast.hosts.docker.engine import DockerEngine
+from outlast.hosts.docker.engine import CALL_LIMIT_S, DockerEngine
 from outlast.model.containers import Container, EngineEvent, Network, Volume
 
 
@@ -16,7 +16,7 @@ class DormantEngine(DockerEngine):
     """An engine that has never run holds no objects, so listing them does not wake it. Every other call does."""
 
     def __init__(self, agent: Agent, wake: Callable[[], APIClient]) -> None:
-        super().__init__(client=None)
+        super().__init__(None, CALL_LIMIT_S * agent.stretch)
         self._agent = agent
         self._wake = wake
         self._lock = threading.Lock()

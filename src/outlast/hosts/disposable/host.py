@@ -7,7 +7,6 @@ import errno
 import glob
 import json
 import os
-import platform
 import shutil
 import socket
 import struct
@@ -15,13 +14,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any
 
 from docker import APIClient
 
-from outlast.agent.machine import cgroups, root, route_out
+from outlast.agent.machine import cgroups, root
 from outlast.agent.machine import engine as host_engine
 from outlast.agent.machine.settings import (
     ASK_LIMITS,
@@ -39,7 +37,6 @@ from outlast.hosts.disposable import host_limits, needed_paths, packages
 from outlast.hosts.disposable.dormant_engine import DormantEngine
 from outlast.hosts.docker import engine, images
 from outlast.hosts.errors import HostLost, InMemory, Refused
-from outlast.hosts.protocol import HostRequest
 from outlast.model.boots import NORMAL_BOOT, BootFaults
 
 OFFERS = frozenset(
@@ -76,32 +73,6 @@ def systemd_problem() -> str | None:
     return f"packages are missing: {packages.advice(missing)}" if missing else None
 
 
-@dataclass
-class DisposableBackend:
-    """A kind of disposable host, with what a run gives to each."""
-
-    kind: type[DisposableHost]
-    has_route_out: bool = False
-    base_store: str | None = None
-    reads_folder: Path | None = None
-
-    def __post_init__(self) -> None:
-        self.name = self.kind.name
-        self.remote = False
-        self.keeps_bases = self.base_store is not None
-
-    def describe(self) -> str:
-        return f"{self.name}, with a route out" if self.has_route_out else self.name
-
-    def problem(self) -> str | None:
-        return self.kind.problem()
-
-    def open(self, needs: frozenset[str], files: HostRequest) -> DisposableHost:
-        # After a cut, XFS does not let the log be completed. Such a host only repeats what another has played.
-        reads_folder = None if files.file_system == "XFS" else self.reads_folder
-        return self.kind.open(needs, files, self.has_route_out, self.base_store, reads_folder)
-
-
 class DisposableHost(BaseHost):
     shared = False
     home = root.HOME
@@ -115,47 +86,27 @@ class DisposableHost(BaseHost):
     # This is kept from the process's first engine, because unpacking it is faster than importing.
     _image_store: host_engine.FirstImage | None = None
 
-    @classmethod
-    def open(
-        cls,
-        needs: frozenset[str],
-        files: HostRequest,
-        has_route_out: bool = False,
-        base_store: str | None = None,
-        reads_folder: Path | None = None,
-    ) -> Self:
-        more = {platform.machine(), *(["network"] if has_route_out else [])}
-        require(cls.name, OFFERS | DISK_OFFERS | more, needs)
-        if problem := cls.problem():
-            raise Inconclusive(f"the host '{cls.name}' cannot start: {problem}; `outlast doctor` shows the other hosts")
-        if "systemd" in needs and (problem := systemd_problem()):
-            raise Inconclusive(f"the host '{cls.name}' cannot boot systemd: {problem}")
-        if has_route_out and not shutil.which(route_out.PROGRAM, path=_daemon_path()):
-            raise Inconclusive(f"a route out takes a missing package: {packages.advice([route_out.PROGRAM])}")
-        if problem := host_limits.lack_of_room():
-            raise Inconclusive(problem)
-        host = cls(files)
-        host._has_systemd = "systemd" in needs
-        host._has_route_out = has_route_out
-        host._watches_daemons = "daemon-tracing" in needs or files.may_strike_daemons
-        with host.starting():
-            host._reach_keeper(base_store if files.base else None, reads_folder)
-            host.offers |= more
-            require(cls.name, host.offers, needs)
-            try:
-                host._first_boot()
-            except Inconclusive:
-                if limit := host.exhausted_limit():
-                    raise Inconclusive(limit) from None
-                raise
-        return host
+    def start(self, needs: frozenset[str], more: frozenset[str], store: str | None, reads_folder: Path | None) -> None:
+        """`more` is what it offers because of its back end, such as `network`."""
+        self._has_systemd = "systemd" in needs
+        self._has_route_out = "network" in more
+        self._watches_daemons = "daemon-tracing" in needs or self.files.may_strike_daemons
+        self._reach_keeper(store if self.files.base else None, reads_folder)
+        self.offers |= more
+        require(self.name, self.offers, needs)
+        try:
+            self._first_boot()
+        except Inconclusive:
+            if limit := self.exhausted_limit():
+                raise Inconclusive(limit) from None
+            raise
 
     @classmethod
     def problem(cls) -> str | None:
         """Why this kind of host cannot start here, with the command that fixes it."""
         if sys.platform != "linux":
             return packages.needs_linux()
-        missing = {package for name, package in PACKAGES.items() if not shutil.which(name, path=_daemon_path())}
+        missing = {package for name, package in PACKAGES.items() if not shutil.which(name, path=daemon_path())}
         if not images.machine_busybox():
             missing.add("busybox-static")
         if missing:
@@ -172,6 +123,12 @@ class DisposableHost(BaseHost):
         """Start the keeper. Returns a function that gives its last words if it has died."""
         raise NotImplementedError
 
+    def _most_memory(self) -> int:
+        return host_limits.memory()
+
+    def _cgroups(self) -> list[str]:
+        return self._claim.own_cgroups(self._most_memory())
+
     def _keeper_settings(self) -> Settings:
         homes = needed_paths.homes()
         base = self.files.base
@@ -180,9 +137,9 @@ class DisposableHost(BaseHost):
             suite=[os.path.realpath(folder) for folder in self.files.suite],
             shared=needed_paths.find(tuple(homes), self.path, self.files.suite, self.files.programs, Path(PYTHON)),
             homes=homes,
-            cgroups=self._claim.own_cgroups(host_limits.memory()),
+            cgroups=self._cgroups(),
             most_processes=host_limits.processes(),
-            most_memory=host_limits.memory(),
+            most_memory=self._most_memory(),
             least_free_disk=host_limits.free_disk(),
             systemd=self._has_systemd,
             user=self.files.user,
@@ -204,7 +161,7 @@ class DisposableHost(BaseHost):
         if reads_folder and reads_folder.is_dir():
             (self._link / READS_FILE).touch()
             self._undo.callback(self._hand_in_reads, reads_folder)
-        last_words = self._start_keeper(self._link, {"PATH": _daemon_path(), **self._claim.env})
+        last_words = self._start_keeper(self._link, {"PATH": daemon_path(), **self._claim.env})
         deadline = time.monotonic() + START_LIMIT_S
         while not (self._link / KEEPER_SOCKET).exists():
             words = last_words()
@@ -215,10 +172,9 @@ class DisposableHost(BaseHost):
         self._undo.callback(_let_go, self._lifeline)
         self.switch_off_at(self.files.deadline)
         self._undo.callback(self.switch_off_at, None)
-        self._lifeline.settimeout(START_LIMIT_S)
+        self._lifeline.settimeout(START_LIMIT_S * self.stretch)
         if base_store:
-            with open(base_store, "r+b") as store:
-                socket.send_fds(self._lifeline, [b"."], [store.fileno()])
+            self._hand_over_store(base_store)
         greeting = self._hear_keeper()
         if "error" in greeting:
             raise Inconclusive(f"the host '{self.name}' did not start: {greeting['error']}")
@@ -229,6 +185,10 @@ class DisposableHost(BaseHost):
         if not self._watches_daemons:
             self.offers -= {"daemon-tracing"}
 
+    def _hand_over_store(self, path: str) -> None:
+        with open(path, "r+b") as store:
+            socket.send_fds(self._lifeline, [b"."], [store.fileno()])
+
     def switch_off_at(self, deadline: float | None) -> None:
         if self._timer:
             self._timer.cancel()
@@ -237,12 +197,14 @@ class DisposableHost(BaseHost):
             self._timer.daemon = True
             self._timer.start()
 
-    def _hand_in_reads(self, folder: Path) -> None:
+    def _reads_of_each_boot(self) -> list[str]:
         """The keeper has gone by now. A boot that has left no whole line is given as null."""
         lines = (self._link / READS_FILE).read_text().split("\n")[:-1]
-        lines += ["null"] * (self._boots - len(lines))
+        return lines + ["null"] * (self._boots - len(lines))
+
+    def _hand_in_reads(self, folder: Path) -> None:
         temporary = folder / f"{self.token}.tmp"
-        temporary.write_text(f"[{','.join(lines)}]")
+        temporary.write_text(f"[{','.join(self._reads_of_each_boot())}]")
         temporary.rename(temporary.with_suffix(".json"))
 
     def _hear_keeper(self) -> dict[str, Any]:
@@ -288,9 +250,12 @@ class DisposableHost(BaseHost):
     def _boot_engine(self) -> None:
         self.agent.boot_engine(DisposableHost._image_store or images.busybox_to_import())
         if self.agent.is_engine_dormant():
-            self.engine = self._undo.enter_context(DormantEngine(self.agent, self._client_of_woken_engine))
+            self._use_engine(DormantEngine(self.agent, self._client_of_woken_engine))
         else:
-            self.engine = self._undo.enter_context(self._connect_to_engine())
+            self._use_engine(self._connect_to_engine())
+
+    def _use_engine(self, new: engine.DockerEngine) -> None:
+        self.engine = self._undo.enter_context(new)
 
     def _client_of_woken_engine(self) -> APIClient:
         self.agent.wake_engine()
@@ -299,7 +264,8 @@ class DisposableHost(BaseHost):
         return self._connect_to_engine().client
 
     def _connect_to_engine(self) -> engine.DockerEngine:
-        return engine.connect({"DOCKER_HOST": f"unix://{self._link}/{ENGINE_FOLDER}/docker.sock"})
+        endpoint = {"DOCKER_HOST": f"unix://{self._link}/{ENGINE_FOLDER}/docker.sock"}
+        return engine.connect(endpoint, engine.CALL_LIMIT_S * self.stretch)
 
     def _power_on(self, boot: Boot) -> None:
         """Connecting ends the boot before, if there is one, and begins the next."""
@@ -307,7 +273,7 @@ class DisposableHost(BaseHost):
         boot.send(channel)
         writer = channel.makefile("wb")
         self._undo.callback(_close_quietly, writer)
-        self.agent = Agent(channel.makefile("rb"), writer)
+        self.agent = Agent(channel.makefile("rb"), writer, self.stretch)
         self._boots += 1
 
     def sync(self) -> None:
@@ -333,7 +299,7 @@ class DisposableHost(BaseHost):
         with contextlib.suppress(BrokenPipeError):  # It has been switched off at its deadline.
             self._lifeline.sendall(ASK_LIMITS)
         exhausted = self._hear_keeper().get("exhausted")
-        return host_limits.describe(exhausted, self._disks_place()) if exhausted else None
+        return host_limits.describe(exhausted, self._disks_place(), self._most_memory()) if exhausted else None
 
     def reboot(self, faults: BootFaults = NORMAL_BOOT) -> None:
         boot = self._next_boot(faults)
@@ -387,10 +353,10 @@ class DisposableHost(BaseHost):
     def start_engine(self) -> None:
         self.agent.start_engine()
         self.engine.close()
-        self.engine = self._undo.enter_context(self._connect_to_engine())
+        self._use_engine(self._connect_to_engine())
 
 
-def _daemon_path() -> str:
+def daemon_path() -> str:
     """dockerd and mkfs live in sbin, which a user's PATH may lack."""
     return f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}"
 

@@ -16,6 +16,7 @@ MEMORY_VARIABLE = "OUTLAST_HOST_MEMORY"
 DISK_VARIABLE = "OUTLAST_FREE_DISK"
 DEFAULT_PROCESSES = 4096  # Each thread counts as one.
 DEFAULT_FREE_DISK = 1 << 30
+DEFAULT_GUEST_MEMORY = 4 << 30
 
 
 def processes() -> int:
@@ -33,6 +34,11 @@ def memory() -> int:
     return min(ours, _size(MEMORY_VARIABLE) or ours // 2)
 
 
+def guest_memory() -> int:
+    """A guest comes to use all that it has, for its cache of files, so by default it gets less."""
+    return memory() if _size(MEMORY_VARIABLE) else min(memory(), DEFAULT_GUEST_MEMORY)
+
+
 def free_disk() -> int:
     """How many bytes hosts must leave free on the machine's disk."""
     return _size(DISK_VARIABLE) or DEFAULT_FREE_DISK
@@ -40,19 +46,22 @@ def free_disk() -> int:
 
 def lack_of_room() -> str | None:
     folder = str(state_folder())
-    return describe("disk", folder) if free_space.left(folder) < free_disk() else None
+    return _describe_disk(folder) if free_space.left(folder) < free_disk() else None
 
 
-def describe(exhausted: str, disks_place: str) -> str:
+def describe(exhausted: str, disks_place: str, most_memory: int) -> str:
     if exhausted == "processes":
         return f"the host ran into its limit of {processes()} processes and threads; {PROCESSES_VARIABLE} raises it"
     if exhausted == "disk":
-        return (
-            f"the disk of {disks_place} has under {free_disk() >> 20} MiB free, so no host may write to it; "
-            f"free some space, move OUTLAST_STATE_DIR, or lower {DISK_VARIABLE}"
-        )
+        return _describe_disk(disks_place)
+    shared = f"the {most_memory >> 20} MiB of memory that they share"
+    return f"the run's hosts ran out of {shared}; {MEMORY_VARIABLE} raises that"
+
+
+def _describe_disk(place: str) -> str:
     return (
-        f"the run's hosts ran out of the {memory() >> 20} MiB of memory that they share; {MEMORY_VARIABLE} raises that"
+        f"the disk of {place} has under {free_disk() >> 20} MiB free, so no host may write to it; "
+        f"free some space, move OUTLAST_STATE_DIR, or lower {DISK_VARIABLE}"
     )
 
 

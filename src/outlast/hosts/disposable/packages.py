@@ -17,7 +17,12 @@ DPKG_LISTS = Path("/var/lib/dpkg/info")  # This has a list of files for each pac
 # Each family of packages conflicts with `docker.io`. The key shows that it is in use.
 OTHER_DOCKERS = {"docker-ce*": "docker-ce containerd.io", "containerd.io": "docker-ce", "moby-*": "moby-engine"}
 # Packages go by Debian's names here. These are called otherwise on Fedora.
-ON_FEDORA = {"docker.io": "moby-engine", "busybox-static": "busybox", "iptables": "iptables-nft"}
+ON_FEDORA = {
+    "docker.io": "moby-engine",
+    "busybox-static": "busybox",
+    "iptables": "iptables-nft",
+    "linux-image-amd64": "kernel",
+}
 FOR_SYSTEMD = re.compile(r"/systemd/(system|system-generators|user-generators)/[^/]+$")
 DOCKER_DESKTOP = "/mnt/wsl/docker-desktop/"
 
@@ -33,6 +38,13 @@ def needs_linux() -> str:
 def is_like(system: str) -> bool:
     release = _release()
     return system in (release.get("ID"), *release.get("ID_LIKE", "").split())
+
+
+def kernel() -> str:
+    """The package of the distribution's usual kernel."""
+    if is_like("ubuntu"):
+        return "linux-image-generic"
+    return "linux-image-arm64" if platform.machine() == "aarch64" else "linux-image-amd64"
 
 
 def advice(packages: Iterable[str]) -> str:

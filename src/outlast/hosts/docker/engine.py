@@ -48,6 +48,7 @@ class DockerEngine:
         self._client = client
         self._limit_s = limit_s
         self._stream_limit_s = stream_limit_s
+        self.time_of_day: Callable[[], float] = time.time  # The engine's own clock may differ from ours.
 
     @property
     def client(self) -> APIClient:
@@ -114,7 +115,8 @@ class DockerEngine:
 
     def events(self) -> list[EngineEvent]:
         """Return the events so far. The engine keeps only its last 256, and only in memory."""
-        now: Any = f"{time.time():.3f}"  # A whole second would drop the newest events, or wait for the next second.
+        # A whole second would drop the newest events, or wait for the next second.
+        now: Any = f"{self.time_of_day():.3f}"
         events = self._call(lambda: list(self.client.events(since=1, until=now, decode=True)))
         return [
             EngineEvent(event["time"], event["Type"], event["Action"], event["Actor"].get("Attributes") or {})

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -81,7 +80,7 @@ def reboot(trial: Trial, name: str, stored: data.Stored | None, may_be_slow: boo
     written = list(context.host.agent.footprint()["files"])
     running_before = _running(trial, name)
     context.boots.restart(context.host.reboot)
-    booted = time.monotonic()
+    booted = context.waiter.now()
 
     def runs_again() -> bool:
         return _running(trial, name) >= running_before
@@ -93,7 +92,7 @@ def reboot(trial: Trial, name: str, stored: data.Stored | None, may_be_slow: boo
         context.may_log_in = False
         came_back = not trial.why_it_does_not_come_to_work(name, patient=not has_start)
         context.may_log_in = True
-    took_s = time.monotonic() - booted if came_back else 0
+    took_s = context.waiter.now() - booted if came_back else 0
     trial.run("status", name)
     now = _look(trial, name)
     value = stored.value if stored else None
@@ -149,10 +148,10 @@ def _starts_it(trial: Trial, verb: str, seen: AfterReboot) -> bool:
 
 def _time_until_it_works(trial: Trial, seen: AfterReboot) -> str | None:
     """Note how long it took, or return why it does not work."""
-    began = time.monotonic()
+    began = trial.context.waiter.now()
     objection = trial.why_it_does_not_come_to_work(seen.name)
     if not objection:
-        seen.slowest_start_s = time.monotonic() - began
+        seen.slowest_start_s = trial.context.waiter.now() - began
     return objection
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 import itertools
 import math
 import re
@@ -13,10 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from outlast import interrupts
-from outlast.errors import Inconclusive, Invalid
+from outlast.errors import Inconclusive, Invalid, KernelWanted
 from outlast.files.profile import ProfileFile
 from outlast.hosts import choice, ledger
-from outlast.hosts.disposable.base_store import BaseStore
 from outlast.hosts.disposable.host import systemd_problem
 from outlast.init.draft import (
     checking,
@@ -77,20 +77,27 @@ def _guess(
 ) -> tuple[list[Guess], bool]:
     """Also say whether the tool has a daemon."""
     commands.check()
-    if execution.host not in ("auto", "isolated", "container"):
-        raise Invalid("a profile is drafted on a disposable host, so --host must be auto, isolated or container")
+    if execution.host not in ("auto", *choice.DISPOSABLE):
+        raise Invalid("a profile is drafted on a disposable host, so --host must be auto, isolated, container or vm")
+    choose = functools.partial(choice.choose, execution.host, allow=execution.allow, kernel=execution.kernel)
     with undo_stack() as undo:
         with interrupts.deferred():
-            bases = undo.enter_context(contextlib.closing(BaseStore()))
+            store = undo.enter_context(contextlib.closing(choice.open_store(choose())))
             folder = undo.enter_context(tempfile.TemporaryDirectory(prefix="outlast-draft-"))
-        backend = choice.choose(execution.host, allow=execution.allow, base_store=bases.path)
+        backend = choose(store=store.path)
         ledger.sweep()
         listener.host_chosen(backend.describe(), by_auto=execution.host == "auto")
         trials = Trials(tool, backend, Path(folder), secrets.redactor())
         has_network = choice.NETWORK in execution.allow
-        drafter = _Drafter(trials, Recipe(commands), has_network, secrets.redactor(spare_ordinary_text=True))
+        redactor = secrets.redactor(spare_ordinary_text=True)
+        drafter = _Drafter(trials, Recipe(commands), has_network, redactor)
         try:
-            learnt = drafter.learn(listener)
+            try:
+                learnt = drafter.learn(listener)
+            except KernelWanted:
+                trials.use_the_kernel = True
+                drafter = _Drafter(trials, Recipe(commands), has_network, redactor)
+                learnt = drafter.learn(listener)
         except CommandFailed as failure:
             advice = remedies.advice(drafter.recipe, failure, drafter.has_network)
             raise Inconclusive("\n".join([str(failure), *advice, "Nothing was written."])) from None

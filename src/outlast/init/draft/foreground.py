@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import re
-import time
 
 from outlast.context.command import Command
 from outlast.errors import Inconclusive
@@ -22,13 +21,13 @@ def ready_pattern(trial: Trial, service: Boot) -> str | None:
     context = trial.context
     listeners = context.snapshots.refresh().listeners.keys()
     command = context.commands.start(dataclasses.replace(context.tool.invocation(service), limit=None))
-    said, said_at = "", time.monotonic()
+    said, said_at = "", context.waiter.now()
 
     def has_settled() -> bool:
         nonlocal said, said_at
         if _output(command) != said:
-            said, said_at = _output(command), time.monotonic()
-        if command.done or time.monotonic() < said_at + QUIET_S:
+            said, said_at = _output(command), context.waiter.now()
+        if command.done or context.waiter.now() < said_at + QUIET_S:
             return command.done
         return bool(_phrase_in(said) or context.snapshots.refresh().listeners.keys() - listeners)
 

@@ -114,6 +114,7 @@ class Trials:
         self._backend = backend
         self._folder = folder
         self.redactor = redactor
+        self.use_the_kernel = False  # If true, each host has a guest to itself.
 
     @contextlib.contextmanager
     def of(self, guesses: Iterable[Guess], boots: bool = True) -> Iterator[Trial]:
@@ -121,7 +122,7 @@ class Trials:
         profile = folder / self._tool / "tool.yaml"
         profile.parent.mkdir()
         profile.write_text(profile_text([Guess("registry", "none"), *guesses]), encoding="utf-8")
-        job = Job(Scenario.unlisted(profile, profile, test="draft"))
+        job = Job(Scenario.unlisted(profile, profile, test="draft"), uses_the_kernel=self.use_the_kernel)
         try:
             job.scenario.check()
         except Invalid as error:

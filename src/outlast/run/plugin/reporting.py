@@ -57,7 +57,7 @@ def pytest_configure(config: pytest.Config) -> None:
         gc.freeze()  # Otherwise pytest's collections at the end would walk through everything that was imported.
     if shared.worker_id and (controller := ledger.identity_of(os.getppid())):
         os.environ[ledger.CONTROLLER] = controller
-    if shared.options.host != "auto":
+    if shared.options.host != "auto" or shared.options.kernel:
         try:
             _ = shared.backend  # Choosing it now makes an unknown host a usage error.
         except Invalid as error:
@@ -74,7 +74,7 @@ def pytest_configure_node(node: Any) -> None:
     """xdist calls this in the controller for each worker that it starts."""
     shared = state.of(node.config)
     node.workerinput[state.WORKER_FOLDER_KEY] = str(shared.folder)
-    node.workerinput[state.WORKER_BASES_KEY] = shared.base_store
+    node.workerinput[state.WORKER_STORE_KEY] = shared.store
     node.config.option.clean_alluredir = False  # The controller has cleaned it, and the workers would race.
     asking = node.gateway.remote_exec("import os; channel.send(os.getpid())")
     shared.worker_pids.append(asking.receive())

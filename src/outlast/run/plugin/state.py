@@ -12,7 +12,6 @@ import pytest
 
 from outlast.files import suite
 from outlast.hosts import choice
-from outlast.hosts.disposable.base_store import BaseStore
 from outlast.hosts.protocol import Backend
 from outlast.model import results
 from outlast.model.results import Results, Run
@@ -23,9 +22,9 @@ from outlast.reports import checkout, folder
 
 JOB = pytest.StashKey[Job]()
 PLAYER = pytest.StashKey[Player]()
-# Under these keys, the xdist controller tells its workers where the run's folder and its bases are.
+# Under these keys, the xdist controller tells its workers where the run's folder and its store are.
 WORKER_FOLDER_KEY = "outlast_folder"
-WORKER_BASES_KEY = "outlast_bases"
+WORKER_STORE_KEY = "outlast_store"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +32,7 @@ class Options:
     """The plugin's command-line options. `pytest_addoption` describes each."""
 
     host: str
+    kernel: str | None
     tool: str | None
     exe: str | None
     build: str | None
@@ -43,7 +43,7 @@ class Options:
     allow: list[str]
     shell_on_failure: bool
     outlast_run: str | None  # Only a session that Outlast has started is given one.
-    outlast_bases: str | None
+    outlast_store: str | None
     outlast_from: int
 
 
@@ -80,17 +80,16 @@ class SessionState:
         return Path(os.path.abspath(self.options.reports or self.suite.root / "reports")) / folder.new_id()
 
     @functools.cached_property
-    def base_store(self) -> str:
-        if given := self._worker_input.get(WORKER_BASES_KEY) or self.options.outlast_bases:
+    def store(self) -> str:
+        if given := self._worker_input.get(WORKER_STORE_KEY) or self.options.outlast_store:
             return given
-        store = BaseStore()
+        store = choice.open_store(self._choose_backend(None))
         self._config.add_cleanup(store.close)
         return store.path
 
     @functools.cached_property
     def backend(self) -> Backend:
-        options = self.options
-        return choice.choose(options.host, options.inventory, options.allow, self.folder, self.base_store)
+        return self._choose_backend(self.store)
 
     @functools.cached_property
     def run(self) -> Run:
@@ -109,6 +108,10 @@ class SessionState:
     def saved_jobs(self) -> list[Job]:
         """The jobs that have been saved for this session, without those of earlier sessions."""
         return job.load(self.folder)[self.options.outlast_from :]
+
+    def _choose_backend(self, store: str | None) -> Backend:
+        options = self.options
+        return choice.choose(options.host, options.inventory, options.allow, self.folder, store, options.kernel)
 
     @property
     def _worker_input(self) -> dict[str, str]:
