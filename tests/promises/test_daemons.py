@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from shell_tools import NAME, NEIGHBOUR, findings, played, sentences, tool
+from shell_tools import NAME, NEIGHBOUR, data, findings, played, sentences, tool
 from support import ROOT, TOY, play, toy_with
 
 SERVED = TOY.with_name("served.py")
@@ -93,3 +93,23 @@ def test_the_client_that_a_verb_runs_is_no_helper(cli, tmp_path):
     verbs = {"status": {"run": ["cksum", f".toy/{NAME}/config"]}, "destroy": "cksum .toy/$0/config; rm -r .toy/$0"}
     output = cli("sweep", "destroy", "--tool", tool(tmp_path, **verbs), "--fault", "helper-fails", "--fault", "reboot")
     assert "helper-fails  " not in output
+
+
+@pytest.mark.full
+def test_the_recovery_does_not_start_a_server_that_it_has_started_already(tmp_path):
+    serve = "setsid sh -c 'sleep 9999; :' $0 > /dev/null 2>&1 & echo $! > /run/$0"
+    verbs = {"status": "test -e /run/$0", "destroy": "kill -9 -$(cat /run/$0); rm -r /run/$0 .toy/$0"}
+    keys = {"autostart": False, **data("echo $1 | save .toy/$0/data")}
+    profile = tool(tmp_path, keys, create=f"mkdir -p .toy/$0; sync .toy .; {serve}", start=serve, **verbs)
+    cut = {"tool": {"verb": "put", "interrupt": {"by": "power-cut", "rename": f"~/.toy/{NAME}/data"}}}
+    assert played(tmp_path, profile, [cut], {"waive": ["data/changes to *"]}) == ("passed", "")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("waived", "verdict"), [(["destroy/*kept*"], "passed"), ([], "failed")])
+def test_a_second_destroy_that_finds_nothing_is_not_blamed_for_what_the_first_left(tmp_path, waived, verdict):
+    create = "mkdir -p .toy/$0; echo made > .toy/$0/config; echo mine > .toy/kept-$0"
+    profile = tool(tmp_path, create=create, destroy="rm .toy/$0/config; rmdir .toy/$0")
+    race = {"verb": "destroy", "at": {"unlink": f"~/.toy/{NAME}/config"}, "same-instance": True, "exit": "any"}
+    said = played(tmp_path, profile, [{"race": race}], {"waive": [*waived, "order"]})
+    assert (said[0], "cannot be destroyed" in said[1]) == (verdict, False), said

@@ -135,13 +135,13 @@ class Recovery:
     def _start(self, name: str) -> bool:
         """Run `start` unless the instance works, and return True if it does.
 
-        After a boot a person runs `start` without looking, unless the tool has promised to do that itself.
+        After a boot a person runs `start` once without looking, unless the tool has promised to do that itself.
         """
         recorder = self._recorder
         if "start" not in self._terms.verbs:
             return False
         starts_without_checking = self._trial.fault.restarts and not self._terms.autostart and name in self._record.had
-        if not starts_without_checking:
+        if not starts_without_checking or self._record.all_of("start", name):
             if recorder.returns.check(recorder.real(name)) is None:
                 return True
             recorder.look("status")

@@ -20,7 +20,11 @@ def _check(case: Case) -> Iterator[Breach]:
     left = [_unless_started_twice(case, breach) for breach in leftovers.of_the_instance(case, looks[-1])]
     problem = record.problem_of("destroy", case.name)
     certain = [breach for breach in left if not breach.is_a_question]
-    if problem and (problem.has_hung or certain):
+    # Once one `destroy` has succeeded, another may say that there is no such instance. What is left speaks for itself.
+    has_succeeded = any(
+        each.verb == "destroy" and not each.problem for each in record.actions if each.instance == case.name
+    )
+    if problem and (problem.has_hung or (certain and not has_succeeded)):
         # An earlier `destroy` may still be taking effect, so what is left gets its grace.
         breach = breach_of("`destroy`", problem, "the instance cannot be destroyed: ")
         yield dataclasses.replace(breach, thing=None if problem.has_hung else certain[0].thing)
@@ -33,12 +37,19 @@ def _check(case: Case) -> Iterator[Breach]:
 
 def _unless_started_twice(case: Case, breach: Breach) -> Breach:
     """Nothing says that a server will not start beside one that runs, and then `destroy` may stop only one of them."""
-    if breach.thing is None or breach.thing.kind not in ("process", "listener") or case.fault.takes_down:
+    if breach.thing is None or breach.thing.kind not in ("process", "listener"):
         return breach
-    was_running = case.trial.verb == "start" and breach.thing in case.before.facts
-    if not was_running and not (case.trial.verb in ("create", "start") and case.record.is_run_twice):
+    trial, record = case.trial, case.record
+    # These are run with no look at whether the instance is running.
+    verbs = [each.verb for each in record.all_of("early verb", case.name)]
+    if trial.verb == "start" and breach.thing in case.before.facts and not case.fault.restarts:
+        verbs.append("start")
+    if record.is_run_twice and not case.fault.takes_down:
+        verbs.append(trial.verb)
+    starter = next((verb for verb in verbs if verb in ("create", "start")), None)
+    if starter is None:
         return breach
-    message = f"{breach.message}, after `{case.trial.verb}` was run for an instance that was running"
+    message = f"{breach.message}, after `{starter}` was run for an instance that may have been running"
     return dataclasses.replace(breach, message=message, question="")
 
 
