@@ -84,9 +84,9 @@ class Returns:
             if not self._may_go_down(lives):
                 return None
             has_lost_a_part = functools.partial(self._has_lost_a_part, name, lives)
-            has_stumbled = self._context.wait_for(
-                has_lost_a_part, since + STAY_UP_S - self._context.waiter.now(), WATCH_EVERY_S
-            )
+            # This is no limit, and every pass pays for it. So it is not stretched on a slow host.
+            left_s = since + STAY_UP_S / self._context.host.stretch - self._context.waiter.now()
+            has_stumbled = self._context.wait_for(has_lost_a_part, left_s, WATCH_EVERY_S)
             if not has_stumbled and self.check(name, from_outside) is None:
                 return None
             self._came_up.pop(name, None)

@@ -32,7 +32,7 @@ PACKAGES = {"modprobe": "kmod", "mkfs.ext4": "e2fsprogs"}
 # The guest's disk holds only the images of its hosts' disks, and goes when the guest does.
 MKFS = f"mkfs.ext4 -q -F -m 0 -T largefile4 -O sparse_super2,^resize_inode,^has_journal -E {disks.MKFS_EXTENDED}"
 LARGEST_DISK = 512 << 30
-EMULATED_STRETCH = 5  # Under emulation, each time limit is this many times as long.
+EMULATED_STRETCH = 10  # Under emulation, each time limit is this many times as long.
 
 
 def problem() -> str | None:

@@ -102,7 +102,8 @@ class VmHost(DisposableHost):
         sleeping.suspend(self._guest.monitor, self.agent.suspend, seconds)
 
     def exhausted_limit(self) -> str | None:
-        if words := self._guest.last_words():
+        has_lost_its_agent = hasattr(self, "agent") and bool(self.agent.lost)
+        if words := self._guest.last_words(has_lost_its_agent):
             return host_limits.lack_of_room() or words
         return super().exhausted_limit()
 

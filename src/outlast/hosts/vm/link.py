@@ -23,6 +23,7 @@ PROCESS = "qemu-process"  # This has its identity, as the ledger writes one.
 COMPLAINTS = "errors.log"  # QEMU and the file server write here.
 PORT = "port"  # This is there once the guest has booted.
 BOOT_LIMIT_S = 120
+DYING_S = 2
 POLL_S = 0.05
 LAST_LINES = 3
 
@@ -38,7 +39,10 @@ class Link:
         with FileLock(self.folder / "lock"):
             if not (self.folder / PORT).exists():
                 self._wait_until((self.folder / qemu.MONITOR).exists)
-                self.monitor.call("cont")
+                try:
+                    self.monitor.call("cont")
+                except Inconclusive as error:
+                    raise Inconclusive(self.last_words(is_expected=True) or str(error)) from None
                 self._wait_until(lambda: READY in self._read(qemu.CONSOLE))
                 (self.folder / PORT).write_text(str(self.monitor.forwarded_port()))
                 with self.ask("set_the_time", now=time.time()) as answer:
@@ -71,11 +75,13 @@ class Link:
         threading.Thread(target=accept, daemon=True).start()
         return lambda: listener.shutdown(socket.SHUT_RDWR)
 
-    def last_words(self) -> str | None:
-        """Say so if the guest has ended."""
-        identity = self._read(PROCESS)
-        if identity and ledger.identity_of(int(identity.split()[0])) == identity:
-            return None
+    def last_words(self, is_expected: bool = False) -> str | None:
+        """Say so if the guest has ended. Its connections close a moment before that shows."""
+        identity, deadline = self._read(PROCESS), time.monotonic() + (DYING_S if is_expected else 0)
+        while identity and ledger.identity_of(int(identity.split()[0])) == identity:
+            if time.monotonic() >= deadline:
+                return None
+            time.sleep(POLL_S)
         # A kernel's own lines start with the time. They come last, and only say that its first process has ended.
         console = [line for line in self._read(qemu.CONSOLE).splitlines() if not line.startswith("[") and line != READY]
         said = [*console, *self._read(COMPLAINTS).splitlines()][-LAST_LINES:]

@@ -20,6 +20,7 @@ FILE_SERVER_ADDRESS = f"{uplink.NETWORK}.4"
 GUEST_ADDRESS = f"{uplink.NETWORK}.15"
 # These are in the folder in which QEMU runs.
 MONITOR, CONSOLE, INITRD, SERVE_FILES = "monitor.sock", "console.log", "initrd.cpio", "serve-files"
+QUICK_BOOT = "mitigations=off cryptomgr.notests"
 MOST_CORES = 8
 MONITOR_LIMIT_S = 60
 
@@ -35,7 +36,7 @@ class Architecture:
 
 ARCHITECTURES = {
     # With kvm-clock, a guest that wakes would not ask its battery clock how long it has slept.
-    "x86_64": Architecture("qemu-system-x86", "pc", "ttyS0", "Nehalem", "host,kvmclock=off"),
+    "x86_64": Architecture("qemu-system-x86", "pc", "ttyS0", "Nehalem,+rdrand", "host,kvmclock=off"),
     "aarch64": Architecture("qemu-system-arm", "virt,gic-version=max", "ttyAMA0", "cortex-a72", "host"),
 }
 PROGRAM = f"qemu-system-{platform.machine()}"
@@ -62,7 +63,7 @@ def command(image: Path, disk: int, memory: int, has_route_out: bool) -> list[st
         *("-machine", kind.machine, "-accel", accelerator, "-cpu", cpu),
         *("-smp", str(min(len(os.sched_getaffinity(0)), MOST_CORES)), "-m", f"{memory >> 20}M"),
         *("-kernel", str(image), "-initrd", INITRD),
-        *("-append", f"console={kind.console} quiet panic=-1 mitigations=off apparmor=0"),
+        *("-append", f"console={kind.console} quiet panic=-1 {QUICK_BOOT} apparmor=0"),
         *("-serial", f"file:{CONSOLE}", "-qmp", f"unix:{MONITOR},server=on,wait=off"),
         *("-netdev", ",".join(network), "-device", "virtio-net-pci,netdev=network,romfile="),
         *("-drive", f"file=/proc/self/fd/{disk},format=raw,if=virtio,cache=unsafe,discard=unmap"),
