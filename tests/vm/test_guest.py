@@ -148,7 +148,7 @@ def test_what_setup_installs_is_kept_for_each_scenario_and_a_slow_command_is_giv
     slow = [
         {"name": "slow", "do": [{"shell": {"script": "sleep 3", "within": "2s"}}], "expect": holds("test -e /opt/it")}
     ]
-    cli(*suite(tmp_path, {"a": slow, "b": slow}, setup=[{"shell": "touch /opt/it"}]), "--host", "vm")
+    cli(*suite(tmp_path, {"a": slow, "b": slow}, setup=[{"run": "touch /opt/it"}]), "--host", "vm")
     assert len(list(cli.latest.glob("setups/*/events.jsonl"))) == 1
 
 

@@ -30,7 +30,7 @@ DISK = "/run/disk"
 LINKS = "/run/links"
 BASE_STORE = f"{DISK}/bases"
 # The kernel asks for any other module when it is needed. Docker would load the last of these itself, and may not.
-MODULES = ("virtio_blk", "crc32c", "ext4", "loop", "overlay", "br_netfilter")
+MODULES = ("virtio_blk", "crc32c", "ext4", "loop", "overlay", "tun", "br_netfilter")
 SECRET_LIMIT_S = 60
 POLL_S = 0.01
 
