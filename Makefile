@@ -1,7 +1,7 @@
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 
-.PHONY: records setup run test-unit test test-full test-soak test-vm test-vm-runner test-vm-spark test-vm-old-kernel test-tools lint docs bench lock
+.PHONY: records setup run test-unit test test-full test-soak test-vm test-vm-host test-vm-runner test-vm-spark test-tools lint docs bench lock
 
 setup:
 	@sh scripts/setup.sh $(MAKECMDGOALS)
@@ -24,15 +24,15 @@ test-full: setup
 test-soak: setup
 	$(BIN)/pytest tests -n 3 --dist worksteal -m soak
 
-test-vm: test-vm-runner test-vm-spark test-vm-old-kernel
+test-vm: test-vm-host test-vm-runner test-vm-spark
+
+# One of its tests takes Debian 12's package lists, for Linux 6.1.
+test-vm-host: setup
+	$(BIN)/pytest tests/vm "tests/project/test_docs.py::test_page[vm]" -n 2 --dist worksteal
 
 # The first guest is like GitHub's runner, and the second like a DGX Spark. Each is built on its first use.
 test-vm-runner test-vm-spark: setup
 	$(BIN)/pytest tests/guests/test_$(@:test-vm-%=%).py -v --durations 0
-
-# This guest has Linux 6.1 and the machine's own files. It takes QEMU and Debian 12's package lists.
-test-vm-old-kernel: setup
-	$(BIN)/pytest tests/guests/test_old_kernel.py -v
 
 # This runs the contracts on real tools that are not ours.
 test-tools: setup

@@ -14,6 +14,9 @@ inputs:
   exe:
     description: Test this executable instead of the profile's command
     default: ""
+  host:
+    description: The disposable host, which is auto or vm
+    default: auto
   working-directory:
     description: The suite's folder
     default: .
@@ -32,6 +35,14 @@ runs:
         sudo apt-get update -qq
         sudo apt-get install -y -qq --no-install-recommends --no-remove --no-upgrade \
           "${busybox[@]}" xfsprogs slirp4netns dbus-user-session libpam-systemd polkitd
+    - name: Install what the host vm takes
+      if: runner.environment == 'github-hosted' && inputs.host == 'vm'
+      shell: bash
+      run: |
+        case $(uname -m) in aarch64) qemu=qemu-system-arm ;; *) qemu=qemu-system-x86 ;; esac
+        sudo apt-get install -y -qq --no-install-recommends --no-remove "$qemu" linux-image-virtual
+        sudo chmod a+r /boot/vmlinuz-*-generic
+        [ ! -e /dev/kvm ] || sudo chmod a+rw /dev/kvm
     - name: Install Outlast
       shell: bash
       working-directory: ${{ github.workspace }}
@@ -63,13 +74,14 @@ runs:
         SCENARIOS: ${{ inputs.scenarios }}
         CHANGED_SINCE: ${{ inputs.changed-since }}
         EXE: ${{ inputs.exe }}
+        HOST: ${{ inputs.host }}
         HOSTED_ONLY: "yes"
       run: |
         work="$RUNNER_TEMP/outlast-run"
         rm -rf "$work" && mkdir -p "$work"
         read -ra ids <<< "$SCENARIOS"
         outlast plan ${SUITE:+"--suite=$SUITE"} ${CHANGED_SINCE:+"--changed-since=$CHANGED_SINCE"} \
-          ${HOSTED_ONLY:+--no-self-hosted} --runs-on ubuntu-24.04 \
+          ${HOSTED_ONLY:+--no-self-hosted} --host "${HOST:-auto}" --runs-on ubuntu-24.04 \
           --out "$work/plan.json" --github-output "$work/outputs" -- "${ids[@]}"
         for shard in $(seq "$(sed -n 's/^shards=//p' "$work/outputs")"); do
           # The gate has the last word.

@@ -12,6 +12,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from fault_costs import costs, untouched
+from guests import vm
 from host_events import bases, hosts
 from measuring import Settings
 from ranking import LEAST_ROUNDS
@@ -23,7 +24,7 @@ from sweeps import findings, shortcuts, sweep, tools
 from outlast.hosts.docker import engine, images
 
 OF_THE_SWEEP = (sweep, shortcuts, findings, costs, untouched, points)
-OTHERS = (simulated, parallel, reboot, hosts, bases, commands, scale, flood)
+OTHERS = (simulated, parallel, reboot, hosts, bases, vm, commands, scale, flood)
 PARTS = {part.__name__: part for part in (*OF_THE_SWEEP, *OTHERS, tools)}
 BY_DEFAULT = [name for name in PARTS if name != "tools"]  # That one alone can take an hour.
 

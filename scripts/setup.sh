@@ -30,7 +30,8 @@ compose_plugin() {
 case $(uname -m) in aarch64) qemu=qemu-system-arm ;; *) qemu=qemu-system-x86 ;; esac
 # Without root or an engine, hosts run in a guest. The tests and the benchmark use one in any case.
 needs_a_guest() {
-    goal test || goal test-full || goal test-vm || goal bench || { needs_hosts && ! is_root && ! docker version >/dev/null 2>&1; }
+    goal test || goal test-full || goal test-vm || goal test-vm-host || goal bench ||
+        { needs_hosts && ! is_root && ! docker version >/dev/null 2>&1; }
 }
 
 python3 -c 'import ensurepip' 2>/dev/null || has uv || want python3-venv

@@ -25,13 +25,6 @@ def test_a_user_service_comes_back_from_a_boot_and_has_its_own_folders(guest):
     guest.play([{"name": "boot", "do": steps, "expect": expect}], user="dev")
 
 
-def test_a_small_sweep_finds_a_missing_sync_and_says_so(guest):
-    guest.play([{**MADE, "expect": ["works"]}], env={"SYNC": "no"}, single=True)
-    flags = ("--fault", "power-cut", "--stop-at-first", "--budget", "12m", "-n", "2")
-    said = guest.outlast("sweep", "create", "--tool", "tool.yaml", *flags, code=1)
-    assert "`create`, in the process `mv`, renamed ~/.boxes/draft.tmp over ~/.boxes/index and never synced it." in said
-
-
 def test_nothing_is_left_in_it(guest):
     left = "find /sys/fs/cgroup -name 'outlast-*'; docker ps -aq; cat /sys/block/loop*/loop/backing_file 2>/dev/null"
     assert guest.sh(f"{left}; true") == ""

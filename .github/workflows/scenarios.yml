@@ -8,6 +8,7 @@ on:
       scenarios: {type: string, default: ""}
       changed-since: {type: string, default: ""}
       self-hosted: {type: boolean, default: false}
+      host: {type: string, default: auto}
       shards: {type: number, default: 4}
     secrets:
       NVIDIA_API_KEY: {required: false}
@@ -70,11 +71,12 @@ jobs:
           SCENARIOS: ${{ inputs.scenarios }}
           CHANGED_SINCE: ${{ inputs.changed-since }}
           SHARDS: ${{ inputs.shards }}
+          HOST: ${{ inputs.host }}
           HOSTED_ONLY: ${{ !inputs.self-hosted && 'yes' || '' }}
         run: |
           read -ra ids <<< "$SCENARIOS"
           outlast plan ${SUITE:+"--suite=$SUITE"} ${CHANGED_SINCE:+"--changed-since=$CHANGED_SINCE"} \
-            ${HOSTED_ONLY:+--no-self-hosted} --runs-on ubuntu-24.04 \
+            ${HOSTED_ONLY:+--no-self-hosted} --host "${HOST:-auto}" --runs-on ubuntu-24.04 \
             --route aarch64=ubuntu-24.04-arm --shards "$SHARDS" --history "$RUNNER_TEMP/history" \
             --out "$RUNNER_TEMP/plan.json" --github-output "$GITHUB_OUTPUT" -- "${ids[@]}"
       - uses: actions/upload-artifact@v7
@@ -130,6 +132,14 @@ jobs:
       - name: Build the tool
         working-directory: ${{ github.workspace }}
         run: make setup
+      - name: Install what the host vm takes
+        if: runner.environment == 'github-hosted' && matrix.host == 'vm'
+        shell: bash
+        run: |
+          case $(uname -m) in aarch64) qemu=qemu-system-arm ;; *) qemu=qemu-system-x86 ;; esac
+          sudo apt-get install -y -qq --no-install-recommends --no-remove "$qemu" linux-image-virtual
+          sudo chmod a+r /boot/vmlinuz-*-generic
+          [ ! -e /dev/kvm ] || sudo chmod a+rw /dev/kvm
       - uses: actions/download-artifact@v8
         with:
           name: plan

@@ -152,7 +152,10 @@ def test_what_a_change_selects(repository):
     assert selected_by(moved) == {max(BOTH): True, **optional}
     matrix = json.loads(repository.file.read_text())["matrix"]
     assert matrix == {
-        "include": [{"shard": 1, "runs-on": ["ubuntu-latest"]}, {"shard": 2, "runs-on": ["self-hosted", "gpu"]}]
+        "include": [
+            {"shard": 1, "runs-on": ["ubuntu-latest"], "host": "auto"},
+            {"shard": 2, "runs-on": ["self-hosted", "gpu"], "host": "pool"},
+        ]
     }
     assert repository.plan("compose/survives-reboot", "--no-self-hosted")["compose/survives-reboot"]["shard"] is None
     assert "it needs a self-hosted runner" in repository("gate", repository.file, code=3)

@@ -26,6 +26,14 @@ def test_the_guest_is_measured(cli, guest):
     assert all(words in said for words in ("OS: Debian GNU/Linux 13", "aarch64", "ok: reboot", "ok: systemd"))
 
 
+def test_a_small_sweep_finds_a_missing_sync_and_says_so(guest):
+    """Each architecture has its own numbers for the system calls that are watched."""
+    guest.play([{"name": "made", "do": [{"tool": "create"}], "expect": ["works"]}], env={"SYNC": "no"}, single=True)
+    flags = ("--fault", "power-cut", "--stop-at-first", "--budget", "12m", "-n", "2")
+    said = guest.outlast("sweep", "create", "--tool", "tool.yaml", *flags, code=1)
+    assert "`create`, in the process `mv`, renamed ~/.boxes/draft.tmp over ~/.boxes/index and never synced it." in said
+
+
 def test_boxctl_survives_a_real_reboot(cli, guest):
     cli("run", "boxctl/post-reboot-spark", *guest.as_a_runner)
     assert cli.logged("the boot id changed") == 1

@@ -14,6 +14,8 @@ import yaml
 from support import ROOT, TOY, story, toy_with, write
 
 from outlast.files import schema, suite
+from outlast.hosts import choice
+from outlast.hosts.vm import qemu
 from outlast.player import selection
 
 UV = [sys.executable, "-m", "uv", "--quiet"]
@@ -106,13 +108,22 @@ def test_init_overwrites_nothing(cli, tmp_path):
 def test_doctor(cli, engine, tmp_path):
     said = cli("doctor", env={"DOCKER_HOST": engine})
     assert [line for line in said.splitlines() if line[0] != " "] == [
-        *(f"{host}: works" for host in ("isolated", "container", "local")),
+        "isolated: works",
+        "container: works",
+        f"vm: has {choice.choose('vm').kernel}; `outlast doctor --host vm` starts it",
+        "local: works",
         "auto takes: isolated",
     ]
     assert "boxctl/real-reboot-recovery, boxctl/survives-reboot" in said.partition("local: works")[2]
-    powerless = ["setpriv", "--bounding-set=-sys_admin"]
+    hide_qemu = f'mount --bind /dev/null {shutil.which(qemu.PROGRAM)}; exec "$@"'
+    powerless = ["unshare", "--mount", "sh", "-ec", hide_qemu, "sh", "setpriv", "--bounding-set=-sys_admin"]
     said = cli("doctor", code=3, env={"DOCKER_HOST": f"unix://{tmp_path}/none"}, prefix=powerless)
-    for fix in ("run it with sudo", "sudo usermod -aG docker", "sudo systemctl start docker"):
+    for fix in (
+        "run it with sudo",
+        "sudo usermod -aG docker",
+        "sudo systemctl start docker",
+        "--no-remove qemu-system",
+    ):
         assert fix in said
 
 

@@ -50,9 +50,11 @@ def check_not_run(lead, block):
             assert words[:2] == ["pip", "install"]
 
 
-@pytest.mark.parametrize(
-    "name", [name if name in QUICK else pytest.param(name, marks=pytest.mark.full) for name in PAGES]
-)
+def marked(name):
+    return name if name in QUICK else pytest.param(name, marks=pytest.mark.vm if name == "vm" else pytest.mark.full)
+
+
+@pytest.mark.parametrize("name", list(map(marked, PAGES)))
 def test_page(cli, tmp_path, name):
     text, home = PAGES[name].read_text(), tmp_path / "home"
     home.mkdir()

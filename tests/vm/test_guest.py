@@ -67,7 +67,8 @@ def test_a_user_service_comes_back_from_a_boot_though_the_machines_secrets_canno
 
 
 @pytest.mark.vm
-def test_a_power_cut_after_ten_seconds_loses_all_that_was_not_synced_on_linux_6_1(cli, tmp_path):
+@pytest.mark.parametrize("needs", [[], ["kernel"]], ids=["shared", "with its default settings"])
+def test_a_power_cut_after_ten_seconds_loses_all_that_was_not_synced_on_linux_6_1(cli, tmp_path, needs):
     # A service or a container has a cgroup of its own, and the kernel writes each cgroup's files back separately.
     slow = """
         echo kept > synced; sync synced
@@ -77,10 +78,10 @@ def test_a_power_cut_after_ten_seconds_loses_all_that_was_not_synced_on_linux_6_
         sleep 10; wait
     """
     unsynced = ["in-home", "of-a-service", "/etc/on-the-system"]
-    checks = ["grep kept synced", "grep -x 500 /proc/sys/vm/dirty_writeback_centisecs"]
+    checks = ["grep kept synced", *["grep -x 500 /proc/sys/vm/dirty_writeback_centisecs"] * len(needs)]
     checks += [f"test -e {path} && test ! -s {path}" for path in unsynced]
     phases = [{"name": "cut", "do": [{"shell": slow}, "power-cut"], "expect": holds(*checks)}]
-    cli(*suite(tmp_path, {"cut": phases}), "--kernel", debians_kernel())
+    cli(*suite(tmp_path, {"cut": phases}, needs=needs), "--kernel", debians_kernel())
     assert cli.only["kernel"].startswith("Linux 6.1.")
     assert cli.only["rerun"].endswith(f"--host vm --kernel {debians_kernel()}")
 

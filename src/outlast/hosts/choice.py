@@ -66,11 +66,6 @@ def open_store(backend: Backend) -> Store:
     return backend.open_store() if isinstance(backend, DisposableBackend) else BaseStore()
 
 
-def guests_kernel(backend: Backend) -> str | None:
-    """Name the kernel that its hosts have, unless that is the kernel of their machine."""
-    return getattr(backend, "kernel", None)
-
-
 def _pool(name: str, given: str | None, allow: list[str], run_folder: Path | None) -> Backend:
     from outlast.files import inventory
     from outlast.hosts.shared.pool import Pool

@@ -65,7 +65,11 @@ class RunFolder:
 
     @property
     def guests_kernel(self) -> str | None:
-        return choice.guests_kernel(self._backend)
+        return self._backend.kernel
+
+    @property
+    def stretch(self) -> int:
+        return self._backend.stretch
 
     @property
     def lack_of_room(self) -> str | None:

@@ -38,6 +38,7 @@ class Runs:
         self.used_hosts = UsedHosts(is_on=reuses_hosts and run.is_on_disposable_hosts)
         self._began = time.monotonic()
         self._run = run
+        self.stretch = run.stretch
         self.has_a_clock = run.guests_kernel is not None
         self._profile = profile
         self._builds = builds

@@ -162,7 +162,7 @@ class Tour:
         if result.verdict == "failed" and story.failure.phase == FAULT_PHASE and story.failure.probe != "record":
             self.search.take_in_reference(story)
         self._slowest_start_s = max(self._slowest_start_s, result.phases[0].duration_s)
-        self.search.allow_for(self._slowest_start_s)
+        self.search.allow_for(self._slowest_start_s / self.runs.stretch)
 
     def _after_a_failure(self, target: Target, result: Result) -> _OfNoUse:
         phase = result.failure.phase if result.failure else None

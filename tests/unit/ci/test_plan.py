@@ -42,6 +42,7 @@ def test_path_patterns(pattern, path, matches):
         (["reboot", "power-cut", "env:TOKEN"], {}, RunnerKind(("hosted",), "auto")),
         (["network"], {}, RunnerKind(("hosted",), "local")),
         (["network", "reboot"], {}, RunnerKind(("hosted",), "auto")),
+        (["clock", "network"], {}, RunnerKind(("hosted",), "vm")),
         (["gpu", "reboot"], {}, RunnerKind(("self-hosted", "gpu"), "pool")),
         (["gpu"], {"gpu": ["lab"]}, RunnerKind(("lab",), "pool")),
         (["aarch64", "reboot"], {"aarch64": ["arm"]}, RunnerKind(("arm",), "auto")),
@@ -52,3 +53,4 @@ def test_path_patterns(pattern, path, matches):
 )
 def test_a_scenario_goes_to_a_runner_that_can_meet_its_needs(needs, routes, kind):
     assert sharding.route(needs, ["hosted"], routes) == kind
+    assert sharding.route(needs, ["hosted"], routes, "vm").host == kind.host.replace("auto", "vm")

@@ -67,7 +67,7 @@ class FlushMonitor:
     def _renew(self) -> None:
         """The new witness is written before the old one is looked at, so no flush can fall between them."""
         assert self._folder is not None
-        if writeback.IS_NEEDED:
+        if writeback.is_needed():
             ballast = writeback.new_ballast(self._folder)
             os.fsync(ballast)  # This lets the small disk use the blocks of the last one again.
             os.close(ballast)

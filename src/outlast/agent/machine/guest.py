@@ -19,7 +19,7 @@ import time
 from typing import Any, NamedTuple
 
 from .. import linux, proxy
-from . import cgroups, keeper, uplink
+from . import cgroups, keeper, uplink, writeback
 from .settings import ENGINE_FOLDER, KEEPER_SOCKET, Settings
 
 PORT = 7000
@@ -68,6 +68,8 @@ class Requests:
         link, store = link_of(settings["name"]), f"{DISK}/{settings['name']}"
         os.makedirs(f"{link}/{ENGINE_FOLDER}")
         Settings(**settings).save(link)
+        if settings["kernel"] == "shared":
+            writeback.put_off_for_good()
 
         def be_the_keeper() -> None:
             self._connection.close()

@@ -67,7 +67,7 @@ class Machine:
         reader, writer = channel.makefile("rb"), channel.makefile("wb")
         wire = Wire(reader, writer)
         with _reporting_failure(wire):
-            needs_ballast = writeback.IS_NEEDED and self._disks.witness is not None
+            needs_ballast = writeback.is_needed() and self._disks.witness is not None
             ballast = writeback.BallastWriter(self._cgroup.of_the_boot) if needs_ballast else None
             reads = self._prepare_for_reads()
             route = self._enter_new_network()

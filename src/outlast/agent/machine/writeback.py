@@ -21,7 +21,9 @@ from collections.abc import Iterator
 
 from .. import linux
 
-IS_NEEDED = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 14)
+IS_OLD = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 14)
+INTERVAL = "/proc/sys/vm/dirty_writeback_centisecs"
+NEVER = 24 * 3600 * 100  # With 0, Linux would look at a disk as soon as something is written to it.
 BALLAST = bytes(512 << 10)
 WRITE_EVERY_S = 1  # The kernel halves its count of a disk's writes every three seconds.
 LOOK_EVERY_S = 0.1
@@ -29,6 +31,17 @@ KEEP_S = 35  # What a cgroup wrote before it ended is written back by then in an
 JOIN_LIMIT_S = 2
 MOST_DISKS = 8
 WAIT_WRITE_WAIT = 7  # These are the flags of sync_file_range(2).
+
+
+def is_needed() -> bool:
+    with open(INTERVAL) as interval:
+        return IS_OLD and int(interval.read()) < NEVER
+
+
+def put_off_for_good() -> None:
+    """A guest that hosts share does this, since a ballast for each would take much of its processors."""
+    with open(INTERVAL, "w") as interval:
+        interval.write(str(NEVER))
 
 
 def new_ballast(folder: int) -> int:

@@ -30,6 +30,7 @@ class DisposableBackend:
         self.remote = False
         self.keeps_bases = self.store is not None
         self.kernel: str | None = None  # If its hosts have a kernel of their own, this names that.
+        self.stretch = 1  # Each time limit is this many times as long on its hosts.
         self._more = frozenset({platform.machine(), *(["network"] if self.has_route_out else [])})
         self.offers = OFFERS | DISK_OFFERS | self._more  # A host may turn out to lack some of these.
 

@@ -22,6 +22,8 @@ POLL_S = 2.0
 class Pool:
     remote = True
     keeps_bases = False
+    kernel: str | None = None
+    stretch = 1
 
     def __init__(self, name: str, inventory: InventoryFile, members: dict[str, str], run_folder: Path | None) -> None:
         """`members` gives the name in results of each runner of the inventory that belongs to the pool."""

@@ -82,7 +82,7 @@ class Guest:
 
         view.hide(folder, homes)
         own = needed_paths.find(tuple(homes), SYSTEM_PATH, (OUTLAST, kernel.modules, modules_top), (), Path(PYTHON))
-        view.show(folder, own, [*homes, str(folder.parent)])
+        view.show(folder, own, [*homes, str(folder)])
         start = "import sys; sys.path.insert(0, sys.argv[1]); from outlast.hosts.vm.file_server import main; main()"
         serve = shlex.join([sys.executable, "-c", start, str(OUTLAST.parent)])
         (folder / qemu.SERVE_FILES).write_text(f"exec {serve} >> {link.COMPLAINTS} 2>&1\n")

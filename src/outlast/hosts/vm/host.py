@@ -44,6 +44,7 @@ class VmBackend(DisposableBackend):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.offers |= KERNEL_NEEDS
+        self.stretch = guest.stretch()
         self._why_no_kernel: str | None = None
         try:
             self._kernel = kernel.find(self.given_kernel)
@@ -54,7 +55,7 @@ class VmBackend(DisposableBackend):
     def describe(self) -> str:
         if self.problem():
             return super().describe()
-        limits = f", so time limits are {guest.stretch()} times as long" if guest.stretch() > 1 else ""
+        limits = f", so time limits are {self.stretch} times as long" if self.stretch > 1 else ""
         return f"{super().describe()}, on {self.kernel}{limits}"
 
     def problem(self) -> str | None:
@@ -144,9 +145,10 @@ class VmHost(DisposableHost):
     def _reads_of_each_boot(self) -> list[str]:
         """A guest keeps the machine's files in memory, so this is all that any of its hosts has used so far."""
         lines = (self._guest.folder / file_server.READS_FILE).read_text().split("\n")[:-1]
+        folder = str(self._guest.folder)  # That and the folders above it hold what Outlast makes for the run.
         reads: dict[str, list[str]] = {"opened": [], "looked_up": []}
         for how, path in map(json.loads, lines):
-            if not is_within(path, str(self._guest.folder.parent)):
+            if not is_within(path, folder) and not is_within(folder, path):
                 reads[how].append(path)
         return [json.dumps(reads)]
 

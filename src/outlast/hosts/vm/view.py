@@ -25,7 +25,7 @@ def hide(guest_folder: Path, homes: list[str]) -> None:
     """Call this before the guest starts."""
     mounts = [point for point in linux.mounts() if point not in ("/", *shown.SYSTEM_MOUNTS) and os.path.isdir(point)]
     others = [point for point in mounts if not any(is_within(point, top) for top in (*homes, *shown.KERNELS))]
-    hidden = [*homes, *shown.FRESH, *shown.KERNELS, *others, str(guest_folder.parent)]
+    hidden = [*homes, *shown.FRESH, *shown.KERNELS, *others, str(guest_folder)]
     (guest_folder / HIDDEN_FILE).write_text(json.dumps(hidden))
     (guest_folder / SHOWN_FOLDER).mkdir()
 
