@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from outlast.errors import Invalid, unknown
 from outlast.hosts.protocol import Backend, Store
@@ -55,7 +56,9 @@ def choose(
         return next(working, None) or disposable(DISPOSABLE[0])
     if name in ("auto", *DISPOSABLE):
         return disposable("vm" if kernel else name)
-    return LocalHost if name == "local" else _pool(name, inventory, faults, run_folder)
+    if name == "local":
+        return cast(Backend, LocalHost)  # The class itself serves as the back end.
+    return _pool(name, inventory, faults, run_folder)
 
 
 def open_store(backend: Backend) -> Store:

@@ -148,11 +148,8 @@ class Backend(Protocol):
     name: str
     remote: bool  # Whether its hosts lack this machine's files.
     keeps_bases: bool  # Whether `HostRequest.base` has an effect.
-    stretch: int  # This is as on each of its hosts.
-
-    @property
-    def kernel(self) -> str | None:
-        """If its hosts have a kernel of their own, this names that."""
+    kernel: str | None  # This and `stretch` are as on each of its hosts.
+    stretch: int
 
     def describe(self) -> str:
         """Return its name, with whatever else a person needs in order to know where the run will act."""

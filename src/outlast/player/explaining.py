@@ -68,7 +68,10 @@ class Explaining:
         """The most telling comes first, and what there is no time for is left out."""
         job, problem = self.job, problems[0]
         # A sweep plays the scenario only for the inquiry's sake, so that time counts too.
-        ends_at = min(self.began + job.inquiry_s, job.deadline) if job.deadline else time.time() + job.inquiry_s
+        if job.deadline:
+            ends_at = min(self.began + job.inquiry_s, job.deadline)
+        else:
+            ends_at = time.time() + job.inquiry_s * self.context.host.stretch
         inquiry = Inquiry(self.context, problems, self.replay, ends_at)
         found = dataclasses.replace(problem.explanation, holds_on={})
 

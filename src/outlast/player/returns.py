@@ -122,7 +122,14 @@ class Returns:
             limit = SHORT_WAIT_S
         else:
             limit = health.START_LIMIT_S if self._may_something_start_it() else 0
-        return min(limit, self._start_limit)
+        return self.needed_of(min(limit, self._start_limit))
+
+    def needed_of(self, seconds: float) -> float:
+        """A slow host stretches a wait for the sake of what runs. If nothing of the tool does, this undoes that."""
+        context = self._context
+        if context.host.stretch == 1 or self._profile.containers or "systemd" in context.host.offers:
+            return seconds
+        return seconds if context.now.processes else seconds / context.host.stretch
 
     def _may_something_start_it(self) -> bool:
         profile, record = self._profile, self._record

@@ -66,7 +66,8 @@ class Playing:
             found = self._judge()
             things = [breach.thing for breach in found if breach.thing and is_in_question(breach)]
             grace_s = LONG_GRACE_S if any(thing.kind in RUNNING_KINDS for thing in things) else GRACE_S
-            if not things or (looks >= FEWEST_LOOKS and recorder.context.waiter.now() >= began + grace_s):
+            is_over = recorder.context.waiter.now() >= began + recorder.returns.needed_of(grace_s)
+            if not things or (looks >= FEWEST_LOOKS and is_over):
                 return found
             recorder.context.waiter.pause(LOOK_EVERY_S)
             if recorder.stage == "recovery":
