@@ -27,7 +27,6 @@ RESERVED_LABELS = {
     # What Outlast can do on it.
     "api-proxy",
     "argument-watch",
-    "clock",
     "daemon-tracing",
     "disposable",
     "engine-faults",

@@ -82,7 +82,7 @@ def pack(bug: Bug, whole_run: list[Result]) -> BugReport:
             left_out.append(redactor.text(f"{name}{'/' if each.name.endswith('/') else ''}: {content}"))
         else:
             files[name] = Packed(content, os.access(path, os.X_OK))
-    command = _command(str(profile.path.relative_to(top)), profile, bug.swept)
+    command = _command(str(profile.path.relative_to(top)), profile, bug)
     page = report_text.of(bug.finding, command, list(files), left_out)
     if bug.finding.script:
         files[report_text.SCRIPT] = Packed(redactor.text(bug.finding.script).encode(), is_executable=True)
@@ -122,8 +122,10 @@ def _profile_of(bug: Bug) -> Profile:
     return load_profile(path)
 
 
-def _command(profile_path: str, profile: Profile, swept: Swept) -> str:
-    words = ["outlast", "run", MANIFEST, "--tool", profile_path]
+def _command(profile_path: str, profile: Profile, bug: Bug) -> str:
+    words, swept = ["outlast", "run", MANIFEST, "--tool", profile_path], bug.swept
+    if bug.finding.kernel:
+        words += ["--host", "vm"]
     if swept.exe:
         words += ["--exe", swept.exe]
     elif swept.build:
