@@ -11,6 +11,7 @@ OUTLAST = workflows.Project(
     build_command="make setup",
     secrets=["NVIDIA_API_KEY"],
     swept_tools=["boxctl"],
+    has_hardware_workflow=True,
     prefix="",
 )
 NOTICE = "# `make docs` writes this file from src/outlast/templates/github.\n"

@@ -18,7 +18,7 @@ from support import ROOT, copy_suite, write
 from outlast.cli.arguments import parser
 
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-QUICK = ("README", "verdicts", "hardware", "limits", "architecture", "findings", "benchmarks", "reference")
+QUICK = ("README", "verdicts", "hardware", "limits", "architecture", "findings", "benchmarks", "reference", "glossary")
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 

@@ -182,7 +182,7 @@ def check_workflows(by_name):
 
 def test_our_own_workflows_are_up_to_date(cli, tmp_path):
     cli.execute([sys.executable, "scripts/workflows.py", tmp_path])
-    for name in (*workflows.paths(prefix=""), "action.yml"):
+    for name in (*workflows.paths(True, prefix="").values(), "action.yml"):
         assert (ROOT / name).read_text() == (tmp_path / name).read_text(), "run `make docs`"
     check_workflows({path.name: yaml.safe_load(path.read_text()) for path in ROOT.glob(".github/workflows/*")})
 
@@ -200,6 +200,14 @@ def test_init_adds_workflows_to_a_suite_and_overwrites_none(cli, tmp_path):
     (root / "e2e/conftest.py").write_text("# edited")
     assert "is left as it is" in cli("init", root / "e2e", "--ci", "github")
     assert "outlast-scenarios.yml" in mine.read_text()
+
+
+@pytest.mark.parametrize("asked", [[], ["--hardware"]])
+def test_the_hardware_workflow_is_written_only_when_it_is_asked_for(cli, tmp_path, asked):
+    git(tmp_path, "init")
+    cli("init", tmp_path / "e2e", "--tool", "my-tool", "--ci", "github", *asked)
+    assert (tmp_path / ".github/workflows/outlast-hardware.yml").exists() == bool(asked)
+    assert "give --ci github too" in cli("init", tmp_path / "other", "--hardware", code=2)
 
 
 @pytest.mark.parametrize(

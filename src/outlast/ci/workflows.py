@@ -21,7 +21,8 @@ TEMPLATES = Path(__file__).parents[1] / "templates" / "github"
 FOLDER = ".github/workflows"
 PREFIX = "outlast-"  # With this, the files' names do not clash with a repository's other workflows.
 ARM_IMAGE = "ubuntu-24.04-arm"
-NAMES = ("scenarios.yml", "pr.yml", "nightly.yml", "hardware.yml")
+NAMES = ("scenarios.yml", "pr.yml", "nightly.yml")
+HARDWARE = "hardware.yml"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,7 @@ class Project:
     secrets: Sequence[str] = ()
     swept_tools: Sequence[str] = ()
     needs_hardware: bool = False  # If true, no scenario can run on GitHub's own runners.
+    has_hardware_workflow: bool = False
     prefix: str = PREFIX
 
     @property
@@ -43,14 +45,15 @@ class Project:
         return "".join(f" --allow {permission}" for permission in self.allow)
 
 
-def paths(prefix: str = PREFIX) -> list[str]:
-    return [f"{FOLDER}/{prefix}{name}" for name in NAMES]
+def paths(with_hardware: bool, prefix: str = PREFIX) -> dict[str, str]:
+    """The path of each workflow from the repository's root, by the name of its template."""
+    return {name: f"{FOLDER}/{prefix}{name}" for name in [*NAMES, *[HARDWARE] * with_hardware]}
 
 
 def render(project: Project) -> dict[str, str]:
     """Return the text of each workflow, by its path from the repository's root."""
-    texts = [_environment().get_template(f"{name}.j2").render(project=project) for name in NAMES]
-    return dict(zip(paths(project.prefix), texts, strict=True))
+    wanted = paths(project.has_hardware_workflow, project.prefix)
+    return {path: _environment().get_template(f"{name}.j2").render(project=project) for name, path in wanted.items()}
 
 
 def render_action() -> str:

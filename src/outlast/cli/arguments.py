@@ -213,6 +213,7 @@ def _define_init(command: ArgumentParser) -> None:
     add("--tool", metavar="NAME", help="a bundled profile, or a new tool (default: a worked example)")
     add("--ci", choices=("github",), help="also write workflows, at the top of the repository")
     add("--build-command", metavar="CMD", help="what the workflows run there to build the tool")
+    add("--hardware", action="store_true", help="also write the workflow for your own runners")
     add = command.add_argument_group(
         "drafting a profile",
         "The tool is watched on a disposable host. In a command, ${{ name }} stands for the instance. "

@@ -36,6 +36,7 @@ def main(arguments: argparse.Namespace) -> int:
         execution=Execution(host=arguments.host, kernel=arguments.kernel, allow=arguments.allow),
         ci=arguments.ci,
         build_command=arguments.build_command,
+        hardware=arguments.hardware,
     )
     new_suite = init(settings, TerminalListener())
     if new_suite.draft:

@@ -50,6 +50,7 @@ class InitSettings:
     execution: Execution = Execution()
     ci: Literal["github"] | None = None  # With this, workflows are written at the top of the repository too.
     build_command: str | None = None  # The workflows run this at the top of the repository.
+    hardware: bool = False  # If true, the workflows include one for self-hosted runners.
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ def _write_all(settings: InitSettings, listener: Listener | None, undo: Undo) ->
     if not settings.ci:
         if settings.build_command is not None:
             raise Invalid("--build-command is for the workflows, so give --ci github too")
+        if settings.hardware:
+            raise Invalid("--hardware is for the workflows, so give --ci github too")
         return _write_suite(settings, listener, undo)
 
     declared = tuple(settings.commands.secrets) if settings.commands else ()
@@ -93,7 +96,8 @@ def _write_all(settings: InitSettings, listener: Listener | None, undo: Undo) ->
     if home.catalogues() and has_tool and not settings.commands:
         new_suite = NewSuite(settings.folder, ", ".join(home.profiles()), profile_to_edit=None, was_there=True)
     else:
-        _refuse_to_replace(repository, dict.fromkeys(workflows.paths(), b"\0") | outlast.files)
+        paths = workflows.paths(settings.hardware).values()
+        _refuse_to_replace(repository, dict.fromkeys(paths, b"\0") | outlast.files)
         new_suite = _write_suite(settings, listener, undo)
     project = _project(settings, home, repository, outlast.source)
     files = {name: text.encode() for name, text in workflows.render(project).items()} | outlast.files
@@ -123,6 +127,7 @@ def _project(settings: InitSettings, home: Suite, repository: Path, source: str)
         secrets=workflows.secrets_of(scenarios),
         swept_tools=workflows.tools_to_sweep(scenarios),
         needs_hardware=not hosted,
+        has_hardware_workflow=settings.hardware,
     )
 
 
