@@ -11,7 +11,7 @@ import threading
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import write
+from support import until, write
 
 from outlast.hosts.vm import file_server, view
 
@@ -39,7 +39,7 @@ class Client:
     def walk(self, *parts):
         names = [os.fsencode(name) for part in parts for name in str(part).split("/") if name]
         packed = b"".join(struct.pack("<H", len(name)) + name for name in names)
-        self.ask(WALK, struct.pack("<IIH", 0, 1, len(names)) + packed)
+        return self.ask(WALK, struct.pack("<IIH", 0, 1, len(names)) + packed)
 
     def read(self, *parts):
         self.walk(*parts)
@@ -95,6 +95,16 @@ def test_what_a_later_host_asks_for_is_shown_from_then_on(machine, tmp_path):
         client.walk(tmp_path / many[0])
     view.show(guest, [str(tmp_path)], [str(tmp_path.parent)])
     assert client.names_in(tmp_path) == sorted(many)
+
+
+def test_a_file_that_has_changed_is_another_file_to_the_guest_though_it_has_the_same_inode_and_date(machine):
+    home, _, client = machine
+    path = write(home / "project/built", "old")
+    first, status = client.walk(path), path.stat()
+    assert client.walk(path) == first
+    path.write_text("new")
+    until(lambda: os.utime(path, ns=(0, status.st_mtime_ns)) or path.stat().st_ctime_ns != status.st_ctime_ns)
+    assert client.walk(path) != first
 
 
 @pytest.mark.parametrize("kind", [OPEN, CREATE, WRITE, UNLINK, RENAME, SET_ATTRIBUTES])

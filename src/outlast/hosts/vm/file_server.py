@@ -48,7 +48,7 @@ class FileServer:
         self._log = log
         self._logged: set[tuple[str, str]] = set()
         self._files: dict[int, _File] = {}
-        self._numbers: dict[tuple[int, int], int] = {}
+        self._numbers: dict[object, int] = {}
         self._requests: dict[int, Callable[[bytes], bytes]] = {
             8: self._statfs,
             12: self._open,
@@ -84,7 +84,7 @@ class FileServer:
 
     def _attach(self, request: bytes) -> bytes:
         root = self._files[_fid(request)] = _File("/", os.lstat("/"))
-        return self._qid(root.status)
+        return self._qid(root)
 
     def _walk(self, request: bytes) -> bytes:
         """The guest follows links itself. So none is followed here, where it could lead out of the view."""
@@ -99,7 +99,7 @@ class FileServer:
             path = os.path.normpath(os.path.join(path, name))
             status = self._view.status_of(path)
             self._note("looked_up", path)
-            qids.append(self._qid(status))
+            qids.append(self._qid(_File(path, status)))
         self._files[new_fid] = _File(path, status)
         return struct.pack("<H", count) + b"".join(qids)
 
@@ -108,7 +108,7 @@ class FileServer:
         if flags & os.O_ACCMODE != os.O_RDONLY:
             raise OSError(errno.EROFS, "the machine's files can only be read")
         self._note("opened", self._files[fid].path)
-        return self._qid(self._files[fid].status) + struct.pack("<I", 0)
+        return self._qid(self._files[fid]) + struct.pack("<I", 0)
 
     def _read(self, request: bytes) -> bytes:
         """The file is opened for each read, because a guest may keep more open than a process can."""
@@ -134,25 +134,27 @@ class FileServer:
     def _entries_of(self, folder: _File) -> list[bytes]:
         if not stat.S_ISDIR(folder.status.st_mode):
             raise OSError(errno.ENOTDIR, folder.path)
-        found = {".": folder.status, "..": folder.status}
+        found = {".": folder, "..": folder}
         for name in os.listdir(folder.path) if os.access(folder.path, os.R_OK) else []:
             with contextlib.suppress(OSError):
-                found[name] = self._view.status_of(os.path.join(folder.path, name))
+                path = os.path.join(folder.path, name)
+                found[name] = _File(path, self._view.status_of(path))
         return [
-            self._qid(status) + struct.pack("<QB", number, stat.S_IFMT(status.st_mode) >> 12) + _string(name)
-            for number, (name, status) in enumerate(found.items(), 1)
+            self._qid(file) + struct.pack("<QB", number, stat.S_IFMT(file.status.st_mode) >> 12) + _string(name)
+            for number, (name, file) in enumerate(found.items(), 1)
         ]
 
     def _read_link(self, request: bytes) -> bytes:
         return _string(os.readlink(self._files[_fid(request)].path))
 
     def _attributes(self, request: bytes) -> bytes:
-        status = self._files[_fid(request)].status
+        file = self._files[_fid(request)]
+        status = file.status
         owner = struct.pack("<III", status.st_mode, status.st_uid, status.st_gid)
         sizes = struct.pack("<5Q", status.st_nlink, status.st_rdev, status.st_size, BLOCK, status.st_blocks)
         moments = (status.st_atime_ns, status.st_mtime_ns, status.st_ctime_ns, 0, 0)
         times = b"".join(struct.pack("<qQ", *divmod(moment, 10**9)) for moment in moments)
-        return struct.pack("<Q", BASIC_ATTRIBUTES) + self._qid(status) + owner + sizes + times
+        return struct.pack("<Q", BASIC_ATTRIBUTES) + self._qid(file) + owner + sizes + times
 
     def _extended_attribute(self, _: bytes) -> bytes:
         raise OSError(errno.EOPNOTSUPP, "no extended attribute is served")
@@ -164,10 +166,12 @@ class FileServer:
         self._files.pop(_fid(request), None)
         return b""
 
-    def _qid(self, status: os.stat_result) -> bytes:
-        """Files on different disks may have one inode number, so each gets a new one."""
-        number = self._numbers.setdefault((status.st_dev, status.st_ino), len(self._numbers) + 1)
-        return QID.pack(QID_KINDS.get(stat.S_IFMT(status.st_mode), 0), int(status.st_mtime) & 0xFFFFFFFF | 1, number)
+    def _qid(self, file: _File) -> bytes:
+        """The guest keeps what it has read by this number. An inode's own would not do, since those are used again."""
+        status = file.status
+        identity = file.path if stat.S_ISDIR(status.st_mode) else (status.st_dev, status.st_ino, status.st_ctime_ns)
+        number = self._numbers.setdefault(identity, len(self._numbers) + 1)
+        return QID.pack(QID_KINDS.get(stat.S_IFMT(status.st_mode), 0), 1, number)
 
     def _note(self, how: str, path: str) -> None:
         if (how, path) not in self._logged:
