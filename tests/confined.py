@@ -26,7 +26,7 @@ def main(folders, command):
         Path(folder, "engine/cgroup.procs").write_text("0")
     linux.mount("tmpfs", "/run", "tmpfs")
     linux.mount(cgroups.TOP, linux.folder("/run/cgroups"), flags=linux.MS_BIND | linux.MS_REC)
-    kernel_files.mount_for_host("")
+    kernel_files.mount_for_host("", is_protected=True)
     linux.mount("/run/cgroups", cgroups.TOP, flags=linux.MS_BIND | linux.MS_REC)
     linux.call("umount2", "/run/cgroups", linux.MNT_DETACH)
     for name, number in capabilities.WITHHELD.items():
