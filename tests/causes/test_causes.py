@@ -171,7 +171,7 @@ def test_a_failure_that_does_not_come_again_is_given_no_cause():
     suspect = Suspect(cure=Cure("in turn"), kinds=("no-lock",), blame=lambda _: Blame(*"abcd"), identity=str)
     problem = Problem("failed", "it is gone", "main", "file", suspects=(suspect,))
     context = mock.Mock(names=["name"], general=str, history=History(), redactor=Redactor.of([]))
-    context.commands.of_steps = []
+    context.commands.of_steps, context.host.stretch = [], 1
     always_passes = Inquiry(context, [problem], lambda experiment, _: Replayed([]))
     assert always_passes.prove(is_confirmed=False) is None
     needs_the_cure = Inquiry(context, [problem], lambda experiment, _: Replayed([] if experiment.cures else [problem]))

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from support import CONTAINER, ISOLATED, OUTLAST, TOY, play, story, until
@@ -91,7 +92,7 @@ def test_switching_off_does_not_wait_for_ever(monkeypatch):
     monkeypatch.setattr(power, "SWITCH_OFF_LIMIT_S", 0.1)
     with subprocess.Popen(["sh", "-c", "trap '' TERM; echo; exec sleep 100"], stdout=subprocess.PIPE) as stuck:
         stuck.stdout.readline()
-        machine = power.Machine(None, None, cgroups.HostCgroup([], 1, 1), "", "")
+        machine = power.Machine(SimpleNamespace(kernel="machine"), None, cgroups.HostCgroup([], 1, 1), "", "")
         machine._boot_pid = stuck.pid
         with pytest.raises(OSError, match="had not ended"):
             machine.switch_off()

@@ -76,6 +76,7 @@ def names_called(case):
 def test_every_step_and_probe_has_a_green_case_and_a_red_one():
     green = {name for case in CASES.values() if "gives" not in case for name in names_called(case)}
     red = " ".join(case["gives"] + "." for case in CASES.values() if "gives" in case)
-    for name in {*vocabulary_for().known["step"], *vocabulary_for().known["probe"]}:
+    in_a_guest = {"set-clock", "suspend"}  # tests/vm/test_own_kernel.py has these.
+    for name in {*vocabulary_for().known["step"], *vocabulary_for().known["probe"]} - in_a_guest:
         assert name in green, name
         assert f" at {name}." in red, name

@@ -1,14 +1,17 @@
 """Scenarios that change the kernel or its clock."""
 
 import json
+from unittest import mock
 
 import pytest
 from in_vm import holds, suite
 from shell_tools import findings, tool
 from support import ISOLATED, story, write
 
+from outlast.errors import Inconclusive
 from outlast.hosts.errors import Refused
 from outlast.hosts.protocol import HostRequest
+from outlast.steps import clock
 
 SWAPPINESS = "/proc/sys/vm/swappiness"
 UNCHANGED = holds(f"grep -x 60 {SWAPPINESS}", "! grep ^dummy /proc/modules")
@@ -98,10 +101,10 @@ def test_boxctls_lease_and_timer_go_red_and_then_green(cli):
 
 
 @pytest.mark.vm
-@pytest.mark.parametrize(("clock", "found"), [("date +%s", ["clock-back"]), ("cut -d. -f1 /proc/uptime", [])])
-def test_a_sweep_finds_a_tool_that_distrusts_what_seems_to_come_from_the_future(cli, tmp_path, clock, found):
-    create = f"mkdir -p .toy/$0; sync .toy .; echo made | save .toy/$0/config; {clock} > /run/$0"
-    profile = tool(tmp_path, create=create, status=f"test -s .toy/$0/config; test $({clock}) -ge $(cat /run/$0)")
+@pytest.mark.parametrize(("now", "found"), [("date +%s", ["clock-back"]), ("cut -d. -f1 /proc/uptime", [])])
+def test_a_sweep_finds_a_tool_that_distrusts_what_seems_to_come_from_the_future(cli, tmp_path, now, found):
+    create = f"mkdir -p .toy/$0; sync .toy .; echo made | save .toy/$0/config; {now} > /run/$0"
+    profile = tool(tmp_path, create=create, status=f"test -s .toy/$0/config; test $({now}) -ge $(cat /run/$0)")
     flags = ("--fault", "clock-back", "--fault", "clock-forward", "--host", "vm")
     said = cli("sweep", "--tool", profile, *flags, code=1 if found else 0)
     assert [each["fault"] for each in findings(cli)] == found
@@ -113,6 +116,13 @@ def test_any_other_host_skips_a_scenario_that_needs_the_clock_and_says_which_has
     assert "needs clock, which the host 'isolated' does not offer; pass --host vm" in cli(
         "run", manifest, "--tool", tool(tmp_path), code=3
     )
+
+
+def test_a_suspend_that_the_kernel_has_not_counted_is_inconclusive():
+    context = mock.Mock()
+    context.host.agent.time_asleep.side_effect = [0, 3]
+    with pytest.raises(Inconclusive, match="counted only 3s"):
+        clock.suspend(context, clock.SuspendOptions.model_validate("8h"))
 
 
 def test_the_agent_of_a_host_on_the_machine_refuses_to_touch_the_clock():

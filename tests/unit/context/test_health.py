@@ -20,7 +20,7 @@ class ScriptedContext:
         self.vocabulary = None
         self.history = SimpleNamespace(slowest_return_s=0)
         self.instances = SimpleNamespace(starting={"box"}, speaking_of=contextlib.nullcontext)
-        self.waiter = SimpleNamespace(pause=self._let_pass)
+        self.waiter = SimpleNamespace(pause=self._let_pass, now=lambda: self.time)
         self.commands = SimpleNamespace(run=self.look)
         self.checks = SimpleNamespace(running=contextlib.nullcontext, has_met_a_hang=False)
 
@@ -43,7 +43,6 @@ class ScriptedContext:
 def scripted(monkeypatch):
     def make(*outcomes, look_s=0):
         context = ScriptedContext(outcomes, look_s)
-        monkeypatch.setattr(health, "time", SimpleNamespace(monotonic=lambda: context.time))
         monkeypatch.setattr(health, "probes_of", lambda *_: ["a probe"])
         monkeypatch.setattr(health.probing, "run_probes", ScriptedContext.look)
         return context

@@ -67,7 +67,7 @@ class World:
         self.played = []
         self.failing = None  # The stories that have this in their name fail.
         self.on_story = lambda: None
-        backend = SimpleNamespace(name="fake", describe=lambda: "fake")
+        backend = SimpleNamespace(name="fake", describe=lambda: "fake", kernel=None, stretch=1)
         monkeypatch.setenv("OUTLAST_STATE_DIR", str(folder / "state"))
         monkeypatch.setattr(run_folder.choice, "choose", lambda *_: backend)
         monkeypatch.setattr(run_folder.choice, "DISPOSABLE", ["fake"])
