@@ -68,6 +68,7 @@ class Outcome:
         self.problems: list[Problem] = []  # The first one gives the verdict, and is the headline in reports.
         self.excused: list[Problem] = []  # These are known failures. The story plays on past them.
         self.verdict: Verdict | None = None
+        self.checks = 0  # This counts the `expect` probes that had something to say, and a Python scenario's asserts.
         self._known = known
 
     @property
@@ -117,11 +118,10 @@ class Outcome:
             doubt = dataclasses.replace(doubt, expected=None, observed=observed)
         self.problems.insert(0, doubt)
 
-    def settle(self, checks: int) -> Verdict:
-        """`checks` is how many `expect` probes had something to say."""
+    def settle(self) -> Verdict:
         if not self.problems:
             self.problems += filter(None, map(self._trouble_with, self._known))
-        if not self.problems and not self.excused and not checks:
+        if not self.problems and not self.excused and not self.checks:
             self.problems.append(Problem("inconclusive", "nothing was checked: no `expect` probe applied to this tool"))
         if self.problems:
             self.verdict = self.problems[0].verdict

@@ -1,6 +1,7 @@
 """Playing a scenario: phases of steps and probes, down to one verdict.
 
-A manifest is played through the same methods that a Python scenario calls on its `scenario` fixture.
+The player gets the hosts and settles the verdict. `phases` runs the steps and probes, both those of a manifest and
+those that a Python scenario gives to its `scenario` fixture.
 """
 
 from __future__ import annotations
@@ -14,15 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from outlast import interrupts
-from outlast.context import diffs, looks
 from outlast.context.context import Context
 from outlast.context.event_log import EventLog
-from outlast.context.history import PlayedStep
 from outlast.context.tool import Tool
 from outlast.context.vocabulary import probing
-from outlast.errors import Disclaimed, Failed, Inconclusive, Invalid, KernelWanted, NotApplicable, Skipped
-from outlast.faults import reading
-from outlast.faults.fault import does_harm
+from outlast.errors import Inconclusive, KernelWanted, Skipped
 from outlast.files.calls import Call, Kind
 from outlast.files.document import Place
 from outlast.files.manifest import Phase
@@ -30,15 +27,12 @@ from outlast.hosts.docker.engine import explain
 from outlast.hosts.protocol import Backend, Host
 from outlast.model import events
 from outlast.model.cures import Experiment
-from outlast.model.events import Level, Section
-from outlast.model.instructions import UPGRADE_STEP, Instruction
+from outlast.model.events import Level
 from outlast.model.records import Run
 from outlast.model.results import Failure
-from outlast.model.snapshots import Snapshot
 from outlast.model.verdicts import Verdict
 from outlast.player import (
     baselines,
-    blaming,
     by_hand,
     diagnosis,
     doubts,
@@ -48,32 +42,20 @@ from outlast.player import (
     last_words,
     stage,
 )
-from outlast.player.diagnosis import Checkpoint
 from outlast.player.inquiry import Replayed
 from outlast.player.job import Job
 from outlast.player.outcome import Outcome, known_failures
 from outlast.player.own_baselines import OwnBaselines
-from outlast.player.problems import Problem, problems_of, unknown_first, with_questions_joined
+from outlast.player.phases import CannotGoOn, PhaseRunner
+from outlast.player.problems import Problem, problems_of
 from outlast.player.setup import Setup
 from outlast.player.used_hosts import UsedHost
 from outlast.redact import Redactor
 
-# This is a step or probe, either from a manifest or as a Python scenario writes it.
-Written = Call | str | dict[str, Any]
+# This is a step or probe as a Python scenario writes it.
+Written = str | dict[str, Any]
 
-MAX_ITEM_TEXT = 300
-MOST_PROBLEMS_TOLD = 20  # Of those that one probe has found, no more get a line of their own.
-# These know better than the player at which moment their fault strikes.
-STEPS_THAT_NOTE_THEIR_FAULT = ("tool", "run", "shell", "race", "power-cut", "fill-disk", "break-api", "shim")
 LEVEL_OF_VERDICT: dict[Verdict, Level] = {"passed": "info", "failed": "error"}
-
-
-class _PhaseIsOver(Exception):
-    """A step does not apply to this tool, or has failed as it is known to. The rest of its phase would mean nothing."""
-
-
-class _CannotGoOn(Inconclusive):
-    """A known failure has left the story unable to reach its later phases."""
 
 
 class Player:
@@ -85,18 +67,11 @@ class Player:
             used.context.log.go_on_in(folder)
         self.log = used.context.log if used else EventLog(folder, Redactor.of(job.scenario.profile.file.secrets))
         self.redactor = self.log.redactor
-        self.checks = 0  # This counts the `expect` probes that had something to say, and a Python scenario's asserts.
         self._outcome = Outcome()  # It is made anew, with the known failures, once the scenario starts.
         self._host: Host | None = used.context.host if used else None
         self._context: Context | None = None
-        self._phase: str | None = None
-        self._in_set_up = False
-        self._watched: list[Call] = []
-        self._steps_run: list[Call] = []
-        self._instructions: dict[str, list[Instruction]] = {}  # These are the same steps, by their phases.
-        self._history: list[Checkpoint] = []
+        self._phases: PhaseRunner | None = None
         self._baselines = self._new_baselines()
-        self._can_trace = False
         self._began = time.time()
         self._ended = False
         self.log.write(events.ScenarioStart(message=job.name, title=job.scenario.title))
@@ -122,47 +97,43 @@ class Player:
         """The value of `${{ name }}`."""
         return self.context.values["name"]
 
-    @contextlib.contextmanager
-    def phase(self, name: str, set_up: bool = False) -> Iterator[None]:
+    def phase(self, name: str, set_up: bool = False) -> contextlib.AbstractContextManager[None]:
         """In a `set_up` phase, as in a manifest's phase with no `expect`, a step that goes wrong is inconclusive."""
-        ends = self.context.snapshots.baselines
-        if self._phase is not None or name in ends:
-            raise Inconclusive(f"the phase '{name}' is inside another, or its name is already in use")
-        self._phase = name
-        self._in_set_up = set_up
-        self.log.write(events.PhaseStart(message=name))
-        self.context.history.phases[name] = []
-        self.context.tracer.timeline.begin_a_phase()
-        self.context.tracer.is_on = self._can_trace and (not set_up or name == baselines.PHASE or self._has_had_a_fault)
-        if stage.may_cut_power(self.job):
-            self.host.sync()  # A cut is to lose only the writes of its own phase.
-        ends[None] = self._take_baseline()
-        self.context.snapshots.at_start = self.context.snapshots.at_start or ends[None]
-        self._history.append(Checkpoint.of(self.context, name, None))
-        with contextlib.suppress(_PhaseIsOver):
-            yield
-        ends[name] = self._take_baseline()
-        self.log.write(events.PhaseEnd(message=name))
-        self._phase = None
+        return self._runner.phase(name, set_up)
 
     def do(self, *steps: Written) -> None:
         """Run steps, each written as in a manifest: `"reboot"` or `{"tool": "create"}`."""
-        for call in self._calls("step", steps):
-            if problem := self._run_step(call):
-                self._stop_at(self._outcome.without_known([problem]), is_a_step=True)
-                raise _PhaseIsOver
+        self._runner.run_steps(self._calls("step", steps))
 
     def require(self, *probes: Written) -> None:
-        """Check what the story relies on. If a probe fails, the scenario is inconclusive."""
-        self._run_probes("require", self._calls("probe", probes))
+        """Check what the scenario relies on. If a probe fails, the scenario is inconclusive."""
+        self._runner.run_probes("require", self._calls("probe", probes))
 
     def expect(self, *probes: Written) -> None:
         """Check what the tool promises. If a probe fails, so does the scenario."""
-        self._run_probes("expect", self._calls("probe", probes))
+        self._runner.run_probes("expect", self._calls("probe", probes))
 
     def watch(self, *probes: Written) -> None:
         """Announce probes that compare something which snapshots do not hold, such as a volume's data."""
-        self._watched += self._calls("probe", probes, in_phase=False)
+        self._runner.watched += self._calls("probe", probes, in_phase=False)
+
+    def _calls(self, kind: Kind, items: tuple[Written, ...], in_phase: bool = True) -> list[Call]:
+        if in_phase and self._runner.current is None:
+            raise Inconclusive('steps and probes go inside `with scenario.phase("name"):`')
+        self.context.look_again()  # Python code may have changed the host since the last call.
+        caller = inspect.stack(0)[2]
+        vocabulary = self.context.vocabulary
+        calls = [vocabulary.call(kind, Place(Path(caller.filename), caller.lineno, item)) for item in items]
+        for call in calls:
+            if lacking := sorted(call.definition.needs - self.host.offers):
+                raise Skipped(f"needs {', '.join(lacking)}, which the host '{self.host.name}' does not offer")
+        return calls
+
+    @property
+    def _runner(self) -> PhaseRunner:
+        if self._context is None or self._phases is None:
+            raise Inconclusive("the scenario has no host")
+        return self._phases
 
     # What the plugin uses.
 
@@ -184,6 +155,9 @@ class Player:
     def has_host(self) -> bool:
         return self._context is not None
 
+    def count_an_assertion(self) -> None:
+        self._outcome.checks += 1
+
     def start(self, backend: Backend) -> None:
         if self.job.is_out_of_time:
             raise Skipped(events.OutOfTime().message)
@@ -200,14 +174,13 @@ class Player:
         self.close()
         who = str(reason).partition(",")[0]
         self.log.write(events.StartedAgain(message=f"{who}, so the scenario starts again in a guest of its own"))
-        self._used, self._outcome, self.checks = None, Outcome(known_failures(self.job)), 0
+        self._used, self._outcome = None, Outcome(known_failures(self.job))
         self._turn_to(dataclasses.replace(self._whole_job, uses_the_kernel=True, takes_the_host_of=None))
         self._begin_story()
 
     def _turn_to(self, job: Job) -> None:
         self.job = job
-        self._steps_run, self._instructions, self._history = [], {}, []
-        self._baselines, self._phase = self._new_baselines(), None
+        self._baselines, self._phases = self._new_baselines(), None
 
     def _begin_story(self) -> None:
         self._baselines.play_what_is_needed(may_extend=self.job.common_phases is not None)
@@ -248,10 +221,10 @@ class Player:
 
     def _play_in(self, context: Context) -> None:
         self._context = context
+        self._phases = PhaseRunner(self.job, context, self._outcome, self._used)
         context.history.baselines = self._baselines.by_phase
         context.history.stores_every_record = not self.job.deadline
         self.log.write(executable.found(self.job, self.tool, self._backend.remote))
-        self._can_trace = not context.host.shared and context.host.agent.can_watch()
 
     def _play_part(self, part: baselines.Part, folder: Path) -> Run | str:
         """Play a part of the baseline. A host that cannot be had is this scenario's own trouble."""
@@ -291,7 +264,7 @@ class Player:
                 other.context.history.extend_baseline = self._baselines.extend
                 other._play_story(phases[: last + 1])
             except Exception as error:
-                if not other.problems and not isinstance(error, _CannotGoOn):
+                if not other.problems and not isinstance(error, CannotGoOn):
                     other.record_error(error, None)
             other._cast_doubts()
             problems = [*other.problems, *other._outcome.excused]
@@ -327,7 +300,7 @@ class Player:
 
     def _play_stories(self) -> None:
         for later in self.job.later_stories:
-            with contextlib.suppress(_CannotGoOn):
+            with contextlib.suppress(CannotGoOn):
                 self._play_story()
             self._cast_doubts()
             if self._outcome.problems:
@@ -344,38 +317,31 @@ class Player:
         if phases is None:
             assert self.job.scenario.manifest
             phases = self.job.scenario.manifest.phases
-        self._watched = [call for phase in phases for call in phase.require + phase.expect]
+        self._runner.watched = [call for phase in phases for call in phase.require + phase.expect]
         common = self.job.common_phases
         if common is not None and not self._used:
-            self._play_phases(phases[:common])
+            self._runner.play(phases[:common])
             self._used = UsedHost(self.context)
-        self._play_phases(phases[common:])
-
-    def _play_phases(self, phases: list[Phase]) -> None:
-        for phase in phases:
-            with self.phase(phase.name, set_up=not phase.expect):
-                self.do(*phase.do)
-                self.require(*phase.require)
-                self.expect(*phase.expect)
+        self._runner.play(phases[common:])
 
     def conclude(self, error: BaseException | None, where: str | None = None) -> Verdict:
         """Settle the verdict, given how the story ended, and gather evidence while the host is still there."""
         outcome = self._outcome
-        if error and not outcome.problems and not isinstance(error, _CannotGoOn):
+        if error and not outcome.problems and not isinstance(error, CannotGoOn):
             self.record_error(error, where)
         try:
             self._look_into_the_outcome()
         except KernelWanted as reason:
             if outcome.verdict != "failed":  # Otherwise only the search for its cause was cut short.
                 outcome.cast_doubt(str(reason))
-                outcome.settle(self.checks)
+                outcome.settle()
         for problem in outcome.excused:
             self.log.write(events.Excused(message=problem.message, failure=problem.as_failure()))
         if self.job.is_out_of_time and outcome.problems:
             # Its host was switched off under it, so whatever went wrong says nothing about the tool.
             self.log.write(events.OutOfTime())
             outcome.problems[:] = [Problem("skipped", events.OutOfTime().message)]
-            outcome.settle(self.checks)
+            outcome.settle()
         self._check_files_to_send()
         verdict = self._verdict_so_far()
         self.log.write(events.Concluded(message=verdict, verdict=verdict, failure=self._failure()))
@@ -384,8 +350,8 @@ class Player:
     def _look_into_the_outcome(self) -> None:
         outcome = self._outcome
         self._cast_doubts()
-        if outcome.settle(self.checks) != "skipped" and outcome.headline and self._context:
-            diagnosis.gather(self._context, self._history, outcome.headline)
+        if outcome.settle() != "skipped" and outcome.headline and self._context:
+            diagnosis.gather(self._context, self._runner.checkpoints, outcome.headline)
             if outcome.verdict == "failed":
                 with contextlib.suppress(Exception):  # The host may be past answering, and the verdict stands.
                     outcome.problems[0] = last_words.added_to(self._context, outcome.problems[0])
@@ -393,8 +359,9 @@ class Player:
         if self._context and outcome.blames_only_the_tool and not is_plain_harm:
             # On a shared host, the control needs the runner, or the ports, for itself.
             make_way = self.close if self.host.shared else lambda: None
-            doubts.about_the_tool(outcome, self._context, self.job, self._steps_run, self._baselines.get, make_way)
-            outcome.settle(self.checks)
+            steps = self._runner.steps_run
+            doubts.about_the_tool(outcome, self._context, self.job, steps, self._baselines.get, make_way)
+            outcome.settle()
         if self._context and outcome.verdict in ("failed", "known-failure"):
             explaining.Explaining(self._context, self.job, self._began, self._replay, self._run_script).explain(outcome)
 
@@ -410,7 +377,7 @@ class Player:
 
     def record_error(self, error: BaseException, where: str | None) -> None:
         """Record something that went wrong in a Python scenario which goes on all the same, as after a subtest."""
-        found = problems_of(error, self._phase, self.redactor)
+        found = problems_of(error, self._phases.current if self._phases else None, self.redactor)
         self._outcome.problems += self._outcome.without_known(
             [dataclasses.replace(each, where=where) for each in found]
         )
@@ -471,215 +438,6 @@ class Player:
         level = LEVEL_OF_VERDICT.get(verdict, "warn")
         self.log.write(events.ScenarioEnd(message=verdict, level=level, verdict=verdict, failure=self._failure()))
         self.log.close()
-
-    # Steps and probes.
-
-    def _calls(self, kind: Kind, items: tuple[Written, ...], in_phase: bool = True) -> list[Call]:
-        from_manifest = [item for item in items if isinstance(item, Call)]
-        if len(from_manifest) == len(items):
-            return from_manifest
-        if in_phase and self._phase is None:
-            raise Inconclusive('steps and probes go inside `with scenario.phase("name"):`')
-        self.context.look_again()  # Python code may have changed the host since the last call.
-        caller = inspect.stack(0)[2]
-        vocabulary = self.context.vocabulary
-        calls = [vocabulary.call(kind, Place(Path(caller.filename), caller.lineno, item)) for item in items]
-        for call in calls:
-            if lacking := sorted(call.definition.needs - self.host.offers):
-                raise Skipped(f"needs {', '.join(lacking)}, which the host '{self.host.name}' does not offer")
-        return calls
-
-    def _take_baseline(self) -> Snapshot:
-        """Take a snapshot, with whatever else the watched probes will want to compare with."""
-        context = self.context
-        if self.job.scenario.test:
-            context.look_again()
-        instances_before = len(context.names)
-        for call in self._watched:
-            with contextlib.suppress(Invalid):  # It uses a value that has not been captured yet.
-                for part in probing.with_nested(context, call):
-                    probing.options_of(context, part).remember(context)
-        if len(context.names) > instances_before:
-            # A probe has named a new instance. That takes a new snapshot, without what was put in the old one.
-            return self._take_baseline()
-        return context.now
-
-    def _run_step(self, call: Call) -> Problem | None:
-        context = self.context
-        text = self._announce("do", call)
-        self._steps_run.append(call)
-        self._instructions.setdefault(self._phase or "", []).append(call.instruction(self.tool.values()))
-        if self._used and self._used.making:
-            self._take_the_instance(self._used, call)
-            return None
-        context.checks.forget_hangs()
-        context.curing.before_a_step()
-        problem = None
-        seen = ""
-        context.tracer.traces_docker = self._traces_docker
-        try:
-            with self._following(call):
-                self._note_fault(call, text)
-                seen = str(probing.invoke(context, call, call.options(self.tool.values())) or "")
-                context.curing.undo_what_is_over()
-        except NotApplicable as reason:
-            if self._is_for_any_tool:
-                self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))
-                context.note(f"the phase '{self._phase}' was left out: {reason}")
-                raise _PhaseIsOver from None
-            (problem,) = self._item_problems("do", call, Inconclusive(str(reason)))
-        except Exception as error:
-            (problem,) = self._item_problems("do", call, error)
-        diff = context.show(diffs.readable_changes(self._history[-1].snapshot, context.now))
-        self._history.append(Checkpoint.of(context, self._phase or "", text, call.definition))
-        if problem:
-            self._log_problem(problem, diff)
-        else:
-            self.log.write(events.ItemEnd(message=seen, status="passed", diff=diff))
-        return problem
-
-    def _take_the_instance(self, used: UsedHost, call: Call) -> None:
-        making, used.making = used.making, None
-        assert making
-        step = dataclasses.replace(making, instruction=call.instruction(self.tool.values()))
-        self.context.history.phases[self._phase or ""].append(step)
-        self.context.commands.note_step(step.commands[0], None)
-        self.log.write(events.ItemEnd(message="the scenario before has made the instance", status="passed"))
-
-    @property
-    def _traces_docker(self) -> bool:
-        """Behind the proxy, an engine that is down would look to the tool like one that hangs up."""
-        needs = self.job.scenario.needs
-        return "api-proxy" in needs or (self.context.history.is_kept and "engine-faults" not in needs)
-
-    @property
-    def _has_had_a_fault(self) -> bool:
-        return bool(self.context.tracer.timeline.strikes)
-
-    def _note_fault(self, call: Call, text: str) -> None:
-        step = call.instruction(self.tool.values())
-        if step.name == UPGRADE_STEP:
-            self.context.tracer.note_strike("upgrade", "the tool is upgraded")
-        elif does_harm(step) and step.name not in STEPS_THAT_NOTE_THEIR_FAULT:
-            self.context.tracer.note_strike("other", text)
-
-    @contextlib.contextmanager
-    def _following(self, call: Call) -> Iterator[None]:
-        """Look again after a step and, if promises will ask, keep the views on both sides of it."""
-        context = self.context
-        commands, history = context.commands, context.history
-        played = history.phases[self._phase or ""]
-        earlier_commands, earlier_of_steps = len(commands.all), len(commands.of_steps)
-        step = call.instruction(self.tool.values())
-        history.variables.update(step.options.get("env") or ())
-        before = (looks.take(context), context.now) if history.is_kept else None
-        try:
-            yield
-        finally:
-            context.look_again()
-        if before:
-            own_commands = commands.of_steps[earlier_of_steps:]
-            played.append(PlayedStep(step, before[0], looks.take(context), before[1], own_commands, earlier_commands))
-
-    @property
-    def _is_for_any_tool(self) -> bool:
-        manifest = self.job.scenario.manifest
-        return manifest is not None and manifest.file.contract is not None
-
-    def _run_probes(self, section: Section, calls: list[Call]) -> None:
-        """All the host-side probes are run. A runtime probe can repair damage, so it runs only if all has passed."""
-        found: list[Problem] = []
-        for call in probing.host_side_first(self.context, calls):
-            self._announce(section, call)
-            if found and probing.is_runtime(self.context, call):
-                self.log.write(events.ItemEnd(message="an earlier probe did not pass", status="not-run"))
-            else:
-                found += self._run_probe(section, call)
-        self._stop_at(sorted(found, key=lambda problem: problem.verdict != "failed"))
-
-    def _run_probe(self, section: Section, call: Call) -> list[Problem]:
-        try:
-            seen = probing.run_probe(self.context, call)
-        except NotApplicable as reason:
-            is_settled = self._is_for_any_tool or isinstance(reason, Disclaimed) or not call.definition.is_built_in
-            if section == "expect" and not is_settled:
-                advice = "remove it, or give the manifest `contract: {}` if it is for tools of any shape"
-                error: Exception = Inconclusive(f"`{call.definition.name}` could not be checked: {reason}; {advice}")
-            else:
-                self.log.write(events.ItemEnd(message=str(reason), status="not-applicable"))
-                probing.note_not_applicable(self.context, call.definition.name, reason)
-                return []
-        except Exception as raised:
-            error = raised
-        else:
-            self.checks += section == "expect"
-            self.log.write(events.ItemEnd(message=seen, status="passed"))
-            return []
-        every = self._item_problems(section, call, error)
-        problems = with_questions_joined(
-            self._outcome.without_known(unknown_first(every, self.job.known_findings)), self.tool.name
-        )
-        first, *others = problems or every
-        for other in others[:MOST_PROBLEMS_TOLD]:
-            self.log.write(events.Diagnosis(message=f"also, at {other.id}: {other.message}"))
-        for settlement in (problem.as_settlement(self.tool.name) for problem in problems if problem.waivers):
-            self.log.write(events.Settleable(message=settlement.id, settlement=settlement))
-        self._log_problem(first)
-        return problems
-
-    def _announce(self, section: Section, call: Call) -> str:
-        text = self.redactor.brief(call.text(self.tool.values()), MAX_ITEM_TEXT)
-        self.log.write(
-            events.ItemStart(message=text, section=section, name=call.definition.name, where=str(call.place))
-        )
-        return text
-
-    def _log_problem(self, problem: Problem, diff: str = "") -> None:
-        event = events.ItemEnd(
-            message=problem.message,
-            level="error",
-            status=problem.verdict,
-            diff=diff,
-            expected=problem.expected,
-            observed=problem.observed,
-        )
-        self.log.write(event)
-
-    def _stop_at(self, found: list[Problem], is_a_step: bool = False) -> None:
-        """The problems stay on record, so a Python scenario that catches the exception is still not green."""
-        if not found:
-            return
-        first = found[0]
-        excused = self._outcome.excused
-        # A contract's later steps only lead to its next fault, and they may well fail once something is lost.
-        follows_from_a_loss = is_a_step and self._is_for_any_tool and any(each.is_plain_harm for each in excused)
-        if excused and (follows_from_a_loss or (first.verdict == "inconclusive" and not first.breach)):
-            self.context.note(
-                f"after the known failure, the scenario could not go on from '{self._phase}': {first.message}"
-            )
-            raise _CannotGoOn(first.message)
-        self._outcome.problems += found
-        raise Failed(first.message) if first.verdict == "failed" else Inconclusive(first.message)
-
-    # Problems and the verdict.
-
-    def _item_problems(self, section: Section, call: Call, error: Exception) -> list[Problem]:
-        # Then the story has not got as far as what it is meant to test.
-        is_too_early = section == "require" or self._in_set_up
-        trial = reading.trial_in(self._instructions, None) if self._instructions else None
-        problems = [
-            dataclasses.replace(
-                problem,
-                verb=trial.verb if trial else None,
-                fault=(trial.fault.name or None) if trial else None,
-                verdict="inconclusive" if is_too_early and problem.verdict == "failed" else problem.verdict,
-                probe=call.definition.name,
-                id=problem.id or call.id,
-                where=str(call.place),
-            )
-            for problem in problems_of(error, self._phase, self.redactor)
-        ]
-        return blaming.with_suspects(self.context, problems)
 
     def _verdict_so_far(self) -> Verdict:
         return self.verdict or "cancelled"

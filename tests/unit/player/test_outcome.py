@@ -24,7 +24,8 @@ def settled(*problems, checks=1, listed=()):
     outcome = Outcome(listed)
     for problem in problems:
         outcome.problems += outcome.without_known([problem])
-    outcome.settle(checks)
+    outcome.checks = checks
+    outcome.settle()
     return outcome
 
 
@@ -37,7 +38,8 @@ def test_a_failure_after_a_fault_that_missed_is_inconclusive():
     outcome = Outcome()
     outcome.problems.append(THERE)
     outcome.cast_doubt("the trap was not sprung")
-    assert outcome.settle(1) == "inconclusive"
+    outcome.checks = 1
+    assert outcome.settle() == "inconclusive"
     assert outcome.headline.message == "the trap was not sprung, so this may mean nothing: it is gone"
 
 

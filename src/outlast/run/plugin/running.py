@@ -74,7 +74,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         return (yield)
 
     def count_check() -> None:
-        player.checks += 1
+        player.count_an_assertion()
 
     item.stash[_IS_RUNNING] = True
     try:
