@@ -1,5 +1,5 @@
 version: 1
-title: An instance comes back after an unclean stop, although strangers now have its old pids
+title: An instance comes back after an unclean stop, although other processes now have its old pids
 phases:
   - name: onboard
     do:

@@ -1,6 +1,6 @@
 version: 1
 tool: supervisor
-# Only the user's glue writes its files, so `concurrent-creates` and `interrupted-create` have nothing to strike.
+# Only stand-ins write its files, so `concurrent-creates` and `interrupted-create` have nothing to interrupt.
 scenarios:
   - {manifest: corrupt-registry, suites: [tools]}
   - {manifest: destroy-leaves-nothing, suites: [tools]}

@@ -112,9 +112,9 @@ def sh(host, script, limit=30, until_closed=False):
     return seen
 
 
-def play(manifest, folder, profile=TOY, backend=ISOLATED, inquiry_s=0):
+def play(manifest, folder, profile=TOY, backend=ISOLATED, cause_search_s=0):
     """Run one manifest as the plugin does, without the cost of starting pytest."""
-    job = Job(Scenario.unlisted(manifest, profile), inquiry_s=inquiry_s)
+    job = Job(Scenario.unlisted(manifest, profile), cause_search_s=cause_search_s)
     job.scenario.check()
     player, error = Player(job, folder / job.folder), None
     try:

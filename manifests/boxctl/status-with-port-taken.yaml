@@ -1,5 +1,5 @@
 version: 1
-title: With the container stopped and its port held by a stranger, status says so and exits non-zero
+title: With the container stopped and its port held by another program, status says so and exits non-zero
 phases:
   - name: onboard
     do:

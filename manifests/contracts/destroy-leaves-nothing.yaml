@@ -1,5 +1,5 @@
 version: 1
-title: Destroy leaves nothing of an instance, and spares its neighbour
+title: Destroy leaves nothing of an instance, and leaves another alone
 contract: {strikes: destroy}
 phases:
   - name: neighbour

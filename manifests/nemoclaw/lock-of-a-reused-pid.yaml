@@ -1,5 +1,5 @@
 version: 1
-title: The registry's lock can be taken after a crash, although a stranger now has its owner's pid
+title: The registry's lock can be taken after a crash, although another process now has its owner's pid
 phases:
   - name: onboard
     do:

@@ -13,7 +13,7 @@ from outlast.context.history import History
 from outlast.files import reader
 from outlast.model.cures import Cure
 from outlast.model.results import is_among
-from outlast.player.inquiry import Inquiry, Replayed
+from outlast.player.cause_search import CauseSearch, Replayed
 from outlast.player.problems import Problem
 from outlast.redact import Redactor
 from outlast.reports import text
@@ -51,7 +51,7 @@ def killed(**moment):
 
 def explained(folder, profile, steps, probe=None, given=CREATED):
     probe = probe or {"promises": {"waive": ["census", "destroy", "data"], "within": 1}}
-    result = play(story(folder / "s.yaml", steps, [probe], given), folder / "run", profile, inquiry_s=120)
+    result = play(story(folder / "s.yaml", steps, [probe], given), folder / "run", profile, cause_search_s=120)
     assert result.verdict == "failed", text.explain(result)
     return result
 
@@ -82,7 +82,8 @@ CASES = {
         {"save": 'cat > "$1"; sync "$1"'},
         killed(write="~/.toy/index"),
         "half-done",
-        "`create` did not finish as it wrote ~/.toy/index in place, with no draft. With that put back, this passes.",
+        "`create` did not finish as it wrote ~/.toy/index in place, with no temporary file."
+        " With that put back, this passes.",
     ),
     "a lock that is a folder, beside a draft that does no harm": (
         {"lock": "mkdir busy", "unlock": "rmdir busy"},
@@ -167,14 +168,29 @@ def test_a_failure_that_no_cure_removes_has_no_cause_and_an_id_of_its_verb_and_f
     assert len(ids) == 2
 
 
+def test_a_verb_is_not_blamed_for_doing_the_work_that_a_boot_undoes(tmp_path):
+    keys = {
+        "boot": [{"run": ["sh", "-c", "mkdir -p .toy spare; cp -r spare/. .toy"]}],
+        "registry": {"file": "~/.toy/${{ name }}.json"},
+    }
+    create = "echo '{\"size\": 1}' | tee spare/$0.json > .toy/$0.json"
+    profile = tool(tmp_path, keys, create=create, status="test -e .toy/$0.json", destroy="rm -f .toy/$0.json")
+    probe = {"promise": {"that": "finished", "within": 1}}
+    result = explained(tmp_path, profile, [{"tool": "destroy"}, "reboot"], probe)
+    assert "is back" in result.failure.message
+    assert result.failure.cause is None
+
+
 def test_a_failure_that_does_not_come_again_is_given_no_cause():
     suspect = Suspect(cure=Cure("in turn"), kinds=("no-lock",), blame=lambda _: Blame(*"abcd"), identity=str)
     problem = Problem("failed", "it is gone", "main", "file", suspects=(suspect,))
     context = mock.Mock(names=["name"], general=str, history=History(), redactor=Redactor.of([]))
     context.commands.of_steps, context.host.stretch = [], 1
-    always_passes = Inquiry(context, [problem], lambda experiment, _: Replayed([]))
+    always_passes = CauseSearch(context, [problem], lambda experiment, _: Replayed([]))
     assert always_passes.prove(is_confirmed=False) is None
-    needs_the_cure = Inquiry(context, [problem], lambda experiment, _: Replayed([] if experiment.cures else [problem]))
+    needs_the_cure = CauseSearch(
+        context, [problem], lambda experiment, _: Replayed([] if experiment.cures else [problem])
+    )
     assert needs_the_cure.prove(is_confirmed=False).cause.sentence == "b c, this passes."
 
 

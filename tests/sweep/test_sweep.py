@@ -344,7 +344,7 @@ def test_a_create_in_which_only_glue_writes_has_no_halfway_to_strike_at(cli, tmp
     verbs["destroy"] = {"run": "rm -f .toy/${{ name }}"}
     profile = toy_with(tmp_path, verbs=verbs, containers=None, registry="none", works=None)
     said = cli("sweep", "--tool", profile, "--fault", "interrupted-create", "--fault", "status-changes-nothing")
-    assert "left out: `interrupted-create`: in `create`, only the profile's glue" in said
+    assert "left out: `interrupted-create`: in `create`, only a stand-in" in said
 
 
 @pytest.mark.full

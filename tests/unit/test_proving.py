@@ -106,14 +106,14 @@ def test_inquiries_are_under_way_for_a_fifth_of_the_budget_at_most(monkeypatch):
     now = [1000.0]
     monkeypatch.setattr(time, "time", lambda: now[0])
     budget = Budget(500)
-    assert budget.begin_an_inquiry() == 1100
+    assert budget.begin_a_cause_search() == 1100
     now[0] += 30
-    assert budget.begin_an_inquiry() == 1100
+    assert budget.begin_a_cause_search() == 1100
     now[0] += 30
-    budget.end_an_inquiry()
-    budget.end_an_inquiry()
+    budget.end_a_cause_search()
+    budget.end_a_cause_search()
     now[0] += 100
-    assert budget.begin_an_inquiry() == now[0] + 40
+    assert budget.begin_a_cause_search() == now[0] + 40
     now[0] += 40
-    budget.end_an_inquiry()
-    assert budget.seconds_for_an_inquiry == 0
+    budget.end_a_cause_search()
+    assert budget.seconds_for_a_cause_search == 0

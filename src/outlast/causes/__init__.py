@@ -1,11 +1,11 @@
 """Why a scenario has failed.
 
-A promise or a probe says what the user would see. A cause says why, such as: `destroy` renamed a draft over the
-registry and never synced it. The trace and the looks at the host only give suspects, each with a cure. A suspect is
+A promise or a probe says what the user would see. A cause says why, such as: `destroy` renamed a temporary file over
+the registry and never synced it. The trace and the looks at the host only give suspects, each with a cure. A suspect is
 named as the cause once a replay with its cure has passed, and a cause never changes a verdict.
 
-`files` and `commands` list the suspects, `narrowing` finds the fewest files that a cure needs, and `player.inquiry`
-plays the replays. `drawing` turns the trace into the rows that a report shows.
+`files` and `commands` list the suspects, `narrowing` finds the fewest files that a cure needs, and
+`player.cause_search` plays the replays. `drawing` turns the trace into the rows that a report shows.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""A story's trace as the rows of a report: its calls in order beside the baseline's, with the faults between them."""
+"""A scenario's trace as the rows of a report: its calls beside the baseline's, with the faults between them."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ def _beside_the_baseline(drawn: list[TraceRow], own: list[TraceRow], usual_calls
 
 
 def _shape(call: str) -> str:
-    """A word that has a digit may be a pid, an id or a part of a draft's name."""
+    """A word that has a digit may be a pid, an id or a part of a temporary file's name."""
     return re.sub(r"[^\W_]*\d[^\W_]*", "*", call)
 
 

@@ -7,7 +7,7 @@ import glob
 import itertools
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from outlast.context.context import Context
@@ -27,6 +27,7 @@ MOST_LIKELY = 2
 class Evidence:
     context: Context
     said: str = ""  # This is the failure's message, and what the tool printed about it.
+    promises: Collection[str] = ()  # These were broken.
 
     @property
     def timeline(self) -> Timeline:

@@ -15,7 +15,7 @@ from outlast.context.timeline import Call, Run, Strike
 from outlast.model.cures import Cure
 from outlast.model.files import FileInfo, is_at_or_below
 
-ATOMIC_WRITE = "Write a draft beside it, fsync the draft, rename it over the file, and fsync the folder."
+ATOMIC_WRITE = "Write a temporary file beside it, fsync that, rename it over the file, and fsync the folder."
 MOST_NAMED = 3
 
 
@@ -103,7 +103,7 @@ def left_half_done(evidence: Evidence) -> Iterator[Suspect]:
             remedy = "Give a file its real name only once it is whole, and lock with flock, which ends with its holder."
             return Blame("half-done", deed, f"With {_that(paths)} removed", remedy, calls[:1])
         if is_in_place:
-            deed, remedy = f"{start} as it wrote {paths[0]} in place, with no draft.", ATOMIC_WRITE
+            deed, remedy = f"{start} as it wrote {paths[0]} in place, with no temporary file.", ATOMIC_WRITE
         else:
             deed = f"{start}, and had changed {_listed(paths)} in a way from which no later command recovered."
             remedy = "Make that change last, or have the next command finish or undo the work that was begun."
@@ -118,6 +118,8 @@ def changed_in_the_recovery(evidence: Evidence) -> Iterator[Suspect]:
 
 def changed_by_a_verb(evidence: Evidence) -> Iterator[Suspect]:
     """These runs have ended well, before the fault if there was one."""
+    if "finished" in evidence.promises:
+        return  # If the verb's work is undone, there is nothing left for the fault to undo, so that cure always passes.
     timeline = evidence.timeline
     last = timeline.strikes[-1] if timeline.strikes else None
     runs = [run for run in timeline.runs[: last.runs_before if last else None] if run.succeeded]

@@ -43,7 +43,7 @@ def route(
     """
     unmet = {need for need in needs if not need.startswith("env:")} - OFFERS - DISK_OFFERS - KERNEL_NEEDS
     hardware = unmet - {"network"}
-    # A hosted runner with the right processor can play the story itself, on a disposable host.
+    # A hosted runner with the right processor can play the scenario itself, on a disposable host.
     if hardware <= ARCHITECTURES & routes.keys() and not any(SELF_HOSTED in routes[need] for need in hardware):
         unmet, hardware = unmet - hardware, set()
     else:

@@ -29,7 +29,7 @@ def of_scenario(scenario: Scenario) -> list[Use]:
     if scenario.test:
         # What a Python scenario uses cannot be told without running it, so every module of its suites counts.
         uses += [Use(Path(module.__file__ or ""), "probe") for home in scenario.suites for module in modules_of(home)]
-    uses.append(Use(scenario.story, "test" if scenario.test else "manifest"))
+    uses.append(Use(scenario.source, "test" if scenario.test else "manifest"))
     if scenario.place:
         uses.append(Use(scenario.place.path, "catalogue"))
     written = [scenario.listing.vars, scenario.manifest.place.data if scenario.manifest else None]

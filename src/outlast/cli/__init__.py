@@ -50,7 +50,7 @@ def _execute(argv: list[str] | None) -> int:
         _print_error(f"outlast: {error}")
         return COULD_NOT_TELL
     except Exception as error:
-        # Left to itself Python would exit 1, which means that an invariant failed.
+        # Left to itself Python would exit 1, which means that something failed.
         if os.environ.get("OUTLAST_DEBUG"):
             raise
         _print_error(f"outlast: internal error: {error!r}; set OUTLAST_DEBUG=1 to see where")

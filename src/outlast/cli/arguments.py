@@ -9,7 +9,7 @@ from typing import Any
 
 EXIT_CODES = """exit codes:
   0    something ran, and everything selected passed or is a known failure
-  1    an invariant failed
+  1    something failed
   2    bad usage or an invalid file; nothing was run
   3    could not tell: something was inconclusive or skipped, or nothing ran
   130  interrupted; results so far are kept"""
@@ -60,7 +60,7 @@ def parser() -> ArgumentParser:
     )
     _define_accept(command("accept", "list a finding as a known failure, or settle it or a question as by design"))
     _define_bisect(command("bisect", "find the first commit on which a scenario fails"))
-    _define_plan(command("plan", "choose scenarios for a CI run, and deal them to shards"))
+    _define_plan(command("plan", "choose scenarios for a CI run, and divide them into shards"))
     _define_gate(command("gate", "pass only if every scenario that a plan requires has passed"))
     _define_compare(command("compare", "say what is newly failing, fixed, still failing, flaky and slower"))
     _define_logs(command("logs", "show a run's event logs and output, or pack them for a bug report"))
@@ -123,17 +123,17 @@ def _define_sweep(command: ArgumentParser) -> None:
         dest="with_manifest",
         type=_optional_path,
         metavar="MANIFEST",
-        help="its phases set up, and its `sweep` key applies",
+        help="make the instance with this manifest's phases, and use its `sweep` key",
     )
     add("--fault", action="append", default=[], metavar="NAME", help="only this fault or contract; may be repeated")
     add("--stop-at-first", action="store_true", help="end at the first confirmed finding that is not known")
-    add("--shard", metavar="I/N", help="play only the Ith of N parts of the scenarios")
+    add("--shard", metavar="I/N", help="run only the Ith of N parts of the scenarios")
     add("--resume", action="append", default=[], metavar="RUN", help="go on from this sweep or shard; may be repeated")
-    add("--seed", type=int, metavar="N", help="chooses the short histories (default: it follows from the build)")
+    add("--seed", type=int, metavar="N", help="chooses the random sequences of verbs (default: derived from the build)")
     add(
         "--no-shortcuts",
         action="store_true",
-        help="predict nothing, and play every point on a new host",
+        help="try every point, each on a new host",
     )
 
 

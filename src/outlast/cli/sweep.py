@@ -55,14 +55,14 @@ def _print(outcome: SweepOutcome, stopped_at_first: bool) -> None:
         heads = ["FAULT", *(verb.upper() for verb in report.verbs)]
         rows = [[fault, *(_cell_text(row.get(fault)) for row in report.verbs.values())] for fault in faults_in(report)]
         print(tables.table(heads, rows))
-    for name, stories in report.stories.items():
-        print(f"\n{tables.table([name.upper(), ''], [[fault, cell.status] for fault, cell in stories.items()])}")
+    for name, scenarios in report.stories.items():
+        print(f"\n{tables.table([name.upper(), ''], [[fault, cell.status] for fault, cell in scenarios.items()])}")
 
     lines = [""]
     lines += [f"left out: `{verb}`: {reason}" for verb, reason in report.left_out.items()]
-    for story in outcome.stories:
-        if story.result and story.status in ("inconclusive", "skipped") and not story.has_a_question:
-            lines.append(f"{story.status}: {story.title}: {story.result.summary}")
+    for scenario in outcome.stories:
+        if scenario.result and scenario.status in ("inconclusive", "skipped") and not scenario.has_a_question:
+            lines.append(f"{scenario.status}: {scenario.title}: {scenario.result.summary}")
     lines += [*_describe_untried(report, stopped_at_first), *remarks(report)]
     for finding in (*report.causes, *report.fixed):
         lines += ["", *_describe(finding)]

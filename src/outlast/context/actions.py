@@ -22,6 +22,7 @@ def terms_of(context: Context) -> Terms:
         has_data=profile.data is not None,
         put_verb=context.tool.profile.put_verb,
         autostart=profile.autostart,
+        runs_at_boot=bool(profile.boot or profile.user),
         verbs=tuple(profile.verbs),
         stand_ins=tuple(verb for verb in profile.verbs if profile.verbs[verb].stand_in),
     )

@@ -80,7 +80,7 @@ class Command:
     def require_glue_worked(self) -> None:
         if self.failed_in_glue:
             ending = f"did not return within {self.limit or 0:g}s" if self.timed_out else self.ending
-            message = f"`{self.parts_started[-1]}` {ending}, but that is the profile's glue and not the tool"
+            message = f"`{self.parts_started[-1]}` {ending}, but that is a stand-in and not the tool"
             raise Inconclusive(f"{message}: {self.tail()}" if self.tail() else message)
 
     @property

@@ -124,7 +124,7 @@ class Commands:
         return bool(self.pids_of_this_boot())
 
     def require_background_ran(self) -> None:
-        """A background command that could not even be started has played no part in the story."""
+        """A background command that could not even be started has played no part in the scenario."""
         for command in self.in_background:
             if command.done and command.code in CANNOT_RUN:
                 raise Inconclusive(f"the background command `{command.invocation}` {command.ending}")

@@ -14,7 +14,7 @@ class Fault:
     id: str | None
     undo: Callable[[], object]
     on_disk: bool = False  # A fault that is on the disk outlasts a reboot.
-    sprung: Callable[[], bool] | None = None  # For a trap, this says whether the tool has walked into it.
+    sprung: Callable[[], bool] | None = None  # For a trap, this says whether the tool has triggered it.
     required: bool = True  # For a trap, this says whether the tool has to.
     in_force: bool = True
 
@@ -22,9 +22,9 @@ class Fault:
         return self.sprung is not None and self.sprung()
 
     def require_sprung(self) -> None:
-        """A trap that the tool never walked into has tested nothing."""
+        """A trap that the tool never triggered has tested nothing."""
         if self.required and self.sprung and not self.sprung():
-            raise Inconclusive(f"the tool never walked into {self.what}")
+            raise Inconclusive(f"the tool never triggered {self.what}")
 
     def lift(self) -> None:
         self.in_force = False

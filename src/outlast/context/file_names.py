@@ -15,8 +15,8 @@ CLEARED_AT_BOOT = ("/run", "/var/run", "/var/lock", "/dev/shm")
 # This is a pid file or a lock, or a folder of them.
 PID_OR_LOCK = re.compile(r"(^|[._-])(pid|lock|lck)(file|dir|s)?($|\.)", re.IGNORECASE)
 LARGEST_LOCK = 1024  # A larger file with such a name, like package-lock.json, is data.
-# These are a writer's drafts and a database's journals, which go once their content is in the real file.
-DRAFT = re.compile(r"(\.tmp|\.temp|\.swp|-wal|-shm|-journal)$|(^|\.)tmp[._-]")
+# These are a writer's temporary files and a database's journals, which go once their content is in the real file.
+TEMPORARY = re.compile(r"(\.tmp|\.temp|\.swp|-wal|-shm|-journal)$|(^|\.)tmp[._-]")
 BACKUP = re.compile(r"(\.bak|\.backup|\.old|\.prev|\.orig|~)$")
 # A log has such a name, perhaps rotated and packed, or is in a folder of logs.
 LOG = re.compile(r"\.(log|out|err)([.-][\d-]+)?(\.(gz|xz|zst|bz2))?$|/logs?/[^/]+$|/(log|history)(\.\w+)?$")
@@ -43,4 +43,4 @@ def is_meant_to_last(path: str, size: int) -> bool:
         return False
     if is_pid_file_or_lock(path) and size <= LARGEST_LOCK:
         return False
-    return not DRAFT.search(posixpath.basename(path))
+    return not TEMPORARY.search(posixpath.basename(path))

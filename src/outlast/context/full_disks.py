@@ -43,4 +43,4 @@ class FullDisks:
             self._room_is_lent = False
             for folder, leave in folders.items():
                 if not self._host.fill(folder, leave):
-                    raise Inconclusive(f"the disk at {folder} could not be filled again after the profile's glue")
+                    raise Inconclusive(f"the disk at {folder} could not be filled again after a stand-in")

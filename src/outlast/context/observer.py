@@ -4,7 +4,7 @@ A sweep and a draft watch in the same way, and differ in what they know beforeha
 where the tool's state is, so it can trace the changes there. A draft has yet to find that out, so it looks at every
 file that has been written anywhere on the host.
 
-The calls come from the story's tracer. The observer adds the lookups, and the programs that the tool ran.
+The calls come from the scenario's tracer. The observer adds the lookups, and the programs that the tool ran.
 
 An observer judges nothing and changes nothing. What it returns is not redacted, so redact it before it is logged.
 """

@@ -22,8 +22,8 @@ _as_an_expression = functools.lru_cache(maxsize=1024)(fnmatch.translate)  # Each
 def state_globs(tool: Tool, snapshot: Snapshot, names: Sequence[str]) -> list[str]:
     """Patterns for every path that is a part of these instances' state.
 
-    A file that stands alone, such as ~/.gitconfig, has its drafts and its lock beside it, under names like its own.
-    A draft that has no name yet is seen as `#1`.
+    A file that stands alone, such as ~/.gitconfig, has its temporary files and lock beside it, under like names.
+    A temporary file that has no name yet is seen as `#1`.
     """
     known = snapshot.parts.get("files", {})
     # A root with busybox has 400 links to one file, and any of them will do.

@@ -1,4 +1,4 @@
-"""What a story's tracer has seen: the tool's commands, their calls, and the faults between those."""
+"""What a scenario's tracer has seen: the tool's commands, their calls, and the faults between those."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tracing the tool's commands while a story is played, so that a failure can be given its cause.
+"""Tracing the tool's commands while a scenario is played, so that a failure can be given its cause.
 
 A trace has each change under `state` and in volumes, each sync and lock, and each Docker call that changes something.
 None is listed that the user's glue or a profile's helper made. On a host that watches daemons, it also has what they

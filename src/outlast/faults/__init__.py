@@ -1,8 +1,8 @@
 """The faults that Outlast can make up by itself. Each is one typed value, which declares all its traits.
 
 A `VerbFault` strikes a verb at one of its points, a `RivalFault` runs another verb there, and a `HostFault` comes
-between two verbs. Each is only a recipe for a manifest's steps, so a sweep's story and a hand-written one are played in
-the same way. A sweep gives the player its fault as it is. `reading` finds it in the steps that a person has written.
+between two verbs. Each is only a recipe for a manifest's steps, so a sweep's scenario and a hand-written one are
+played in the same way. A sweep gives the player its fault as it is. `reading` finds it in a hand-written manifest.
 
 Each module of this package that has a `FAULTS` adds them to the lists below.
 """
@@ -34,6 +34,6 @@ def together(found: Sequence[FaultTraits]) -> FaultTraits:
         is_clean=all(fault.is_clean for fault in found),
         kills_daemons=any(fault.kills_daemons for fault in found),
         undoes_docker=any(fault.undoes_docker for fault in found),
-        deceives=any(fault.deceives for fault in found),
-        spares_the_verb=all(fault.spares_the_verb for fault in found),
+        reports_false_success=any(fault.reports_false_success for fault in found),
+        verb_must_succeed=all(fault.verb_must_succeed for fault in found),
     )

@@ -39,7 +39,7 @@ FAULTS = (
     ),
     _boot(
         name="reuse-pids",
-        words="The host stopped uncleanly, and afterwards strangers had the tool's pids",
+        words="The host stopped uncleanly, and afterwards other processes had the tool's pids",
         rank=5,
         marks={"power-cut", "lose: nothing", "reuse-pids: true"},
         steps=lambda _: [instruction("power-cut", lose="nothing", reuse_pids=True)],
@@ -89,7 +89,7 @@ FAULTS = (
     ),
     _boot(
         name="reboot-reuse-pids",
-        words="The host was rebooted, and afterwards strangers had the tool's pids",
+        words="The host was rebooted, and afterwards other processes had the tool's pids",
         rank=25,
         marks={"reboot", "reuse-pids: true"},
         steps=lambda _: [instruction("reboot", reuse_pids=True)],

@@ -118,7 +118,7 @@ def marks_of(steps: Iterable[Instruction]) -> set[str]:
 
 
 def run(verb: str, **options: object) -> Instruction:
-    """The step that runs the story's verb."""
+    """The step that runs the scenario's verb."""
     return instruction("tool", id=VERB_ID, verb=verb, **options)
 
 

@@ -44,7 +44,7 @@ FAULTS = (
         marks={"shim", "action: junk"},
         fits=_fits,
         steps=lambda verb, point: under(_shim(point, action="junk", run_first=True), verb),
-        deceives=True,
+        reports_false_success=True,
     ),
     VerbFault(
         name="helper-fails",
@@ -61,7 +61,7 @@ FAULTS = (
         marks={"shim", "action: junk", "stdout: "},
         fits=_fits,
         steps=lambda verb, point: under(_shim(point, action="junk", stdout="", run_first=True), verb),
-        deceives=True,
+        reports_false_success=True,
     ),
     VerbFault(
         name="helper-hangs",

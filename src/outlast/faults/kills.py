@@ -31,7 +31,7 @@ FAULTS = (
     ),
     VerbFault(
         name="kill-reuse-pids",
-        words="`{verb}` was killed, and after a reboot strangers had its pids",
+        words="`{verb}` was killed, and after a reboot other processes had its pids",
         rank=16,
         marks={"KILL", "reboot", "reuse-pids: true"},
         fits=is_its_own_change,

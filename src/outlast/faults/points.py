@@ -86,7 +86,7 @@ def is_its_own_change(point: Point) -> bool:
 
 
 def is_near(point: Point, registry: str | None) -> bool:
-    """This covers the registry itself, and a draft of it with a longer name."""
+    """This covers the registry itself, and a temporary file of it with a longer name."""
     if not registry or not is_in_a_file(point):
         return False
     folder, _, name = registry.rpartition("/")

@@ -14,7 +14,7 @@ FAULTS = (
         marks={UPGRADE_STEP},
         fits=lambda point: point.kind == START,
         steps=lambda verb, _: [instruction(UPGRADE_STEP), run(verb, exit="any")],
-        spares_the_verb=True,
+        verb_must_succeed=True,
     ),
     HostFault(
         name="upgrade-reboot",

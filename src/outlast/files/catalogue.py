@@ -24,7 +24,7 @@ class KnownFailure(Model):
     at: Word | None = Field(None, description="Where it fails, as `phase/probe`.")
     finding: Word | None = Field(None, description="Or: the id of the finding, as `outlast accept` writes it.")
     reason: Text = Field(description="What the tool gets wrong.")
-    subject: Text | None = Field(None, description="For a promise: the subject of its breach, with `*` and `?`.")
+    subject: Text | None = Field(None, description="For a promise: what its failure is about, with `*` and `?`.")
     matches: Wanted | None = Field(
         None, description="A pattern that the failure's message or observed value must match."
     )
@@ -77,13 +77,13 @@ class Entry:
 
     id: str
     profile_path: Path
-    story: Path
+    source: Path
     listing: Listing
     place: Place
 
 
 def find_entries(top: Place, file: CatalogueFile) -> list[Entry]:
-    """Look up the profile and each story. None of them is read yet."""
+    """Look up the profile and each scenario. None of them is read yet."""
     folder = top.path.parent
     own_suite = suite.around(folder) or suite.Suite(folder)
     try:
@@ -96,13 +96,13 @@ def find_entries(top: Place, file: CatalogueFile) -> list[Entry]:
     for index, listing in enumerate(file.scenarios):
         place = top.at("scenarios", index)
         try:
-            story = own_suite.manifest(listing.manifest, tool) if listing.manifest else _test_file(listing, folder)
+            source = own_suite.manifest(listing.manifest, tool) if listing.manifest else _test_file(listing, folder)
         except ValueError as error:
             raise place.at("manifest" if listing.manifest else "test").invalid(str(error)) from None
-        scenario_id = _full_id(listing, story, tool)
+        scenario_id = _full_id(listing, source, tool)
         if scenario_id in entries:
             raise place.invalid(f"the id '{scenario_id}' is already in use; give this entry an `id`")
-        entries[scenario_id] = Entry(scenario_id, profile_path, story, listing, place)
+        entries[scenario_id] = Entry(scenario_id, profile_path, source, listing, place)
     return list(entries.values())
 
 
@@ -114,13 +114,13 @@ def _test_file(listing: Listing, folder: Path) -> Path:
     return path
 
 
-def _full_id(listing: Listing, story: Path, tool: str) -> str:
+def _full_id(listing: Listing, source: Path, tool: str) -> str:
     if listing.id:
         name = listing.id
     elif listing.test_name:
         name = listing.test_name.removeprefix("test_").replace("_", "-")
     else:
-        name = story.stem
+        name = source.stem
     return name if "/" in name else f"{tool}/{name}"
 
 

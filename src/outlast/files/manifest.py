@@ -1,4 +1,4 @@
-"""A manifest: a story told in phases of steps and probes."""
+"""A manifest: a scenario told in phases of steps and probes."""
 
 from __future__ import annotations
 
@@ -47,21 +47,21 @@ class Contract(Model):
     needs_two: bool = Field(False, description="It does not apply if the profile has `single: true`.")
 
 
-class StoryFile(Model):
-    title: str = Field("", description="What this part guards, in a sentence.")
+class PartFile(Model):
+    title: str = Field("", description="What this part checks, in a sentence.")
     needs: Names[Word] = Field([], description="What a host must offer, beyond what the steps imply.")
     phases: list[PhaseFile] = Field(min_length=1, description="Its phases, in order.")
 
 
 class ManifestFile(Model):
     version: int = Field(description="The format version: 1.")
-    title: str = Field("", description="What the manifest guards, in a sentence.")
+    title: str = Field("", description="What the manifest checks, in a sentence.")
     vars: dict[Word, str] = Field({}, description="Values for placeholders; a catalogue entry can replace them.")
     needs: Names[Word] = Field([], description="What a host must offer, beyond what the steps imply.")
     phases: list[PhaseFile] = Field(min_length=1, description="What happens, in order.")
-    also: list[StoryFile] = Field([], description="More that must pass too. Each is played on a fresh host.")
-    single: StoryFile | None = Field(None, description="This is played instead if the profile has `single: true`.")
-    finding: Word | None = Field(None, description="The id of the finding that it guards, if a sweep wrote it.")
+    also: list[PartFile] = Field([], description="More that must pass too. Each is played on a fresh host.")
+    single: PartFile | None = Field(None, description="This is played instead if the profile has `single: true`.")
+    finding: Word | None = Field(None, description="The id of the finding that it reproduces, if a sweep wrote it.")
     contract: Contract | None = Field(
         None,
         description="Makes it fit any tool: a probe of containers does not apply if the tool has none.",
@@ -104,39 +104,39 @@ class Phase:
 @dataclass(frozen=True)
 class Manifest:
     place: Place
-    story: Place  # This has its `phases`. It is the top, unless `also` or `single` has taken the place of that.
+    body: Place  # This has its `phases`. It is the top, unless `also` or `single` has taken the place of that.
     file: ManifestFile
     phases: list[Phase]
     vocabulary: Vocabulary
 
     @classmethod
     def load(cls, path: Path, vocabulary: Vocabulary, part: int = 0, is_single: bool = False) -> Manifest:
-        """From 1 up, `part` picks a story under `also`, which then stands in the place of the manifest's own."""
+        """From 1 up, `part` picks a scenario under `also`, which then stands in the place of the manifest's own."""
         top = Place.of_file(path)
         file = top.validate(ManifestFile, top.data)
-        story = top
+        body = top
         if part:
-            story = top.at("also", part - 1)
+            body = top.at("also", part - 1)
             file = file.model_copy(update={**vars(file.also[part - 1]), "also": []})
         elif is_single and file.single:
-            story = top.at("single")
+            body = top.at("single")
             file = file.model_copy(update=vars(file.single))
         phases: dict[str, Phase] = {}
         for index, phase_file in enumerate(file.phases):
-            phase = Phase.read(phase_file, story.at("phases", index), vocabulary)
+            phase = Phase.read(phase_file, body.at("phases", index), vocabulary)
             if phase.name in phases:
                 raise phase.place.invalid(f"two phases are named '{phase.name}'")
             if not phase.calls():
                 raise phase.place.invalid(f"the phase '{phase.name}' does nothing and checks nothing")
             phases[phase.name] = phase
-        return cls(top, story, file, list(phases.values()), vocabulary)
+        return cls(top, body, file, list(phases.values()), vocabulary)
 
     @property
     def path(self) -> Path:
         return self.place.path
 
     def check(self, profile: Profile | None, variables: Mapping[str, str]) -> Checker:
-        """Walk through the story without running it. `variables` replace those of the manifest."""
+        """Walk through the scenario without running it. `variables` replace those of the manifest."""
         scope = Scope(profile, fits_any_tool=self.file.contract is not None)
         scope.values.update(self.file.vars)
         scope.values.update(variables)
@@ -149,7 +149,7 @@ class Manifest:
             checker.check_phase(phase.name, phase.calls())
         checker.check_end()
         if not any(phase.expect for phase in self.phases):
-            raise self.story.at("phases").invalid("the manifest checks nothing: no phase has an `expect`")
+            raise self.body.at("phases").invalid("the manifest checks nothing: no phase has an `expect`")
         return checker
 
     def locate(self, reference: str) -> Location:

@@ -55,7 +55,9 @@ class Program(Model):
     sudo: bool = Field(False, description="Run it through `sudo`, keeping HOME.")
     tty: bool = Field(False, description="Run it on a terminal, on which `stdin` is typed.")
     timeout: Duration = Field(COMMAND_LIMIT_S, description="When the command is ended.")
-    stand_in: bool = Field(False, description="The user or the fixture does this. It is never struck and never blamed.")
+    stand_in: bool = Field(
+        False, description="The user or the fixture does this. It gets no fault, and is never blamed."
+    )
 
     @model_validator(mode="after")
     def _check_args_or_run(self) -> Self:
@@ -231,7 +233,7 @@ class ProfileFile(Model):
         description="Probes that hold when an instance works. By default, its containers run and `status` exits 0.",
     )
     autostart: bool = Field(False, description="The tool promises that an instance comes back by itself.")
-    single: bool = Field(False, description="The tool has one instance at a time, so no scenario has a neighbour.")
+    single: bool = Field(False, description="The tool has one instance at a time, so no scenario makes a second one.")
     start_limit: Duration = Field(
         120, description="After a fault, how long an instance whose containers or processes live may take to work."
     )

@@ -20,7 +20,7 @@ class Scope:
     profile: Profile | None
     fits_any_tool: bool = False  # If true, asking about containers that the tool does not have is no mistake.
     uses_works: bool = False
-    upgrades: bool = False  # If true, the story starts with the previous release.
+    upgrades: bool = False  # If true, the scenario starts with the previous release.
     upgrades_from: str | None = None  # It starts with this release, and with no other.
     starts_unbooted: bool = False  # If true, the profile's `boot` commands first run in one of its steps.
     may_strike_daemons: bool = False  # If true, a host that can watch daemons is to do so.

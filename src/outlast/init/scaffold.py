@@ -164,7 +164,7 @@ def _draft_a_suite(
     path = (folder / profile).absolute()
     features = features_of(load_profile(path)) - {"a daemon"}
     features.update(["a daemon"] if drafted.has_a_daemon else [])
-    contracts = [scenario.story.stem for scenario in contracts_for(path, listed=[], features=features)]
+    contracts = [scenario.source.stem for scenario in contracts_for(path, listed=[], features=features)]
     entries: list[dict[str, object]] = [
         {"manifest": name, "suites": ["pr", "nightly"] if name in PR_CONTRACTS else ["nightly"]} for name in contracts
     ]
@@ -207,7 +207,7 @@ def _files_for_example(bundled: Suite) -> Files:
     """The worked example has only the scenarios that would fit any tool."""
     neutral_folders = (bundled.root / "manifests", bundled.root / "manifests" / "contracts")
     catalogue = load_catalogue(bundled.root / _catalogue_name(EXAMPLE_TOOL))
-    scenarios = [scenario for scenario in catalogue.scenarios if scenario.story.parent in neutral_folders]
+    scenarios = [scenario for scenario in catalogue.scenarios if scenario.source.parent in neutral_folders]
     entries = [scenario.listing.model_dump(by_alias=True, exclude_unset=True) for scenario in scenarios]
     return _files_used_by(bundled, EXAMPLE_TOOL, scenarios) | _catalogue(EXAMPLE_TOOL, entries)
 
@@ -232,7 +232,7 @@ def _put_in_usual_suites(scenario: Scenario, entry: dict[str, Any]) -> None:
     if workflows.needs_hardware(scenario):
         added = ["pr"]
     else:
-        is_slow = scenario.is_standard_contract and scenario.story.stem not in PR_CONTRACTS
+        is_slow = scenario.is_standard_contract and scenario.source.stem not in PR_CONTRACTS
         added = ["nightly"] if is_slow else ["pr", "nightly"]
         entry.pop("optional", None)
     entry["suites"] = _on_one_line([*added, *scenario.listing.suites])
@@ -254,7 +254,7 @@ def _files_used_by(bundled: Suite, tool: str, scenarios: list[Scenario]) -> File
     # A profile may borrow a program from another fixture, and that program may need the files beside it.
     folders = {profile.folder, *(path.parent for path in profile.own_programs)}
     paths = [path for folder in sorted(folders) for path in suite.files_below(folder)]
-    paths += [scenario.story for scenario in scenarios if scenario.story not in suite.contracts().values()]
+    paths += [scenario.source for scenario in scenarios if scenario.source not in suite.contracts().values()]
     if any(scenario.test for scenario in scenarios):
         paths += suite.files_below(bundled.root / "probes")
     return _copies(bundled, paths)

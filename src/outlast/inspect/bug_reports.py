@@ -31,7 +31,9 @@ class Bug:
     finding: ReportedFinding
     manifest: Path
     swept: Swept
-    is_a_guard: bool = False  # A sweep writes a guard from redacted logs, after the scenario has looked at its files.
+    is_a_reproducer: bool = (
+        False  # A sweep writes a reproducer from redacted logs, after the scenario has looked at its files.
+    )
 
 
 class Packed(NamedTuple):
@@ -46,11 +48,15 @@ class BugReport:
 
 
 def of_a_run(run_folder: Path, scenarios: list[Result]) -> list[Bug]:
-    """A sweep's findings that have a guard; or else those of these scenarios that a manifest has failed for."""
+    """A sweep's findings that have a reproducer; or else those of these scenarios that a manifest has failed for."""
     if (run_folder / sweeps.FILE).is_file():
         report = sweeps.load(run_folder / sweeps.FILE)
-        guards = [(each, run_folder / sweeps.GUARDS_FOLDER / f"{each.id}.yaml") for each in report.causes]
-        return [Bug(finding, guard, report.swept, is_a_guard=True) for finding, guard in guards if guard.is_file()]
+        reproducers = [(each, run_folder / sweeps.FOUND_FOLDER / f"{each.id}.yaml") for each in report.causes]
+        return [
+            Bug(finding, reproducer, report.swept, is_a_reproducer=True)
+            for finding, reproducer in reproducers
+            if reproducer.is_file()
+        ]
     saved = job_list.load_as_saved(run_folder)
     bugs = {}
     for result in scenarios:
@@ -105,7 +111,7 @@ def _as_checked(bug: Bug, whole_run: list[Result]) -> list[Enclosure]:
 def _read_again(checked: Enclosure, path: Path, bug: Bug, profile: Profile, redactor: Redactor) -> bytes | str:
     """The file's content or, as text, why it can no longer be sent."""
     content = enclosures.read(checked.name, path, redactor)
-    if isinstance(content, str) or (bug.is_a_guard and path == bug.manifest):
+    if isinstance(content, str) or (bug.is_a_reproducer and path == bug.manifest):
         return content
     if enclosures.digest(content) != checked.sha256:
         return "it has changed since the run"

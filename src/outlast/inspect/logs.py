@@ -107,9 +107,9 @@ def _scenarios(run_folder: Path, pattern: str | None) -> list[Result]:
         return scenarios
     if exact := [result for result in scenarios if pattern in (result.id, result.name)]:
         return exact
-    finding = Path(pattern).stem  # A guard's file is named after its finding.
+    finding = Path(pattern).stem  # A reproducer's file is named after its finding.
     showing = [result for result in scenarios if result.failure and result.failure.finding == finding]
-    if showing or (run_folder / sweeps.GUARDS_FOLDER / f"{finding}.yaml").is_file():
+    if showing or (run_folder / sweeps.FOUND_FOLDER / f"{finding}.yaml").is_file():
         return showing
     if partial := [result for result in scenarios if fnmatch.fnmatchcase(result.name, f"*{pattern}*")]:
         return partial

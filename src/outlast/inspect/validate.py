@@ -104,5 +104,5 @@ def _scenarios_by_manifest(home: Suite) -> dict[Path, list[Scenario]]:
         except Invalid:
             continue  # A broken catalogue is reported when it is validated itself.
         for scenario in scenarios:
-            by_manifest.setdefault(scenario.story, []).append(scenario)
+            by_manifest.setdefault(scenario.source, []).append(scenario)
     return by_manifest

@@ -115,7 +115,7 @@ class Case:
             return is_up_in_the_set_up and self._is_owed_a_return
         if self.trial.rival_verb or not self.leaves_it_working or self.record.was_destroyed_early:
             return False
-        if self.fault.deceives and self.has_verb_finished:
+        if self.fault.reports_false_success and self.has_verb_finished:
             return is_up_in_the_set_up
         return self.is_job_due or (name in self.record.had and not self.record.problem_of("rerun"))
 

@@ -11,7 +11,7 @@ HOUR_S = 3600
 
 
 def merged(reports: Iterable[SweepReport], builds: Collection[str | None]) -> dict[str, LedgerEntry]:
-    """For each story, what was judged on one of these builds, a failure first; or else its latest try."""
+    """For each scenario, what was judged on one of these builds, a failure first; or else its latest try."""
 
     def weight(entry: LedgerEntry) -> tuple[bool, bool, float]:
         is_judged = entry.is_judged_on(*builds)
@@ -49,8 +49,8 @@ def _part_swept_by(report: SweepReport) -> str:
 class Coverage(NamedTuple):
     judged: int
     total: int
-    longest_wait_s: float | None  # A story that is not judged on this build has waited this long for a try.
-    unrecorded: list[str]  # The stories of these verbs are not even counted.
+    longest_wait_s: float | None  # A scenario that is not judged on this build has waited this long for a try.
+    unrecorded: list[str]  # The scenarios of these verbs are not even counted.
     parts: list[str]  # If there are any, only these parts of the tool were swept.
 
     @classmethod

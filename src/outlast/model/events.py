@@ -201,7 +201,7 @@ class Diagnosis(Event):
 
 
 class Drawn(Event):
-    """The trace of a story that has failed."""
+    """The trace of a scenario that has failed."""
 
     event: str = "trace"
     level: Level = "debug"

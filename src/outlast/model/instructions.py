@@ -8,7 +8,7 @@ from typing import Any
 
 UPGRADE_STEP = "upgrade-tool"
 CLOCK_STEP = "set-clock"
-VERB_ID = "verb"  # A step with this id is the verb of its story, even if other commands follow it.
+VERB_ID = "verb"  # A step with this id is the verb of its scenario, even if other commands follow it.
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,7 @@ class Terms:
     has_data: bool = False
     put_verb: str | None = None  # `data.put` is a verb by this name.
     autostart: bool = False
+    runs_at_boot: bool = False  # The tool may then have changed something before the first look after a boot.
     verbs: tuple[str, ...] = ()
     stand_ins: tuple[str, ...] = ()
 

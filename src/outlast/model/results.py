@@ -35,7 +35,7 @@ class BreachId(BaseModel):
 
     promise: str
     subject: str  # This names the thing, with NAME for any instance and `*` for an id.
-    fault: str | None = None  # This is the name of the story's fault, if it has one.
+    fault: str | None = None  # This is the name of the scenario's fault, if it has one.
     harm: Harm
     verb: str | None = None
 
@@ -75,7 +75,7 @@ class Cause(BaseModel):
 
 
 class TraceRow(BaseModel):
-    """One line of a story's trace, beside the line of the baseline's that is like it. Either may be empty."""
+    """One line of a scenario's trace, beside the line of the baseline's that is like it. Either may be empty."""
 
     by: str = ""  # This names the verb and the process.
     call: str = ""

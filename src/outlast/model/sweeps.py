@@ -13,17 +13,17 @@ from outlast.model.verdicts import RunVerdict, Verdict
 
 VERSION = 1
 FILE = "sweep.json"
-GUARDS_FOLDER = "found"
+FOUND_FOLDER = "found"
 
-# A story is "sampled" if it was not played, because two of its class on either side of it have ended alike.
+# A scenario is "sampled" if it was not played, because two of its class on either side of it have ended alike.
 # It is "alike" if it was not played, because one like it has shown a new finding that is confirmed.
 # Only an earlier release has "shared", for a fault that left a state which had passed.
-StoryStatus = Verdict | Literal["sampled", "untried", "alike", "shared"]
+ScenarioStatus = Verdict | Literal["sampled", "untried", "alike", "shared"]
 FindingStatus = Literal["new", "unconfirmed", "known", "fixed"]
 
 
-class GuardPart(BaseModel):
-    """One of the stories of a finding's guard."""
+class ReproducerPart(BaseModel):
+    """One of the scenarios of a finding's reproducer."""
 
     row: str
     fault: str
@@ -40,7 +40,7 @@ class ReportedFinding(BaseModel):
     cause: Cause | None = None
     at: str
     words: str
-    cells: list[str]  # These are the stories that showed it.
+    cells: list[str]  # These are the scenarios that showed it.
     manifest: str | None
     kernel: str | None = None  # If it was found on the host `vm`, this names the guest's.
     harm: Harm = "does not work"
@@ -53,7 +53,7 @@ class ReportedFinding(BaseModel):
     steps: list[str] = []  # These say in plain words what was done.
     tools: list[Tested] = []
     trace: list[TraceRow] = []
-    parts: list[GuardPart] = []
+    parts: list[ReproducerPart] = []
     fault: str | None = None
     holds_on: dict[str, bool] = {}
     logs: dict[str, str] = {}
@@ -70,15 +70,15 @@ class ReportedFinding(BaseModel):
 
 
 class LedgerEntry(BaseModel):
-    """What is known of one story, from this sweep or from those that it has resumed."""
+    """What is known of one scenario, from this sweep or from those that it has resumed."""
 
     story: str
     planned_at: float  # It was first planned then.
-    status: StoryStatus = "untried"  # The rest is from when it was last played.
+    status: ScenarioStatus = "untried"  # The rest is from when it was last played.
     finding: str | None = None
     build: str | None = None
     played_at: float | None = None
-    recovery: str | None = None  # Two stories of a class that have the same stand for those between them.
+    recovery: str | None = None  # Two scenarios of a class that have the same stand for those between them.
 
     @property
     def waiting_since(self) -> float:
@@ -88,27 +88,29 @@ class LedgerEntry(BaseModel):
         return self.build in builds and self.status in ("passed", "shared", "failed", "known-failure")
 
 
-class ReportedStory(BaseModel):
-    status: StoryStatus
+class ReportedScenario(BaseModel):
+    status: ScenarioStatus
     why: str
 
 
 class GridRow(BaseModel):
     point: str
-    faults: dict[str, ReportedStory]  # A fault that does not fit the point is left out.
+    faults: dict[str, ReportedScenario]  # A fault that does not fit the point is left out.
     verb: str = ""
     links: dict[str, str] = {}  # This has the place in report.html of each fault's scenario.
 
 
 class Summary(BaseModel):
-    """The stories of one verb and one fault. It is "passed" only if every one of them was judged."""
+    """The scenarios of one verb and one fault. It is "passed" only if every one of them was judged."""
 
-    status: StoryStatus | Literal["partial"]  # In a partial one, nothing is wrong with the stories that were judged.
+    status: (
+        ScenarioStatus | Literal["partial"]
+    )  # In a partial one, nothing is wrong with the scenarios that were judged.
     tried: int
     sampled: int = 0
     shared: int = 0  # Only an earlier release has this.
     total: int
-    link: str | None = None  # This leads to the worst story.
+    link: str | None = None  # This leads to the worst scenario.
 
 
 class Swept(BaseModel):
@@ -144,13 +146,15 @@ class SweepReport(BaseModel):
     waived: dict[str, str] = {}
     left_out: dict[str, str] = {}  # This has the reason, by the verb.
     unjudged: list[str] = []  # These verbs were left out because they never worked, so the sweep cannot pass.
-    dropped: list[str] = []  # These checks were left out of some stories, each for the reason that it gives.
+    dropped: list[str] = []  # These checks were left out of some scenarios, each for the reason that it gives.
     questions: list[str] = []  # Only the tool's author can settle these.
     doubts: list[str] = []  # These known or earlier findings could be neither shown again nor called fixed.
     only_faults: list[str] = []  # If there are any, no other fault was planned.
-    why_alone: str | None = None  # A second instance could not be made, for this reason, so no story had a neighbour.
+    why_alone: str | None = (
+        None  # A second instance could not be made, for this reason, so no scenario had a neighbour.
+    )
     unrecorded: list[str] = []  # The sweep ended before these verbs were recorded.
-    untried: dict[str, int] = {}  # This says how many stories of each fault were left.
+    untried: dict[str, int] = {}  # This says how many scenarios of each fault were left.
     seconds_needed: int = 0  # Those would take about this long.
     # Only an earlier release has these: the points beyond its limit, and how it has checked its shared states.
     unplanned: dict[str, int] = {}
@@ -161,7 +165,7 @@ class SweepReport(BaseModel):
     verbs: dict[str, dict[str, Summary]] = {}  # The keys are a verb and a fault.
     stories: dict[str, dict[str, Summary]] = {}  # These are the faults between verbs, and the contracts.
     grid: list[GridRow]
-    ledger: list[LedgerEntry] = []  # This has the stories of every shard.
+    ledger: list[LedgerEntry] = []  # This has the scenarios of every shard.
     identity: Identity | None = None  # This tells whether another sweep is of the same build.
 
     def with_build_named(self, name: str) -> SweepReport:

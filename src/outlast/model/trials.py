@@ -16,8 +16,8 @@ class FaultTraits:
     kills_daemons: bool = False  # It kills processes of the tool while the host stays up.
     undoes_docker: bool = False  # It may undo what Docker itself had done and not synced. No tool can help that.
     # The verb is told that all went well. So it may exit 0 with its job undone, as long as it harms nothing.
-    deceives: bool = False
-    spares_the_verb: bool = False  # It is over before the verb begins, and is no excuse for the verb to fail.
+    reports_false_success: bool = False
+    verb_must_succeed: bool = False  # It is over before the verb begins, and is no excuse for the verb to fail.
 
 
 NO_FAULT = FaultTraits(name="")

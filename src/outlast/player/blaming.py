@@ -1,4 +1,4 @@
-"""Giving a failure its suspects, and a failed story its drawing. Trouble with either changes no verdict."""
+"""Giving a failure its suspects, and a failed scenario its drawing. Trouble with either changes no verdict."""
 
 from __future__ import annotations
 
@@ -24,7 +24,9 @@ def with_suspects(context: Context, problems: list[Problem]) -> list[Problem]:
     try:
         if any(strike.after is None for strike in context.tracer.timeline.strikes):
             context.snapshots.refresh()  # The step that struck has failed itself, as when the next boot does.
-        suspects = tuple(causes.suspects_in(Evidence(context, f"{blamed[0].message}\n{blamed[0].observed or ''}")))
+        said = f"{blamed[0].message}\n{blamed[0].observed or ''}"
+        promises = {problem.breach.promise for problem in blamed if problem.breach and problem.verdict == "failed"}
+        suspects = tuple(causes.suspects_in(Evidence(context, said, promises)))
     except Exception as error:
         context.note(f"could not look for the cause: {explain(error)}")
         return problems

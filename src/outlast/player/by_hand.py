@@ -13,7 +13,7 @@ from outlast.context.context import Context
 from outlast.model.commands import Invocation
 from outlast.model.files import is_at_or_below
 from outlast.player import failing_commands
-from outlast.player.inquiry import Proof
+from outlast.player.cause_search import Proof
 from outlast.player.problems import Problem
 from outlast.player.stage import with_plain_names
 

@@ -50,7 +50,7 @@ def why_inapplicable(manifest_path: Path, profile: Profile) -> str | None:
     contract = _contract_in(manifest_path)
     for verb in contract.strikes:
         if verb in profile.file.verbs and profile.file.verbs[verb].stand_in:
-            return f"{manifest_path.stem} strikes `{verb}`, which is a stand-in in {profile.name}"
+            return f"{manifest_path.stem} injects a fault into `{verb}`, which is a stand-in in {profile.name}"
     if contract.needs_two and profile.file.single:
         return f"{manifest_path.stem} needs two instances, and {profile.name} has one at a time"
     promised = {"autostart": profile.file.autostart, "systemd": "systemd" in profile.needs, "user": profile.file.user}

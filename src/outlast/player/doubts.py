@@ -18,7 +18,7 @@ from outlast.player.outcome import Outcome
 
 
 def about_the_host(outcome: Outcome, context: Context | None, host: Host | None) -> None:
-    """Say so if a part of the story did not happen, or if it was our host that went wrong."""
+    """Say so if a part of the scenario did not happen, or if it was our host that went wrong."""
     if context and outcome.blames_only_the_tool:
         try:
             context.faults.require_traps_sprung()

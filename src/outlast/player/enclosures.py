@@ -32,7 +32,7 @@ GIT_LIMIT_S = 120
 def of(job: Job, redactor: Redactor) -> list[Enclosure]:
     """What can go with a report of this job, and why the rest cannot."""
     profile = job.scenario.profile
-    files = {MANIFEST: job.scenario.story, profile.path.name: profile.path}
+    files = {MANIFEST: job.scenario.source, profile.path.name: profile.path}
     left_out = {}
     for place in _named_by(job):
         name = os.path.relpath(place, profile.folder)
@@ -102,7 +102,7 @@ def _named_by(job: Job) -> list[Path]:
     named += [Path(image.rootfs) for image in profile.images if isinstance(image, RootImage)]
     named += _named_in_commands(profile)
     without_builds = {key: value for key, value in profile.place.data.items() if key != "builds"}
-    named += named_paths.from_fixture([without_builds, reader.read(first.story), first.listing.vars], profile)
+    named += named_paths.from_fixture([without_builds, reader.read(first.source), first.listing.vars], profile)
     used = [definition for part in (first, *first.later_parts) for definition in part.check().used]
     named += [definition.source for definition in used if definition.suite]
     return list(dict.fromkeys(Path(os.path.abspath(path)) for path in named))

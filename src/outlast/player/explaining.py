@@ -14,7 +14,7 @@ from outlast.context.context import Context
 from outlast.hosts.docker.engine import explain
 from outlast.model.cures import Experiment, FileSystem
 from outlast.player import blaming, by_hand, failing_commands, tool_logs
-from outlast.player.inquiry import Inquiry, OutOfTime, Replayed
+from outlast.player.cause_search import CauseSearch, OutOfTime, Replayed
 from outlast.player.job import Job
 from outlast.player.outcome import Outcome
 from outlast.player.problems import Problem
@@ -33,7 +33,7 @@ class Explaining:
         job, problems, is_excused = self.job, outcome.problems or outcome.excused, not outcome.problems
         can_be_replayed = job.scenario.manifest is not None and not self.context.host.shared
         # A sweep has to know the cure of a known failure, to tell it from new ones.
-        is_wanted = job.inquiry_s and not (is_excused and (problems[0].known_as or not job.deadline))
+        is_wanted = job.cause_search_s and not (is_excused and (problems[0].known_as or not job.deadline))
         try:
             if can_be_replayed and not is_excused:
                 problems[:] = self._with_the_known_last(problems)
@@ -48,8 +48,8 @@ class Explaining:
         known = self.job.known_findings
         if problems[0].finding in known:
             return problems
-        inquiry = Inquiry(self.context, problems, self.replay)
-        finding, remaining = inquiry.recognise(known, is_confirmed=not self.job.takes_the_host_of)
+        cause_search = CauseSearch(self.context, problems, self.replay)
+        finding, remaining = cause_search.recognise(known, is_confirmed=not self.job.takes_the_host_of)
         if finding is None:
             return problems
         remaining = [each for each in remaining if each.finding not in known]
@@ -67,21 +67,21 @@ class Explaining:
     def _with_its_cause(self, problems: list[Problem]) -> Problem:
         """The most telling comes first, and what there is no time for is left out."""
         job, problem = self.job, problems[0]
-        # A sweep plays the scenario only for the inquiry's sake, so that time counts too.
+        # A sweep plays the scenario only to find its cause, so that time counts too.
         if job.deadline:
-            ends_at = min(self.began + job.inquiry_s, job.deadline)
+            ends_at = min(self.began + job.cause_search_s, job.deadline)
         else:
-            ends_at = time.time() + job.inquiry_s * self.context.host.stretch
-        inquiry = Inquiry(self.context, problems, self.replay, ends_at)
+            ends_at = time.time() + job.cause_search_s * self.context.host.stretch
+        cause_search = CauseSearch(self.context, problems, self.replay, ends_at)
         found = dataclasses.replace(problem.explanation, holds_on={})
 
         def try_on(file_system: FileSystem) -> None:
-            if (holds := inquiry.holds_on(file_system)) is not None:
+            if (holds := cause_search.holds_on(file_system)) is not None:
                 found.holds_on[file_system] = holds
 
         with contextlib.suppress(OutOfTime):
             try_on("ext4")
-            if proof := inquiry.prove(is_confirmed=job.deadline is not None):
+            if proof := cause_search.prove(is_confirmed=job.deadline is not None):
                 found.cause = proof.cause
                 blaming.draw(self.context, problem, proof.calls)
             try_on("XFS")

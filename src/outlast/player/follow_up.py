@@ -67,7 +67,7 @@ def destroy(recorder: Recorder) -> None:
         recorder.note("destroy", record.instance, record.problem_of("rerun"), "destroy")
         recorder.look("destroy")
         return
-    may_be_undone = record.trial.fault.deceives or case.has_docker_harmed(record.instance)
+    may_be_undone = record.trial.fault.reports_false_success or case.has_docker_harmed(record.instance)
     if record.was_destroyed_early or (record.trial.destroys_its_instance and case.is_job_due and not may_be_undone):
         recorder.look("destroy")
     else:

@@ -47,7 +47,7 @@ class Job:
     attempt: int = 1
     retry_of: int | None = None  # This is the inconclusive attempt that the job repeats.
     previous: tuple[str, ...] = ()  # This is what `--previous` gave: the names of builds, or executables.
-    release: int = 0  # The story is being played with this one of its `releases`. This is not saved.
+    release: int = 0  # The scenario is being played with this one of its `releases`. This is not saved.
     is_fresh: bool = False  # If true, it never runs the previous release, as in a baseline. This is not saved.
     deadline: float | None = None  # At this time of day its sweep's budget is spent. It is not saved.
     trial: Trial | None = None  # A sweep has planned this, and has written it as the manifest. It is not saved.
@@ -56,7 +56,7 @@ class Job:
     common_phases: int | None = None
     takes_the_host_of: str | None = None  # This is the folder of such a job.
     may_leave_its_instance: bool = False  # Another job is waiting to take it as its set-up.
-    inquiry_s: float = 0  # If it fails, replays may take this long to explain that. This is not saved.
+    cause_search_s: float = 0  # If it fails, replays may take this long to explain that. This is not saved.
     experiment: Experiment | None = None  # It is such a replay.
     uses_the_kernel: bool = False  # It has turned out to need `kernel`, and does not say so. This is not saved.
 
@@ -92,8 +92,8 @@ class Job:
         return Path(release) if release else None
 
     @property
-    def later_stories(self) -> list[Job]:
-        """This job for each further release, and for each story under its manifest's `also`."""
+    def later_parts(self) -> list[Job]:
+        """This job for each further release, and for each scenario under its manifest's `also`."""
         parts = [dataclasses.replace(self, scenario=part) for part in (self.scenario, *self.scenario.later_parts)]
         return [dataclasses.replace(job, release=each) for job in parts for each in range(len(job.releases) or 1)][1:]
 
@@ -119,7 +119,7 @@ class Job:
         return SavedJob(
             id=scenario.id,
             profile=str(scenario.profile_path),
-            story=str(scenario.story),
+            story=str(scenario.source),
             catalogue=str(scenario.place.path) if scenario.place else None,
             listing=scenario.listing.model_dump(by_alias=True, exclude_unset=True),
             build=self.build,

@@ -66,7 +66,7 @@ def _is_like(subject: str, pattern: str) -> bool:
 class Outcome:
     def __init__(self, known: Sequence[ExpectedFailure] = ()) -> None:
         self.problems: list[Problem] = []  # The first one gives the verdict, and is the headline in reports.
-        self.excused: list[Problem] = []  # These are known failures. The story plays on past them.
+        self.excused: list[Problem] = []  # These are known failures. The scenario plays on past them.
         self.verdict: Verdict | None = None
         self.checks = 0  # This counts the `expect` probes that had something to say, and a Python scenario's asserts.
         self._known = known
@@ -107,7 +107,7 @@ class Outcome:
         return all(problem.verdict == "failed" for problem in self.problems)
 
     def cast_doubt(self, reason: str, observed: str = "") -> None:
-        """Part of the story did not happen, so neither a pass nor a failure proves anything."""
+        """Part of the scenario did not happen, so neither a pass nor a failure proves anything."""
         if self.problems:
             headline = self.problems[0]
             message = f"{reason}, so this may mean nothing: {headline.message}"
@@ -144,7 +144,7 @@ class Outcome:
         return dataclasses.replace(seen, verdict="inconclusive", message=message)
 
     def mark_inconclusive(self, message: str) -> None:
-        """Something went wrong around the story. That cannot leave the scenario green, nor replace its failure."""
+        """Something went wrong around the scenario. That cannot leave the scenario green, nor replace its failure."""
         if self.verdict is None or self.verdict in GREEN:
             self.verdict = "inconclusive"
             self.problems.insert(0, Problem("inconclusive", message))

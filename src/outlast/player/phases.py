@@ -42,7 +42,7 @@ class _PhaseIsOver(Exception):
 
 
 class CannotGoOn(Inconclusive):
-    """A known failure has left the story unable to reach its later phases."""
+    """A known failure has left the scenario unable to reach its later phases."""
 
 
 class PhaseRunner:
@@ -272,7 +272,7 @@ class PhaseRunner:
         raise Failed(first.message) if first.verdict == "failed" else Inconclusive(first.message)
 
     def _item_problems(self, section: Section, call: Call, error: Exception) -> list[Problem]:
-        # Then the story has not got as far as what it is meant to test.
+        # Then the scenario has not got as far as what it is meant to test.
         is_too_early = section == "require" or self._in_set_up
         trial = reading.trial_in(self._instructions, None) if self._instructions else None
         problems = [

@@ -42,7 +42,7 @@ from outlast.player import (
     last_words,
     stage,
 )
-from outlast.player.inquiry import Replayed
+from outlast.player.cause_search import Replayed
 from outlast.player.job import Job
 from outlast.player.outcome import Outcome, known_failures
 from outlast.player.own_baselines import OwnBaselines
@@ -61,7 +61,7 @@ LEVEL_OF_VERDICT: dict[Verdict, Level] = {"passed": "info", "failed": "error"}
 class Player:
     def __init__(self, job: Job, folder: Path, used: UsedHost | None = None) -> None:
         """With `used`, the job is played on that host, which is then this player's to close."""
-        self.job = self._whole_job = job  # As it is played, `job` stands for each of its stories in turn.
+        self.job = self._whole_job = job  # As it is played, `job` stands for each of its scenarios in turn.
         self._used = used
         if used:
             used.context.log.go_on_in(folder)
@@ -166,7 +166,7 @@ class Player:
         self._outcome = Outcome(known_failures(self.job))
         self._backend = backend
         try:
-            self._begin_story()
+            self._begin()
         except KernelWanted as reason:
             self._start_again_with_the_kernel(reason)
 
@@ -176,13 +176,13 @@ class Player:
         self.log.write(events.StartedAgain(message=f"{who}, so the scenario starts again in a guest of its own"))
         self._used, self._outcome = None, Outcome(known_failures(self.job))
         self._turn_to(dataclasses.replace(self._whole_job, uses_the_kernel=True, takes_the_host_of=None))
-        self._begin_story()
+        self._begin()
 
     def _turn_to(self, job: Job) -> None:
         self.job = job
         self._baselines, self._phases = self._new_baselines(), None
 
-    def _begin_story(self) -> None:
+    def _begin(self) -> None:
         self._baselines.play_what_is_needed(may_extend=self.job.common_phases is not None)
         if self._used:
             self._take_over(self._used.context)
@@ -250,7 +250,7 @@ class Player:
             other.log.close()
 
     def _replay(self, experiment: Experiment, deadline: float | None) -> Replayed:
-        """Play the story again as far as it has come. Only the outcome is kept."""
+        """Play the scenario again as far as it has come. Only the outcome is kept."""
         assert self.job.scenario.manifest
         phases = self.job.scenario.manifest.phases
         last = [phase.name for phase in phases].index((self.headline and self.headline.phase) or "")
@@ -262,7 +262,7 @@ class Player:
                 other._open_host(self.log)
                 other.context.history.trial = self.job.trial
                 other.context.history.extend_baseline = self._baselines.extend
-                other._play_story(phases[: last + 1])
+                other._play_phases(phases[: last + 1])
             except Exception as error:
                 if not other.problems and not isinstance(error, CannotGoOn):
                     other.record_error(error, None)
@@ -278,7 +278,7 @@ class Player:
     def _records_of(self, part: baselines.Part) -> Run | str:
         problem = "nothing was recorded"
         try:
-            self._play_story(part.phases)
+            self._play_phases(part.phases)
             if part.finish:
                 return part.finish(self.context)
         except (AssertionError, Inconclusive) as error:
@@ -287,21 +287,21 @@ class Player:
         return (not part.finish and baselines.recorded_in(self.log.folder, baselines.PHASE)) or problem
 
     def play(self) -> None:
-        """Play the manifest's phases, and then each of the job's later stories on a host of its own."""
+        """Play the manifest's phases, and then each of the job's later scenarios on a host of its own."""
         try:
             try:
-                self._play_stories()
+                self._play_every_part()
             finally:
-                if self._host:  # The call may have been a daemon's, or have ended the story before anything asked.
+                if self._host:  # The call may have been a daemon's, or have ended the scenario before anything asked.
                     self._host.agent.raise_if_the_kernel_is_wanted()
         except KernelWanted as reason:
             self._start_again_with_the_kernel(reason)
-            self._play_stories()
+            self._play_every_part()
 
-    def _play_stories(self) -> None:
-        for later in self.job.later_stories:
+    def _play_every_part(self) -> None:
+        for later in self.job.later_parts:
             with contextlib.suppress(CannotGoOn):
-                self._play_story()
+                self._play_phases()
             self._cast_doubts()
             if self._outcome.problems:
                 raise Inconclusive(self._outcome.problems[0].message)
@@ -309,10 +309,10 @@ class Player:
             self._turn_to(later)
             if reason := stage.unmet_here(self.job, self._backend):
                 raise Skipped(reason)
-            self._begin_story()
-        self._play_story()
+            self._begin()
+        self._play_phases()
 
-    def _play_story(self, phases: list[Phase] | None = None) -> None:
+    def _play_phases(self, phases: list[Phase] | None = None) -> None:
         """By default, the phases are the manifest's."""
         if phases is None:
             assert self.job.scenario.manifest
@@ -325,7 +325,7 @@ class Player:
         self._runner.play(phases[common:])
 
     def conclude(self, error: BaseException | None, where: str | None = None) -> Verdict:
-        """Settle the verdict, given how the story ended, and gather evidence while the host is still there."""
+        """Settle the verdict, given how the scenario ended, and gather evidence while the host is still there."""
         outcome = self._outcome
         if error and not outcome.problems and not isinstance(error, CannotGoOn):
             self.record_error(error, where)
@@ -383,7 +383,7 @@ class Player:
         )
 
     def mark_inconclusive(self, message: str) -> None:
-        """Something went wrong around the story. That cannot leave the scenario green, nor replace its failure."""
+        """Something went wrong around the scenario. That cannot leave the scenario green, nor replace its failure."""
         self.log.write(events.Note(message=message, level="error"))
         self._outcome.mark_inconclusive(message)
 

@@ -69,7 +69,8 @@ class PromisesOptions(SinceOptions):
         [], description="What is not owed here, beyond the profile's `sweep.waive`: a promise's id, or `id/subject`."
     )
     ask: Names[Word] = Field(
-        [], description="Verbs that change nothing, to run straight after the fault. They must work for a neighbour."
+        [],
+        description="Verbs that change nothing, to run straight after the fault. They must work for other instances.",
     )
     before_repair: Names[Word] = Field(
         [], description="Verbs to run on the damaged instance. With `create`, they must first work on a new one."

@@ -31,7 +31,7 @@ def write(context: Context, record: Record, runs_before: int) -> None:
     if trial.verb is None and not trial.strikes_a_recovery:
         for verb in RECOVERING_VERBS:
             _write_the_first(context, verb, runs)
-    elif trial.verb and trial.fault.spares_the_verb:
+    elif trial.verb and trial.fault.verb_must_succeed:
         _write_the_first(context, trial.verb, steps)
 
 

@@ -36,7 +36,7 @@ PATH = re.compile(r"(?<![\w.])/[^\s:'\"`,;()]+")
 
 
 def find(context: Context, has_gone_wrong: bool) -> str | None:
-    """Say what the host has refused, if that stopped something. A story that went well is judged by its verbs alone."""
+    """Say what the host has refused, if that stopped something. If all went well, only the verbs' output counts."""
     has_given_up = any(not command.signalled for command in _failed_verbs(context))
     if (refusal := _because_of_the_watch(context)) and (has_gone_wrong or has_given_up):
         return refusal

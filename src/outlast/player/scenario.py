@@ -29,17 +29,17 @@ class Scenario:
 
     id: str
     profile_path: Path
-    story: Path  # This is the manifest, or the Python file.
+    source: Path  # This is the manifest, or the Python file.
     listing: Listing
     place: Place | None = None  # This is its catalogue entry, if it has one.
-    part: int = 0  # From 1 up, it is that story under the manifest's `also`.
+    part: int = 0  # From 1 up, it is that scenario under the manifest's `also`.
 
     @classmethod
-    def unlisted(cls, story: Path, profile: Path, test: str | None = None, suites: tuple[str, ...] = ()) -> Scenario:
-        """A scenario that no catalogue lists. With `test`, the story is the Python file that has this test."""
-        source = {"test": f"{story.name}::{test}"} if test else {"manifest": str(story)}
-        listing = Listing.model_validate({**source, "suites": list(suites)})
-        return cls(f"{tool_name(profile)}/{test or story.stem}", profile, story, listing)
+    def unlisted(cls, source: Path, profile: Path, test: str | None = None, suites: tuple[str, ...] = ()) -> Scenario:
+        """A scenario that no catalogue lists. With `test`, the scenario is the Python file that has this test."""
+        named = {"test": f"{source.name}::{test}"} if test else {"manifest": str(source)}
+        listing = Listing.model_validate({**named, "suites": list(suites)})
+        return cls(f"{tool_name(profile)}/{test or source.stem}", profile, source, listing)
 
     @property
     def tool(self) -> str:
@@ -52,12 +52,12 @@ class Scenario:
 
     @property
     def is_standard_contract(self) -> bool:
-        return self.story.is_relative_to(suite.contracts_folder())
+        return self.source.is_relative_to(suite.contracts_folder())
 
     @property
     def is_from_a_sweep(self) -> bool:
-        """Whether the story lies where a sweep has put it, in the folder of its run."""
-        folder = self.story.parent
+        """Whether the scenario lies where a sweep has put it, in the folder of its run."""
+        folder = self.source.parent
         return folder.name in ("sweep", "found") and (folder.parent / results.FILE).exists()
 
     @property
@@ -72,23 +72,23 @@ class Scenario:
             paths.append(self.place.path)
         # A standard contract belongs to every suite, so it does not bring in the one that ships with Outlast.
         if not self.is_standard_contract:
-            paths.append(self.story)
+            paths.append(self.source)
         paths.append(self.profile_path)
         return suites_of(*paths)
 
     @property
     def vocabulary(self) -> Vocabulary:
-        """A suite's own names shadow built-in ones, except in the stories that Outlast has written."""
+        """A suite's own names shadow built-in ones, except in the scenarios that Outlast has written."""
         vocabulary = vocabulary_for(*self.suites)
         return vocabulary.unshadowed if self.is_standard_contract or self.is_from_a_sweep else vocabulary
 
     @property
     def manifest(self) -> Manifest | None:
-        return None if self.test else load_manifest(self.story, self.vocabulary, self.part, self.profile.file.single)
+        return None if self.test else load_manifest(self.source, self.vocabulary, self.part, self.profile.file.single)
 
     @functools.cached_property
     def later_parts(self) -> list[Scenario]:
-        """The stories under its manifest's `also`."""
+        """The scenarios under its manifest's `also`."""
         count = len(self.manifest.file.also) if self.manifest else 0
         return [dataclasses.replace(self, part=part) for part in range(1, count + 1)]
 
@@ -127,9 +127,9 @@ class Scenario:
         manifest = self.manifest
         profile = self.profile
         if manifest:
-            if self.place and (reason := why_inapplicable(self.story, profile)):
+            if self.place and (reason := why_inapplicable(self.source, profile)):
                 raise self.place.invalid(f"{reason}; remove this entry")
-            if manifest.file.contract and (reason := why_inapplicable(self.story, profile)):
+            if manifest.file.contract and (reason := why_inapplicable(self.source, profile)):
                 raise manifest.place.at("contract").invalid(f"{reason}, so it does not apply")
             checker = manifest.check(profile, self.listing.vars)
         else:
@@ -158,7 +158,7 @@ def load_catalogue(path: Path) -> Catalogue:
     top = Place.of_file(path)
     file = top.validate(CatalogueFile, top.data)
     by_id = {
-        entry.id: Scenario(entry.id, entry.profile_path, entry.story, entry.listing, entry.place)
+        entry.id: Scenario(entry.id, entry.profile_path, entry.source, entry.listing, entry.place)
         for entry in catalogue.find_entries(top, file)
     }
     return Catalogue(top, file, by_id)

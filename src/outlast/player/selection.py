@@ -109,7 +109,7 @@ def in_suite(scenario: Scenario, name: str) -> bool:
     """Whether `--suite name` selects the scenario. A standard contract is always in the suite of contracts."""
     if name in scenario.listing.suites:
         return True
-    return name == CONTRACT_SUITE and scenario.story.stem in suite.contracts()
+    return name == CONTRACT_SUITE and scenario.source.stem in suite.contracts()
 
 
 def find_profile(written: str, near: Iterable[Path] = ()) -> Path:
@@ -163,8 +163,8 @@ def _without_repeats(scenarios: list[Scenario]) -> list[Scenario]:
     by_id: dict[str, Scenario] = {}
     for scenario in scenarios:
         first = by_id.setdefault(scenario.id, scenario)
-        if first.story != scenario.story:
-            both = f"{reader.shown(first.story)} and {reader.shown(scenario.story)}"
+        if first.source != scenario.source:
+            both = f"{reader.shown(first.source)} and {reader.shown(scenario.source)}"
             raise Invalid(f"{both} would both have the id '{scenario.id}'; rename one")
     return list(by_id.values())
 
@@ -193,7 +193,7 @@ def _from_path(path: Path, profile: Path | None) -> list[Scenario]:
     if file_name.endswith(".py"):
         if profile and test:
             return [Scenario.unlisted(file, profile, test)]
-        return _listed_with_story(path, profile, advice="list it in one, or run it with pytest")
+        return _listed_with_source(path, profile, advice="list it in one, or run it with pytest")
     match kind_of(path):
         case "profile":
             raise Invalid(f"{reader.shown(path)} is not a manifest; pass it with --tool")
@@ -204,7 +204,7 @@ def _from_path(path: Path, profile: Path | None) -> list[Scenario]:
         case "manifest":
             if profile:
                 return [Scenario.unlisted(path, profile)]
-            return _listed_with_story(path, profile, advice="name the tool with --tool")
+            return _listed_with_source(path, profile, advice="name the tool with --tool")
 
 
 def _from_folder(folder: Path, profile: Path | None) -> list[Scenario]:
@@ -215,11 +215,11 @@ def _from_folder(folder: Path, profile: Path | None) -> list[Scenario]:
     return [scenario for path in runnable for scenario in _from_path(path, profile)]
 
 
-def _listed_with_story(path: Path, profile: Path | None, advice: str) -> list[Scenario]:
+def _listed_with_source(path: Path, profile: Path | None, advice: str) -> list[Scenario]:
     """The catalogue entries that use this manifest, Python file or `file.py::test_name`. There must be some."""
     file_name, _, test = str(path).partition("::")
     home = suite.around(path.parent) or suite.here()
-    scenarios = [scenario for scenario in _for_tool(listed(home), profile) if scenario.story == Path(file_name)]
+    scenarios = [scenario for scenario in _for_tool(listed(home), profile) if scenario.source == Path(file_name)]
     if test:
         scenarios = [scenario for scenario in scenarios if scenario.test == test]
     if not scenarios:

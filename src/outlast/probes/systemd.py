@@ -53,7 +53,7 @@ class BystandersOptions(ProbeOptions):
 
 @probe("bystanders", needs={"disposable"})
 def bystanders(context: Context, options: BystandersOptions) -> str:
-    """Look at the strangers that `reuse-pids` has given the tool's old pids to."""
+    """Look at the processes to which `reuse-pids` has given the tool's old pids."""
     fates = context.host.agent.strangers()
     if not fates:
         raise Inconclusive("there are no bystanders: the last boot did not have `reuse-pids`")

@@ -23,7 +23,7 @@ from outlast.model.verdicts import Status, Verdict
 from outlast.reports import atomic, text
 
 CATEGORIES: dict[Verdict, str] = {
-    "failed": "An invariant failed",
+    "failed": "A check failed",
     "inconclusive": "Could not tell",
     "cancelled": "Cancelled",
     "known-failure": "Known failures",

@@ -13,14 +13,14 @@ def rerun_command(job: Job, host: str) -> str:
     scenario = job.scenario
     current_suite = suite.here()
     is_listed_here = scenario.place is not None and scenario.place.path.is_relative_to(current_suite.root)
-    is_contract = scenario.story in suite.contracts().values()
+    is_contract = scenario.source in suite.contracts().values()
 
     if is_listed_here or is_contract:
         target = scenario.id
     elif scenario.test:
-        target = f"{reader.shown(scenario.story)}::{scenario.test}"
+        target = f"{reader.shown(scenario.source)}::{scenario.test}"
     else:
-        target = reader.shown(scenario.story)
+        target = reader.shown(scenario.source)
 
     words = ["outlast", "run", target]
     if not is_listed_here or current_suite.profiles().get(scenario.tool) != scenario.profile_path:

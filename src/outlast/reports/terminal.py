@@ -32,12 +32,12 @@ def coloured(verdict: str, stream: TextIO, width: int = 0) -> str:
 
 
 def describe_result(result: Result, stream: TextIO) -> str:
-    """Return a line for a finished scenario, and the whole story below it if a line cannot tell what went wrong."""
+    """Return a line for a finished scenario, and the whole scenario below it if a line cannot tell what went wrong."""
     verdict = coloured(result.verdict, stream, VERDICT_WIDTH)
     headline = f"{result.name} ({result.duration_s:.1f}s)"
     if _needs_explaining(result):
-        story = textwrap.indent(text.explain(result), "    ")
-        return f"{verdict} {text.safe(headline)}\n" + "".join(f"{line.rstrip()}\n" for line in story.split("\n"))
+        details = textwrap.indent(text.explain(result), "    ")
+        return f"{verdict} {text.safe(headline)}\n" + "".join(f"{line.rstrip()}\n" for line in details.split("\n"))
     reason = result.summary.partition("\n")[0][:LONGEST_REASON]
     if reason and result.verdict != "passed":
         headline += f": {reason}"

@@ -184,6 +184,6 @@ def _listing_of(scenario: Scenario) -> Listing:
     """A manifest that was named by its path takes the entry that lists it for the same tool, if there is one."""
     if not scenario.place:
         for listed in selection.listed(suite.here()):
-            if (listed.story, listed.tool) == (scenario.story, scenario.tool):
+            if (listed.source, listed.tool) == (scenario.source, scenario.tool):
                 return listed.listing
     return scenario.listing

@@ -66,7 +66,7 @@ class PytestSession:
 
     def _collection_arguments(self) -> list[str]:
         """Name the files to collect, and keep pytest from reading any configuration from outside their suite."""
-        sources = list(dict.fromkeys(job.scenario.story for job in self.jobs))
+        sources = list(dict.fromkeys(job.scenario.source for job in self.jobs))
         arguments = [str(source) for source in sources]
         root = _suite_root(sources)
         if root is None:

@@ -21,7 +21,7 @@ from outlast.run.plan_file import Plan
 from outlast.run.sessions import Sessions
 from outlast.run.settings import Execution, Selection, check_at_least, reports_folder
 
-INQUIRY_S = 90  # The replays that explain a scenario's failure may take this long.
+CAUSE_SEARCH_S = 90  # The replays that explain a scenario's failure may take this long.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +73,7 @@ def _run(settings: RunSettings, listener: Listener) -> RunOutcome:
         scenarios = selection.select(selected.targets, selected.tool, selected.suites, bool(settings.previous))
     jobs = for_scenarios(scenarios, settings.exe, settings.build, settings.repeat, settings.previous)
     if not settings.shell_on_failure:
-        jobs = [dataclasses.replace(job, inquiry_s=INQUIRY_S if job.attempt == 1 else 0) for job in jobs]
+        jobs = [dataclasses.replace(job, cause_search_s=CAUSE_SEARCH_S if job.attempt == 1 else 0) for job in jobs]
     if settings.previous and scenarios and not any(scenario.upgrades for scenario in scenarios):
         listener.warning("--previous has no effect here; it is for survives-upgrade and for the step `upgrade-tool`")
 

@@ -28,7 +28,7 @@ class StepRunning(Running):
     capture: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Pattern] = Field(
         {}, description="Placeholders to take from the output: each a regular expression, or its first group."
     )
-    interrupt: Interrupt | None = Field(None, description="A fault to strike it with, and the event to strike at.")
+    interrupt: Interrupt | None = Field(None, description="A fault to inject, and the event at which to inject it.")
 
     @model_validator(mode="after")
     def _check_options_fit_together(self) -> Self:

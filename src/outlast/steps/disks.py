@@ -25,7 +25,7 @@ class FillDiskOptions(FaultOptions):
 
 @step("fill-disk", needs={"fill-disk"})
 def fill_disk(context: Context, options: FillDiskOptions) -> None:
-    """Fill a disk, so that writes fail with ENOSPC until the fault is lifted. A verb's glue still finds room."""
+    """Fill a disk, so that writes fail with ENOSPC until the fault is lifted. A stand-in still finds room."""
     fill(context, options.path, options.id, options.leave)
 
 

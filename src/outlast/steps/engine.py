@@ -78,7 +78,7 @@ class BreakApiOptions(TrapOptions):
     when: Literal["before", "after"] = Field("before", description="Before or after the engine acts on it.")
     status: int = Field(500, ge=400, le=599, description="For `fail`: the HTTP status.")
     message: str = Field("injected by outlast", description="For `fail`: the error message.")
-    in_helpers: bool = Field(False, description="Also count and strike the calls that the profile's `helpers` make.")
+    in_helpers: bool = Field(False, description="Also count and target the calls that the profile's `helpers` make.")
 
     @model_validator(mode="after")
     def _check_only_for_fail(self) -> Self:
@@ -89,7 +89,7 @@ class BreakApiOptions(TrapOptions):
 
 @step("break-api", needs={"api-proxy"})
 def break_api(context: Context, options: BreakApiOptions) -> None:
-    """Fail or hold a call that the tool makes to the Docker API. Probes, glue and container steps go past it."""
+    """Fail or hold a call that the tool makes to the Docker API. Probes, stand-ins and container steps go past it."""
     rule = TrapRule(
         api_pattern(options.call),
         action="hold" if context.curing.has("stop") else options.action,

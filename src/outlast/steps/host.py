@@ -92,7 +92,7 @@ class HoldPortOptions(FaultOptions):
 
 @step("hold-port")
 def hold_port(context: Context, options: HoldPortOptions) -> None:
-    """Take a port, as a stranger would, and answer nothing on it."""
+    """Take a port, as another program would, and answer nothing on it."""
     agent = context.host.agent
     try:
         agent.hold_port(options.port)

@@ -55,7 +55,7 @@ class Moment(Model):
     )
     nth: int = Field(1, ge=1, description="Which of the matching API calls or file changes.")
     when: Literal["before", "after"] = Field("before", description="For `api`: before or after the engine acts.")
-    in_helpers: bool = Field(False, description="Also count and strike the calls that the profile's `helpers` make.")
+    in_helpers: bool = Field(False, description="Also count and target the calls that the profile's `helpers` make.")
     in_daemons: bool = Field(
         False,
         description="Wait for a file change by one of the tool's daemons or containers, and not by the command. "
@@ -169,7 +169,7 @@ def start_held(context: Context, interrupt: Moment, invocation: Invocation) -> t
 def _strike(context: Context, interrupt: Interrupt, command: Command, step_id: str | None, held: str | None) -> None:
     too_late = Inconclusive(f"the command had already ended when {interrupt.by} was to strike it")
     if command.is_in_glue:
-        raise Inconclusive(f"{interrupt.by} would have struck the profile's glue, and not the tool")
+        raise Inconclusive(f"{interrupt.by} would have hit a stand-in, and not the tool")
     if command.done and interrupt.by != "fill-disk":
         raise too_late
     if interrupt.by in HOST_FAULTS:
@@ -213,7 +213,7 @@ def halfway_point(context: Context) -> str:
     if context.tool.profile.file.containers:
         return CREATE_CALL
     if context.commands.glue.paths & set(context.tool.registry_files(context.names)):
-        return "a change to its state, which only the profile's glue made"
+        return "a change to its state, which only a stand-in made"
     return "a change to its state"
 
 

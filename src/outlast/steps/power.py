@@ -41,7 +41,9 @@ class BootOptions(Options):
         [], description="`network`, `engine` or the id of a `mount`: held back until all else has had its turn."
     )
     keep: Many[Literal["/tmp"]] = Field([], description="Folders that this boot does not clear.")
-    reuse_pids: bool = Field(False, description="Give the pids that the tool had or has recorded to strangers.")
+    reuse_pids: bool = Field(
+        False, description="Give the pids that the tool had or has recorded to unrelated processes."
+    )
 
     def needs(self) -> Set[str]:
         needs = {"disposable"} if self.late or self.keep or self.reuse_pids else set()

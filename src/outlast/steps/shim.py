@@ -39,7 +39,7 @@ class ShimOptions(TrapOptions):
     run_first: bool = Field(False, description="For `junk`: run the real program, and replace only its stdout.")
     ignore_term: bool = Field(False, description="Ignore SIGTERM.")
     fork: bool = Field(False, description="Also leave a child, in a session of its own, that holds the pipes.")
-    in_helpers: bool = Field(False, description="Also count and strike the calls that the profile's `helpers` make.")
+    in_helpers: bool = Field(False, description="Also count and target the calls that the profile's `helpers` make.")
 
     @model_validator(mode="after")
     def _check_exit_has_an_effect(self) -> Self:

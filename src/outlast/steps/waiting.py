@@ -62,7 +62,7 @@ def _wait_for_trap(context: Context, options: WaitOptions, trap: Fault) -> str:
     if trap.has_sprung():
         return "sprung"
     if options.required:
-        raise Inconclusive(f"the tool never walked into {trap.what}")
+        raise Inconclusive(f"the tool never triggered {trap.what}")
     return "not sprung yet"
 
 

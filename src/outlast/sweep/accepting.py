@@ -69,8 +69,8 @@ def accept(settings: AcceptSettings) -> Accepted:
 def _waivers_for(written: str, settings: AcceptSettings) -> dict[Path, list[str]]:
     settled, run_folder = written, reports_folder(settings.reports) / latest.NAME
     if suite.is_yaml(Path(written)):
-        guard = _guard(written, settings)
-        settled, run_folder = guard.stem, guard.parents[1]
+        reproducer = _reproducer(written, settings)
+        settled, run_folder = reproducer.stem, reproducer.parents[1]
     found = settling.waivers_for(settled, run_folder)
     return {_profile_to_edit(path, settings.tool): waivers for path, waivers in found.items()}
 
@@ -88,14 +88,16 @@ def _profile_to_edit(path: Path, tool: str | None) -> Path:
 
 
 def _add_known_failure(written: str, settings: AcceptSettings, accepted: Accepted) -> None:
-    guard = _guard(written, settings)
-    profile = load_profile(_profile_of(guard, settings.tool))
-    scenario = Scenario.unlisted(guard, profile.path)
+    reproducer = _reproducer(written, settings)
+    profile = load_profile(_profile_of(reproducer, settings.tool))
+    scenario = Scenario.unlisted(reproducer, profile.path)
     scenario.check()
     finding = scenario.manifest.file.finding if scenario.manifest else None
     if not finding or not re.fullmatch(r"[\w-]+", finding):
-        raise Invalid(f"{reader.shown(guard)} has no `finding` with an id; sweep again, and accept the new manifest")
-    _require_the_previous_releases(scenario, guard)
+        raise Invalid(
+            f"{reader.shown(reproducer)} has no `finding` with an id; sweep again, and accept the new manifest"
+        )
+    _require_the_previous_releases(scenario, reproducer)
     for listed in known.listed_for(profile):
         if any(each.finding == finding for each in listed.listing.known_failure):
             raise Invalid(f"{finding} is already known, at {listed.place}")
@@ -114,7 +116,7 @@ def _add_known_failure(written: str, settings: AcceptSettings, accepted: Accepte
         "known-failure": {"finding": finding, "reason": settings.reason},
     }
     listing = yaml.safe_dump({"version": 1, "tool": tool, "scenarios": [entry]}, sort_keys=False, allow_unicode=True)
-    accepted.files |= {manifest: guard.read_text("utf-8"), catalogue: COMMENT + listing}
+    accepted.files |= {manifest: reproducer.read_text("utf-8"), catalogue: COMMENT + listing}
     accepted.scenarios.append(f"{profile.name}/{finding}")
 
 
@@ -137,9 +139,9 @@ def _suite_of(profile: Profile, is_named: bool) -> suite.Suite:
     return own
 
 
-def _require_the_previous_releases(scenario: Scenario, guard: Path) -> None:
-    """The suite is run with no `--previous`, so only the profile can say which releases a story upgrades from."""
-    profile, report = scenario.profile, guard.parents[1] / sweeps.FILE
+def _require_the_previous_releases(scenario: Scenario, reproducer: Path) -> None:
+    """The suite is run with no `--previous`, so only the profile can say which releases a scenario upgrades from."""
+    profile, report = scenario.profile, reproducer.parents[1] / sweeps.FILE
     swept = sweeps.load(report).swept.releases if report.is_file() else []
     for scope in (part.check().scope for part in (scenario, *scenario.later_parts) if part.upgrades):
         if scope.upgrades_from:
@@ -164,25 +166,25 @@ def _is_among_the_previous(profile: Profile, release: str) -> bool:
     return not wanted.exists() or any(path.is_file() and filecmp.cmp(path, wanted, shallow=False) for path in own)
 
 
-def _guard(written: str, settings: AcceptSettings) -> Path:
+def _reproducer(written: str, settings: AcceptSettings) -> Path:
     if os.path.isfile(written):
         return Path(written).resolve()
     if suite.is_yaml(Path(written)):
         raise Invalid(f"{written}: no such file")
-    folder = reports_folder(settings.reports) / latest.NAME / sweeps.GUARDS_FOLDER
-    guards = {path.stem: path for path in suite.yaml_files(folder)}
-    if written not in guards:
-        raise Invalid(f"in the latest run: {unknown('finding', written, guards)}")
-    return guards[written].resolve()
+    folder = reports_folder(settings.reports) / latest.NAME / sweeps.FOUND_FOLDER
+    reproducers = {path.stem: path for path in suite.yaml_files(folder)}
+    if written not in reproducers:
+        raise Invalid(f"in the latest run: {unknown('finding', written, reproducers)}")
+    return reproducers[written].resolve()
 
 
-def _profile_of(guard: Path, tool: str | None) -> Path:
+def _profile_of(reproducer: Path, tool: str | None) -> Path:
     """The sweep may have run in another checkout, so this suite's tool of that name comes first."""
     if tool:
         return selection.find_profile(tool)
-    report = guard.parents[1] / sweeps.FILE
+    report = reproducer.parents[1] / sweeps.FILE
     if not report.is_file():
-        raise Invalid(f"{reader.shown(guard)} is not in a sweep's folder, so name its tool with --tool")
+        raise Invalid(f"{reader.shown(reproducer)} is not in a sweep's folder, so name its tool with --tool")
     swept = sweeps.load(report)
     if swept.tool in suite.here().profiles() or not os.path.isfile(swept.swept.profile):
         return selection.find_profile(swept.tool)

@@ -1,4 +1,4 @@
-"""The stories that a sweep has planned, and which of them it is to play."""
+"""The scenarios that a sweep has planned, and which of them it is to play."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from outlast.faults.fault import Fault
 from outlast.sweep.classes import Series
 from outlast.sweep.memory import Memory, Shard
 from outlast.sweep.order import Order
-from outlast.sweep.planned import HISTORIES, PlannedStory
+from outlast.sweep.planned import HISTORIES, PlannedScenario
 from outlast.sweep.predictions import Prediction
 from outlast.sweep.queue import Activity, Priority, Stage, Task
 from outlast.sweep.search import Search
@@ -26,10 +26,10 @@ class Agenda:
     shard: Shard
     only_faults: Sequence[str]
     takes_shortcuts: bool  # If false, nothing is predicted, and every point is played.
-    stories: list[PlannedStory] = field(default_factory=list)  # These are this shard's, or were judged before.
-    elsewhere: list[PlannedStory] = field(default_factory=list)  # These are left to other shards.
-    unrecorded: list[str] = field(default_factory=list)  # The stories of these verbs are still to be planned.
-    _tasks: dict[PlannedStory, Task] = field(default_factory=dict)
+    scenarios: list[PlannedScenario] = field(default_factory=list)  # These are this shard's, or were judged before.
+    elsewhere: list[PlannedScenario] = field(default_factory=list)  # These are left to other shards.
+    unrecorded: list[str] = field(default_factory=list)  # The scenarios of these verbs are still to be planned.
+    _tasks: dict[PlannedScenario, Task] = field(default_factory=dict)
 
     def wants(self, fault: Fault) -> bool:
         return not self.only_faults or fault.name in self.only_faults
@@ -38,68 +38,68 @@ class Agenda:
         """Whether it may be left out where it would show nothing new. One that a person has named never is."""
         return self.takes_shortcuts and fault.name not in self.only_faults
 
-    def add(self, stories: list[PlannedStory], priority: Priority | None = None) -> None:
+    def add(self, scenarios: list[PlannedScenario], priority: Priority | None = None) -> None:
         """They are in no series. By default, each has the priority of its fault or contract."""
-        for story in filter(self._is_wanted, stories):
-            if self._enter(story, self.shard.owns(story.key)):
-                self._start(story, priority or self.order.of_the_tool(story))
+        for scenario in filter(self._is_wanted, scenarios):
+            if self._enter(scenario, self.shard.owns(scenario.key)):
+                self._start(scenario, priority or self.order.of_the_tool(scenario))
 
     def add_series(self, every: Sequence[Series], predictions: Sequence[Prediction] = ()) -> None:
         """They are of one verb. All of a series goes to one shard, which can then split it by itself."""
         to_play = []
         for series in every:
             places = series.landmarks if self.takes_shortcuts else range(len(series.points))
-            stories = {place: series.story_at(series.points[place]) for place in places}
-            if not self._is_wanted(stories[0]):
+            scenarios = {place: series.scenario_at(series.points[place]) for place in places}
+            if not self._is_wanted(scenarios[0]):
                 continue
-            is_ours = self.shard.owns(stories[0].key)
-            to_play += [story for story in stories.values() if self._enter(story, is_ours)]
-            for (low, first), (high, last) in itertools.pairwise(stories.items()):
+            is_ours = self.shard.owns(scenarios[0].key)
+            to_play += [scenario for scenario in scenarios.values() if self._enter(scenario, is_ours)]
+            for (low, first), (high, last) in itertools.pairwise(scenarios.items()):
                 if high - low > 1:
                     first.unplayed_after = high - low - 1
                     self.search.queue.start(self._close_the_gap(series, low, first, high, last, is_ours))
-        for story, priority in self.order.of_a_verb(to_play, predictions).items():
-            self._start(story, priority)
+        for scenario, priority in self.order.of_a_verb(to_play, predictions).items():
+            self._start(scenario, priority)
 
-    def wait_for(self, *stories: PlannedStory) -> Activity[None]:
-        for story in stories:
-            if story in self._tasks:
-                yield self._tasks[story]
+    def wait_for(self, *scenarios: PlannedScenario) -> Activity[None]:
+        for scenario in scenarios:
+            if scenario in self._tasks:
+                yield self._tasks[scenario]
 
     def _close_the_gap(
-        self, series: Series, low: int, first: PlannedStory, high: int, last: PlannedStory, is_ours: bool
+        self, series: Series, low: int, first: PlannedScenario, high: int, last: PlannedScenario, is_ours: bool
     ) -> Activity[None]:
-        """`first` and `last` are the stories at the places `low` and `high` of the series."""
+        """`first` and `last` are the scenarios at the places `low` and `high` of the series."""
         yield from self.wait_for(first, last)
         if high - low == 1 or not first.outcome or not last.outcome:
             return
         if first.outcome == last.outcome and series.is_one_class(low, high, first.outcome):
-            first.stands_for_those = True
+            first.is_representative = True
             return
         place = (low + high) // 2
-        middle = series.story_at(series.points[place])
+        middle = series.scenario_at(series.points[place])
         first.unplayed_after, middle.unplayed_after = place - low - 1, high - place - 1
         if self._enter(middle, is_ours):
             self._start(middle, SPLITTING)
         self.search.queue.start(self._close_the_gap(series, low, first, place, middle, is_ours))
         self.search.queue.start(self._close_the_gap(series, place, middle, high, last, is_ours))
 
-    def _is_wanted(self, story: PlannedStory) -> bool:
-        return not self.only_faults or story.kind in self.only_faults
+    def _is_wanted(self, scenario: PlannedScenario) -> bool:
+        return not self.only_faults or scenario.kind in self.only_faults
 
-    def _enter(self, story: PlannedStory, is_ours: bool) -> bool:
+    def _enter(self, scenario: PlannedScenario, is_ours: bool) -> bool:
         """Return True if it is to be played."""
-        story.earlier = self.memory.result_of(story.key, list(self.search.known.reasons))
-        (self.stories if story.earlier or is_ours else self.elsewhere).append(story)
-        return is_ours and not story.earlier
+        scenario.earlier = self.memory.result_of(scenario.key, list(self.search.known.reasons))
+        (self.scenarios if scenario.earlier or is_ours else self.elsewhere).append(scenario)
+        return is_ours and not scenario.earlier
 
-    def _start(self, story: PlannedStory, priority: Priority) -> None:
-        self._tasks[story] = self.search.start(story, self._by_its_wait(story, priority))
+    def _start(self, scenario: PlannedScenario, priority: Priority) -> None:
+        self._tasks[scenario] = self.search.start(scenario, self._by_its_wait(scenario, priority))
 
-    def _by_its_wait(self, story: PlannedStory, usual: Priority) -> Priority:
+    def _by_its_wait(self, scenario: PlannedScenario, usual: Priority) -> Priority:
         """What has shown a new finding goes first. What has been played at all waits behind what never was."""
-        entry = self.memory.entries.get(story.key)
-        if entry is None or entry.played_at is None or story.row == HISTORIES:
+        entry = self.memory.entries.get(scenario.key)
+        if entry is None or entry.played_at is None or scenario.row == HISTORIES:
             return usual
         if entry.finding and entry.finding not in self.search.known.reasons:
             return Priority(Stage.FIRST, 1)

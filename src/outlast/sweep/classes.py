@@ -21,7 +21,7 @@ from outlast.context import file_names
 from outlast.faults.points import API, Classes, Grain, Point
 from outlast.model.commands import SYNCS
 from outlast.model.events import RIVAL_KEPT_OUT
-from outlast.sweep.planned import PlannedStory
+from outlast.sweep.planned import PlannedScenario
 from outlast.sweep.traces import REMOVALS, TRUSTED_PROGRAMS, Call, Trace
 
 ADDINGS = ("create", "write", "allocate", "mkdir", "chmod", "link", "symlink", "truncate")
@@ -44,7 +44,9 @@ def classes_of(trace: Trace, registry: str | None = None) -> list[Classes]:
         """It only adds to what nobody reads yet, or only takes away a part of a tree that is to go altogether."""
         if call.kind in REMOVALS:
             return is_within(call.subject, removed) and not is_within(call.subject, made)
-        is_unread = is_within(call.subject, made) or trace.is_on_a_draft(call) or file_names.is_log(call.subject)
+        is_unread = (
+            is_within(call.subject, made) or trace.is_on_a_temporary_file(call) or file_names.is_log(call.subject)
+        )
         return call.kind in ADDINGS and not call.is_synced and is_unread
 
     numbers = [Classes(0, 0, 0)]
@@ -76,7 +78,7 @@ class Series:
 
     points: Sequence[Point]
     landmarks: Sequence[int]  # The points at these places in the list are always played.
-    story_at: Callable[[Point], PlannedStory]
+    scenario_at: Callable[[Point], PlannedScenario]
     grain: Grain = "fine"
 
     def is_one_class(self, low: int, high: int, recovery: str) -> bool:
@@ -89,7 +91,7 @@ class Series:
 
 def series_of(
     points: Sequence[Point],
-    story_at: Callable[[Point], PlannedStory],
+    scenario_at: Callable[[Point], PlannedScenario],
     *,
     aimed_at: Collection[int] = (),
     is_a_race: bool = False,
@@ -108,7 +110,7 @@ def series_of(
             landmarks = {0, len(members) - 1, *(at for at, point in enumerate(members) if point.place in aimed)}
             if is_thorough:
                 landmarks |= {len(members) // 2, *_after_the_odd(members)}
-            yield Series(members, sorted(landmarks), story_at, grain)
+            yield Series(members, sorted(landmarks), scenario_at, grain)
 
 
 def _after_the_odd(points: Sequence[Point]) -> list[int]:

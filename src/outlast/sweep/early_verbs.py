@@ -1,4 +1,4 @@
-"""Planning the stories in which other verbs follow a fault, before the instance is repaired."""
+"""Planning the scenarios in which other verbs follow a fault, before the instance is repaired."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from outlast import faults
 from outlast.faults.fault import EarlyVerbsFault, VerbFault
 from outlast.faults.points import END, Point
 from outlast.sweep import planning
-from outlast.sweep.planned import PlannedStory
+from outlast.sweep.planned import PlannedScenario
 from outlast.sweep.scripts import Script
 from outlast.sweep.tour import Reference
 
 
-def after_a_fault_in(reference: Reference, verbs: Sequence[str]) -> Iterator[PlannedStory]:
+def after_a_fault_in(reference: Reference, verbs: Sequence[str]) -> Iterator[PlannedScenario]:
     """Each of `verbs` works on a new instance, and keeps its data. They take turns to go first."""
     target = reference.target
     another = ["create"] if not target.is_alone and target.names_an_instance else []
@@ -40,14 +40,14 @@ def _moments(reference: Reference, fault: EarlyVerbsFault) -> list[tuple[VerbFau
     return []
 
 
-def _with(story: PlannedStory, fault: EarlyVerbsFault, verbs: list[str]) -> PlannedStory:
-    assert isinstance(story.script, Script)
-    looser = story.looser_script
+def _with(scenario: PlannedScenario, fault: EarlyVerbsFault, verbs: list[str]) -> PlannedScenario:
+    assert isinstance(scenario.script, Script)
+    looser = scenario.looser_script
     return dataclasses.replace(
-        story,
+        scenario,
         name=fault.name,
         fault=fault,
-        done=f"{story.done}, {fault.words}",
-        script=dataclasses.replace(story.script, before_repair=verbs),
+        done=f"{scenario.done}, {fault.words}",
+        script=dataclasses.replace(scenario.script, before_repair=verbs),
         looser_script=dataclasses.replace(looser, before_repair=verbs) if isinstance(looser, Script) else None,
     )

@@ -1,4 +1,4 @@
-"""What a sweep does, from top to bottom: the tour, and the stories that are planned from each of its verbs."""
+"""What a sweep does, from top to bottom: the tour, and the scenarios that are planned from each of its verbs."""
 
 from __future__ import annotations
 
@@ -17,15 +17,15 @@ from outlast.run.listener import Listener
 from outlast.sweep import early_verbs, planning, target
 from outlast.sweep.agenda import Agenda
 from outlast.sweep.histories import Histories
-from outlast.sweep.occasions import Occasions
-from outlast.sweep.planned import PlannedStory
+from outlast.sweep.planned import PlannedScenario
 from outlast.sweep.planning import REBOOT
+from outlast.sweep.preconditions import Preconditions
 from outlast.sweep.queue import Activity, Priority, Stage
 from outlast.sweep.target import Target
 from outlast.sweep.tour import CHANGES_NOTHING, Reference, Tour
 
 HALFWAY_CONTRACTS = ("concurrent-creates", "interrupted-create")  # These strike `create` as it changes something.
-ONLY_GLUE = "in `create`, only the profile's glue changes a file or Docker, so there is no point to strike at"
+ONLY_GLUE = "in `create`, only a stand-in changes a file or Docker, so there is nowhere to inject a fault"
 OTHER_VERBS_TO_TRY = 3  # This many of the other verbs have to work after each fault between verbs.
 STOP = "stop-container"
 ON_THE_TOUR = Priority(Stage.FIRST)
@@ -43,13 +43,13 @@ class Exploration:
     _racers: list[Reference] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.occasions = Occasions(self.agenda, self.tour)
+        self.preconditions = Preconditions(self.agenda, self.tour)
 
     def explore(self, main: Target) -> Activity[None]:
         """For the whole tool, `main` is any verb beside an instance."""
         yield from self._explore_a_verb(main) if self.verb else self._explore_the_tool(main)
-        left = sum(story.status == "untried" for story in self.agenda.stories)
-        self.listener.planned(len(self.agenda.stories), left * self.tour.runs.seconds_for_a_story)
+        left = sum(scenario.status == "untried" for scenario in self.agenda.scenarios)
+        self.listener.planned(len(self.agenda.scenarios), left * self.tour.runs.seconds_for_a_scenario)
 
     def _explore_a_verb(self, swept: Target) -> Activity[None]:
         self.agenda.unrecorded.append(swept.verb)
@@ -66,9 +66,9 @@ class Exploration:
         yield from self._visit(swept)
         between = planning.between_verbs(self._beside(self._target("status"), created), created.instance, {})
         if swept.verb in self.tour.unjudged:
-            self.agenda.add([story for story in between if story.name == STOP])
+            self.agenda.add([scenario for scenario in between if scenario.name == STOP])
             yield from self._see_whether_start_is_to_blame(between)
-        self.occasions.add_recoveries(between, [self._beside(swept, created)], created)
+        self.preconditions.add_recoveries(between, [self._beside(swept, created)], created)
 
     def _explore_the_tool(self, main: Target) -> Activity[None]:
         agenda, verbs, left_out = self.agenda, self.profile.verbs, self.tour.left_out
@@ -83,10 +83,12 @@ class Exploration:
         created = yield from self._visit(self._target("create"))
         assert created
         main = self._beside(main, created)
-        plain_reboot = [story for story in planning.between_verbs(main, created.instance, {}) if story.fault is REBOOT]
+        plain_reboot = [
+            scenario for scenario in planning.between_verbs(main, created.instance, {}) if scenario.fault is REBOOT
+        ]
         agenda.add(plain_reboot, Priority(Stage.FIRST, 1))
         self._add_the_contracts(main, created)
-        self.occasions.add_the_boot(main)
+        self.preconditions.add_the_boot(main)
 
         references = {}
         for verb in [*main_verbs, *other_verbs]:
@@ -98,20 +100,20 @@ class Exploration:
         between = self._add_the_faults_between_verbs(main, created, [references[verb] for verb in other_verbs])
         agenda.search.queue.start(self._see_whether_start_is_to_blame(between))
         recovering = [self._beside(self._target(verb), created) for verb in RECOVERING_VERBS if verb in main_verbs]
-        self.occasions.add_recoveries([*plain_reboot, *between], recovering, created)
+        self.preconditions.add_recoveries([*plain_reboot, *between], recovering, created)
         agenda.search.queue.start(self.histories.explore(main, created.instance, filter(None, references.values())))
 
     def _visit(self, swept: Target, at_once: bool = True) -> Activity[Reference | None]:
-        """Record a verb, and plan its stories. A `create` that is left out is still recorded."""
+        """Record a verb, and plan its scenarios. A `create` that is left out is still recorded."""
         reference = yield from self.tour.record(swept, ON_THE_TOUR, at_once)
         self.agenda.unrecorded.remove(swept.verb)
         if reference:
             self.listener.recorded(swept.verb, len(reference.points))
         if reference and swept.verb not in self.tour.left_out:
-            self.occasions.add_stories_of(reference)
+            self.preconditions.add_scenarios_of(reference)
             self._add_races_of(reference)
-            self.occasions.add_the_first_use_and_variants(swept, reference)
-        self.occasions.add_upgrade(swept, reference)
+            self.preconditions.add_the_first_use_and_variants(swept, reference)
+        self.preconditions.add_upgrade(swept, reference)
         return reference
 
     def _may_be_asked(self, verb: str) -> bool:
@@ -134,11 +136,11 @@ class Exploration:
             if reference.target.verb not in ("status", *self.tour.left_out):
                 self.agenda.add(list(early_verbs.after_a_fault_in(reference, verbs)))
 
-    def _see_whether_start_is_to_blame(self, between: list[PlannedStory]) -> Activity[None]:
+    def _see_whether_start_is_to_blame(self, between: list[PlannedScenario]) -> Activity[None]:
         """On the tour, `start` follows a stop of the containers. To fail after that is a bug like any other."""
-        stops = [story for story in between if story.name == STOP]
+        stops = [scenario for scenario in between if scenario.name == STOP]
         yield from self.agenda.wait_for(*stops)
-        if "start" in self.tour.unjudged and any(story.finding for story in stops):
+        if "start" in self.tour.unjudged and any(scenario.finding for scenario in stops):
             self.tour.unjudged.remove("start")
             self.tour.left_out["start"] = "it fails once the containers have been stopped, which is a finding"
 
@@ -150,17 +152,17 @@ class Exploration:
         features.update(["Docker"] if created.calls_docker else [], ["a daemon"] if created.has_a_daemon else [])
         features.update(get_args(Feature) if self.agenda.only_faults else [])
         contracts = planning.contracts(self.profile, main.is_alone, created.instance.has_a_previous_release, features)
-        self.agenda.add([story for story in contracts if story.name not in (*self.known_contracts, *left_out)])
+        self.agenda.add([scenario for scenario in contracts if scenario.name not in (*self.known_contracts, *left_out)])
 
     def _add_the_faults_between_verbs(
         self, main: Target, created: Reference, others: list[Reference | None]
-    ) -> list[PlannedStory]:
+    ) -> list[PlannedScenario]:
         others = [each for each in others if not each or each.target.verb != self.profile.put_verb]
         acting = [each for each in others[:OTHER_VERBS_TO_TRY] if each and each.acts_on_an_instance]
-        stories = planning.between_verbs(main, created.instance, {each.target.verb: each.works for each in acting})
-        stories = [story for story in stories if acting or story.fault is not REBOOT]
-        self.agenda.add(stories)
-        return stories
+        scenarios = planning.between_verbs(main, created.instance, {each.target.verb: each.works for each in acting})
+        scenarios = [scenario for scenario in scenarios if acting or scenario.fault is not REBOOT]
+        self.agenda.add(scenarios)
+        return scenarios
 
     def _add_races_of(self, reference: Reference) -> None:
         """Each verb that changes its instance meets itself and each earlier one, in both roles. `put` meets itself."""

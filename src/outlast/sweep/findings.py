@@ -11,9 +11,9 @@ from outlast.model.results import Cause, Failure, Result, is_among
 from outlast.model.sweeps import ReportedFinding
 from outlast.model.verdicts import RunVerdict
 from outlast.reports.findings import reported
-from outlast.sweep.planned import GREEN, NO_FAULT, PlannedStory
+from outlast.sweep.planned import GREEN, NO_FAULT, PlannedScenario
 
-# A guard must still reach its point once the bug is fixed. A fix is likelier to keep the kinds that come first here.
+# A reproducer must still reach its point once the bug is fixed. A fix is likelier to keep the earlier kinds here.
 MOST_LASTING_FIRST = (END, API, "write", "rename")
 
 
@@ -41,86 +41,91 @@ def finding_in(result: Result) -> str | None:
 
 @dataclass(eq=False)
 class Finding:
-    """The stories that have shown one bug."""
+    """The scenarios that have shown one bug."""
 
     id: str
-    stories: list[PlannedStory] = field(default_factory=list)
-    replayed: list[PlannedStory] = field(default_factory=list)  # A replay has been tried for each of these.
-    shown_by: PlannedStory | None = None  # This is the story that is reported.
-    replay: Result | None = None  # This is a run of its part of the guard.
-    inquiry: Result | None = None  # This is another, which has had time to explain its failure.
+    scenarios: list[PlannedScenario] = field(default_factory=list)
+    replayed: list[PlannedScenario] = field(default_factory=list)  # A replay has been tried for each of these.
+    shown_by: PlannedScenario | None = None  # This is the scenario that is reported.
+    replay: Result | None = None  # This is a run of its part of the reproducer.
+    cause_search: Result | None = None  # This is another, which has had time to explain its failure.
     is_being_explained: bool = False
-    cuts_tried: int = 0  # This many of its other stories have been tried on default ext4.
+    cuts_tried: int = 0  # This many of its other scenarios have been tried on default ext4.
     manifest: Path | None = None  # This is set once a replay has confirmed it.
     needs_a_second_run: bool = False  # The tour runs each verb twice, and one run does not show it.
-    is_withdrawn: bool = False  # No replay has shown it, so its stories are played again.
+    is_withdrawn: bool = False  # No replay has shown it, so its scenarios are played again.
 
-    def add(self, story: PlannedStory) -> None:
-        self.stories.append(story)
-        assert story.result
-        story.result.name_its_finding(self.id)
+    def add(self, scenario: PlannedScenario) -> None:
+        self.scenarios.append(scenario)
+        assert scenario.result
+        scenario.result.name_its_finding(self.id)
 
-    def take_the_more_telling(self, story: PlannedStory, replay: Result, inquiry: Result) -> None:
-        """A story that holds on default ext4 is the one to report."""
-        holds = inquiry.failure and inquiry.failure.holds_on.get("ext4")
-        if self.inquiry is None or (holds and self.holds_on.get("ext4") is False):
-            self.shown_by, self.replay, self.inquiry = story, replay, inquiry
+    def take_the_more_telling(self, scenario: PlannedScenario, replay: Result, cause_search: Result) -> None:
+        """A scenario that holds on default ext4 is the one to report."""
+        holds = cause_search.failure and cause_search.failure.holds_on.get("ext4")
+        if self.cause_search is None or (holds and self.holds_on.get("ext4") is False):
+            self.shown_by, self.replay, self.cause_search = scenario, replay, cause_search
 
     @property
     def cause(self) -> Cause | None:
-        return self.inquiry.failure.cause if self.inquiry and self.inquiry.failure else None
+        return self.cause_search.failure.cause if self.cause_search and self.cause_search.failure else None
 
     @property
     def holds_on(self) -> dict[str, bool]:
-        return self.inquiry.failure.holds_on if self.inquiry and self.inquiry.failure else {}
+        return self.cause_search.failure.holds_on if self.cause_search and self.cause_search.failure else {}
 
     @property
     def needs_no_fault(self) -> bool:
-        return self.story.name == NO_FAULT
+        return self.scenario.name == NO_FAULT
 
     @property
-    def story(self) -> PlannedStory:
-        """The story that stands for it."""
-        return self.shown_by or self.stories[0]
+    def scenario(self) -> PlannedScenario:
+        """The scenario that stands for it."""
+        return self.shown_by or self.scenarios[0]
 
     def as_reported(self, with_rows: bool = True) -> ReportedFinding:
-        story = self.story
-        result = self.replay or story.result
+        scenario = self.scenario
+        result = self.replay or scenario.result
         assert result
         assert result.failure
-        done = f"{story.done}. Then"
+        done = f"{scenario.done}. Then"
         if self.needs_no_fault:
-            occasion = (
-                f"when {story.row} is run twice" if self.needs_a_second_run else f"in the scenario of {story.row}"
+            precondition = (
+                f"when {scenario.row} is run twice" if self.needs_a_second_run else f"in the scenario of {scenario.row}"
             )
-            done = f"With no fault at all, {occasion},"
-        stories = [story, *(other for other in self.stories if other is not story)]
-        cells = [each.title if with_rows or " " in each.row else str(each) for each in stories]
+            done = f"With no fault at all, {precondition},"
+        scenarios = [scenario, *(other for other in self.scenarios if other is not scenario)]
+        cells = [each.title if with_rows or " " in each.row else str(each) for each in scenarios]
         failure = result.failure.model_copy(update={"finding": self.id})
-        if self.inquiry and (explained := self.inquiry.failure):
+        if self.cause_search and (explained := self.cause_search.failure):
             failure.cause, failure.holds_on, failure.script = explained.cause, explained.holds_on, explained.script
         finding = reported(result, failure, done, cells)
-        if self.inquiry and self.cause:
-            finding.trace = self.inquiry.trace
+        if self.cause_search and self.cause:
+            finding.trace = self.cause_search.trace
         return finding
 
-    def next_to_replay(self) -> PlannedStory | None:
-        return min((story for story in self.stories if story not in self.replayed), key=lastingness, default=None)
+    def next_to_replay(self) -> PlannedScenario | None:
+        return min(
+            (scenario for scenario in self.scenarios if scenario not in self.replayed), key=lastingness, default=None
+        )
 
 
-def lastingness(story: PlannedStory) -> int:
-    if story.name == NO_FAULT:
+def lastingness(scenario: PlannedScenario) -> int:
+    if scenario.name == NO_FAULT:
         return -1
-    kind = story.point.kind if story.point else END
+    kind = scenario.point.kind if scenario.point else END
     return MOST_LASTING_FIRST.index(kind) if kind in MOST_LASTING_FIRST else len(MOST_LASTING_FIRST)
 
 
-def verdict(stories: list[PlannedStory], found: list[ReportedFinding], is_complete: bool) -> RunVerdict:
-    """A sweep fails only for a new finding that a replay confirmed, and passes only if every story is green."""
+def verdict(scenarios: list[PlannedScenario], found: list[ReportedFinding], is_complete: bool) -> RunVerdict:
+    """A sweep fails only for a new finding that a replay confirmed, and passes only if every scenario is green."""
     statuses = {finding.status for finding in found}
     if "new" in statuses:
         return "failed"
-    are_green = all(story.status in GREEN and (story.stands_for_those or not story.unplayed_after) for story in stories)
+    are_green = all(
+        scenario.status in GREEN and (scenario.is_representative or not scenario.unplayed_after)
+        for scenario in scenarios
+    )
     if is_complete and "unconfirmed" not in statuses and are_green:
         return "passed"
     return "inconclusive"

@@ -24,8 +24,8 @@ from outlast.model.facts import Thing
 from outlast.model.instructions import instruction
 from outlast.sweep import trials
 from outlast.sweep.agenda import Agenda
-from outlast.sweep.planned import HISTORIES, PlannedStory
-from outlast.sweep.queue import Activity, Draft, Priority, Stage, play
+from outlast.sweep.planned import HISTORIES, PlannedScenario
+from outlast.sweep.queue import Activity, Priority, Request, Stage, play
 from outlast.sweep.target import Target
 from outlast.sweep.tour import Reference, Tour
 
@@ -60,12 +60,12 @@ class Histories:
         if "start" in profile.verbs and not profile.verbs["start"].stand_in and "start" not in profile.sweep.skip:
             self._verbs.add("start")
         while chosen := self._choose():
-            results = yield from play(RECORDING, [_draft_of(main, history) for history in chosen])
+            results = yield from play(RECORDING, [_request_of(main, history) for history in chosen])
             for history, result in zip(chosen, results, strict=True):
                 recorded = self.tour.recorded_in(result) if result.verdict == "passed" else []
                 if recorded and all(each.keeps_data for each in recorded):
                     self._take_in(history, recorded)
-                    self.agenda.add(list(self._stories(main, instance, history)), STRIKING)
+                    self.agenda.add(list(self._scenarios(main, instance, history)), STRIKING)
 
     def _random(self, *about: object) -> random.Random:
         return random.Random(f"{self.seed} {about}")
@@ -91,7 +91,7 @@ class Histories:
             each for each in faults.BETWEEN_VERBS if each.restarts and each.fits(instance) and self.agenda.wants(each)
         )
 
-    def _stories(self, main: Target, instance: Instance, history: History) -> Iterator[PlannedStory]:
+    def _scenarios(self, main: Target, instance: Instance, history: History) -> Iterator[PlannedScenario]:
         """An instance that the history has stopped is owed no return. It is started, and that has to work."""
         works = self.works_after[history]
         if not works and "start" not in self._verbs:
@@ -105,19 +105,19 @@ class Histories:
                 history=history,
                 shorter_histories=shorter_than(history, self.works_after),
                 steps=[*fault.steps(instance), *start],
-                has_strangers=fault.reuses_pids,
+                reuses_pids=fault.reuses_pids,
             )
             verbs = ", ".join(f"`{verb}`" for verb in history)
             done = f"{fault.words} after {verbs}" + (", and `start` was run" if start else "")
             name = f"{fault.name} after {', '.join(history)}"
             trial = trials.between_verbs(script, fault)
-            yield PlannedStory(row=HISTORIES, name=name, done=done, script=script, fault=fault, trial=trial)
+            yield PlannedScenario(row=HISTORIES, name=name, done=done, script=script, fault=fault, trial=trial)
 
 
-def _draft_of(main: Target, history: History) -> Draft:
+def _request_of(main: Target, history: History) -> Request:
     steps = [instruction("record", verb=verb, ask_works=True, trace=False) for verb in history]
     script = dataclasses.replace(main.script, steps=steps, probes=(), promises=())
-    return Draft(f"record {' '.join(history)}", f"Record {', '.join(history)}", script)
+    return Request(f"record {' '.join(history)}", f"Record {', '.join(history)}", script)
 
 
 def state_after(recorded: list[Recorded]) -> Hashable:
@@ -143,10 +143,10 @@ def shorter_than(history: History, works_after: dict[History, bool]) -> list[His
     """Its subsequences, the shortest first, apart from those that may leave the instance up where it left it down."""
     known = {(): True, **works_after}
 
-    def is_alike(shorter: History) -> bool:
+    def is_duplicate(shorter: History) -> bool:
         if shorter in known:
             return known[shorter] == known[history]
         return known[history] and all(known.get((verb,)) for verb in shorter)
 
     every = (shorter for length in range(len(history)) for shorter in itertools.combinations(history, length))
-    return list(filter(is_alike, dict.fromkeys(every)))
+    return list(filter(is_duplicate, dict.fromkeys(every)))

@@ -17,10 +17,10 @@ from outlast.model.sweeps import ReportedFinding
 from outlast.player import selection
 from outlast.player.scenario import Scenario
 from outlast.reports.findings import reported
-from outlast.sweep import findings, guards
-from outlast.sweep.guards import Guards
+from outlast.sweep import findings, reproducers
 from outlast.sweep.memory import Memory, Shard
-from outlast.sweep.queue import Activity, Draft, Priority, Queue, Stage, Task, play
+from outlast.sweep.queue import Activity, Priority, Queue, Request, Stage, Task, play
+from outlast.sweep.reproducers import Reproducers
 
 FIRST = Priority(Stage.FIRST, 0, 1)
 WITH_THE_CONTRACTS = Priority(Stage.NEW, 0, 20)
@@ -45,7 +45,7 @@ class Known:
     listed: list[Scenario]
     memory: Memory
     queue: Queue
-    guards: Guards
+    reproducers: Reproducers
     reasons: dict[str, str] = field(default_factory=dict)  # This is by the finding's id.
     seen: list[ReportedFinding] = field(default_factory=list)  # These are still there. One id may come several times.
     fixed: list[ReportedFinding] = field(default_factory=list)
@@ -79,27 +79,29 @@ class Known:
                 self._start(scenario, WITH_THE_CONTRACTS if _is_by_hand(scenario) else FIRST)
 
     def hurry(self) -> None:
-        """A story has failed, and that may be a known failure."""
+        """A scenario has failed, and that may be a known failure."""
         self._awaited = [self._start(scenario, AFTER_A_FAILURE) for scenario in filter(_lacks_an_id, self.listed)]
         for task in self._awaited:
             self.queue.hurry(task, AFTER_A_FAILURE)
 
     def _keep(self, finding: ReportedFinding) -> None:
-        manifest = reader.shown(self.guards.add(finding, finding.parts)) if finding.parts else finding.manifest
+        manifest = reader.shown(self.reproducers.add(finding, finding.parts)) if finding.parts else finding.manifest
         self.seen.append(finding.model_copy(update={"status": "new", "manifest": manifest, "link": None}))
 
     # Findings from another build.
 
     def _plan_to_try_again(self, finding: ReportedFinding) -> None:
-        """Until its guard has been played, it is a failure that is not confirmed on this build."""
+        """Until its reproducer has been played, it is a failure that is not confirmed on this build."""
         waiting = finding.model_copy(update={"status": "unconfirmed", "manifest": None, "link": None})
         self.seen.append(waiting)
         self.queue.start(self._try_again(finding, waiting))
 
     def _try_again(self, finding: ReportedFinding, waiting: ReportedFinding) -> Activity[None]:
-        script, is_old = guards.script_of(finding.id, finding.parts), is_of_an_earlier_release(finding.id)
-        draft = Draft(f"guard {finding.id}", finding.parts[0].title, script, is_a_replay=True, is_an_inquiry=is_old)
-        (result,) = yield from play(FIRST, [draft])
+        script, is_old = reproducers.script_of(finding.id, finding.parts), is_of_an_earlier_release(finding.id)
+        request = Request(
+            f"guard {finding.id}", finding.parts[0].title, script, is_a_replay=True, finds_the_cause=is_old
+        )
+        (result,) = yield from play(FIRST, [request])
         if result.out_of_time:
             return
         self.seen.remove(waiting)
@@ -121,10 +123,10 @@ class Known:
         return self._tasks[scenario]
 
     def _play(self, scenario: Scenario, priority: Priority) -> Activity[None]:
-        draft = Draft(scenario.id, scenario.title, scenario, is_a_replay=True, is_an_inquiry=True)
-        (result,) = yield from play(priority, [draft])
+        request = Request(scenario.id, scenario.title, scenario, is_a_replay=True, finds_the_cause=True)
+        (result,) = yield from play(priority, [request])
         if result.verdict == "inconclusive" and not result.out_of_time:
-            (result,) = yield from play(FIRST, [draft])
+            (result,) = yield from play(FIRST, [request])
         if not result.out_of_time:
             self._take_in(scenario, result)
 
@@ -135,7 +137,7 @@ class Known:
             if failure.finding and (_lacks_an_id(scenario) or {failure.finding, failure.symptom} & set(accepted)):
                 self.reasons.setdefault(failure.finding, reason)
                 finding = reported(result, failure, f"In {scenario.id},", [scenario.id])
-                self.seen.append(finding.model_copy(update={"manifest": reader.shown(scenario.story)}))
+                self.seen.append(finding.model_copy(update={"manifest": reader.shown(scenario.source)}))
 
         is_stale = result.verdict == "failed" and result.failure is not None and result.failure.finding is None
         if is_stale and not result.known:
@@ -163,6 +165,6 @@ def _as_fixed(scenario: Scenario, result: Result, finding_id: str, reason: str) 
         words="it did not happen",
         sentence=f"{scenario.id} has passed. Take `known-failure` out of its entry at {scenario.place}.",
         cells=[scenario.id],
-        manifest=reader.shown(scenario.story),
+        manifest=reader.shown(scenario.source),
         link=result.folder,
     )

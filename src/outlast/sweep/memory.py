@@ -50,7 +50,7 @@ class Memory:
     sweeps: Sequence[SweepReport]
     entries: dict[str, LedgerEntry]
     standing: list[ReportedFinding]  # These were confirmed on this build. One id may come several times.
-    to_try_again: dict[str, ReportedFinding]  # These have guards from another build.
+    to_try_again: dict[str, ReportedFinding]  # These have reproducers from another build.
     first_seen: dict[str, float]
     dropped: list[str]
 
@@ -76,7 +76,7 @@ class Memory:
         return cls(build, sweeps, coverage.merged(sweeps, [build]), standing, to_try_again, first_seen, dropped)
 
     def result_of(self, key: str, accepted: Sequence[str]) -> LedgerEntry | None:
-        """The story's result on this build, if it still counts. A failure needs a guard, or to have been accepted."""
+        """Its result on this build, if that still counts. A failure must have a reproducer, or have been accepted."""
         entry = self.entries.get(key)
         if entry is None or not entry.is_judged_on(self.build):
             return None

@@ -6,8 +6,8 @@ import dataclasses
 
 from outlast.player import baselines
 from outlast.player.promise_probes import orders_of
-from outlast.sweep.planned import PlannedStory
-from outlast.sweep.queue import Activity, Draft, Priority, Queue, Task, play
+from outlast.sweep.planned import PlannedScenario
+from outlast.sweep.queue import Activity, Priority, Queue, Request, Task, play
 from outlast.sweep.running import Runs
 from outlast.sweep.scripts import FAULT_PHASE, Script
 
@@ -19,14 +19,14 @@ class Orders:
         self._tasks: dict[str, Task] = {}
         self._are_needed = not runs.is_on_disposable_hosts
 
-    def note_end(self, story: PlannedStory) -> None:
+    def note_end(self, scenario: PlannedScenario) -> None:
         """Some tools turn every rival away, and then each verb's own baseline will do."""
-        if story.trial and story.trial.rival_verb and story.result:
-            self._are_needed |= "rival failed" not in (story.result.recovery or "")
+        if scenario.trial and scenario.trial.rival_verb and scenario.result:
+            self._are_needed |= "rival failed" not in (scenario.result.recovery or "")
 
-    def record_for(self, story: PlannedStory, priority: Priority) -> Activity[None]:
-        """Call this when the story has its turn. It has its turn again afterwards."""
-        trial, script = story.trial, story.script
+    def record_for(self, scenario: PlannedScenario, priority: Priority) -> Activity[None]:
+        """Call this when the scenario has its turn. It has its turn again afterwards."""
+        trial, script = scenario.trial, scenario.script
         if not self._are_needed or trial is None or not isinstance(script, Script):
             return
         tasks = []
@@ -40,11 +40,11 @@ class Orders:
             yield priority
 
     def _record(self, script: Script, verbs: tuple[str, str], priority: Priority) -> Activity[None]:
-        """If this goes wrong, the story's worker tries it by itself, and says why it cannot be had."""
+        """If this goes wrong, the scenario's worker tries it by itself, and says why it cannot be had."""
         script = dataclasses.replace(script, steps=baselines.steps_of_an_order({}, verbs), probes=(), promises=())
         name, title = f"record {' '.join(verbs)}", f"Record {' and then '.join(verbs)}"
-        drafts = [Draft(name, title, script, tour_host=host) for host in range(baselines.RUNS_OF_A_VERB)]
-        results = yield from play(priority, drafts)
+        requests = [Request(name, title, script, tour_host=host) for host in range(baselines.RUNS_OF_A_VERB)]
+        results = yield from play(priority, requests)
         runs = [baselines.recorded_in(self._runs.folder / result.folder, FAULT_PHASE) for result in results]
         if all(len(run) == len(verbs) for run in runs) and all(result.verdict == "passed" for result in results):
             baselines.share(self._runs.job_of(results[0]), self._runs.folder, runs, order=verbs)

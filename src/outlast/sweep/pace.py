@@ -1,4 +1,4 @@
-"""How many stories a sweep plays at once."""
+"""How many scenarios a sweep plays at once."""
 
 from __future__ import annotations
 
@@ -10,16 +10,16 @@ import psutil
 
 from outlast.run.settings import cores
 
-MOST_WHO_WAIT = 8  # No more stories than this are added to those that the cores can keep busy. Each takes memory.
+MOST_WHO_WAIT = 8  # No more scenarios than this are added to those that the cores can keep busy. Each takes memory.
 FOR_REPLAYS = 3
 BUSY_PERCENT = 85
 LOOK_EVERY_S = 0.5
 
 
 class Pace:
-    """Some tools' stories are mostly waiting, and others' are not. So by default one is added while a core is idle.
+    """Some tools' scenarios are mostly waiting, and others' are not. So by default one is added while a core is idle.
 
-    More than that would make no story end sooner, and each would take longer to show its failure.
+    More than that would make no scenario end sooner, and each would take longer to show its failure.
     """
 
     def __init__(self, workers: int | Literal["auto"]) -> None:
@@ -30,7 +30,7 @@ class Pace:
         self._room = 0  # At the last look, there was room for this many.
 
     def has_room(self, running: int, is_a_replay: bool) -> bool:
-        """A replay need not wait for a story to end."""
+        """A replay need not wait for a scenario to end."""
         if is_a_replay:
             return running < self.workers
         if time.monotonic() - self._looked_at >= LOOK_EVERY_S:

@@ -1,4 +1,4 @@
-"""One story that a sweep may play, and how it went."""
+"""One scenario that a sweep may play, and how it went."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from outlast.faults.fault import Fault
 from outlast.faults.points import END, START, Point
 from outlast.model.results import Failure, Result
-from outlast.model.sweeps import LedgerEntry, StoryStatus
+from outlast.model.sweeps import LedgerEntry, ScenarioStatus
 from outlast.model.trials import Trial
 from outlast.sweep.scripts import AnyScript, Script
 
-GREEN: tuple[StoryStatus, ...] = ("known-failure", "passed")
+GREEN: tuple[ScenarioStatus, ...] = ("known-failure", "passed")
 BETWEEN = "between verbs"
 FIRST_BOOT = "first boot"
 CONTRACTS = "contracts"
@@ -20,7 +20,7 @@ NO_FAULT = "no fault"
 
 
 @dataclass(eq=False, kw_only=True)
-class PlannedStory:
+class PlannedScenario:
     row: str  # This is the name of a target, of the boot, or BETWEEN, CONTRACTS or HISTORIES.
     name: str  # This is the name of its fault or contract, or NO_FAULT.
     done: str  # This says in a sentence what is done to the tool.
@@ -30,28 +30,28 @@ class PlannedStory:
     point: Point | None = None
     looser_script: AnyScript | None = None  # This strikes at its point's `loose`, if a new host does not reach that.
     has_its_recovery_swept: bool = False
-    unplayed_after: int = 0  # This many points of its class lie between it and the next that has a story.
-    stands_for_those: bool = False  # It has ended as that one has.
+    unplayed_after: int = 0  # This many points of its class lie between it and the next that has a scenario.
+    is_representative: bool = False  # It has ended as that one has.
     result: Result | None = None
     earlier: LedgerEntry | None = None  # A sweep that this one resumes has judged it on the same build.
-    is_alike: bool = False
+    is_duplicate: bool = False
     is_known: bool = False  # Its failure is a finding that the catalogue lists.
     waivers: list[str] = field(default_factory=list)  # Its last try left out these checks, which had been dropped.
-    had_a_short_wait: bool = False  # Its last try gave the tool less time to come to work than a guard does.
+    had_a_short_wait: bool = False  # Its last try gave the tool less time to come to work than a reproducer does.
 
     @property
-    def status(self) -> StoryStatus:
+    def status(self) -> ScenarioStatus:
         if self.finding:
             return "known-failure" if self.is_known else "failed"
         if self.earlier:
             return self.earlier.status
         if self.result is None or self.result.out_of_time:
-            return "alike" if self.is_alike else "untried"
+            return "alike" if self.is_duplicate else "untried"
         return self.result.verdict
 
     @property
     def outcome(self) -> str | None:
-        """Two stories have ended alike if they have the same. One that has not been judged has none."""
+        """Two scenarios have ended alike if they have the same. One that has not been judged has none."""
         if self.finding:
             return self.finding
         if self.earlier:
@@ -85,7 +85,7 @@ class PlannedStory:
 
     @property
     def kind(self) -> str:
-        """The name by which `--fault` knows it. The story's own may go on to name a rival."""
+        """The name by which `--fault` knows it. The scenario's own may go on to name a rival."""
         return self.fault.name if self.fault else self.name
 
     @property

@@ -34,7 +34,7 @@ def find_points(first: Trace, second: Trace, registry: str | None = None) -> lis
         nth = min(bisect.bisect_right(own.places(pattern), call.place), len(other.places(pattern)))
         lasting = None
         if call.kind == "write":
-            # The fix for a write in place is to write another file, so a guard names only the folder.
+            # The fix for a write in place is to write another file, so a reproducer names only the folder.
             in_folder = pattern.rpartition("/")[0] + "/*"
             nth_in_folder = bisect.bisect_right(own.places(in_folder), call.place)
             lasting = Point(call.kind, in_folder, nth_in_folder, call.in_daemon, size=call.size)

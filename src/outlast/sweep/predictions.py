@@ -17,7 +17,7 @@ from outlast.model.commands import FILE_CHANGES
 from outlast.model.holds import CREATE_CALL
 from outlast.sweep.traces import REMOVALS, Call, Trace
 
-MOST_OF_A_KIND = 3  # A verb that makes one mistake in a hundred files gets no more early stories than this for it.
+MOST_OF_A_KIND = 3  # A verb that makes one mistake in a hundred files gets no more early scenarios than this for it.
 
 
 class Prediction(NamedTuple):
@@ -43,7 +43,7 @@ def _matters(path: str) -> bool:
 
 
 def _never_synced(trace: Trace) -> Iterator[Prediction]:
-    """What was last written to a file is not synced, neither under the name of its draft nor under its own."""
+    """What was last written to a file is not synced, neither under the name of its temporary file nor under its own."""
     unsynced: dict[str, Call] = {}
     for call in trace.calls:
         if call.kind in ("write", "allocate") and call.is_worth_a_fault and not call.is_synced:
@@ -64,7 +64,7 @@ def _written_in_place(trace: Trace) -> Iterator[Prediction]:
     """A file is emptied and written again, or grows under its own name. Either way, a part can pass for the whole."""
     writes = defaultdict(list)
     for call in trace.of_kind("write", "allocate", "msync"):
-        if _matters(call.subject) and not trace.is_on_a_draft(call):
+        if _matters(call.subject) and not trace.is_on_a_temporary_file(call):
             writes[call.subject].append(call)
     truncated = {call.subject for call in trace.of_kind("truncate")}
     for path in sorted(writes, key=lambda path: (path not in truncated, len(writes[path]) == 1)):
@@ -105,7 +105,7 @@ def _name_never_synced(trace: Trace) -> Iterator[Prediction]:
     """A new name, a removal or a change of mode is in no sync that follows."""
     for call in trace.of_kind(*NAMINGS, *SAVED_WITH_THE_FILE):
         for path in call.subjects:
-            is_lasting = _matters(path) and not trace.is_on_a_draft(dataclasses.replace(call, subject=path))
+            is_lasting = _matters(path) and not trace.is_on_a_temporary_file(dataclasses.replace(call, subject=path))
             saved_with = [] if call.kind == "chmod" else [posixpath.dirname(path)]
             saved_with += [path] if call.kind in SAVED_WITH_THE_FILE else []
             if is_lasting and not any(trace.is_synced_after(call, each) for each in saved_with):

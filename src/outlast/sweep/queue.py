@@ -2,9 +2,9 @@
 
 Whatever a sweep does is a generator, which reads from top to bottom and yields whenever it has to wait:
 
-    yield priority           # It goes on once a worker is free, and nothing more urgent is waiting.
-    results = yield drafts   # They are played at once.
-    yield task               # It goes on once that has ended.
+    yield priority             # It goes on once a worker is free, and nothing more urgent is waiting.
+    results = yield requests   # They are played at once.
+    yield task                 # It goes on once that has ended.
 
 One that is still waiting when the budget ends is simply left there.
 """
@@ -27,9 +27,9 @@ from outlast.sweep.scripts import AnyScript
 
 class Stage(enum.IntEnum):
     CONFIRMING = enum.auto()  # This is for replays.
-    FIRST = enum.auto()  # This is for the tour, and for the few stories that every verb gets before any gets more.
+    FIRST = enum.auto()  # This is for the tour, and for the few scenarios that every verb gets before any gets more.
     PREDICTED = enum.auto()
-    NEW = enum.auto()  # This is for the first story of a fault or a place, and for where recoveries have differed.
+    NEW = enum.auto()  # This is for the first scenario of a fault or a place, and for where recoveries have differed.
     REST = enum.auto()
     SPARE = enum.auto()  # This is for what an earlier sweep has played on another build, and for histories.
 
@@ -41,15 +41,15 @@ class Priority(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Draft:
-    """A manifest that is yet to be written."""
+class Request:
+    """A request to a worker: play this script, whose manifest is yet to be written."""
 
     name: str
     title: str
     script: AnyScript | Scenario  # A scenario of the suite is played as its catalogue lists it.
-    is_a_replay: bool = False  # Any other draft has to end early enough to leave time for one.
+    is_a_replay: bool = False  # Any other request has to end early enough to leave time for one.
     wants_a_new_host: bool = False  # A replay always does.
-    is_an_inquiry: bool = False  # If it fails, it has time for the replays that explain that.
+    finds_the_cause: bool = False  # If it fails, it has time for the replays that explain that.
     may_leave_its_instance: bool = False
     takes_the_instance_of: str | None = None  # This is the folder of a job.
     tour_host: int | None = None  # It is played on this one of the tour's hosts, which meet no fault.
@@ -62,9 +62,9 @@ class Players(Protocol):
     def is_busy(self) -> bool: ...
 
     def has_room(self, is_urgent: bool) -> bool:
-        """Whether a draft may start now. Towards the end of the budget, only an urgent one may."""
+        """Whether a request may start now. Towards the end of the budget, only an urgent one may."""
 
-    def start(self, draft: Draft) -> Hashable:
+    def start(self, request: Request) -> Hashable:
         """Return what `wait` will know it by."""
 
     def wait(self) -> dict[Hashable, Result]:
@@ -82,12 +82,12 @@ class Task:
 
 
 Outcome = TypeVar("Outcome")
-Activity = Generator[Priority | list[Draft] | Task, list[Result], Outcome]
+Activity = Generator[Priority | list[Request] | Task, list[Result], Outcome]
 
 
-def play(priority: Priority, drafts: list[Draft]) -> Activity[list[Result]]:
+def play(priority: Priority, requests: list[Request]) -> Activity[list[Result]]:
     yield priority
-    return (yield drafts)
+    return (yield requests)
 
 
 class Queue:
@@ -96,7 +96,7 @@ class Queue:
         self._ready: deque[Task] = deque()  # These go on at once.
         self._waiting: list[tuple[Priority, int, Task]] = []
         self._numbers = itertools.count()
-        self._due: deque[tuple[Task, int, Draft]] = deque()  # These drafts have had their turn.
+        self._due: deque[tuple[Task, int, Request]] = deque()  # These requests have had their turn.
         self._running: dict[Hashable, tuple[Task, int]] = {}
 
     def start(self, activity: Activity[object]) -> Task:
@@ -127,8 +127,8 @@ class Queue:
         while True:
             is_urgent = bool(self._waiting) and self._waiting[0][0].stage == Stage.CONFIRMING
             if self._due and self._players.has_room(self._due[0][0].is_urgent):
-                task, number, draft = self._due.popleft()
-                self._running[self._players.start(draft)] = task, number
+                task, number, request = self._due.popleft()
+                self._running[self._players.start(request)] = task, number
             elif self._waiting and self._players.has_room(is_urgent):
                 priority, _, task = heapq.heappop(self._waiting)
                 if task.priority == priority:  # Otherwise it has been hurried.
@@ -148,14 +148,14 @@ class Queue:
                 task.is_done = True
                 self._ready += task.followers
 
-    def _have_wait(self, task: Task, awaited: Priority | list[Draft] | Task) -> None:
+    def _have_wait(self, task: Task, awaited: Priority | list[Request] | Task) -> None:
         if isinstance(awaited, Priority):
             self._line_up(task, awaited)
         elif isinstance(awaited, Task):
             (self._ready if awaited.is_done else awaited.followers).append(task)
         else:
             task.results = [None] * len(awaited)
-            entries = [(task, number, draft) for number, draft in enumerate(awaited)]
+            entries = [(task, number, request) for number, request in enumerate(awaited)]
             self._due = deque([*entries, *self._due] if task.is_urgent else [*self._due, *entries])
 
     def _line_up(self, task: Task, priority: Priority) -> None:

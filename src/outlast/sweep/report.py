@@ -22,7 +22,7 @@ from outlast.reports.findings import rank
 from outlast.sweep import findings, grids
 from outlast.sweep.exploration import Exploration
 from outlast.sweep.known import Known
-from outlast.sweep.planned import HISTORIES, PlannedStory
+from outlast.sweep.planned import HISTORIES, PlannedScenario
 from outlast.sweep.target import Target
 
 HTML_FILE = "sweep.html"
@@ -33,45 +33,47 @@ def of(head: SweepReport, target: Target, exploration: Exploration, known: Known
     """`head` has what was known before the sweep began."""
     agenda, tour = exploration.agenda, exploration.tour
     search = agenda.search
-    stories = [story for story in agenda.stories if story.row != HISTORIES or story.status != "untried"]
-    for story in stories:
-        story.is_known = story.finding in known.reasons
+    scenarios = [scenario for scenario in agenda.scenarios if scenario.row != HISTORIES or scenario.status != "untried"]
+    for scenario in scenarios:
+        scenario.is_known = scenario.finding in known.reasons
     links = {result.folder: f"report.html#s{index}" for index, result in enumerate(results.worst_first())}
     found = _findings(exploration, known, links)
     mappings = _questions_about_mappings(exploration)
-    in_verbs = [story for story in stories if story.point]
+    in_verbs = [scenario for scenario in scenarios if scenario.point]
     grid = grids.grid(in_verbs, links)
-    counts = Counter(story.status for story in stories)
+    counts = Counter(scenario.status for scenario in scenarios)
     statuses = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
-    points = len({(story.row, story.number) for story in in_verbs})
-    count = sum(story.unplayed_after for story in stories if story.stands_for_those)
+    points = len({(scenario.row, scenario.number) for scenario in in_verbs})
+    count = sum(scenario.unplayed_after for scenario in scenarios if scenario.is_representative)
     sampled = f"; {count} more are sampled" if count else ""
     # That a second instance cannot be made may be a bug, so only the profile lets such a tool pass.
     why_alone = None if "neighbour" in target.waived else tour.why_alone
     is_complete = not any((agenda.unrecorded, tour.unjudged, mappings, why_alone, known.doubts))
-    is_complete &= tour.has_every_occasion and bool(stories or agenda.elsewhere)
+    is_complete &= tour.has_every_precondition and bool(scenarios or agenda.elsewhere)
     dropped = [f"`{each.waiver}` in {each.row or 'every scenario'}: {each.reason}" for each in search.dropped]
-    untried = [story.name if story.point else story.row for story in stories if story.status == "untried"]
+    untried = [
+        scenario.name if scenario.point else scenario.row for scenario in scenarios if scenario.status == "untried"
+    ]
     fields = {
-        "verdict": findings.verdict(stories, found, is_complete),
+        "verdict": findings.verdict(scenarios, found, is_complete),
         "why_alone": why_alone,
-        "tally": f"{points} points, {len(stories)} faults: {statuses or 'none was tried'}{sampled}",
+        "tally": f"{points} points, {len(scenarios)} faults: {statuses or 'none was tried'}{sampled}",
         "histories": len(exploration.histories.works_after),
         "waived": target.waived,
         "left_out": tour.left_out,
         "unjudged": tour.unjudged,
         "dropped": list(dict.fromkeys([*agenda.memory.dropped, *dropped])),
-        "questions": [*mappings, *_questions(stories)],
+        "questions": [*mappings, *_questions(scenarios)],
         "doubts": [*known.doubts.values(), *known.remarks],
         "unrecorded": list(agenda.unrecorded),
         "untried": dict(Counter(untried)),
-        "seconds_needed": round(len(untried) * tour.runs.seconds_for_a_story),
+        "seconds_needed": round(len(untried) * tour.runs.seconds_for_a_scenario),
         "causes": found,
         "fixed": [_linked(each, links) for each in known.fixed if all(each.id != other.id for other in found)],
         "verbs": grids.summaries(in_verbs, links),
-        "stories": grids.summaries([story for story in stories if not story.point], links),
+        "stories": grids.summaries([scenario for scenario in scenarios if not scenario.point], links),
         "grid": grid,
-        "ledger": list(_ledger(head, exploration, stories)),
+        "ledger": list(_ledger(head, exploration, scenarios)),
     }
     return head.model_copy(update=fields)
 
@@ -108,9 +110,7 @@ def remarks(report: SweepReport) -> list[str]:
         lines.append(f"only these were tried: {', '.join(report.only_faults)}")
     if report.why_alone:
         advice = "If the tool has only one instance at a time, add `single: true`; otherwise this is a bug"
-        lines.append(
-            f"No scenario had a neighbour, because a second instance could not be made: {report.why_alone}. {advice}"
-        )
+        lines.append(f"No scenario had a second instance, because none could be made: {report.why_alone}. {advice}")
     lines += [
         f"`{verb}` was not judged; if it is not meant to work like this, add `sweep: {{skip: {{{verb}: REASON}}}}`"
         for verb in report.unjudged
@@ -119,7 +119,7 @@ def remarks(report: SweepReport) -> list[str]:
     lines += report.doubts
     lines += [f"question: {question}" for question in report.questions]
     if report.histories:
-        lines.append(f"{report.histories} short histories were chosen by --seed {report.seed}")
+        lines.append(f"{report.histories} random sequences of verbs were chosen by --seed {report.seed}")
     lines += [f"no result of the earlier sweep {run} counts: {why}" for run, why in report.not_counted.items()]
     if report.identity and report.identity.why_unknown:
         lines.append(f"--resume will count none of these results, as {report.identity.why_unknown}")
@@ -129,7 +129,7 @@ def remarks(report: SweepReport) -> list[str]:
 
 
 def _findings(exploration: Exploration, known: Known, links: dict[str, str]) -> list[ReportedFinding]:
-    """A finding may come from this sweep's stories, from earlier sweeps and from the catalogue, and is listed once."""
+    """A finding may come from this sweep, from earlier sweeps and from the catalogue, and is listed once."""
     search = exploration.agenda.search
     own = []
     for finding in search.findings.found:
@@ -143,7 +143,7 @@ def _findings(exploration: Exploration, known: Known, links: dict[str, str]) -> 
         merged = by_id.setdefault(each.id, _linked(each, links))
         merged.cause = merged.cause or each.cause
         merged.cells = list(dict.fromkeys([*merged.cells, *each.cells]))
-        merged.parts = search.guards.parts[each.id] or merged.parts or each.parts
+        merged.parts = search.reproducers.parts[each.id] or merged.parts or each.parts
         merged.first_seen = min(merged.first_seen, known.memory.first_seen.get(each.id, each.first_seen))
         merged.reason = known.reasons.get(each.id)
         if merged.reason:
@@ -156,19 +156,24 @@ def _linked(finding: ReportedFinding, links: dict[str, str]) -> ReportedFinding:
     return finding.model_copy(update={"link": links.get(finding.link or "")})
 
 
-def _ledger(head: SweepReport, exploration: Exploration, stories: list[PlannedStory]) -> Iterator[LedgerEntry]:
-    """A story that this sweep has not planned is forgotten only if it has planned all that there is."""
+def _ledger(head: SweepReport, exploration: Exploration, scenarios: list[PlannedScenario]) -> Iterator[LedgerEntry]:
+    """A scenario that this sweep has not planned is forgotten only if it has planned all that there is."""
     agenda = exploration.agenda
     earlier = dict(agenda.memory.entries)
-    for story in (*stories, *(story for story in agenda.elsewhere if story.row != HISTORIES)):
-        entry = earlier.pop(story.key, None) or LedgerEntry(story=story.key, planned_at=head.start)
+    for scenario in (*scenarios, *(scenario for scenario in agenda.elsewhere if scenario.row != HISTORIES)):
+        entry = earlier.pop(scenario.key, None) or LedgerEntry(story=scenario.key, planned_at=head.start)
         if (
-            story.result
-            and story.status != "untried"
-            and exploration.tour.runs.used_hosts.has_told_its_reads(story.result)
+            scenario.result
+            and scenario.status != "untried"
+            and exploration.tour.runs.used_hosts.has_told_its_reads(scenario.result)
         ):
-            update = {"status": story.status, "finding": story.finding, "build": head.build, "recovery": story.outcome}
-            entry = entry.model_copy(update={**update, "played_at": story.result.start})
+            update = {
+                "status": scenario.status,
+                "finding": scenario.finding,
+                "build": head.build,
+                "recovery": scenario.outcome,
+            }
+            entry = entry.model_copy(update={**update, "played_at": scenario.result.start})
         yield entry
     has_planned_all = not (agenda.unrecorded or head.verb or head.only_faults)
     for entry in earlier.values():
@@ -179,23 +184,23 @@ def _ledger(head: SweepReport, exploration: Exploration, stories: list[PlannedSt
 
 def _questions_about_mappings(exploration: Exploration) -> list[str]:
     questions = []
-    for reference in exploration.occasions.swept:
+    for reference in exploration.preconditions.swept:
         for path in reference.mapped:
             waiver = f"data/the mapping of {path}".replace(noise.NAME, NAME)
             if not any(fnmatch.fnmatchcase(waiver, each) or each == "data" for each in reference.target.waived):
                 questions.append(
                     f"`{reference.target.verb}` changes {path.replace(noise.NAME, NAME)} through a memory mapping, "
-                    "and no fault can strike between two stores. "
+                    "and no fault can be injected between two stores. "
                     f"If its format is made to survive that, waive `{waiver}` under `sweep`"
                 )
     return list(dict.fromkeys(questions))
 
 
-def _questions(stories: list[PlannedStory]) -> list[str]:
-    """Each is asked once, however many stories have met it."""
+def _questions(scenarios: list[PlannedScenario]) -> list[str]:
+    """Each is asked once, however many scenarios have met it."""
     by_id: dict[str, str] = {}
-    for story in stories:
-        for each in story.result.settlements if story.result and story.has_a_question else []:
+    for scenario in scenarios:
+        for each in scenario.result.settlements if scenario.result and scenario.has_a_question else []:
             if each.is_a_question:
                 by_id.setdefault(each.id, ANY_NAME.sub(NAME, each.message))
     return list(by_id.values())

@@ -20,7 +20,7 @@ from outlast.run.run_folder import RunFolder
 from outlast.run.workers import Workers
 from outlast.sweep.budget import Budget
 from outlast.sweep.pace import Pace
-from outlast.sweep.queue import Draft
+from outlast.sweep.queue import Request
 from outlast.sweep.scripts import Script, to_yaml
 from outlast.sweep.used_hosts import UsedHosts
 
@@ -44,9 +44,9 @@ class Runs:
         self._builds = builds
         self.releases = builds.releases or profile.previous_releases  # Users upgrade from these.
         self._pace = Pace(run.execution.workers)
-        self._workers = Workers(run, self._pace.workers, is_brief=True)  # There may be thousands of stories.
-        self._started: dict[str, tuple[str, Draft]] = {}  # For a job's folder: what `start` returned, and its draft.
-        self._inconclusive: dict[tuple[str, str], list[Result]] = {}  # The key is a draft's name and title.
+        self._workers = Workers(run, self._pace.workers, is_brief=True)  # There may be thousands of scenarios.
+        self._started: dict[str, tuple[str, Request]] = {}  # The key is a job's folder; the text, what `start` gave.
+        self._inconclusive: dict[tuple[str, str], list[Result]] = {}  # The key is a request's name and title.
         # A skip that matters keeps the sweep from passing, and that is reported as a problem of the run.
         run.run.allow_skips = True
 
@@ -55,7 +55,7 @@ class Runs:
         return bool(self._workers.running)
 
     @property
-    def seconds_for_a_story(self) -> float:
+    def seconds_for_a_scenario(self) -> float:
         """So far, a scenario has ended this often."""
         return (time.monotonic() - self._began) / max(len(self._run.ended), 1)
 
@@ -63,32 +63,32 @@ class Runs:
         """A signal or a full disk takes away what is left of the budget."""
         if not self._pace.has_room(len(self._workers.running), is_urgent):
             return False
-        has_time = self.budget.has_time_for_a_replay if is_urgent else self.budget.has_time_for_a_story
+        has_time = self.budget.has_time_for_a_replay if is_urgent else self.budget.has_time_for_a_scenario
         return has_time and not interrupts.received() and not self._run.lack_of_room
 
-    def start(self, draft: Draft) -> Hashable:
+    def start(self, request: Request) -> Hashable:
         builds = self._builds
-        (job,) = for_scenarios([self._scenario_of(draft)], builds.exe, builds.build, previous=builds.releases)
+        (job,) = for_scenarios([self._scenario_of(request)], builds.exe, builds.build, previous=builds.releases)
         job = dataclasses.replace(
-            job, deadline=self.budget.deadline(draft.is_a_replay), trial=draft.trial, known_findings=draft.known
+            job, deadline=self.budget.deadline(request.is_a_replay), trial=request.trial, known_findings=request.known
         )
-        if draft.is_an_inquiry:
-            job = dataclasses.replace(job, inquiry_s=max(self.budget.begin_an_inquiry() - time.time(), 0))
+        if request.finds_the_cause:
+            job = dataclasses.replace(job, cause_search_s=max(self.budget.begin_a_cause_search() - time.time(), 0))
         if not self._run.jobs:
             selection.check([job.scenario])  # What this loads, the workers inherit.
             self._run.before_the_first_job()
-        for earlier in self._inconclusive.pop((draft.name, draft.title), []):
+        for earlier in self._inconclusive.pop((request.name, request.title), []):
             earlier.retried = True
-        self._play(job, job.folder, draft)
+        self._play(job, job.folder, request)
         return job.folder
 
     def wait(self) -> dict[Hashable, Result]:
         """What a signal has kept from a verdict counts as out of time. A job whose worker has died is played again."""
         ended: dict[Hashable, Result] = {}
         for result in self._workers.wait(POLL_S):
-            handle, draft = self._started.pop(result.folder)
+            handle, request = self._started.pop(result.folder)
             self.used_hosts.note_end(result, is_orphaned=result.folder in self._workers.orphaned)
-            if not result.out_of_time and not draft.is_an_inquiry:
+            if not result.out_of_time and not request.finds_the_cause:
                 self.budget.note(result.duration_s)
             if interrupts.received():
                 ended[handle] = result if result.verdict in ("passed", "failed") else _given_up(result)
@@ -96,23 +96,23 @@ class Runs:
                 ended[handle] = result
             elif result.folder in self._workers.orphaned and result.attempt < ATTEMPTS:
                 job = self.job_of(result)
-                self._play(dataclasses.replace(job, attempt=job.attempt + 1, retry_of=job.attempt), handle, draft)
+                self._play(dataclasses.replace(job, attempt=job.attempt + 1, retry_of=job.attempt), handle, request)
             else:
-                self._inconclusive.setdefault((draft.name, draft.title), []).append(result)
+                self._inconclusive.setdefault((request.name, request.title), []).append(result)
                 ended[handle] = result
-            if draft.is_an_inquiry and handle in ended:
-                self.budget.end_an_inquiry()
+            if request.finds_the_cause and handle in ended:
+                self.budget.end_a_cause_search()
         return ended
 
-    def _play(self, job: Job, handle: str, draft: Draft) -> None:
-        common_phases, earlier = self.used_hosts.assign(draft, job.folder, self._workers.kept_hosts)
+    def _play(self, job: Job, handle: str, request: Request) -> None:
+        common_phases, earlier = self.used_hosts.assign(request, job.folder, self._workers.kept_hosts)
         job = dataclasses.replace(
             job,
             common_phases=common_phases,
             takes_the_host_of=earlier,
-            may_leave_its_instance=draft.may_leave_its_instance,
+            may_leave_its_instance=request.may_leave_its_instance,
         )
-        self._started[job.folder] = handle, draft
+        self._started[job.folder] = handle, request
         self._run.jobs.append(job)
         self._workers.start(job)
 
@@ -130,13 +130,13 @@ class Runs:
     def job_of(self, result: Result) -> Job:
         return next(job for job in reversed(self._run.jobs) if job.folder == result.folder)
 
-    def _scenario_of(self, draft: Draft) -> Scenario:
-        if isinstance(draft.script, Scenario):
-            return draft.script
-        path = self.folder / f"sweep/{len(self._run.jobs) + 1:03d}-{_slug(draft.name)}.yaml"
+    def _scenario_of(self, request: Request) -> Scenario:
+        if isinstance(request.script, Scenario):
+            return request.script
+        path = self.folder / f"sweep/{len(self._run.jobs) + 1:03d}-{_slug(request.name)}.yaml"
         path.parent.mkdir(parents=True, exist_ok=True)
-        head = {"title": draft.title.replace(NAME, "NAME"), **draft.script.keys}
-        atomic.write({path: to_yaml(head, draft.script.phases())})
+        head = {"title": request.title.replace(NAME, "NAME"), **request.script.keys}
+        atomic.write({path: to_yaml(head, request.script.phases())})
         return Scenario.unlisted(path, self._profile.path)
 
 

@@ -1,4 +1,4 @@
-"""The script of a story that a sweep writes: its phases, the smaller guards that it may shrink to, and its YAML."""
+"""The script of a sweep's scenario: its phases, the smaller reproducers that it may shrink to, and its YAML."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from outlast.model.results import Failure
 Item = str | Mapping[str, object]  # This is a step or a probe, as a manifest writes it.
 
 FAULT_PHASE = "fault"
-SETBACK_PHASE = "first fault"
+PRIOR_FAULT_PHASE = "first fault"
 HISTORY_PHASE = "history"
 # A phase with no `expect` counts as set-up, so its steps could not fail the scenario. This probe fills the gap.
 HARMLESS_PROBE = "cli-installed"
@@ -43,16 +43,18 @@ class Phase:
 @dataclass(frozen=True, kw_only=True)
 class Script:
     neighbour: Phase | None = None
-    earlier: Sequence[Phase] = ()  # These are the phases of other stories, which its host had played before it.
+    earlier: Sequence[Phase] = ()  # These are the phases of other scenarios, which its host had played before it.
     set_up: Sequence[Phase] = ()
     needs_a_new_host: bool = False
-    leaves_its_instance: bool = False  # The story that came next on its host has taken that as its set-up.
+    leaves_its_instance: bool = False  # The scenario that came next on its host has taken that as its set-up.
     history: Sequence[str] = ()  # These verbs are run on the instance after the set-up.
     shorter_histories: Sequence[Sequence[str]] = ()  # Each of these could take its place, the shortest first.
-    setback: Sequence[Instruction] = ()  # These make an earlier fault, from which the verb is to recover.
+    prior_fault: Sequence[Instruction] = ()  # These make an earlier fault, from which the verb is to recover.
     prelude: Sequence[Instruction] = ()  # These come just before the steps.
     steps: Sequence[Instruction] = ()  # These are the verb and the fault.
-    guard_steps: Sequence[Instruction] | None = None  # These make the same fault, and would make a better guard.
+    reproducer_steps: Sequence[Instruction] | None = (
+        None  # These make the same fault, and would make a better reproducer.
+    )
     probes: Sequence[Item] = ()  # The user's own are checked straight after the fault.
     promises: Sequence[str] | None = None  # By default, all are asked for.
     waive: Sequence[str] = ()
@@ -60,23 +62,23 @@ class Script:
     before_repair: Sequence[str] = ()
     then: Sequence[str] = ()
     within: int | None = None
-    has_strangers: bool = False  # Unrelated processes get the tool's old pids.
+    reuses_pids: bool = False  # Unrelated processes get the tool's old pids.
     keys: Mapping[str, object] = field(default_factory=dict)  # These are the manifest's other keys, such as `vars`.
 
     def phases(self) -> list[Phase]:
         phases = [*filter(None, [self.neighbour]), *self.earlier, *self.set_up]
         if self.history:
             phases.append(Phase(HISTORY_PHASE, do=[{"tool": verb} for verb in self.history]))
-        since = phases[-1].name if self.setback else None
-        if self.setback:
-            phases.append(Phase(SETBACK_PHASE, do=_as_written(self.setback)))
+        since = phases[-1].name if self.prior_fault else None
+        if self.prior_fault:
+            phases.append(Phase(PRIOR_FAULT_PHASE, do=_as_written(self.prior_fault)))
         expect = [*self.probes, *self._promise_probes(since)] or [HARMLESS_PROBE]
         asking = {"ask": list(self.ask)} if self.ask else {}
         steps = [
             Instruction("race", {**step.options, **asking}) if step.name == "race" else step for step in self.steps
         ]
         phases.append(Phase(FAULT_PHASE, do=_as_written([*self.prelude, *steps]), expect=expect))
-        if self.has_strangers:
+        if self.reuses_pids:
             phases.append(Phase("strangers", expect=["bystanders"]))
         return phases
 
@@ -111,7 +113,7 @@ class Script:
         return verb if isinstance(verb, str) else None
 
     def after(self, earlier: Sequence[Script]) -> Script:
-        """The same story, on a host that has played these."""
+        """The same scenario, on a host that has played these."""
         *others, own = earlier[0], *(later._following(each) for each, later in itertools.pairwise([*earlier, self]))
         phases = [phase for number, script in enumerate(others, 1) for phase in script._as_an_earlier_one(number)]
         return dataclasses.replace(own, earlier=phases)
@@ -149,7 +151,7 @@ class Script:
         waive = [placeholders.as_literal_glob(glob.escape(each)) if "${" in each else each for each in waive]
         return dataclasses.replace(self, waive=[*self.waive, *waive], within=within or self.within)
 
-    def guards(self, failure: Failure, within: int | None) -> list[Script]:
+    def reproducers(self, failure: Failure, within: int | None) -> list[Script]:
         """Return scripts that may fail in the same way, the smallest first. Each waits for an instance for `within`."""
         whole = dataclasses.replace(self, within=within)
         narrowed = whole
@@ -160,13 +162,13 @@ class Script:
                 promises=[breach.as_seen[0]],
                 waive=[each for each in self.waive if "/" not in each or each.startswith(f"{breach.promise}/")],
                 then=self.then if breach.promise == "works" else (),
-                has_strangers=False,
+                reuses_pids=False,
             )
         elif failure.phase == FAULT_PHASE:
-            narrowed = dataclasses.replace(whole, promises=(), has_strangers=False)
+            narrowed = dataclasses.replace(whole, promises=(), reuses_pids=False)
         about = [verb for verb in self.ask if breach and f"`{verb}`" in breach.subject]
         narrowed = dataclasses.replace(narrowed, ask=about or self.ask)
-        better = dataclasses.replace(narrowed, steps=self.guard_steps or self.steps)
+        better = dataclasses.replace(narrowed, steps=self.reproducer_steps or self.steps)
         # With no neighbour, a verb that makes its instance would leave the previous release nothing to write.
         needs_neighbour = not self.set_up and any(step.name == UPGRADE_STEP for step in (*self.prelude, *self.steps))
         # These promises look at a neighbour, or compare with a host that has one.
@@ -182,7 +184,7 @@ class Script:
 
 @dataclass(frozen=True)
 class WrittenScript:
-    """A contract or a guard is played as it is written."""
+    """A contract or a reproducer is played as it is written."""
 
     written: Sequence[Phase]
     keys: Mapping[str, object]
@@ -193,7 +195,7 @@ class WrittenScript:
     def for_a_first_try(self, waive: Sequence[str], within: int | None) -> WrittenScript:
         return self
 
-    def guards(self, failure: Failure, within: int | None) -> list[WrittenScript]:
+    def reproducers(self, failure: Failure, within: int | None) -> list[WrittenScript]:
         names = [phase.name for phase in self.written]
         last = names.index(failure.phase) if failure.phase in names else len(names)
         return [dataclasses.replace(self, written=self.written[: last + 1])]

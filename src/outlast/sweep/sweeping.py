@@ -27,13 +27,13 @@ from outlast.sweep.agenda import Agenda
 from outlast.sweep.budget import Budget
 from outlast.sweep.builds import Build
 from outlast.sweep.exploration import Exploration
-from outlast.sweep.guards import Guards
 from outlast.sweep.histories import Histories
 from outlast.sweep.known import Known
 from outlast.sweep.memory import Memory, Shard
 from outlast.sweep.order import Order
-from outlast.sweep.planned import PlannedStory
+from outlast.sweep.planned import PlannedScenario
 from outlast.sweep.queue import Queue
+from outlast.sweep.reproducers import Reproducers
 from outlast.sweep.running import POLL_S, Runs
 from outlast.sweep.search import Search
 from outlast.sweep.target import Target
@@ -66,7 +66,7 @@ class SweepSettings:
 @dataclass(frozen=True)
 class SweepOutcome:
     folder: Path
-    stories: list[PlannedStory]
+    stories: list[PlannedScenario]
     report: SweepReport
 
     @property
@@ -124,14 +124,14 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
     with run.running():
         run.write_so_far()
         runs = Runs(run, profile, head.swept, budget, reuses_hosts=settings.shortcuts)
-        queue, guards, remembered = Queue(runs), Guards(run.folder), Memory.of(earlier, head.build)
-        old = Known(listed, remembered, queue, guards)
-        search = Search(runs, queue, listener, guards, old)
+        queue, reproducers, remembered = Queue(runs), Reproducers(run.folder), Memory.of(earlier, head.build)
+        old = Known(listed, remembered, queue, reproducers)
+        search = Search(runs, queue, listener, reproducers, old)
         order = Order(profile.file.registry.file if profile.file.registry else None)
         agenda = Agenda(search, order, remembered, shard, settings.faults, settings.shortcuts)
         tour = Tour(runs, search, is_named=verb is not None)
         is_whole = not verb and not settings.faults
-        known_contracts = [each.story.stem for each in listed if is_whole and each.is_standard_contract]
+        known_contracts = [each.source.stem for each in listed if is_whole and each.is_standard_contract]
         histories = Histories(agenda, tour, head.seed)
         exploration = Exploration(profile, verb, agenda, tour, histories, listener, known_contracts)
         reporter = _Reporter(run, runs, exploration, old, main, head, build)
@@ -139,7 +139,7 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
         def is_over() -> bool:
             reporter.keep_up()
             if settings.stop_at_first and reporter.findings > 0 and old.is_settled:
-                budget.is_only_for_replays = True  # The finding is still to get its cause, and a small guard.
+                budget.is_only_for_replays = True  # The finding is still to get its cause, and a small reproducer.
             return interrupts.received() or (budget.is_only_for_replays and not search.findings.unfinished)
 
         with build.recording(), contextlib.closing(runs):
@@ -154,7 +154,7 @@ def _sweep(settings: SweepSettings, earlier: list[SweepReport], listener: Listen
         if final.verdict != "passed" and run.results.verdict == "passed":
             # Every scenario that ran may have passed, and the other reports know of nothing else.
             run.problems.append(f"the sweep is {final.verdict}, and {report.HTML_FILE} says why: {final.tally}")
-    return SweepOutcome(run.folder, agenda.stories, final)
+    return SweepOutcome(run.folder, agenda.scenarios, final)
 
 
 def _head(
@@ -225,11 +225,11 @@ class _Reporter:
             self._write_at = now + max(REPORT_EVERY_S, (time.time() - now) / REPORTING_SHARE)
         if now >= self._tell_at:
             self._tell_at = now + POLL_S
-            stories = self.exploration.agenda.stories
+            scenarios = self.exploration.agenda.scenarios
             minutes, seconds = divmod(round(self.runs.budget.seconds_left), 60)
             remark = f", {minutes}:{seconds:02d} of the budget left, {counted(findings, 'finding')}"
-            done = sum(story.status != "untried" for story in stories)
-            self.run.listener.progressed(Progress(done, len(stories), self.runs.read_running, remark))
+            done = sum(scenario.status != "untried" for scenario in scenarios)
+            self.run.listener.progressed(Progress(done, len(scenarios), self.runs.read_running, remark))
 
     def write(self, is_cut_short: bool) -> SweepReport:
         for result in self.run.ended.values():

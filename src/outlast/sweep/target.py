@@ -27,7 +27,7 @@ INSTANCE_PHASE = "instance"
 
 
 @dataclass(frozen=True)
-class Setback:
+class PriorFault:
     """A fault between verbs, after which a person runs the target's verb."""
 
     words: str  # Such as "after a reboot".
@@ -46,7 +46,7 @@ class Target:
     is_alone: bool = False  # If true, the tool can have only one instance at a time, so there is never a neighbour.
     is_upgraded: bool = False  # If true, the previous release sets up, and the verb is the new one's first command.
     release: str | None = None  # If there are several previous releases, the upgrade is from this one.
-    setback: Setback | None = None
+    prior_fault: PriorFault | None = None
     variant: int | None = None  # The verb is given the variant with this number, counting from 1.
     set_up: list[Phase] = field(default_factory=list)  # If there are any, these phases make the instance instead.
     waived: dict[str, str] = field(default_factory=dict)  # These promises are left out, each for the reason given.
@@ -57,7 +57,7 @@ class Target:
     def name(self) -> str:
         if self.variant:
             return f"{self.verb} with variant {self.variant}"
-        return " ".join(filter(None, [self.verb, "on first use" if self.is_first_use else self.occasion]))
+        return " ".join(filter(None, [self.verb, "on first use" if self.is_first_use else self.precondition]))
 
     @property
     def settings(self) -> dict[str, object]:
@@ -65,7 +65,7 @@ class Target:
         return self.profile.verbs[self.verb].variants[self.variant - 1].options if self.variant else {}
 
     def varied(self, steps: Sequence[Instruction]) -> list[Instruction]:
-        """The same steps, with the variant given to the story's verb, and the release to its upgrade."""
+        """The same steps, with the variant given to the scenario's verb, and the release to its upgrade."""
 
         def vary(step: Instruction) -> Instruction:
             if step.name == UPGRADE_STEP:
@@ -82,11 +82,11 @@ class Target:
         return f" from {reader.shown(Path(self.release)) if is_a_path else self.release}" if self.release else ""
 
     @property
-    def occasion(self) -> str | None:
+    def precondition(self) -> str | None:
         """What came just before the verb. It is swept in full without that, so here only some faults are tried."""
         if self.is_upgraded:
             return f"after an upgrade{self.origin}"
-        return self.setback.words if self.setback else None
+        return self.prior_fault.words if self.prior_fault else None
 
     @property
     def has_neighbour(self) -> bool:
@@ -103,7 +103,7 @@ class Target:
 
     @property
     def script(self) -> Script:
-        """What all its stories have in common."""
+        """What all its scenarios have in common."""
         neighbour = {"name": NEIGHBOUR_NAME}
         steps: list[Item] = [{"tool": {"verb": "create", **neighbour}}, {"put-data": neighbour}]
         return Script(
@@ -111,7 +111,7 @@ class Target:
             set_up=self.set_up or self._own_set_up(),
             # No look could tell whether all that the user's own phases do has been undone.
             needs_a_new_host=self.is_first_use or bool(self.set_up),
-            setback=self.setback.steps if self.setback else [],
+            prior_fault=self.prior_fault.steps if self.prior_fault else [],
             prelude=[instruction(UPGRADE_STEP, from_=self.release)] if self.is_upgraded else [],
             probes=self.extra_probes,
             waive=[waiver for waiver in self.waived if waiver not in self.profile.file.sweep.waive],
@@ -120,7 +120,7 @@ class Target:
 
     @property
     def starts_a_stopped_container(self) -> bool:
-        return self.verb == "start" and bool(self.profile.file.containers) and not self.setback and not self.set_up
+        return self.verb == "start" and bool(self.profile.file.containers) and not self.prior_fault and not self.set_up
 
     def _own_set_up(self) -> list[Phase]:
         if not self.creating_verb:

@@ -24,8 +24,8 @@ from outlast.player import baselines
 from outlast.player.baselines import RUNS_OF_A_VERB
 from outlast.player.contracts import CONTRACT_VERBS
 from outlast.sweep import points, traces
-from outlast.sweep.planned import NO_FAULT, PlannedStory
-from outlast.sweep.queue import Activity, Draft, Priority, play
+from outlast.sweep.planned import NO_FAULT, PlannedScenario
+from outlast.sweep.queue import Activity, Priority, Request, play
 from outlast.sweep.running import Runs, watching_daemons
 from outlast.sweep.scripts import FAULT_PHASE, Script
 from outlast.sweep.search import Search
@@ -78,7 +78,7 @@ class Tour:
     is_named: bool  # A person asked for this verb, so it is an error if it cannot be swept.
     left_out: dict[str, str] = field(default_factory=dict)  # This has the reason, by the verb.
     unjudged: list[str] = field(default_factory=list)  # These verbs are left out because they never worked.
-    has_every_occasion: bool = True  # If false, some verb could not be recorded on an occasion, or with a variant.
+    has_every_precondition: bool = True  # If false, some verb could not be recorded in one of its other states.
     why_alone: str | None = None  # If a second instance cannot be made, this says how that failed.
     _slowest_start_s: float = 0  # An instance has taken this long to be made and to come to work.
 
@@ -99,7 +99,7 @@ class Tour:
             return outcome
         self.left_out[target.name] = outcome.reason
         if target.variant:
-            self.has_every_occasion = False
+            self.has_every_precondition = False
         elif not outcome.has_worked:
             self.unjudged.append(target.verb)
         return None
@@ -115,18 +115,22 @@ class Tour:
         retries, wants_a_new_host = 0, False
         while len(results) < RUNS_OF_A_VERB:
             hosts = [host for host in range(RUNS_OF_A_VERB) if host not in results][: None if at_once else 1]
-            story = self._story(target)
-            assert isinstance(story.script, Script)
-            draft = Draft(f"record {story.row}", f"Record {story.row}", watching_daemons(story.script, self.runs))
-            drafts = [dataclasses.replace(draft, tour_host=host, wants_a_new_host=wants_a_new_host) for host in hosts]
-            for host, result in zip(hosts, (yield from play(priority, drafts)), strict=True):
+            scenario = self._scenario(target)
+            assert isinstance(scenario.script, Script)
+            request = Request(
+                f"record {scenario.row}", f"Record {scenario.row}", watching_daemons(scenario.script, self.runs)
+            )
+            requests = [
+                dataclasses.replace(request, tour_host=host, wants_a_new_host=wants_a_new_host) for host in hosts
+            ]
+            for host, result in zip(hosts, (yield from play(priority, requests)), strict=True):
                 recorded = [] if result.out_of_time else self.recorded_in(result)
                 if recorded and not _is_worth_sweeping(target, recorded[0]):
                     self._share([result] * RUNS_OF_A_VERB)  # With no effect, it has no noise for a second run to show.
                     return _OfNoUse(CHANGES_NOTHING, has_worked=True)
                 if recorded:
                     results[host] = result
-                    self._take_in(dataclasses.replace(story, result=result))
+                    self._take_in(dataclasses.replace(scenario, result=result))
                 elif result.out_of_time or (result.host_used_by and not is_a_guess):
                     wants_a_new_host = True
                 elif _lacks_a_second_instance(target, result):
@@ -137,7 +141,7 @@ class Tour:
                     return self._after_a_failure(target, result)
         return self._reference(target, list(results.values()))
 
-    def _story(self, target: Target) -> PlannedStory:
+    def _scenario(self, target: Target) -> PlannedScenario:
         """The baseline is held to the user's own probes, and to the promises that need no baseline themselves."""
         verbs = target.profile.verbs
         call: dict[str, object] = {"verb": target.verb, **target.settings}
@@ -149,18 +153,18 @@ class Tour:
         script = dataclasses.replace(
             target.script,
             steps=baselines.steps_of_a_verb(call, trace=True, in_daemons=self.runs.is_on_disposable_hosts),
-            guard_steps=target.varied([run(target.verb)]),
+            reproducer_steps=target.varied([run(target.verb)]),
             probes=target.script.probes if is_judged else (),
             promises=[promise for promise in owed if promise not in target.waived],
             within=round(START_LIMIT_S),
         )
-        return PlannedStory(row=target.name, name=NO_FAULT, done="", script=script)
+        return PlannedScenario(row=target.name, name=NO_FAULT, done="", script=script)
 
-    def _take_in(self, story: PlannedStory) -> None:
-        result = story.result
+    def _take_in(self, scenario: PlannedScenario) -> None:
+        result = scenario.result
         assert result
-        if result.verdict == "failed" and story.failure.phase == FAULT_PHASE and story.failure.probe != "record":
-            self.search.take_in_reference(story)
+        if result.verdict == "failed" and scenario.failure.phase == FAULT_PHASE and scenario.failure.probe != "record":
+            self.search.take_in_reference(scenario)
         self._slowest_start_s = max(self._slowest_start_s, result.phases[0].duration_s)
         self.search.allow_for(self._slowest_start_s / self.runs.stretch)
 
@@ -174,9 +178,9 @@ class Tour:
             raise NotRecorded(target.verb, result)
         return _OfNoUse(f"it does not work even with no fault: {result.summary}")
 
-    def leave_out_an_occasion(self, name: str, result: Result) -> None:
+    def leave_out_a_precondition(self, name: str, result: Result) -> None:
         self.left_out[name] = f"it does not work even with no other fault: {result.summary}"
-        self.has_every_occasion = False
+        self.has_every_precondition = False
 
     def recorded_in(self, result: Result) -> list[Recorded]:
         return baselines.recordings_in(self.runs.folder / result.folder, FAULT_PHASE)

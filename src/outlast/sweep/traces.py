@@ -75,7 +75,7 @@ class Trace:
         """The calls that are worth a fault."""
         return (call for call in self.calls if call.kind in kinds and call.is_worth_a_fault)
 
-    def is_on_a_draft(self, call: Call) -> bool:
+    def is_on_a_temporary_file(self, call: Call) -> bool:
         """Whether its file, or a folder above that, is later renamed or removed."""
         path = call.subject
         while "/" in path.strip("/"):
@@ -88,7 +88,7 @@ class Trace:
         return max(self._synced_at.get(path, -1), self._all_synced_at) > call.place
 
     def _preparations(self) -> Iterator[Call]:
-        """These create a file that is then filled, set the mode or reserve the room of a draft, or set up an exec."""
+        """These create a file that is then filled, set a temporary file's mode or size, or set up an exec."""
         still_empty: dict[str, Call] = {}
         for call in self.calls:
             if call.kind == "create":
@@ -97,7 +97,7 @@ class Trace:
                 yield still_empty.pop(call.subject)
             for path in _taken_away(call):
                 still_empty.pop(path, None)
-            if call.kind in ("chmod", "allocate") and self.is_on_a_draft(call):
+            if call.kind in ("chmod", "allocate") and self.is_on_a_temporary_file(call):
                 yield call
             if call.kind == API and call.subject.endswith("/exec"):
                 yield call

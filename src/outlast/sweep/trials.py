@@ -14,10 +14,13 @@ UPGRADE = next(fault for fault in faults.IN_VERBS if fault.name == "upgrade")
 
 
 def in_a_verb(target: Target, script: Script, fault: Fault, point: Point) -> Trial:
-    earlier: list[FaultTraits] = [*([target.setback.fault] if target.setback else []), *[UPGRADE] * target.is_upgraded]
+    earlier: list[FaultTraits] = [
+        *([target.prior_fault.fault] if target.prior_fault else []),
+        *[UPGRADE] * target.is_upgraded,
+    ]
     traits, start = faults.together([fault, *earlier]), _set_up_steps(script)
     has_upgraded = target.is_upgraded or fault is UPGRADE
-    if target.setback:
+    if target.prior_fault:
         return Trial(set_up_steps=start, fault=traits, strikes_a_recovery=True)
     steps = [*script.prelude, *script.steps]
     place = next(place for place, step in enumerate(steps) if step.options.get("id") == VERB_ID)

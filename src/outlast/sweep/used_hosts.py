@@ -1,4 +1,4 @@
-"""Which of the hosts that the workers have kept a draft may use, and what has been played on each."""
+"""Which of the hosts that the workers have kept a request may use, and what has been played on each."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from outlast.model.results import Result, Wear
-from outlast.sweep.queue import Draft
+from outlast.sweep.queue import Request
 from outlast.sweep.scripts import Script
 
 
 @dataclass
 class _Host:
-    kind: str  # Drafts of one kind begin with the same phases, and need the same of their host.
+    kind: str  # Requests of one kind begin with the same phases, and need the same of their host.
     played: list[tuple[str, Script]] = field(default_factory=list)  # Each is a job's folder, and its script.
     wear: Wear | None = None  # It is None unless the host is waiting for a job.
     is_gone: bool = False
@@ -27,23 +27,23 @@ class UsedHosts:
         self.is_on = is_on
         self._by_job: dict[str, _Host] = {}
 
-    def assign(self, draft: Draft, job: str, kept: Collection[str]) -> tuple[int | None, str | None]:
+    def assign(self, request: Request, job: str, kept: Collection[str]) -> tuple[int | None, str | None]:
         """Return the job's `common_phases` and `takes_the_host_of`. `kept` are the jobs whose hosts are waiting."""
-        script = draft.script
-        if not self.is_on or draft.is_a_replay or not isinstance(script, Script) or not script.may_share_its_host:
+        script = request.script
+        if not self.is_on or request.is_a_replay or not isinstance(script, Script) or not script.may_share_its_host:
             return None, None
-        kind = f"{script.kind_of_host} {draft.tour_host}"
-        fitting = [each for each in sorted(kept) if self._fits(self._by_job[each], kind, draft)]
-        earlier = draft.takes_the_instance_of if draft.takes_the_instance_of in kept else next(iter(fitting), None)
+        kind = f"{script.kind_of_host} {request.tour_host}"
+        fitting = [each for each in sorted(kept) if self._fits(self._by_job[each], kind, request)]
+        earlier = request.takes_the_instance_of if request.takes_the_instance_of in kept else next(iter(fitting), None)
         host = self._by_job[job] = self._by_job[earlier] if earlier else _Host(kind)
         host.played.append((job, script))
         host.wear = None
         return int(script.neighbour is not None), earlier
 
-    def _fits(self, host: _Host, kind: str, draft: Draft) -> bool:
+    def _fits(self, host: _Host, kind: str, request: Request) -> bool:
         """What the tour has seen has to happen on a new host too."""
-        is_fit = host.wear == "as new" or (host.wear == "used" and draft.tour_host is None)
-        return host.kind == kind and is_fit and not draft.wants_a_new_host
+        is_fit = host.wear == "as new" or (host.wear == "used" and request.tour_host is None)
+        return host.kind == kind and is_fit and not request.wants_a_new_host
 
     def note_end(self, result: Result, is_orphaned: bool) -> None:
         if host := self._by_job.get(result.folder):

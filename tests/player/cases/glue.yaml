@@ -49,7 +49,7 @@
     verbs: {create: {commands: [{run: [sh, -c, "mkdir .toy; echo {} > .toy/toys.json"], stand-in: true}, args]}}
   do: [tool: {verb: create, interrupt: {by: KILL, halfway: true}}]
   gives: inconclusive at tool
-  says: [which only the profile's glue made]
+  says: [which only a stand-in made]
 - case: a secret that the glue writes or passes on is not the tool's leak
   profile:
     verbs: {create: {commands: [{run: [sh, -c, '/bin/echo "$KEY" > login'], stand-in: true}, args]}}
@@ -69,17 +69,17 @@
     verbs: {create: {commands: [args, {run: [sh, -c, echo no such folder; exit 1], stand-in: true}, args]}}
   do: [tool: create]
   gives: inconclusive at tool
-  says: [exited 1, the profile's glue and not the tool, no such folder]
+  says: [exited 1, a stand-in and not the tool, no such folder]
 - case: glue that fails is no failure that a step may accept
   profile: *failing
   do: [tool: {verb: create, exit: any}]
   gives: inconclusive at tool
-  says: [the profile's glue]
+  says: [a stand-in]
 - case: glue that hangs
   profile: {verbs: {create: {commands: [{run: sleep 99, stand-in: true, timeout: 200ms}, args]}}}
   do: [tool: create]
   gives: inconclusive at tool
-  says: ["`sleep 99` did not return within 0.2s, but that is the profile's glue"]
+  says: ["`sleep 99` did not return within 0.2s, but that is a stand-in"]
 - case: the tool is still blamed after its glue
   profile: {verbs: {create: {commands: [{run: "true", stand-in: true}, nonsense]}}}
   do: [tool: create]
@@ -108,7 +108,7 @@
   profile: {verbs: {create: {commands: [{run: mkdir project, stand-in: true}, args]}}}
   do: [run: {command: sleep 99, background: true}, fill-disk, tool: {verb: create, exit: any}]
   gives: inconclusive at tool
-  says: [the profile's glue, No space left]
+  says: [a stand-in, No space left]
 - case: only a command that may be glue meets the full disk
   profile: {verbs: {create: {commands: [run: mkdir project, "register ${{ name }}"]}}}
   do: [fill-disk, tool: {verb: create, exit: any}]

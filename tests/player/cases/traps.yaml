@@ -38,15 +38,15 @@
     - lift: gate
     - wait: a
   expect: [file: {path: order, equals: "b\na"}]
-- case: a trap that is never walked into
+- case: a trap that is never triggered
   do: [break-api: POST /never, tool: status]
   gives: inconclusive
-  says: [never walked into the trap on POST /never]
+  says: [never triggered the trap on POST /never]
 - case: a probe does not count as walking into a trap
   do: [break-api: GET /containers/json]
   expect: [command: {verb: status}]
   gives: inconclusive
-  says: [the tool never walked into the trap on GET /containers/json]
+  says: [the tool never triggered the trap on GET /containers/json]
 - case: a failure means nothing if the trap was missed
   do: [break-api: POST /never, tool: {verb: status, exit: nonzero}]
   gives: inconclusive at tool
@@ -58,7 +58,7 @@
 - case: a command that ends before the trap
   do: [break-api: {id: gate, call: POST /never, action: hold}, tool: {verb: status, background: true}, wait: gate]
   gives: inconclusive at wait
-  says: [the tool never walked into the trap on POST /never]
+  says: [the tool never triggered the trap on POST /never]
 - case: shims fail, print junk, hold pipes and hang, and pass other calls
   phases:
     - name: stacked
@@ -89,7 +89,7 @@
 - case: a shim that is never run
   do: [shim: {program: helper, args: never}, run: helper other]
   gives: inconclusive
-  says: [the tool never walked into the shim on helper]
+  says: [the tool never triggered the shim on helper]
 - case: no program to shim
   do: [shim: no-such-program]
   gives: inconclusive at shim

@@ -43,7 +43,7 @@ def test_a_fault_is_known_again_in_the_manifest_that_it_makes(fault, tmp_path):
         phases = {phase.name: [call.instruction({}) for call in phase.do] for phase in scenario.manifest.phases}
         trial = trial_in(phases, since=None)
         assert trial.verb == ("upgrade" if isinstance(fault, VerbFault | RivalFault) else None)
-        for trait in ("name", "takes_down", "restarts", "undoes_docker", "deceives"):
+        for trait in ("name", "takes_down", "restarts", "undoes_docker", "reports_false_success"):
             assert getattr(trial.fault, trait) == getattr(fault, trait), trait
 
 
@@ -54,7 +54,7 @@ def test_no_two_faults_have_one_name():
 def test_steps_that_make_several_faults_have_the_traits_of_all():
     junk = instruction("shim", program="git", action="junk")
     found = fault_in([junk, instruction("tool", verb="upgrade"), instruction("reboot")])
-    assert (found.name, found.deceives, found.restarts) == ("helper-junk", True, True)
+    assert (found.name, found.reports_false_success, found.restarts) == ("helper-junk", True, True)
 
 
 def test_an_unknown_step_may_have_stopped_the_instance_and_a_command_is_no_fault():

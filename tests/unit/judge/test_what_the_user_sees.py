@@ -25,6 +25,19 @@ def test_what_docker_has_lost_excuses_that_object_and_no_file_of_the_tool():
     assert after_the_cut({"~/NAME.key": "key 3f2a9c1d77e0"}, {}) == ["finished/the registry entry of NAME"]
 
 
+def test_an_entry_that_is_back_is_a_question_only_if_a_boot_may_have_rebuilt_it_from_its_container():
+    before = look(entries=ENTRY, others=container())
+
+    def after_the_cut(first, runs_at_boot):
+        terms = {"has_containers": True, "runs_at_boot": runs_at_boot}
+        cut = record(before, first, fault=WORSE_CUT, verb="destroy", done=look(), terms=terms, promises=("finished",))
+        return verdict(cut)
+
+    assert after_the_cut(before, runs_at_boot=True) == ["?finished/the registry entry of NAME"]
+    assert "finished/the registry entry of NAME" in after_the_cut(before, runs_at_boot=False)
+    assert "finished/the registry entry of NAME" in after_the_cut(look(entries=ENTRY), runs_at_boot=True)
+
+
 def test_a_container_is_lost_in_a_cut_that_cannot_undo_dockers_work():
     done = look(others=container())
     cut = record({}, {}, fault=CUT, verb="create", done=done, had=(), **IN_DOCKER)

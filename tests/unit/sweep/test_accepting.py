@@ -30,30 +30,30 @@ def found(project, previous=None, builds=None, **keys):
 @pytest.mark.parametrize("other_folder", ["src", "manifests"])
 @pytest.mark.parametrize("typed_in", [".", "src", "e2e/fixtures"])
 def test_it_writes_into_the_tools_suite_from_anywhere_in_the_project(tmp_path, monkeypatch, typed_in, other_folder):
-    guard = found(tmp_path)
+    reproducer = found(tmp_path)
     for name in {"src", other_folder}:
         (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path / typed_in)
-    accepted = accept(AcceptSettings(findings=[guard], reason="tracked"))
+    accepted = accept(AcceptSettings(findings=[reproducer], reason="tracked"))
     catalogue = tmp_path / "e2e/scenarios/known/tin-lost-1.yaml"
     assert catalogue in accepted.files
-    assert load_catalogue(catalogue).scenarios[0].story == tmp_path / "e2e/manifests/tin/lost-1.yaml"
+    assert load_catalogue(catalogue).scenarios[0].source == tmp_path / "e2e/manifests/tin/lost-1.yaml"
 
 
 def test_it_does_not_write_into_another_checkout(tmp_path, monkeypatch):
-    guard = found(tmp_path / "theirs")
+    reproducer = found(tmp_path / "theirs")
     (tmp_path / "ours").mkdir()
     monkeypatch.chdir(tmp_path / "ours")
     with pytest.raises(Invalid, match="outside this project"):
-        accept(AcceptSettings(findings=[guard], reason="tracked"))
+        accept(AcceptSettings(findings=[reproducer], reason="tracked"))
 
 
 @pytest.mark.parametrize("keys", [{"phases": UPGRADING}, {"also": [{"phases": UPGRADING}]}])
 @pytest.mark.parametrize("listed", [None, "/bin/true", "/bin/false"])
 def test_an_upgrade_finding_is_accepted_only_if_the_profile_has_that_release(tmp_path, monkeypatch, keys, listed):
-    guard = found(tmp_path, "/bin/false", {"previous": listed} if listed else None, **keys)
+    reproducer = found(tmp_path, "/bin/false", {"previous": listed} if listed else None, **keys)
     monkeypatch.chdir(tmp_path)
-    assert cli.main(["accept", guard, "--reason", "tracked"]) == (0 if listed == "/bin/false" else 2)
+    assert cli.main(["accept", reproducer, "--reason", "tracked"]) == (0 if listed == "/bin/false" else 2)
     assert (tmp_path / "e2e/scenarios").exists() == (listed == "/bin/false")
 
 

@@ -11,8 +11,8 @@ ALL_JUDGED = "tool: 2 of 2 scenarios are judged on this build"
 
 
 def shard(judged, identity, **more):
-    ledger = [LedgerEntry(story=story, planned_at=0) for story in "ab" if story not in judged]
-    ledger += [LedgerEntry(story=story, planned_at=0, status="passed", build=judged) for story in judged]
+    ledger = [LedgerEntry(story=scenario, planned_at=0) for scenario in "ab" if scenario not in judged]
+    ledger += [LedgerEntry(story=scenario, planned_at=0, status="passed", build=judged) for scenario in judged]
     fields = {"verdict": "passed", "tool": "tool", "verb": None, "tally": "", "causes": [], "grid": [], **more}
     return SweepReport(run=judged, build=judged, ledger=ledger, identity=identity, **fields)
 

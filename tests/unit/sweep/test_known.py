@@ -21,12 +21,12 @@ def test_an_inconclusive_replay_is_played_once_more_before_any_finding_counts_as
         players.is_busy = False
         return {1: SimpleNamespace(verdict=verdicts.pop(0), out_of_time=False, known=[], summary="no answer")}
 
-    def start(draft):
+    def start(request):
         players.is_busy = True
         return 1
 
     players = SimpleNamespace(is_busy=False, has_room=lambda _: True, start=start, wait=wait)
-    known = Known([scenario], SimpleNamespace(standing=[], to_try_again={}), Queue(players), guards=None)
+    known = Known([scenario], SimpleNamespace(standing=[], to_try_again={}), Queue(players), reproducers=None)
     known.begin(Shard(), is_of_the_whole_tool=True)
     known.hurry()
     known.queue.work(lambda: False)

@@ -38,8 +38,8 @@ def classes_in(calls, grain="fine"):
 
 
 def test_what_differs_between_two_recordings_becomes_a_wildcard():
-    def recorded(name, draft, digest):
-        calls = ["write /h/s/log", f"write /h/s/.{name}.tmp-{draft}", f"write /h/s/.{name}.tmp-{draft}"]
+    def recorded(name, request, digest):
+        calls = ["write /h/s/log", f"write /h/s/.{name}.tmp-{request}", f"write /h/s/.{name}.tmp-{request}"]
         calls += [f"POST /containers/{digest}/start", f"POST /containers/{digest[::-1]}/start"]
         return seen(calls, instance=name).model_copy(update={"ignored": ["/h/s/log"]})
 

@@ -22,14 +22,14 @@ from outlast.player.scenario import load_profile
 from outlast.run.listener import Listener
 from outlast.sweep import findings, grids, histories, planning, target
 from outlast.sweep.agenda import Agenda
-from outlast.sweep.guards import Guards
 from outlast.sweep.known import Known
 from outlast.sweep.memory import Memory, Shard
 from outlast.sweep.order import Order
-from outlast.sweep.planned import NO_FAULT, PlannedStory
+from outlast.sweep.planned import NO_FAULT, PlannedScenario
 from outlast.sweep.points import numbered
 from outlast.sweep.predictions import Prediction
 from outlast.sweep.queue import Priority, Queue, Stage
+from outlast.sweep.reproducers import Reproducers
 from outlast.sweep.search import Search
 from outlast.sweep.tour import Reference
 from outlast.sweep.traces import Call
@@ -43,16 +43,16 @@ POINTS = [IN_PLACE, Point("rename", "~/.boxctl/boxes.json"), Point("end")]
 
 
 def all_in(every):
-    return [series.story_at(point) for series in every for point in series.points]
+    return [series.scenario_at(point) for series in every for point in series.points]
 
 
 def reference_of(verb, points=POINTS):
     return Reference(target.load(PROFILE, verb, None), None, numbered(points), [], True, True, True, INSTANCE)
 
 
-def stories_of(verb, *names, points=POINTS):
-    stories = all_in(planning.in_a_verb(reference_of(verb, points)))
-    return [story for story in stories if not names or story.name in names]
+def scenarios_of(verb, *names, points=POINTS):
+    scenarios = all_in(planning.in_a_verb(reference_of(verb, points)))
+    return [scenario for scenario in scenarios if not names or scenario.name in names]
 
 
 def broken(promise="data", subject="~/notes", verdict="failed", cause=None, suspects=(), **more):
@@ -81,11 +81,18 @@ class FakeRuns:
     """It plays `workers` drafts at a time, for `rounds` rounds. `recovery_of` outlines a draft's recovery."""
 
     def __init__(
-        self, judge, workers=3, rounds=math.inf, recovery_of=str, has_time_to_spare=True, reuses=False, inquiry_s=None
+        self,
+        judge,
+        workers=3,
+        rounds=math.inf,
+        recovery_of=str,
+        has_time_to_spare=True,
+        reuses=False,
+        cause_search_s=None,
     ):
-        self.is_on_disposable_hosts = inquiry_s is not None
+        self.is_on_disposable_hosts = cause_search_s is not None
         self.judge, self.workers, self.rounds, self.recovery_of = judge, workers, rounds, recovery_of
-        self.budget = SimpleNamespace(has_time_to_spare=has_time_to_spare, seconds_for_an_inquiry=inquiry_s)
+        self.budget = SimpleNamespace(has_time_to_spare=has_time_to_spare, seconds_for_a_cause_search=cause_search_s)
         self.used_hosts = UsedHosts(is_on=reuses)
         self.played, self.running, self.kept = [], {}, set()
 
@@ -96,17 +103,17 @@ class FakeRuns:
     def has_room(self, is_urgent):
         return self.rounds > 0 and len(self.running) < self.workers
 
-    def start(self, draft):
+    def start(self, request):
         """The judge is given the script with all that its host has played before it."""
-        self.played.append(draft)
+        self.played.append(request)
         folder = str(len(self.played))
-        common_phases, earlier = self.used_hosts.assign(draft, folder, self.kept)
+        common_phases, earlier = self.used_hosts.assign(request, folder, self.kept)
         self.kept.discard(earlier)
         result = Result(id="t/a", host="fake", verdict="passed", folder=folder, host_used_by=earlier)
-        result.has_left_its_instance = draft.may_leave_its_instance
-        whole = draft.script.after(self.used_hosts.played_before(result)) if earlier else draft.script
-        result.verdict, failure = self.judge(dataclasses.replace(draft, script=whole))
-        result.failure, result.recovery = failure and failure.model_copy(), self.recovery_of(draft)
+        result.has_left_its_instance = request.may_leave_its_instance
+        whole = request.script.after(self.used_hosts.played_before(result)) if earlier else request.script
+        result.verdict, failure = self.judge(dataclasses.replace(request, script=whole))
+        result.failure, result.recovery = failure and failure.model_copy(), self.recovery_of(request)
         if result.verdict == "inconclusive" and failure.breach:
             result.settlements = [Settlement(id="question-1", message="", waivers=[], is_a_question=True)]
         result.wear = "used" if result.verdict == "passed" and common_phases is not None else None
@@ -123,65 +130,65 @@ class FakeRuns:
         return ended
 
 
-class UnwrittenGuards(Guards):
+class UnwrittenReproducers(Reproducers):
     def write(self, finding):
         return Path(finding.id)
 
 
-def guard_of(search):
+def reproducer_of(search):
     """The script of the only finding's first story."""
-    ((part, *_),) = search.guards.parts.values()
-    written = (draft.script for draft in search.runs.played)
+    ((part, *_),) = search.reproducers.parts.values()
+    written = (request.script for request in search.runs.played)
     return next(script for script in written if [phase.as_written() for phase in script.phases()] == part.phases)
 
 
 def new_search(judge, known=(), **options):
     runs = FakeRuns(judge, **options)
-    queue, guards = Queue(runs), UnwrittenGuards(Path())
-    return Search(runs, queue, Listener(), guards, Known([], NO_MEMORY, queue, guards, reasons=dict(known)))
+    queue, reproducers = Queue(runs), UnwrittenReproducers(Path())
+    return Search(runs, queue, Listener(), reproducers, Known([], NO_MEMORY, queue, reproducers, reasons=dict(known)))
 
 
-def searched(stories, judge, slowest_start_s=None, stops_at_first=False, baseline=None, **options):
+def searched(scenarios, judge, slowest_start_s=None, stops_at_first=False, baseline=None, **options):
     search = new_search(judge, **options)
     if slowest_start_s is not None:
         search.allow_for(slowest_start_s)
     if baseline:
         search.take_in_reference(baseline)
-    for story in stories:
-        search.start(story, Priority(Stage.REST))
+    for scenario in scenarios:
+        search.start(scenario, Priority(Stage.REST))
     search.queue.work(lambda: stops_at_first and bool(search.findings.confirmed))
     return search
 
 
-def verdict(stories, search):
+def verdict(scenarios, search):
     found = [SimpleNamespace(status="new" if each.manifest else "unconfirmed") for each in search.findings.found]
-    return findings.verdict(stories, found, is_complete=True)
+    return findings.verdict(scenarios, found, is_complete=True)
 
 
 def in_order(*groups, predictions=()):
     order, priorities = Order("~/.boxctl/boxes.json"), {}
-    for stories in groups:
-        priorities |= order.of_a_verb(stories, predictions)
+    for scenarios in groups:
+        priorities |= order.of_a_verb(scenarios, predictions)
     return sorted(priorities, key=priorities.get)
 
 
 def test_what_is_predicted_goes_first():
     points = [Point("write", f"~/{name}", place=place) for place, name in enumerate("abc")]
     prediction = Prediction(("kill",), Call(1, "write", "~/b", "tool", in_daemon=False), "~/b")
-    first = in_order(stories_of("upgrade", points=points), predictions=[prediction])[0]
+    first = in_order(scenarios_of("upgrade", points=points), predictions=[prediction])[0]
     assert (first.name, first.point) == ("kill", points[1])
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=40)
 @given(st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=6), min_size=1, max_size=3))
-def test_every_verb_fault_and_place_has_a_story_before_any_story_that_adds_none(files_by_verb):
+def test_every_verb_fault_and_place_has_a_scenario_before_any_scenario_that_adds_none(files_by_verb):
     groups = [
-        stories_of(verb, points=[Point("write", f"~/{name}", nth) for nth, name in enumerate(files, 1)])
+        scenarios_of(verb, points=[Point("write", f"~/{name}", nth) for nth, name in enumerate(files, 1)])
         for verb, files in zip(("upgrade", "start", "destroy"), files_by_verb, strict=False)
     ]
     ordered = in_order(*groups)
     assert len(ordered) == sum(map(len, groups))
-    traits = [{story.row, story.name, story.point.pattern} for story in ordered]
+    traits = [{scenario.row, scenario.name, scenario.point.pattern} for scenario in ordered]
     everything = set().union(*traits)
     assert set().union(*traits[: len(everything)]) == everything
 
@@ -189,17 +196,18 @@ def test_every_verb_fault_and_place_has_a_story_before_any_story_that_adds_none(
 def test_every_fault_between_verbs_and_the_contracts_that_nothing_else_covers_are_among_the_first():
     between = planning.between_verbs(target.load(PROFILE, "status", None), INSTANCE, {})
     tiers = {
-        story.name: Order(None).of_the_tool(story).stage for story in [*planning.contracts(PROFILE, False), *between]
+        scenario.name: Order(None).of_the_tool(scenario).stage
+        for scenario in [*planning.contracts(PROFILE, False), *between]
     }
-    assert {tiers[story.name] for story in between} == {tiers["status-tells-the-truth"]} == {Stage.NEW}
+    assert {tiers[scenario.name] for scenario in between} == {tiers["status-tells-the-truth"]} == {Stage.NEW}
     assert tiers["survives-reboot"] == Stage.REST
 
 
 def test_every_verb_has_a_kill_a_cut_and_a_reboot_before_any_has_more():
     points = [Point("write", f"~/{name}") for name in "abcde"] + [Point("end")]
-    ordered = in_order(*(stories_of(verb, points=points) for verb in ("upgrade", "destroy")))
+    ordered = in_order(*(scenarios_of(verb, points=points) for verb in ("upgrade", "destroy")))
     firsts = {"kill at write ~/c", "power-cut after it has returned", "reboot after it has returned"}
-    assert {story.title for story in ordered[:6]} == {
+    assert {scenario.title for scenario in ordered[:6]} == {
         f"{verb}: {each}" for verb in ("upgrade", "destroy") for each in firsts
     }
 
@@ -209,57 +217,64 @@ def has_played(script, words):
 
 
 def test_a_failure_that_needs_what_its_host_had_played_is_confirmed_with_the_last_few_of_those():
-    def judge(draft):
-        return broken() if "power-cut" in draft.name and has_played(draft.script, "INT") else PASSED
+    def judge(request):
+        return broken() if "power-cut" in request.name and has_played(request.script, "INT") else PASSED
 
-    stories = stories_of("upgrade", "kill") + stories_of("upgrade", "ctrl-c") + stories_of("upgrade", "power-cut")[:1]
-    search = searched(stories, judge, workers=1, reuses=True)
-    assert [phase.name for phase in guard_of(search).earlier] == ["instance-1", "fault-1", "tidy-1"]
-    assert verdict(stories, search) == "failed"
+    scenarios = (
+        scenarios_of("upgrade", "kill") + scenarios_of("upgrade", "ctrl-c") + scenarios_of("upgrade", "power-cut")[:1]
+    )
+    search = searched(scenarios, judge, workers=1, reuses=True)
+    assert [phase.name for phase in reproducer_of(search).earlier] == ["instance-1", "fault-1", "tidy-1"]
+    assert verdict(scenarios, search) == "failed"
 
 
 def test_a_failure_on_a_used_host_that_shows_alone_has_no_history():
-    stories = stories_of("upgrade", "kill", "ctrl-c")
-    search = searched(stories, lambda draft: broken() if "ctrl-c" in draft.name else PASSED, workers=1, reuses=True)
-    assert search.findings.found[0].story.result.host_used_by
-    assert not guard_of(search).earlier
+    scenarios = scenarios_of("upgrade", "kill", "ctrl-c")
+    search = searched(
+        scenarios, lambda request: broken() if "ctrl-c" in request.name else PASSED, workers=1, reuses=True
+    )
+    assert search.findings.found[0].scenario.result.host_used_by
+    assert not reproducer_of(search).earlier
 
 
 def test_a_question_that_only_a_used_host_raises_is_settled_by_a_new_one():
-    stories = stories_of("upgrade", "kill")
+    scenarios = scenarios_of("upgrade", "kill")
     question = broken(verdict="inconclusive")
-    search = searched(stories, lambda draft: question if draft.script.earlier else PASSED, workers=1, reuses=True)
-    assert (len(search.runs.played), verdict(stories, search)) == (3, "passed")
+    search = searched(scenarios, lambda request: question if request.script.earlier else PASSED, workers=1, reuses=True)
+    assert (len(search.runs.played), verdict(scenarios, search)) == (3, "passed")
 
 
 def pair():
-    return stories_of("create", "kill")[:1] + stories_of("destroy", "kill")[:1]
+    return scenarios_of("create", "kill")[:1] + scenarios_of("destroy", "kill")[:1]
 
 
-def test_a_story_that_has_left_its_instance_counts_only_once_the_taker_has_passed():
-    stories = pair()
-    search = searched(stories, lambda _: PASSED, workers=1, reuses=True)
-    assert [draft.takes_the_instance_of for draft in search.runs.played] == [None, "1"]
-    assert verdict(stories, search) == "passed"
-    stories = pair()
-    searched(stories, lambda _: PASSED, workers=1, reuses=True, rounds=1)
-    assert [story.status for story in stories] == ["untried", "untried"]
+def test_a_scenario_that_has_left_its_instance_counts_only_once_the_taker_has_passed():
+    scenarios = pair()
+    search = searched(scenarios, lambda _: PASSED, workers=1, reuses=True)
+    assert [request.takes_the_instance_of for request in search.runs.played] == [None, "1"]
+    assert verdict(scenarios, search) == "passed"
+    scenarios = pair()
+    searched(scenarios, lambda _: PASSED, workers=1, reuses=True, rounds=1)
+    assert [scenario.status for scenario in scenarios] == ["untried", "untried"]
 
 
-def test_if_the_taker_does_not_pass_on_that_instance_the_first_story_is_played_whole():
-    stories = pair()
+def test_if_the_taker_does_not_pass_on_that_instance_the_first_scenario_is_played_whole():
+    scenarios = pair()
     question = broken(verdict="inconclusive")
-    search = searched(stories, lambda draft: question if draft.script.earlier else PASSED, workers=1, reuses=True)
-    assert [draft.may_leave_its_instance for draft in search.runs.played if "create" in draft.name][:2] == [True, False]
-    assert not stories[0].result.has_left_its_instance
+    search = searched(scenarios, lambda request: question if request.script.earlier else PASSED, workers=1, reuses=True)
+    assert [request.may_leave_its_instance for request in search.runs.played if "create" in request.name][:2] == [
+        True,
+        False,
+    ]
+    assert not scenarios[0].result.has_left_its_instance
 
 
-def test_a_failure_that_needs_the_recovered_instance_has_a_guard_that_neither_destroys_nor_makes_it_between():
-    def judge(draft):
-        return broken() if draft.script.earlier and not has_played(draft.script, "'destroy'") else PASSED
+def test_a_failure_that_needs_the_recovered_instance_has_a_reproducer_that_neither_destroys_nor_makes_it_between():
+    def judge(request):
+        return broken() if request.script.earlier and not has_played(request.script, "'destroy'") else PASSED
 
-    guard = guard_of(searched(pair(), judge, workers=1, reuses=True))
-    phases = {phase.name: phase for phase in guard.phases()}
+    reproducer = reproducer_of(searched(pair(), judge, workers=1, reuses=True))
+    phases = {phase.name: phase for phase in reproducer.phases()}
     assert list(phases) == ["neighbour", "fault-1", "instance", "fault"]
     assert "destroy" not in phases["fault-1"].expect[0]["promise"]
     assert phases["instance"].do == ["put-data"]
@@ -267,23 +282,25 @@ def test_a_failure_that_needs_the_recovered_instance_has_a_guard_that_neither_de
 
 def test_a_point_that_a_new_host_does_not_reach_is_tried_by_its_count():
     unreached = ("inconclusive", Failure(message="the point was not reached"))
-    stories = stories_of("upgrade", "kill", points=[Point("unlink", "~/a/b/c", loose=Point("unlink", "~/a/*", 2))])
-    search = searched(stories, lambda draft: unreached if "~/a/b/c" in str(draft.script.steps) else PASSED)
-    assert (len(search.runs.played), verdict(stories, search)) == (2, "passed")
+    scenarios = scenarios_of("upgrade", "kill", points=[Point("unlink", "~/a/b/c", loose=Point("unlink", "~/a/*", 2))])
+    search = searched(scenarios, lambda request: unreached if "~/a/b/c" in str(request.script.steps) else PASSED)
+    assert (len(search.runs.played), verdict(scenarios, search)) == (2, "passed")
 
 
 def swept_class(size, judge, recovery_of, shortcuts=True):
     points = [Point("write", "~/big", nth, place=nth, classes=Classes(0, 0, 0)) for nth in range(1, size + 1)]
-    search = new_search(lambda draft: judge(nth_of(draft)), recovery_of=lambda draft: recovery_of(nth_of(draft)))
+    search = new_search(
+        lambda request: judge(nth_of(request)), recovery_of=lambda request: recovery_of(nth_of(request))
+    )
     agenda = Agenda(search, Order(None), NO_MEMORY, Shard(), ["ctrl-c"], shortcuts)
     agenda.add_series(planning.in_a_verb(reference_of("upgrade", points)))
     search.queue.work(lambda: False)
-    (summary,) = grids.summaries(agenda.stories, {})["upgrade"].values()
-    return sorted(story.number for story in agenda.stories), summary, verdict(agenda.stories, search)
+    (summary,) = grids.summaries(agenda.scenarios, {})["upgrade"].values()
+    return sorted(scenario.number for scenario in agenda.scenarios), summary, verdict(agenda.scenarios, search)
 
 
-def nth_of(draft):
-    return int(re.findall(r"number (\d+)", draft.title + " number 1")[0])
+def nth_of(request):
+    return int(re.findall(r"number (\d+)", request.title + " number 1")[0])
 
 
 def test_a_class_whose_ends_recover_alike_is_sampled_and_never_called_passed():
@@ -295,7 +312,7 @@ def test_a_class_whose_ends_recover_alike_is_sampled_and_never_called_passed():
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=30)
 @given(st.integers(2, 199), st.integers(0, 5))
-def test_a_bug_that_lies_where_the_recovery_changes_is_found_with_few_stories(start, length):
+def test_a_bug_that_lies_where_the_recovery_changes_is_found_with_few_scenarios(start, length):
     def judge(nth):
         return broken() if start <= nth <= min(start + length, 199) else PASSED
 
@@ -319,112 +336,118 @@ def test_the_races_under_one_lock_are_one_class_only_if_the_rival_has_to_wait(re
     agenda = Agenda(search, Order(None), NO_MEMORY, Shard(), ["race"], takes_shortcuts=True)
     agenda.add_series(planning.in_a_verb(reference_of("upgrade", points)))
     search.queue.work(lambda: False)
-    assert (len(agenda.stories), verdict(agenda.stories, search)) == (count, "passed")
+    assert (len(agenda.scenarios), verdict(agenda.scenarios, search)) == (count, "passed")
 
 
-def test_with_little_time_a_story_waits_in_full_and_its_one_replay_is_of_the_whole_story():
-    def judge(draft):
-        return broken() if has_a_fault(draft.script) else PASSED
+def test_with_little_time_a_scenario_waits_in_full_and_its_one_replay_is_of_the_whole_scenario():
+    def judge(request):
+        return broken() if has_a_fault(request.script) else PASSED
 
-    search = searched(stories_of("upgrade", "kill")[1:], judge, slowest_start_s=1, has_time_to_spare=False)
+    search = searched(scenarios_of("upgrade", "kill")[1:], judge, slowest_start_s=1, has_time_to_spare=False)
     assert search.runs.played[0].script.within is None
-    assert guard_of(search) == dataclasses.replace(search.runs.played[0].script, within=30)
+    assert reproducer_of(search) == dataclasses.replace(search.runs.played[0].script, within=30)
 
 
-def test_a_guard_asks_for_one_promise_names_the_write_by_its_folder_and_drops_the_neighbour():
-    stories = stories_of("upgrade", "kill")
-    search = searched(stories, lambda draft: broken() if has_a_fault(draft.script) else PASSED, slowest_start_s=1)
-    guard = guard_of(search)
-    assert (guard.promises, guard.neighbour, guard.within) == (["data"], None, 30)
-    assert guard.steps[0].options["interrupt"] == {"by": "KILL", "write": "~/*"}
-    assert verdict(stories, search) == "failed"
+def test_a_reproducer_asks_for_one_promise_names_the_write_by_its_folder_and_drops_the_neighbour():
+    scenarios = scenarios_of("upgrade", "kill")
+    search = searched(scenarios, lambda request: broken() if has_a_fault(request.script) else PASSED, slowest_start_s=1)
+    reproducer = reproducer_of(search)
+    assert (reproducer.promises, reproducer.neighbour, reproducer.within) == (["data"], None, 30)
+    assert reproducer.steps[0].options["interrupt"] == {"by": "KILL", "write": "~/*"}
+    assert verdict(scenarios, search) == "failed"
 
 
-def test_a_guard_keeps_what_the_failure_needs():
-    def judge(draft):
-        interrupt = draft.script.steps[0].options.get("interrupt", {})
-        return broken() if draft.script.neighbour and interrupt.get("write") == "~/notes" else PASSED
+def test_a_reproducer_keeps_what_the_failure_needs():
+    def judge(request):
+        interrupt = request.script.steps[0].options.get("interrupt", {})
+        return broken() if request.script.neighbour and interrupt.get("write") == "~/notes" else PASSED
 
-    guard = guard_of(searched(stories_of("upgrade", "kill"), judge))
-    assert guard.neighbour
-    assert guard.steps[0].options["interrupt"]["write"] == "~/notes"
+    reproducer = reproducer_of(searched(scenarios_of("upgrade", "kill"), judge))
+    assert reproducer.neighbour
+    assert reproducer.steps[0].options["interrupt"]["write"] == "~/notes"
 
 
 def test_failures_are_grouped_by_their_identity_and_not_by_their_words():
-    def judge(draft):
-        if not has_a_fault(draft.script):
+    def judge(request):
+        if not has_a_fault(request.script):
             return PASSED
-        _, failure = broken(subject="~/other" if "destroy" in draft.name else "~/notes")
-        return "failed", failure.model_copy(update={"message": draft.title})
+        _, failure = broken(subject="~/other" if "destroy" in request.name else "~/notes")
+        return "failed", failure.model_copy(update={"message": request.title})
 
-    stories = [story for verb in ("upgrade", "start", "destroy") for story in stories_of(verb, "kill", "ctrl-c")]
-    causes = searched(stories, judge, workers=20).findings.found
-    assert [{story.row for story in cause.stories} for cause in causes] == [{"upgrade", "start"}, {"destroy"}]
+    scenarios = [
+        scenario for verb in ("upgrade", "start", "destroy") for scenario in scenarios_of(verb, "kill", "ctrl-c")
+    ]
+    causes = searched(scenarios, judge, workers=20).findings.found
+    assert [{scenario.row for scenario in cause.scenarios} for cause in causes] == [{"upgrade", "start"}, {"destroy"}]
 
 
-def with_two_causes(draft):
+def with_two_causes(request):
     """Only an inquiry names a cause."""
-    if not has_a_fault(draft.script):
+    if not has_a_fault(request.script):
         return PASSED
-    kind = "unsynced" if "power-cut" in draft.name else "half-done"
-    promise = "entry" if "ctrl-c" in draft.name else "data"
-    return broken(promise, cause=kind if draft.is_an_inquiry else None, suspects=[kind])
+    kind = "unsynced" if "power-cut" in request.name else "half-done"
+    promise = "entry" if "ctrl-c" in request.name else "data"
+    return broken(promise, cause=kind if request.finds_the_cause else None, suspects=[kind])
 
 
 @pytest.mark.parametrize("workers", [1, 3, 20])
 def test_one_symptom_with_two_causes_is_two_findings_and_two_symptoms_of_one_cause_are_one(workers):
     search = searched(
-        stories_of("upgrade", "kill", "ctrl-c", "power-cut"), with_two_causes, workers=workers, inquiry_s=9
+        scenarios_of("upgrade", "kill", "ctrl-c", "power-cut"), with_two_causes, workers=workers, cause_search_s=9
     )
-    faults = {each.cause.kind: {story.name for story in each.stories} for each in search.findings.found}
+    faults = {each.cause.kind: {scenario.name for scenario in each.scenarios} for each in search.findings.found}
     assert faults == {"half-done": {"kill", "ctrl-c"}, "unsynced": {"power-cut"}}
-    assert {each.id for each in search.findings.found} == set(search.guards.parts)
-    assert all(story.finding == each.cause.id for each in search.findings.found for story in each.stories)
+    assert {each.id for each in search.findings.found} == set(search.reproducers.parts)
+    assert all(scenario.finding == each.cause.id for each in search.findings.found for scenario in each.scenarios)
 
 
-def test_with_no_time_for_an_inquiry_a_finding_stands_without_its_cause():
-    search = searched(stories_of("upgrade", "kill"), with_two_causes, inquiry_s=0)
+def test_with_no_time_for_a_cause_search_a_finding_stands_without_its_cause():
+    search = searched(scenarios_of("upgrade", "kill"), with_two_causes, cause_search_s=0)
     assert [(each.cause, bool(each.manifest)) for each in search.findings.found] == [(None, True)]
-    assert not any(draft.is_an_inquiry for draft in search.runs.played)
+    assert not any(request.finds_the_cause for request in search.runs.played)
 
 
 def test_a_finding_is_told_before_its_cause():
-    search, told = new_search(with_two_causes, inquiry_s=9), []
-    search.listener.found = lambda _: told.append(any(draft.is_an_inquiry for draft in search.runs.played))
+    search, told = new_search(with_two_causes, cause_search_s=9), []
+    search.listener.found = lambda _: told.append(any(request.finds_the_cause for request in search.runs.played))
     search.listener.explained = lambda finding, _: told.append(finding)
-    search.start(stories_of("upgrade", "kill")[0], Priority(Stage.REST))
+    search.start(scenarios_of("upgrade", "kill")[0], Priority(Stage.REST))
     search.queue.work(lambda: False)
     assert told == [False, digest("half-done", "~/notes")]
 
 
-def test_of_the_stories_of_one_cause_the_one_that_holds_on_default_ext4_is_reported():
-    def judge(draft):
-        verdict, failure = with_two_causes(draft)
+def test_of_the_scenarios_of_one_cause_the_one_that_holds_on_default_ext4_is_reported():
+    def judge(request):
+        verdict, failure = with_two_causes(request)
         if failure:
-            failure.holds_on = {"ext4": "power-cut-all" in draft.name}
+            failure.holds_on = {"ext4": "power-cut-all" in request.name}
         return verdict, failure
 
-    stories = sorted(stories_of("upgrade", "power-cut", "power-cut-all"), key=lambda story: story.name)
-    (finding,) = searched(stories, judge, workers=1, inquiry_s=9).findings.found
-    assert (finding.story.name, finding.as_reported().holds_on) == ("power-cut-all", {"ext4": True})
+    scenarios = sorted(scenarios_of("upgrade", "power-cut", "power-cut-all"), key=lambda scenario: scenario.name)
+    (finding,) = searched(scenarios, judge, workers=1, cause_search_s=9).findings.found
+    assert (finding.scenario.name, finding.as_reported().holds_on) == ("power-cut-all", {"ext4": True})
 
 
 @pytest.mark.parametrize("rounds", [2, math.inf])
-def test_a_guard_has_every_fault_and_verb_that_has_shown_its_finding_even_if_time_runs_out(rounds):
-    stories = [story for verb in ("upgrade", "destroy") for story in stories_of(verb, "kill", "ctrl-c", "disk-full")]
+def test_a_reproducer_has_every_fault_and_verb_that_has_shown_its_finding_even_if_time_runs_out(rounds):
+    scenarios = [
+        scenario for verb in ("upgrade", "destroy") for scenario in scenarios_of(verb, "kill", "ctrl-c", "disk-full")
+    ]
     search = searched(
-        stories, lambda draft: broken() if has_a_fault(draft.script) else PASSED, workers=20, rounds=rounds
+        scenarios, lambda request: broken() if has_a_fault(request.script) else PASSED, workers=20, rounds=rounds
     )
-    (parts,) = search.guards.parts.values()
+    (parts,) = search.reproducers.parts.values()
     assert {part.fault for part in parts} == {"kill", "ctrl-c", "disk-full"}
     assert {part.row for part in parts} == {"upgrade", "destroy"}
     assert len(parts) == 4
 
 
-def test_a_known_finding_is_not_replayed_and_leaves_no_story_out():
-    stories = stories_of("upgrade", "kill", "ctrl-c", points=[Point("write", "~/notes", nth) for nth in range(1, 5)])
-    search = searched(stories, lambda _: broken(), workers=1, known={broken()[1].finding: "it is tracked"})
-    assert (len(search.runs.played), search.findings.confirmed) == (len(stories), [])
+def test_a_known_finding_is_not_replayed_and_leaves_no_scenario_out():
+    scenarios = scenarios_of(
+        "upgrade", "kill", "ctrl-c", points=[Point("write", "~/notes", nth) for nth in range(1, 5)]
+    )
+    search = searched(scenarios, lambda _: broken(), workers=1, known={broken()[1].finding: "it is tracked"})
+    assert (len(search.runs.played), search.findings.confirmed) == (len(scenarios), [])
 
 
 def test_a_failure_after_a_history_is_shrunk_to_the_fewest_verbs():
@@ -432,52 +455,55 @@ def test_a_failure_after_a_history_is_shrunk_to_the_fewest_verbs():
     works_after = {("stop",): False, ("resize",): True, ("start",): True, ("stop", "resize"): False, history: True}
     shorter = histories.shorter_than(history, works_after)
     assert shorter == [(), ("resize",), ("start",), ("resize", "start")]
-    (story,) = stories_of("upgrade", "kill")[1:]
-    story.script = dataclasses.replace(story.script, history=history, shorter_histories=shorter)
+    (scenario,) = scenarios_of("upgrade", "kill")[1:]
+    scenario.script = dataclasses.replace(scenario.script, history=history, shorter_histories=shorter)
     search = searched(
-        [story], lambda draft: broken() if "resize" in draft.script.history and has_a_fault(draft.script) else PASSED
+        [scenario],
+        lambda request: broken() if "resize" in request.script.history and has_a_fault(request.script) else PASSED,
     )
-    assert guard_of(search).history == ("resize",)
+    assert reproducer_of(search).history == ("resize",)
 
 
 def test_a_bug_that_needs_no_fault_is_one_finding_and_hides_no_other():
-    def judge(draft):
-        if asks_for(draft.script, "destroy", "a volume"):
+    def judge(request):
+        if asks_for(request.script, "destroy", "a volume"):
             return broken("destroy", "a volume")
-        return broken() if "ctrl-c" in draft.name and has_a_fault(draft.script) else PASSED
+        return broken() if "ctrl-c" in request.name and has_a_fault(request.script) else PASSED
 
-    stories = stories_of("upgrade", "kill", "ctrl-c")
-    script = dataclasses.replace(stories[0].script, steps=[run("upgrade")], guard_steps=None)
-    baseline = PlannedStory(row="upgrade", name=NO_FAULT, done="", script=script)
+    scenarios = scenarios_of("upgrade", "kill", "ctrl-c")
+    script = dataclasses.replace(scenarios[0].script, steps=[run("upgrade")], reproducer_steps=None)
+    baseline = PlannedScenario(row="upgrade", name=NO_FAULT, done="", script=script)
     baseline.result = Result(id="t/a", host="fake", verdict="failed", failure=broken("destroy", "a volume")[1])
-    search = searched(stories, judge, baseline=baseline)
-    assert [(each.story.failure.id, each.needs_no_fault) for each in search.findings.found] == [
+    search = searched(scenarios, judge, baseline=baseline)
+    assert [(each.scenario.failure.id, each.needs_no_fault) for each in search.findings.found] == [
         ("destroy", True),
         ("data", False),
     ]
-    assert "interrupt" not in str(search.guards.parts[search.findings.found[0].id])
+    assert "interrupt" not in str(search.reproducers.parts[search.findings.found[0].id])
 
 
 def test_a_slow_tool_that_only_missed_the_short_wait_is_not_blamed():
-    stories = stories_of("upgrade", "kill")
+    scenarios = scenarios_of("upgrade", "kill")
     search = searched(
-        stories, lambda draft: broken("works") if (draft.script.within or 30) < 30 else PASSED, slowest_start_s=1
+        scenarios, lambda request: broken("works") if (request.script.within or 30) < 30 else PASSED, slowest_start_s=1
     )
-    assert (verdict(stories, search), search.findings.found) == ("passed", [])
+    assert (verdict(scenarios, search), search.findings.found) == ("passed", [])
 
 
 @pytest.mark.parametrize(("failure", "tries"), [(broken()[1], 1), (Failure(message="the point was not reached"), 2)])
-def test_an_inconclusive_story_is_tried_again_unless_it_asks_a_question(failure, tries):
-    stories = stories_of("upgrade", "kill")[:1]
-    search = searched(stories, lambda _: ("inconclusive", failure))
-    assert (len(search.runs.played), verdict(stories, search)) == (tries, "inconclusive")
+def test_an_inconclusive_scenario_is_tried_again_unless_it_asks_a_question(failure, tries):
+    scenarios = scenarios_of("upgrade", "kill")[:1]
+    search = searched(scenarios, lambda _: ("inconclusive", failure))
+    assert (len(search.runs.played), verdict(scenarios, search)) == (tries, "inconclusive")
 
 
 def test_it_can_stop_at_the_first_finding():
-    stories = stories_of("upgrade")
-    search = searched(stories, lambda draft: broken() if has_a_fault(draft.script) else PASSED, stops_at_first=True)
-    assert (len(search.findings.confirmed), verdict(stories, search)) == (1, "failed")
-    assert stories[-1].status == "untried"
+    scenarios = scenarios_of("upgrade")
+    search = searched(
+        scenarios, lambda request: broken() if has_a_fault(request.script) else PASSED, stops_at_first=True
+    )
+    assert (len(search.findings.confirmed), verdict(scenarios, search)) == (1, "failed")
+    assert scenarios[-1].status == "untried"
 
 
 OUTCOMES = [PASSED, PASSED, broken(), broken("census"), broken(verdict="inconclusive")]
@@ -490,48 +516,48 @@ OUTCOMES = [PASSED, PASSED, broken(), broken("census"), broken(verdict="inconclu
 def test_whatever_the_player_says_a_pass_and_a_finding_are_earned(chance, workers, rounds, slowest_start_s, reuses):
     said = []
 
-    def judge(draft):
-        said.append((draft, chance.choice(OUTCOMES)))
+    def judge(request):
+        said.append((request, chance.choice(OUTCOMES)))
         return said[-1][1]
 
-    stories = stories_of("upgrade", "kill", "power-cut")
-    search = searched(stories, judge, slowest_start_s, workers=workers, rounds=rounds, reuses=reuses)
+    scenarios = scenarios_of("upgrade", "kill", "power-cut")
+    search = searched(scenarios, judge, slowest_start_s, workers=workers, rounds=rounds, reuses=reuses)
     for finding in search.findings.confirmed:
-        assert sum(outcome[0] == "failed" for draft, outcome in said if draft.name.startswith("replay")) >= 2
-        assert set(re.findall(r"'within': (\d+)", str(search.guards.parts[finding.id]))) <= {"30"}
-    if verdict(stories, search) == "passed":
-        last = {draft.title: outcome for draft, outcome in said if not draft.is_a_replay}
-        assert [last[story.title] for story in stories] == [PASSED] * len(stories)
-    assert (verdict(stories, search) == "failed") == bool(search.findings.confirmed)
+        assert sum(outcome[0] == "failed" for request, outcome in said if request.name.startswith("replay")) >= 2
+        assert set(re.findall(r"'within': (\d+)", str(search.reproducers.parts[finding.id]))) <= {"30"}
+    if verdict(scenarios, search) == "passed":
+        last = {request.title: outcome for request, outcome in said if not request.is_a_replay}
+        assert [last[scenario.title] for scenario in scenarios] == [PASSED] * len(scenarios)
+    assert (verdict(scenarios, search) == "failed") == bool(search.findings.confirmed)
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=150)
 @given(st.randoms(use_true_random=False), st.integers(1, 8), st.booleans())
-def test_whatever_inquiries_say_each_failed_story_is_in_one_finding_and_no_known_one_takes_it_unasked(
+def test_whatever_cause_searches_say_each_failed_scenario_is_in_one_finding_and_no_known_one_takes_it_unasked(
     chance, workers, has_a_known_one
 ):
     known = {digest("half-done", "~/notes"): "it is tracked"} if has_a_known_one else {}
     recognised = set()
 
-    def judge(draft):
+    def judge(request):
         suspects = chance.sample(["half-done", "unsynced"], chance.randint(0, 2))
-        cause = chance.choice([None, *suspects]) if draft.is_an_inquiry else None
-        recognised.update([draft.title] if cause == "half-done" else [])
+        cause = chance.choice([None, *suspects]) if request.finds_the_cause else None
+        recognised.update([request.title] if cause == "half-done" else [])
         promise = chance.choice(["data", "data", "data", "entry"])
         verdict, failure = broken(promise, cause=cause, suspects=suspects)
-        failure.finding = failure.finding if cause else digest(promise, draft.title.partition(" at ")[0])
+        failure.finding = failure.finding if cause else digest(promise, request.title.partition(" at ")[0])
         return verdict, failure
 
-    stories = stories_of("upgrade", "kill", "ctrl-c", "power-cut")
-    search = searched(stories, judge, workers=workers, inquiry_s=9, known=known)
+    scenarios = scenarios_of("upgrade", "kill", "ctrl-c", "power-cut")
+    search = searched(scenarios, judge, workers=workers, cause_search_s=9, known=known)
     found = search.findings.found
-    placed = [story for finding in found for story in finding.stories]
-    assert sorted(map(id, placed)) == sorted(id(story) for story in stories if story.finding)
-    assert all(story.finding == finding.id for finding in found for story in finding.stories)
+    placed = [scenario for finding in found for scenario in finding.scenarios]
+    assert sorted(map(id, placed)) == sorted(id(scenario) for scenario in scenarios if scenario.finding)
+    assert all(scenario.finding == finding.id for finding in found for scenario in finding.scenarios)
     assert {finding.id for finding in found if finding.manifest} == {
-        key for key, parts in search.guards.parts.items() if parts
+        key for key, parts in search.reproducers.parts.items() if parts
     }
-    assert {story.title for story in stories if story.finding in known} <= recognised
+    assert {scenario.title for scenario in scenarios if scenario.finding in known} <= recognised
     assert search.findings.unfinished == 0
 
 
@@ -542,22 +568,22 @@ def test_each_planned_trial_is_the_one_that_its_manifest_would_be_read_as():
     start = target.load(PROFILE, "start", None)
     recoveries = [each for fault in faults.BETWEEN_VERBS for each in planning.recoveries([start], fault, INSTANCE)]
     others = [dataclasses.replace(plain.target, is_upgraded=True), *recoveries]
-    stories = [
+    scenarios = [
         *(
-            story
+            scenario
             for each in (plain.target, *others)
-            for story in all_in(planning.in_a_verb(dataclasses.replace(plain, target=each)))
+            for scenario in all_in(planning.in_a_verb(dataclasses.replace(plain, target=each)))
         ),
         *all_in(planning.against_a_rival(plain, "destroy")),
         *planning.before_a_verb(plain.target),
         *planning.between_verbs(start, dataclasses.replace(INSTANCE, has_a_previous_release=True), {}),
     ]
-    for story in stories:
-        script = story.script
+    for scenario in scenarios:
+        script = scenario.script
         phases = {phase.name: list(map(as_instruction, phase.do)) for phase in script.phases()}
-        read = trial_in(phases, script.set_up[-1].name if script.setback else None)
-        assert story.trial == dataclasses.replace(read, fault=dataclasses.replace(read.fault, name=story.kind)), (
-            story.title
+        read = trial_in(phases, script.set_up[-1].name if script.prior_fault else None)
+        assert scenario.trial == dataclasses.replace(read, fault=dataclasses.replace(read.fault, name=scenario.kind)), (
+            scenario.title
         )
 
 

@@ -25,7 +25,7 @@ from outlast.run import run_folder
 from outlast.run.settings import Execution
 from outlast.sweep import SweepSettings, budget, running, sweep, sweeping
 
-STORY_S = 5
+SCENARIO_S = 5
 RECORD = Record(trial=Trial(set_up_steps=0, verb="note"), terms=Terms(), looks=[Look({})])
 
 
@@ -42,14 +42,14 @@ class FakeWorkers:
         """All the jobs that are running take the same time, and each is given up at its deadline."""
         world, began = self.world, self.world.now
         jobs, self.running = self.running, []
-        world.on_story()
-        world.now = min(began + STORY_S, max(job.deadline for job in jobs))
+        world.on_scenario()
+        world.now = min(began + SCENARIO_S, max(job.deadline for job in jobs))
         for job in jobs:
             log = EventLog(self.run.folder / job.folder, Redactor())
             world.played.append(job.scenario.title)
             (log.folder / "record.json").write_text(record_files.dumps_with_baseline(RECORD, Baseline()))
             log.write(events.PhaseStart(message="fault", time=began))
-            for event in world.events_of(job.name, is_late=began + STORY_S > job.deadline):
+            for event in world.events_of(job.name, is_late=began + SCENARIO_S > job.deadline):
                 log.write(event.model_copy(update={"time": world.now}))
             log.close()
         return [reading.result_of(job, self.run.folder, "fake") for job in jobs]
@@ -66,7 +66,7 @@ class World:
         self.mapped = []
         self.played = []
         self.failing = None  # The stories that have this in their name fail.
-        self.on_story = lambda: None
+        self.on_scenario = lambda: None
         backend = SimpleNamespace(name="fake", describe=lambda: "fake", kernel=None, stretch=1)
         monkeypatch.setenv("OUTLAST_STATE_DIR", str(folder / "state"))
         monkeypatch.setattr(run_folder.choice, "choose", lambda *_: backend)
@@ -117,7 +117,7 @@ def test_wherever_the_budget_ends_no_report_is_a_pass(world, seed):
     assert world.sweep(random.Random(seed).uniform(1, 27)).verdict == "inconclusive"
 
 
-def test_a_cell_is_not_green_while_a_point_is_untried_though_every_story_has_passed(world):
+def test_a_cell_is_not_green_while_a_point_is_untried_though_every_scenario_has_passed(world):
     world.calls = [f"write /h/.toy/{name}" for name in "abcdef"]
     outcome = world.sweep(35)
     assert {result.verdict for result in results.load(outcome.folder / results.FILE).scenarios} == {"passed"}
@@ -150,14 +150,14 @@ def test_a_signal_keeps_the_findings_so_far(world, monkeypatch):
     monkeypatch.setattr(interrupts, "_state", interrupts._State())  # The session of this test is not to see it.
     world.failing = "power-cut"
     world.calls = [f"write /h/.toy/{name}" for name in "abcdef"]
-    world.on_story = lambda: any(world.folder.glob("reports/latest/found/*")) and signal.raise_signal(signal.SIGTERM)
+    world.on_scenario = lambda: any(world.folder.glob("reports/latest/found/*")) and signal.raise_signal(signal.SIGTERM)
     outcome = world.sweep(600)
     assert outcome.verdict == "cancelled"
     assert Path(outcome.report.causes[0].manifest).exists()
     assert outcome.report.untried
 
 
-def stories_played(world):
+def scenarios_played(world):
     played, world.played = world.played, []
     return {title for title in played if not title.startswith(("Record", "note: no fault"))}
 
@@ -167,18 +167,18 @@ def statuses(outcome):
 
 
 @pytest.mark.parametrize("shards", [2, 5])
-def test_shards_share_no_story_and_resuming_from_all_gives_one_whole_sweep(world, shards):
+def test_shards_share_no_scenario_and_resuming_from_all_gives_one_whole_sweep(world, shards):
     world.calls = [f"write /h/.toy/{name}" for name in "abc"]
     whole = world.sweep(6000)
-    everything = stories_played(world)
+    everything = scenarios_played(world)
     folders, parts = [], []
     for number in range(1, shards + 1):
         folders.append(str(world.sweep(6000, {"shard": f"{number}/{shards}"}).folder))
-        parts.append(stories_played(world))
+        parts.append(scenarios_played(world))
     assert (set().union(*parts), sum(map(len, parts))) == (everything, len(everything))
 
     resumed = world.sweep(6000, {"resume": folders})
-    assert stories_played(world) == set()
+    assert scenarios_played(world) == set()
     assert (resumed.verdict, resumed.report.tally, statuses(resumed)) == ("passed", whole.report.tally, statuses(whole))
     assert world.sweep(1, {"resume": folders[1:]}).verdict == "inconclusive"
 
@@ -188,11 +188,11 @@ def test_on_the_same_build_only_the_rest_is_tried_and_a_finding_stands(world):
     world.failing = "note-ctrl-c"
     first = world.sweep(60)
     assert (first.verdict, bool(first.report.untried)) == ("failed", True)
-    judged = {story.title for story in first.stories if story.status in ("passed", "failed")}
-    stories_played(world)
+    judged = {scenario.title for scenario in first.stories if scenario.status in ("passed", "failed")}
+    scenarios_played(world)
     world.failing = None
     second = world.sweep(6000, {"resume": ["latest"]})
-    assert not stories_played(world) & judged
+    assert not scenarios_played(world) & judged
     assert (second.verdict, second.report.untried) == ("failed", {})
     assert Path(second.report.causes[0].manifest).is_relative_to(second.folder)
 
@@ -201,7 +201,7 @@ def test_on_another_build_nothing_counts_and_the_findings_go_first_and_then_what
     world.calls = [f"write /h/.toy/{name}" for name in "abcdef"]
     world.failing = "note-ctrl-c"
     first = world.sweep(60)
-    passed = {story.title for story in first.stories if story.status == "passed"}
+    passed = {scenario.title for scenario in first.stories if scenario.status == "passed"}
     world.played, world.failing = [], None
     second = world.sweep(6000, {"resume": [str(first.folder)]}, env={"RELEASE": "2"})
     assert (second.verdict, [each.id for each in second.report.fixed]) == ("passed", ["tool-1"])
@@ -223,7 +223,7 @@ def test_if_the_build_cannot_be_known_nothing_counts_and_the_report_says_why(wor
     first = world.sweep(600, **keys)
     if "record" in why:
         (first.folder / "sweep.json").write_text(first.report.model_dump_json(exclude={"identity"}))
-    everything = stories_played(world)
+    everything = scenarios_played(world)
     second = world.sweep(600, {"resume": ["latest"]}, **keys)
-    assert stories_played(world) == everything
+    assert scenarios_played(world) == everything
     assert why in second.report.not_counted[first.report.run]

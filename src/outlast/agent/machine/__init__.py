@@ -15,9 +15,9 @@ except that a host which has its `own_kernel` is not kept from that.
    ordinarily do, and not a program that sets out to escape.
 2. Nothing outlives the lifeline. The disks have no name on the machine, the mounts are in the keeper's namespace, and
    the processes die with PID 1. What SIGKILL leaves, such as an empty cgroup, is in the harness's ledger.
-3. Only the tool and the story decide what a power cut loses. Outlast's own files and Docker's are on a disk apart, and
-   `flushes` notices a `sync` from outside, after which the cut counts for nothing. `writeback` keeps an older kernel
-   from saving the tool's writes early.
+3. Only the tool and the scenario decide what a power cut loses. Outlast's own files and Docker's are on a disk apart,
+   and `flushes` notices a `sync` from outside, after which the cut counts for nothing. `writeback` keeps an older
+   kernel from saving the tool's writes early.
 4. Every wait has a limit. When the host itself fails, or runs into a limit of its own, the harness is told why, so
    that the tool is not blamed.
 

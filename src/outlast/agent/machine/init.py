@@ -46,7 +46,7 @@ def run(wire: Wire, disks: Disks, settings: Settings, boot: Boot, counter: pids.
     if boot.is_first and (settings.makes_base or not settings.base):
         _configure_new_system(settings)
         if settings.may_reboot:
-            disks.system.sync()  # A real machine was installed long before the story's power cut.
+            disks.system.sync()  # A real machine was installed long before the scenario's power cut.
     if settings.systemd and not settings.route_out:
         uplink.create()
     if settings.route_out and not settings.systemd:

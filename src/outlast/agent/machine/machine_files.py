@@ -11,7 +11,7 @@ from .root import HOSTNAME
 from .systemd_setup import write
 
 # Docker 20.10 makes this key when it first starts, and syncs it. On a dormant engine that would happen in the middle of
-# a story, and save the tool's unsynced writes. The key protects nothing, so it is the curve's own base point.
+# a scenario, and save the tool's unsynced writes. The key protects nothing, so it is the curve's own base point.
 ENGINE_KEY_FILE = "/etc/docker/key.json"
 ENGINE_KEY = {
     "kty": "EC",

@@ -50,7 +50,7 @@ def start_strangers(counter: PidCounter, pids: Sequence[int], account: Account |
         os.read(ready, 1)  # The pipe closes when the child execs.
         os.close(ready)
         if pid != wanted:
-            raise OSError(f"the pid {wanted} could not be given to a stranger")
+            raise OSError(f"the pid {wanted} could not be given to an unrelated process")
         started.append(pid)
     return started
 

@@ -177,7 +177,7 @@ def _require_tool_met_the_full_disk(context: Context, command: Command) -> None:
     if context.commands.full_disks.folders and not has_run_the_tool and command.code != 0 and not command.is_in_glue:
         raise Inconclusive(
             f"only `{parts[-1]}` met the full disk, and the verb ended there; in the profile, give that command "
-            "`stand-in: true` if it is your own glue, or `stand-in: false` if it is a part of the tool"
+            "`stand-in: true` if it is your own, or `stand-in: false` if it is a part of the tool"
         )
 
 

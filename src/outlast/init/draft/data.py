@@ -38,7 +38,7 @@ class Stored:
 
 
 def check(trial: Trial, name: str, absent: str | None) -> Stored:
-    """Raise Inconclusive unless `--get` shows what `--put` did. A story puts in two values, so this does too."""
+    """Raise Inconclusive unless `--get` shows what `--put` did. A scenario puts in two values, so this does too."""
     for which in ("the", "a second"):
         stored = Stored(trial, name, new_value())
         if stored.is_read_back():

@@ -116,8 +116,8 @@ class Recipe:
         reasons = ["These are the commands that `outlast init` was given."]
         if writer.has_glue:
             reasons.append(
-                "Those with `stand-in: true` seem to be your own glue and not the tool, so no fault strikes them. "
-                "Glue must bear being run twice, so `mkdir` has -p and `rm` has -f."
+                "Those with `stand-in: true` seem to be your own and not the tool, so they get no faults. "
+                "They may be run twice, so `mkdir` has -p and `rm` has -f."
             )
         data = {key: writer.verb_with_glue(key, getattr(commands, key)) for key in ("put", "get") if commands.put}
         if self.in_current_folder:

@@ -20,7 +20,7 @@ def _check(case: Case) -> Iterator[Breach]:
     yield from _not_kept(case)
     if case.trial.verb is None:
         yield from _not_back(case) if all(map(case.is_up, case.record.had)) else ()
-    elif case.is_job_due and not (case.fault.deceives and case.has_verb_finished):
+    elif case.is_job_due and not (case.fault.reports_false_success and case.has_verb_finished):
         # The job of a verb that exited 0 at once has been judged by `result` or `finished`.
         if not case.has_verb_finished or case.record.was_struck_late:
             yield from job.left_undone(case, case.end, may_have_run_twice=True)

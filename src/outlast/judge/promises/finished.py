@@ -67,6 +67,8 @@ def _undone(case: Case, thing: Thing) -> Breach:
         is_done_away_with = loss is not None and loss.lines and not removal.has_a_copy(thing, loss.lines)
         question = None if is_done_away_with and not words.is_like_a_log(case.before.facts[thing].text) else ""
     owner, is_back = case.before.facts[thing].owner, thing not in case.done.facts
+    if case.terms.runs_at_boot and case.has_docker_harmed(owner or case.name):
+        question = ""  # The tool may have rebuilt its records from what Docker has brought back.
     return Breach(
         str(thing), message, question=question, thing=thing, instance=owner, harm="undone" if is_back else None
     )

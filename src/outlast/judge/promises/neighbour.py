@@ -47,7 +47,7 @@ def _lost_from_shared_files(case: Case, name: str) -> Iterator[Breach]:
         lines = [line for line in (loss.lines if loss else []) if name in words.instances_in(line.text)]
         if lines and not words.is_like_a_log(case.before.facts[thing].text):
             is_a_copy = is_a_backup(thing, case.before.facts[thing], case.record.looks_at("set-up"))
-            message = f"{thing} no longer has its lines about the neighbour"
+            message = f"{thing} no longer has its lines about the other instance"
             yield Breach(str(thing), message, question="" if is_a_copy else None, thing=thing, instance=name)
 
 

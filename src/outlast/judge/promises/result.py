@@ -16,12 +16,12 @@ from outlast.model.facts import Thing
 def applies(case: Case) -> bool:
     if case.trial.verb is None or case.record.was_struck_late:
         return False
-    return not case.trial.strikes_after_the_verb and not case.fault.deceives
+    return not case.trial.strikes_after_the_verb and not case.fault.reports_false_success
 
 
 def _check(case: Case) -> Iterator[Breach]:
     record, verb = case.record, case.trial.verb
-    if case.fault.spares_the_verb and (problem := record.problem_of("verb")):
+    if case.fault.verb_must_succeed and (problem := record.problem_of("verb")):
         yield Breach("its answer", problem.message, "exit 0, as with no fault", problem.observed)
     if case.has_verb_finished:
         yield from _check_job(case, f"`{verb}` exited 0, but ")

@@ -1,4 +1,4 @@
-"""Hooking into allure-pytest, so that its results hold the scenario's story and no secret."""
+"""Hooking into allure-pytest, so that its results hold the scenario's scenario and no secret."""
 
 from __future__ import annotations
 

@@ -93,7 +93,7 @@ def _jobs_of_test(shared: SessionState, test: pytest.Item) -> list[Job]:
     name = test.nodeid.partition("::")[2]
 
     def is_this_test(scenario: Scenario) -> bool:
-        return scenario.story == test.path and scenario.test == name
+        return scenario.source == test.path and scenario.test == name
 
     if shared.started_by_outlast:
         return [job for job in shared.saved_jobs if is_this_test(job.scenario)]

@@ -1,4 +1,4 @@
-"""The inquiry into a failure: replays that show its cause, and on which file systems it happens.
+"""The search for a failure's cause: replays that prove it, and that show on which file systems it happens.
 
 Only a replay that passes proves anything about a cause. So one that fails for another reason, or for lack of time,
 can leave a failure unexplained, but cannot give it a wrong cause.
@@ -46,7 +46,7 @@ class OutOfTime(Exception):
 
 
 @dataclass
-class Inquiry:
+class CauseSearch:
     context: Context  # This is of the scenario that has failed.
     problems: list[Problem]  # It is about the first of these.
     play: Callable[[Experiment, float | None], Replayed]  # This replays it on a new host, until a time of day.

@@ -1,7 +1,7 @@
 """Sweeping a verb again where it may go another way: on first use, with a variant, and after an upgrade or a fault.
 
-The last two need no recording of their own. The story of that fault has traced the verb, and only calls that the tour
-has not seen are new points. What a boot runs by itself is swept as if it were a verb, and so is its first run.
+The last two need no recording of their own. The scenario of that fault has traced the verb, and only calls that the
+tour has not seen are new points. What a boot runs by itself is swept like a verb, and so is its first run.
 """
 
 from __future__ import annotations
@@ -20,9 +20,9 @@ from outlast.model.results import Result
 from outlast.player.baselines import RUNS_OF_A_VERB
 from outlast.sweep import early_verbs, planning, points, predictions
 from outlast.sweep.agenda import Agenda
-from outlast.sweep.planned import FIRST_BOOT, PlannedStory
+from outlast.sweep.planned import FIRST_BOOT, PlannedScenario
 from outlast.sweep.predictions import Prediction
-from outlast.sweep.queue import Activity, Draft, Priority, Stage, Task, play
+from outlast.sweep.queue import Activity, Priority, Request, Stage, Task, play
 from outlast.sweep.running import watching_daemons
 from outlast.sweep.scripts import Script
 from outlast.sweep.target import Target
@@ -31,18 +31,18 @@ from outlast.sweep.traces import Trace
 
 FIRST_USE = Priority(Stage.PREDICTED, 0, -1)
 UPGRADES = Priority(Stage.NEW, 0, 2)
-OCCASIONS = Priority(Stage.NEW, 0, 10)
+PRECONDITIONS = Priority(Stage.NEW, 0, 10)
 
 
 @dataclass
-class Occasions:
+class Preconditions:
     agenda: Agenda
     tour: Tour
     swept: list[Reference] = field(default_factory=list)
     _latest_first_use: Task | None = None
     _first_uses: dict[frozenset[Point], str] = field(default_factory=dict)  # Each has added these points to its verb.
 
-    def add_stories_of(self, reference: Reference, seen: Collection[Point] = ()) -> None:
+    def add_scenarios_of(self, reference: Reference, seen: Collection[Point] = ()) -> None:
         """The points in `seen` meet every fault elsewhere, and here only those that leave things half done."""
 
         def is_worth_it(fault: VerbFault, point: Point) -> bool:
@@ -58,7 +58,7 @@ class Occasions:
         return predictions.predict(trace, registry.file if registry else None) if self.agenda.takes_shortcuts else []
 
     def _plan_later(self, names: list[str], activity: Activity[None]) -> Task:
-        """The activity takes each name out of `unrecorded` once it has planned its stories."""
+        """The activity takes each name out of `unrecorded` once it has planned its scenarios."""
         self.agenda.unrecorded += names
         return self.agenda.search.queue.start(activity)
 
@@ -84,16 +84,16 @@ class Occasions:
             return
         first_like_it = self._first_uses.setdefault(frozenset(reference.points) - set(plain.points), swept.name)
         if first_like_it == swept.name or not self.agenda.takes_shortcuts:
-            self.add_stories_of(reference, seen=set(plain.points))
+            self.add_scenarios_of(reference, seen=set(plain.points))
             self.agenda.add(list(early_verbs.after_a_fault_in(reference, [])))
         else:
             self.tour.left_out[swept.name] = f"the empty host makes it add the same calls as {first_like_it} does"
 
     def _sweep_a_variant(self, swept: Target) -> Activity[None]:
-        reference = yield from self.tour.record(swept, OCCASIONS)
+        reference = yield from self.tour.record(swept, PRECONDITIONS)
         self.agenda.unrecorded.remove(swept.name)
         if reference:
-            self.add_stories_of(reference)
+            self.add_scenarios_of(reference)
             self.agenda.add(planning.with_a_variant(reference))
 
     # After an upgrade, or a fault between verbs.
@@ -107,45 +107,49 @@ class Occasions:
         for release in releases:
             upgraded = plain.target if plain else self.tour.as_it_can_be(swept)
             upgraded = dataclasses.replace(upgraded, release=release if len(releases) > 1 else None)
-            stories = planning.before_a_verb(upgraded)
-            if plain and stories:
-                self._follow(stories[0], [dataclasses.replace(upgraded, is_upgraded=True)], plain)
-            self.agenda.add(stories, UPGRADES)
+            scenarios = planning.before_a_verb(upgraded)
+            if plain and scenarios:
+                self._follow(scenarios[0], [dataclasses.replace(upgraded, is_upgraded=True)], plain)
+            self.agenda.add(scenarios, UPGRADES)
 
-    def add_recoveries(self, between: list[PlannedStory], verbs: list[Target], created: Reference) -> None:
-        """`verbs` are `status` and `start`, and `between` are the stories of the faults between verbs."""
-        first_of_each = {story.name: story for story in reversed(between)}
-        for story in first_of_each.values():
-            assert isinstance(story.fault, HostFault)
-            self._follow(story, planning.recoveries(verbs, story.fault, created.instance), created)
+    def add_recoveries(self, between: list[PlannedScenario], verbs: list[Target], created: Reference) -> None:
+        """`verbs` are `status` and `start`, and `between` are the scenarios of the faults between verbs."""
+        first_of_each = {scenario.name: scenario for scenario in reversed(between)}
+        for scenario in first_of_each.values():
+            assert isinstance(scenario.fault, HostFault)
+            self._follow(scenario, planning.recoveries(verbs, scenario.fault, created.instance), created)
 
-    def _follow(self, story: PlannedStory, targets: list[Target], like: Reference) -> None:
+    def _follow(self, scenario: PlannedScenario, targets: list[Target], like: Reference) -> None:
         if targets and any(fault.strikes_again and self.agenda.wants(fault) for fault in faults.IN_VERBS):
-            self._plan_later([each.name for each in targets], self._sweep_what_is_new(story, targets, like))
+            self._plan_later([each.name for each in targets], self._sweep_what_is_new(scenario, targets, like))
 
-    def _sweep_what_is_new(self, story: PlannedStory, targets: list[Target], like: Reference) -> Activity[None]:
-        """The story has traced the targets' verbs. If one has new calls, a second run shows their noise."""
-        yield from self.agenda.wait_for(story)
-        first = story.result if story.result and story.result.recovery else (yield from self._play_again(story))
+    def _sweep_what_is_new(self, scenario: PlannedScenario, targets: list[Target], like: Reference) -> Activity[None]:
+        """The scenario has traced the targets' verbs. If one has new calls, a second run shows their noise."""
+        yield from self.agenda.wait_for(scenario)
+        first = (
+            scenario.result if scenario.result and scenario.result.recovery else (yield from self._play_again(scenario))
+        )
         second = None
         for swept in targets:
             recorded = self._recording(first, swept.verb)
             if recorded and self._is_new(swept, recorded, recorded):
-                second = second or (yield from self._play_again(story))
+                second = second or (yield from self._play_again(scenario))
                 again = self._recording(second, swept.verb) or recorded
                 if self._is_new(swept, recorded, again):
-                    self.add_stories_of(_reference_of(swept, recorded, again, like))
+                    self.add_scenarios_of(_reference_of(swept, recorded, again, like))
             self.agenda.unrecorded.remove(swept.name)
             if lacking := next((each for each in (first, second) if each and not each.recovery), None):
-                self.tour.leave_out_an_occasion(swept.name, lacking)
+                self.tour.leave_out_a_precondition(swept.name, lacking)
 
-    def _play_again(self, story: PlannedStory) -> Activity[Result]:
+    def _play_again(self, scenario: PlannedScenario) -> Activity[Result]:
         """It is only traced. The tour's hosts are spared, and a new one is surest to be reached again."""
-        assert isinstance(story.script, Script)
-        script = watching_daemons(story.script, self.tour.runs)
-        draft = Draft(f"record {story.name}", f"Record {story.title}", script, wants_a_new_host=True, trial=story.trial)
+        assert isinstance(scenario.script, Script)
+        script = watching_daemons(scenario.script, self.tour.runs)
+        request = Request(
+            f"record {scenario.name}", f"Record {scenario.title}", script, wants_a_new_host=True, trial=scenario.trial
+        )
         while True:
-            (result,) = yield from play(OCCASIONS, [draft])
+            (result,) = yield from play(PRECONDITIONS, [request])
             if not result.out_of_time:
                 return result
 
@@ -174,14 +178,16 @@ class Occasions:
 
     def _sweep_a_boot(self, row: str, main: Target, script: Script) -> Activity[None]:
         script = watching_daemons(script, self.tour.runs)
-        drafts = [Draft(f"record {row}", f"Record the {row}", script, tour_host=host) for host in range(RUNS_OF_A_VERB)]
-        results = yield from play(OCCASIONS, drafts)
+        requests = [
+            Request(f"record {row}", f"Record the {row}", script, tour_host=host) for host in range(RUNS_OF_A_VERB)
+        ]
+        results = yield from play(PRECONDITIONS, requests)
         if any(result.out_of_time for result in results):
             return
         self.agenda.unrecorded.remove(row)
         traces = [Trace(recorded) for result in results for recorded in self.tour.recorded_in(result)]
         if len(traces) < RUNS_OF_A_VERB:
-            self.tour.leave_out_an_occasion(row, next(each for each in results if each.verdict != "passed"))
+            self.tour.leave_out_a_precondition(row, next(each for each in results if each.verdict != "passed"))
         elif changes := points.find_points(traces[0], traces[1]):
             every = planning.in_a_boot(main, points.numbered([*changes, Point(END)]), is_the_first=row == FIRST_BOOT)
             self.agenda.add_series(every, self._predict(main, traces[0]))

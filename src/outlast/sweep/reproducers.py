@@ -1,6 +1,6 @@
-"""The guards under `found/`. A finding has one, with a story for each fault and each verb that has shown it.
+"""The reproducers under `found/`. A finding has one, with a scenario for each fault and each verb that has shown it.
 
-So a guard is green only when the bug is fixed for all of them, and not when half of a fix is in.
+So a reproducer is green only when the bug is fixed for all of them, and not when half of a fix is in.
 """
 
 from __future__ import annotations
@@ -9,22 +9,22 @@ from collections import defaultdict
 from pathlib import Path
 
 from outlast.judge.noise import NAME
-from outlast.model.sweeps import GUARDS_FOLDER, GuardPart, ReportedFinding
+from outlast.model.sweeps import FOUND_FOLDER, ReportedFinding, ReproducerPart
 from outlast.reports import atomic
-from outlast.sweep.planned import PlannedStory
+from outlast.sweep.planned import PlannedScenario
 from outlast.sweep.scripts import AnyScript, Phase, WrittenScript, to_yaml
 
 
-class Guards:
+class Reproducers:
     def __init__(self, run_folder: Path) -> None:
-        self._folder = run_folder / GUARDS_FOLDER
-        self.parts: defaultdict[str, list[GuardPart]] = defaultdict(list)  # This is by the finding's id.
+        self._folder = run_folder / FOUND_FOLDER
+        self.parts: defaultdict[str, list[ReproducerPart]] = defaultdict(list)  # This is by the finding's id.
 
     def covers(self, finding: str, row: str, fault: str) -> bool:
         parts = self.parts[finding]
         return any(part.row == row for part in parts) and any(part.fault == fault for part in parts)
 
-    def add(self, finding: ReportedFinding, parts: list[GuardPart]) -> Path:
+    def add(self, finding: ReportedFinding, parts: list[ReproducerPart]) -> Path:
         """A part takes the place of one for the same verb and fault."""
         kept = self.parts[finding.id]
         for part in parts:
@@ -49,14 +49,14 @@ class Guards:
         return path
 
 
-def part_of(story: PlannedStory, script: AnyScript) -> GuardPart:
+def part_of(scenario: PlannedScenario, script: AnyScript) -> ReproducerPart:
     phases = [phase.as_written() for phase in script.phases()]
-    title = story.title.replace(NAME, "NAME")
-    return GuardPart(row=story.row, fault=story.kind, title=title, keys=dict(script.keys), phases=phases)
+    title = scenario.title.replace(NAME, "NAME")
+    return ReproducerPart(row=scenario.row, fault=scenario.kind, title=title, keys=dict(script.keys), phases=phases)
 
 
-def script_of(finding: str, parts: list[GuardPart]) -> WrittenScript:
-    """`vars` and `contract` hold for a whole manifest, and `needs` for one story."""
+def script_of(finding: str, parts: list[ReproducerPart]) -> WrittenScript:
+    """`vars` and `contract` hold for a whole manifest, and `needs` for one scenario."""
     first, *others = parts
     shared = {key: value for part in parts for key, value in part.keys.items() if key != "needs"}
     also = [{"title": part.title, **_needs(part), "phases": part.phases} for part in others]
@@ -64,5 +64,5 @@ def script_of(finding: str, parts: list[GuardPart]) -> WrittenScript:
     return WrittenScript([Phase(**phase) for phase in first.phases], keys)
 
 
-def _needs(part: GuardPart) -> dict[str, object]:
+def _needs(part: ReproducerPart) -> dict[str, object]:
     return {"needs": part.keys["needs"]} if "needs" in part.keys else {}
