@@ -1,7 +1,7 @@
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 
-.PHONY: records setup run test-unit test test-full test-soak test-vm test-vm-host test-vm-runner test-vm-spark test-tools lint docs bench lock
+.PHONY: records scoreboard setup run test-unit test test-full test-soak test-vm test-vm-host test-vm-runner test-vm-spark test-tools lint docs bench lock
 
 setup:
 	@sh scripts/setup.sh $(MAKECMDGOALS)
@@ -43,6 +43,12 @@ test-tools: setup
 records: setup
 	sh scripts/install-tools.sh
 	$(BIN)/python tests/stored_records.py $(ONLY)
+
+# This sweeps real tools for docs/findings.md, which takes hours. ONLY names some of them.
+scoreboard: setup
+	sh scripts/install-tools.sh scoreboard
+	PATH="$$PATH:$(CURDIR)/.tools/real/node_modules/.bin:$(CURDIR)/.tools/real/conda/bin" \
+		$(BIN)/python benchmarks/scoreboard.py $(ONLY)
 
 docs: setup
 	$(BIN)/python scripts/reference.py > docs/reference.md

@@ -19,22 +19,20 @@ from ranking import LEAST_ROUNDS
 from scaling import commands, flood, points, scale
 from stories import parallel, reboot, simulated
 from support import private_engine
-from sweeps import findings, shortcuts, sweep, tools
+from sweeps import findings, shortcuts, sweep
 
 from outlast.hosts.docker import engine, images
 
 OF_THE_SWEEP = (sweep, shortcuts, findings, costs, untouched, points)
 OTHERS = (simulated, parallel, reboot, hosts, bases, vm, commands, scale, flood)
-PARTS = {part.__name__: part for part in (*OF_THE_SWEEP, *OTHERS, tools)}
-BY_DEFAULT = [name for name in PARTS if name != "tools"]  # That one alone can take an hour.
+PARTS = {part.__name__: part for part in (*OF_THE_SWEEP, *OTHERS)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=BY_DEFAULT, help=", ".join(PARTS))
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
     parser.add_argument("--rounds", type=int, default=LEAST_ROUNDS, help="turns for each contender")
     parser.add_argument("--stories", type=int, default=8, help="stories in a turn")
-    parser.add_argument("--minutes", type=int, default=15, help="the budget for each sweep of the part `tools`")
     arguments = parser.parse_args()
     with private_engine() as url, tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         os.environ["DOCKER_HOST"] = url
@@ -43,7 +41,7 @@ def main() -> None:
             print(f"{os.cpu_count()} cores, Docker {client.info().version}, Python {sys.version.split()[0]}")
         for name in arguments.parts:
             began = time.monotonic()
-            PARTS[name](Settings(Path(folder), arguments.rounds, arguments.stories, arguments.minutes))
+            PARTS[name](Settings(Path(folder), arguments.rounds, arguments.stories))
             print(f"\n(`{name}` took {time.monotonic() - began:.0f} s)", flush=True)
 
 

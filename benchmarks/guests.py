@@ -8,7 +8,7 @@ from pathlib import Path
 
 from measuring import Settings, measure, outlast, print_heading, print_row
 
-PROFILE = Path(__file__).with_name("git.yaml")
+PROFILE = Path(__file__).parent / "tools/git-config/tool.yaml"
 MANIFEST = """
 version: 1
 phases:

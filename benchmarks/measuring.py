@@ -24,7 +24,6 @@ class Settings:
     folder: Path  # Commands run here, and it is removed at the end.
     rounds: int  # This is for the comparisons that rank. The other parts need fewer.
     stories: int  # A contender tells this many stories in a turn.
-    minutes: int  # This is the budget for each sweep of a real tool.
 
 
 class Cost(NamedTuple):

@@ -18,12 +18,8 @@ from support import BOXCTL
 from outlast.model import results, sweeps
 
 RELEASE = "f5d797f"
-GIT = HERE / "git.yaml"
+GIT = HERE / "tools/git-config/tool.yaml"
 BROKEN_BUILDS = ("no-fsync", "wipes-registry", "stale-lock", "no-restart-policy", "last-writer-wins")
-REAL_TOOLS = (
-    *(BOXCTL.parents[1] / name / "tool.yaml" for name in ("pg-cluster", "podman", "vagrant")),
-    HERE / "uv.yaml",
-)
 PASSED, FAILED, INCONCLUSIVE = 0, 1, 3
 HEADING = ("Sweep", "Seconds", "Faults played", "A minute", "Sampled", "Untried", "Findings")
 UNPLAYED = ("untried", "alike", "shared", "sampled")
@@ -70,13 +66,6 @@ def shortcuts(settings: Settings) -> None:
     by_default = _sweep(settings.folder, "git, whole", [FAILED], GIT)
     in_full = _sweep(settings.folder, "git, whole, with `--no-shortcuts`", [FAILED], GIT, "--no-shortcuts")
     print(f"\nThe shortcuts lost {', '.join(sorted(_found(in_full) - _found(by_default))) or 'no finding'}.")
-
-
-def tools(settings: Settings) -> None:
-    print_heading(*HEADING)
-    for profile in REAL_TOOLS:
-        name = profile.parent.name if profile.stem == "tool" else profile.stem
-        _sweep(settings.folder, name, [PASSED, FAILED, INCONCLUSIVE], profile, f"--budget={settings.minutes}m")
 
 
 def findings(settings: Settings) -> None:

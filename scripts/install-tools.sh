@@ -1,5 +1,6 @@
 #!/bin/sh
 # Install what the suite `tools` needs, apart from Debian's packages: two tools from npm, and a root for distrobox.
+# With the argument `scoreboard`, also install three tools from conda-forge, which takes micromamba.
 set -eu
 cd "$(dirname "$0")/.."
 folder=$PWD/.tools/real
@@ -17,4 +18,8 @@ in_a_box=bash,bc,curl,diffutils,findutils,less,libvte-2.91-common,lsof,mount,pas
 if [ ! -e "$folder/debian.tar" ]; then
     mmdebstrap --quiet --variant=apt --include=$in_a_box bookworm "$folder/new.tar"
     mv "$folder/new.tar" "$folder/debian.tar"
+fi
+
+if [ "${1:-}" = scoreboard ] && [ ! -e "$folder/conda" ]; then
+    micromamba create -q -y -p "$folder/conda" -c conda-forge kubernetes-client micromamba 'ollama=*=cpu*'
 fi

@@ -86,7 +86,7 @@ if goal test-vm || goal test-vm-runner || goal test-vm-spark; then
     need_file /usr/lib/binfmt.d/qemu-aarch64.conf qemu-user-static
     need mmdebstrap mmdebstrap
 fi
-if goal test-tools || goal records; then
+if goal test-tools || goal records || goal scoreboard; then
     need node nodejs
     need npm npm
     need podman podman
@@ -96,6 +96,15 @@ if goal test-tools || goal records; then
     need sqlite3 sqlite3
     need_file /usr/lib/postgresql/*/bin/initdb postgresql
     need mmdebstrap mmdebstrap
+fi
+if goal scoreboard; then
+    need etcd etcd-server
+    need etcdctl etcd-client
+    need hg mercurial
+    need lxc-create lxc
+    need rclone rclone
+    need redis-server redis-server
+    need restic restic
 fi
 if goal bench; then
     need bats bats

@@ -334,3 +334,12 @@ def test_a_daemon_that_stays_in_the_foreground_is_drafted_with_its_words(cli, tm
     assert (draft["boot"], draft["autostart"]) == ([{"args": "serve", "ready": "ready to serve"}], "true")
     listed = (tmp_path / "e2e/scenarios/served.yaml").read_text()
     assert ("status-with-daemon-down" in listed, "engine" in listed) == (True, False)
+
+
+def test_a_tool_that_keeps_its_instances_only_in_a_folder_for_caches_has_that_for_its_state(cli, tmp_path):
+    cases = "add) echo made > $2.txt ;; show) test -e $2.txt ;; drop) rm $2.txt ;; *) false"
+    script = f"#!/bin/sh\nset -e; mkdir -p .cache/kept; cd .cache/kept; case $1 in {cases} ;; esac"
+    program = write(tmp_path / "kept", script.replace("$2.txt", "$(echo $2 | md5sum | cut -c1-32)"))
+    program.chmod(0o755)
+    cli("init", "e2e", "--tool", "kept", *flags(program, f"add {NAME}", f"show {NAME}", f"drop {NAME}"), cwd=tmp_path)
+    assert reader.read(tmp_path / "e2e/fixtures/kept/tool.yaml")["state"] == ["~/.cache/kept"]

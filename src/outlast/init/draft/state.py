@@ -22,7 +22,7 @@ SHARED_FOLDERS = frozenset(
     /usr/local/share /usr/share /var /var/cache /var/lib /var/local /var/log /var/opt /var/spool /var/tmp
     """.split()  # noqa: SIM905
 )
-# Nobody expects these to last. They count only if the registry is there.
+# Nobody expects these to last. They count only if the registry is there, or the tool keeps its instances nowhere else.
 SCRATCH = ("~/.cache", "~/.docker", "~/.npm", "/tmp", "/var/cache", "/var/log", "/var/tmp")
 LOG_FOLDER = re.compile(r"^(.*?/logs?)/")
 LOCK_FOLDER = re.compile(r"^(.*?/locks?)/")
@@ -36,7 +36,8 @@ def guesses(lifecycle: Lifecycle, registry_file: str | None) -> list[Guess]:
 
     files = {short(path): path for path in sorted(lifecycle.asked_again.footprint.files) if "/__pycache__/" not in path}
     lasting = [path for path in files if not any(is_at_or_below(path, top) for top in SCRATCH)]
-    roots = {_root_of(path) for path in lasting}
+    removed = [path for path, real in files.items() if real not in lifecycle.one_destroyed.footprint.files]
+    roots = {_root_of(path) for path in lasting or removed}
     if registry_file:
         roots.add(_root_of(registry_file))
     watched = [path for path in files if any(is_at_or_below(path, root) for root in roots)]

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Give uv something to install: put a wheel with one command, named as the argument says, into ~/wheels."""
+"""Put a wheel with one command, named as the argument says, into ~/wheels."""
 
 import sys
 import zipfile

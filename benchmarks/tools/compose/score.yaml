@@ -1,0 +1,1 @@
+title: Compose 1.29.2

@@ -1,0 +1,1 @@
+title: devcontainer CLI 0.91.0

@@ -1,0 +1,1 @@
+title: distrobox 1.4.2

@@ -1,0 +1,1 @@
+title: pg_createcluster

@@ -1,0 +1,1 @@
+title: Podman 4.3.1

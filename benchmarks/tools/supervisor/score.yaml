@@ -1,0 +1,1 @@
+title: Supervisor 4.2.5

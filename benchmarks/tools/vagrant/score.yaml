@@ -1,0 +1,1 @@
+title: Vagrant 2.3.4
