@@ -47,7 +47,7 @@ records: setup
 # This sweeps real tools for docs/findings.md, which takes hours. ONLY names some of them.
 scoreboard: setup
 	sh scripts/install-tools.sh scoreboard
-	PATH="$$PATH:$(CURDIR)/.tools/real/node_modules/.bin:$(CURDIR)/.tools/real/conda/bin" \
+	PATH="$(CURDIR)/.tools/real/node_modules/.bin:$(CURDIR)/.tools/real/conda/bin:$$PATH" \
 		$(BIN)/python benchmarks/scoreboard.py $(ONLY)
 
 docs: setup
