@@ -2,6 +2,7 @@
 
 import pytest
 from shell_tools import INSTANCE, data, findings, killed, played, sentences, tool
+from support import ROOT
 
 APPENDS = "exec 9< .toy/$0; flock 9; { cat .toy/$0/data || :; echo $1; } | save .toy/$0/data"
 REPLACES = "echo $1 | save .toy/$0/data"
@@ -47,6 +48,14 @@ def test_a_sweep_cuts_the_power_in_both_ways_after_a_put(cli, tmp_path):
     cli("sweep", "put", "--tool", tool(tmp_path, data(unsynced_folder)), *words, code=1)
     assert sentences(cli)[0].startswith("The power was cut just after `put`, and took its renames too.")
     cli("run", findings(cli)[0]["manifest"], "--tool", tool(tmp_path, data(REPLACES)))
+
+
+@pytest.mark.full
+def test_the_journal_beside_a_database_is_traced_and_its_removal_is_the_cause(cli, tmp_path):
+    profile = ROOT / "benchmarks/tools/sqlite/tool.yaml"
+    cli("sweep", "create", "--tool", profile, "--fault", "power-cut-all", "--stop-at-first", code=1)
+    cause = findings(cli)[0]["cause"]
+    assert (cause["kind"], "~/NAME.db-journal" in cause["sentence"]) == ("unsynced-folder", True), cause
 
 
 def test_a_verb_of_the_profile_keeps_the_name_put(tmp_path):

@@ -43,6 +43,12 @@ def test_a_report_has_the_tools_commands_up_to_the_one_that_fails_and_none_of_ou
     assert re.findall(r"twin|verb|NAME.*|promise|`create`", written) == ["NAME  the cache is empty"]
 
 
+def test_another_instance_is_called_that():
+    lost = finding("result", "lost data", subject="the rival's entry", message="the registry entry of NAMEr is missing")
+    assert "loses the other instance's entry" in lost.title
+    assert lost.sentence.endswith("the registry entry of the other instance is missing.")
+
+
 def test_what_the_tool_has_written_stays_text():
     shown = finding("data", "lost data", subject=HOSTILE, message=HOSTILE, observed=HOSTILE, logs={HOSTILE: HOSTILE})
     assert "<script" not in page_of(shown, questions=[HOSTILE])

@@ -61,9 +61,9 @@ class TerminalListener(Listener):
     def recorded(self, verb: str, points: int) -> None:
         self._say(f"recorded `{verb}`: {counted(points, 'point')}")
 
-    def planned(self, trials: int, seconds_left: float) -> None:
+    def planned(self, scenarios: int, seconds_left: float) -> None:
         time_left = f"{seconds_left / 60:.0f} minutes" if seconds_left >= 90 else f"{seconds_left:.0f} seconds"
-        self._say(f"planned {counted(trials, 'trial')}, which will take about {time_left} more")
+        self._say(f"planned {counted(scenarios, 'scenario')}, which will take about {time_left} more")
 
     def found(self, sentence: str) -> None:
         self._say(f"found: {sentence}")

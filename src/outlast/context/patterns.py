@@ -22,8 +22,8 @@ _as_an_expression = functools.lru_cache(maxsize=1024)(fnmatch.translate)  # Each
 def state_globs(tool: Tool, snapshot: Snapshot, names: Sequence[str]) -> list[str]:
     """Patterns for every path that is a part of these instances' state.
 
-    A file that stands alone, such as ~/.gitconfig, has its temporary files and lock beside it, under like names.
-    A temporary file that has no name yet is seen as `#1`.
+    A file that stands alone, such as ~/.gitconfig, has its temporary files, lock and journal beside it, under like
+    names. A path that is not there yet may become such a file. A temporary file that has no name yet is seen as `#1`.
     """
     known = snapshot.parts.get("files", {})
     # A root with busybox has 400 links to one file, and any of them will do.
@@ -34,9 +34,9 @@ def state_globs(tool: Tool, snapshot: Snapshot, names: Sequence[str]) -> list[st
     }.values()
     state, registries = tool.paths(tool.profile.file.state, list(names)), tool.registry_files(list(names))
     globs = [pattern for path in map(glob.escape, [*state, *registries, *links]) for pattern in (path, f"{path}/*")]
-    for path in [*registries, *(path for path in state if path in known and known[path].kind == "file")]:
+    for path in [*registries, *(path for path in state if path not in known or known[path].kind == "file")]:
         folder, name = map(glob.escape, posixpath.split(path))
-        globs += [f"{folder}/{name}[.~]*", f"{folder}/.{name}.*", f"{folder}/#[0-9]*"]
+        globs += [f"{folder}/{name}[-.~]*", f"{folder}/.{name}.*", f"{folder}/#[0-9]*"]
     return globs
 
 

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
+
 from outlast.model.facts import NAME
 from outlast.model.results import WORST_HARM_FIRST, Failure, Output, Result
 from outlast.model.sweeps import ReportedFinding
 from outlast.player.stage import ANY_NAME, PLAIN_NAMES, with_plain_names
 from outlast.reports import circumstances, steps
 from outlast.reports.tools_words import ToolsWords, command_line, harm_of
+
+ANOTHER_INSTANCE = re.compile(rf"(?:(?<=entry of )|(?<=data of )){NAME}[a-z]\b")
 
 
 def rank(finding: ReportedFinding) -> tuple[bool, int, int]:
@@ -47,7 +51,7 @@ def reported(result: Result, failure: Failure, done: str, cells: list[str]) -> R
         cells=cells,
         manifest=None,
         harm=harm_of(failure),
-        sentence=f"{done} {words_of(failure)}.",
+        sentence=f"{done} {ANOTHER_INSTANCE.sub('the other instance', words_of(failure))}.",
         expected=failure.expected,
         observed=failure.observed,
         link=result.folder,

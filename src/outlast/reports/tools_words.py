@@ -56,7 +56,8 @@ class ToolsWords:
         """This is for Outlast's own sentences, and not for what the tool has printed."""
         doer = f"`{self._command_of(self.failure.verb)}`"
         text = re.sub(r"`([\w.-]+)`", lambda found: f"`{self._command_of(found[1], found[1])}`", text)
-        text = re.sub(r"\b(the|a) verb\b", lambda _: doer, text.replace("the neighbour", "the other instance"))
+        text = re.sub(r"\b(the|a) verb\b", lambda _: doer, text)
+        text = re.sub(r"\bthe (neighbour|rival)\b", "the other instance", text)
         text = re.sub(r"(?<![A-Z])NAME([a-z]\b)?", lambda found: PLAIN_NAMES.get(found[1] or "", "extra"), text)
         return with_plain_names(text.replace("the baseline's", "what it is with no fault"))
 

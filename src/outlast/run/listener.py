@@ -50,8 +50,8 @@ class Listener:
     def recorded(self, verb: str, points: int) -> None:
         """A sweep has found this many points in a verb at which to inject faults."""
 
-    def planned(self, trials: int, seconds_left: float) -> None:
-        """A sweep's tour is over. It has this many trials so far, and the untried ones should take about this long."""
+    def planned(self, scenarios: int, seconds_left: float) -> None:
+        """A sweep has traced every verb. It has this many scenarios so far, and the untried ones need this long."""
 
     def found(self, sentence: str) -> None:
         """A sweep has confirmed a finding."""
