@@ -4,7 +4,7 @@ import json
 
 import pytest
 from shell_tools import NAME, NEIGHBOUR, data, findings, played, sentences, tool
-from support import ROOT, TOY, play, toy_with
+from support import ROOT, TOY, play, toy_with, write
 
 SERVED = TOY.with_name("served.py")
 
@@ -113,3 +113,22 @@ def test_a_second_destroy_that_finds_nothing_is_not_blamed_for_what_the_first_le
     race = {"verb": "destroy", "at": {"unlink": f"~/.toy/{NAME}/config"}, "same-instance": True, "exit": "any"}
     said = played(tmp_path, profile, [{"race": race}], {"waive": [*waived, "order"]})
     assert (said[0], "cannot be destroyed" in said[1]) == (verdict, False), said
+
+
+def test_a_server_that_was_started_after_the_boot_is_not_started_a_second_time(tmp_path):
+    serve = "setsid sh -c 'sleep 9999; :' $0 > /dev/null 2>&1 & echo $! > /run/$0; mkdir -p .toy; : > .toy/pid"
+    verbs = {"create": serve, "start": serve, "status": "test -e /run/$0"}
+    profile = tool(tmp_path, {"autostart": False}, **verbs, destroy="kill -9 -$(cat /run/$0); rm /run/$0")
+    start = {"id": "verb", "verb": "start", "exit": "any", "interrupt": {"by": "fill-disk", "truncate": "~/.toy/pid"}}
+    phases = [
+        {"name": "made", "do": [{"tool": "create"}]},
+        {"name": "boot", "do": ["reboot"]},
+        {
+            "name": "start",
+            "do": [{"tool": start}, {"lift": "verb"}],
+            "expect": [{"promise": {"that": "destroy", "since": "made", "within": "2s"}}],
+        },
+    ]
+    manifest = write(tmp_path / "twice.yaml", json.dumps({"version": 1, "phases": phases}))
+    result = play(manifest, tmp_path, profile)
+    assert result.verdict == "passed", result.failure

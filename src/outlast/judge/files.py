@@ -82,7 +82,8 @@ class Files:
         if old.is_private and not new.is_private and not self.is_verb_unknown:
             yield Breach(str(thing), f"{thing} was private, and others can now read it: {modes}", thing=thing)
         else:
-            yield question_about(thing, f"{thing} has changed: {modes}", "verb" if self.is_verb_unknown else None)
+            fate = "has changed" if thing in self.comparison.now.facts else "is gone, and another file has its content"
+            yield question_about(thing, f"{thing} {fate}: {modes}", "verb" if self.is_verb_unknown else None)
 
     def _where_it_is_now(self, thing: Thing) -> Fact | None:
         now, text = self.comparison.now, self.comparison.then.text(thing)

@@ -141,7 +141,8 @@ class Recovery:
         if "start" not in self._terms.verbs:
             return False
         starts_without_checking = self._trial.fault.restarts and not self._terms.autostart and name in self._record.had
-        if not starts_without_checking or self._record.all_of("start", name):
+        was_tried = self._record.all_of("start", name) or (self._trial.strikes_a_recovery and name == self._name)
+        if not starts_without_checking or was_tried:
             if recorder.returns.check(recorder.real(name)) is None:
                 return True
             recorder.look("status")

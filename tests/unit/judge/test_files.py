@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 from by_hand import CUT, KILL, REBOOT, file, look, record, verdict, with_no_fault
 
+from outlast.judge.judging import judge
 from outlast.model.records import Baseline
 
 KEY, OTHER_KEY, THIRD_KEY = "key 3f2a9c1d77e0aa", "key 0b1c2d3e4f5a66", "key 99aa88bb77cc66"
@@ -56,6 +57,12 @@ LOST, ASKED = ["data/~/NAME.a"], ["?data/~/NAME.a"]
 )
 def test_what_a_clean_restart_does_to_a_file(before, after, expected):
     assert verdict(record(before, before, after)) == expected
+
+
+def test_a_file_whose_rename_was_undone_is_said_to_be_gone_and_not_to_have_another_mode():
+    before, after = {"~/NAME.a": file(KEY, mode=0o644)}, {"~/NAME.tmp": file(KEY, mode=0o600)}
+    (breach,) = judge(record(before, after, fault=CUT), Baseline())
+    assert breach.message.startswith("~/NAME.a is gone, and another file has its content")
 
 
 @pytest.mark.parametrize(
