@@ -115,13 +115,14 @@ def test_a_second_destroy_that_finds_nothing_is_not_blamed_for_what_the_first_le
     assert (said[0], "cannot be destroyed" in said[1]) == (verdict, False), said
 
 
+@pytest.mark.full
 def test_a_server_that_was_started_after_the_boot_is_not_started_a_second_time(tmp_path):
     serve = "setsid sh -c 'sleep 9999; :' $0 > /dev/null 2>&1 & echo $! > /run/$0; mkdir -p .toy; : > .toy/pid"
     verbs = {"create": serve, "start": serve, "status": "test -e /run/$0"}
     profile = tool(tmp_path, {"autostart": False}, **verbs, destroy="kill -9 -$(cat /run/$0); rm /run/$0")
     start = {"id": "verb", "verb": "start", "exit": "any", "interrupt": {"by": "fill-disk", "truncate": "~/.toy/pid"}}
     phases = [
-        {"name": "made", "do": [{"tool": "create"}]},
+        {"name": "made", "do": [*NEIGHBOUR, {"tool": "create"}]},
         {"name": "boot", "do": ["reboot"]},
         {
             "name": "start",

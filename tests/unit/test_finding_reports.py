@@ -43,6 +43,11 @@ def test_a_report_has_the_tools_commands_up_to_the_one_that_fails_and_none_of_ou
     assert re.findall(r"twin|verb|NAME.*|promise|`create`", written) == ["NAME  the cache is empty"]
 
 
+@pytest.mark.parametrize("ending", ["did not return within 30s", "was ended at its limit"])
+def test_a_command_that_ran_out_of_time_is_said_to_hang(ending):
+    assert "`uv tool install` hangs" in finding(commands=[INSTALL.model_copy(update={"ending": ending})]).title
+
+
 def test_another_instance_is_called_that():
     lost = finding("result", "lost data", subject="the rival's entry", message="the registry entry of NAMEr is missing")
     assert "loses the other instance's entry" in lost.title

@@ -78,7 +78,7 @@ class ToolsWords:
             return f"{doer} exits 0 with its work undone"
         if promise in ("order", "census"):
             return f"{doer} leaves things half done"
-        if failing and failing.ending.startswith("did not"):
+        if failing and failing.ending.startswith(("did not", "was ended at its limit")):
             return f"`{self._short(failing)}` hangs"
         if promise == "status" or failure.probe == "truthful":
             return f"`{self._command_of('status')}` says that all is well"
