@@ -4,7 +4,7 @@ import json
 
 import pytest
 from shell_tools import NAME, NEIGHBOUR, data, findings, played, sentences, tool
-from support import ROOT, TOY, play, toy_with, write
+from support import ROOT, TOY, play, story, toy_with, write
 
 SERVED = TOY.with_name("served.py")
 
@@ -133,3 +133,13 @@ def test_a_server_that_was_started_after_the_boot_is_not_started_a_second_time(t
     manifest = write(tmp_path / "twice.yaml", json.dumps({"version": 1, "phases": phases}))
     result = play(manifest, tmp_path, profile)
     assert result.verdict == "passed", result.failure
+
+
+@pytest.mark.full
+def test_the_command_that_hung_is_the_one_reported_although_it_works_later(tmp_path):
+    profile = tool(tmp_path, status="test -e /run/asked || test ! -e .toy/hang || { touch /run/asked; sleep 99; }")
+    steps = [{"shell": "touch ~/.toy/hang"}, "reboot"]
+    result = play(
+        story(tmp_path / "hang.yaml", steps, [{"promise": "status"}], [{"tool": "create"}]), tmp_path, profile
+    )
+    assert result.failure.commands[-1].ending == "did not return within 30s"

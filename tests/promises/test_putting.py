@@ -1,8 +1,8 @@
 """`data.put` as a verb: older values survive, the one in flight is whole or absent, and an acknowledged one lasts."""
 
 import pytest
-from shell_tools import INSTANCE, data, findings, killed, played, sentences, tool
-from support import ROOT
+from shell_tools import INSTANCE, NAME, data, findings, killed, played, sentences, tool
+from support import ROOT, play, story
 
 APPENDS = "exec 9< .toy/$0; flock 9; { cat .toy/$0/data || :; echo $1; } | save .toy/$0/data"
 REPLACES = "echo $1 | save .toy/$0/data"
@@ -10,6 +10,7 @@ IN_PLACE = "echo $1 > .toy/$0/data; sync .toy/$0/data .toy/$0"
 IN_HALVES = "printf %.9s $1 >> .toy/$0/data; echo ${1#?????????} >> .toy/$0/data; sync .toy/$0/data .toy/$0"
 NEWEST_FIRST = "old=$(cat .toy/$0/data || :); echo $1 > .toy/$0/data; echo $old >> .toy/$0/data; sync .toy/$0/data"
 ONLY_THE_DATA = {"waive": ["census", "destroy"]}
+SQLITE = ROOT / "benchmarks/tools/sqlite/tool.yaml"
 
 
 @pytest.mark.parametrize(
@@ -52,10 +53,17 @@ def test_a_sweep_cuts_the_power_in_both_ways_after_a_put(cli, tmp_path):
 
 @pytest.mark.full
 def test_the_journal_beside_a_database_is_traced_and_its_removal_is_the_cause(cli, tmp_path):
-    profile = ROOT / "benchmarks/tools/sqlite/tool.yaml"
-    cli("sweep", "create", "--tool", profile, "--fault", "power-cut-all", "--stop-at-first", code=1)
+    cli("sweep", "create", "--tool", SQLITE, "--fault", "power-cut-all", "--stop-at-first", code=1)
     cause = findings(cli)[0]["cause"]
     assert (cause["kind"], "~/NAME.db-journal" in cause["sentence"]) == ("unsynced-folder", True), cause
+
+
+def test_a_commit_that_only_removes_a_journal_outside_the_state_is_seen(tmp_path):
+    held = {"id": "verb", "verb": "put", "at": {"unlink": f"~/{NAME}.db-journal"}}
+    race = {"race": {**held, "rival": NAME, "rival-verb": "status", "exit": "any"}}
+    manifest = story(tmp_path / "race.yaml", [race], [{"promise": "result"}], INSTANCE)
+    result = play(manifest, tmp_path, SQLITE)
+    assert result.verdict == "passed", result.failure
 
 
 def test_a_verb_of_the_profile_keeps_the_name_put(tmp_path):

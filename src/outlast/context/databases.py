@@ -23,7 +23,8 @@ class Databases:
         """Give each database its rows as `content`, and leave out its journals, which are a part of those."""
         files = dict(files)
         for path in [path for path, file in files.items() if file.is_database and file.content is None]:
-            parts = [files[path + end] for end in ("", *sqlite_format.JOURNAL_SUFFIXES) if path + end in files]
+            # A journal counts even if it is ignored, or if only the database itself is under `state`.
+            parts = [files[path], *agent.scan(path + end for end in sqlite_format.JOURNAL_SUFFIXES).values()]
             if sum(part.size or 0 for part in parts) > LARGEST:
                 continue
             digests = [part.sha256 for part in parts]

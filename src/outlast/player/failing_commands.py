@@ -39,6 +39,8 @@ def _last(context: Context, problem: Problem, commands: list[Command]) -> Comman
         verb = "create" if problem.breach and problem.breach.subject == "a new instance" else verb
         return next((each for each in reversed(commands) if each.invocation.verb == verb), None)
     failed = [each for each in commands if not each.succeeded]
+    if hung := [each for each in failed if each.timed_out and "did not return" in problem.message]:
+        return hung[0]
     named = [each for each in failed if f"`{each.invocation.verb}`" in problem.message]
     quoted = [each for each in failed if each.tail() and context.general(each.tail()) == problem.observed]
     before_the_end = list(itertools.takewhile(lambda each: each.invocation.verb != "destroy", commands))

@@ -33,10 +33,7 @@ def test_an_entry_that_is_back_is_a_question_only_if_a_boot_may_have_rebuilt_it_
         cut = record(before, first, fault=WORSE_CUT, verb="destroy", done=look(), terms=terms, promises=("finished",))
         return verdict(cut)
 
-    assert after_the_cut(before, runs_at_boot=True) == [
-        "?finished/the registry entry of NAME",
-        "?finished/the field size of the entry of NAME",
-    ]
+    assert after_the_cut(before, runs_at_boot=True) == ["?finished/the registry entry of NAME"]
     assert "finished/the registry entry of NAME" in after_the_cut(before, runs_at_boot=False)
     assert "finished/the registry entry of NAME" in after_the_cut(look(entries=ENTRY), runs_at_boot=True)
 

@@ -27,6 +27,7 @@ def _check(case: Case) -> Iterator[Breach]:
     # If a change lasted until `start` was run, that has only undone a change of state.
     as_before = [thing for thing in changed if thing in before.facts and now.text(thing) == before.text(thing)]
     undone = [thing for thing in as_before if case.after_the_fault[0].text(thing) == before.text(thing)]
+    undone = [thing for thing in undone if thing.kind != "field" or Thing("entry", thing.within) not in undone]
     kept = [thing for thing in changed if thing in done.facts and (thing not in as_before or thing.kind in FILE_KINDS)]
     new_folders = [thing for thing in done.of("folder") if thing not in before.facts]
     lost = list(losses(case, case.files_of_the_verb, [*kept, *new_folders]))
