@@ -16,8 +16,8 @@ from guests import vm
 from host_events import bases, hosts
 from measuring import Settings
 from ranking import LEAST_ROUNDS
+from reboots import parallel, reboot, simulated
 from scaling import commands, flood, points, scale
-from stories import parallel, reboot, simulated
 from support import private_engine
 from sweeps import findings, shortcuts, sweep
 
@@ -32,7 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
     parser.add_argument("--rounds", type=int, default=LEAST_ROUNDS, help="turns for each contender")
-    parser.add_argument("--stories", type=int, default=8, help="stories in a turn")
+    parser.add_argument("--scenarios", type=int, default=8, help="scenarios in a turn")
     arguments = parser.parse_args()
     with private_engine() as url, tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         os.environ["DOCKER_HOST"] = url
@@ -41,7 +41,7 @@ def main() -> None:
             print(f"{os.cpu_count()} cores, Docker {client.info().version}, Python {sys.version.split()[0]}")
         for name in arguments.parts:
             began = time.monotonic()
-            PARTS[name](Settings(Path(folder), arguments.rounds, arguments.stories))
+            PARTS[name](Settings(Path(folder), arguments.rounds, arguments.scenarios))
             print(f"\n(`{name}` took {time.monotonic() - began:.0f} s)", flush=True)
 
 

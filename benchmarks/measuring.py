@@ -23,7 +23,7 @@ Argv = list[str | Path]
 class Settings:
     folder: Path  # Commands run here, and it is removed at the end.
     rounds: int  # This is for the comparisons that rank. The other parts need fewer.
-    stories: int  # A contender tells this many stories in a turn.
+    scenarios: int  # A contender plays this many scenarios in a turn.
 
 
 class Cost(NamedTuple):

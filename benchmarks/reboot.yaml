@@ -1,5 +1,5 @@
 version: 1
-title: The story with a real reboot
+title: The scenario with a real reboot
 phases:
   - name: onboard
     do: [tool: create]

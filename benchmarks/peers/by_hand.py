@@ -1,4 +1,4 @@
-"""The story as hand-written pytest with the Docker SDK."""
+"""The scenario as hand-written pytest with the Docker SDK."""
 
 import json
 import os
@@ -15,8 +15,8 @@ def client():
     return docker.from_env()
 
 
-@pytest.mark.parametrize("number", range(int(os.environ["STORIES"])))
-def test_story(number, client, tmp_path):
+@pytest.mark.parametrize("number", range(int(os.environ["SCENARIOS"])))
+def test_scenario(number, client, tmp_path):
     name, env = f"hand{number}", {**os.environ, "HOME": str(tmp_path)}
     selector = {"label": f"boxctl.dev/box={name}"}
 

@@ -1,5 +1,5 @@
-# The story with Chaos Toolkit, whose experiment has no set-up of its own.
-story() {
+# The scenario with Chaos Toolkit, whose experiment has no set-up of its own.
+scenario() {
     NAME=$1
     HOME=$(mktemp -d)
     export NAME HOME

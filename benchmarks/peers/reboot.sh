@@ -1,5 +1,5 @@
-# Usage: reboot.sh STORIES INIT CGROUP, in a folder that has a static busybox.
-# This is the story with a real reboot as plain shell: a bare dockerd, started twice in new namespaces.
+# Usage: reboot.sh SCENARIOS INIT CGROUP, in a folder that has a static busybox.
+# This is the scenario with a real reboot as plain shell: a bare dockerd, started twice in new namespaces.
 set -eu
 
 start_engine() {

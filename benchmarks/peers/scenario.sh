@@ -1,5 +1,5 @@
-# The story as plain shell, for the floor and for bats.
-story() {
+# The scenario as plain shell, for the floor and for bats.
+scenario() {
     name=$1
     HOME=$(mktemp -d)
     export HOME

@@ -1,5 +1,5 @@
 version: 1
-title: The simulated-reboot story, ending with the command by which the peers stop their gateways
+title: The simulated-reboot scenario, ending with the command by which the peers stop their gateways
 phases:
   - name: onboard
     do: [tool: create]

@@ -1,4 +1,4 @@
-"""The same stories told by Outlast, by a plain shell script and by the peers in `peers/`."""
+"""The same scenarios played by Outlast, by a plain shell script and by the peers in `peers/`."""
 
 from __future__ import annotations
 
@@ -18,16 +18,16 @@ CGROUP = "outlast-bench"
 
 def simulated(settings: Settings) -> None:
     """The container is stopped and `status` is run, on an engine that is already there."""
-    _rank(settings, f"{settings.stories} scenarios, one worker", _simulated_contenders(settings, workers=1))
+    _rank(settings, f"{settings.scenarios} scenarios, one worker", _simulated_contenders(settings, workers=1))
 
 
 def parallel(settings: Settings) -> None:
-    _rank(settings, f"{settings.stories} scenarios, two workers", _simulated_contenders(settings, workers=2))
+    _rank(settings, f"{settings.scenarios} scenarios, two workers", _simulated_contenders(settings, workers=2))
 
 
 def reboot(settings: Settings) -> None:
-    """Each story has a fresh private engine, which is shut down and booted again."""
-    count = settings.stories // 4
+    """Each scenario has a fresh private engine, which is shut down and booted again."""
+    count = settings.scenarios // 4
     shutil.copy(images.machine_busybox() or "busybox", settings.folder / "busybox")
     contenders: dict[str, Argv] = {
         FLOOR: ["sh", PEERS / "reboot.sh", str(count), INIT, CGROUP],
@@ -40,11 +40,11 @@ def reboot(settings: Settings) -> None:
 
 
 def _simulated_contenders(settings: Settings, workers: int) -> dict[str, Argv]:
-    count = str(settings.stories)
-    tests = [f'@test "story {number}" {{\n    story bats{number}\n}}\n' for number in range(settings.stories)]
-    (settings.folder / "story.bats").write_text(f". '{PEERS}/story.sh'\n{''.join(tests)}")
-    ours = outlast("run", HERE / "story.yaml", "--tool", BOXCTL, "--host", "local", "--repeat", count)
-    bats: Argv = ["bats", "story.bats"]
+    count = str(settings.scenarios)
+    tests = [f'@test "scenario {number}" {{\n    scenario bats{number}\n}}\n' for number in range(settings.scenarios)]
+    (settings.folder / "scenario.bats").write_text(f". '{PEERS}/scenario.sh'\n{''.join(tests)}")
+    ours = outlast("run", HERE / "simulated.yaml", "--tool", BOXCTL, "--host", "local", "--repeat", count)
+    bats: Argv = ["bats", "scenario.bats"]
     pytest: Argv = [BIN / "pytest", PEERS / "by_hand.py", "-q", "--noconftest", "-p", "no:cacheprovider"]
     pytest += ["--disable-plugin-autoload"]
     if workers > 1:
@@ -52,7 +52,7 @@ def _simulated_contenders(settings: Settings, workers: int) -> dict[str, Argv]:
         bats += ["--jobs", str(workers)]
         pytest += ["-p", "xdist.plugin", "-n", str(workers)]
     return {
-        FLOOR: ["sh", PEERS / "loop.sh", PEERS / "story.sh", str(workers)],
+        FLOOR: ["sh", PEERS / "loop.sh", PEERS / "scenario.sh", str(workers)],
         OURS: ours,
         "bats": bats,
         "pytest with the Docker SDK": pytest,
@@ -61,7 +61,7 @@ def _simulated_contenders(settings: Settings, workers: int) -> dict[str, Argv]:
 
 
 def _rank(settings: Settings, title: str, contenders: dict[str, Argv]) -> None:
-    env = {"STORIES": str(settings.stories), "BOXCTL": str(BOXCTL.with_name("boxctl")), "PEERS": str(PEERS)}
+    env = {"SCENARIOS": str(settings.scenarios), "BOXCTL": str(BOXCTL.with_name("boxctl")), "PEERS": str(PEERS)}
 
     def take_turn(argv: Argv) -> float:
         return measure(argv, settings.folder, env=env).seconds
