@@ -28,8 +28,14 @@ class Circumstances:
             self._has_seen_a_pid = not lineage or _has_a_pid(self._last_written, oldest=lineage[-1])
         kind, _, path = call.partition(" ")
         self._last_written = path if kind in NAMING_KINDS else None
-        is_fatal = [signals.of(each).fatal & signals.bit(signal.SIGINT) for each in lineage]
-        return {"dies_of_ctrl_c": bool(lineage) and all(is_fatal), "follows_a_pid": self._has_seen_a_pid}
+        dies = bool(lineage) and all(map(_dies_of_ctrl_c, lineage))
+        return {"dies_of_ctrl_c": dies, "follows_a_pid": self._has_seen_a_pid}
+
+
+def _dies_of_ctrl_c(pid: int) -> bool:
+    """A process that blocks the signal goes on, and may take it later, as with `sigwait`."""
+    state = signals.of(pid)
+    return bool(state.fatal & ~state.blocked & signals.bit(signal.SIGINT))
 
 
 def _lineage(pid: int) -> list[int]:

@@ -24,6 +24,7 @@ class Signals(NamedTuple):
     pending: int = 0  # These have been sent, and the thread does not block them.
     ignored: int = 0
     fatal: int = 0
+    blocked: int = 0
 
 
 def of(thread: int) -> Signals:
@@ -32,4 +33,5 @@ def of(thread: int) -> Signals:
         return Signals()
     own, shared, blocked, ignored, handled = masks
     ignored |= IGNORED_BY_DEFAULT & ~handled
-    return Signals((own | shared) & ~blocked, ignored, ~(ignored | handled | sum(map(bit, STOPPING))))
+    fatal = ~(ignored | handled | sum(map(bit, STOPPING)))
+    return Signals((own | shared) & ~blocked, ignored, fatal, blocked)

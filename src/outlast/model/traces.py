@@ -18,7 +18,7 @@ class Traced(NamedTuple):
     source: str = ""  # A rename moves this path. So does a link that gives an unnamed file, such as `#1`, its name.
     is_synced: bool = False  # The write reaches the disk before it returns, as with O_DSYNC.
     is_exchange: bool = False  # The rename also moves what was at its path to `source`.
-    dies_of_ctrl_c: bool = False  # Neither its process nor any above that handles SIGINT.
+    dies_of_ctrl_c: bool = False  # Neither its process nor any above that handles or blocks SIGINT.
     follows_a_pid: bool = True  # The command may have put one of its pids into a file by then.
     size: int = 0  # A write is to write this many bytes.
 

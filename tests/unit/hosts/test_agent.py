@@ -148,15 +148,20 @@ def test_a_trap_holds_a_system_call_until_it_is_lifted(agent, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("lock", "follows_a_pid", "handler", "dies"),
-    [("$$", True, "SIG_DFL", True), ("held", False, "SIG_IGN", False), ("1", False, "default_int_handler", False)],
+    ("lock", "follows_a_pid", "handling", "dies"),
+    [
+        ("$$", True, "signal(SIGINT, SIG_DFL)", True),
+        ("held", False, "signal(SIGINT, SIG_IGN)", False),
+        ("1", False, "signal(SIGINT, default_int_handler)", False),
+        ("held", False, "signal(SIGINT, SIG_DFL); pthread_sigmask(SIG_BLOCK, [SIGINT])", False),
+    ],
 )
 def test_a_trap_can_note_whether_a_pid_is_on_disk_and_ctrl_c_would_kill(
-    agent, tmp_path, lock, follows_a_pid, handler, dies
+    agent, tmp_path, lock, follows_a_pid, handling, dies
 ):
     caught = queue.SimpleQueue()
     rule = TrapRule(f"write {tmp_path}/.*", "note", onward=True, kinds=("write",), notes_circumstances=True)
-    program = f"import signal; signal.signal(2, signal.{handler}); open('data', 'w').write('x')"
+    program = f"from signal import *; {handling}; open('data', 'w').write('x')"
     script = f'cd {tmp_path}; echo {lock} > lock; exec {sys.executable} -c "{program}"'
     take_until(spawn(agent, script, traps={agent.subscribe(caught.put): rule})[1], Done)
     first, second = caught.get(timeout=30), caught.get(timeout=30)
