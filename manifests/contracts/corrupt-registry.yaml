@@ -23,7 +23,7 @@ phases:
       - one-of:
           id: file
           lists:
-            - - file: {path: "${{ registry_file }}", state: preserved}
+            - - file: {path: "${{ registry_file }}", state: preserved, may-grow: true}
             - - file: {path: "${{ registry_file }}", state: preserved, may-move: true}
               - registry-entry: {state: preserved, may-gain: true, since: neighbour}
               - registry-entry: {state: preserved, may-gain: true, since: neighbour, name: "${{ name }}c"}
@@ -42,7 +42,7 @@ single:
         - one-of:
             id: file
             lists:
-              - - file: {path: "${{ registry_file }}", state: preserved}
+              - - file: {path: "${{ registry_file }}", state: preserved, may-grow: true}
               - - file: {path: "${{ registry_file }}", state: preserved, may-move: true}
                 - registry-entry: {state: preserved, may-gain: true, since: onboard}
         - container: preserved

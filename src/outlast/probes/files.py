@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import hashlib
 import posixpath
 from typing import Literal, Self
 
@@ -25,6 +26,7 @@ class FileOptions(SinceOptions, TextChecks):
     may_move: bool = Field(
         False, description="With `preserved`: the file may have been kept aside, in its folder or under `state`."
     )
+    may_grow: bool = Field(False, description="With `preserved`: more may have been added to the end of the file.")
     mode: Mode | None = Field(None, description="Its permissions, such as 0600.")
     owner: Word | None = Field(None, description="The name of the account that owns it.")
 
@@ -32,8 +34,9 @@ class FileOptions(SinceOptions, TextChecks):
     def _check_something_to_read(self) -> Self:
         if self.state == "absent" and (given := self.given("mode", "owner", *TEXT_CHECKS)):
             raise at(key_name(given[0]), "an absent file cannot be read")
-        if self.may_move and (not self.compares() or self.given("mode", "owner", *TEXT_CHECKS)):
-            raise at("may-move", "`may-move` goes only with `preserved`, and with no other check")
+        for key, is_set in (("may-move", self.may_move), ("may-grow", self.may_grow)):
+            if is_set and (not self.compares() or self.given("mode", "owner", *TEXT_CHECKS)):
+                raise at(key, f"`{key}` goes only with `preserved`, and with no other check")
         return self
 
     def compares(self) -> bool:
@@ -57,6 +60,8 @@ def file(context: Context, options: FileOptions) -> str:
     subject = Subject(shown, lambda snapshot: at_or_below(snapshot.files, path), options.since)
 
     if options.compares() and (changes := content_changes(_before(context, options, path), found)):
+        if options.may_grow and _has_only_grown(context, path, _before(context, options, path)[path], found.get(path)):
+            return "only added to"
         if options.may_move and (copy := _kept_aside(context, path, _before(context, options, path)[path])):
             return f"kept aside as {context.short(copy)}"
         claim = "changed" if found else "is gone"
@@ -90,6 +95,13 @@ def file(context: Context, options: FileOptions) -> str:
         data = context.host.agent.read(path) or b""
         options.check_text(shown, [data.decode(errors="replace")])
     return options.state
+
+
+def _has_only_grown(context: Context, path: str, old: FileInfo, new: FileInfo | None) -> bool:
+    if new is None or new.kind != "file":
+        return False
+    data = context.host.agent.read(path) or b""
+    return hashlib.sha256(data[: old.size]).hexdigest() == old.sha256
 
 
 def _kept_aside(context: Context, path: str, old: FileInfo) -> str | None:

@@ -140,6 +140,17 @@
   expect: [census: {id: fails, of: files, matching: ~/.toy/toys.json, least: 1, contains: '"ready": false'}]
   gives: failed at census
   says: ['observed: "ready": true$']
+- case: a file that may grow is added to
+  given: [shell: mkdir .toy; echo old > .toy/index]
+  do: [shell: echo new >> .toy/index]
+  expect: [file: {path: .toy/index, state: preserved, may-grow: true}]
+  says: [only added to]
+- case: a file that may grow is written over with more
+  given: [shell: mkdir .toy; echo old > .toy/index]
+  do: [shell: echo new and old > .toy/index]
+  expect: [file: {id: fails, path: .toy/index, state: preserved, may-grow: true}]
+  gives: failed at file
+  says: [~/.toy/index changed]
 - case: a file that may move is kept aside
   given: [shell: mkdir .toy; echo old > .toy/index]
   do: [shell: cd .toy; mv index index.log; echo new > index]
