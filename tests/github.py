@@ -55,7 +55,7 @@ class GitHub:
         self.shard_codes = [self.job(called, "shard", context | {"matrix.shard": each["shard"]})[0] for each in shards]
         return self.job(called, "gate", context)[0]
 
-    def sweep_for_a_night(self, budget):
+    def sweep_for_a_night(self, budget, lost_shard=None):
         """Run each shard of the nightly sweep, and the job that follows them. Return the shards' exit codes."""
         shutil.rmtree(self.artifacts, ignore_errors=True)
         self.summary.write_text("")
@@ -65,7 +65,8 @@ class GitHub:
         codes = []
         for number, (tool, shard) in enumerate(itertools.product(*job["strategy"]["matrix"].values())):
             context = {"matrix.tool": tool, "matrix.shard": shard, "strategy.job-index": number}
-            codes.append(self.job(nightly, "sweep", context)[0])
+            if shard != lost_shard:
+                codes.append(self.job(nightly, "sweep", context)[0])
         assert self.job(nightly, "findings", {})[0] == 0, self.said
         return codes
 

@@ -1,5 +1,6 @@
 """`outlast init` with a tool's commands, on tools of several shapes."""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -222,7 +223,7 @@ def test_a_user_service_that_does_not_linger_is_drafted_as_a_fault(cli, tmp_path
 def test_boxctls_draft_passes_the_contracts_and_that_of_a_broken_build_hides_nothing(cli, tmp_path):
     cli("init", "good", "--tool", "boxctl", *boxctl_flags(BOXCTL.with_name("boxctl")), cwd=tmp_path)
     cli("run", "--suite", "contracts", "-n", "2", cwd=tmp_path / "good")
-    assert len(verdicts(cli)) == 12
+    assert len(verdicts(cli)) == 13
     broken = build("status-writes")
     cli("init", "bad", "--tool", "boxctl", "--create", f"{broken} gateway start", *boxctl_flags(broken), cwd=tmp_path)
     cli("run", "boxctl/status-changes-nothing", cwd=tmp_path / "bad", code=1)
@@ -251,6 +252,11 @@ def test_postgresql_on_its_default_port_is_drafted_as_single_and_survives_a_rebo
     said = cli("init", "--tool", "pg", "--user", "dev", *commands, cwd=tmp_path)
     assert "the draft has `single: true`" in said
     assert reader.read(tmp_path / "fixtures/pg/tool.yaml")["single"] == "true"
+    # The draft has no `data`, and every start rewrites this binary file.
+    said = cli("run", "survives-reboot", "--tool", "pg", cwd=tmp_path, code=3)
+    assert "pg_control was replaced" in said
+    question = re.search(r"question-\w+", said)[0]
+    cli("accept", question, "--by-design", "--reason", "A checkpoint rewrites them", cwd=tmp_path)
     cli("run", "survives-reboot", "--tool", "pg", cwd=tmp_path)
 
 

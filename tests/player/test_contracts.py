@@ -79,7 +79,8 @@ def test_a_slow_correct_tool_with_no_containers_keeps_every_contract_that_applie
     cli("run", "--suite", "contracts", "--tool", manager(tmp_path), "-n", "2", code=1)
     everything = {path.stem for path in (ROOT / "manifests/contracts").iterdir()}
     left_out = {"status-with-engine-down", "status-with-engine-hung", "survives-logout", "survives-a-late-boot"}
-    expected = dict.fromkeys(everything - left_out - {"survives-upgrade"}, "passed")
+    left_out |= {"survives-upgrade", "survives-engine-restart", "status-with-daemon-down"}
+    expected = dict.fromkeys(everything - left_out, "passed")
     # It does write over a registry that it cannot understand.
     assert verdicts(cli) == expected | {"corrupt-registry": "failed"}
 

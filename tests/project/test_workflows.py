@@ -127,7 +127,8 @@ def test_three_nights_a_finding_then_a_green_night_that_goes_on_and_then_a_fix(a
     nightly = root / ".github/workflows/outlast-nightly.yml"
     nightly.write_text(nightly.read_text().replace("[1/4, 2/4, 3/4, 4/4]", "[1/2, 2/2]"))
     commit(root)
-    assert sorted(adopter.sweep_for_a_night("50s")) == [0, 1], adopter.said
+    # The bug is in the second shard. Without the first, work is left for the next night on a machine of any speed.
+    assert adopter.sweep_for_a_night("10m", lost_shard="1/2") == [1], adopter.said
     assert "1 new finding" in adopter.summary.read_text()
     judged, total = map(int, re.search(r"(\d+) of (\d+) scenarios are judged", adopter.summary.read_text()).groups())
     assert 0 < judged < total

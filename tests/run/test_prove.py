@@ -94,8 +94,10 @@ def test_scenarios_of_absent_tools_are_skipped_with_the_reason(cli):
 
 @pytest.mark.full
 def test_every_catch_is_proved(cli):
-    cli("prove", "-n", "2")
-    assert {proof["outcome"] for proof in proofs(cli)["proofs"]} == {"proved"}
+    """Those that need a clock of their own are proved in tests/vm/."""
+    cli("prove", "-n", "2", code=3)
+    unproved = [proof for proof in proofs(cli)["proofs"] if proof["outcome"] != "proved"]
+    assert ["pass --host vm" in proof["why"] for proof in unproved] == [True, True]
 
 
 @pytest.mark.full
