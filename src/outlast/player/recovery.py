@@ -50,7 +50,7 @@ class Recovery:
 
         # A `start` that was struck may have stopped what would have come back.
         are_owed_a_return = self._terms.autostart and fault.restarts and not self._trial.strikes_a_recovery
-        by_itself = self._bystanders() if are_owed_a_return else []
+        by_itself = [*self._left_working_by_the_verb(), *self._bystanders()] if are_owed_a_return else []
         if any(map(self._waits_for_the_boot_commands, by_itself)):
             recorder.context.boots.restart_with_the_engine()
         self._ask_status_and_wait_for(by_itself)
@@ -65,7 +65,8 @@ class Recovery:
         self._before_repair.ask_about_a_neighbour(self.bring_up)
         self._before_repair.use_another_instance()
         self._before_repair.change_the_instance()
-        if self._trial.verb and not self._trial.rival_verb and not self._record.was_destroyed_early:
+        is_settled = self._record.was_destroyed_early or self._name in by_itself
+        if self._trial.verb and not self._trial.rival_verb and not is_settled:
             self._finish_the_verb()
         for name in by_start:
             recorder.note("works", name, None if self._may_go_unasked(name) else self.bring_up(name))
@@ -78,6 +79,12 @@ class Recovery:
         """The instances that should work and that the verb is not about."""
         names = [name for name in self._record.had if not (self._trial.verb and name == self._name)]
         return sorted(filter(self._recorder.case.should_work, names), key=lambda name: name != self._name)
+
+    def _left_working_by_the_verb(self) -> list[str]:
+        """Its own instance, if it had finished before the fault. Docker may forget that it has just started one."""
+        case, trial = self._recorder.case, self._trial
+        had_finished = case.has_verb_finished and trial.strikes_after_the_verb and not trial.strikes_the_verb
+        return [self._name] if had_finished and not trial.fault.undoes_docker and case.should_work(self._name) else []
 
     def _waits_for_the_boot_commands(self, name: str) -> bool:
         """Whether only the engine has restarted, and it is not the engine that brings this instance back."""
