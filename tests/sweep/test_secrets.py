@@ -26,7 +26,7 @@ case $1 in
         test "${4-$API_TOKEN}" = "$API_TOKEN"
         echo "connect with UndeclaredFirst"
         entry UndeclaredFirst | save "$2.json" never
-        echo granted | save "$2-$API_TOKEN.grant" create ;;
+        echo granted > "$2-$API_TOKEN.grant"; test "$BUG" = create || sync "$2-$API_TOKEN.grant" . ;;
     rotate) echo "now it is UndeclaredSecond"; entry UndeclaredSecond | save "$2.json" rotate ;;
     status) test -s "$2.json" ;;
     destroy) rm -f "$2".* "$2"-*; sync . ;;

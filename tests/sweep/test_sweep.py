@@ -293,7 +293,7 @@ def test_a_tool_with_one_instance_at_a_time_is_swept_with_no_neighbour(cli, tmp_
     verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in verbs.items()}
     keys = {"verbs": verbs, "containers": None, "registry": "none"}
     words = ("sweep", "destroy", "--fault", "kill", "--tool")
-    assert "No scenario had a neighbour" in cli(*words, toy_with(tmp_path, **keys), code=3)
+    assert "No scenario had a second instance" in cli(*words, toy_with(tmp_path, **keys), code=3)
     cli(*words, toy_with(tmp_path, **keys, single=True))
     cli(*words, toy_with(tmp_path, **keys, sweep={"waive": {"neighbour": "one at a time"}}))
 

@@ -69,6 +69,10 @@ class Files:
         else:
             yield Breach(str(thing), message, observed=self._sizes(thing), thing=thing)
 
+    def is_lost_in_a_clean_restart_too(self, thing: Thing) -> bool:
+        loss = self.comparison.losses.get(thing)
+        return bool(loss and self.clean_restart and self._may_be_the_restarts_doing(thing, loss, loss.lines))
+
     def _check_mode(self, thing: Thing) -> Iterator[Breach]:
         then = self.comparison.then
         old, new = then.facts[thing], self._where_it_is_now(thing)

@@ -44,6 +44,8 @@ def _is_all_lost(case: Case, changed: list[Thing], lost: list[Breach]) -> bool:
     work = [thing for thing in changed if thing.kind != "folder"]
     if not work or set(work) != {breach.thing for breach in lost} or any(breach.needs for breach in lost):
         return False
+    if any(map(case.files_of_the_verb.is_lost_in_a_clean_restart_too, work)):
+        return False
     made = [case.done.facts[thing] for thing in work if thing in case.done.facts and thing not in case.before.facts]
     has_content = all(fact.text.strip() and not words.is_like_a_log(fact.text) for fact in made)
     return len(made) == len(work) and has_content and not any(case.end.text(thing) for thing in work)
