@@ -30,6 +30,7 @@ from outlast.reports import latest
 from outlast.run import checkouts
 from outlast.run.checkouts import GitError, Repository
 from outlast.run.listener import Listener
+from outlast.run.scenarios import CAUSE_SEARCH_S
 from outlast.run.sessions import Sessions
 from outlast.run.settings import Execution, reports_folder
 
@@ -157,7 +158,7 @@ class _Judge:
         if not os.access(checkout / self.exe, os.X_OK):
             return Step(commit, "skip", f"it has no executable {self.exe}")
         # A job that has the name of a build is judged with no regard to known failures.
-        job = Job(self.scenario, commit[:SHORT], str(checkout / self.exe))
+        job = Job(self.scenario, commit[:SHORT], str(checkout / self.exe), cause_search_s=CAUSE_SEARCH_S)
         result = self.sessions.execute([job]).scenarios[-1]
         why = f"{result.verdict}: {result.summary}" if result.summary else result.verdict
         return Step(commit, MARKS.get(result.verdict, "skip"), why.partition("\n")[0], result)
