@@ -96,3 +96,18 @@ def test_an_entry_that_comes_back_is_no_lost_data(tmp_path):
     steps = [{"tool": "destroy"}, {"power-cut": "everything"}]
     result = play(story(tmp_path / "s.yaml", steps, [{"promise": "finished"}], INSTANCE), tmp_path, profile)
     assert (result.failure.message, result.failure.breach.harm) == ("the registry entry of NAME is back", "undone")
+
+
+@pytest.mark.parametrize(("stays_enabled", "verdict"), [("no", "failed"), ("yes", "passed")])
+def test_the_instance_of_a_finished_verb_must_come_back_by_itself(tmp_path, stays_enabled, verdict):
+    boot = script("for each in $(ls .toy); do if grep -q yes .toy/$each/enabled; then touch /run/$each; fi; done")
+    verbs = {
+        "create": "mkdir -p .toy/$0; echo yes | save .toy/$0/enabled; touch /run/$0",
+        "status": "test -e /run/$0",
+        "start": "touch /run/$0",
+        "destroy": "rm -rf .toy/$0 /run/$0",
+        "rebuild": f"echo {stays_enabled} | save .toy/$0/enabled",
+    }
+    profile = tool(tmp_path, {"boot": [boot]}, **verbs)
+    found, message = played(tmp_path, profile, [{"tool": "rebuild"}, "reboot"])
+    assert (found, "did not come back by itself" in message) == (verdict, verdict == "failed"), message
