@@ -39,7 +39,7 @@ test-tools: setup
 	sh scripts/install-tools.sh
 	PATH="$(CURDIR)/.tools/real/node_modules/.bin:$$PATH" $(BIN)/outlast run --suite tools -n 2
 
-# This plays the trials of tests/records/ again, and needs the tools of `make test-tools`.
+# This plays the scenarios of tests/records/ again, and needs the tools of `make test-tools`.
 records: setup
 	sh scripts/install-tools.sh
 	$(BIN)/python tests/stored_records.py $(ONLY)

@@ -11,7 +11,7 @@ from outlast.model.results import Result
 from outlast.model.sweeps import SweepReport
 
 NO_FAULT = "Scenarios with no fault"
-HOST = "A new host and its neighbour"
+HOST = "A new host and a second instance"
 SET_UP = "Making the instance"
 FAULT = "The verb and its fault"
 RECOVERY = "Recovery, judging and `destroy`"

@@ -1,4 +1,4 @@
-title: npm
+title: npm 11.19.1
 init:
   create:
   - ./make_package.sh ${{ name }}

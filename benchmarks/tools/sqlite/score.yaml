@@ -5,3 +5,5 @@ init:
   destroy: rm -f ${{ name }}.db ${{ name }}.db-journal
   put: sqlite3 ${{ name }}.db "insert into notes values ('${{ value }}')"
   get: sqlite3 ${{ name }}.db "select text from notes"
+by-design:
+  unsynced-folder-9007dc73: SQLite documents that only `synchronous=EXTRA` syncs the folder after it removes the journal.

@@ -1,4 +1,4 @@
-title: uv tool
+title: uv tool 0.13.15
 init:
   create:
   - ./make_wheel.py ${{ name }}

@@ -62,7 +62,9 @@ class TerminalListener(Listener):
         self._say(f"recorded `{verb}`: {counted(points, 'point')}")
 
     def planned(self, scenarios: int, seconds_left: float) -> None:
-        time_left = f"{seconds_left / 60:.0f} minutes" if seconds_left >= 90 else f"{seconds_left:.0f} seconds"
+        time_left = counted(round(seconds_left), "second")
+        if seconds_left >= 90:
+            time_left = counted(round(seconds_left / 60), "minute")
         self._say(f"planned {counted(scenarios, 'scenario')}, which will take about {time_left} more")
 
     def found(self, sentence: str) -> None:
