@@ -36,6 +36,12 @@ class Process:
         return {"name": self.name}
 
 
+def still_running(processes: Collection[Process]) -> list[Process]:
+    """Those that are not frozen. After `vfork`, a parent waits in the state D for as long as its child is frozen."""
+    waiting = {process.parent for process in processes if process.frozen}
+    return [each for each in processes if not each.frozen and not (each.state == "D" and each.pid in waiting)]
+
+
 def daemons_among(processes: Iterable[Process], names: Collection[str]) -> list[Process]:
     """Those that are no instance's own: neither they nor their ancestors have one of these names in them."""
     by_pid = {process.pid: process for process in processes}

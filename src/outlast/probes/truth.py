@@ -17,7 +17,7 @@ from outlast.errors import Failed, Inconclusive
 from outlast.files.scope import Scope
 from outlast.files.types import Many, Word
 from outlast.judge import answers, noise
-from outlast.model.processes import daemons_among
+from outlast.model.processes import daemons_among, still_running
 from outlast.model.records import Answer
 from outlast.probes.commands import CommandOptions
 from outlast.probes.matching import STILL_RUNNING
@@ -122,7 +122,7 @@ def _works_all_the_same(context: Context, name: str) -> bool:
         return False
     if context.instances.has_data(name):
         return data.why_not_read_back(context, name, HANG_S) is None
-    if not others and all(each.frozen for each in daemons_among(context.now.processes.values(), context.names)):
+    if not others and not still_running(daemons_among(context.now.processes.values(), context.names)):
         raise Inconclusive(
             "`status` answers as before, and nothing else shows whether the instance works; give the profile `data`"
         )

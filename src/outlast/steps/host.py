@@ -15,7 +15,7 @@ from outlast.errors import Inconclusive, NotApplicable
 from outlast.files.scope import Scope
 from outlast.files.types import Pattern, Signal
 from outlast.hosts.errors import Refused
-from outlast.model.processes import Process, daemons_among
+from outlast.model.processes import Process, daemons_among, still_running
 from outlast.wording import counted
 
 CONFIRM_S = 10.0
@@ -70,7 +70,7 @@ def _signal(context: Context, targets: list[Process], number: signal.Signals, wh
         agent.kill([process.pid for process in living()], signal_number)
 
     def unaffected() -> list[Process]:
-        return [process for process in living() if not (number == signal.SIGSTOP and process.frozen)]
+        return still_running(living()) if number == signal.SIGSTOP else living()
 
     # A background command that dies of this signal has not crashed.
     for command in context.commands.in_background:

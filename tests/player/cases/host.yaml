@@ -61,6 +61,14 @@
       expect: [file: {path: tick, state: absent, stays: 200ms}]
     - {name: thawed, do: [lift: ice], expect: [file: {path: tick, eventually: 10s}]}
     - {name: killed, do: [kill-process: ticker$], expect: [process: {matches: ticker$, state: absent, eventually: 5s}]}
+- case: a process is frozen while it waits for its child to start
+  given:
+    - shell: |
+        mkfifo gate
+        python3 -c 'import os; os.posix_spawn("/bin/true", ["true"], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, "gate", 0, 0)])' spawner >/dev/null 2>&1 &
+        until pgrep -P $!; do sleep 0.02; done
+  do: [kill-process: {matches: spawner$, signal: STOP}]
+  expect: [process: {matches: spawner$}]
 - case: a daemon is killed
   given: [shell: "sleep 4242 >/dev/null 2>&1 & until pgrep -x sleep; do :; done"]
   do: [stop-daemon]
