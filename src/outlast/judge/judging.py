@@ -62,7 +62,12 @@ def judge(record: Record, baseline: Baseline) -> list[Breach]:
     by_subject: dict[str, Breach] = {}
     for breach in sorted(_without_idle_questions(found), key=lambda breach: breach.is_a_question):
         by_subject.setdefault(breach.subject, breach)
-    return sorted(by_subject.values(), key=lambda each: (each.is_a_question, WORST_HARM_FIRST.index(each.harm)))
+    return sorted(by_subject.values(), key=_rank)
+
+
+def _rank(breach: Breach) -> tuple[bool, int, bool]:
+    """Of equal harms, a file's comes last. The file may be of no use to the tool, and would then hide the real loss."""
+    return breach.is_a_question, WORST_HARM_FIRST.index(breach.harm), breach.is_about_a_file
 
 
 def applying(case: Case) -> list[Promise]:

@@ -40,7 +40,7 @@ BY_FAULT = {
     "late-": Circumstance("after a boot in which the network or Docker is late", NOW_AND_THEN),
     "change-address": Circumstance("after the machine gets another address", NOW_AND_THEN),
     "other-order": Circumstance("when its containers start in another order", NOW_AND_THEN),
-    "api-": Circumstance("when a call to Docker fails", SELDOM),
+    "api-": Circumstance("when a call to Docker goes wrong", SELDOM),
     "helper-": Circumstance("when a program that it runs goes wrong", SELDOM),
 }
 

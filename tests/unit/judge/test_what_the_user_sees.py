@@ -132,3 +132,10 @@ def test_a_refusal_is_clean_only_if_nothing_has_changed():
     assert not refusal.has_changed_nothing("NAME", [look(), look(other), look(other | {"~/NAME.key": "key"})])
     assert not refusal.has_changed_nothing("NAME", [look(), look(other), look()])
     assert not refusal.has_changed_nothing("NAME", [look(), look(others={Thing("volume", "NAME"): ""})])
+
+
+def test_data_that_cannot_be_read_back_is_reported_before_a_file_that_has_changed():
+    before, done = {"~/NAME/last-message": "first words\n"}, {"~/NAME/last-message": "second saying\n"}
+    unread = Action("read", "NAME", "get", Problem("`get` exited 1"))
+    cut = record(before, {"~/NAME/last-message": ""}, fault=CUT, verb="change", done=done, actions=[unread])
+    assert verdict(cut) == ["data/the data of NAME", "finished/~/NAME/last-message"]
