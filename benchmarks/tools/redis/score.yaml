@@ -10,3 +10,6 @@ init:
   start: redis-server --port 0 --unixsocket ${{ home }}/redis/${{ name }}/redis.sock --dir ${{ home }}/redis/${{ name }} --appendonly yes --daemonize yes --pidfile ${{ home }}/redis/${{ name }}/redis.pid --logfile ${{ home }}/redis/${{ name }}/redis.log
   put: redis-cli -e -s ${{ home }}/redis/${{ name }}/redis.sock set note ${{ value }}
   get: redis-cli -e -s ${{ home }}/redis/${{ name }}/redis.sock get note
+by-design:
+  ignored-error-97e0b5e1: With `--daemonize`, the command exits before the server has opened its files.
+  unsynced-85e44c4b: By default Redis syncs once a second, and its log tells the user to repair a torn file with `redis-check-aof`.
