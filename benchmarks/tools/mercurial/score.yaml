@@ -5,3 +5,16 @@ init:
   destroy: rm -rf ${{ name }}
   put: hg -R ${{ name }} --config ui.allowemptycommit=yes commit -u a -m ${{ value }}
   get: hg -R ${{ name }} log
+bugs:
+- findings: [unsynced-51c94ce9]
+  harm: A power cut after a commit empties files of the store
+  confirmed: By hand
+- findings: [rerun-0c449b44]
+  harm: After a crash, a stale lock blocks commits if its pid is in use again
+  confirmed: By hand
+by-design:
+  half-done-173713fe: Mercurial tells the user to run `hg recover`, which the profile does not have.
+  unchanged-3a371a3a: '`hg summary` fills a cache.'
+mistaken:
+  unsynced-789bbccc: The file is a placeholder that `init` took for the registry.
+  unsynced-fde44c95: The repository is damaged, but the finding blames a file that does no harm.
