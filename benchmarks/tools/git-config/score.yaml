@@ -8,4 +8,4 @@ bugs:
   harm: A power cut after a change empties all of `~/.gitconfig`
   confirmed: 'By hand: strace shows a rename and no sync'
 by-design:
-  half-done-5c24da8e: git leaves a stale lock for the user to remove.
+  half-done-5c24da8e: Git leaves a stale lock for the user to remove.
