@@ -349,3 +349,28 @@ def test_a_tool_that_keeps_its_instances_only_in_a_folder_for_caches_has_that_fo
     program.chmod(0o755)
     cli("init", "e2e", "--tool", "kept", *flags(program, f"add {NAME}", f"show {NAME}", f"drop {NAME}"), cwd=tmp_path)
     assert reader.read(tmp_path / "e2e/fixtures/kept/tool.yaml")["state"] == ["~/.cache/kept"]
+
+
+# Each command writes a new log, which names the instance and has no times, in a folder that holds no state.
+CHATTY = """
+#!/bin/sh
+set -e
+mkdir -p ~/.chatty ~/LOGS
+echo "argv $1 $2" > "$(mktemp ~/LOGS/run-XXXXXXXX.log)"
+case $1 in
+    up) echo yes > ~/.chatty/$2 ;;
+    show) cat ~/.chatty/$2 ;;
+    down) rm -f ~/.chatty/$2 ;;
+esac
+"""
+
+
+@pytest.mark.parametrize(("folder", "ignored"), [(".npm/_logs", None), (".chatty-runs", ["~/.chatty-runs/run-*.log"])])
+def test_logs_outside_the_state_are_no_leftovers(cli, tmp_path, folder, ignored):
+    tool = write(tmp_path / "chatty", CHATTY.replace("LOGS", folder))
+    tool.chmod(0o755)
+    words = ["--create", f"{tool} up {NAME}", "--status", f"{tool} show {NAME}", "--destroy", f"{tool} down {NAME}"]
+    cli("init", "e2e", "--tool", "chatty", *words, cwd=tmp_path)
+    profile = reader.read(tmp_path / "e2e/fixtures/chatty/tool.yaml")
+    assert (profile["state"], profile.get("ignore")) == (["~/.chatty"], ignored)
+    cli("sweep", "destroy", "--tool", "chatty", "--fault", "kill", cwd=tmp_path / "e2e")

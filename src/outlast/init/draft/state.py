@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 
 from outlast.context import file_names
+from outlast.context.file_facts import NOT_KEPT
 from outlast.init.draft.guess import Guess, path_in_profile
 from outlast.init.draft.watching import Lifecycle
 from outlast.judge import noise
@@ -23,7 +24,7 @@ SHARED_FOLDERS = frozenset(
     """.split()  # noqa: SIM905
 )
 # Nobody expects these to last. They count only if the registry is there, or the tool keeps its instances nowhere else.
-SCRATCH = ("~/.cache", "~/.docker", "~/.npm", "/tmp", "/var/cache", "/var/log", "/var/tmp")
+SCRATCH = (*NOT_KEPT, "~/.docker")
 LOG_FOLDER = re.compile(r"^(.*?/logs?)/")
 LOCK_FOLDER = re.compile(r"^(.*?/locks?)/")
 LOCK = re.compile(r"(^|[._-])(lock|lck)(file)?$", re.IGNORECASE)
@@ -55,9 +56,10 @@ def guesses(lifecycle: Lifecycle, registry_file: str | None) -> list[Guess]:
     roots = {root for root in roots if any(is_at_or_below(path, root) for path in kept)}
     roots = {root for root in roots if not any(root.startswith(f"{other}/") for other in roots)}
     ignored = {path: kind for path, kind in ignored.items() if any(is_at_or_below(path, root) for root in roots)}
-    if not roots:
-        return [Guess("state", None, "The commands wrote no file that is meant to last, so there is no `state`.")]
+    ignored |= dict.fromkeys(_logs_outside(roots, files, lifecycle), "logs")
     found = [Guess("state", sorted(roots), "The commands wrote here.")]
+    if not roots:
+        found = [Guess("state", None, "The commands wrote no file that is meant to last, so there is no `state`.")]
     if ignored:
         kinds = ", ".join(sorted(set(ignored.values())))
         found.append(
@@ -68,6 +70,15 @@ def guesses(lifecycle: Lifecycle, registry_file: str | None) -> list[Guess]:
             )
         )
     return found
+
+
+def _logs_outside(roots: set[str], files: dict[str, str], lifecycle: Lifecycle) -> Iterator[str]:
+    """A sweep looks for what `destroy` has left outside `state` too, and a log may name the instance."""
+    for path, real_path in files.items():
+        if not any(is_at_or_below(path, top) for top in (*roots, *NOT_KEPT)):
+            pattern, kind = _as_noise(lifecycle, path, real_path, None) or ("", "")
+            if kind == "logs":
+                yield pattern
 
 
 def _root_of(path: str) -> str:
