@@ -358,9 +358,9 @@ set -e
 mkdir -p ~/.chatty ~/LOGS
 echo "argv $1 $2" > "$(mktemp ~/LOGS/run-XXXXXXXX.log)"
 case $1 in
-    up) echo yes > ~/.chatty/$2 ;;
+    up) echo yes > ~/.chatty/$2; echo made > ~/LOGS/$2.log ;;
     show) cat ~/.chatty/$2 ;;
-    down) rm -f ~/.chatty/$2 ;;
+    down) rm -f ~/.chatty/$2 ~/LOGS/$2.log ;;
 esac
 """
 

@@ -73,9 +73,12 @@ def guesses(lifecycle: Lifecycle, registry_file: str | None) -> list[Guess]:
 
 
 def _logs_outside(roots: set[str], files: dict[str, str], lifecycle: Lifecycle) -> Iterator[str]:
-    """A sweep looks for what `destroy` has left outside `state` too, and a log may name the instance."""
+    """A sweep looks for leftovers outside `state` too, and a shared log may name an instance that is gone.
+
+    A log with the instance's name in its path is not among these, since it may be all that shows a leftover folder.
+    """
     for path, real_path in files.items():
-        if not any(is_at_or_below(path, top) for top in (*roots, *NOT_KEPT)):
+        if noise.NAME not in path and not any(is_at_or_below(path, top) for top in (*roots, *NOT_KEPT)):
             pattern, kind = _as_noise(lifecycle, path, real_path, None) or ("", "")
             if kind == "logs":
                 yield pattern
