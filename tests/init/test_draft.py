@@ -369,8 +369,7 @@ esac
 def test_logs_outside_the_state_are_no_leftovers(cli, tmp_path, folder, ignored):
     tool = write(tmp_path / "chatty", CHATTY.replace("LOGS", folder))
     tool.chmod(0o755)
-    words = ["--create", f"{tool} up {NAME}", "--status", f"{tool} show {NAME}", "--destroy", f"{tool} down {NAME}"]
-    cli("init", "e2e", "--tool", "chatty", *words, cwd=tmp_path)
+    cli("init", "e2e", "--tool", "chatty", *flags(tool, f"up {NAME}", f"show {NAME}", f"down {NAME}"), cwd=tmp_path)
     profile = reader.read(tmp_path / "e2e/fixtures/chatty/tool.yaml")
     assert (profile["state"], profile.get("ignore")) == (["~/.chatty"], ignored)
     cli("sweep", "destroy", "--tool", "chatty", "--fault", "kill", cwd=tmp_path / "e2e")
