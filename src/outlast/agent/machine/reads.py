@@ -10,7 +10,6 @@ A host sees the machine through overlays that are new at each boot, and the kern
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import errno
 import json
 import os
@@ -22,23 +21,18 @@ import struct
 from .. import linux
 from ..files import is_within
 from . import shown
+from .name_cache import cached_paths
 
 FAN_CLOEXEC_NONBLOCK_UNLIMITED = 0x1 | 0x2 | 0x10 | 0x20
 FAN_MARK_ADD, FAN_MARK_MOUNT, FAN_MARK_IGNORED, FAN_MARK_FILESYSTEM = 0x1, 0x10, 0x20, 0x100
 FAN_OPEN, FAN_ONDIR = 0x20, 0x40000000
 EVENT = struct.Struct("=16xi4x")  # This is the descriptor in `struct fanotify_event_metadata`.
 EVENTS_AT_ONCE = 256
-SYS_OPEN_TREE, SYS_OPENAT2 = 428, 437
+SYS_OPEN_TREE = 428
 OPEN_TREE_CLONE = 1
 AT_FDCWD = -100
-RESOLVE_CACHED = 0x20
-O_PATH = 0o10000000  # A controller on macOS imports this module too, and its `os` lacks the flag.
-ONLY_IF_CACHED = struct.pack("QQQ", O_PATH | os.O_NOFOLLOW | os.O_CLOEXEC, 0, RESOLVE_CACHED)
-ONLY_IF_CACHED_SIZE = ctypes.c_size_t(len(ONLY_IF_CACHED))
 OVERLAY_MAGIC_NUMBER = 0x794C7630
 LONGEST_MESSAGE = 8192
-
-_syscall = ctypes.PyDLL(None).syscall
 
 
 class Reads:
@@ -52,7 +46,6 @@ class Reads:
         self._events = linux.call("fanotify_init", FAN_CLOEXEC_NONBLOCK_UNLIMITED, os.O_RDONLY | os.O_NONBLOCK)
         self._receiver, self._sender = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._opened: dict[str, bool] = {}  # This says of each path whether the machine had it at the time.
-        self._looked_up: list[str] = []
 
     def watch(self, mounts: dict[str, str]) -> None:
         """PID 1 calls this with each path at which the host has files of the machine, and where that is mounted now."""
@@ -82,13 +75,9 @@ class Reads:
             while end not in select.select([self._events, end], [], [])[0]:
                 self._take_events()
             self._take_events()
-            if _open_if_cached(trees["/"], b".") < 0:
-                raise OSError("the cache can be asked only from Linux 5.12 on")
-            for path, tree in trees.items():
-                self._looked_up.append(path)
-                self._search_cache(path, tree)
+            looked_up = cached_paths(trees, self._not_the_machines)
             opened = [path for path, is_there in self._opened.items() if is_there and self._is_shown(path, trees)]
-            os.write(self._log, json.dumps({"opened": opened, "looked_up": self._looked_up}).encode() + b"\n")
+            os.write(self._log, json.dumps({"opened": opened, "looked_up": looked_up}).encode() + b"\n")
         os.close(self._events)
 
     def _take_events(self) -> None:
@@ -113,24 +102,3 @@ class Reads:
     def _is_shown(self, path: str, trees: dict[str, int]) -> bool:
         is_hidden = any(is_within(path, top) for top in self._not_the_machines)
         return not is_hidden or any(is_within(path, top) for top in trees if top != "/")
-
-    def _search_cache(self, path: str, folder: int) -> None:
-        """The cache cannot be listed, so this asks it for each name that the machine's folder has."""
-        try:
-            names = os.listdir(os.fsencode(f".{path}"))
-        except (NotADirectoryError, FileNotFoundError):
-            return
-        for name in names:
-            if (found := _open_if_cached(folder, name)) < 0:
-                continue
-            below = os.path.join(path, os.fsdecode(name))
-            if below not in self._not_the_machines:
-                self._looked_up.append(below)
-                if stat.S_ISDIR(os.fstat(found).st_mode):
-                    self._search_cache(below, found)
-            os.close(found)
-
-
-def _open_if_cached(folder: int, name: bytes) -> int:
-    """This is called thousands of times for each boot, and `linux.call` would take several times as long."""
-    return int(_syscall(SYS_OPENAT2, folder, name, ONLY_IF_CACHED, ONLY_IF_CACHED_SIZE))
