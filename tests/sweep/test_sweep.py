@@ -68,11 +68,11 @@ def ledger(tmp_path, bug, slow=0):
 
 
 def test_a_manifest_sets_up_and_adds_a_check_and_the_bug_gets_a_guard(cli, tmp_path):
-    """The verb only appends to a file of its own, so a power cut loses the line, and a kill comes before it."""
+    """The verb replaces a file of its own with no sync, so only a power cut after it leaves that file empty."""
     verbs = {key: {"run": "true"} for key in ("create", "status", "destroy")}
-    verbs["note"] = {"run": ["sh", "-c", "echo ${{ name }} >> .toy/notes"]}
+    verbs["note"] = {"run": ["sh", "-c", "echo ${{ name }} > draft; mv draft .toy/notes"]}
     profile = toy_with(tmp_path, verbs=verbs, containers=None, registry="none")
-    manifest = story(tmp_path / "with.yaml", [{"write-file": "~/.toy/notes"}])
+    manifest = story(tmp_path / "with.yaml", [{"write-file": {"path": "~/.toy/notes", "content": "old"}}])
     settings = {
         "waive": dict.fromkeys(("rerun", "destroy"), "not now"),
         "expect": [{"file": {"path": "~/.toy/notes", "empty": False}}],
