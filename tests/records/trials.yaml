@@ -48,7 +48,7 @@ records:
   git:
     reboot: []
     killed-create: ["?census/~/NAME/.git/description", ...]
-    cut-after-create: [finished/~/NAME/.git/*, ...]
+    cut-after-create: [works/the instance, finished/~/NAME/.git/*, ...]
   sqlite: {reboot: [], cut-after-create: [], worse-cut-after-create: [], killed-create: []}
   supervisor: {reboot: [], crash: []}
   compose: {reboot: [], destroy: [], killed-create: []}

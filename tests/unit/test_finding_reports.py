@@ -48,6 +48,12 @@ def test_a_command_that_ran_out_of_time_is_said_to_hang(ending):
     assert "`uv tool install` hangs" in finding(commands=[INSTALL.model_copy(update={"ending": ending})]).title
 
 
+@pytest.mark.parametrize("sudo", ["sudo", "/usr/bin/sudo -n -u postgres", "sudo --user=postgres LANG=C --"])
+def test_a_command_that_is_run_with_sudo_goes_by_its_own_name(sudo):
+    failing = Output(line=f"{sudo} pg_ctl restart {NAME}", verb="start", ending="exited 1")
+    assert finding(commands=[failing]).title.startswith("`pg_ctl restart` fails for good")
+
+
 def test_another_instance_is_called_that():
     lost = finding("result", "lost data", subject="the rival's entry", message="the registry entry of NAMEr is missing")
     assert "loses the other instance's entry" in lost.title

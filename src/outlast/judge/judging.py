@@ -66,8 +66,10 @@ def judge(record: Record, baseline: Baseline) -> list[Breach]:
 
 
 def _rank(breach: Breach) -> tuple[bool, int, bool]:
-    """Of equal harms, a file's comes last. The file may be of no use to the tool, and would then hide the real loss."""
-    return breach.is_a_question, WORST_HARM_FIRST.index(breach.harm), breach.is_about_a_file
+    """A lost file may be of no use to the tool, so it must not hide a loss that a command shows, or a dead instance."""
+    is_the_tools_file = breach.thing is not None and breach.thing.kind in ("file", "folder")
+    harm = "does not work" if is_the_tools_file and breach.harm == "lost data" else breach.harm
+    return breach.is_a_question, WORST_HARM_FIRST.index(harm), breach.is_about_a_file
 
 
 def applying(case: Case) -> list[Promise]:

@@ -14,6 +14,7 @@ from outlast.reports import circumstances
 
 LOSS_PROBES = ("registry-entry", "container", "nothing-lost", "file", "volume", "census")
 SHELLS = ("sh", "bash", "dash", "env")
+SUDO_OPTIONS_WITH_A_VALUE = ("-u", "--user", "-g", "--group", "-D", "--chdir")
 MOST_WORDS = 3
 PLAIN_WORD = re.compile(r"[a-z][a-z-]*")
 
@@ -35,6 +36,15 @@ def _subcommands(arguments: list[str]) -> list[str]:
     unnamed = (each for each in arguments if not ANY_NAME.search(each))
     later = [word for before, word in itertools.pairwise(arguments) if PLAIN_WORD.fullmatch(word) and before[:1] != "-"]
     return list(itertools.takewhile(PLAIN_WORD.fullmatch, unnamed)) or later[:1]
+
+
+def _without_sudo(words: list[str]) -> list[str]:
+    if posixpath.basename(words[0]) != "sudo":
+        return words
+    rest = words[1:]
+    while rest and (rest[0].startswith("-") or "=" in rest[0]):
+        rest = rest[2 if rest[0] in SUDO_OPTIONS_WITH_A_VALUE else 1 :]
+    return rest or words
 
 
 @dataclass(frozen=True)
@@ -106,6 +116,7 @@ class ToolsWords:
         except ValueError:
             words = [SHELLS[0]]
         parts = [list(part) for is_a_joint, part in itertools.groupby(words, "&&".__eq__) if not is_a_joint]
+        parts = [_without_sudo(part) for part in parts]
         own = [part for part in parts if posixpath.basename(part[0]).startswith(self._tool)]
         program, *arguments = (own or parts)[-1]
         if posixpath.basename(program) in SHELLS:

@@ -131,7 +131,7 @@ class Known:
             self._take_in(scenario, result)
 
     def _take_in(self, scenario: Scenario, result: Result) -> None:
-        reason = "; ".join(each.reason for each in scenario.listing.known_failure)
+        reason = "; ".join(dict.fromkeys(each.reason for each in scenario.listing.known_failure))
         accepted = [each.finding for each in scenario.listing.known_failure if each.finding]
         for failure in result.known:
             if failure.finding and (_lacks_an_id(scenario) or {failure.finding, failure.symptom} & set(accepted)):
