@@ -156,6 +156,14 @@ def test_an_entry_of_a_cache_with_a_random_name_is_found_among_bystanders_and_sh
     assert 'truncate -s 0 "$HOME"/.cache/*' in found[0].failure.script
 
 
+def test_a_scratch_file_with_a_random_name_is_not_blamed_for_the_files_beside_it(tmp_path):
+    scratch = "id=$(cat /proc/sys/kernel/random/uuid); touch $id; rm $id"
+    profile = keeper(tmp_path, unlock=f"echo x > notes; {scratch}", status="grep -qs x notes")
+    steps = [{"tool": "create"}, {"power-cut": "everything"}]
+    result = explained(tmp_path, profile, steps, {"command": {"verb": "status"}}, [])
+    assert result.failure.cause.subject == "~/.toy/notes"
+
+
 def test_a_failure_that_no_cure_removes_has_no_cause_and_an_id_of_its_verb_and_fault(tmp_path):
     ids = set()
     for number, fault in enumerate(("power-cut", "reboot")):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import fnmatch
 import functools
 import glob
 import itertools
 import math
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -106,12 +108,29 @@ class Evidence:
 
     def by_glob(self, paths: Iterable[str]) -> dict[str, str]:
         """The user's glue is not the tool's to answer for."""
-        name, glue = self.context.names[0], self.context.commands.glue.paths
-        return {
-            name.join(noise.mask_random(glob.escape(part), "*") for part in path.split(name)): path
-            for path in sorted(paths)
-            if path not in glue
-        }
+        glue = self.context.commands.glue.paths
+        found = {self._glob_of(path): path for path in sorted(paths) if path not in glue}
+        return {each: path for each, path in found.items() if not self._finds_other_files(each)}
+
+    def _glob_of(self, path: str) -> str:
+        name = self.context.names[0]
+        return name.join(noise.mask_random(glob.escape(part), "*") for part in path.split(name))
+
+    def _finds_other_files(self, pattern: str) -> bool:
+        """A name that is all random gives `*`. A cure would then act on the whole folder, and one file be blamed."""
+        if "*" not in pattern:
+            return False
+        matching = fnmatch.filter(self._paths_by_depth.get(pattern.count("/"), ()), pattern)
+        return any(self._glob_of(path) == glob.escape(path) for path in matching)
+
+    @functools.cached_property
+    def _paths_by_depth(self) -> dict[int, list[str]]:
+        """Each file that has been seen or changed."""
+        paths = {*self.context.now.parts.get("files", {}), *(call.traced.path for call in self.changes)}
+        by_depth = defaultdict(list)
+        for path in paths:
+            by_depth[path.count("/")].append(path)
+        return by_depth
 
     def likeliest(self, files: dict[str, str], also: Sequence[str] = ()) -> list[str]:
         """The globs of those that the failure names, and then of the registry or `also`. This only saves replays."""
