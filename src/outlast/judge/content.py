@@ -118,7 +118,7 @@ class Comparison:
         old, new = set(words.tokens_in(self.then.facts[thing].text)), set(words.tokens_in(new_text))
         gone = {word.token for line in lost for word in line.words}
         return bool(new - old) and any(
-            old < set(words.tokens_in(self.then.text(other) or "")) and new < tokens and gone.isdisjoint(tokens)
+            new < tokens and gone.isdisjoint(tokens) and old < set(words.tokens_in(self.then.text(other) or ""))
             for other, tokens in self._tokens_now.items()
             if other != thing and self._is_of_the_same_user(thing, other)
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import io
 import json
 import re
@@ -32,6 +33,7 @@ FORMATS_BY_SUFFIX = {
 # A bracket that opens a JSON value, and not the heading of a TOML or INI section.
 STARTS_LIKE_JSON = re.compile(r'\s*(\{|\[\s*(\{|\]|$|\[\s*[\[{"\d]|"[^"\n]*("\s*(,|\]\s*$|$)|$)))')
 MAX_JSONC_CHARACTERS = 1 << 20  # The library takes about eight seconds for this many.
+REMEMBERED_FILES = 4
 
 
 class Parsed(NamedTuple):
@@ -84,8 +86,12 @@ PARSERS: dict[str, Callable[[str], Any]] = {
 }
 
 
+@functools.lru_cache(maxsize=REMEMBERED_FILES)
 def parse(data: bytes, path: str, known_format: str | None = None) -> Parsed:
-    """Read the file in the format given, or else in the first that fits its name and its text."""
+    """Read the file in the format given, or else in the first that fits its name and its text.
+
+    Most looks find a registry unchanged, so they share one result. Do not change it.
+    """
     text = _text_of(data)
     reasons = []
     for name in [known_format] if known_format else _likely_formats(text, path):

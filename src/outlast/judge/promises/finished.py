@@ -28,14 +28,15 @@ def _check(case: Case) -> Iterator[Breach]:
     as_before = [thing for thing in changed if thing in before.facts and now.text(thing) == before.text(thing)]
     undone = [thing for thing in as_before if case.after_the_fault[0].text(thing) == before.text(thing)]
     undone = [thing for thing in undone if thing.kind != "field" or Thing("entry", thing.within) not in undone]
-    kept = [thing for thing in changed if thing in done.facts and (thing not in as_before or thing.kind in FILE_KINDS)]
+    kept = [thing for thing in changed if thing in done.facts and (thing.kind in FILE_KINDS or thing not in as_before)]
     new_folders = [thing for thing in done.of("folder") if thing not in before.facts]
     lost = list(losses(case, case.files_of_the_verb, [*kept, *new_folders]))
     yield from (
         [dataclasses.replace(each, question=None) for each in lost] if _is_all_lost(case, changed, lost) else lost
     )
     yield from _lost_beside_dockers_doing(case)
-    yield from (_undone(case, thing) for thing in undone if all(thing != breach.thing for breach in lost))
+    removal, reported = Comparison(before, done), {breach.thing for breach in lost}
+    yield from (_undone(case, removal, thing) for thing in undone if thing not in reported)
 
 
 def _is_all_lost(case: Case, changed: list[Thing], lost: list[Breach]) -> bool:
@@ -59,13 +60,12 @@ def _lost_beside_dockers_doing(case: Case) -> Iterator[Breach]:
             yield Breach(str(thing), f"{thing} is gone", question="", thing=thing, instance=case.name)
 
 
-def _undone(case: Case, thing: Thing) -> Breach:
+def _undone(case: Case, removal: Comparison, thing: Thing) -> Breach:
     """A file that is back does harm only if the verb had done away with its content, as with a key that it revoked."""
     assert case.done
     message = f"{thing} {'is as it was before the verb' if thing in case.done.facts else 'is back'}"
     question = None
     if thing.kind in FILE_KINDS:
-        removal = Comparison(case.before, case.done)
         loss = removal.losses.get(thing)
         is_done_away_with = loss is not None and loss.lines and not removal.has_a_copy(thing, loss.lines)
         question = None if is_done_away_with and not words.is_like_a_log(case.before.facts[thing].text) else ""
