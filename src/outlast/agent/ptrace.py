@@ -19,6 +19,7 @@ NO_CALL = -1
 
 ENTRY, EXIT, FILTER = 1, 2, 3  # These are the moments at which a thread can be stopped in a call.
 CALL_INFO = struct.Struct("=B3xIQQq6QI4x")
+PART_OF_CALL_INFO = struct.Struct("=4xI16xqQ40xI4x")
 
 
 class Architecture(NamedTuple):
@@ -82,6 +83,20 @@ def call_stop(thread: int) -> CallStop:
     request(GET_CALL, thread, CALL_INFO.size, info)
     moment, audit_id, counter, stack, number, *arguments, mark = CALL_INFO.unpack(info)
     return CallStop(moment, audit_id == NATIVE.audit_id, Call(number, tuple(arguments), counter, stack), mark)
+
+
+class Glance:
+    """A quick look at a call that a filter has stopped. Most are of no interest, and `call_stop` would cost more."""
+
+    def __init__(self, mark: int) -> None:
+        self._mark = mark
+        self._info = ctypes.create_string_buffer(CALL_INFO.size)
+
+    def at(self, thread: int) -> tuple[int, int] | None:
+        """The call's number and first argument, if it is a native call that the filter with this mark has stopped."""
+        request(GET_CALL, thread, CALL_INFO.size, self._info)
+        audit_id, number, first_argument, mark = PART_OF_CALL_INFO.unpack(self._info)
+        return (number, first_argument) if mark == self._mark and audit_id == NATIVE.audit_id else None
 
 
 class Registers:

@@ -44,6 +44,11 @@ class Restarts:
         """Whether the thread has to stop at both ends of its next call, even if the filter does not pick that."""
         return bool(self._rewound or self._shortened)
 
+    @property
+    def expects_a_call(self) -> bool:
+        """Whether `at_entry` has to see the thread's next call."""
+        return self._cut_short is not None or self._shortened is not None
+
     def at_entry(self, call: Call) -> bool:
         """Say whether this is a call that was seen before, and that has only been started again."""
         is_again = call == self._cut_short

@@ -114,10 +114,25 @@ class Sightings:
         return locate(f"{unnamed[1]}/#{number}")
 
 
-def is_synced_write(caller: Caller, call: SystemCall) -> bool:
-    """Whether the call returns only once its data is on the disk."""
-    if call.kind != "write":
+def is_a_file(pid: int, descriptor: int) -> bool:
+    """A pipe or a socket is not, and nor is a descriptor that is not open."""
+    try:
+        return os.readlink(f"/proc/{pid}/fd/{descriptor & 0xFFFFFFFF}").startswith("/")
+    except OSError:
         return False
+
+
+def details_of(seen: Sighting, caller: Caller, call: SystemCall) -> dict[str, object]:
+    """The keys are fields of `outlast.model.commands.Sprung`."""
+    if call.kind == "write":
+        return {"size": _size_of(caller, call), "is_synced": _is_synced_write(caller, call)}
+    if call.kind == "exec":
+        return {"search_path": _search_path_of(caller, call)}
+    return {"source": seen.source, "is_exchange": seen.is_exchange}
+
+
+def _is_synced_write(caller: Caller, call: SystemCall) -> bool:
+    """Whether the call returns only once its data is on the disk."""
     if call is CALLS["pwritev2"] and caller.arguments[5] & RWF_SYNCS:
         return True
     info = processes.read_proc(caller.descriptor(call.descriptor_at).removeprefix("/proc/").replace("/fd/", "/fdinfo/"))
@@ -125,7 +140,7 @@ def is_synced_write(caller: Caller, call: SystemCall) -> bool:
     return bool(flags) and bool(int(flags[0], 8) & os.O_DSYNC)  # O_SYNC has this bit too.
 
 
-def size_of(caller: Caller, call: SystemCall) -> int:
+def _size_of(caller: Caller, call: SystemCall) -> int:
     """How many bytes the call is to write from the caller's memory."""
     if call in (CALLS["write"], CALLS["pwrite64"]):
         return caller.arguments[2]
@@ -136,6 +151,16 @@ def size_of(caller: Caller, call: SystemCall) -> int:
         return sum(map(caller.word, lengths))
     except (OSError, OverflowError):
         return 0
+
+
+def _search_path_of(caller: Caller, call: SystemCall) -> str | None:
+    """The PATH that an exec gives the new program. Its variables come after its arguments."""
+    assert call.path_at is not None
+    try:
+        variables = caller.strings(call.path_at + 1)
+    except (OSError, OverflowError):
+        return None
+    return next((each.removeprefix("PATH=") for each in variables if each.startswith("PATH=")), None)
 
 
 def _open_file(caller: Caller, descriptor_at: int | None, given: str) -> str | None:

@@ -16,7 +16,7 @@ import functools
 import os
 import socket
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 
 from . import daemons, ptrace, refusals, seccomp, sightings, tracer
@@ -44,6 +44,17 @@ OWN_STAND_INS: dict[str, StandIn] = {
 }
 
 
+def _numbers_of(calls: Iterable[SystemCall]) -> frozenset[int]:
+    return frozenset(selector.number for call in calls if (selector := call.selector))
+
+
+def _is_any_set(traps: Iterable[Trap]) -> bool:
+    return any(not trap.lifted.is_set() for trap in traps)
+
+
+WRITES = _numbers_of(call for call in CALLS.values() if call.kind == "write" and call.descriptor_at == 0)
+
+
 class Watch:
     """Made in the agent before the fork. The child calls `install`, the agent `follow`."""
 
@@ -69,6 +80,7 @@ class Watch:
             if call.kind in kinds and (selector := call.selector):
                 self._calls.setdefault(selector.number, []).append((selector, call))
         selectors = [selector for entries in self._calls.values() for selector, _ in entries]
+        self._with_a_stand_in = _numbers_of(call for call in CALLS.values() if call.kind in self._stand_ins)
         self._program = seccomp.compile_filter([*selectors, *tracer.SELECTORS])
         self._sightings = sightings.Sightings()
         self._holding: Trap | None = None  # Of the command's own traps, this one has held a call last.
@@ -103,12 +115,20 @@ class Watch:
     def _trace(self, pid: int, seized: Future[None]) -> None:
         try:
             self._session = os.getsid(pid)
-            following = tracer.Tracer(pid, self._judge, self.ended)
+            following = tracer.Tracer(pid, self._judge, self._may_pass, self.ended)
         except OSError as error:
             seized.set_exception(error)
             return
         seized.set_result(None)
         following.run()
+
+    def _may_pass(self, pid: int, number: int, first_argument: int) -> bool:
+        """Most calls come while no trap is set, or write to a pipe or a socket."""
+        if number in self._with_a_stand_in or (self._holding and self._holding.is_holding):
+            return False
+        if not _is_any_set(self._traps) and not _is_any_set(self._daemon_traps or ()):
+            return True
+        return number in WRITES and not sightings.is_a_file(pid, first_argument)
 
     def _judge(self, caller: Caller) -> tracer.Judgement:
         calls = [call for selector, call in self._calls.get(caller.number, ()) if selector.picks(caller.arguments)]
@@ -155,10 +175,7 @@ class Watch:
         line = f"{seen.kind} {seen.subject}"
         other_way_round = f"{seen.kind} {seen.source}" if seen.is_exchange else None
         for trap in [trap for trap in waiting if trap.catches(line, caller.is_in_a_helper, other_way_round)]:
-            details = {"source": seen.source, "is_exchange": seen.is_exchange, "size": sightings.size_of(caller, call)}
-            trap.report(
-                line, caller.pid, caller.program(), is_synced=sightings.is_synced_write(caller, call), **details
-            )
+            trap.report(line, caller.pid, caller.program(), **sightings.details_of(seen, caller, call))
             if trap.rule["action"] == "hold":
                 yield trap
 

@@ -31,6 +31,7 @@ FORK_EVENTS, EXEC_EVENT, FILTER_EVENT, STOP_EVENT = (1, 2, 3), 4, 7, 128
 STEP_SIGNAL = signal.SIGTRAP | 0x80
 ADDING_A_LISTENER = Selector(seccomp.SECCOMP, 1, seccomp.NEW_LISTENER)
 SELECTORS = [ADDING_A_LISTENER, *restarts.WAITS]  # The tracer itself needs the filter to pick these.
+OWN_CALLS = frozenset(selector.number for selector in SELECTORS)
 SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 0.0002, 0.05
 DYING_S = 1.0
 PPOLL = (271, 73)[ptrace.NATIVE.column]  # With no descriptors and no time limit, it sleeps until a signal comes.
@@ -40,6 +41,9 @@ PPOLL = (271, 73)[ptrace.NATIVE.column]  # With no descriptors and no time limit
 # event, the thread sleeps as any idle one does, until that is set or a signal comes, and then makes the call anew.
 Answer = int | threading.Event | None
 Judgement = Generator[threading.Event, None, Answer]  # It yields each event until which the call is to be held.
+MayPass = Callable[
+    [int, int, int], bool
+]  # Given a thread, a call's number and its first argument, it may spare a judgement.
 
 
 class _Thread:
@@ -66,11 +70,13 @@ class _Held(NamedTuple):
 class Tracer:
     """All its methods have to be called in one thread."""
 
-    def __init__(self, pid: int, judge: Callable[[Caller], Judgement], ended: Future[int]) -> None:
+    def __init__(self, pid: int, judge: Callable[[Caller], Judgement], may_pass: MayPass, ended: Future[int]) -> None:
         """`ended` is given the exit code of the process `pid`."""
         ptrace.seize(pid)
         self._root = pid
         self._judge = judge
+        self._may_pass = may_pass
+        self._glance = ptrace.Glance(seccomp.MARK)
         self._ended = ended
         self._threads: dict[int, _Thread] = {}
         self._held: dict[_Thread, _Held] = {}
@@ -89,8 +95,21 @@ class Tracer:
                 if number == self._root and not self._ended.done():
                     self._ended.set_result(os.waitstatus_to_exitcode(status))
                 continue
-            with contextlib.suppress(ProcessLookupError):  # It has been killed since it stopped.
-                self._at_stop(self._thread(number), status >> 16, os.WSTOPSIG(status))
+            thread, event = self._thread(number), status >> 16
+            try:
+                if event == FILTER_EVENT and self._is_of_no_interest(thread):
+                    ptrace.request(ptrace.CONTINUE, number)
+                else:
+                    self._at_stop(thread, event, os.WSTOPSIG(status))
+            except ProcessLookupError:
+                continue  # It has been killed since it stopped.
+
+    def _is_of_no_interest(self, thread: _Thread) -> bool:
+        """Such a call goes on as if the filter had not picked it. A command may make tens of thousands."""
+        if thread.is_stepped or thread.asleep_in or thread.restarts.expects_a_call:
+            return False
+        call = self._glance.at(thread.id)
+        return call is not None and call[0] not in OWN_CALLS and self._may_pass(thread.id, *call)
 
     def _next_stop(self) -> tuple[int, int]:
         """Nothing can wait for both a process and an event, so while a call is held the two are looked at in turn."""

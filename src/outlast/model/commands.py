@@ -129,6 +129,7 @@ class Sprung:
     dies_of_ctrl_c: bool = False
     follows_a_pid: bool = True
     size: int = 0
+    search_path: str | None = None  # An exec gives the new program this PATH.
     in_daemon: bool = False  # Only a trap that waits for either a command or a daemon says this.
 
 
