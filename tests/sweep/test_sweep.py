@@ -102,6 +102,15 @@ def noting_tool(tmp_path, note, status="true", **keys):
     return toy_with(tmp_path, verbs=verbs, containers=None, registry="none", **keys)
 
 
+def test_a_helper_on_a_path_of_the_tools_own_is_left_out_and_the_sweep_can_pass(cli, tmp_path):
+    helpers = "(PATH=/usr/bin; getconf PAGESIZE); (PATH=/usr/bin:$PATH; locale); (PATH=/none:$PATH; tput longname)"
+    profile = noting_tool(tmp_path, f"{helpers}; echo noted > .toy/$0")
+    said = cli("sweep", "note", "--tool", profile, "--fault", "helper-fails")
+    assert sorted(report(cli)["left_out"]) == ["getconf in note", "locale in note"]
+    assert "left out: `getconf in note`: the tool looks for this helper on a PATH of its own" in said
+    assert "passed: 1 point, 1 fault: 1 passed" in said
+
+
 @pytest.mark.full
 def test_a_power_cut_may_not_undo_a_verb_that_has_returned(cli, tmp_path):
     """Running the verb again would put the note back, but nobody would know that they had to."""

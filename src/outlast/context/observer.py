@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import posixpath
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -60,6 +61,7 @@ class Observation:
     after: HostState  # As soon as the verb has returned, when the instance may still be starting.
     trace: list[Traced]  # Changes under `state` and in volumes, syncs, locks and changing Docker calls.
     lookups: list[str]  # Docker calls that change nothing, and the programs that were run.
+    out_of_reach: list[str]  # These programs were run too, but from a PATH on which no shim would come first.
     mapped: list[str]  # These state files may have been changed through a memory mapping, which shows no call.
 
 
@@ -91,7 +93,7 @@ class Observer:
         `trace` needs a host that offers `tracing` and `api-proxy`. Without it, only a tracer that is on sees calls.
         """
         context = self._context
-        lookups: list[str] = []
+        lookups: list[Sprung] = []
         before = self.look()
         earlier = len(context.tracer.timeline.calls)
         with self._tracing(lookups) if trace else contextlib.nullcontext(()) as traps:
@@ -101,7 +103,20 @@ class Observer:
         calls = [call.traced for call in context.tracer.timeline.calls[earlier:]]
         after = self.look()
         mapped = self._mapped(calls, before.snapshot, after.snapshot) if trace else []
-        return Observation(command, before, after, calls, list(dict.fromkeys(lookups)), mapped)
+        distinct = dict.fromkeys((each.call, each.search_path) for each in lookups)
+        in_reach = dict.fromkeys(call for call, search_path in distinct if self._is_in_reach(call, search_path))
+        out_of_reach = dict.fromkeys(call for call, _ in distinct if call not in in_reach)
+        return Observation(command, before, after, calls, list(in_reach), list(out_of_reach), mapped)
+
+    def _is_in_reach(self, call: str, search_path: str | None) -> bool:
+        """A tool may set its own PATH, or put folders before the one that it was given."""
+        if search_path is None:
+            return True
+        folders, shims = search_path.split(":"), self._context.tool.shim_folder
+        if shims not in folders:
+            return False
+        earlier = ":".join(folders[: folders.index(shims)])
+        return not earlier or not self._agent.which(posixpath.basename(call.split(" ")[1]), earlier)
 
     def _wait_for_new_daemons(self, before: Snapshot) -> None:
         """What a process writes just after it has detached itself is still the verb's work."""
@@ -114,17 +129,13 @@ class Observer:
         )
 
     @contextlib.contextmanager
-    def _tracing(self, lookups: list[str]) -> Iterator[Sequence[Trap]]:
+    def _tracing(self, lookups: list[Sprung]) -> Iterator[Sequence[Trap]]:
         """Yield the traps that the command needs beyond those of the tracer."""
         context = self._context
-
-        def note_lookup(seen: Sprung) -> None:
-            lookups.append(seen.call)
-
-        at_the_proxy = Trap(TrapRule(LOOKUP_CALLS, action="note", onward=True), note_lookup)
+        at_the_proxy = Trap(TrapRule(LOOKUP_CALLS, action="note", onward=True), lookups.append)
         # A helper is not yet marked as one while the script that marks it hands over to it.
         handing_over = re.escape(f"exec {context.tool.real_helper_folder}/")
-        execs = Trap(dataclasses.replace(EVERY_EXEC, pattern=f"(?!{handing_over}){EVERY_EXEC.pattern}"), note_lookup)
+        execs = Trap(dataclasses.replace(EVERY_EXEC, pattern=f"(?!{handing_over}){EVERY_EXEC.pattern}"), lookups.append)
         try:
             context.proxy.set_trap(at_the_proxy)
             with context.tracer.switched_on():

@@ -144,7 +144,7 @@ class SweepReport(BaseModel):
     seed: int | None = None  # This chose the short histories.
     histories: int = 0
     waived: dict[str, str] = {}
-    left_out: dict[str, str] = {}  # This has the reason, by the verb.
+    left_out: dict[str, str] = {}  # This has the reason, by the verb, the contract or the helper.
     unjudged: list[str] = []  # These verbs were left out because they never worked, so the sweep cannot pass.
     dropped: list[str] = []  # These checks were left out of some scenarios, each for the reason that it gives.
     questions: list[str] = []  # Only the tool's author can settle these.

@@ -89,6 +89,7 @@ def record(context: Context, options: RecordOptions) -> str:
         "verb": options.verb,
         "mapped": seen.mapped,
         "lookups": seen.lookups,
+        "out_of_reach": seen.out_of_reach,
         "code": seen.command.code or 0,
         "works": works,
         "record": actions.store(context, record),

@@ -85,6 +85,10 @@ def find_questions(first: Recorded, second: Recorded, own: Collection[str], help
     return [point for point in dict.fromkeys(in_first) if point in in_both]
 
 
+def helpers_out_of_reach(recorded: Recorded, own: Collection[str], helpers: Collection[str]) -> list[Point]:
+    return [point for line in recorded.out_of_reach if (point := _question(line, recorded, own, helpers))]
+
+
 def _question(line: str, recorded: Recorded, own: Collection[str], helpers: Collection[str]) -> Point | None:
     """A helper's point is its name and its first word that is no option, as in `git fetch`."""
     if not line.startswith("exec "):

@@ -24,6 +24,7 @@ from outlast.sweep.exploration import Exploration
 from outlast.sweep.known import Known
 from outlast.sweep.planned import HISTORIES, PlannedScenario
 from outlast.sweep.target import Target
+from outlast.wording import counted
 
 HTML_FILE = "sweep.html"
 NEW_FIRST: tuple[FindingStatus, ...] = ("new", "unconfirmed", "known")
@@ -44,6 +45,7 @@ def of(head: SweepReport, target: Target, exploration: Exploration, known: Known
     counts = Counter(scenario.status for scenario in scenarios)
     statuses = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
     points = len({(scenario.row, scenario.number) for scenario in in_verbs})
+    size = f"{counted(points, 'point')}, {counted(len(scenarios), 'fault')}"
     count = sum(scenario.unplayed_after for scenario in scenarios if scenario.is_representative)
     sampled = f"; {count} more are sampled" if count else ""
     # That a second instance cannot be made may be a bug, so only the profile lets such a tool pass.
@@ -57,7 +59,7 @@ def of(head: SweepReport, target: Target, exploration: Exploration, known: Known
     fields = {
         "verdict": findings.verdict(scenarios, found, is_complete),
         "why_alone": why_alone,
-        "tally": f"{points} points, {len(scenarios)} faults: {statuses or 'none was tried'}{sampled}",
+        "tally": f"{size}: {statuses or 'none was tried'}{sampled}",
         "histories": len(exploration.histories.works_after),
         "waived": target.waived,
         "left_out": tour.left_out,

@@ -32,6 +32,7 @@ from outlast.sweep.search import Search
 from outlast.sweep.target import INSTANCE_PHASE, NEIGHBOUR_PHASE, Target
 from outlast.sweep.traces import Trace
 
+OUT_OF_REACH = "the tool looks for this helper on a PATH of its own, so it cannot be made to fail"
 CHANGES_NOTHING = "it changed nothing under `state`, in a volume or in Docker, so there is no point to try"
 
 
@@ -206,6 +207,8 @@ class Tour:
         parts = [part for verb in target.profile.verbs.values() for part in verb.commands or [verb]]
         programs = (profile.command, *profile.builds.values(), *(part.run[0] for part in parts if part.run))
         own = set(map(os.path.basename, programs))
+        for helper in points.helpers_out_of_reach(first, own, profile.helpers):
+            self.left_out[f"{helper.pattern.split()[0]} in {target.verb}"] = OUT_OF_REACH
         ours, theirs = (
             [name.replace(each.instance, noise.NAME) for name in each.after.running] for each in (first, second)
         )
