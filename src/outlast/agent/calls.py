@@ -25,12 +25,15 @@ class SystemCall(NamedTuple):
     unless_flags: int = 0  # With this, a call without `flags` is reported too, unless it has one of these.
     source_at: tuple[int | None, int] | None = None  # These are the folder and the path of what gets a new name.
     mode_at: int | None = None
+    except_for: tuple[int, int] | None = None  # It is not reported if the argument at this place has this value.
 
     @property
     def selector(self) -> Selector | None:
         """It is None if this architecture has no such call."""
         number = self.numbers[NATIVE.column]
-        return None if number is None else Selector(number, self.flags_at, self.flags, self.unless_flags)
+        if number is None:
+            return None
+        return Selector(number, self.flags_at, self.flags, self.unless_flags, self.except_for)
 
 
 AT_REMOVEDIR = 0x200
@@ -90,8 +93,8 @@ CALLS = {
     "syncfs": SystemCall("syncfs", (306, 267), descriptor_at=0),
     "sync": SystemCall("sync", (162, 81)),
     "flock taken": SystemCall("flock", (73, 32), descriptor_at=0),
-    # Every command of fcntl that takes a lock has this bit.
-    "fcntl": SystemCall("flock", (72, 25), descriptor_at=0, flags_at=1, flags=4),
+    # Every command of fcntl that takes a lock has this bit. So has F_SETFL, which Go uses on each file that it opens.
+    "fcntl": SystemCall("flock", (72, 25), descriptor_at=0, flags_at=1, flags=4, except_for=(1, 4)),
     # These are watched only for a stand-in.
     "mount": SystemCall("mount", (165, 40), flags_at=3, flags=linux.MS_REMOUNT, unless_flags=linux.MS_BIND),
     "fsopen": SystemCall("fsopen", (430, 430)),

@@ -53,7 +53,7 @@ class VerbFault(Fault):
     fits: Callable[[Point], bool]
     steps: Callable[[str, Point], list[Instruction]]  # It is given the verb.
     grain: Grain = "fine"
-    can_differ: Callable[[Point], bool] = lambda _: True  # Where it cannot, it would only be a kill.
+    can_differ: Callable[[Point], bool] = lambda _: True  # Where it cannot, it would only repeat another scenario.
     strikes_again: bool = False  # It is also tried where a verb goes another way, as after an upgrade or a reboot.
     rival: str | None = None  # This verb runs while the first is held.
 

@@ -47,6 +47,7 @@ class Point:
     size: int = field(default=0, compare=False)  # A write is to write this many bytes.
     dies_of_ctrl_c: bool = field(default=False, compare=False)
     follows_a_pid: bool = field(default=True, compare=False)  # The verb may have put a pid into a file by then.
+    continues_a_write: bool = field(default=False, compare=False)  # The call before it wrote the same file, unsynced.
 
     def __str__(self) -> str:
         if self.kind == START:

@@ -11,6 +11,11 @@ def _fits(point: Point) -> bool:
     return is_a_change(point) or point.kind == END
 
 
+def _can_differ(point: Point) -> bool:
+    """A cut loses each write that is not synced, so it leaves the same disk anywhere in a run of them."""
+    return not point.continues_a_write
+
+
 def _cut(verb: str, point: Point, **how: object) -> list[Instruction]:
     if point.kind == END:
         return [run(verb), instruction("power-cut", **how)]
@@ -25,6 +30,7 @@ FAULTS = (
         rank=0,
         marks={"power-cut"},
         fits=_fits,
+        can_differ=_can_differ,
         steps=_cut,
         cuts_a_boot="data",
         strikes_again=True,
@@ -37,6 +43,7 @@ FAULTS = (
         rank=26,
         marks={"power-cut", "lose: everything"},
         fits=_fits,
+        can_differ=_can_differ,
         steps=lambda verb, point: _cut(verb, point, lose="everything"),
         takes_down=True,
         restarts=True,

@@ -48,6 +48,7 @@ def find_points(first: Trace, second: Trace, registry: str | None = None) -> lis
                 locks_before=locks[call.place],
                 dies_of_ctrl_c=call.place in first.dying_of_ctrl_c,
                 follows_a_pid=call.place > first.last_place_with_no_pid,
+                continues_a_write=first.continues_a_write(call),
             )
             points.append(point)
     return list(dict.fromkeys(points))

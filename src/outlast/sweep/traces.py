@@ -84,6 +84,14 @@ class Trace:
             path = posixpath.dirname(path)
         return False
 
+    def continues_a_write(self, call: Call) -> bool:
+        """Whether the call is a write, and the same writer has just written the same file with no sync."""
+        if call.kind != "write" or call.place == 0:
+            return False
+        earlier = self.calls[call.place - 1]
+        is_alike = all(getattr(earlier, each) == getattr(call, each) for each in ("kind", "subject", "in_daemon"))
+        return is_alike and earlier.is_worth_a_fault and not earlier.is_synced
+
     def is_synced_after(self, call: Call, path: str) -> bool:
         return max(self._synced_at.get(path, -1), self._all_synced_at) > call.place
 

@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from outlast.faults import power_cuts
 from outlast.faults.points import Point
 from outlast.judge import noise
 from outlast.judge.noise import NAME
@@ -49,6 +50,14 @@ def test_what_differs_between_two_recordings_becomes_a_wildcard():
         Point("api", "POST /containers/*/start", 1),
         Point("api", "POST /containers/*/start", 2),
     ]
+
+
+def test_a_cut_is_tried_once_in_a_run_of_writes_that_it_would_all_lose():
+    database, synced = "write /h/s/db", Traced("write /h/s/db", is_synced=True)
+    calls = [database, database, database, "fsync /h/s/db", database, "write /h/s/log", database, synced, database]
+    points = find_points(seen(calls), seen(calls))
+    for cut in power_cuts.FAULTS:
+        assert [point.place for point in points if cut.can_differ(point)] == [0, 4, 5, 6, 8]
 
 
 def test_a_cut_that_undoes_names_tells_points_apart_only_by_syncs_and_a_rival_only_by_what_is_shared():
