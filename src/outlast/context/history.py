@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -37,8 +36,8 @@ class FileFacts:
     def forget_those_with(self, markers: set[str]) -> None:
         """Forget each file whose path has a marker that has come or gone since the last call."""
         if changed := markers ^ self._markers:
-            has_one = re.compile("|".join(map(re.escape, changed))).search
-            self.by_path = {path: entry for path, entry in self.by_path.items() if not has_one(path)}
+            for path in [path for path in self.by_path if any(marker in path for marker in changed)]:
+                del self.by_path[path]
         self._markers = markers
 
 

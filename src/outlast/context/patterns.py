@@ -27,17 +27,18 @@ def state_globs(tool: Tool, snapshot: Snapshot, names: Sequence[str]) -> list[st
     """
     known = snapshot.parts.get("files", {})
     # A root with busybox has 400 links to one file, and any of them will do.
-    links = {
-        posixpath.normpath(posixpath.join(posixpath.dirname(path), file.target or "")): path
-        for path, file in known.items()
-        if file.kind == "link"
-    }.values()
+    links = {_target_of(path, file.target or ""): path for path, file in known.items() if file.kind == "link"}.values()
     state, registries = tool.paths(tool.profile.file.state, list(names)), tool.registry_files(list(names))
     globs = [pattern for path in map(glob.escape, [*state, *registries, *links]) for pattern in (path, f"{path}/*")]
     for path in [*registries, *(path for path in state if path not in known or known[path].kind == "file")]:
         folder, name = map(glob.escape, posixpath.split(path))
         globs += [f"{folder}/{name}[-.~]*", f"{folder}/.{name}.*", f"{folder}/#[0-9]*"]
     return globs
+
+
+@functools.lru_cache(maxsize=4096)
+def _target_of(link: str, written: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(link), written))
 
 
 def registry_globs(tool: Tool, names: Sequence[str]) -> list[str]:

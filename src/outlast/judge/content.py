@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import posixpath
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
@@ -16,6 +16,7 @@ from outlast.model.facts import FILE_KINDS, Fact, Kind, Look, Thing
 Item = TypeVar("Item")
 Fate = Literal["is gone", "was emptied", "was cut short", "has lost rows", "was replaced"]
 PLACES: tuple[Kind, ...] = (*FILE_KINDS, "registry")  # Content may move into any of these.
+REMEMBERED_PAIRS = 64  # A record is judged several times as it grows, mostly with the same texts.
 
 
 class LostLine(NamedTuple):
@@ -54,7 +55,8 @@ def is_a_backup(thing: Thing, fact: Fact, looks: Iterable[Look]) -> bool:
     return any(other != thing and look.text(other) == fact.text for look in looks for other in look.of(*PLACES))
 
 
-def lost_lines(old: str, new: str) -> list[LostLine]:
+@functools.lru_cache(maxsize=REMEMBERED_PAIRS)
+def lost_lines(old: str, new: str) -> Sequence[LostLine]:
     """A word that has only moved to another line is not lost."""
     old_lines, new_lines = Counter(words.lines_of(old)), Counter(words.lines_of(new))
     arrived = Counter(word for line in (new_lines - old_lines).elements() for word in words.labelled(line))
