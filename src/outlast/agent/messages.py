@@ -65,6 +65,7 @@ class TrapRecord(TypedDict):
     action: Literal["hold", "fail", "drop", "note"]
     nth: int
     onward: bool
+    once_per_kind: bool
     when: Literal["before", "after"]
     kinds: list[str]
     in_helpers: bool

@@ -63,6 +63,10 @@ class Restarts:
             self._shortened = call
         return True
 
+    def at_an_entry_of_no_interest(self) -> None:
+        """If a signal cuts this call short, it must not be taken for an earlier one from the same place."""
+        self._latest = None
+
     def at_exit(self) -> None:
         if self._shortened:
             Registers(self._thread).set_argument(TIMEOUT_AT, self._shortened.arguments[TIMEOUT_AT])

@@ -175,7 +175,19 @@ def _whole_path(caller: Caller, descriptor_at: int | None, given: str, locate: L
     given = given.rstrip("/")
     whole = given if given.startswith("/") else os.path.join(os.readlink(caller.descriptor(descriptor_at)), given)
     folder, file = os.path.split(locate(whole))
-    return os.path.normpath(os.path.join(os.path.realpath(folder), file))
+    return os.path.normpath(os.path.join(_resolved(folder), file))
+
+
+def _resolved(folder: str) -> str:
+    """The kernel does this several times as fast as `realpath`, but only for a folder that is there."""
+    try:
+        descriptor = os.open(folder, os.O_PATH)
+    except OSError:
+        return os.path.realpath(folder)
+    try:
+        return os.readlink(f"/proc/self/fd/{descriptor}")
+    finally:
+        os.close(descriptor)
 
 
 def _changes_something(caller: Caller, call: SystemCall, path: str) -> bool:

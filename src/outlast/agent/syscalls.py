@@ -16,7 +16,7 @@ import functools
 import os
 import socket
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 
 from . import daemons, ptrace, refusals, seccomp, sightings, tracer
@@ -30,6 +30,10 @@ StandIn = Callable[[Caller], tracer.Answer]  # It may answer a call in the kerne
 ATTACHING = (0, 16, ptrace.SEIZE)  # The others are PTRACE_TRACEME and PTRACE_ATTACH.
 CANNOT_TRACE = "tried to use ptrace, as debuggers and leak checkers do, but Outlast is already the tracer here"
 GO_AHEAD = b"."
+# These are the numbers of the calls that write to the descriptor in their first argument.
+WRITES = {
+    call.numbers[ptrace.NATIVE.column] for call in CALLS.values() if (call.kind, call.descriptor_at) == ("write", 0)
+}
 
 
 def _note_ptrace(caller: Caller) -> None:
@@ -42,17 +46,6 @@ OWN_STAND_INS: dict[str, StandIn] = {
     "ptrace": _note_ptrace,
     "untraced-clone": lambda caller: refusals.report(caller.pid, CANNOT_TRACE),
 }
-
-
-def _numbers_of(calls: Iterable[SystemCall]) -> frozenset[int]:
-    return frozenset(selector.number for call in calls if (selector := call.selector))
-
-
-def _is_any_set(traps: Iterable[Trap]) -> bool:
-    return any(not trap.lifted.is_set() for trap in traps)
-
-
-WRITES = _numbers_of(call for call in CALLS.values() if call.kind == "write" and call.descriptor_at == 0)
 
 
 class Watch:
@@ -80,7 +73,7 @@ class Watch:
             if call.kind in kinds and (selector := call.selector):
                 self._calls.setdefault(selector.number, []).append((selector, call))
         selectors = [selector for entries in self._calls.values() for selector, _ in entries]
-        self._with_a_stand_in = _numbers_of(call for call in CALLS.values() if call.kind in self._stand_ins)
+        self._kinds = {number: {call.kind for _, call in entries} for number, entries in self._calls.items()}
         self._program = seccomp.compile_filter([*selectors, *tracer.SELECTORS])
         self._sightings = sightings.Sightings()
         self._holding: Trap | None = None  # Of the command's own traps, this one has held a call last.
@@ -123,12 +116,14 @@ class Watch:
         following.run()
 
     def _may_pass(self, pid: int, number: int, first_argument: int) -> bool:
-        """Most calls come while no trap is set, or write to a pipe or a socket."""
-        if number in self._with_a_stand_in or (self._holding and self._holding.is_holding):
+        """Most calls come while no trap waits for their kind, or write to a pipe or a socket."""
+        kinds = self._kinds.get(number, set())
+        if not kinds.isdisjoint(self._stand_ins) or (self._holding and self._holding.is_holding):
             return False
-        if not _is_any_set(self._traps) and not _is_any_set(self._daemon_traps or ()):
-            return True
-        return number in WRITES and not sightings.is_a_file(pid, first_argument)
+        for trap in (*self._traps, *(self._daemon_traps or ())):
+            if trap.waits_for(kinds):
+                return number in WRITES and not sightings.is_a_file(pid, first_argument)
+        return True
 
     def _judge(self, caller: Caller) -> tracer.Judgement:
         calls = [call for selector, call in self._calls.get(caller.number, ()) if selector.picks(caller.arguments)]
@@ -168,7 +163,7 @@ class Watch:
         self, traps: list[Trap], caller: Caller, call: SystemCall, locate: sightings.Locate
     ) -> Iterator[Trap]:
         """Have each trap that catches the call report it, and yield those that hold it."""
-        waiting = [trap for trap in traps if call.kind in trap.rule["kinds"]]
+        waiting = [trap for trap in traps if trap.waits_for([call.kind])]
         seen = self._sightings.of(caller, call, locate) if waiting else None
         if seen is None:
             return

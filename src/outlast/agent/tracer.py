@@ -41,9 +41,8 @@ PPOLL = (271, 73)[ptrace.NATIVE.column]  # With no descriptors and no time limit
 # event, the thread sleeps as any idle one does, until that is set or a signal comes, and then makes the call anew.
 Answer = int | threading.Event | None
 Judgement = Generator[threading.Event, None, Answer]  # It yields each event until which the call is to be held.
-MayPass = Callable[
-    [int, int, int], bool
-]  # Given a thread, a call's number and its first argument, it may spare a judgement.
+# This is given a thread, a call's number and its first argument, and says whether the call needs no judgement.
+MayPass = Callable[[int, int, int], bool]
 
 
 class _Thread:
@@ -98,6 +97,7 @@ class Tracer:
             thread, event = self._thread(number), status >> 16
             try:
                 if event == FILTER_EVENT and self._is_of_no_interest(thread):
+                    thread.restarts.at_an_entry_of_no_interest()
                     ptrace.request(ptrace.CONTINUE, number)
                 else:
                     self._at_stop(thread, event, os.WSTOPSIG(status))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from . import processes
 from .circumstances import Circumstances
@@ -21,12 +21,16 @@ class Trap:
         self._counting = threading.Lock()
         self._circumstances = Circumstances()
         self.rule = rule
+        self._kinds = set(rule["kinds"])  # It still waits for system calls of these kinds.
         self.has_caught = False
         self.lifted = threading.Event()
 
     @property
     def is_holding(self) -> bool:
         return self.has_caught and self.rule["action"] == "hold" and not self.lifted.is_set()
+
+    def waits_for(self, kinds: Iterable[str]) -> bool:
+        return not self._kinds.isdisjoint(kinds) and not self.lifted.is_set()
 
     def catches(self, call: str, is_in_a_helper: Callable[[], bool], also_called: str | None = None) -> bool:
         """Count a process's `call` if it matches under either name, and say whether it is one to act on."""
@@ -44,6 +48,8 @@ class Trap:
     def report(self, call: str, pid: int, program: str, **details: object) -> None:
         """The arguments are the fields of `outlast.model.commands.Sprung`."""
         self.has_caught = True
+        if self.rule["once_per_kind"]:
+            self._kinds.discard(call.partition(" ")[0])
         if self.rule["notes_circumstances"]:
             details |= self._circumstances.at(call, pid)
         self._wire.emit(self._topic, "sprung", b"", call=call, pid=pid, program=program, **details)

@@ -42,6 +42,7 @@ class Tracer:
         self.traces_docker = False  # That puts the proxy between the tool and the engine.
         self._traps: dict[Run, list[Trap]] = {}
         self._notes_circumstances = False
+        self._is_in_outline = False
         rule = TrapRule(CHANGING_CALLS, action="note", onward=True, notes_circumstances=True)
         self._docker_trap = Trap(rule, self._hear_from_docker)
         self._docker_trap_boot: str | None = None
@@ -59,6 +60,15 @@ class Tracer:
             self.is_on, self.traces_docker = was
             self._notes_circumstances = False
             self.make_way()
+
+    @contextlib.contextmanager
+    def in_outline(self) -> Iterator[None]:
+        """Within the block, a command's trace has only its first file call of each kind. That costs far less."""
+        self._is_in_outline = True
+        try:
+            yield
+        finally:
+            self._is_in_outline = False
 
     @contextlib.contextmanager
     def following_a_boot(self) -> Iterator[tuple[Run, list[Trap]]]:
@@ -149,7 +159,8 @@ class Tracer:
 
         rule = TrapRule(pattern, action="note", onward=True, kinds=kinds, in_daemons=in_daemons)
         notes_circumstances = self._notes_circumstances and kinds == FILE_CHANGES
-        return Trap(dataclasses.replace(rule, notes_circumstances=notes_circumstances), hear)
+        rule = dataclasses.replace(rule, notes_circumstances=notes_circumstances, once_per_kind=self._is_in_outline)
+        return Trap(rule, hear)
 
     def _hear_from_docker(self, seen: Sprung) -> None:
         """The proxy does not know whose call it is. In a race, the earlier command is the one that is held."""

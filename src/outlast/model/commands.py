@@ -84,6 +84,7 @@ class TrapRule:
     action: Literal["hold", "fail", "drop", "note"] = "hold"
     nth: int = 1
     onward: bool = False  # If true, every matching call after the nth is caught too.
+    once_per_kind: bool = False  # With `onward`, only the first of each kind of system call is.
     when: Literal["before", "after"] = "before"  # Whether the engine acts on an API call first.
     kinds: tuple[SystemCall, ...] = ()  # The system calls to watch.
     in_helpers: bool = False  # If true, the calls that a profile's helper makes are caught too.

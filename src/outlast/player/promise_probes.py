@@ -148,7 +148,7 @@ def promises(context: Context, options: PromisesOptions) -> str:
     verb_call = reading.verb_call(trial, steps) if trial.verb else {}
     runs_before = len(context.tracer.timeline.runs)
 
-    with context.checks.in_a_recovery():
+    with context.checks.in_a_recovery(), recovery_log.tracing(context, trial):
         patience_s = min(filter(None, (options.within, context.curing.patience_s)), default=None)
         recorder = Recorder(context, record, baseline, patience_s)
         playing = Playing(

@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
+
 from outlast.context.context import Context
 from outlast.context.timeline import Run, Timeline
 from outlast.faults.reading import RECOVERING_VERBS
 from outlast.model import events
 from outlast.model.records import Record
+from outlast.model.trials import Trial
 from outlast.steps.record import recording_of
+
+
+def tracing(context: Context, trial: Trial) -> AbstractContextManager[None]:
+    """A sweep's first try needs only the kinds of a recovery's calls, unless that recovery is to be swept itself."""
+    is_a_first_try = context.history.trial is not None
+    return context.tracer.in_outline() if is_a_first_try and not _is_swept(trial) else nullcontext()
+
+
+def _is_swept(trial: Trial) -> bool:
+    return trial.verb is None and not trial.strikes_a_recovery
 
 
 def write(context: Context, record: Record, runs_before: int) -> None:
@@ -28,7 +41,7 @@ def write(context: Context, record: Record, runs_before: int) -> None:
     context.log.write(events.Recovered(message=", ".join(sorted(outline))))
 
     # A person's first commands after a fault between verbs, and a release's first verb, may go ways of their own.
-    if trial.verb is None and not trial.strikes_a_recovery:
+    if _is_swept(trial):
         for verb in RECOVERING_VERBS:
             _write_the_first(context, verb, runs)
     elif trial.verb and trial.fault.verb_must_succeed:

@@ -43,9 +43,9 @@ class Watched:
         self.agent, self.folder = agent, folder
         self.caught, self._notices = queue.SimpleQueue(), queue.SimpleQueue()
 
-    def start(self, program, kinds=(*FILE_CHANGES, *SYNCS, "flock"), path=".*", action="note"):
+    def start(self, program, kinds=(*FILE_CHANGES, *SYNCS, "flock"), path=".*", action="note", **more):
         self.trap, self.topic = self.agent.subscribe(self.caught.put), self.agent.subscribe(self._notices.put)
-        rule = TrapRule(rf"\w+ {self.folder}/{path}", action, onward=action == "note", kinds=kinds)
+        rule = TrapRule(rf"\w+ {self.folder}/{path}", action, onward=action == "note", kinds=kinds, **more)
         argv = [sys.executable, "-c", PRELUDE + textwrap.dedent(program)]
         self.agent.spawn(self.topic, Invocation(argv, {"PATH": "/usr/bin:/bin"}, str(self.folder)), {self.trap: rule})
 
@@ -108,6 +108,31 @@ def test_a_wait_for_a_lock_that_the_kernel_starts_again_is_one_call(watched):
         fcntl.flock(second, fcntl.LOCK_EX)
     """
     assert watched.calls_of(program) == ["create lock", "flock lock", "flock lock"]
+
+
+def test_a_write_to_a_pipe_that_is_started_again_hides_no_write_to_a_file(watched):
+    program = """
+        signal.signal(signal.SIGALRM, lambda *_: None)
+        signal.siginterrupt(signal.SIGALRM, False)
+        file, (reader, writer), data = os.open("a", os.O_CREAT | os.O_WRONLY), os.pipe(), b"x"
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+        subprocess.Popen(["sh", "-c", "sleep 0.5; head -c 8192 > /dev/null"], stdin=reader)
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        syscall, number = ctypes.CDLL(None).syscall, {"x86_64": 1, "aarch64": 64}[platform.machine()]
+        for target in (file, writer, file):
+            assert syscall(*map(ctypes.c_long, (number, target)), data, *map(ctypes.c_long, (1, 0, 0, 0))) == 1
+    """
+    assert watched.calls_of(program) == ["create a", "write a", "write a"]
+
+
+def test_a_trap_can_report_only_the_first_call_of_each_kind(watched):
+    program = """
+        for name in "ab":
+            print("text", file=open(name, "w"), flush=True)
+        os.unlink("b")
+        os.unlink("a")
+    """
+    assert watched.calls_of(program, once_per_kind=True) == ["create a", "write a", "unlink b"]
 
 
 def test_a_process_can_be_stopped_and_continued(watched):
