@@ -62,14 +62,26 @@ def judge(record: Record, baseline: Baseline) -> list[Breach]:
     by_subject: dict[str, Breach] = {}
     for breach in sorted(_without_idle_questions(found), key=lambda breach: breach.is_a_question):
         by_subject.setdefault(breach.subject, breach)
-    return sorted(by_subject.values(), key=_rank)
+    return _worst_first(list(by_subject.values()))
 
 
-def _rank(breach: Breach) -> tuple[bool, int, bool]:
-    """A lost file may be of no use to the tool, so it must not hide a loss that a command shows, or a dead instance."""
-    is_the_tools_file = breach.thing is not None and breach.thing.kind in ("file", "folder")
-    harm = "does not work" if is_the_tools_file and breach.harm == "lost data" else breach.harm
-    return breach.is_a_question, WORST_HARM_FIRST.index(harm), breach.is_about_a_file
+def _worst_first(found: list[Breach]) -> list[Breach]:
+    """A lost file may be of no use to the tool, so it must not hide a loss that a command shows.
+
+    If several are lost, nothing says which of them matters, so they come after an instance that does not work too.
+    """
+    lost_files = [each for each in found if _is_a_lost_file(each)]
+
+    def rank(breach: Breach) -> tuple[bool, int, bool]:
+        harm = "does not work" if len(lost_files) > 1 and _is_a_lost_file(breach) else breach.harm
+        return breach.is_a_question, WORST_HARM_FIRST.index(harm), breach.is_about_a_file
+
+    return sorted(found, key=rank)
+
+
+def _is_a_lost_file(breach: Breach) -> bool:
+    is_outside_volumes = breach.thing is not None and breach.thing.kind in ("file", "folder")
+    return is_outside_volumes and breach.harm == "lost data" and not breach.is_a_question
 
 
 def applying(case: Case) -> list[Promise]:
