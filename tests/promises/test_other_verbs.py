@@ -25,9 +25,18 @@ def test_a_list_must_still_show_the_neighbour_beside_half_an_instance(tmp_path, 
     assert (found, "`list` fails for another instance" in message) == (verdict, verdict == "failed"), message
 
 
-@pytest.mark.parametrize(("lock", "verdict"), [(":", "failed"), ("exec 9< .toy; flock -n 9", "passed")])
-def test_a_list_beside_a_writer_may_refuse_only_at_a_lock(tmp_path, lock, verdict):
-    create = "mkdir -p .toy; exec 9< .toy; flock 9; mkdir -p .toy/$0; echo made | save .toy/$0/config"
+BESIDE_A_LOCK = {
+    "it only has the locked file open": ("exec 9< .toy; sleep 0.3", "failed"),
+    "it tries flock": ("exec 9< .toy; flock -n 9", "passed"),
+    "it tries fcntl": ("exec 8>> .guard; python3 -c 'import fcntl; fcntl.lockf(8, fcntl.LOCK_EX)'", "passed"),
+}
+
+
+@pytest.mark.parametrize("case", BESIDE_A_LOCK)
+def test_a_list_beside_a_writer_may_refuse_only_at_a_lock(tmp_path, case):
+    lock, verdict = BESIDE_A_LOCK[case]
+    create = "exec 8>> .guard; flock 8; mkdir -p .toy; exec 9< .toy; flock 9; mkdir -p .toy/$0"
+    create += "; echo made | save .toy/$0/config"
     profile = tool(tmp_path, create=create, list=script(f"{lock}; {TRIPS['run'][-1]}"))
     race = {"verb": "create", "rival": NAME, "rival-verb": "status", "at": HALF_MADE, "exit": "any", "ask": "list"}
     found, message = played(tmp_path, profile, [{"race": race}], {"waive": "census"}, NEIGHBOUR_ONLY)

@@ -124,6 +124,7 @@ CALLS = {
     "lock by symlink": SystemCall("lock", (88, None), path_at=1),
     "lock by symlinkat": SystemCall("lock", (266, 36), descriptor_at=1, path_at=2),
     "flock": SystemCall("lock", (73, 32), descriptor_at=0),
+    "lock by fcntl": SystemCall("lock", (72, 25), descriptor_at=0, flags_at=1, flags=4, except_for=(1, 4)),
     "access": SystemCall("lock", (21, None), path_at=0, only_looks=True),
     "faccessat": SystemCall("lock", (269, 48), descriptor_at=0, path_at=1, only_looks=True),
     "faccessat2": SystemCall("lock", (439, 439), descriptor_at=0, path_at=1, only_looks=True),

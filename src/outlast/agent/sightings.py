@@ -63,7 +63,7 @@ class Sightings:
             return next((locate(path) for span, path in daemons.mappings(pid).items() if arguments[0] in span), "")
         if call.kind == "mmap" and not arguments[2] & mmap.PROT_WRITE:
             return ""
-        if call is CALLS["fcntl"] and arguments[1] not in FCNTL_LOCKS:
+        if call.numbers == CALLS["fcntl"].numbers and arguments[1] not in FCNTL_LOCKS:
             return ""
         descriptor = caller.descriptor(call.descriptor_at)
         if call.kind == "lock" and not locks.is_locked_by_another(pid, descriptor):

@@ -21,10 +21,12 @@ class LockWatch:
     def __init__(self) -> None:
         self.trap = Trap(EVERY_LOCK_ATTEMPT, on_call=self._hear)
         self._times: defaultdict[str, list[float]] = defaultdict(list)
+        self._has_tried_one = False
 
     @property
     def has_met_one(self) -> bool:
-        return bool(self._times)
+        """To have a locked file open for a moment is no attempt on the lock, since any reader has."""
+        return self._has_tried_one or self.awaited is not None
 
     @property
     def awaited(self) -> str | None:
@@ -40,4 +42,5 @@ class LockWatch:
         return command.done or self.awaited is not None
 
     def _hear(self, caught: Sprung) -> None:
+        self._has_tried_one = True
         self._times[caught.call.removeprefix("lock ")].append(time.monotonic())
