@@ -62,26 +62,19 @@ def judge(record: Record, baseline: Baseline) -> list[Breach]:
     by_subject: dict[str, Breach] = {}
     for breach in sorted(_without_idle_questions(found), key=lambda breach: breach.is_a_question):
         by_subject.setdefault(breach.subject, breach)
-    return _worst_first(list(by_subject.values()))
+    return sorted(by_subject.values(), key=_rank)
 
 
-def _worst_first(found: list[Breach]) -> list[Breach]:
-    """A lost file may be of no use to the tool, so it must not hide a loss that a command shows.
+def _rank(breach: Breach) -> tuple[bool, int, bool]:
+    """Of equal harms, a file's comes last. The file may be of no use to the tool, and would then hide the real loss.
 
-    If several are lost, nothing says which of them matters, so they come after an instance that does not work too.
+    A power cut often takes all that a verb has just written, so such a file also comes after a dead instance.
     """
-    lost_files = [each for each in found if _is_a_lost_file(each)]
-
-    def rank(breach: Breach) -> tuple[bool, int, bool]:
-        harm = "does not work" if len(lost_files) > 1 and _is_a_lost_file(breach) else breach.harm
-        return breach.is_a_question, WORST_HARM_FIRST.index(harm), breach.is_about_a_file
-
-    return sorted(found, key=rank)
-
-
-def _is_a_lost_file(breach: Breach) -> bool:
-    is_outside_volumes = breach.thing is not None and breach.thing.kind in ("file", "folder")
-    return is_outside_volumes and breach.harm == "lost data" and not breach.is_a_question
+    is_a_new_file = (
+        breach.promise == "finished" and breach.thing is not None and breach.thing.kind in ("file", "folder")
+    )
+    harm = "does not work" if is_a_new_file and breach.harm == "lost data" else breach.harm
+    return breach.is_a_question, WORST_HARM_FIRST.index(harm), breach.is_about_a_file
 
 
 def applying(case: Case) -> list[Promise]:
