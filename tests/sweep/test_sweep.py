@@ -111,6 +111,20 @@ def test_a_helper_on_a_path_of_the_tools_own_is_left_out_and_the_sweep_can_pass(
     assert "passed: 1 point, 1 fault: 1 passed" in said
 
 
+def test_a_verb_that_only_undoes_another_is_not_taken_for_one_that_looks(cli, tmp_path):
+    scripts = {
+        "create": "mkdir -p .toy; touch .toy/$0.made; sync .toy/$0.made .toy .",
+        "status": "test -e .toy/$0.made",
+        "destroy": "rm -f .toy/$0 .toy/$0.*; sync .toy",
+        "reset": "test ! -e .toy/$0 || rm .toy/$0",
+        "note": "echo noted > .toy/$0.new; sync .toy/$0.new; mv .toy/$0.new .toy/$0; sync .toy",
+    }
+    verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in scripts.items()}
+    profile = toy_with(tmp_path, verbs=verbs, containers=None, registry="none")
+    assert "left out: `reset`: it changed nothing" in cli("sweep", "--tool", profile, "--fault", "reboot")
+    assert "Record the verbs that look, after note" in [each["title"] for each in cli.results["scenarios"]]
+
+
 @pytest.mark.full
 def test_a_power_cut_may_not_undo_a_verb_that_has_returned(cli, tmp_path):
     """Running the verb again would put the note back, but nobody would know that they had to."""

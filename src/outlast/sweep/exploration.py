@@ -94,7 +94,7 @@ class Exploration:
         for verb in [*main_verbs, *other_verbs]:
             references[verb] = yield from self._visit(self._target(verb), at_once=verb in main_verbs)
             if left_out.get(verb) == CHANGES_NOTHING and self._may_be_asked(verb):
-                agenda.search.asked_verbs.append(verb)
+                agenda.search.asked_verbs.idle.append(verb)
 
         self._add_early_verbs([created, *filter(None, references.values())])
         between = self._add_the_faults_between_verbs(main, created, [references[verb] for verb in other_verbs])

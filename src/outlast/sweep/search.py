@@ -13,6 +13,7 @@ from outlast.faults.points import is_in_a_file
 from outlast.model.results import Result
 from outlast.run.listener import Listener
 from outlast.sweep import findings
+from outlast.sweep.asked_verbs import AskedVerbs
 from outlast.sweep.confirming import Confirming
 from outlast.sweep.hand_overs import HandOvers
 from outlast.sweep.known import Known
@@ -47,11 +48,11 @@ class Search:
     reproducers: Reproducers
     known: Known
     dropped: list[Dropped] = field(default_factory=list)
-    asked_verbs: list[str] = field(default_factory=list)  # The tour has seen these change nothing.
-    tour: Task | None = None  # Until this has ended, there may be more of them.
+    tour: Task | None = None  # Until this has ended, there may be more verbs to ask.
     _asked_on_new_hosts: set[str] = field(default_factory=set)  # These waivers would settle those questions.
 
     def __post_init__(self) -> None:
+        self.asked_verbs = AskedVerbs(self.runs, self.queue)
         self._orders = Orders(self.runs, self.queue)
         self._hand_overs = HandOvers(self.queue, is_on=self.runs.used_hosts.is_on)
         self.findings = Confirming(
@@ -88,6 +89,9 @@ class Search:
         while True:
             scenario.result = yield from self._try(scenario, None if tries else priority)
             self._orders.note_end(scenario)
+            if (scenario.finding or scenario.has_a_question) and (yield from self._has_asked_too_much(scenario)):
+                yield AGAIN
+                continue
             tries += 1
             tries_on_new_hosts += not scenario.result.host_used_by
             if scenario.finding and not self._was_dropped_meanwhile(scenario):
@@ -117,6 +121,14 @@ class Search:
             self._asked_on_new_hosts |= about
         return not tries_on_new_hosts and not (about and about <= self._asked_on_new_hosts)
 
+    def _has_asked_too_much(self, scenario: PlannedScenario) -> Activity[bool]:
+        """Its result is set aside meanwhile, since the sweep may end first."""
+        result, scenario.result = scenario.result, None
+        if (yield from self.asked_verbs.has_one_acted_in(scenario)):
+            return True
+        scenario.result = result
+        return False
+
     def _has_left_a_verb_unasked(self, scenario: PlannedScenario) -> Activity[bool]:
         """The first scenarios do not wait for the tour, and so may have to be played again."""
         if scenario.status != "passed" or not _asks_every_verb(scenario):
@@ -124,7 +136,7 @@ class Search:
         if self.tour:
             yield self.tour
         assert isinstance(scenario.script, Script)
-        return len(scenario.script.ask) < len(self.asked_verbs)
+        return len(scenario.script.ask) < len(self.asked_verbs.in_row(scenario.row))
 
     def _try(self, scenario: PlannedScenario, first_turn: Priority | None) -> Activity[Result]:
         """Only a first try, which had this turn, may take an instance from another scenario or leave one to it."""
@@ -148,7 +160,7 @@ class Search:
         scenario.had_a_short_wait, scenario.waivers = within is not None, self._waivers_for(scenario)
         if _asks_every_verb(scenario):
             assert isinstance(scenario.script, Script)
-            scenario.script = dataclasses.replace(scenario.script, ask=tuple(self.asked_verbs))
+            scenario.script = dataclasses.replace(scenario.script, ask=self.asked_verbs.in_row(scenario.row))
         script = scenario.script.for_a_first_try(scenario.waivers, within)
         if scenario.has_its_recovery_swept and isinstance(script, Script):
             script = watching_daemons(script, self.runs)
