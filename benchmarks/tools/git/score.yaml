@@ -8,15 +8,13 @@ init:
   put: git -C ${{ name }} -c user.name=a -c user.email=a@example.invalid commit -q --allow-empty -m ${{ value }}
   get: git -C ${{ name }} log --format=%s
 bugs:
-- findings: [works-63ef63c2, unsynced-b9e9b349]
-  harm: A power cut after `git init` empties `HEAD`, and git then sees no repository
+- findings: [works-63ef63c2, unsynced-b9e9b349, unsynced-deaf2605]
+  harm: After `git init` and a power cut, git sees no repository
   confirmed: By hand
 by-design:
   unsynced-cd7e3520: Git syncs a reference only with `core.fsync=reference`.
   overwritten-97db8224: Git syncs a reference only with `core.fsync=reference`.
+  half-done-ddb11354: Git syncs a reference only with `core.fsync=reference`.
   rerun-6a33c608: Git syncs a reference only with `core.fsync=reference`.
   half-done-5a93841b: Git leaves a stale lock for the user to remove.
   half-done-f892be88: Git leaves a stale lock for the user to remove.
-mistaken:
-  finished-57541aaa: The branch is broken, but the finding names a file that does no harm.
-  unsynced-folder-bacabf95: The new repository is lost, but the cause blames a temporary file.
