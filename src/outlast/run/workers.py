@@ -189,6 +189,8 @@ class _Playing:
                 pipe.send(self._play(job, passwords))
             except Exception as error:
                 pipe.send(error)
+        with self._has_a_job:  # The other thread may be closing the host, and would end with this one.
+            self._give_up_the_kept_host()
 
     def _end_with(self, lifeline: int) -> None:
         os.read(lifeline, 1)
