@@ -129,7 +129,7 @@ class Registers:
         """At a signal, the call that the thread is coming out of. On aarch64 its first argument is lost by then."""
         if NATIVE is not X86_64 or self._words[NATIVE.number] < 0:
             return None
-        arguments = tuple(self._words[index] for index in NATIVE.arguments)
+        arguments = tuple(ctypes.c_ulong(self._words[index]).value for index in NATIVE.arguments)
         return Call(self._words[NATIVE.number], arguments, self._words[NATIVE.counter], self._words[NATIVE.stack])
 
     def set_argument(self, position: int, value: int) -> None:

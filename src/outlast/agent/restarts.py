@@ -23,8 +23,10 @@ OTHER_WAITS = ((441, 128, 65, 220, 208), (441, 137, 193, 192, 4))[NATIVE.column]
 # Go's runtime waits by epoll_pwait with room for 128 events, a thousand times for each container that Docker starts. It
 # handles every signal, so it needs no help. On x86-64, another program's like call can still be started again.
 OF_GO = {281: (2, 128)}
+# systemd and D-Bus wait for each message by epoll_wait, which only x86-64 has. They set no time limit to be kept.
+ENDLESS = {232: (TIMEOUT_AT, 0xFFFFFFFF)}
 # A thread stops as it begins to wait, because its arguments and the time cannot be learnt afterwards.
-WAITS = [Selector(number, TIMEOUT_AT, 0xFFFFFFFF, except_for=OF_GO.get(number)) for number in EPOLL_WAITS]
+WAITS = [Selector(number, TIMEOUT_AT, 0xFFFFFFFF, except_for=(OF_GO | ENDLESS).get(number)) for number in EPOLL_WAITS]
 WAITS += map(Selector, OTHER_WAITS)
 
 
@@ -83,7 +85,7 @@ class Restarts:
         elif latest and registers.will_restart(latest):
             self._cut_short = latest
         elif registers.result == -errno.EINTR:
-            call = latest if latest and registers.is_just_after(latest) else registers.last_call()
+            call = registers.last_call() or (latest if latest and registers.is_just_after(latest) else None)
             self._latest = None
             if call and self._is_ignored(number):
                 registers.rewind(call)

@@ -99,6 +99,21 @@ def test_a_signal_that_is_ignored_ends_no_wait_and_one_that_is_handled_does(watc
     assert watched.calls_of(program) == []
 
 
+def test_an_endless_wait_outlasts_ignored_signals_and_leaves_the_next_wait_its_whole_time(watched):
+    program = """
+        poller, events, (reader, writer) = select.epoll(), ctypes.create_string_buffer(64), os.pipe()
+        poller.register(reader, select.EPOLLIN)
+        chatter = "sleep 0.3; for n in 1 2 3 4 5; do kill -WINCH $PPID; sleep 0.05; done; echo"
+        subprocess.Popen(["sh", "-c", chatter], stdout=writer)
+        for limit_ms, ready in ((200, 0), (-1, 1), (200, 0)):
+            began = time.monotonic()
+            assert libc.epoll_wait(poller.fileno(), events, 1, limit_ms) == ready, ctypes.get_errno()
+            assert ready or time.monotonic() - began >= 0.2
+            os.read(reader, ready)
+    """
+    assert watched.calls_of(program) == []
+
+
 def test_a_wait_for_a_lock_that_the_kernel_starts_again_is_one_call(watched):
     program = """
         first, second = (os.open("lock", os.O_CREAT) for _ in range(2))
