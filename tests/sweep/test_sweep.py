@@ -200,6 +200,14 @@ def test_a_large_tree_is_sampled_and_the_map_says_so(cli, tmp_path):
     assert len(list(cli.latest.glob("allure-results/*-result.json"))) == len(cli.results["scenarios"])
 
 
+def test_a_class_is_split_where_only_the_kinds_of_the_recoverys_calls_change(cli, tmp_path):
+    tree = "rm -rf .toy/$0; mkdir .toy/$0; for n in $(seq 40); do echo $n > .toy/$0/$n.dat; done"
+    note = f"test -s .toy/$0/27.dat && ln -s 27.dat .toy/$0/found; {tree}"
+    cli("sweep", "note", "--tool", tree_tool(tmp_path, note), "--fault", "ctrl-c")
+    played = " ".join(entry["story"] for entry in report(cli)["ledger"] if entry["status"] == "passed")
+    assert ("/27.dat" in played, "/5.dat" in played) == (True, False), played
+
+
 def tree_tool(tmp_path, note):
     profile = noting_tool(tmp_path, note)
     return write(profile, profile.read_text().replace("rm -f", "rm -rf"))

@@ -48,6 +48,7 @@ class History:
     trial: Trial | None = None  # A sweep says what it has planned, so that need not be read from the steps.
     may_leave_the_instance: bool = False  # If the trial makes one as usual, a sweep's next scenario takes it over.
     has_left_the_instance: bool = False
+    outlines_its_calls: bool = False  # A sweep is to compare the kinds of the recovery's calls with another's.
     onlookers: list[Action] = field(default_factory=list)  # A race has run these, and no record has them yet.
     records: list[Record] = field(default_factory=list)
     stores_every_record: bool = True  # A sweep has thousands, and stores only those that have a breach.

@@ -13,6 +13,7 @@ import contextlib
 import dataclasses
 import time
 from collections.abc import Callable, Iterator
+from typing import Literal
 
 from outlast.context import patterns
 from outlast.context.instances import Instances
@@ -26,6 +27,8 @@ from outlast.model.snapshots import Snapshot
 from outlast.model.traces import VOLUMES, Traced
 
 CHANGING_CALLS = r"(POST|PUT|DELETE) (?!.*/(wait|attach|resize|session|grpc|auth)$).*"
+
+FileCalls = Literal["all", "first of each kind", "none"]
 
 
 class Tracer:
@@ -42,7 +45,7 @@ class Tracer:
         self.traces_docker = False  # That puts the proxy between the tool and the engine.
         self._traps: dict[Run, list[Trap]] = {}
         self._notes_circumstances = False
-        self._is_in_outline = False
+        self._file_calls: FileCalls = "all"
         rule = TrapRule(CHANGING_CALLS, action="note", onward=True, notes_circumstances=True)
         self._docker_trap = Trap(rule, self._hear_from_docker)
         self._docker_trap_boot: str | None = None
@@ -62,13 +65,13 @@ class Tracer:
             self.make_way()
 
     @contextlib.contextmanager
-    def in_outline(self) -> Iterator[None]:
-        """Within the block, a command's trace has only its first file call of each kind. That costs far less."""
-        self._is_in_outline = True
+    def limited_to(self, file_calls: FileCalls) -> Iterator[None]:
+        """Within the block, a command's trace has only these of its file calls. That costs far less."""
+        self._file_calls = file_calls
         try:
             yield
         finally:
-            self._is_in_outline = False
+            self._file_calls = "all"
 
     @contextlib.contextmanager
     def following_a_boot(self) -> Iterator[tuple[Run, list[Trap]]]:
@@ -102,11 +105,7 @@ class Tracer:
         """Return the traps for a command that is about to start."""
         is_alone = all(run.is_over or run.command is None for run in self.timeline.runs)
         run = self._add_run(verb, instance)
-        traps = [self._noting(run, r"\w+ /.*", (*SYNCS, "flock"))]
-        if self._globs():
-            traps.append(self._noting(run, self._pattern(FILE_CHANGES), FILE_CHANGES))
-        if "daemon-tracing" in self._host.offers and is_alone:
-            traps.append(self._trap_for_daemons(run))
+        traps = [] if self._file_calls == "none" else self._traps_for_files(run, with_daemons=is_alone)
         if self.traces_docker and self._docker_trap_boot != self._host.agent.boot_id:
             self._docker_trap_boot = self._host.agent.boot_id
             self._proxy.set_trap(self._docker_trap)
@@ -144,6 +143,14 @@ class Tracer:
     def _pattern(self, kinds: tuple[SystemCall, ...]) -> str:
         return patterns.file_pattern(self._host, self._tool, kinds, self._globs())
 
+    def _traps_for_files(self, run: Run, with_daemons: bool) -> list[Trap]:
+        traps = [self._noting(run, r"\w+ /.*", (*SYNCS, "flock"))]
+        if self._globs():
+            traps.append(self._noting(run, self._pattern(FILE_CHANGES), FILE_CHANGES))
+        if "daemon-tracing" in self._host.offers and with_daemons:
+            traps.append(self._trap_for_daemons(run))
+        return traps
+
     def _trap_for_daemons(self, run: Run) -> Trap:
         kinds = (*FILE_CHANGES, *SYNCS)
         return self._noting(run, f"{self._pattern(kinds)}|sync /", kinds, in_daemons=True)
@@ -159,7 +166,8 @@ class Tracer:
 
         rule = TrapRule(pattern, action="note", onward=True, kinds=kinds, in_daemons=in_daemons)
         notes_circumstances = self._notes_circumstances and kinds == FILE_CHANGES
-        rule = dataclasses.replace(rule, notes_circumstances=notes_circumstances, once_per_kind=self._is_in_outline)
+        once_per_kind = self._file_calls == "first of each kind"
+        rule = dataclasses.replace(rule, notes_circumstances=notes_circumstances, once_per_kind=once_per_kind)
         return Trap(rule, hear)
 
     def _hear_from_docker(self, seen: Sprung) -> None:

@@ -56,6 +56,7 @@ class Job:
     common_phases: int | None = None
     takes_the_host_of: str | None = None  # This is the folder of such a job.
     may_leave_its_instance: bool = False  # Another job is waiting to take it as its set-up.
+    outlines_its_calls: bool = False  # Its sweep is to compare the kinds of its recovery's calls with another job's.
     cause_search_s: float = 0  # If it fails, replays may take this long to explain that. This is not saved.
     experiment: Experiment | None = None  # It is such a replay.
     uses_the_kernel: bool = False  # It has turned out to need `kernel`, and does not say so. This is not saved.

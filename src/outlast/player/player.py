@@ -190,6 +190,7 @@ class Player:
             self._open_host()
         self.context.history.trial = self.job.trial
         self.context.history.may_leave_the_instance = self.job.may_leave_its_instance
+        self.context.history.outlines_its_calls = self.job.outlines_its_calls
         if not self.host.shared:
             self.context.history.extend_baseline = self._baselines.extend
 

@@ -14,9 +14,11 @@ from outlast.steps.record import recording_of
 
 
 def tracing(context: Context, trial: Trial) -> AbstractContextManager[None]:
-    """A sweep's first try needs only the kinds of a recovery's calls, unless that recovery is to be swept itself."""
+    """A sweep's first try needs at most the kinds of a recovery's calls, unless that recovery is to be swept itself."""
     is_a_first_try = context.history.trial is not None
-    return context.tracer.in_outline() if is_a_first_try and not _is_swept(trial) else nullcontext()
+    if not is_a_first_try or _is_swept(trial):
+        return nullcontext()
+    return context.tracer.limited_to("first of each kind" if context.history.outlines_its_calls else "none")
 
 
 def _is_swept(trial: Trial) -> bool:

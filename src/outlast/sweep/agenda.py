@@ -49,7 +49,7 @@ class Agenda:
         to_play = []
         for series in every:
             places = series.landmarks if self.takes_shortcuts else range(len(series.points))
-            scenarios = {place: series.scenario_at(series.points[place]) for place in places}
+            scenarios = {place: series.scenario(place) for place in places}
             if not self._is_wanted(scenarios[0]):
                 continue
             is_ours = self.shard.owns(scenarios[0].key)
@@ -77,7 +77,7 @@ class Agenda:
             first.is_representative = True
             return
         place = (low + high) // 2
-        middle = series.scenario_at(series.points[place])
+        middle = series.scenario(place)
         first.unplayed_after, middle.unplayed_after = place - low - 1, high - place - 1
         if self._enter(middle, is_ours):
             self._start(middle, SPLITTING)

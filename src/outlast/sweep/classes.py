@@ -26,6 +26,7 @@ from outlast.sweep.traces import REMOVALS, TRUSTED_PROGRAMS, Call, Trace
 
 ADDINGS = ("create", "write", "allocate", "mkdir", "chmod", "link", "symlink", "truncate")
 MOST_ODD_POINTS = 12
+BOTH_ENDS = 2  # A class of no more points than this is played whole.
 
 
 def classes_of(trace: Trace, registry: str | None = None) -> list[Classes]:
@@ -80,6 +81,11 @@ class Series:
     landmarks: Sequence[int]  # The points at these places in the list are always played.
     scenario_at: Callable[[Point], PlannedScenario]
     grain: Grain = "fine"
+
+    def scenario(self, place: int) -> PlannedScenario:
+        scenario = self.scenario_at(self.points[place])
+        scenario.may_stand_for_others = len(self.points) > BOTH_ENDS
+        return scenario
 
     def is_one_class(self, low: int, high: int, recovery: str) -> bool:
         """Whether the tool may be taken to recover in this way between two points at which it has.

@@ -30,6 +30,7 @@ class PlannedScenario:
     point: Point | None = None
     looser_script: AnyScript | None = None  # This strikes at its point's `loose`, if a new host does not reach that.
     has_its_recovery_swept: bool = False
+    may_stand_for_others: bool = False  # Its class has points that are skipped if the recoveries around them are alike.
     unplayed_after: int = 0  # This many points of its class lie between it and the next that has a scenario.
     is_representative: bool = False  # It has ended as that one has.
     result: Result | None = None

@@ -51,6 +51,7 @@ class Request:
     wants_a_new_host: bool = False  # A replay always does.
     finds_the_cause: bool = False  # If it fails, it has time for the replays that explain that.
     may_leave_its_instance: bool = False
+    outlines_its_calls: bool = False  # Its recovery is to be compared with another's, down to the kinds of its calls.
     takes_the_instance_of: str | None = None  # This is the folder of a job.
     tour_host: int | None = None  # It is played on this one of the tour's hosts, which meet no fault.
     trial: Trial | None = None  # A replay has none, because it is to be read as a person's manifest would be.

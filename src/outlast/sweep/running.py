@@ -111,6 +111,7 @@ class Runs:
             common_phases=common_phases,
             takes_the_host_of=earlier,
             may_leave_its_instance=request.may_leave_its_instance,
+            outlines_its_calls=request.outlines_its_calls,
         )
         self._started[job.folder] = handle, request
         self._run.jobs.append(job)

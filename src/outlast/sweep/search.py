@@ -169,6 +169,7 @@ class Search:
             scenario.title,
             script,
             wants_a_new_host=not is_the_first_try,
+            outlines_its_calls=scenario.may_stand_for_others,
             trial=scenario.trial,
             known=frozenset(self.known.reasons),
         )

@@ -310,6 +310,17 @@ def test_a_class_whose_ends_recover_alike_is_sampled_and_never_called_passed():
     assert (len(played), summary.status) == (20, "passed")
 
 
+@pytest.mark.parametrize(("count", "is_outlined"), [(2, False), (3, True)])
+def test_a_recoverys_calls_are_traced_only_in_a_class_that_may_be_sampled(count, is_outlined):
+    requests = []
+    points = [Point("write", "~/big", nth, place=nth, classes=Classes(0, 0, 0)) for nth in range(1, count + 1)]
+    search = new_search(lambda request: requests.append(request) or PASSED)
+    agenda = Agenda(search, Order(None), NO_MEMORY, Shard(), ["disk-full"], takes_shortcuts=True)
+    agenda.add_series(planning.in_a_verb(reference_of("upgrade", points)))
+    search.queue.work(lambda: False)
+    assert [request.outlines_its_calls for request in requests] == [is_outlined] * count
+
+
 @settings(derandomize=True, database=None, deadline=None, max_examples=30)
 @given(st.integers(2, 199), st.integers(0, 5))
 def test_a_bug_that_lies_where_the_recovery_changes_is_found_with_few_scenarios(start, length):
