@@ -365,7 +365,9 @@ esac
 """
 
 
-@pytest.mark.parametrize(("folder", "ignored"), [(".npm/_logs", None), (".chatty-runs", ["~/.chatty-runs/run-*.log"])])
+@pytest.mark.parametrize(
+    ("folder", "ignored"), [(".npm/_logs", ["~/.npm"]), (".chatty-runs", ["~/.chatty-runs/run-*.log"])]
+)
 def test_logs_outside_the_state_are_no_leftovers(cli, tmp_path, folder, ignored):
     tool = write(tmp_path / "chatty", CHATTY.replace("LOGS", folder))
     tool.chmod(0o755)

@@ -22,6 +22,8 @@ works:
 autostart: true
 # The commands wrote here.
 state: [~/.local/lib, ~/packages]
+# Going by their names and by how they change, these are not state, but caches.
+ignore: [~/.npm]
 # Each `create` made an entry here, and `destroy` removed it.
 registry:
   file: ~/.local/lib/node_modules/${{ name }}/package.json

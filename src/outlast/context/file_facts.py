@@ -16,7 +16,7 @@ IN_MEMORY = ("/run", "/var/run", "/var/lock", "/dev/shm")  # Nothing here outlas
 # What the host's own services write says nothing about the tool.
 SYSTEM_FILES = ("/var/lib/systemd", "/var/lib/polkit-1", "/var/log/journal", "/etc/docker/key.json")
 # Outside `state`, a program may leave what it likes in the places that the system has for that.
-NOT_KEPT = ("/tmp", "/var/tmp", "/var/cache", "/var/log", "~/.cache", "~/.npm")
+NOT_KEPT = ("/tmp", "/var/tmp", "/var/cache", "/var/log", "~/.cache")
 
 Facts = Iterator[tuple[Thing, Fact]]
 

@@ -23,8 +23,9 @@ SHARED_FOLDERS = frozenset(
     /usr/local/share /usr/share /var /var/cache /var/lib /var/local /var/log /var/opt /var/spool /var/tmp
     """.split()  # noqa: SIM905
 )
+OWN_CACHES = ("~/.npm",)  # These caches are not in the system's places for them, so a profile has to ignore them.
 # Nobody expects these to last. They count only if the registry is there, or the tool keeps its instances nowhere else.
-SCRATCH = (*NOT_KEPT, "~/.docker")
+SCRATCH = (*NOT_KEPT, *OWN_CACHES, "~/.docker")
 LOG_FOLDER = re.compile(r"^(.*?/logs?)/")
 LOCK_FOLDER = re.compile(r"^(.*?/locks?)/")
 LOCK = re.compile(r"(^|[._-])(lock|lck)(file)?$", re.IGNORECASE)
@@ -56,7 +57,9 @@ def guesses(lifecycle: Lifecycle, registry_file: str | None) -> list[Guess]:
     roots = {root for root in roots if any(is_at_or_below(path, root) for path in kept)}
     roots = {root for root in roots if not any(root.startswith(f"{other}/") for other in roots)}
     ignored = {path: kind for path, kind in ignored.items() if any(is_at_or_below(path, root) for root in roots)}
-    ignored |= dict.fromkeys(_logs_outside(roots, files, lifecycle), "logs")
+    caches = _caches_outside(roots, files)
+    ignored |= dict.fromkeys(caches, "caches")
+    ignored |= dict.fromkeys(_logs_outside(roots | caches, files, lifecycle), "logs")
     found = [Guess("state", sorted(roots), "The commands wrote here.")]
     if not roots:
         found = [Guess("state", None, "The commands wrote no file that is meant to last, so there is no `state`.")]
@@ -70,6 +73,11 @@ def guesses(lifecycle: Lifecycle, registry_file: str | None) -> list[Guess]:
             )
         )
     return found
+
+
+def _caches_outside(roots: set[str], files: dict[str, str]) -> set[str]:
+    written = {cache for cache in OWN_CACHES if any(is_at_or_below(path, cache) for path in files)}
+    return {cache for cache in written if not any(is_at_or_below(root, cache) for root in roots)}
 
 
 def _logs_outside(roots: set[str], files: dict[str, str], lifecycle: Lifecycle) -> Iterator[str]:
