@@ -121,8 +121,11 @@ def test_a_verb_that_only_undoes_another_is_not_taken_for_one_that_looks(cli, tm
     }
     verbs = {verb: {"run": ["sh", "-c", script, "${{ name }}"]} for verb, script in scripts.items()}
     profile = toy_with(tmp_path, verbs=verbs, containers=None, registry="none")
-    assert "left out: `reset`: it changed nothing" in cli("sweep", "--tool", profile, "--fault", "reboot")
-    assert "Record the verbs that look, after note" in [each["title"] for each in cli.results["scenarios"]]
+    said = cli("sweep", "--tool", profile, "--fault", "reboot")
+    assert "left out: `reset`: it changed nothing" in said
+    assert "dropped: `reset` in note: it changes something after that verb even with no fault" in said
+    assert {each["verdict"] for each in cli.results["scenarios"] if not each.get("retried")} == {"passed"}
+    assert "<failure" not in (cli.latest / "junit.xml").read_text()
 
 
 @pytest.mark.full

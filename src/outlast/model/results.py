@@ -216,7 +216,7 @@ class Result(BaseModel):
     judged_in: str | None = None
     build: str | None = None
     attempt: int = 1
-    retried: bool = False  # If true, it was inconclusive, and a later attempt counts in its place.
+    retried: bool = False  # If true, it has proved nothing, and a later attempt counts in its place.
     tool: Tested | None = None
     previous: Tested | None = None  # The scenario upgraded from this.
     fingerprint: Fingerprint | None = None

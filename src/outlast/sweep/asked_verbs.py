@@ -28,6 +28,14 @@ class AskedVerbs:
     def in_row(self, row: str) -> tuple[str, ...]:
         return tuple(verb for verb in self.idle if verb not in self._acting.get(row, ()))
 
+    def dropped(self) -> list[str]:
+        """A person has to be told, since a verb that was meant to look may be doing harm."""
+        return [
+            f"`{verb}` in {row}: it changes something after that verb even with no fault, so it is not run as read-only"
+            for row, verbs in self._acting.items()
+            for verb in sorted(verbs)
+        ]
+
     def has_one_acted_in(self, scenario: PlannedScenario) -> Activity[bool]:
         """Whether the scenario has run a verb that changes something there even with no fault."""
         script, verb = scenario.script, scenario.trial.verb if scenario.trial else None

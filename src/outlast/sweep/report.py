@@ -64,7 +64,7 @@ def of(head: SweepReport, target: Target, exploration: Exploration, known: Known
         "waived": target.waived,
         "left_out": tour.left_out,
         "unjudged": tour.unjudged,
-        "dropped": list(dict.fromkeys([*agenda.memory.dropped, *dropped])),
+        "dropped": list(dict.fromkeys([*agenda.memory.dropped, *dropped, *search.asked_verbs.dropped()])),
         "questions": [*mappings, *_questions(scenarios)],
         "doubts": [*known.doubts.values(), *known.remarks],
         "unrecorded": list(agenda.unrecorded),

@@ -106,6 +106,7 @@ class Search:
                 yield priority
                 continue
             if scenario.finding or scenario.has_a_question:
+                scenario.result.retried = True
                 scenario.result = None
             elif tries_on_new_hosts and scenario.looser_script:
                 scenario.script = scenario.looser_script
@@ -124,7 +125,9 @@ class Search:
     def _has_asked_too_much(self, scenario: PlannedScenario) -> Activity[bool]:
         """Its result is set aside meanwhile, since the sweep may end first."""
         result, scenario.result = scenario.result, None
+        assert result
         if (yield from self.asked_verbs.has_one_acted_in(scenario)):
+            result.retried = True
             return True
         scenario.result = result
         return False
