@@ -17,13 +17,13 @@ from host_events import bases, hosts
 from measuring import Settings
 from ranking import LEAST_ROUNDS
 from reboots import parallel, reboot, simulated
-from scaling import commands, flood, points, scale
+from scaling import commands, flood, scale
 from support import private_engine
-from sweeps import findings, shortcuts, sweep
+from sweeps import findings, sweep
 
 from outlast.hosts.docker import engine, images
 
-OF_THE_SWEEP = (sweep, shortcuts, findings, costs, untouched, points)
+OF_THE_SWEEP = (sweep, findings, costs, untouched)
 OTHERS = (simulated, parallel, reboot, hosts, bases, vm, commands, scale, flood)
 PARTS = {part.__name__: part for part in (*OF_THE_SWEEP, *OTHERS)}
 

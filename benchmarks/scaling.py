@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from measuring import BIN, Argv, Settings, measure, medians, outlast, print_heading, print_row
-from support import BOXCTL, STORY, TOY, story, toy_with
+from support import BOXCTL, STORY, TOY, story
 
 ROUNDS = 3
 
@@ -33,27 +33,6 @@ def scale(settings: Settings) -> None:
     _compare(settings.folder, "scenarios", _scenarios, 20)
     _compare(settings.folder, "registry entries", _entries, 1000)
     _compare(settings.folder, "state files", _files, 1000)
-
-
-def points(settings: Settings) -> None:
-    """`create` makes folders inside each other, so that each change is a point of its own.
-
-    A whole sweep takes minutes, so each size is run once.
-    """
-    folder = settings.folder
-    costs, counts = [], []
-    for depth in (1, 24):
-        innermost = "~/.toy/$0" + "/in" * (depth - 1)
-        verbs = {
-            "create": {"run": ["sh", "-ec", f"mkdir -p {innermost}; sync", "${{ name }}"]},
-            "status": {"run": ["sh", "-ec", f"test -d {innermost}", "${{ name }}"]},
-            "destroy": {"run": ["sh", "-ec", "rm -rf ~/.toy/$0", "${{ name }}"]},
-        }
-        profile = toy_with(folder, verbs=verbs, registry="none", containers=None, works=None, autostart=None)
-        costs.append(measure(outlast("sweep", "create", "--tool", profile, "--budget", "1h"), folder))
-        counts.append(len(json.loads((folder / "reports/latest/sweep.json").read_text())["grid"]))
-    print_heading("More sweep points", "Seconds", "Ratio", "Peak MB", "Ratio")
-    _print_growth(f"{counts[0]} to {counts[1]} points", *costs[0], *costs[1])
 
 
 def flood(settings: Settings) -> None:

@@ -1,4 +1,4 @@
-"""How many faults a sweep judges and how soon it finds a bug, beside the last release, and what shortcuts lose."""
+"""How many faults a sweep judges and how soon it finds a bug, beside the last release."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from outlast.model import results, sweeps
 RELEASE = "f5d797f"
 GIT = HERE / "tools/git-config/tool.yaml"
 BROKEN_BUILDS = ("no-fsync", "wipes-registry", "stale-lock", "no-restart-policy", "last-writer-wins")
-PASSED, FAILED, INCONCLUSIVE = 0, 1, 3
+PASSED, INCONCLUSIVE = 0, 3
 HEADING = ("Sweep", "Seconds", "Faults played", "A minute", "Sampled", "Untried", "Findings")
 UNPLAYED = ("untried", "alike", "shared", "sampled")
 
@@ -59,13 +59,6 @@ def sweep(settings: Settings) -> None:
         print_row(stage, seconds[stage], f"{seconds[stage] / seconds.total():.0%}")
     struck_s = stages.seconds_until_every_verb_is_struck(report, played)
     print(f"\nEvery verb had had its kill, its power cut and its reboot after {struck_s:.0f} s.")
-
-
-def shortcuts(settings: Settings) -> None:
-    print_heading(*HEADING)
-    by_default = _sweep(settings.folder, "git, whole", [FAILED], GIT)
-    in_full = _sweep(settings.folder, "git, whole, with `--no-shortcuts`", [FAILED], GIT, "--no-shortcuts")
-    print(f"\nThe shortcuts lost {', '.join(sorted(_found(in_full) - _found(by_default))) or 'no finding'}.")
 
 
 def findings(settings: Settings) -> None:
