@@ -67,7 +67,9 @@ class Files:
         elif self._may_be_the_restarts_doing(thing, loss, lines):
             yield question_about(thing, message, None if self.clean_restart else "restart")
         else:
-            yield Breach(str(thing), message, observed=self._sizes(thing), thing=thing)
+            may_be_excused = self._was_written_anew_since_a_restart(thing, loss) and not self.clean_restart
+            needs: BaselinePart | None = "restart" if may_be_excused else None
+            yield Breach(str(thing), message, observed=self._sizes(thing), thing=thing, needs=needs)
 
     def is_lost_in_a_clean_restart_too(self, thing: Thing) -> bool:
         loss = self.comparison.losses.get(thing)
@@ -173,11 +175,13 @@ class Files:
 
     def _may_be_the_restarts_doing(self, thing: Thing, loss: Loss, lines: list[LostLine]) -> bool:
         """A file that every clean restart writes anew may be a cache or a key. One that it just deletes is lost."""
-        if not self.has_restarted or self._is_the_faults_doing(thing):
+        if not self.has_restarted:
             return False
         comparison = self.comparison
         if self.clean_restart and excuses.unexcused(lines, thing, comparison.then, [self.clean_restart]):
             return False
+        if self._is_the_faults_doing(thing):
+            return bool(self.clean_restart and lines) and self._was_written_anew_since_a_restart(thing, loss)
         old = comparison.then.facts[thing]
         went_with_its_service = self.is_anything_down and self._fate_in(self.between[0], thing) == "is gone"
         return (
@@ -188,6 +192,10 @@ class Files:
             or self._is_about_a_process(old)
             or comparison.has_something_in_its_place(thing)
         )
+
+    def _was_written_anew_since_a_restart(self, thing: Thing, loss: Loss) -> bool:
+        """Then harm that the fault did to it meanwhile is no loss, if a clean restart replaces the same words."""
+        return self.has_restarted and loss.fate == "was replaced" and not self._is_undone(thing)
 
     def _is_the_faults_doing(self, thing: Thing) -> bool:
         if self.is_clean or not self.between:

@@ -99,6 +99,18 @@ def test_a_key_that_only_a_crash_replaces_is_lost_and_one_that_every_restart_rep
     assert verdict(crash, Baseline(restart=keeps)) == LOST
 
 
+def test_harm_to_a_file_is_only_a_question_if_a_clean_restart_replaces_all_that_it_has_lost():
+    def both(session, key):
+        return {"~/NAME.a": f"session {session * 6}a1\nkey {key * 6}b2"}
+
+    harmed = record(both("7", "8"), {"~/NAME.a": ""}, both("9", "8"), fault=CUT)
+    assert [(breach.is_a_question, breach.needs) for breach in judge(harmed, Baseline())] == [(False, "restart")]
+    renews = Baseline(restart=record(both("1", "2"), both("1", "2"), both("3", "2")))
+    assert verdict(harmed, renews) == ASKED
+    assert verdict(harmed, Baseline(restart=record(both("1", "2"), both("1", "2"), fault=REBOOT))) == LOST
+    assert verdict(record(both("7", "8"), {"~/NAME.a": ""}, both("9", "0"), fault=CUT), renews) == LOST
+
+
 def notes(etag, text):
     return {"~/NAME.a": f"etag {etag * 6}a1\nnotes {text * 6}b2"}
 
