@@ -375,3 +375,23 @@ def test_logs_outside_the_state_are_no_leftovers(cli, tmp_path, folder, ignored)
     profile = reader.read(tmp_path / "e2e/fixtures/chatty/tool.yaml")
     assert (profile["state"], profile.get("ignore")) == (["~/.chatty"], ignored)
     cli("sweep", "destroy", "--tool", "chatty", "--fault", "kill", cwd=tmp_path / "e2e")
+
+
+FOLDERS = """#!/bin/sh
+case $1 in
+    up) mkdir -p ~/.folders/$2; printf '\\0 a placeholder' > ~/.folders/$2/a; printf 'OWN' > ~/.folders/$2/b ;;
+    show) test -s ~/.folders/$2/b ;;
+    down) rm -rf ~/.folders/$2 ;;
+esac
+"""
+
+
+@pytest.mark.parametrize(
+    ("own", "registry"),
+    [("\\0 the same", "none"), ("\\0 '$2'", {"file": f"~/.folders/{NAME}/b", "format": "opaque"})],
+)
+def test_bytes_that_every_instance_has_are_not_its_registry(cli, tmp_path, own, registry):
+    tool = write(tmp_path / "folders", FOLDERS.replace("OWN", own))
+    tool.chmod(0o755)
+    cli("init", "e2e", "--tool", "folders", *flags(tool, f"up {NAME}", f"show {NAME}", f"down {NAME}"), cwd=tmp_path)
+    assert reader.read(tmp_path / "e2e/fixtures/folders/tool.yaml")["registry"] == registry

@@ -92,6 +92,7 @@ def find(lifecycle: Lifecycle) -> Candidate | None:
         fitting = [candidate for candidate in _ways_to_read(lifecycle, path) if candidate.follows_create]
         candidates += sorted(fitting, key=lambda candidate: not candidate.follows_destroy)[:1]
     plausible = [candidate for candidate in candidates if candidate.follows_destroy or not _is_by_product(candidate)]
+    plausible = [candidate for candidate in plausible if not _is_a_template(candidate)]
     return max(plausible, key=lambda candidate: candidate.likelihood, default=None)
 
 
@@ -101,6 +102,14 @@ def _is_by_product(candidate: Candidate) -> bool:
     return (
         file.startswith("/tmp/") or "/.cache/" in file or is_log(file) or candidate.keys["format"] in ("jsonl", "text")
     )
+
+
+def _is_a_template(candidate: Candidate) -> bool:
+    """Bytes that are the same in every instance's folder, under the same name, record nothing about any of them."""
+    lifecycle = candidate.lifecycle
+    if candidate.keys["format"] != "opaque" or lifecycle.first in posixpath.basename(candidate.path(lifecycle.first)):
+        return False
+    return len({candidate.entry(lifecycle.having(name), name) for name in lifecycle.names}) == 1
 
 
 def is_log(path: str) -> bool:
