@@ -50,6 +50,7 @@ class Command:
         self._done_at = 0.0
         self._closed_at: float | None = None
         self.signalled: set[int] = set()  # The harness sent it these signals.
+        self.has_met_a_fault = False  # It is a verb that was interrupted, raced, or run while a fault was in force.
         self.was_struck_with_a_daemon = False
         self.was_struck_late = False  # It had returned when the fault at one of its daemon's calls came.
         self.seen_line: str | None = None

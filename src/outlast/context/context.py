@@ -203,6 +203,7 @@ class Context:
         else:
             run, noting = self.tracer.begin(invocation.verb, invocation.instance)
         command = run.command = self.commands.start(invocation, [*noting, *traps], awaited)
+        command.has_met_a_fault = invocation.verb is not None and bool(self.faults.in_force())
         if invocation.value:
             self.history.values.append(invocation.value)
             self.instances.puts[invocation.instance].add(invocation.value, command)

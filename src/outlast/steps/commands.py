@@ -112,6 +112,7 @@ def _perform(context: Context, options: StepRunning, invocation: Invocation) -> 
 
 def _perform_interrupted(context: Context, options: StepRunning, interrupt: Interrupt, invocation: Invocation) -> str:
     command, event = run_interrupted(context, interrupt, invocation, options.id)
+    command.has_met_a_fault = invocation.verb is not None
     struck = f"struck by {interrupt.by} at `{event}`"
     if interrupt.by == "power-cut":
         return struck

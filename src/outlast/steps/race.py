@@ -132,6 +132,7 @@ def race(context: Context, options: RaceOptions) -> str:
         locks, hold_for = LockWatch(), DAEMON_HOLD_S if hold.caught[0].in_daemon else options.hold_for
         invocation = second_call.adjust(context, second_call.tool_invocation(context))
         second = context.start(invocation, [locks.trap])
+        first.has_met_a_fault = second.has_met_a_fault = True
         context.commands.note_step(second, None)
         asked = onlookers.start(context, options.ask, first.invocation.instance, limit)
         how = _watch_second(context, second, locks, hold_for or usual_limit)

@@ -64,6 +64,24 @@
   do: [run: {command: no-such-program, exit: any}]
   gives: failed at run
   says: ['`no-such-program` exited 127']
+- case: 126 is any from a verb that meets a fault, as it is from a container that cannot start
+  profile: {verbs: {launch: {run: [sh, -c, "/bin/echo x > ~/.toy/a && /bin/echo x > ~/.toy/b || exit 126"]}}}
+  given: [run: mkdir -p ~/.toy]
+  do:
+    - tool: {id: struck, verb: launch, interrupt: {by: fill-disk, create: ~/.toy/b}}
+    - tool: {verb: launch, exit: nonzero}
+    - lift: struck
+    - tool: launch
+  expect: [output: {of: struck, exit: 126}]
+- case: 126 is not any from a verb that meets none
+  profile: {verbs: {launch: {run: [sh, -c, exit 126]}}}
+  do: [tool: {verb: launch, exit: any}]
+  gives: failed at tool
+  says: [exited 126]
+- case: a tool that cannot start does not pass by meeting a fault
+  profile: {verbs: {status: {run: [no-such-program]}}}
+  do: [hold-port: 8123, tool: {verb: status, exit: any}]
+  gives: inconclusive
 - case: a crash is not nonzero
   do: [shell: {script: kill -SEGV $$, exit: nonzero}]
   gives: failed at shell

@@ -159,9 +159,10 @@ def accepts(exits: list[int] | str, command: Command) -> bool:
     if isinstance(exits, list):
         # As in a shell, a death by a signal has the code 128 plus the signal's number.
         return (128 - code if code < 0 else code) in exits
-    # Not even `any` covers a crash, or a program that could not be run.
+    # Not even `any` covers a crash, or a program that could not be run. But a fault may keep a tool from running one,
+    # and Docker and Podman then pass those codes on.
     crashed = code < 0 and -code not in command.signalled
-    if crashed or code in CANNOT_RUN:
+    if crashed or (code in CANNOT_RUN and not command.has_met_a_fault):
         return False
     return exits == "any" or code != 0
 
