@@ -27,7 +27,7 @@ def main() -> None:
 
 def misbehave(rule: dict[str, Any], real: list[str]) -> None:
     """If this returns, the real program is run."""
-    with open(rule["witness"], "a") as witness:
+    with open(rule["witness"], "w") as witness:
         os.fsync(witness.fileno())
     if rule["ignore_term"]:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -37,7 +37,7 @@ class Shim:
     real: str
     misbehaviour: Misbehaviour
     held: str  # A call hangs for as long as this file exists.
-    witness: str  # The first call that matches makes this file.
+    witness: str  # A call that matches empties this file. Any account can, and that needs no room on the disk.
 
 
 class Shims:
@@ -58,6 +58,7 @@ class Shims:
         shim = Shim(program, real, misbehaviour, held=f"{stem}.held", witness=f"{stem}.sprung")
         self._in_force.insert(0, shim)
         self._host.agent.write(shim.held, b"")
+        self._host.agent.write(shim.witness, b"not called yet\n", 0o666)
         self._install(program, real)
         return shim
 
@@ -67,7 +68,7 @@ class Shims:
         self._host.agent.remove(shim.held)
 
     def was_called(self, shim: Shim) -> bool:
-        return self._host.agent.exists(shim.witness)
+        return self._host.agent.size(shim.witness) == 0
 
     def _install(self, program: str, real: str) -> None:
         agent = self._host.agent

@@ -33,6 +33,10 @@
       expect: [leftovers: {id: fails 1}, unit: {id: fails 2, name: early}]
   gives: failed at leftovers
   says: ['1 left behind, starting with the process \d+ \(\S*sleep 4343\)', the unit early.service has failed]
+- case: a shim reaches a helper that runs as another account
+  profile: {user: dev}
+  do: [shim: {program: uname, action: junk}, run: sudo -u nobody uname]
+  expect: [output: {lacks: Linux}]
 - case: an account has a real login, and traps reach it through sudo
   profile: {user: dev}
   phases:
