@@ -46,6 +46,8 @@ def _is_owed(case: Case, shape: Thing, usual: Usual) -> bool:
     if shape.kind in ("state", "listener") and case.fault.restarts and not case.leaves_it_working:
         return False  # A boot may start what the verb had stopped.
     is_a_removal = usual.net < 0
+    if shape.kind == "listener" and is_a_removal and case.rival:
+        return False  # The new instance may have taken the port that has come free.
     # What goes with a container is not reported beside it, and Docker may bring back what it had removed.
     return not (
         is_a_removal and (shape.kind in IN_A_CONTAINER or (case.fault.undoes_docker and shape.kind in IN_DOCKER))

@@ -5,6 +5,9 @@ from by_hand import KILL, container, file, look, record, verdict, with_no_fault
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from outlast.model.facts import Thing
+from outlast.model.records import Action
+
 BEFORE = {"~/quota": "size 10", "~/token": "t"}
 USUALLY = with_no_fault(
     [BEFORE, {"~/quota": "size 20", "~/id-a1": "key 1a2b3c4d"}],
@@ -96,3 +99,12 @@ FILES = st.dictionaries(st.sampled_from(["~/a", "~/b", "~/c/d"]), st.text("ab1 \
 @given(FILES, FILES, FILES, FILES)
 def test_a_run_that_is_one_of_the_baselines_own_has_no_breach(before, after, other_before, other_after):
     assert after_a_rerun(before, after, with_no_fault([before, after], [other_before, other_after])) == []
+
+
+def test_a_port_that_the_verb_frees_may_be_taken_by_a_rival():
+    serving = look({"~/NAME.a": "on"}, others={Thing("listener", "tcp 127.0.0.1:5433"): "server"})
+    stops = with_no_fault(*[[serving, {"~/NAME.a": "off"}]] * 2)
+    still = look({"~/NAME.a": "off"}, others={Thing("listener", "tcp 127.0.0.1:5433"): "server"})
+    (left,) = after_a_rerun(serving, still, stops)
+    assert "the listener" in left
+    assert after_a_rerun(serving, still, stops, actions=[Action("rival", "NAMEr", "create")]) == []
