@@ -104,7 +104,7 @@ def _cut_in_a_boot(target: Target, fault: Fault, point: Point) -> PlannedScenari
         name=fault.name,
         done=f"{BOOT_CUTS[fault.cuts_a_boot]} {'just after' if point.kind == END else 'during'} a boot",
         script=dataclasses.replace(
-            target.script,
+            target.script.needing("daemon-tracing"),  # A used host is chosen by what the script says that it needs.
             steps=cut_in_a_boot(point, fault.cuts_a_boot),
             reproducer_steps=cut_in_a_boot(point.lasting, fault.cuts_a_boot) if point.lasting else None,
         ),

@@ -598,6 +598,13 @@ def test_each_planned_trial_is_the_one_that_its_manifest_would_be_read_as():
         )
 
 
+def test_a_cut_in_a_boot_takes_over_no_host_that_cannot_watch_daemons():
+    main = target.load(PROFILE, "status", None)
+    scenarios = all_in(planning.in_a_boot(main, [Point("write", "~/served", in_daemons=True)]))
+    assert {each.script.kind_of_host for each in scenarios} == {main.script.needing("daemon-tracing").kind_of_host}
+    assert scenarios[0].script.kind_of_host != main.script.kind_of_host
+
+
 def as_instruction(written):
     name, options = (written, {}) if isinstance(written, str) else next(iter(written.items()))
     return Instruction(name, options if isinstance(options, dict) else {"verb": options})
