@@ -102,18 +102,27 @@ def test_which_failures_an_accepted_id_stands_for(accepted, problem, is_known):
     assert (Outcome([ExpectedFailure(known, None, None)]).without_known([problem]) == []) == is_known
 
 
-def test_inquiries_are_under_way_for_a_fifth_of_the_budget_at_most(monkeypatch):
+def test_cause_searches_are_under_way_for_a_fifth_of_the_budget_at_most(monkeypatch):
+    now = [1000.0]
+    monkeypatch.setattr(time, "time", lambda: now[0])
+    share = Budget(500).for_new_causes
+    assert share.begin_a_search() == 100
+    now[0] += 30
+    assert share.begin_a_search() == 70
+    now[0] += 30
+    share.end_a_search()
+    share.end_a_search()
+    now[0] += 100
+    assert share.begin_a_search() == 40
+    now[0] += 40
+    share.end_a_search()
+    assert share.seconds_left == 0
+
+
+def test_known_failures_take_no_time_from_the_causes_of_new_ones(monkeypatch):
     now = [1000.0]
     monkeypatch.setattr(time, "time", lambda: now[0])
     budget = Budget(500)
-    assert budget.begin_a_cause_search() == 1100
-    now[0] += 30
-    assert budget.begin_a_cause_search() == 1100
-    now[0] += 30
-    budget.end_a_cause_search()
-    budget.end_a_cause_search()
-    now[0] += 100
-    assert budget.begin_a_cause_search() == now[0] + 40
-    now[0] += 40
-    budget.end_a_cause_search()
-    assert budget.seconds_for_a_cause_search == 0
+    now[0] += budget.for_known_causes.begin_a_search()
+    budget.for_known_causes.end_a_search()
+    assert (budget.for_known_causes.seconds_left, budget.for_new_causes.seconds_left) == (0, 100)

@@ -16,7 +16,7 @@ WRAP_UP_S = 3.0
 WRAP_UP_SHARE = 0.02
 SHORTEST_SCENARIO_S = 1.0
 SCENARIOS_REMEMBERED = 20
-CAUSE_SEARCH_SHARE = 1 / 5  # Causes are sought for no more than this share of the budget.
+CAUSE_SEARCH_SHARE = 1 / 5  # The causes of new failures get this share of the budget, and so do known ones.
 SHORTEST_CAUSE_SEARCH_S = 3.0
 
 
@@ -25,10 +25,9 @@ class Budget:
         self._ends_at = time.time() + seconds - min(WRAP_UP_S + WRAP_UP_SHARE * seconds, seconds / 4)
         self._durations: deque[float] = deque(maxlen=SCENARIOS_REMEMBERED)
         self.is_only_for_replays = False
-        self._cause_search_share_s = seconds * CAUSE_SEARCH_SHARE
-        self._cause_searches = 0  # This many are under way.
-        self._cause_searches_took_s = 0.0
-        self._cause_searches_began = 0.0
+        # The catalogue's known failures are played first, and would leave no time for the causes of new ones.
+        self.for_new_causes = TimeForCauses(seconds * CAUSE_SEARCH_SHARE, self)
+        self.for_known_causes = TimeForCauses(seconds * CAUSE_SEARCH_SHARE, self)
 
     @property
     def seconds_left(self) -> float:
@@ -49,29 +48,38 @@ class Budget:
         """Whether a replay that waits longer than its scenario did, or that shows nothing, can still be made up for."""
         return self.seconds_left > 2 * (max(self._durations, default=0) + START_LIMIT_S)
 
-    @property
-    def seconds_for_a_cause_search(self) -> float:
-        spent_s = self._cause_searches_took_s + (
-            time.time() - self._cause_searches_began if self._cause_searches else 0
-        )
-        left_s = min(self._cause_search_share_s - spent_s, self.seconds_left)
-        return left_s if left_s >= SHORTEST_CAUSE_SEARCH_S else 0
-
-    def begin_a_cause_search(self) -> float:
-        """Return the time of day by which it has to end."""
-        seconds = self.seconds_for_a_cause_search
-        if not self._cause_searches:
-            self._cause_searches_began = time.time()
-        self._cause_searches += 1
-        return time.time() + seconds
-
-    def end_a_cause_search(self) -> None:
-        self._cause_searches -= 1
-        if not self._cause_searches:
-            self._cause_searches_took_s += time.time() - self._cause_searches_began
-
     def deadline(self, is_a_replay: bool) -> float:
         return self._ends_at if is_a_replay else self._ends_at - self.seconds_left / 2
 
     def note(self, duration_s: float) -> None:
         self._durations.append(duration_s)
+
+
+class TimeForCauses:
+    """A share of the budget, which runs down while any of its cause searches is under way."""
+
+    def __init__(self, seconds: float, budget: Budget) -> None:
+        self._share_s = seconds
+        self._budget = budget
+        self._under_way = 0
+        self._spent_s = 0.0
+        self._began = 0.0
+
+    @property
+    def seconds_left(self) -> float:
+        spent_s = self._spent_s + (time.time() - self._began if self._under_way else 0)
+        left_s = min(self._share_s - spent_s, self._budget.seconds_left)
+        return left_s if left_s >= SHORTEST_CAUSE_SEARCH_S else 0
+
+    def begin_a_search(self) -> float:
+        """Return how many seconds it may take."""
+        seconds = self.seconds_left
+        if not self._under_way:
+            self._began = time.time()
+        self._under_way += 1
+        return seconds
+
+    def end_a_search(self) -> None:
+        self._under_way -= 1
+        if not self._under_way:
+            self._spent_s += time.time() - self._began

@@ -229,7 +229,7 @@ class Confirming:
         self.unfinished += 1
         yield Priority(Stage.CONFIRMING, 1)
         result = None
-        if self.runs.budget.seconds_for_a_cause_search:
+        if self.runs.budget.for_new_causes.seconds_left:
             if isinstance(script, Script):
                 script = dataclasses.replace(script, within=self.patience_s or script.within)
             (result,) = yield [dataclasses.replace(self._request("explain", scenario, script), finds_the_cause=True)]

@@ -18,7 +18,7 @@ from outlast.player.scenario import Scenario
 from outlast.reports import allure, atomic, reading
 from outlast.run.run_folder import RunFolder
 from outlast.run.workers import Workers
-from outlast.sweep.budget import Budget
+from outlast.sweep.budget import Budget, TimeForCauses
 from outlast.sweep.pace import Pace
 from outlast.sweep.queue import Request
 from outlast.sweep.scripts import Script, to_yaml
@@ -73,7 +73,7 @@ class Runs:
             job, deadline=self.budget.deadline(request.is_a_replay), trial=request.trial, known_findings=request.known
         )
         if request.finds_the_cause:
-            job = dataclasses.replace(job, cause_search_s=max(self.budget.begin_a_cause_search() - time.time(), 0))
+            job = dataclasses.replace(job, cause_search_s=self._time_for_the_cause_of(request).begin_a_search())
         if not self._run.jobs:
             selection.check([job.scenario])  # What this loads, the workers inherit.
             self._run.before_the_first_job()
@@ -101,8 +101,11 @@ class Runs:
                 self._inconclusive.setdefault((request.name, request.title), []).append(result)
                 ended[handle] = result
             if request.finds_the_cause and handle in ended:
-                self.budget.end_a_cause_search()
+                self._time_for_the_cause_of(request).end_a_search()
         return ended
+
+    def _time_for_the_cause_of(self, request: Request) -> TimeForCauses:
+        return self.budget.for_known_causes if isinstance(request.script, Scenario) else self.budget.for_new_causes
 
     def _play(self, job: Job, handle: str, request: Request) -> None:
         common_phases, earlier = self.used_hosts.assign(request, job.folder, self._workers.kept_hosts)
