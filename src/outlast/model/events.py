@@ -182,6 +182,12 @@ class Recovered(Event):
     level: Level = "debug"
 
 
+class WaitCutShort(Event):
+    event: str = "short-wait"
+    level: Level = "debug"
+    message: str = "the instance has not come to work, and was given less time for that than `start-limit`"
+
+
 class InstanceLeft(Event):
     event: str = "left"
     level: Level = "debug"

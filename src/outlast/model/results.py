@@ -209,6 +209,7 @@ class Result(BaseModel):
     setup_failed: bool = False  # If true, it was skipped because the set-up had failed for an earlier scenario.
     recovery: str | None = None  # In a sweep, this outlines how the tool has recovered.
     host_used_by: str | None = None  # This scenario of the sweep had its host just before.
+    has_cut_a_wait_short: bool = False  # So a failure may only mean that the tool is slow.
     has_left_its_instance: bool = False  # Its pass counts only if the scenario that has taken that over passes too.
     wear: Wear | None = None  # Its host was kept for another scenario, in this condition.
     # Only an earlier release's sweep has these: a digest of what the fault left, and the scenario that judged that.

@@ -14,6 +14,7 @@ from outlast.context import actions, looks, naming
 from outlast.context.context import Context
 from outlast.context.vocabulary import health
 from outlast.errors import Failed
+from outlast.model import events
 from outlast.model.processes import Process
 from outlast.model.records import Problem, Record
 from outlast.probes.health import require_no_help_from_our_login
@@ -54,6 +55,8 @@ class Returns:
         if problem is None or problem.has_hung:
             return problem
         self._in_vain_s += self._context.waiter.now() - began
+        if self._start_limit < self._profile.start_limit:
+            self._context.log.write(events.WaitCutShort())
         if left_s < owed_s() and self._is_alive(name) and name not in self._have_had_their_time:
             message = f"{problem.message}; it was given no longer, because an earlier wait had used up `start-limit`"
             return Problem(message, problem.expected, problem.observed, is_in_doubt=True)

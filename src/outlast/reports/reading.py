@@ -77,6 +77,8 @@ class _ResultBuilder:
                 result.setup_failed = True
             case events.Recovered():
                 result.recovery = event.message
+            case events.WaitCutShort():
+                result.has_cut_a_wait_short = True
             case events.InstanceLeft():
                 result.has_left_its_instance = True
             case events.HostKept():

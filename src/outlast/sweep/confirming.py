@@ -103,7 +103,7 @@ class Confirming:
                 finding = self._keep(finding, scenario, shown)
                 if finding.shown_by is scenario:
                     finding = yield from self._explain(finding, scenario, shown)
-            elif all(each.had_a_short_wait for each in finding.scenarios) and not finding.manifest:
+            elif all(each.may_have_needed_more_time for each in finding.scenarios) and not finding.manifest:
                 finding.is_withdrawn = True  # The tool may only have needed more time, which each scenario now gets.
                 self.found.remove(finding)
                 return
@@ -148,8 +148,9 @@ class Confirming:
         results = yield from play(Priority(Stage.CONFIRMING), [self._request("replay", scenario, script)] * REPLAYS)
         if any(result.out_of_time for result in results):
             raise _OutOfTime
-        is_shown = all(findings.has_the_symptom(scenario.failure, result) for result in results)
-        return _Shown(script, results[0]) if is_shown else None
+        are_shown = [findings.has_the_symptom(scenario.failure, result) for result in results]
+        scenario.has_failed_again |= any(are_shown)
+        return _Shown(script, results[0]) if all(are_shown) else None
 
     def _request(self, purpose: str, scenario: PlannedScenario, script: AnyScript) -> Request:
         name, known = f"{purpose} {scenario.row} {scenario.name}", frozenset(self.known.reasons)

@@ -38,7 +38,7 @@ class PlannedScenario:
     is_duplicate: bool = False
     is_known: bool = False  # Its failure is a finding that the catalogue lists.
     waivers: list[str] = field(default_factory=list)  # Its last try left out these checks, which had been dropped.
-    had_a_short_wait: bool = False  # Its last try gave the tool less time to come to work than a reproducer does.
+    has_failed_again: bool = False  # At least one of its replays has shown its failure.
 
     @property
     def status(self) -> ScenarioStatus:
@@ -75,6 +75,11 @@ class PlannedScenario:
             return self.earlier.finding
         has_failed = self.result and self.result.verdict in ("failed", "known-failure") and not self.result.out_of_time
         return self.failure.finding if has_failed else None
+
+    @property
+    def may_have_needed_more_time(self) -> bool:
+        """Otherwise its failure stands, even if that comes too seldom to be confirmed."""
+        return self.result is not None and self.result.has_cut_a_wait_short and not self.has_failed_again
 
     @property
     def has_a_question(self) -> bool:

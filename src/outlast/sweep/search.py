@@ -160,7 +160,7 @@ class Search:
 
     def _request_of(self, scenario: PlannedScenario, is_the_first_try: bool) -> Request:
         within = self.findings.patience_s if is_the_first_try and self.runs.budget.has_time_to_spare else None
-        scenario.had_a_short_wait, scenario.waivers = within is not None, self._waivers_for(scenario)
+        scenario.waivers = self._waivers_for(scenario)
         if _asks_every_verb(scenario):
             assert isinstance(scenario.script, Script)
             scenario.script = dataclasses.replace(scenario.script, ask=self.asked_verbs.in_row(scenario.row))

@@ -1,6 +1,7 @@
 """The order of a sweep's stories, its search and its shrinking. A function stands in for the player."""
 
 import dataclasses
+import itertools
 import math
 import re
 from pathlib import Path
@@ -92,7 +93,8 @@ class FakeRuns:
     ):
         self.is_on_disposable_hosts = cause_search_s is not None
         self.judge, self.workers, self.rounds, self.recovery_of = judge, workers, rounds, recovery_of
-        self.budget = SimpleNamespace(has_time_to_spare=has_time_to_spare, seconds_for_a_cause_search=cause_search_s)
+        self.budget = SimpleNamespace(has_time_to_spare=has_time_to_spare)
+        self.budget.for_new_causes = SimpleNamespace(seconds_left=cause_search_s)
         self.used_hosts = UsedHosts(is_on=reuses)
         self.played, self.running, self.kept = [], {}, set()
 
@@ -114,6 +116,8 @@ class FakeRuns:
         whole = request.script.after(self.used_hosts.played_before(result)) if earlier else request.script
         result.verdict, failure = self.judge(dataclasses.replace(request, script=whole))
         result.failure, result.recovery = failure and failure.model_copy(), self.recovery_of(request)
+        has_waited_in_vain = bool(failure and failure.breach and failure.breach.promise == "works")
+        result.has_cut_a_wait_short = has_waited_in_vain and request.script.within is not None
         if result.verdict == "inconclusive" and failure.breach:
             result.settlements = [Settlement(id="question-1", message="", waivers=[], is_a_question=True)]
         result.wear = "used" if result.verdict == "passed" and common_phases is not None else None
@@ -499,6 +503,14 @@ def test_a_slow_tool_that_only_missed_the_short_wait_is_not_blamed():
         scenarios, lambda request: broken("works") if (request.script.within or 30) < 30 else PASSED, slowest_start_s=1
     )
     assert (verdict(scenarios, search), search.findings.found) == ("passed", [])
+
+
+@pytest.mark.parametrize(("promise", "failing_runs"), [("data", {0}), ("works", {0, 1})])
+def test_a_failure_that_comes_only_now_and_then_is_no_pass(promise, failing_runs):
+    """The first has nothing to do with the short wait, and the second shows in one replay with the whole wait."""
+    scenarios, runs = scenarios_of("upgrade", "kill")[:1], itertools.count()
+    search = searched(scenarios, lambda _: broken(promise) if next(runs) in failing_runs else PASSED, slowest_start_s=1)
+    assert (verdict(scenarios, search), len(search.findings.found)) == ("inconclusive", 1)
 
 
 @pytest.mark.parametrize(("failure", "tries"), [(broken()[1], 1), (Failure(message="the point was not reached"), 2)])
