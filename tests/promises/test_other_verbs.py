@@ -57,6 +57,13 @@ def test_a_destroy_before_the_repair_leaves_nothing(tmp_path, cleans, verdict):
     assert (found, "NAME.journal is left behind" in message) == (verdict, verdict == "failed"), message
 
 
+@pytest.mark.parametrize(("makes", "verdict"), [(".toy/$0", "passed"), (".toy/$0 .toy/$0.cache/made", "failed")])
+def test_an_instance_that_a_verb_makes_anew_after_destroy_is_destroyed_again(tmp_path, makes, verdict):
+    profile = tool(tmp_path, up=f"mkdir -p {makes}; echo made | save .toy/$0/config", destroy="rm -rf .toy/$0; sync")
+    found, message = played(tmp_path, profile, [{"tool": "destroy"}, "power-cut"], {"before-repair": "up"})
+    assert (found, "NAME.cache" in message) == (verdict, verdict == "failed"), message
+
+
 def test_a_verb_may_refuse_on_the_damaged_instance(tmp_path):
     profile = tool(tmp_path, rebuild=rebuild(".toy/$0/journal"), resize="test ! -e .toy/$0/journal")
     early = {"before-repair": ["create", "resize"]}

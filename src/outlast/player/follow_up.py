@@ -68,6 +68,8 @@ def destroy(recorder: Recorder) -> None:
         recorder.look("destroy")
         return
     may_be_undone = record.trial.fault.reports_false_success or case.has_docker_harmed(record.instance)
+    if record.all_of("early verb") and not record.all_of("rerun"):
+        may_be_undone = True  # A `start` such as Compose's `up` makes an instance that is not there.
     if record.was_destroyed_early or (record.trial.destroys_its_instance and case.is_job_due and not may_be_undone):
         recorder.look("destroy")
     else:
