@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from outlast.context import file_facts, naming, volumes
 from outlast.context.context import Context
 from outlast.hosts.docker.tasks import TASK_LABELS
-from outlast.judge.reading_back import MOUNT
 from outlast.model.containers import Container, Network, Volume
-from outlast.model.facts import Fact, Thing
+from outlast.model.facts import MOUNT, Fact, Thing
 from outlast.model.snapshots import Snapshot
 
 # Each is a setting's name, and its key in what `docker inspect` gives.

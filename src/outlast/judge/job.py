@@ -10,7 +10,7 @@ from outlast.judge.case import Case, Usually
 from outlast.judge.effects import Change, Effect, Usual
 from outlast.judge.keeping import tokens_in_entry
 from outlast.model.breaches import Breach
-from outlast.model.facts import DOCKER_KINDS, FILE_KINDS, Fact, Kind, Look, Thing
+from outlast.model.facts import DOCKER_KINDS, FILE_KINDS, MOUNT, Fact, Kind, Look, Thing
 
 COUNTED_KINDS: tuple[Kind, ...] = ("container", "volume", "network", "unit")
 IN_DOCKER: tuple[Kind, ...] = (*DOCKER_KINDS, "volume file")
@@ -45,6 +45,8 @@ def _is_owed(case: Case, shape: Thing, usual: Usual) -> bool:
         return False
     if shape.kind in ("state", "listener") and case.fault.restarts and not case.leaves_it_working:
         return False  # A boot may start what the verb had stopped.
+    if shape.kind == "setting" and shape.name.startswith(MOUNT) and _may_docker_have_lost_a_mount(case):
+        return False
     is_a_removal = usual.net < 0
     if shape.kind == "listener" and is_a_removal and case.rival:
         return False  # The new instance may have taken the port that has come free.
@@ -52,6 +54,13 @@ def _is_owed(case: Case, shape: Thing, usual: Usual) -> bool:
     return not (
         is_a_removal and (shape.kind in IN_A_CONTAINER or (case.fault.undoes_docker and shape.kind in IN_DOCKER))
     )
+
+
+def _may_docker_have_lost_a_mount(case: Case) -> bool:
+    """Docker saves a new container twice, and the first copy lacks its unnamed volumes. No tool can add them later."""
+    if not (case.fault.undoes_docker and case.trial.strikes_the_verb):
+        return False
+    return any(thing not in case.before.facts for thing in case.after_the_fault[0].of("container"))
 
 
 def _shortfall(case: Case, shape: Thing, usual: Usual, own: Change, now: Look) -> str | None:

@@ -8,9 +8,7 @@ from outlast.judge.case import Case
 from outlast.judge.keeping import MARKER
 from outlast.judge.returning import unjudged
 from outlast.model.breaches import Breach
-from outlast.model.facts import Look, Thing
-
-MOUNT = "mount at "
+from outlast.model.facts import MOUNT, Look, Thing
 
 
 def lost_data(case: Case, name: str) -> Iterator[Breach]:

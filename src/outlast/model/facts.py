@@ -32,6 +32,7 @@ Kind = Literal[
 ]
 ENTRY_KINDS: tuple[Kind, ...] = ("entry", "field")
 FILE_KINDS: tuple[Kind, ...] = ("file", "volume file")
+MOUNT = "mount at "  # A container's setting has a name that starts so, if it is a mount.
 DOCKER_KINDS: tuple[Kind, ...] = ("container", "volume", "network")
 # What had just happened when a look was taken. In a "pause", no command ran.
 Stage = Literal["set-up", "verb", "fault", "recovery", "pause", "verbs", "destroy"]

@@ -1,11 +1,11 @@
 """Whether a verb that was struck, and then run again, has had the effect that it has in the baseline."""
 
 import pytest
-from by_hand import KILL, container, file, look, record, verdict, with_no_fault
+from by_hand import CUT, KILL, WORSE_CUT, container, file, look, record, verdict, with_no_fault
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from outlast.model.facts import Thing
+from outlast.model.facts import MOUNT, Thing
 from outlast.model.records import Action
 
 BEFORE = {"~/quota": "size 10", "~/token": "t"}
@@ -108,3 +108,14 @@ def test_a_port_that_the_verb_frees_may_be_taken_by_a_rival():
     (left,) = after_a_rerun(serving, still, stops)
     assert "the listener" in left
     assert after_a_rerun(serving, still, stops, actions=[Action("rival", "NAMEr", "create")]) == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "was_made_before_it", "count"), [(WORSE_CUT, True, 0), (WORSE_CUT, False, 1), (CUT, True, 1)]
+)
+def test_a_new_container_may_lack_a_mount_only_if_docker_can_have_lost_it(fault, was_made_before_it, count):
+    whole = look(others=container() | {Thing("setting", f"{MOUNT}/journal", "NAME"): "a volume"})
+    bare = look(others=container())
+    struck = record(look(), bare if was_made_before_it else look(), bare, fault=fault, verb="change")
+    said = verdict(struck, with_no_fault(*[[look(), whole]] * 2))
+    assert ["/journal" in each for each in said] == [True] * count
