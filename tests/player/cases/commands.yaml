@@ -82,6 +82,7 @@
   profile: {verbs: {status: {run: [no-such-program]}}}
   do: [hold-port: 8123, tool: {verb: status, exit: any}]
   gives: inconclusive
+  says: ['`status` was never seen to work: it exited 127']
 - case: a crash is not nonzero
   do: [shell: {script: kill -SEGV $$, exit: nonzero}]
   gives: failed at shell
