@@ -20,9 +20,7 @@ data:
   get: -R ${{ name }} log
 # The commands wrote here.
 state: ['~/${{ name }}']
-# Each `create` made an entry here, and `destroy` removed it.
-registry:
-  file: ~/${{ name }}/.hg/00changelog.i
-  format: opaque
+# No file that Outlast can read gained an entry for each instance.
+registry: none
 # No instance had a Docker container of its own, so there is no `containers`.
 # The tool installed no unit and worked without systemd, so `needs` does not have that.
