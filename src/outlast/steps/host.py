@@ -79,8 +79,9 @@ def _signal(context: Context, targets: list[Process], number: signal.Signals, wh
     send(number)
     if number == signal.SIGSTOP:
         context.faults.add(Fault(f"the freeze of {what}", fault_id, lambda: send(signal.SIGCONT)))
-    context.wait_for(lambda: not unaffected(), CONFIRM_S, poll=0.02)
-    if survivors := unaffected():
+    # One look is enough. A watched process stops to be given its signal, and then runs for a moment as it takes it.
+    has_worked = context.wait_for(lambda: not unaffected(), CONFIRM_S, poll=0.02)
+    if not has_worked and (survivors := unaffected()):
         raise Inconclusive(f"process {survivors[0].pid} was still running {CONFIRM_S:g}s after {number.name}")
     return counted(len(targets), "process", "processes")
 
