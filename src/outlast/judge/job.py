@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from outlast.judge import effects, words
+from outlast.judge import effects, noise, words
 from outlast.judge.case import Case, Usually
 from outlast.judge.effects import Change, Effect, Usual
 from outlast.judge.keeping import tokens_in_entry
@@ -45,15 +45,32 @@ def _is_owed(case: Case, shape: Thing, usual: Usual) -> bool:
         return False
     if shape.kind in ("state", "listener") and case.fault.restarts and not case.leaves_it_working:
         return False  # A boot may start what the verb had stopped.
-    if shape.kind == "setting" and shape.name.startswith(MOUNT) and _may_docker_have_lost_a_mount(case):
+    if _is_an_unnamed_volume(shape, usual) and _may_docker_have_lost_a_mount(case):
         return False
     is_a_removal = usual.net < 0
-    if shape.kind == "listener" and is_a_removal and case.rival:
+    if shape.kind == "listener" and is_a_removal and case.rival and not _is_held_as_before(case, shape):
         return False  # The new instance may have taken the port that has come free.
     # What goes with a container is not reported beside it, and Docker may bring back what it had removed.
     return not (
         is_a_removal and (shape.kind in IN_A_CONTAINER or (case.fault.undoes_docker and shape.kind in IN_DOCKER))
     )
+
+
+def _is_held_as_before(case: Case, shape: Thing) -> bool:
+    """Whether the instance's own program still has such a port. One that serves all instances tells nothing."""
+    assert case.usually
+    for listener in case.end.of("listener"):
+        program = case.end.facts[listener].shown or ""
+        is_the_same = listener in case.before.facts and case.before.facts[listener].shown == program
+        is_its_own = case.name in noise.words_of(program)
+        if is_the_same and is_its_own and effects.shape_of(listener, case.usually.steady_words) == shape:
+            return True
+    return False
+
+
+def _is_an_unnamed_volume(shape: Thing, usual: Usual) -> bool:
+    """Nothing in the source of such a mount is the same from run to run."""
+    return shape.kind == "setting" and shape.name.startswith(MOUNT) and not usual.gained
 
 
 def _may_docker_have_lost_a_mount(case: Case) -> bool:

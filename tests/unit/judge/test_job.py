@@ -101,21 +101,41 @@ def test_a_run_that_is_one_of_the_baselines_own_has_no_breach(before, after, oth
     assert after_a_rerun(before, after, with_no_fault([before, after], [other_before, other_after])) == []
 
 
-def test_a_port_that_the_verb_frees_may_be_taken_by_a_rival():
-    serving = look({"~/NAME.a": "on"}, others={Thing("listener", "tcp 127.0.0.1:5433"): "server"})
+@pytest.mark.parametrize(
+    ("first", "last", "has_a_rival", "count"),
+    [
+        ("server NAME", "server NAMEr", True, 0),
+        ("server", "server", True, 0),
+        ("server NAMEb", "server NAMEb", True, 0),
+        ("server", "server", False, 1),
+        ("server NAME", "server NAME", True, 1),
+    ],
+)
+def test_a_port_that_the_verb_frees_may_be_taken_by_a_rival(first, last, has_a_rival, count):
+    port = Thing("listener", "tcp 127.0.0.1:5433")
+    serving = look({"~/NAME.a": "on"}, others={port: first})
     stops = with_no_fault(*[[serving, {"~/NAME.a": "off"}]] * 2)
-    still = look({"~/NAME.a": "off"}, others={Thing("listener", "tcp 127.0.0.1:5433"): "server"})
-    (left,) = after_a_rerun(serving, still, stops)
-    assert "the listener" in left
-    assert after_a_rerun(serving, still, stops, actions=[Action("rival", "NAMEr", "create")]) == []
+    still = look({"~/NAME.a": "off"}, others={port: last})
+    said = after_a_rerun(serving, still, stops, actions=[Action("rival", "NAMEr", "create")] * has_a_rival)
+    assert ["the listener" in each for each in said] == [True] * count
+
+
+UNNAMED, NAMED = ("4f1c9a7e02bd5c36", "b83d60e5a9c1f742"), ("journal", "journal")
 
 
 @pytest.mark.parametrize(
-    ("fault", "was_made_before_it", "count"), [(WORSE_CUT, True, 0), (WORSE_CUT, False, 1), (CUT, True, 1)]
+    ("fault", "was_made_before_it", "volumes", "count"),
+    [
+        (WORSE_CUT, True, UNNAMED, 0),
+        (WORSE_CUT, False, UNNAMED, 1),
+        (CUT, True, UNNAMED, 1),
+        (WORSE_CUT, True, NAMED, 1),
+    ],
 )
-def test_a_new_container_may_lack_a_mount_only_if_docker_can_have_lost_it(fault, was_made_before_it, count):
-    whole = look(others=container() | {Thing("setting", f"{MOUNT}/journal", "NAME"): "a volume"})
+def test_a_new_container_may_lack_a_mount_only_if_docker_can_have_lost_it(fault, was_made_before_it, volumes, count):
+    mount = Thing("setting", f"{MOUNT}/journal", "NAME")
+    runs = [[look(), look(others=container() | {mount: volume})] for volume in volumes]
     bare = look(others=container())
     struck = record(look(), bare if was_made_before_it else look(), bare, fault=fault, verb="change")
-    said = verdict(struck, with_no_fault(*[[look(), whole]] * 2))
+    said = verdict(struck, with_no_fault(*runs))
     assert ["/journal" in each for each in said] == [True] * count
