@@ -54,6 +54,22 @@ def test_a_command_that_is_run_with_sudo_goes_by_its_own_name(sudo):
     assert finding(commands=[failing]).title.startswith("`pg_ctl restart` fails for good")
 
 
+def test_a_probes_failure_is_told_with_its_own_verb_and_the_last_fault_before_it():
+    def phase(name, step, *commands):
+        item = Item(section="do", name=step, text=step, where="", start=0, commands=list(commands))
+        return Phase(name=name, start=0, items=[item])
+
+    listing = Output(line="uv tool list", verb="status", ending="exited 0")
+    phases = [phase("make", "tool", INSTALL), phase("damage", "damage-file"), phase("ask", "tool", listing)]
+    result = Result(id="uv/a", host="fake", verdict="failed", phases=[*phases, phase("later", "reboot")])
+
+    def title(at):
+        return findings.reported(result, Failure(message="it changed", probe="file", phase=at), "", []).title
+
+    assert title("ask") == "`uv tool list` loses data once one of its files is damaged"
+    assert title("make") == "`uv tool install` loses data in ordinary use"
+
+
 def test_another_instance_is_called_that():
     lost = finding("result", "lost data", subject="the rival's entry", message="the registry entry of NAMEr is missing")
     assert "loses the other instance's entry" in lost.title

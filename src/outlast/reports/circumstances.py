@@ -12,7 +12,7 @@ class Circumstance(NamedTuple):
     rarity: int
 
 
-# The key is the start of a fault's name, and the first that fits is taken.
+# The key is the start of the name of a fault or of its step, and the first that fits is taken.
 BY_FAULT = {
     "reboot-reuse-pids": Circumstance("after a reboot, once its old pid is in use", SELDOM),
     "kill-reuse-pids": Circumstance("after a crash, once its old pid is in use", SELDOM),
@@ -23,6 +23,7 @@ BY_FAULT = {
     "ctrl-c": Circumstance("after Ctrl-C", EVERY_DAY),
     "stop-container": Circumstance("after its container was stopped", EVERY_DAY),
     "engine-restart": Circumstance("after Docker is restarted", EVERY_DAY),
+    "restart-engine": Circumstance("after Docker is restarted", EVERY_DAY),
     "kill-container": Circumstance("after its container was killed", NOW_AND_THEN),
     "kill-daemon": Circumstance("when its daemon is dead", NOW_AND_THEN),
     "stop-daemon": Circumstance("when its daemon is dead or frozen", NOW_AND_THEN),
@@ -41,8 +42,15 @@ BY_FAULT = {
     "change-address": Circumstance("after the machine gets another address", NOW_AND_THEN),
     "other-order": Circumstance("when its containers start in another order", NOW_AND_THEN),
     "api-": Circumstance("when a call to Docker goes wrong", SELDOM),
+    "break-api": Circumstance("when a call to Docker goes wrong", SELDOM),
+    "damage-file": Circumstance("once one of its files is damaged", SELDOM),
+    "shim": Circumstance("when a program that it runs goes wrong", SELDOM),
     "helper-": Circumstance("when a program that it runs goes wrong", SELDOM),
 }
+
+
+def is_a_fault(step: str) -> bool:
+    return step.startswith(tuple(BY_FAULT))
 
 
 def of(fault: str | None) -> Circumstance:

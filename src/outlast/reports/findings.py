@@ -38,7 +38,7 @@ def reported(result: Result, failure: Failure, done: str, cells: list[str]) -> R
         else f"{summary[:1].upper()}{summary[1:]}.",
         plain_cause=words.translated(failure.cause.sentence) if failure.cause else None,
         failing=failing,
-        fault=failure.fault,
+        fault=words.fault,
         kernel=result.kernel,
         holds_on=failure.holds_on,
         logs={with_plain_names(name): with_plain_names(log) for name, log in failure.logs.items()},

@@ -6,9 +6,10 @@ import itertools
 import posixpath
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from outlast.model.results import Failure, Harm, Output, Result
+from outlast.model.results import Failure, Harm, Item, Output, Result
 from outlast.player.stage import ANY_NAME, PLAIN_NAMES, with_plain_names
 from outlast.reports import circumstances
 
@@ -59,8 +60,32 @@ class ToolsWords:
         commands = self.failure.commands or [each for item in items for each in item.commands]
         return commands[-1] if commands and commands[-1].ending != "exited 0" else None
 
+    @property
+    def fault(self) -> str | None:
+        """A manifest that was written by hand may have its fault in one phase, and the probe that fails in a later."""
+        if self.failure.fault or self.failure.breach:
+            return self.failure.fault
+        names = [item.name for item in self._steps_up_to_the_failure()]
+        return next((name for name in reversed(names) if circumstances.is_a_fault(name)), None)
+
+    @property
+    def _verb(self) -> str | None:
+        """Only a promise names the verb that it judges. Any other probe is about the last in its phase."""
+        if self.failure.verb or self.failure.breach:
+            return self.failure.verb
+        items = [item for phase in self.result.phases if phase.name == self.failure.phase for item in phase.items]
+        verbs = [each.verb for item in items if item.section == "do" for each in item.commands if each.verb]
+        return verbs[-1] if verbs else None
+
+    def _steps_up_to_the_failure(self) -> Iterator[Item]:
+        """A scenario goes on after a failure that is known."""
+        for phase in self.result.phases:
+            yield from (item for item in phase.items if item.section == "do")
+            if phase.name == self.failure.phase:
+                return
+
     def title(self) -> str:
-        return f"{self._harm()} {circumstances.of(self.failure.fault).words}"
+        return f"{self._harm()} {circumstances.of(self.fault).words}"
 
     def translated(self, text: str) -> str:
         """This is for Outlast's own sentences, and not for what the tool has printed."""
@@ -74,7 +99,7 @@ class ToolsWords:
     def _harm(self) -> str:
         failure, failing = self.failure, self.failing
         promise, harm = failure.breach.promise if failure.breach else None, harm_of(failure)
-        doer = f"`{self._command_of(failure.verb)}`"
+        doer = f"`{self._command_of(self._verb)}`"
         subject = self.translated(self._subject())
         if harm == "lost data":
             return f"{doer} loses {subject}"
