@@ -11,46 +11,21 @@ import re
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
+import scores
 import yaml
 from measuring import BIN, HERE, Argv, measure, outlast, print_heading, print_row
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
+from scores import TOOLS, profile_of
 
-from outlast.model import sweeps
+from outlast.model import results, sweeps
 from outlast.model.coverage import Coverage
 
-TOOLS = HERE / "tools"
 RESULTS = HERE.parent / "reports" / "scoreboard"
-PASSED, FAILED, INCONCLUSIVE = 0, 1, 3
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", alias_generator=lambda name: name.replace("_", "-"))
-
-
-class Bug(Strict):
-    """One bug is one cure. Several findings may show it."""
-
-    findings: list[str]
-    harm: str
-    confirmed: str  # This says how it was confirmed apart from Outlast's verdict.
-
-
-class Score(Strict):
-    """How a tool's profile was drafted, and what its findings are. Each key of a dictionary is a finding's id."""
-
-    title: str
-    init: dict[str, str | list[str]] = {}  # These are the flags of `outlast init`. A bundled tool has none.
-    bugs: list[Bug] = []
-    by_design: dict[str, str] = {}
-    mistaken: dict[str, str] = {}  # These are false findings.
-
-    def sort(self, findings: set[str]) -> tuple[set[str], set[str], set[str], set[str]]:
-        """The findings that are true, by design, false and not yet read."""
-        true = findings & {finding for bug in self.bugs for finding in bug.findings}
-        by_design, false = findings & self.by_design.keys(), findings & self.mistaken.keys()
-        return true, by_design, false, findings - true - by_design - false
+VERDICTS = (0, 1, 3)  # These exit codes mean passed, failed and inconclusive.
+FILE_SYSTEMS = ("ext4", "XFS")
 
 
 class Run(BaseModel):
@@ -58,21 +33,16 @@ class Run(BaseModel):
     seconds: float
 
 
-def load_score(name: str) -> Score:
-    return Score.model_validate(yaml.safe_load((TOOLS / name / "score.yaml").read_text()))
-
-
-def profile_of(name: str) -> Path:
-    return TOOLS / name / "tool.yaml" if load_score(name).init else HERE.parent / "fixtures" / name / "tool.yaml"
-
-
 def sweep(name: str, budget: str) -> None:
-    folder = RESULTS / name
+    score, folder = scores.load(name), RESULTS / name
+    if score.built_by_hand and not shutil.which(score.built_by_hand):
+        print(f"{name} is left out, because `{score.built_by_hand}` is not on the PATH", file=sys.stderr)
+        return
+    print(f"sweeping {name}", file=sys.stderr, flush=True)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    edits = count_edits(name) if load_score(name).init else None
-    argv = outlast("sweep", "--tool", profile_of(name), "--budget", budget)
-    seconds = measure(argv, folder, [PASSED, FAILED, INCONCLUSIVE]).seconds
+    edits = count_edits(name) if score.init else None
+    seconds = measure(outlast("sweep", "--tool", profile_of(name), "--budget", budget), folder, VERDICTS).seconds
     (folder / "run.json").write_text(Run(edits=edits, seconds=seconds).model_dump_json())
 
 
@@ -82,7 +52,7 @@ def count_edits(name: str) -> list[str]:
         fixture = Path(scratch, "fixtures", name)
         shutil.copytree(TOOLS / name, fixture, ignore=shutil.ignore_patterns("*.yaml"))
         argv: Argv = [BIN / "outlast", "init", scratch, "--tool", name]
-        for flag, values in load_score(name).init.items():
+        for flag, values in scores.load(name).init.items():
             argv += [f"--{flag}={value}" for value in ([values] if isinstance(values, str) else values)]
         measure(argv, fixture)
         draft = (fixture / "tool.yaml").read_text()
@@ -92,54 +62,81 @@ def count_edits(name: str) -> list[str]:
     return sorted(key for key in {*drafted, *kept} if drafted.get(key) != kept.get(key))
 
 
-def print_tables(names: list[str]) -> list[str]:
-    """Return what still has to be read."""
-    reports = {name: sweeps.load(RESULTS / name / "reports/latest" / sweeps.FILE) for name in names}
-    unread = []
+def print_scores(reports: dict[str, sweeps.SweepReport]) -> None:
     print_heading("Tool", "Edits to the profile", "Minutes", "Scenarios", "True", "By design", "False", "Questions")
     for name, report in reports.items():
-        score, run = load_score(name), Run.model_validate_json((RESULTS / name / "run.json").read_text())
-        true, by_design, false, others = score.sort({finding.id for finding in report.causes})
-        unread += [f"{name}: {finding}" for finding in sorted(others)]
+        score, run = scores.load(name), Run.model_validate_json((RESULTS / name / "run.json").read_text())
+        labels = Counter(map(score.label_of, _confirmed(report)))
         edits = "Bundled" if run.edits is None else ", ".join(f"`{key}`" for key in run.edits) or "None"
-        counts = (len(true), len(by_design), len(false), len(report.questions))
-        print_row(score.title, edits, f"{run.seconds / 60:.1f}", _scenarios(report), *counts)
+        counts = (labels["true"], labels["by design"], labels["false"], len(report.questions))
+        print_row(score.title, edits, *_minutes_and_scenarios(run, report), *counts)
 
+
+def _confirmed(report: sweeps.SweepReport) -> list[sweeps.ReportedFinding]:
+    """A failure that no replay has repeated blames nobody yet."""
+    return [finding for finding in report.causes if finding.status != "unconfirmed"]
+
+
+def _minutes_and_scenarios(run: Run, report: sweeps.SweepReport) -> tuple[str, str]:
+    left, total = sum(report.untried.values()), Coverage.of([report]).total
+    if not left and not report.unrecorded:
+        return f"{run.seconds / 60:.1f}", f"{total:,}"
+    return f"About {(run.seconds + report.seconds_needed) / 60:.0f}", f"{total - left:,} of {total:,}"
+
+
+def print_bugs(reports: dict[str, sweeps.SweepReport]) -> None:
     print_heading("Tool", "What happens", "File systems", "Confirmed")
     for name, report in reports.items():
-        score = load_score(name)
+        score = scores.load(name)
         for bug in score.bugs:
-            if findings := [finding for finding in report.causes if finding.id in bug.findings]:
-                print_row(re.sub(r" [\d.]+$", "", score.title), bug.harm, _file_systems(findings), bug.confirmed)
-    return unread
+            if findings := bug.among(_confirmed(report)):
+                tool = re.sub(r" ([\d.]+|`\w+`)$", "", score.title)
+                print_row(tool, bug.harm, _file_systems(name, findings), bug.confirmed)
 
 
-def _scenarios(report: sweeps.SweepReport) -> str:
-    left = sum(report.untried.values())
-    total = Coverage.of([report]).total
-    return f"{total - left} of {total}" if left or report.unrecorded else str(total)
+def _file_systems(name: str, findings: list[sweeps.ReportedFinding]) -> str:
+    """Only a finding from a power cut depends on the file system. A sweep may have had no time to try each."""
+    if not all("cut" in (finding.fault or "") for finding in findings):
+        return "Any"
+    tried = [finding.holds_on for finding in findings]
+    if not all(any(each in holds_on for holds_on in tried) for each in FILE_SYSTEMS):
+        tried.append(_replayed_alone(name, findings[0]))
+    holding = [each for each in FILE_SYSTEMS if any(holds_on.get(each) for holds_on in tried)]
+    untold = [f"{each} is not known" for each in FILE_SYSTEMS if all(each not in holds_on for holds_on in tried)]
+    unguarded = [] if "ext4" in holding else ["ext4 with `noauto_da_alloc`"]  # The sweep itself runs on this.
+    return "; ".join([", ".join([*holding, *unguarded]), *untold])
 
 
-def _file_systems(findings: list[sweeps.ReportedFinding]) -> str:
-    """Only a finding from a power cut is replayed on other file systems."""
-    tried = [finding.holds_on for finding in findings if finding.holds_on]
-    if not tried:
-        return "Not tried" if all("cut" in (finding.fault or "") for finding in findings) else "Any"
-    holding = dict.fromkeys(name for holds_on in tried for name, holds in holds_on.items() if holds)
-    return ", ".join(holding if "ext4" in holding else [*holding, "ext4 with `noauto_da_alloc`"])
+def _replayed_alone(name: str, finding: sweeps.ReportedFinding) -> dict[str, bool]:
+    assert finding.manifest
+    folder = RESULTS / name / finding.id
+    saved = folder / "reports/latest" / results.FILE
+    if not saved.exists():
+        folder.mkdir(exist_ok=True)
+        measure(outlast("run", RESULTS / name / finding.manifest, "--tool", profile_of(name)), folder, VERDICTS)
+    return next((each.failure.holds_on for each in results.load(saved).scenarios if each.failure), {})
 
 
 def main() -> None:
-    every_tool = sorted(path.parent.name for path in TOOLS.glob("*/score.yaml"))
+    every_tool = scores.every_tool()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tools", nargs="*", default=every_tool, help=", ".join(every_tool))
     parser.add_argument("--budget", default="15m", help="for each sweep")
-    parser.add_argument("--no-sweep", action="store_true", help="only print the tables, from the sweeps that are kept")
+    parser.add_argument("--no-sweep", action="store_true", help="print the tables from the sweeps that are kept")
     arguments = parser.parse_args()
     for name in [] if arguments.no_sweep else arguments.tools:
-        print(f"sweeping {name}", file=sys.stderr, flush=True)
         sweep(name, arguments.budget)
-    if unread := print_tables([name for name in every_tool if (RESULTS / name / "run.json").exists()]):
+    swept = [name for name in arguments.tools if (RESULTS / name / "run.json").exists()]
+    reports = {name: sweeps.load(RESULTS / name / "reports/latest" / sweeps.FILE) for name in swept}
+    print_scores(reports)
+    print_bugs(reports)
+    unread = [
+        f"{name}: {finding.id}"
+        for name, report in reports.items()
+        for finding in _confirmed(report)
+        if not scores.load(name).label_of(finding)
+    ]
+    if unread:
         sys.exit("\n".join(["These findings have no label in their score.yaml:", *unread]))
 
 

@@ -9,9 +9,9 @@ bugs:
 - findings: [finished-26815ca5]
   harm: A power cut brings back a dropped cluster's configuration
   confirmed: '`pg_dropcluster` never syncs'
-- findings: [entry-1bb049b7, entry-80c1612d]
+- findings: [pg-cluster/survives-power-cut, entry-1bb049b7, entry-80c1612d]
   harm: A power cut empties a new cluster's `postgresql.conf`
   confirmed: '`PgCommon.pm` renames without a sync'
-- findings: [no-lock-82b121a0, race-2480f215, race-15dc2672]
+- findings: [pg-cluster/concurrent-creates, no-lock-82b121a0, race-2480f215, race-15dc2672]
   harm: Two clusters get one port, and one cannot start
   confirmed: '`next_free_port` takes no lock'
