@@ -1,5 +1,6 @@
 """Each kind of cause, on a small tool that makes that one mistake. A failure with no such mistake is given none."""
 
+import itertools
 import json
 import re
 from unittest import mock
@@ -12,7 +13,7 @@ from outlast.causes.suspect import Blame, Suspect
 from outlast.context.history import History
 from outlast.files import reader
 from outlast.model.cures import Cure
-from outlast.model.results import is_among
+from outlast.model.results import digest, is_among
 from outlast.player.cause_search import CauseSearch, Replayed
 from outlast.player.problems import Problem
 from outlast.redact import Redactor
@@ -189,17 +190,37 @@ def test_a_verb_is_not_blamed_for_doing_the_work_that_a_boot_undoes(tmp_path):
     assert result.failure.cause is None
 
 
-def test_a_failure_that_does_not_come_again_is_given_no_cause():
+def searching(is_failing, **options):
+    """`is_failing` says how each replay ends."""
     suspect = Suspect(cure=Cure("in turn"), kinds=("no-lock",), blame=lambda _: Blame(*"abcd"), identity=str)
     problem = Problem("failed", "it is gone", "main", "file", suspects=(suspect,))
     context = mock.Mock(names=["name"], general=str, history=History(), redactor=Redactor.of([]))
     context.commands.of_steps, context.host.stretch = [], 1
-    always_passes = CauseSearch(context, [problem], lambda experiment, _: Replayed([]))
-    assert always_passes.prove(is_confirmed=False) is None
-    needs_the_cure = CauseSearch(
-        context, [problem], lambda experiment, _: Replayed([] if experiment.cures else [problem])
+    return CauseSearch(
+        context, [problem], lambda experiment, _: Replayed([problem] * is_failing(experiment)), **options
     )
+
+
+def test_a_failure_that_does_not_come_again_is_given_no_cause():
+    assert searching(lambda _: False).prove(is_confirmed=False) is None
+    needs_the_cure = searching(lambda experiment: not experiment.cures)
     assert needs_the_cure.prove(is_confirmed=False).cause.sentence == "b c, this passes."
+
+
+@pytest.mark.parametrize(("lucky_replays", "has_a_cause"), [(2, False), (5, False), (6, True)])
+def test_a_failure_that_comes_and_goes_is_not_cured_by_a_few_lucky_replays(lucky_replays, has_a_cause):
+    replays = itertools.count()
+    search = searching(lambda _: next(replays) >= lucky_replays, is_intermittent=True)
+    assert bool(search.prove(is_confirmed=True)) == has_a_cause
+
+
+def test_a_file_that_is_made_only_after_the_cut_is_not_suspected_of_lacking_a_sync(tmp_path):
+    profile = keeper(tmp_path, unlock="echo x > notes", status="echo x > later; grep -qs x notes")
+    result = explained(tmp_path, profile, [{"tool": "create"}, "power-cut"], {"command": {"verb": "status"}}, [])
+    suspected = [
+        is_among(digest("unsynced", f"~/.toy/{name}"), result.failure.possible_ids) for name in ("notes", "later")
+    ]
+    assert suspected == [True, False]
 
 
 def test_a_state_that_is_saved_only_at_shutdown_is_named(tmp_path):

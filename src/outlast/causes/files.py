@@ -32,7 +32,9 @@ def not_synced(evidence: Evidence) -> Iterator[Suspect]:
     }
     names = syncs.unsynced_names(before) if strike.kind == "deep cut" else {}
     traced = {path for call in before for path in call.traced.paths}
-    # A later change does not clear a file, since a new link to it is one.
+    # A later change does not clear a file, since a new link to it is one. But one that came only later is no suspect.
+    made = {call.traced.path for call in evidence.changes if call.traced.kind in ("create", "rename")}
+    traced |= {path for path in made if not file_in(strike.after, path)}
     untraced = [path for path in evidence.changed_between(strike.phase_began, math.inf) if path not in traced]
     files = evidence.by_glob([*data, *names, *untraced])
     emptied = [path for path in data if (file := file_in(strike.after, path)) and not file.size]

@@ -27,6 +27,8 @@ from outlast.player.problems import Problem
 
 LEAST_PATIENCE_S = 6.0
 MOST_FILES_PUT_BACK = 3
+# A cure has to pass this many replays. A failure that comes half of the time stays away from six once in 64 tries.
+PASSES_NEEDED, PASSES_NEEDED_IF_INTERMITTENT = 2, 6
 
 
 class Replayed(NamedTuple):
@@ -51,6 +53,7 @@ class CauseSearch:
     problems: list[Problem]  # It is about the first of these.
     play: Callable[[Experiment, float | None], Replayed]  # This replays it on a new host, until a time of day.
     ends_at: float | None = None
+    is_intermittent: bool = False  # Such a failure has been seen to stay away with no cure.
     _replays: dict[tuple[tuple[Cure, ...], FileSystem], Replayed] = field(default_factory=dict)
 
     def recognise(self, known: Collection[str], is_confirmed: bool) -> tuple[str | None, list[Problem]]:
@@ -71,7 +74,7 @@ class CauseSearch:
         for suspect in self.problems[0].suspects:
             if suspect.cure.action == "restart policy" and self._passes_after_a_clean_reboot():
                 continue
-            if (proof := self._try(suspect)) and self._cures_it_again(proof.cure):
+            if (proof := self._try(suspect)) and self._keeps_curing_it(proof.cure):
                 return proof if is_confirmed or self._shows_in(self._replay()) else None
         return None
 
@@ -83,12 +86,16 @@ class CauseSearch:
         replayed = self._replay(file_system=file_system)
         if any(each.verdict == "failed" and each.at == self.problems[0].at for each in replayed.problems):
             return True
-        return False if self._is_gone_in(replayed) else None
+        return False if self._is_gone_in(replayed) and not self.is_intermittent else None
 
-    def _cures_it_again(self, cure: Cure) -> bool:
-        """A failure that depends on timing may have stayed away by chance."""
-        del self._replays[(cure,), "unguarded ext4"]
-        return self._is_cured_by(cure)
+    def _keeps_curing_it(self, cure: Cure) -> bool:
+        """The cure has passed once, but a failure that depends on timing may have stayed away by chance."""
+        needed = PASSES_NEEDED_IF_INTERMITTENT if self.is_intermittent else PASSES_NEEDED
+        for _ in range(needed - 1):
+            del self._replays[(cure,), "unguarded ext4"]
+            if not self._is_cured_by(cure):
+                return False
+        return True
 
     def _passes_after_a_clean_reboot(self) -> bool:
         was_unclean = Evidence(self.context).strike("cut", "deep cut", "stop")

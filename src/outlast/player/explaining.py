@@ -72,7 +72,7 @@ class Explaining:
             ends_at = min(self.began + job.cause_search_s, job.deadline)
         else:
             ends_at = time.time() + job.cause_search_s * self.context.host.stretch
-        cause_search = CauseSearch(self.context, problems, self.replay, ends_at)
+        cause_search = CauseSearch(self.context, problems, self.replay, ends_at, job.is_intermittent)
         found = dataclasses.replace(problem.explanation, holds_on={})
 
         def try_on(file_system: FileSystem) -> None:

@@ -59,6 +59,7 @@ class Job:
     outlines_its_calls: bool = False  # Its sweep is to compare the kinds of its recovery's calls with another job's.
     cause_search_s: float = 0  # If it fails, replays may take this long to explain that. This is not saved.
     experiment: Experiment | None = None  # It is such a replay.
+    is_intermittent: bool = False  # Its sweep has seen such a failure come and go by chance. This is not saved.
     uses_the_kernel: bool = False  # It has turned out to need `kernel`, and does not say so. This is not saved.
 
     @property

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from outlast.context.vocabulary.health import START_LIMIT_S
-from outlast.model.results import Result, is_among
+from outlast.model.results import Failure, Result, is_among
 from outlast.reports.tools_words import harm_of
 from outlast.run.listener import Listener
 from outlast.sweep import findings, reproducers
@@ -47,6 +47,7 @@ class Confirming:
     found: list[Finding] = field(default_factory=list)
     patience_s: int | None = None  # A first try gives the tool this long to come to work. A replay waits in full.
     unfinished: int = 0  # This many causes are still being sought, or reproducers still being shrunk.
+    _intermittent: list[Failure] = field(default_factory=list)  # Of two like replays, only one has shown each.
     _tasks: dict[Finding, Task] = field(default_factory=dict)
     _ext4_trials: dict[Finding, Task] = field(default_factory=dict)  # Each waits for the one before it.
     _ids: dict[str, str] = field(
@@ -150,6 +151,8 @@ class Confirming:
             raise _OutOfTime
         are_shown = [findings.has_the_symptom(scenario.failure, result) for result in results]
         scenario.has_failed_again |= any(are_shown)
+        if any(are_shown) and any(result.verdict == "passed" for result in results):
+            self._intermittent.append(scenario.failure)
         return _Shown(script, results[0]) if all(are_shown) else None
 
     def _request(self, purpose: str, scenario: PlannedScenario, script: AnyScript) -> Request:
@@ -233,7 +236,9 @@ class Confirming:
         if self.runs.budget.for_new_causes.seconds_left:
             if isinstance(script, Script):
                 script = dataclasses.replace(script, within=self.patience_s or script.within)
-            (result,) = yield [dataclasses.replace(self._request("explain", scenario, script), finds_the_cause=True)]
+            request = self._request("explain", scenario, script)
+            is_intermittent = any(findings.look_alike(scenario.failure, each) for each in self._intermittent)
+            (result,) = yield [dataclasses.replace(request, finds_the_cause=True, is_intermittent=is_intermittent)]
         self.unfinished -= 1
         return result if result and findings.has_the_symptom(scenario.failure, result) else None
 

@@ -50,6 +50,7 @@ class Request:
     is_a_replay: bool = False  # Any other request has to end early enough to leave time for one.
     wants_a_new_host: bool = False  # A replay always does.
     finds_the_cause: bool = False  # If it fails, it has time for the replays that explain that.
+    is_intermittent: bool = False  # Such a failure has come in one replay, and not in another of the same script.
     may_leave_its_instance: bool = False
     outlines_its_calls: bool = False  # Its recovery is to be compared with another's, down to the kinds of its calls.
     takes_the_instance_of: str | None = None  # This is the folder of a job.

@@ -73,7 +73,8 @@ class Runs:
             job, deadline=self.budget.deadline(request.is_a_replay), trial=request.trial, known_findings=request.known
         )
         if request.finds_the_cause:
-            job = dataclasses.replace(job, cause_search_s=self._time_for_the_cause_of(request).begin_a_search())
+            seconds = self._time_for_the_cause_of(request).begin_a_search()
+            job = dataclasses.replace(job, cause_search_s=seconds, is_intermittent=request.is_intermittent)
         if not self._run.jobs:
             selection.check([job.scenario])  # What this loads, the workers inherit.
             self._run.before_the_first_job()

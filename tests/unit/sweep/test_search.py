@@ -422,6 +422,17 @@ def test_with_no_time_for_a_cause_search_a_finding_stands_without_its_cause():
     assert not any(request.finds_the_cause for request in search.runs.played)
 
 
+@pytest.mark.parametrize("passing_runs", [set(), {1}])
+def test_a_cause_search_is_told_if_its_failure_has_stayed_away_from_one_of_two_replays(passing_runs):
+    runs = itertools.count()
+
+    def judge(request):
+        return PASSED if next(runs) in passing_runs else with_two_causes(request)
+
+    search = searched(scenarios_of("upgrade", "kill")[:1], judge, cause_search_s=9)
+    assert [each.is_intermittent for each in search.runs.played if each.finds_the_cause] == [bool(passing_runs)]
+
+
 def test_a_finding_is_told_before_its_cause():
     search, told = new_search(with_two_causes, cause_search_s=9), []
     search.listener.found = lambda _: told.append(any(request.finds_the_cause for request in search.runs.played))
