@@ -63,11 +63,13 @@ def test_a_probes_failure_is_told_with_its_own_verb_and_the_last_fault_before_it
     phases = [phase("make", "tool", INSTALL), phase("damage", "damage-file"), phase("ask", "tool", listing)]
     result = Result(id="uv/a", host="fake", verdict="failed", phases=[*phases, phase("later", "reboot")])
 
-    def title(at):
-        return findings.reported(result, Failure(message="it changed", probe="file", phase=at), "", []).title
+    def title(at, probe="file"):
+        return findings.reported(result, Failure(message="it changed", probe=probe, phase=at), "", []).title
 
     assert title("ask") == "`uv tool list` loses data once one of its files is damaged"
     assert title("make") == "`uv tool install` loses data in ordinary use"
+    phases[0].items[0].message = "struck by KILL at `write ~/a`"
+    assert title("make", "output") == "`uv tool install` gives a wrong answer after a command was killed"
 
 
 def test_another_instance_is_called_that():

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
+from outlast.model.results import Item
+
+STRUCK = re.compile(r"struck by (\S+) at `(.*)`")  # An interrupted step says this.
 EVERY_DAY, NOW_AND_THEN, SELDOM = range(3)
 
 
@@ -49,8 +53,11 @@ BY_FAULT = {
 }
 
 
-def is_a_fault(step: str) -> bool:
-    return step.startswith(tuple(BY_FAULT))
+def fault_in(step: Item) -> str | None:
+    """The fault that a step has made, by a name that `of` knows."""
+    if struck := STRUCK.match(step.message):
+        return {"INT": "ctrl-c", "power-cut": "power-cut", "fill-disk": "fill-disk"}.get(struck[1], "kill")
+    return step.name if step.name.startswith(tuple(BY_FAULT)) else None
 
 
 def of(fault: str | None) -> Circumstance:

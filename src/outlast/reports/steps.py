@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from outlast.model.results import Failure, Item, Output, Result
+from outlast.reports.circumstances import STRUCK
 from outlast.reports.tools_words import command_line
 
 SENTENCES = {
@@ -23,7 +24,6 @@ SENTENCES = {
     "shim": "Make a helper program go wrong.",
 }
 STRIKES = {"power-cut": "Cut the power", "fill-disk": "Fill the disk", "INT": "Press Ctrl-C"}
-STRUCK = re.compile(r"struck by (\S+) at `(.*)`")
 OUR_OPTIONS = re.compile(r"\b(id|fault): [\w-]+(, )?")  # These only tie one step to another.
 VALUE = re.compile(r"\bv[0-9a-f]{16}\b")
 

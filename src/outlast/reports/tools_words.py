@@ -65,8 +65,8 @@ class ToolsWords:
         """A manifest that was written by hand may have its fault in one phase, and the probe that fails in a later."""
         if self.failure.fault or self.failure.breach:
             return self.failure.fault
-        names = [item.name for item in self._steps_up_to_the_failure()]
-        return next((name for name in reversed(names) if circumstances.is_a_fault(name)), None)
+        faults = list(filter(None, map(circumstances.fault_in, self._steps_up_to_the_failure())))
+        return faults[-1] if faults else None
 
     @property
     def _verb(self) -> str | None:
@@ -115,6 +115,8 @@ class ToolsWords:
             return f"{doer} leaves things half done"
         if failing and failing.ending.startswith(("did not", "was ended at its limit")):
             return f"`{self._short(failing)}` hangs"
+        if failure.probe == "output":
+            return f"{doer} gives a wrong answer"
         if promise == "status" or failure.probe == "truthful":
             return f"`{self._command_of('status')}` says that all is well"
         if promise == "recovers" or not failing:
