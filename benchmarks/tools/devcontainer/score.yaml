@@ -9,3 +9,5 @@ bugs:
 - findings: [devcontainer/status-with-engine-hung]
   harm: '`exec` goes on waiting for a hung engine'
   confirmed: By hand, for 50 seconds
+by-design:
+  tool-55a65fbd: '`exec` sets no limit on `git rev-parse`, which hangs only if the workspace cannot be read either.'
