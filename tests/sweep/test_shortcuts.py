@@ -55,6 +55,17 @@ def test_a_link_that_a_killed_destroy_leaves_outside_state_is_found(cli, tmp_pat
     assert report(cli)["causes"][0]["sentence"] == "`destroy` was killed. Then ~/link-NAME is left behind."
 
 
+def test_a_start_that_names_no_instance_is_recorded_on_the_host_on_which_it_is_struck(cli, tmp_path):
+    """After a reboot it notes how many instances it has started, so a neighbour would change its calls."""
+    note = "count=$(ls .toy/*.3 | wc -l); touch .toy/started-$count; rm .toy/started-$count"
+    start = {"run": ["sh", "-c", f"test -e /run/up || {{ {note}; }}; touch /run/up"]}
+    verbs = {"create": f"{VERBS['create']}; touch /run/up", "status": f"{VERBS['status']} -a -e /run/up"}
+    cli("sweep", "start", "--tool", tool(tmp_path, start=start, **verbs), "--fault", "kill")
+    points = [row["point"] for row in report(cli)["grid"] if row["verb"].startswith("start after")]
+    assert points
+    assert all("started-1" in point for point in points)
+
+
 def test_a_file_that_glue_leaves_does_not_cost_a_host(cli, tmp_path):
     glue = {"run": ["sh", "-c", "mkdir -p .toy; echo given > .toy/input-$0", "${{ name }}"], "stand-in": True}
     create = {"commands": [glue, {"run": ["sh", "-c", SAVE, "${{ name }}"], "stand-in": False}]}

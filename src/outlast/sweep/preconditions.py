@@ -18,7 +18,7 @@ from outlast.model.events import Recorded
 from outlast.model.instructions import instruction
 from outlast.model.results import Result
 from outlast.player.baselines import RUNS_OF_A_VERB
-from outlast.sweep import early_verbs, planning, points, predictions
+from outlast.sweep import early_verbs, planning, points, predictions, trials
 from outlast.sweep.agenda import Agenda
 from outlast.sweep.planned import FIRST_BOOT, PlannedScenario
 from outlast.sweep.predictions import Prediction
@@ -120,8 +120,12 @@ class Preconditions:
             self._follow(scenario, planning.recoveries(verbs, scenario.fault, created.instance), created)
 
     def _follow(self, scenario: PlannedScenario, targets: list[Target], like: Reference) -> None:
-        if targets and any(fault.strikes_again and self.agenda.wants(fault) for fault in faults.IN_VERBS):
-            self._plan_later([each.name for each in targets], self._sweep_what_is_new(scenario, targets, like))
+        if not any(fault.strikes_again and self.agenda.wants(fault) for fault in faults.IN_VERBS):
+            return
+        for has_neighbour in (True, False):
+            if alike := [each for each in targets if each.has_neighbour == has_neighbour]:
+                activity = self._sweep_what_is_new(_on_the_host_of(alike[0], scenario), alike, like)
+                self._plan_later([each.name for each in alike], activity)
 
     def _sweep_what_is_new(self, scenario: PlannedScenario, targets: list[Target], like: Reference) -> Activity[None]:
         """The scenario has traced the targets' verbs. If one has new calls, a second run shows their noise."""
@@ -191,6 +195,16 @@ class Preconditions:
         elif changes := points.find_points(traces[0], traces[1]):
             every = planning.in_a_boot(main, points.numbered([*changes, Point(END)]), is_the_first=row == FIRST_BOOT)
             self.agenda.add_series(every, self._predict(main, traces[0]))
+
+
+def _on_the_host_of(swept: Target, scenario: PlannedScenario) -> PlannedScenario:
+    """A verb that names no instance is struck with no neighbour, and would never reach the calls that one causes."""
+    assert isinstance(scenario.script, Script)
+    if swept.has_neighbour == bool(scenario.script.neighbour):
+        return scenario
+    script = dataclasses.replace(scenario.script, neighbour=swept.script.neighbour)
+    assert scenario.fault
+    return dataclasses.replace(scenario, script=script, trial=trials.between_verbs(script, scenario.fault), result=None)
 
 
 def _reference_of(swept: Target, first: Recorded, second: Recorded, like: Reference) -> Reference:
