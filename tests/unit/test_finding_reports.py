@@ -54,6 +54,11 @@ def test_a_command_that_is_run_with_sudo_goes_by_its_own_name(sudo):
     assert finding(commands=[failing]).title.startswith("`pg_ctl restart` fails for good")
 
 
+def test_a_verb_of_several_commands_is_named_by_all_of_the_tools_own():
+    both = Output(line=f"mkdir x && uv venv {NAME} && uv sync", verb="create", ending="was ended at its limit")
+    assert finding(commands=[both]).title.startswith("`uv venv && uv sync` hangs")
+
+
 def test_a_probes_failure_is_told_with_its_own_verb_and_the_last_fault_before_it():
     def phase(name, step, *commands):
         item = Item(section="do", name=step, text=step, where="", start=0, commands=list(commands))

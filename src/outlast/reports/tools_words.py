@@ -137,7 +137,7 @@ class ToolsWords:
         return self._short(command) if command else otherwise or self._tool
 
     def _short(self, command: Output) -> str:
-        """The program and its subcommands, as in `uv tool install`."""
+        """The program and its subcommands, as in `uv tool install`. Any of a verb's commands may be to blame."""
         try:
             words = shlex.split(command.line)
         except ValueError:
@@ -145,9 +145,12 @@ class ToolsWords:
         parts = [list(part) for is_a_joint, part in itertools.groupby(words, "&&".__eq__) if not is_a_joint]
         parts = [_without_sudo(part) for part in parts]
         own = [part for part in parts if posixpath.basename(part[0]).startswith(self._tool)]
-        program, *arguments = (own or parts)[-1]
+        return " && ".join(dict.fromkeys(self._name_of(part, command.verb) for part in own or parts[-1:]))
+
+    def _name_of(self, words: list[str], verb: str | None) -> str:
+        program, *arguments = words
         if posixpath.basename(program) in SHELLS:
-            return f"{self._tool} {command.verb or ''}".strip()
+            return f"{self._tool} {verb or ''}".strip()
         return " ".join([posixpath.basename(program), *_subcommands(arguments)[:MOST_WORDS]])
 
     @property
