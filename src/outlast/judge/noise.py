@@ -164,6 +164,11 @@ def generalise(text: str, others: Sequence[str]) -> str:
     return f"{glob.escape(prefix)}*{glob.escape(suffix)}"
 
 
+def for_a_later_run(text: str, others: Sequence[str]) -> str:
+    """Like `generalise`. But two runs may share a pid or a second that a third has not, so long numbers go too."""
+    return mask_pids(generalise(text, others), "*")
+
+
 def _shared_ends(ours: list[str], theirs: list[str]) -> tuple[int, int]:
     """Return how many tokens the two share at the start, and how many of the rest they share at the end."""
     head = _shared_start(ours, theirs)

@@ -27,8 +27,7 @@ def find_points(first: Trace, second: Trace, registry: str | None = None) -> lis
     points = []
     for call in (call for call in first.calls if call.is_worth_a_fault):
         own, other = ours[call.kind, call.in_daemon], theirs.get((call.kind, call.in_daemon), Subjects([]))
-        # Fresh hosts hand out the same pids, so both recordings may have a number that a third run has not.
-        pattern = noise.mask_pids(noise.generalise(call.subject, other.like(call.subject)), "*").replace(ANY_ID, "*")
+        pattern = noise.for_a_later_run(call.subject, other.like(call.subject)).replace(ANY_ID, "*")
         # A call that is no point still counts towards `nth`, because a trap will see it.
         # A later run may not reach what only one of these two did.
         nth = min(bisect.bisect_right(own.places(pattern), call.place), len(other.places(pattern)))

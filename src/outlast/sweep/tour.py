@@ -222,7 +222,7 @@ class Tour:
             keeps_its_data=not usually.loses_the_data,
             instance=Instance(
                 target.profile,
-                containers=[noise.generalise(name, theirs) for name in ours],
+                containers=[noise.for_a_later_run(name, theirs) for name in ours],
                 has_processes=bool(first.after.processes and second.after.processes),
                 has_a_previous_release=bool(self.runs.releases),
                 has_a_clock=self.runs.has_a_clock,

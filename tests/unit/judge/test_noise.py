@@ -88,3 +88,7 @@ def test_each_mask_leaves_what_is_not_its_own():
 def test_possible_ids_are_long_have_a_digit_and_are_no_dates():
     entry = "{'id': 'vm-k3x9q2w1', 'made': '2031-02-03T04:05:06', 'port': 8080, 'state': 'provisioned'}"
     assert noise.possible_ids(entry) == {"vm-k3x9q2w1"}
+
+
+def test_a_time_that_two_runs_happen_to_share_is_not_expected_of_a_third():
+    assert noise.for_a_later_run("box_1_1798891715", ["box_1_1798891715"]) == "box_1_*"
