@@ -229,7 +229,8 @@ def _changes_to(paths: list[str], run: Run, evidence: Evidence) -> list[Call]:
 def _listed(paths: list[str]) -> str:
     if len(paths) > MOST_NAMED:
         names = ", ".join(map(posixpath.basename, paths)) if len(paths) <= 2 * MOST_NAMED else ""
-        return f"{len(paths)} files under {posixpath.commonpath(paths)}{f' ({names})' if names else ''}"
+        folder = posixpath.join(posixpath.commonpath(paths), "")  # With its slash, HOME is shown as `~/`.
+        return f"{len(paths)} files under {folder}{f' ({names})' if names else ''}"
     return " and ".join(paths)
 
 
