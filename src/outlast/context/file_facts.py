@@ -57,7 +57,8 @@ def _in_state(context: Context, path: str, file: FileInfo, registries: list[str]
 def of_file(context: Context, path: str | None, file: FileInfo, owner: str | None) -> Fact:
     mode = int(file.mode, 8) if file.mode and file.kind != "link" else None
     text, form = context.contents.of_file(path, file)
-    return Fact(text, owner, form, size=file.size, mode=mode, origin=_origin(context, path, file) if path else None)
+    origin = _origin(context, path, file) if path else None
+    return Fact(text, owner, form, size=file.size, mode=mode, is_a_link=file.kind == "link", origin=origin)
 
 
 def _origin(

@@ -151,6 +151,8 @@ class Comparison:
         wanted = Counter(word.token for word in line.words)
         for (other, is_a_log), gained in self._gains.items():
             may_hold_it = not is_a_log or words.TIME in line.text
+            if self.then.facts[thing].is_a_link and not self.now.facts[other].is_a_link:
+                continue  # A file that names a link's target does not lead there.
             if other != thing and may_hold_it and wanted <= gained and self._is_of_the_same_user(thing, other):
                 gained.subtract(wanted)
                 return True

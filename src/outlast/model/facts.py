@@ -80,6 +80,7 @@ class Fact:
     shown: str | None = None  # A report may print this for it. Only short values that are no secrets have it.
     size: int | None = None
     mode: int | None = None
+    is_a_link: bool = False  # Then its text is its target.
     # The user's glue has touched this file, or one of our own `works` and `data` commands has made or changed it.
     origin: Literal["glue", "made by a check", "changed by a check"] | None = None
 

@@ -131,6 +131,12 @@ def test_content_that_the_verb_moves_may_not_be_lost_on_the_way():
     assert verdict(record(before, {}, {"~/NAME.b": "key 1234abcd5678ef"}, fault=KILL, verb="change"), moves) == LOST
 
 
+@pytest.mark.parametrize(("is_a_link", "expected"), [(True, []), (False, ASKED)])
+def test_a_link_may_move_only_to_another_link(is_a_link, expected):
+    before, after = {"~/NAME.a": file("v2/bin", is_a_link=True)}, {"~/NAME.b": file("v2/bin", is_a_link=is_a_link)}
+    assert verdict(record(before, after)) == expected
+
+
 def test_a_heartbeat_is_excused_and_the_key_beside_it_is_not():
     def paused(*texts):
         judged = record({"~/NAME.a": f"beat 1 {KEY}"}, {"~/NAME.a": texts[0]})
