@@ -10,6 +10,8 @@ trials:
   killed-create: [tool: {verb: create, interrupt: {by: KILL, halfway: true}}]
   killed-start: [tool: {verb: start, interrupt: {by: KILL, write: "~/.slots/*"}}]
   killed-upgrade: [tool: {verb: upgrade, interrupt: {by: KILL, halfway: true}}]
+  cut-with-a-draft:
+    - tool: {verb: create, interrupt: {by: power-cut, lose: everything, rename: /var/lib/containers/*/layers.json, nth: 3}}
   worse-cut-after-upgrade: [tool: upgrade, power-cut: everything]
   destroy-overtakes-create: [race: {verb: create, rival-verb: destroy, same-instance: true, before: first-write, exit: any}]
   full-disk: [fill-disk: {id: full}, tool: {verb: create, exit: any}, lift: full]
@@ -53,5 +55,5 @@ records:
   supervisor: {reboot: [], crash: []}
   compose: {reboot: [], destroy: [], killed-create: []}
   pm2: {reboot: [], destroy: [], cut-after-create: [neighbour/the registry entry of NAME, ...]}
-  podman: {reboot: [], destroy: []}
+  podman: {reboot: [], destroy: [], cut-with-a-draft: ["?*", ...]}
   pg-cluster: {reboot: []}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -29,7 +30,17 @@ def of_the_instance(case: Case, now: Look) -> Iterator[Breach]:
     # If `destroy` has run in a race, a journal has noted the end already, and `order` has compared its lines.
     has_run = record.was_destroyed_early or "destroy" in (case.trial.verb, case.trial.rival_verb)
     with_the_instance = case.before if has_run else earlier[-1]
-    yield from files(case.name, now, with_the_instance, earlier)
+    for breach in files(case.name, now, with_the_instance, earlier):
+        is_in_doubt = breach.thing is not None and _may_be_a_draft(case, breach.thing, now)
+        yield dataclasses.replace(breach, question="") if is_in_doubt else breach
+
+
+def _may_be_a_draft(case: Case, file: Thing, now: Look) -> bool:
+    """A verb that is struck may leave a new copy of a shared list. That is a stray file, whoever is named in it."""
+    trial = case.trial
+    if not trial.strikes_the_verb or trial.rival_verb or now.facts[file].owner == case.name:
+        return False
+    return file not in case.before.facts and case.after_the_fault[0].text(file) == now.text(file)
 
 
 def _left(thing: Thing) -> Breach:

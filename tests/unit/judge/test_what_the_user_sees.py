@@ -120,6 +120,21 @@ def test_what_destroy_leaves(left, expected):
     assert verdict(judged) == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "last", "expected"),
+    [
+        ("~/hosts.new", "Host NAME up\n", "?destroy/a line in ~/hosts.new"),
+        ("~/hosts.new", "Host NAME down\n", "destroy/a line in ~/hosts.new"),
+        ("~/hosts", HAD["~/hosts"], "destroy/a line in ~/hosts"),
+    ],
+)
+def test_a_line_in_a_draft_that_a_killed_verb_has_left_is_only_a_question(path, last, expected):
+    end = CLEAN | {path: last}
+    judged = record(HAD, {path: "Host NAME up\n"} | HAD, end, fault=KILL, verb="destroy", promises=("destroy",))
+    judged.looks.append(dataclasses.replace(look(end), stage="destroy"))
+    assert verdict(judged) == [expected]
+
+
 def test_a_neighbours_line_in_a_shared_file_is_kept_whatever_the_verb_usually_does():
     end = {"~/hosts": "", "~/journal": CLEAN["~/journal"]}
     judged = record(HAD, end, fault=NO_FAULT, verb="destroy", done=end, had=("NAME", "NAMEb"))
