@@ -15,7 +15,7 @@ def test_a_sync_on_the_machine_spoils_the_cut_until_the_host_is_next_synced():
     with contextlib.closing(ISOLATED.open(frozenset({"power-cut"}), HostRequest())) as host:
         host.expect_power_cut()
         os.sync()
-        with pytest.raises(Inconclusive, match="another program on this machine called `sync`"):
+        with pytest.raises(Inconclusive, match="another program called `sync`"):
             host.power_cut("data")
         os.sync()
         host.sync()

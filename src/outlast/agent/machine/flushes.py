@@ -1,7 +1,7 @@
 """Noticing when something outside the host has saved its unsynced writes.
 
-The kernel is the machine's, so `sync` in any other program flushes this host's disks too. A power cut after that
-loses nothing, and would make any tool look safe.
+The kernel is the machine's, so `sync` in any other program flushes this host's disks too, and so may the
+reclaiming of memory. A power cut after that loses nothing, and would make any tool look safe.
 """
 
 from __future__ import annotations

@@ -337,8 +337,8 @@ class DisposableHost(BaseHost):
         self._boot(boot, faults)
         if was_flushed:
             raise Inconclusive(
-                "another program on this machine called `sync` before the power cut, which saved the tool's writes; "
-                "run the scenario again, or on its own"
+                "this machine saved the tool's writes before the power cut, because another program called `sync` "
+                "or memory was reclaimed; run the scenario again, or on its own"
             )
         if self.agent.read(witness) == b"unsynced":
             raise Inconclusive("the power cut lost nothing: a write that was never synced survived it")
