@@ -99,12 +99,16 @@ def _file_systems(name: str, findings: list[sweeps.ReportedFinding]) -> str:
     if not all("cut" in (finding.fault or "") for finding in findings):
         return "Any"
     tried = [finding.holds_on for finding in findings]
-    if not all(any(each in holds_on for holds_on in tried) for each in FILE_SYSTEMS):
+    if _not_known(tried):
         tried.append(_replayed_alone(name, findings[0]))
     holding = [each for each in FILE_SYSTEMS if any(holds_on.get(each) for holds_on in tried)]
-    untold = [f"{each} is not known" for each in FILE_SYSTEMS if all(each not in holds_on for holds_on in tried)]
+    untold = [f"{each} is not known" for each in _not_known(tried)]
     unguarded = [] if "ext4" in holding else ["ext4 with `noauto_da_alloc`"]  # The sweep itself runs on this.
     return "; ".join([", ".join([*holding, *unguarded]), *untold])
+
+
+def _not_known(tried: list[dict[str, bool]]) -> list[str]:
+    return [each for each in FILE_SYSTEMS if all(each not in holds_on for holds_on in tried)]
 
 
 def _replayed_alone(name: str, finding: sweeps.ReportedFinding) -> dict[str, bool]:
@@ -130,12 +134,10 @@ def main() -> None:
     reports = {name: sweeps.load(RESULTS / name / "reports/latest" / sweeps.FILE) for name in swept}
     print_scores(reports)
     print_bugs(reports)
-    unread = [
-        f"{name}: {finding.id}"
-        for name, report in reports.items()
-        for finding in _confirmed(report)
-        if not scores.load(name).label_of(finding)
-    ]
+    unread = []
+    for name, report in reports.items():
+        score = scores.load(name)
+        unread += [f"{name}: {finding.id}" for finding in _confirmed(report) if not score.label_of(finding)]
     if unread:
         sys.exit("\n".join(["These findings have no label in their score.yaml:", *unread]))
 
