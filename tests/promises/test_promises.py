@@ -8,7 +8,8 @@ from support import play, write
 
 from outlast.context import checks, event_log
 from outlast.judge import promises
-from outlast.player import recorder, returns, trials
+from outlast.player import baselines, recorder, returns, trials
+from outlast.player.baselines import RUNS_APART_S
 from outlast.reports import text
 
 HEAD = """
@@ -56,6 +57,7 @@ TESTED = set()
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
     monkeypatch.setattr(returns, "STAY_UP_S", 0)
+    monkeypatch.setattr(baselines, "RUNS_APART_S", 0)
     monkeypatch.setattr(trials, "LOOK_EVERY_S", 0.05)
     for module, name in ((trials, "GRACE_S"), (trials, "LONG_GRACE_S"), (recorder, "READING_S")):
         monkeypatch.setattr(module, name, 0.01)
@@ -428,6 +430,14 @@ def test_one_baseline_serves_every_story_of_a_run(judged, tmp_path):
     for _ in range(2):
         assert judged(KILLED, change=GROW).verdict == "passed"
     assert len(list(tmp_path.glob("run/baselines/*/events.jsonl"))) == 2
+
+
+def test_the_runs_of_a_baseline_fall_in_different_seconds_however_quick_the_tool_is(judged, monkeypatch, tmp_path):
+    monkeypatch.setattr(baselines, "RUNS_APART_S", RUNS_APART_S)
+    assert judged(KILLED, change="date +%s | sha256sum | save $N.stamp").verdict == "passed"
+    logs = tmp_path.glob("run/baselines/*/events.jsonl")
+    first, second = sorted(json.loads(log.read_text().splitlines()[0])["time"] for log in logs)
+    assert second - first >= 1
 
 
 def test_a_verb_that_fails_in_the_baseline_is_not_judged(judged):

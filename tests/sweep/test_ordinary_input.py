@@ -40,3 +40,12 @@ def test_a_job_whose_worker_is_killed_is_played_again_and_the_reports_agree(cli,
     said, _ = running.communicate(timeout=300)
     assert (running.returncode, cli.results["verdict"]) == (0, "passed"), said
     assert [one["verdict"] for one in cli.results["scenarios"] if one["retried"]] == ["inconclusive"]
+
+
+def test_a_digest_of_the_time_is_noise_however_quick_the_tool_is(cli, tmp_path):
+    """Git's commits have one. If both runs of the baseline fell in one second, it would look steady."""
+    _, _, *options = sweep_of(tmp_path, "plain")
+    tool = tmp_path / "tin"
+    tool.write_text(tool.read_text().replace("echo text", "date +%s | sha256sum"))
+    cli("sweep", "create", *options)
+    assert cli.results["verdict"] == "passed"

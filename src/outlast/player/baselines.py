@@ -8,6 +8,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import json
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +35,8 @@ from outlast.player.recovery import Recovery
 FOLDER = "baselines"
 PHASE = "baseline"
 RUNS_OF_A_VERB = 2  # With two, what differs from run to run can be told from what does not.
+# The runs start at least this far apart. Within one second, a digest of the time would look steady, as a git commit's.
+RUNS_APART_S = 1.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +62,10 @@ def get(part: Part, job: Job, run_folder: Path, play: Play) -> list[Run] | str:
     file = _file_of(part, job, run_folder)
     with FileLock(file.with_suffix(".lock")):
         if not file.exists():
-            runs = []
+            runs, next_start = [], 0.0
             for number in range(1, part.runs + 1):
+                time.sleep(max(0, next_start - time.time()))
+                next_start = time.time() + RUNS_APART_S
                 # A part that failed is played again for the next scenario, and that try has a folder of its own.
                 tries = len(list(file.parent.glob(f"{file.stem}-{number}.*")))
                 run = play(part, file.with_name(f"{file.stem}-{number}.{tries + 1}"))

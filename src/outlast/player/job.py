@@ -49,6 +49,7 @@ class Job:
     previous: tuple[str, ...] = ()  # This is what `--previous` gave: the names of builds, or executables.
     release: int = 0  # The scenario is being played with this one of its `releases`. This is not saved.
     is_fresh: bool = False  # If true, it never runs the previous release, as in a baseline. This is not saved.
+    starts_at: float = 0  # It waits for this time of day. This is not saved.
     deadline: float | None = None  # At this time of day its sweep's budget is spent. It is not saved.
     trial: Trial | None = None  # A sweep has planned this, and has written it as the manifest. It is not saved.
     known_findings: frozenset[str] = frozenset()  # Its sweep knows these, so another is the one to report.

@@ -159,6 +159,7 @@ class Player:
         self._outcome.checks += 1
 
     def start(self, backend: Backend) -> None:
+        time.sleep(max(0, self.job.starts_at - time.time()))
         if self.job.is_out_of_time:
             raise Skipped(events.OutOfTime().message)
         if self.job.scenario.test:

@@ -13,6 +13,7 @@ from outlast.judge.noise import NAME
 from outlast.model.results import Result
 from outlast.model.sweeps import Swept
 from outlast.player import selection
+from outlast.player.baselines import RUNS_APART_S
 from outlast.player.job import Job, for_scenarios
 from outlast.player.scenario import Scenario
 from outlast.reports import allure, atomic, reading
@@ -47,6 +48,7 @@ class Runs:
         self._workers = Workers(run, self._pace.workers, is_brief=True)  # There may be thousands of scenarios.
         self._started: dict[str, tuple[str, Request]] = {}  # The key is a job's folder; the text, what `start` gave.
         self._inconclusive: dict[tuple[str, str], list[Result]] = {}  # The key is a request's name and title.
+        self._next_recording: dict[str, float] = {}  # A request with this name may start at this time of day.
         # A skip that matters keeps the sweep from passing, and that is reported as a problem of the run.
         run.run.allow_skips = True
 
@@ -72,6 +74,9 @@ class Runs:
         job = dataclasses.replace(
             job, deadline=self.budget.deadline(request.is_a_replay), trial=request.trial, known_findings=request.known
         )
+        if request.tour_host is not None:
+            job = dataclasses.replace(job, starts_at=max(time.time(), self._next_recording.get(request.name, 0)))
+            self._next_recording[request.name] = job.starts_at + RUNS_APART_S
         if request.finds_the_cause:
             seconds = self._time_for_the_cause_of(request).begin_a_search()
             job = dataclasses.replace(job, cause_search_s=seconds, is_intermittent=request.is_intermittent)
