@@ -104,10 +104,11 @@ def noting_tool(tmp_path, note, status="true", **keys):
 
 def test_a_helper_on_a_path_of_the_tools_own_is_left_out_and_the_sweep_can_pass(cli, tmp_path):
     helpers = "(PATH=/usr/bin; getconf PAGESIZE); (PATH=/usr/bin:$PATH; locale); (PATH=/none:$PATH; tput longname)"
+    helpers += "; bash -c 'exec -a template /bin/true'"  # It is run by its path, under a name that no PATH has.
     profile = noting_tool(tmp_path, f"{helpers}; echo noted > .toy/$0")
     said = cli("sweep", "note", "--tool", profile, "--fault", "helper-fails")
-    assert sorted(report(cli)["left_out"]) == ["getconf in note", "locale in note"]
-    assert "left out: `getconf in note`: the tool looks for this helper on a PATH of its own" in said
+    assert sorted(report(cli)["left_out"]) == ["getconf in note", "locale in note", "template in note"]
+    assert "left out: `getconf in note`: the tool does not find this helper on the PATH that it is given" in said
     assert "passed: 1 point, 1 fault: 1 passed" in said
 
 

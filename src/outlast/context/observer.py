@@ -61,7 +61,7 @@ class Observation:
     after: HostState  # As soon as the verb has returned, when the instance may still be starting.
     trace: list[Traced]  # Changes under `state` and in volumes, syncs, locks and changing Docker calls.
     lookups: list[str]  # Docker calls that change nothing, and the programs that were run.
-    out_of_reach: list[str]  # These programs were run too, but from a PATH on which no shim would come first.
+    out_of_reach: list[str]  # These programs were run too, but from where no shim would come first.
     mapped: list[str]  # These state files may have been changed through a memory mapping, which shows no call.
 
 
@@ -109,14 +109,15 @@ class Observer:
         return Observation(command, before, after, calls, list(in_reach), list(out_of_reach), mapped)
 
     def _is_in_reach(self, call: str, search_path: str | None) -> bool:
-        """A tool may set its own PATH, or put folders before the one that it was given."""
+        """A tool may set its own PATH, put folders before the one that it was given, or know where a program is."""
         if search_path is None:
             return True
         folders, shims = search_path.split(":"), self._context.tool.shim_folder
-        if shims not in folders:
+        program = posixpath.basename(call.split(" ")[1])
+        if shims not in folders or not self._agent.which(program, search_path):
             return False
         earlier = ":".join(folders[: folders.index(shims)])
-        return not earlier or not self._agent.which(posixpath.basename(call.split(" ")[1]), earlier)
+        return not earlier or not self._agent.which(program, earlier)
 
     def _wait_for_new_daemons(self, before: Snapshot) -> None:
         """What a process writes just after it has detached itself is still the verb's work."""

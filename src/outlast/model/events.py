@@ -163,7 +163,7 @@ class Recorded(Event):
     home: str
     ignored: list[str]
     lookups: list[str] = []  # These are the API calls that change nothing, and the programs that it ran.
-    out_of_reach: list[str] = []  # It ran these too, but from a PATH on which no shim would come first.
+    out_of_reach: list[str] = []  # It ran these too, but from where no shim would come first.
     mapped: list[str] = []  # These state files may have been changed through a memory mapping.
     code: int = 0
     works: bool = False  # The instance was seen to work afterwards.

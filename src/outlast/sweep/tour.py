@@ -32,7 +32,7 @@ from outlast.sweep.search import Search
 from outlast.sweep.target import INSTANCE_PHASE, NEIGHBOUR_PHASE, Target
 from outlast.sweep.traces import Trace
 
-OUT_OF_REACH = "the tool looks for this helper on a PATH of its own, so it cannot be made to fail"
+OUT_OF_REACH = "the tool does not find this helper on the PATH that it is given, so it cannot be made to fail"
 CHANGES_NOTHING = "it changed nothing under `state`, in a volume or in Docker, so there is no point to try"
 
 
