@@ -34,9 +34,7 @@ data:
 state: [~/redis]
 # Going by their names and by how they change, these are not state, but logs.
 ignore: ['~/redis/${{ name }}/redis.log']
-# Each `create` made an entry here, and `destroy` removed it.
-registry:
-  file: ~/redis/${{ name }}/appendonlydir/appendonly.aof.manifest
-  format: opaque
+# No file that Outlast can read gained an entry for each instance.
+registry: none
 # No instance had a Docker container of its own, so there is no `containers`.
 # The tool installed no unit and worked without systemd, so `needs` does not have that.
