@@ -1,5 +1,6 @@
 """The parts of proving a cause that need no host: bisecting over files, and ids that do not depend on chance."""
 
+import itertools
 import random
 import string
 import time
@@ -16,6 +17,7 @@ from outlast.model.files import is_at_or_below
 from outlast.model.results import BreachId, digest
 from outlast.player.outcome import ExpectedFailure, Outcome
 from outlast.player.problems import Problem
+from outlast.sweep import findings
 from outlast.sweep.budget import Budget
 
 FILES = st.sets(st.lists(st.sampled_from("abcd"), min_size=1, max_size=4).map(lambda parts: f"/{'/'.join(parts)}.x"))
@@ -77,6 +79,28 @@ def test_a_name_that_is_drawn_by_chance_has_one_shape(draw):
 @pytest.mark.parametrize("path", ["~/.x/db.sqlite3", "~/LevelDB/CURRENT", "~/uv/python3.11/site-packages/NAME.json"])
 def test_a_name_that_a_person_has_chosen_is_kept(path):
     assert noise.shape_of(path) == path
+
+
+def left_behind(name):
+    breach = BreachId(promise="destroy", subject=f"~/lib/{name}/main.sh", harm="leftovers")
+    return Problem("failed", "", "fault", "promise", "destroy", breach=breach)
+
+
+@pytest.mark.parametrize(
+    ("name", "other", "are_alike"),
+    [
+        (".NAME-Izucnuuj", ".NAME-A1pwPh1S", True),
+        (".NAME-A1pwPh1S", ".NAME-eNHjmLDp", True),
+        (".NAME-settings", ".NAME-packages", False),
+        (".NAME-config", ".NAME-A1pwPh1S", False),
+        (".NAME-Izucnuuj", ".NAME-A1pwPh1S.old", False),
+        ("old-Izucnuuj", "new-A1pwPh1S", False),
+    ],
+)
+def test_a_replay_shows_the_same_failure_even_if_one_draw_looks_like_a_word(name, other, are_alike):
+    for ours, theirs in itertools.permutations([left_behind(name), left_behind(other)]):
+        assert ours.is_among([theirs]) == are_alike
+        assert findings.look_alike(ours.as_failure(), theirs.as_failure()) == are_alike
 
 
 def failure(promise="entry", fault="power-cut", possible_ids=()):

@@ -4,8 +4,8 @@ init:
   status: lxc-info -n ${{ name }}
   destroy: lxc-destroy -n ${{ name }}
 bugs:
-- findings: [unsynced-ed8fcb6d]
-  harm: A power cut empties a new container's `config`
+- findings: [unsynced-ed8fcb6d, unsynced-4d5151b8]
+  harm: A power cut empties a new container's `config`, or loses the container
   confirmed: By hand
 - findings: [half-done-7c41367c]
   harm: After a cut during `lxc-create`, the name can be neither created nor destroyed

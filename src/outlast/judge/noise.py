@@ -12,6 +12,7 @@ ignores that field for good.
 from __future__ import annotations
 
 import glob
+import itertools
 import re
 from collections.abc import Container, Sequence
 
@@ -126,6 +127,22 @@ def shape_of(subject: str) -> str:
     """Like `identity`, but it takes more for random. That would be too wide for a waiver, and suits an id."""
     # A mask that is there already may lie in the middle of such a part.
     return re.sub(r"\*+", "*", mask_random(identity(subject).replace("*", "0000"), "*"))
+
+
+def are_alike(subject: str, other: str) -> bool:
+    """Whether two subjects differ only by chance.
+
+    One in ten draws of six characters looks like a word. So a part counts as drawn if it looks so in either subject,
+    and has the same length in both.
+    """
+
+    def is_one_draw(ours: str, theirs: str) -> bool:
+        return len(ours) == len(theirs) and (shape_of(ours), shape_of(theirs)) != (ours, theirs)
+
+    if shape_of(subject) == shape_of(other):
+        return True
+    pairs = itertools.zip_longest(parts_of(identity(subject)), parts_of(identity(other)), fillvalue="")
+    return all(ours == theirs or is_one_draw(ours, theirs) for ours, theirs in pairs)
 
 
 def words_of(text: str) -> list[str]:

@@ -66,8 +66,8 @@ class CauseSearch:
                 cures[proof.cause.id] = proof.cure
         if not cures or not self._is_cured_by(*cures.values()) or not (is_confirmed or self._shows_in(self._replay())):
             return None, []
-        remaining = {each.key for each in self._replay(*cures.values()).problems}
-        return next(iter(cures)), [each for each in self.problems if each.key in remaining and each.verdict == "failed"]
+        left = self._replay(*cures.values()).problems
+        return next(iter(cures)), [each for each in self.problems if each.is_among(left) and each.verdict == "failed"]
 
     def prove(self, is_confirmed: bool) -> Proof | None:
         """Unless the failure `is_confirmed`, a replay with no cure must show it too."""
@@ -128,7 +128,7 @@ class CauseSearch:
         return self._is_gone_in(self._replay(*cures))
 
     def _shows_in(self, replayed: Replayed) -> bool:
-        return any(each.key == self.problems[0].key for each in replayed.problems)
+        return self.problems[0].is_among(replayed.problems)
 
     def _is_gone_in(self, replayed: Replayed) -> bool:
         """The scenario's other failures may remain, and there may be questions.
@@ -136,9 +136,8 @@ class CauseSearch:
         A new failure may have kept this one from being looked for. But a loss is looked for first, and may itself have
         hidden a lesser failure.
         """
-        others, is_a_loss = {each.key for each in self.problems}, self.problems[0].is_plain_harm
-        new = [each for each in replayed.problems if each.key not in others and not each.topic]
-        are_lesser = is_a_loss and all(
+        new = [each for each in replayed.problems if not each.is_among(self.problems) and not each.topic]
+        are_lesser = self.problems[0].is_plain_harm and all(
             each.breach and each.verdict == "failed" and not each.is_plain_harm for each in new
         )
         return not self._shows_in(replayed) and (not new or are_lesser)

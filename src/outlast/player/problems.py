@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -59,10 +59,16 @@ class Problem:
     known_as: str | None = field(default=None, compare=False)  # It has been recognised as this finding.
     explanation: Explanation = field(default_factory=Explanation, compare=False)
 
-    @property
-    def key(self) -> tuple[str | None, ...]:
-        """A replay has the same problem if it has one with this key."""
-        return (*self.at, noise.shape_of(self.breach.subject) if self.breach else self.verdict)
+    def is_among(self, problems: Iterable[Problem]) -> bool:
+        """Whether another run, which has these problems, has this one too."""
+        return any(map(self._is_like, problems))
+
+    def _is_like(self, other: Problem) -> bool:
+        if self.at != other.at:
+            return False
+        if self.breach and other.breach:
+            return noise.are_alike(self.breach.subject, other.breach.subject)
+        return not self.breach and not other.breach and self.verdict == other.verdict
 
     @property
     def symptom(self) -> str:

@@ -24,8 +24,8 @@ def has_the_symptom(failure: Failure, result: Result) -> bool:
 def look_alike(failure: Failure, other: Failure) -> bool:
     """Whether the user would see the same in both, whatever the fault and the cause."""
     if failure.breach and other.breach:
-        seen = (failure.breach.as_seen, other.breach.as_seen)
-        return len({(promise, noise.shape_of(subject)) for promise, subject in seen}) == 1
+        (promise, subject), (other_promise, other_subject) = failure.breach.as_seen, other.breach.as_seen
+        return promise == other_promise and noise.are_alike(subject, other_subject)
     return failure.at == other.at
 
 
