@@ -4,6 +4,7 @@ import fnmatch
 import functools
 import gzip
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -59,7 +60,7 @@ def manifest_of(steps):
         return [{"tool": {"verb": "create", "name": name}}, {"put-data": {"name": name}}]
 
     phases = [{"name": "neighbour", "do": made("${{ name }}b")}]
-    if '"create"' not in json.dumps(steps):
+    if not re.search('"(tool|verb)": "create"', json.dumps(steps)):
         phases.append({"name": "instance", "do": made("${{ name }}")})
     return {"version": 1, "phases": [*phases, {"name": "trial", "do": steps, "expect": ["promises"]}]}
 

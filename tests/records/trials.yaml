@@ -12,6 +12,9 @@ trials:
   killed-upgrade: [tool: {verb: upgrade, interrupt: {by: KILL, halfway: true}}]
   cut-with-a-draft:
     - tool: {verb: create, interrupt: {by: power-cut, lose: everything, rename: /var/lib/containers/*/layers.json, nth: 3}}
+  create-overtakes-destroy:
+    - race: {verb: destroy, rival-verb: create, rival: "${{ name }}r", at: {rmdir: /var/lib/postgresql/*}, exit: any}
+  cut-after-start: [reboot, tool: {id: verb, verb: start}, power-cut]
   worse-cut-after-upgrade: [tool: upgrade, power-cut: everything]
   destroy-overtakes-create: [race: {verb: create, rival-verb: destroy, same-instance: true, before: first-write, exit: any}]
   full-disk: [fill-disk: {id: full}, tool: {verb: create, exit: any}, lift: full]
@@ -55,5 +58,5 @@ records:
   supervisor: {reboot: [], crash: []}
   compose: {reboot: [], destroy: [], killed-create: []}
   pm2: {reboot: [], destroy: [], cut-after-create: [neighbour/the registry entry of NAME, ...]}
-  podman: {reboot: [], destroy: [], cut-with-a-draft: ["?*", ...]}
-  pg-cluster: {reboot: []}
+  podman: {reboot: [], destroy: [], cut-with-a-draft: ["?*", ...], cut-after-start: []}
+  pg-cluster: {reboot: [], create-overtakes-destroy: []}
