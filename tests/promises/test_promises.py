@@ -485,7 +485,8 @@ def test_a_word_that_has_the_placeholder_in_it_does_not_name_the_instance(judged
 
 def test_a_neighbours_process_is_no_sign_of_life(judged, monkeypatch):
     monkeypatch.setattr(returns.health, "START_LIMIT_S", 1)
-    start = f"case $N in *b) {SERVICE.format('touch /run/hutch-$0; sleep 99')} ;; esac"
+    # The instance's own name may end in `b` too, so the neighbour is the one whose name is another's with `b` added.
+    start = f"if test -e ${{N%b}}.json -a ${{N%b}} != $N; then {SERVICE.format('touch /run/hutch-$0; sleep 99')}\nfi"
     result = judged(REBOOT, FILES | {"start": start}, neighbour=True, asked={"within": 60})
     assert "NAME does not work after 1s" in result.failure.message
 
