@@ -97,7 +97,11 @@ def test_every_catch_is_proved(cli):
     """Those that need a clock of their own are proved in tests/vm/."""
     cli("prove", "-n", "2", code=3)
     unproved = [proof for proof in proofs(cli)["proofs"] if proof["outcome"] != "proved"]
-    assert ["pass --host vm" in proof["why"] for proof in unproved] == [True, True]
+    # In so long a run, the machine may flush its disks just before some power cut. Outlast then asks for another try.
+    spoiled = [proof for proof in unproved if "this machine saved the tool's writes" in proof["why"]]
+    assert ["pass --host vm" in proof["why"] for proof in unproved if proof not in spoiled] == [True, True]
+    for proof in spoiled:
+        cli("prove", proof["id"])
 
 
 @pytest.mark.full
