@@ -151,7 +151,7 @@ class Confirming:
             raise _OutOfTime
         are_shown = [findings.has_the_symptom(scenario.failure, result) for result in results]
         scenario.has_failed_again |= any(are_shown)
-        if any(are_shown) and any(result.verdict == "passed" for result in results):
+        if any(are_shown) and not all(are_shown):
             self._intermittent.append(scenario.failure)
         return _Shown(script, results[0]) if all(are_shown) else None
 

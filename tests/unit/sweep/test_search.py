@@ -422,12 +422,13 @@ def test_with_no_time_for_a_cause_search_a_finding_stands_without_its_cause():
     assert not any(request.finds_the_cause for request in search.runs.played)
 
 
+@pytest.mark.parametrize("instead", [PASSED, broken(verdict="inconclusive")], ids=["a pass", "a question"])
 @pytest.mark.parametrize("passing_runs", [set(), {1}])
-def test_a_cause_search_is_told_if_its_failure_has_stayed_away_from_one_of_two_replays(passing_runs):
+def test_a_cause_search_is_told_if_its_failure_has_stayed_away_from_one_of_two_replays(passing_runs, instead):
     runs = itertools.count()
 
     def judge(request):
-        return PASSED if next(runs) in passing_runs else with_two_causes(request)
+        return instead if next(runs) in passing_runs else with_two_causes(request)
 
     search = searched(scenarios_of("upgrade", "kill")[:1], judge, cause_search_s=9)
     assert [each.is_intermittent for each in search.runs.played if each.finds_the_cause] == [bool(passing_runs)]
