@@ -6,7 +6,7 @@ init:
 bugs:
 - findings: [unsynced-ed8fcb6d, unsynced-4d5151b8]
   harm: A power cut empties a new container's `config`, or loses the container
-  confirmed: By hand
+  confirmed: The empty file by hand, and `liblxc` imports no function that syncs
 - findings: [half-done-7c41367c]
   harm: After a cut during `lxc-create`, the name can be neither created nor destroyed
   confirmed: '`create_partial` uses `O_EXCL`, and `lxc-destroy` needs a `config`'

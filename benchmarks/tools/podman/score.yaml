@@ -1,6 +1,6 @@
 title: Podman 4.3.1
 bugs:
-- findings: [recovers-2e1fac91, destroy-7aa91116]
+- findings: [recovers-2e1fac91, destroy-7aa91116, half-done-bcf3ebca]
   harm: A kill while a container's network is set up leaves its address taken, so the next `start` fails once
   confirmed: By hand
 - findings: [rerun-99b118a1]
@@ -18,6 +18,3 @@ bugs:
 - findings: [podman/killed-create-leaves-no-layer, destroy-88344799]
   harm: A killed `run` or `rm` leaves a layer that nothing owns
   confirmed: It is still there after `system prune`
-mistaken:
-  destroy-f66f5d63: It is only a temporary copy of `layers.json`, which does no harm.
-  destroy-120aa5d7: It is the same temporary file.
