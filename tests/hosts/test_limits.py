@@ -12,12 +12,17 @@ from outlast.agent.machine import cgroups, power
 from outlast.hosts.disposable import host_limits
 from outlast.hosts.protocol import HostRequest
 
+# When a host runs short of memory, Linux may write out the unsynced files of the whole machine.
+runs_out_of_memory = pytest.mark.alone(reason="reclaiming its memory would spoil another test's power cut")
+
 
 @pytest.mark.parametrize(
     ("variable", "limit", "script"),
     [
         ("OUTLAST_HOST_PROCESSES", "150", "for i in $(seq 200); do sleep 20 & done >/dev/null 2>&1"),
-        ("OUTLAST_HOST_MEMORY", "400m", "head -c 600M /dev/zero | tail > /dev/null"),
+        pytest.param(
+            "OUTLAST_HOST_MEMORY", "400m", "head -c 600M /dev/zero | tail > /dev/null", marks=runs_out_of_memory
+        ),
     ],
 )
 def test_a_host_that_meets_its_limit_says_how_to_raise_it(tmp_path, monkeypatch, variable, limit, script):
@@ -27,6 +32,7 @@ def test_a_host_that_meets_its_limit_says_how_to_raise_it(tmp_path, monkeypatch,
     assert f"{variable} raises" in result.summary
 
 
+@runs_out_of_memory
 def test_the_hosts_of_a_run_share_their_memory(monkeypatch, engine):
     monkeypatch.setenv("OUTLAST_HOST_MEMORY", "700m")
     monkeypatch.setenv("DOCKER_HOST", engine)
