@@ -33,15 +33,16 @@ class Cost(NamedTuple):
 
 def measure(argv: Argv, folder: Path, codes: Sequence[int] = (0,), env: Mapping[str, str] | None = None) -> Cost:
     """Run a command. If it exits with another code than these, its time means nothing, so the benchmark ends."""
+    # A new process inherits its parent's peak memory, so a small program has to start the command and measure it.
+    peak_kb = folder / "peak"
+    timed: Argv = ["/usr/bin/time", "--quiet", "--format=%M", "--output", peak_kb, *argv]
     with (folder / "output").open("w") as output:
         began = time.perf_counter()
-        process = subprocess.Popen(argv, cwd=folder, env={**os.environ, **(env or {})}, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
+        process = subprocess.run(timed, cwd=folder, env={**os.environ, **(env or {})}, stdout=output, stderr=output)
         seconds = time.perf_counter() - began
-        process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in codes:
         sys.exit(f"{argv} exited {process.returncode}:\n{(folder / 'output').read_text()[-3000:]}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    return Cost(seconds, int(peak_kb.read_text()) / 1024)
 
 
 def medians(rounds: int, work: Callable[[], Sequence[float]]) -> list[float]:

@@ -106,6 +106,9 @@ if goal scoreboard; then
     need redis-server redis-server
     need restic restic
 fi
+if goal test || goal test-full || goal bench || goal scoreboard; then
+    need_file /usr/bin/time time
+fi
 if goal bench; then
     need bats bats
     need parallel parallel
